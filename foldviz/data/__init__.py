@@ -1,0 +1,1 @@
+"""Tables, labels, splits, stored activations and the activation cache."""

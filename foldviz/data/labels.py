@@ -1,0 +1,123 @@
+"""What a column of labels means: a binary feature, several, a number, or nothing to probe."""
+
+import re
+
+import numpy as np
+
+from foldviz.data.delimited import is_number
+from foldviz.values import Array, value
+
+MAX_CLASSES = 20
+_YES = ("1", "true", "yes", "y", "t", "positive", "pos", "present", "on")
+_NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "absent", "off", "none")
+_NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+_ID = re.compile(r"(?i:(^|[\W_])(ids?|idx|index|uuid|guid)$|^unnamed|^row$)|[a-z](Id|ID)$")
+
+
+@value
+class Feature:
+    """`values` holds 1 and 0, or a number, for each row, and NaN where the label is missing."""
+
+    name: str
+    column: str
+    values: Array
+    numeric: bool = False
+    present: str = "1"
+    absent: str = "0"
+
+    def as_binary(self) -> Array:
+        """The labels, with a numeric feature split at its median."""
+        if not self.numeric:
+            return self.values
+        above = self.values > np.nanmedian(self.values)
+        return np.where(np.isnan(self.values), np.nan, above).astype(np.float32)
+
+    @property
+    def class_names(self) -> tuple[str, str]:
+        """What to call the absent and the present class in a legend."""
+        if self.numeric:
+            return f"low {self.name}", f"high {self.name}"
+        if self.present.casefold() in _YES and self.name == self.column:
+            return f"no {self.name}", self.name
+        return self.absent, self.present
+
+
+@value
+class Classes:
+    """A column's distinct values, in order, and each row's index among them (-1 if empty)."""
+
+    levels: tuple[str, ...]
+    codes: Array
+    numbers: Array | None
+
+    def as_numbers(self) -> Array:
+        assert self.numbers is not None
+        return np.append(self.numbers, np.nan)[self.codes]
+
+
+def is_id(name: str) -> bool:
+    return bool(_ID.search(name))
+
+
+def classes_of(column: Array) -> Classes:
+    """Spellings that differ only in case, outer spaces or number format are one value."""
+    if column.dtype != object:
+        known = ~np.isnan(column)
+        numbers, inverse = np.unique(column[known], return_inverse=True)
+        codes = np.full(len(column), -1)
+        codes[known] = inverse
+        return Classes(tuple(f"{number:.15g}" for number in numbers.tolist()), codes, numbers)
+    cells = column.tolist()
+    keys = {cell: cell.strip().casefold() for cell in dict.fromkeys(cells)}
+    distinct = set(keys.values()) - {""}
+    numeric = {key for key in distinct if is_number(key) and len(key) < 25}
+    if len(numeric) > 1 and distinct - numeric <= _NO_NUMBER:
+        parsed = {
+            cell: float(key.replace("−", "-")) if key in numeric else np.nan
+            for cell, key in keys.items()
+        }
+        if np.nanmax(np.abs(list(parsed.values()))) <= 2**53:
+            return classes_of(np.array([parsed[cell] for cell in cells]))
+    if distinct <= {*_YES, *_NO} and distinct & set(_YES) and distinct & set(_NO):
+        if not {"-1", "0"} <= distinct and "none" not in distinct:  # those make three classes
+            keys = {cell: key and ("1" if key in _YES else "0") for cell, key in keys.items()}
+    spelling = {key: cell.strip() for cell, key in reversed(keys.items()) if key}
+    order = sorted(spelling)
+    index = {key: at for at, key in enumerate(order)} | {"": -1}
+    codes = np.array([index[keys[cell]] for cell in cells])
+    return Classes(tuple(spelling[key] for key in order), codes, None)
+
+
+def features_of(name: str, classes: Classes, requested: bool) -> list[Feature] | str:
+    """The features in a column, or the reason why it is not probed."""
+    levels, codes = classes.levels, classes.codes
+
+    def indicator(level: int) -> Array:
+        return np.where(codes < 0, np.nan, codes == level).astype(np.float32)
+
+    if len(levels) < 2:
+        return "it has only one value"
+    if is_id(name) and not requested:
+        return "it is an id"
+    if len(levels) == 2:
+        first, second = (level.casefold() for level in levels)
+        present = int(not (second not in _YES and (first in _YES or second in _NO)))
+        if second.startswith(("no ", "not", "non")) and second.endswith(first):
+            present = 0
+        return [
+            Feature(name, name, indicator(present), False, levels[present], levels[1 - present])
+        ]
+    if classes.numbers is not None and len(levels) > MAX_CLASSES:
+        if not requested:
+            return "it is numeric; name it among the features to score it by R²"
+        numbers = classes.as_numbers()
+        standard = (numbers - np.nanmean(numbers)) / np.nanstd(numbers)
+        return [Feature(name, name, standard.astype(np.float32), numeric=True)]
+    if len(levels) > len(codes) / 2:
+        return "nearly every row has its own value"
+    if len(levels) > (1000 if requested else MAX_CLASSES):
+        return f"it has {len(levels):,} classes; name it among the features to probe up to 1,000"
+    return [
+        Feature(f"{name}={level}", name, indicator(at), False, level, f"not {level}")
+        for at, level in enumerate(levels)
+    ]

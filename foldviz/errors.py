@@ -1,0 +1,38 @@
+"""The errors that a user is meant to read."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used; the message says what, and what to do."""
+
+
+class Cancelled(BaseException):
+    """The user stopped a job. Not an `Exception`, so no handler on the way swallows it."""
+
+
+@contextmanager
+def reading(path: Path | str, expected: str) -> Iterator[None]:
+    """Turn whatever a parser raises on a bad file into one message that names the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError as error:
+        raise InputError(f"{error.filename or path} does not exist.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not in the UTF-8 encoding (byte {error.start}). Save it as UTF-8."
+        ) from error
+    except Exception as error:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
+        raise InputError(f"{path} cannot be read as {expected}: {cause}") from error
+
+
+def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
+    """The error for a name that is not among `choices`."""
+    names = [str(choice) for choice in choices]
+    listed = ", ".join(names[:30]) + (", …" if len(names) > 30 else "")
+    return InputError(f"There is no {kind} {name!r}. Choose from: {listed or 'none'}.")

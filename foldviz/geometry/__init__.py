@@ -1,0 +1,1 @@
+"""Projections, the search for a subspace, shapes, loops and linking."""

@@ -1,0 +1,86 @@
+"""Projection pursuit for flat-topped axes. Rings and links have them; noise does not."""
+
+from itertools import combinations
+
+import numpy as np
+
+from foldviz.progress import checkpoint
+from foldviz.values import Array
+
+MOST_AXES = 16
+_FREQUENCY = 1.5
+_MOST_ROWS = 6000
+
+
+def flat_axes(z: Array, checked: Array) -> Array:
+    """Orthonormal axes (dimensions, count) along which `z` is flatter than a bell.
+
+    Each is confirmed on the `checked` rows, then removed so that the next round finds others.
+    """
+    z = z[np.linspace(0, len(z) - 1, min(len(z), _MOST_ROWS)).astype(int)]
+    size = z.shape[1]
+    chance = np.random.default_rng(0)
+    found = np.zeros((size, 0), np.float32)
+    tries_left = 2 if size <= 64 else 4
+    while tries_left and found.shape[1] < min(size, MOST_AXES):
+        starts = chance.standard_normal((size, int(np.clip(size, 16, 96))), np.float32)
+        if found.shape[1]:
+            partners = _partners(z, found[:, -3:])[:, : starts.shape[1]]
+            starts[:, : partners.shape[1]] = partners
+        axes = _descend(z, starts, found, steps=40 if size <= 64 else 70)
+        before = found.shape[1]
+        flatness = _flatness(checked @ axes)
+        for at in np.argsort(-flatness):
+            fresh = axes[:, at] - found @ (found.T @ axes[:, at])
+            if flatness[at] > 4 and fresh @ fresh > 0.7 and found.shape[1] < MOST_AXES:
+                found = np.column_stack([found, fresh / np.linalg.norm(fresh)])
+        tries_left -= 1 if found.shape[1] == before else 0
+        tries_left = min(tries_left, 1) if found.shape[1] > before else tries_left
+    return found
+
+
+def telling_subsets(along: Array, labels: Array, size: int, count: int) -> list[tuple[int, ...]]:
+    """The `count` sets of `size` columns whose grid cells differ most in their labels."""
+    bins = {1: 16, 2: 10, 3: 6}[size]
+    cells = np.clip((along / along.std(0) + 2) * bins / 4, 0, bins - 1).astype(int).T
+    centred = (labels - labels.mean()) / labels.std()
+
+    def excess_chi_square(subset: tuple[int, ...]) -> float:
+        cell = sum(cells[column] * bins**power for power, column in enumerate(subset))
+        sizes, sums = np.bincount(cell), np.bincount(cell, centred)
+        return float(np.sum(sums[sizes > 0] ** 2 / sizes[sizes > 0] - 1))
+
+    subsets = combinations(range(along.shape[1]), size)
+    return sorted(subsets, key=excess_chi_square, reverse=True)[:count]
+
+
+def _descend(z: Array, axes: Array, known: Array, steps: int) -> Array:
+    """Lower the mean of cos(1.5 s) from every start, at right angles to the `known` axes."""
+    velocity = np.zeros_like(axes)
+    for step in range(steps + 1):
+        checkpoint()
+        axes = axes + velocity
+        axes -= known @ (known.T @ axes)
+        axes /= np.linalg.norm(axes, axis=0) + 1e-12
+        pull = z.T @ np.sin(z @ (_FREQUENCY * axes)) / len(z)
+        pull -= axes * (axes * pull).sum(0)
+        # Long strides get away from noise; short ones then settle into the minimum.
+        velocity = 0.6 * velocity + 4 * pull if step < 0.75 * steps else 1.2 * pull
+    return axes
+
+
+def _partners(z: Array, axes: Array) -> Array:
+    """Directions that are wide where these axes are near zero, as across a ring."""
+    starts = []
+    for along in (z @ axes).T:
+        weights = np.cos(_FREQUENCY * along)
+        moment = (z.T * (weights - weights.mean())) @ z
+        starts.append(np.linalg.eigh(moment)[1][:, [0, -3 % len(moment), -2 % len(moment), -1]])
+    return np.hstack(starts)
+
+
+def _flatness(along: Array) -> Array:
+    """How far each column's mean cosine lies below a bell's, in standard errors."""
+    standard = (along - along.mean(0)) / (along.std(0) + 1e-12)
+    bell, error = np.exp(-(_FREQUENCY**2) / 2), 0.366 / len(along) ** 0.5
+    return (bell - np.cos(_FREQUENCY * standard).mean(0)) / error

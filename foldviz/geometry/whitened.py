@@ -1,0 +1,47 @@
+"""A layer in whitened coordinates, where the search for shapes takes place."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from foldviz.geometry.pursuit import flat_axes
+from foldviz.probes.basis import fit_basis
+from foldviz.probes.sample import Sample
+from foldviz.probes.trimmed import trimmings
+from foldviz.values import Array
+
+MOST_DIMENSIONS = 1024
+_RAREST_UNIT = 0.002
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """`z = (x - mean) @ matrix`. What needs no labels is worked out once for all features."""
+
+    z: Array
+    mean: Array
+    matrix: Array
+    train: slice
+    validation: slice
+
+    @property
+    def dimensions(self) -> int:
+        return self.z.shape[1]
+
+    @cached_property
+    def flat_axes(self) -> Array:
+        return flat_axes(self.z[self.train], self.z[self.validation])
+
+    @cached_property
+    def trimmings(self) -> list[Array]:
+        return trimmings(self.z, self.train)
+
+
+def whiten(sample: Sample) -> Whitened:
+    """Keeps low-variance directions, where a trained shape often lies, as far as rows allow."""
+    basis = fit_basis(sample.x[sample.train], _RAREST_UNIT)
+    scale = basis.whitening(min(0.5, (basis.rank / basis.fitted_rows) ** 2))
+    matrix = (basis.rotation * scale)[:, :MOST_DIMENSIONS]
+    z = (sample.x - basis.mean) @ matrix
+    return Whitened(z, basis.mean, matrix, sample.train, sample.validation)

@@ -1,0 +1,1 @@
+"""The corpus generator, training recipes and experiments."""

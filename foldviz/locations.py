@@ -1,0 +1,43 @@
+"""Where foldviz keeps things: what it ships, what it caches, and safe writes."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from foldviz.errors import InputError
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries resources/ and models/ inside the package; a checkout has them beside it.
+_SHIPPED = _PACKAGE if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent
+RESOURCES = _SHIPPED / "resources"
+MODELS = _SHIPPED / "models"
+CORPUS = RESOURCES / "corpus"
+
+
+def bundled_models() -> list[str]:
+    return sorted(card.parent.name for card in MODELS.glob("*/card.json"))
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("FOLDVIZ_CACHE") or user_cache_path("foldviz"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch file that becomes `path` in one step, or not at all."""
+    scratch = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}{path.suffix}")
+    try:
+        scratch.touch()
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
+    finally:
+        if scratch.exists():
+            scratch.unlink()

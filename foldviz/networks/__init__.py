@@ -1,0 +1,1 @@
+"""One small protocol for networks, and its kinds."""

@@ -1,0 +1,99 @@
+"""Finding a Hugging Face model on this machine, or fetching it, without running its code."""
+
+import json
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+from foldviz.errors import InputError, reading
+from foldviz.progress import report
+from foldviz.values import digest
+
+_SETTINGS = ("*.json", "*.txt", "*.model", "*.jinja")
+
+
+def locate(name: str) -> Path:
+    """The model's folder: a local one, the cached download, or a new download."""
+    if Path(name).is_dir():
+        return Path(name)
+    from huggingface_hub import try_to_load_from_cache
+
+    with reading(name, "the name of a model"):
+        for config in ("config.json", "adapter_config.json"):
+            cached = try_to_load_from_cache(name, config)
+            if isinstance(cached, str) and _has_weights(Path(cached).parent):
+                return Path(cached).parent
+    return _download(name)
+
+
+def revision(name: str) -> str:
+    """A download's commit, or a hash of a local folder's files."""
+    folder = locate(name)
+    if not Path(name).is_dir():
+        return folder.name
+    files = sorted(file for file in folder.rglob("*") if file.is_file())
+    kept = [file for file in files if file.suffix in (".json", ".safetensors", ".bin", ".jinja")]
+    return digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in kept])
+
+
+def settings(folder: Path, name: str) -> Any:
+    """One of a model's JSON files, or an empty dict."""
+    with reading(folder / name, "JSON"):
+        return json.loads((folder / name).read_bytes()) if (folder / name).is_file() else {}
+
+
+def refuse_custom_code(folder: Path) -> None:
+    """Sentence encoders name Python classes in their settings; allow only the library's own."""
+    for module in settings(folder, "modules.json"):
+        part = settings(folder / module.get("path", ""), "config.json")
+        activation = part.get("activation_function", "") if module.get("path") else ""
+        if not module["type"].startswith("sentence_transformers.") or (
+            activation and not activation.startswith("torch.nn.modules.")
+        ):
+            raise InputError(
+                f"{folder} needs its own Python code, which foldviz never runs. Load it yourself "
+                "and use foldviz.from_module."
+            )
+
+
+def _has_weights(folder: Path) -> bool:
+    shards = settings(folder, "model.safetensors.index.json").get("weight_map", {}).values()
+    present = any(folder.glob("*.safetensors")) or any(folder.glob("*.bin"))
+    return present and all((folder / shard).exists() for shard in shards)
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, model_info
+    from tqdm import tqdm
+
+    report(f"Looking up {name}")
+    try:
+        listed = model_info(name, files_metadata=True, timeout=15).siblings or ()
+        sizes = {file.rfilename: file.size or 0 for file in listed}
+        small = [file for file in sizes if any(fnmatch(file, kind) for kind in _SETTINGS)]
+        small = [file for file in small if "/" not in file or file[0].isdigit()]
+        weights = [file for file in sizes if fnmatch(file, "*model*.safetensors")]
+        weights = weights or [file for file in sizes if fnmatch(file, "*_model*.bin")]
+        # The top-level weights come last: once they are there, the download counts as whole.
+        files = small + sorted(
+            (file for file in weights if "/" not in file or file[0].isdigit()),
+            key=lambda file: "/" not in file,
+        )
+        total, done = sum(sizes[file] for file in files), 0
+
+        class Reporter(tqdm):
+            def __init__(self, *args: Any, **options: Any) -> None:
+                super().__init__(disable=True)
+
+            def update(self, n: float | None = 1) -> None:
+                nonlocal done
+                done += int(n or 0)
+                report(f"Downloading {name} ({total / 1e6:,.0f} MB)", done >> 10, total >> 10)
+
+        paths = [hf_hub_download(name, file, tqdm_class=Reporter) for file in files]
+        return min((Path(path).parent for path in paths), key=lambda folder: len(folder.parts))
+    except Exception as error:
+        raise InputError(
+            f"The model {name} is not on this machine and could not be downloaded "
+            f"({type(error).__name__}). Check its name and the network connection."
+        ) from error

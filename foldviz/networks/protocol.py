@@ -1,0 +1,64 @@
+"""What foldviz asks of a network. A network is bound to the rows that it was opened on."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+
+from foldviz.values import Array, value
+
+# From pooled vectors (rows, units) to several edited versions (versions, rows, units).
+Edit = Callable[[Array], Array]
+
+LOGITS, CLASSES, TOKENS, PROBES = "logits", "classes", "tokens", "probes"
+
+
+@value
+class Description:
+    """`layers` maps names to widths, in order. `key` changes whenever the numbers would.
+
+    `LOGITS` and `PROBES` each answer their own question; `CLASSES` and `TOKENS` compete.
+    In a `chain`, each layer is a function of the one before alone.
+    """
+
+    key: str
+    summary: str
+    layers: dict[str, int]
+    outputs: tuple[str, ...] = ()
+    output_kind: str = LOGITS
+    notes: tuple[str, ...] = ()
+    cannot_run: str | None = None
+    cannot_read_text: str | None = None
+    chain: bool = False
+
+    @property
+    def exclusive(self) -> bool:
+        return self.output_kind in (CLASSES, TOKENS)
+
+    def verdicts(self, outputs: Array) -> Array:
+        """Which outputs are on; the last axis runs over outputs."""
+        if self.exclusive:
+            return outputs.argmax(-1)[..., None] == np.arange(outputs.shape[-1])
+        return outputs > 0
+
+
+class Network(Protocol):
+    description: Description
+
+    def is_instant(self, layer: str) -> bool:
+        """Whether resuming from `layer` is quick enough to do for every frame."""
+
+    def activations(self, layer: str) -> Array:
+        """(rows, units), pooled; possibly memory-mapped, and never to be written to."""
+
+    def outputs(self) -> Array:
+        """(rows, outputs)."""
+
+    def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
+        """Run the rest of the network on each edited version: (versions, rows, outputs)."""
+
+    def gradients(self, layer: str, rows: Array, weights: Array) -> Array:
+        """Of the outputs weighted by `weights` (rows, outputs), with respect to the layer."""
+
+    def on_texts(self, texts: Sequence[str]) -> "Network":
+        """The same network, bound to these texts instead."""

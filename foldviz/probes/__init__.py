@@ -1,0 +1,1 @@
+"""Batched probes, their scores and intervals, and verdicts."""

@@ -1,0 +1,83 @@
+"""Many penalised linear models on one matrix, fitted together by conjugate gradients."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from foldviz.devices import backend_for
+from foldviz.progress import checkpoint
+from foldviz.values import Array
+
+# A loss gives its first and second derivatives in the score, from (xp, scores, targets).
+Loss = Callable[[Any, Any, Any], tuple[Any, Any]]
+
+
+def logistic(xp: Any, scores: Any, targets: Any) -> tuple[Any, Any]:
+    half = 0.5 * xp.tanh(0.5 * scores)
+    return half + 0.5 - targets, 0.25 - half * half
+
+
+def squared(xp: Any, scores: Any, targets: Any) -> tuple[Any, Any]:
+    return scores - targets, xp.ones_like(scores)
+
+
+def squared_hinge(xp: Any, scores: Any, targets: Any) -> tuple[Any, Any]:
+    signs = 2 * targets - 1
+    shortfall = (1 - signs * scores).clip(min=0)
+    return -2 * signs * shortfall, 2.0 * xp.sign(shortfall)
+
+
+def fit_linear(
+    x: Array,
+    targets: Array,
+    penalties: Array | float = 1.0,
+    loss: Loss = logistic,
+    tolerance: float = 1e-5,
+    most_steps: int = 60,
+) -> tuple[Array, Array]:
+    """Minimise the summed loss plus `penalty` * |w|² / 2, so a penalty is scikit-learn's 1 / C.
+
+    `x` is (rows, columns), centred, and converges fastest when its columns are uncorrelated.
+    `targets` is (models, rows), NaN where a model skips a row. Returns weights
+    (models, columns) and biases (models,).
+    """
+    backend = backend_for(x.size)
+    xp, put = backend.xp, backend.put
+    known = ~np.isnan(targets)
+    spread = put(np.append(np.einsum("ij,ij->j", x, x) / len(x), 1))
+    penalty = put(np.outer(np.broadcast_to(penalties, len(targets)), [*np.ones(x.shape[1]), 1e-6]))
+    design = put(np.column_stack([x, np.ones(len(x), np.float32)]))
+    mask, goal = put(known), put(np.where(known, targets, 0))
+    weights, direction, last_gradient = (xp.zeros_like(penalty) for _ in range(3))
+    scores, last_size = xp.zeros_like(goal), xp.ones_like(goal[:, 0])
+
+    def derivatives(at: Any) -> tuple[Any, Any]:
+        slope, curvature = loss(xp, at, goal)
+        return (slope, curvature) if known.all() else (slope * mask, curvature * mask)
+
+    for _ in range(most_steps):
+        checkpoint()
+        slope, curvature = derivatives(scores)
+        gradient = slope @ design + penalty * weights
+        descent = gradient / ((curvature.sum(1)[:, None] + 1e-3) * spread + penalty)
+        size = (gradient * descent).sum(1)
+        if float(size.max()) < tolerance * len(x):
+            break
+        momentum = ((gradient - last_gradient) * descent).sum(1) / (last_size + 1e-30)
+        direction = momentum.clip(min=0, max=4)[:, None] * direction - descent
+        last_gradient, last_size = gradient, size
+        along = direction @ design.T
+        along_squared, stiffness = along * along, (penalty * direction * direction).sum(1)
+        for newton_step in range(2):
+            if newton_step:
+                slope, curvature = derivatives(scores)
+            rate = (slope * along).sum(1) + (penalty * weights * direction).sum(1)
+            step = -rate / ((curvature * along_squared).sum(1) + stiffness + 1e-30)
+            if loss is not squared:  # where the loss is flat, Newton's step is wild
+                reach = 4 / (xp.sqrt(along_squared.mean(1)) + 1e-30)
+                step = xp.minimum(xp.maximum(step, -reach), reach)
+            weights += step[:, None] * direction
+            scores += step[:, None] * along
+    fitted = backend.get(weights)
+    return fitted[:, :-1], fitted[:, -1]

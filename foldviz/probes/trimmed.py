@@ -1,0 +1,63 @@
+"""The linear probe refitted without outliers, which can blind an ordinary one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.probes.basis import fit_basis
+from foldviz.probes.linear import fit_linear
+from foldviz.probes.sample import Sample
+from foldviz.probes.scores import auc, chance_error
+from foldviz.progress import checkpoint
+from foldviz.values import Array
+
+KEPT_SHARE = 0.8
+_ROUNDS = (1, 3, 6, 10, 15, 30)
+_WIDE = 128
+
+
+@dataclass(frozen=True)
+class Trimmed:
+    """`direction` reads the trimmed matrix; `distance` is each row's from the kept rows' centre."""
+
+    direction: Array
+    distance: Array
+    validation_auc: float
+
+
+def trimmings(z: Array, train: slice) -> list[Array]:
+    """Every row's Mahalanobis distance after several rounds of label-free trimming."""
+    rounds = _ROUNDS if z.shape[1] <= _WIDE else _ROUNDS[:2]
+    kept, distances = z[train], []
+    for done in range(1, rounds[-1] + 1):
+        checkpoint()
+        centre = kept.mean(0)
+        centred = kept - centre
+        covariance = centred.T @ centred / len(kept) + 1e-3 * np.eye(z.shape[1])
+        white = (z - centre) @ np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
+        distance = np.sqrt(np.einsum("ij,ij->i", white, white))
+        kept = z[train][_nearest(distance[train])]
+        if done in rounds:
+            distances.append(distance)
+    return distances
+
+
+def trimmed_probe(z: Array, sample: Sample, distances: list[Array]) -> Trimmed | None:
+    """The best trimming on validation rows, among those that treat both classes alike."""
+    y, best = sample.y[sample.train], None
+    for distance in distances:
+        kept = _nearest(distance[sample.train])
+        # Uneven trimming can cut one wall off a fold, which then looks linear.
+        if abs(kept[y == 1].mean() - kept[y == 0].mean()) > max(0.05, 2 * chance_error(y)):
+            continue
+        basis = fit_basis(z[sample.train][kept])
+        weights, _ = fit_linear(basis.rotate(z[sample.train][kept]), y[None, kept], tolerance=1e-4)
+        direction = basis.rotation @ weights[0]
+        found = auc(z[sample.validation] @ direction, sample.y[sample.validation])
+        if best is None or found > best.validation_auc:
+            best = Trimmed(direction, distance, found)
+    return best
+
+
+def _nearest(distance: Array) -> Array:
+    return distance <= np.quantile(distance, KEPT_SHARE)

@@ -1,0 +1,78 @@
+"""Frozen values, and their conversion to and from JSON plus arrays. No pickle is involved."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, TypeAlias, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+T = TypeVar("T")
+_TYPES: dict[str, type] = {}
+
+
+@dataclass_transform(frozen_default=True)
+def value(cls: type[T]) -> type[T]:
+    """A frozen dataclass that may be saved. Its name and field names are part of the format."""
+    _TYPES[cls.__name__] = dataclass(frozen=True)(cls)
+    return cls
+
+
+def encode(item: Any, store: Callable[[Array], Any]) -> Any:
+    """A JSON tree for `item`; `store` takes each array and returns a reference to it."""
+    if isinstance(item, np.ndarray):
+        if item.dtype == object:
+            return {"texts": item.tolist()}
+        return {"array": store(item)}
+    if is_dataclass(item):
+        content = {field.name: encode(getattr(item, field.name), store) for field in fields(item)}
+        return {"type": type(item).__name__, "fields": content}
+    if isinstance(item, dict):
+        return {"items": [[key, encode(entry, store)] for key, entry in item.items()]}
+    if isinstance(item, tuple | list):
+        return [encode(entry, store) for entry in item]
+    return item.item() if isinstance(item, np.generic) else item
+
+
+def decode(tree: Any, load: Callable[[Any], Array]) -> Any:
+    """The inverse of `encode`. It builds only types declared with `value`."""
+    if isinstance(tree, list):
+        return tuple(decode(entry, load) for entry in tree)
+    if not isinstance(tree, dict):
+        return tree
+    if "array" in tree:
+        return load(tree["array"])
+    if "texts" in tree:
+        return np.array(tree["texts"], dtype=object)
+    if "items" in tree:
+        return {key: decode(entry, load) for key, entry in tree["items"]}
+    content = {name: decode(entry, load) for name, entry in tree["fields"].items()}
+    return _TYPES[tree["type"]](**content)
+
+
+def plain(item: Any) -> Any:
+    """`item` as ordinary JSON for other programs: no type tags, and null for NaN."""
+    if is_dataclass(item):
+        return {field.name: plain(getattr(item, field.name)) for field in fields(item)}
+    if isinstance(item, dict):
+        return {str(key): plain(entry) for key, entry in item.items()}
+    if isinstance(item, np.ndarray | np.generic):
+        return plain(item.tolist())
+    if isinstance(item, tuple | list):
+        return [plain(entry) for entry in item]
+    return None if isinstance(item, float) and not np.isfinite(item) else item
+
+
+def digest(*parts: Any) -> str:
+    """A short hash of arrays, texts and plain values."""
+    hashed = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray) and part.dtype != object:
+            hashed.update(f"{part.dtype}{part.shape}".encode())
+            for start in range(0, len(part), 4096):
+                hashed.update(np.ascontiguousarray(part[start : start + 4096]).data)
+        else:
+            hashed.update(ascii(part.tolist() if isinstance(part, np.ndarray) else part).encode())
+    return hashed.hexdigest()[:24]
