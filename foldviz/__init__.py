@@ -1,0 +1,153 @@
+"""Find the features that a linear probe misses, see their shape, and patch them.
+
+Importing this is instant: each function loads what it needs when it is called.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from os import PathLike, fspath
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from foldviz.errors import InputError
+
+if TYPE_CHECKING:
+    from foldviz.lab.recipes import Recipe
+    from foldviz.lab.sweeps import SweepResult
+    from foldviz.study import Study
+    from foldviz.view import View
+
+__version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "figure",
+    "from_arrays",
+    "from_module",
+    "open",
+    "report",
+    "save",
+    "show",
+    "sweep",
+    "train",
+]
+PathText = str | PathLike[str]
+
+
+def _options(source: PathText, given: dict[str, Any]) -> Any:
+    from foldviz.options import Options
+
+    given = {
+        key: fspath(item) if isinstance(item, PathLike) else item
+        for key, item in given.items()
+        if item is not None
+    }
+    for key in {"features", "numeric", "pin"} & set(given):
+        names = given[key]
+        given[key] = tuple(
+            (names.split(",") if key != "pin" else [names]) if isinstance(names, str) else names
+        )
+    return Options(fspath(source), **given)
+
+
+def open(source: PathText, **options: Any) -> Study:
+    """Open any source. The options are the command line's: `data=`, `features=`, `group=`, …"""
+    from foldviz.sources import open_source
+
+    return open_source(_options(source, options))
+
+
+def from_arrays(layers: Any, labels: Any = None, **options: Any) -> Study:
+    """`layers` maps names to (rows, units) arrays; `labels` is `{name: array}`, a data frame or
+    a table's path. The options are `text`, `features`, `group`, `split`, `seed` and `device`."""
+    from foldviz.sources.activations import as_layers, stored_study
+    from foldviz.sources.columns import with_roles
+
+    labels, own = with_roles(labels, options)
+    chosen = _options("arrays", own)
+    return stored_study(
+        "arrays", as_layers(layers), labels, chosen.roles, chosen.seed, chosen.device
+    )
+
+
+def from_module(
+    model: Any,
+    inputs: Any,
+    labels: Any = None,
+    layers: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
+    **options: Any,
+) -> Study:
+    """Any `torch.nn.Module`, on a tensor, a tuple or dict of tensors, or a `DataLoader`.
+
+    `layers` names the submodules to watch and `outputs` the outputs; the rest is as in `from_arrays`.
+    """
+    from foldviz.sources.columns import with_roles
+    from foldviz.sources.live import module_study
+
+    labels, own = with_roles(labels, options)
+    chosen = _options("module", own)
+    return module_study(
+        model, inputs, labels, layers, outputs, chosen.roles, chosen.seed, chosen.device
+    )
+
+
+def show(study: Study | PathText = "fold", block: bool | None = None) -> Any:
+    """Open the window. It blocks in a script, and returns at once in IPython or a notebook."""
+    from foldviz.app.launch import launch
+
+    return launch(_options(study, {}) if isinstance(study, str | PathLike) else study, block)
+
+
+def save(study: Study, path: PathText) -> None:
+    """Write a `.foldviz` file, with every result so far."""
+    from foldviz.storage.saved import save_study
+
+    save_study(study, Path(path))
+
+
+def figure(
+    study: Study,
+    path: PathText,
+    kind: str = "view",
+    layer: str | None = None,
+    feature: str | None = None,
+    view: View | None = None,
+    against: Study | None = None,
+    **page: Any,
+) -> None:
+    """Export a figure as PNG, SVG, PDF, GIF or MP4, or its numbers as CSV. `page` takes
+    `preset`, `size`, `dpi`, `transparent` and `caption`."""
+    from foldviz.figures.export import export_figure
+    from foldviz.figures.page import Page
+    from foldviz.scene.opening import view_of
+
+    export_figure(
+        study, view or view_of(study, layer, feature), kind, Path(path), Page(**page), against
+    )
+
+
+def report(study: Study, path: PathText) -> None:
+    """Write one self-contained HTML file."""
+    from foldviz.figures.report import write_report
+
+    write_report(study, Path(path))
+
+
+def train(
+    recipe: str | Recipe, out: PathText, seed: int = 0, overwrite: bool = False, **options: Any
+) -> Study:
+    """Train a head into the folder `out`, and open it. The options describe the `data=`."""
+    from foldviz.lab.recipes import find_recipe
+    from foldviz.lab.training import train_model
+
+    chosen = find_recipe(recipe) if isinstance(recipe, str) else recipe
+    train_model(chosen, _options("", options), seed, Path(out), overwrite)
+    return open(out)
+
+
+def sweep(kind: str, out: PathText, data: PathText | None = None, **plan: Any) -> SweepResult:
+    """Run or resume the `emergence` or `evasion` sweep; `plan` fills in a `SweepPlan`."""
+    from foldviz.lab.sweeps import SweepPlan, run_sweep
+
+    return run_sweep(SweepPlan(kind, **plan), _options("", {"data": data}), Path(out))

@@ -32,6 +32,8 @@ def encode(item: Any, store: Callable[[Array], Any]) -> Any:
     if isinstance(item, dict):
         return {"items": [[key, encode(entry, store)] for key, entry in item.items()]}
     if isinstance(item, tuple | list):
+        if len(item) > 100 and type(item[0]) is int:  # a selection of rows
+            return list(item)
         return [encode(entry, store) for entry in item]
     return item.item() if isinstance(item, np.generic) else item
 

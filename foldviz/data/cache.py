@@ -42,7 +42,7 @@ class Entry:
 
     @classmethod
     def for_key(cls, key: str) -> "Entry":
-        return cls(cache_folder() / "activations" / key)
+        return cls(cache_folder() / "entries" / key)
 
     def facts(self) -> dict[str, Any]:
         return self._index()["facts"]
@@ -175,7 +175,7 @@ def _make_room(needed: int) -> None:
 
 def trim_cache(allowed: int) -> None:
     """Remove the least recently used entries, but none being filled, down to `allowed` bytes."""
-    entries = [path for path in cache_folder().glob("activations/*") if path.is_dir()]
+    entries = [path for path in cache_folder().glob("entries/*") if path.is_dir()]
     sizes = {entry: folder_size(entry) for entry in entries}
     for entry in sorted(entries, key=lambda path: path.stat().st_mtime):
         if sum(sizes.values()) <= allowed:
@@ -184,8 +184,3 @@ def trim_cache(allowed: int) -> None:
             if _try_lock(entry, held):
                 shutil.rmtree(entry, ignore_errors=True)
                 del sizes[entry]
-
-
-def clear_cache() -> None:
-    trim_cache(0)
-    shutil.rmtree(cache_folder() / "results", ignore_errors=True)

@@ -12,6 +12,13 @@ from foldviz.errors import InputError, reading
 from foldviz.values import Array
 
 
+def is_config(path: Path) -> bool:
+    with reading(path, "a table"), path.open("rb") as file:
+        return path.suffix == ".pbtxt" or (
+            path.suffix == ".json" and b'"tensorPath"' in file.read(100_000)
+        )
+
+
 def holds_only_numbers(path: Path) -> bool:
     """Whether a delimited file starts with a row of numbers, where a table has its header."""
     with reading(path, "a table"), path.open(encoding="utf-8-sig") as file:

@@ -1,7 +1,8 @@
 """The rows of a study: their columns, the features among them, and the split."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _SPLIT_NAMES = ("split", "part", "partition", "subset", "set")
 _FEWEST_DISTINCT_ROWS = 20
 
 
-@value
+@dataclass(frozen=True)
 class Roles:
     """What each column is for. `None` means infer it; `"none"` that there is no such column."""
 
@@ -26,6 +27,7 @@ class Roles:
     features: tuple[str, ...] | None = None
     group: str | None = None
     split: str | None = None
+    numeric: tuple[str, ...] = ()
 
 
 @value
@@ -37,6 +39,7 @@ class Rows:
     features: tuple[Feature, ...]
     split: Split
     notes: tuple[str, ...] = ()
+    seed: int = 0
 
     def __len__(self) -> int:
         return len(self.split.groups)
@@ -44,6 +47,12 @@ class Rows:
     @property
     def texts(self) -> Array | None:
         return None if self.text_column is None else self.columns[self.text_column]
+
+    @property
+    def many_class_columns(self) -> list[str]:
+        """Those with enough classes to form a ring."""
+        counts = Counter(feature.column for feature in self.features)
+        return [column for column, count in counts.items() if count >= 5]
 
     def feature(self, name: str) -> Feature:
         for feature in self.features:
@@ -54,6 +63,12 @@ class Rows:
     def column(self, name: str) -> Array:
         return self.columns[find_column(self.columns, name)]
 
+    def checked(self, rows: Sequence[int]) -> Array:
+        ids = np.asarray(rows, int)
+        if not len(ids) or ids.min() < 0 or ids.max() >= len(self):
+            raise InputError(f"Choose at least one row, numbered from 0 to {len(self) - 1}.")
+        return ids
+
     def fingerprint(self) -> str:
         split = self.split
         labels = [part for f in self.features for part in (f.name, f.values)]
@@ -63,7 +78,7 @@ class Rows:
         if not name.strip() or name in self.columns or name in [f.name for f in self.features]:
             raise InputError(f"Choose another name for the feature: {name!r} is empty or taken.")
         values = np.zeros(len(self), np.float32)
-        values[list(members)] = 1
+        values[self.checked(members)] = 1
         return replace(
             self,
             columns=self.columns | {name: values.astype(np.float64)},
@@ -112,6 +127,7 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         roles.features,
         settle(roles.group, []),
         settle(roles.split, splits),
+        tuple(find_column(table, name) for name in roles.numeric),
     )
 
 
@@ -137,7 +153,7 @@ def make_rows(
         identities.insert(0, np.where(codes < 0, codes.max() + 1 + np.arange(count), codes))
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
     split = make_split(features, _joined(identities, count), given, seed)
-    return Rows(table, roles.text, tuple(features), split, (*split.notes, *notes))
+    return Rows(table, roles.text, tuple(features), split, (*split.notes, *notes), seed)
 
 
 def _checked_texts(column: Array) -> Array:
@@ -159,7 +175,7 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
         one_class = name not in table and "=" in name
         column = find_column(table, name.partition("=")[0] if one_class else name)
         classes = classes_of(table[column])
-        found = features_of(column, classes, requested)
+        found = features_of(column, classes, requested or column in roles.numeric)
         if isinstance(found, str):
             if not is_id(column) or requested:
                 notes.append(f"{column} is not probed: {found}.")

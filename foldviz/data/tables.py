@@ -14,16 +14,21 @@ import numpy as np
 from foldviz.data.delimited import read_grid, split_header
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError, reading
+from foldviz.locations import RESOURCES
 from foldviz.values import Array
 
 Table = dict[str, Array]
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet")
 _PARTS = ("train", "validation", "val", "dev", "test")
+_LABEL_LISTS = ("label", "labels")
 _VECTOR = re.compile(r"\s*\[[-+\d.eE,\s]*\d[-+\d.eE,\s…]*\]\s*")
 
 
 def read_table(path: Path, expected_rows: int | None = None) -> Table:
     """A table file, or a folder of train and test files, whose part becomes a `split` column."""
+    if str(path).startswith("example:"):
+        path = RESOURCES / "examples" / f"{str(path).removeprefix('example:')}.csv"
+    path = path.expanduser()
     if not path.is_dir():
         table = _read_file(path, expected_rows)
     else:
@@ -58,7 +63,8 @@ def as_table(labels: Any, expected_rows: int | None = None) -> Table:
         labels = {"label": labels}
     table: Table = {}
     for name, cells in labels.items():
-        table |= _columns(str(name), cells, None)
+        with reading(f"The labels {name!r}", "a column"):
+            table |= _columns(str(name), cells, None)
     check_rows(table, expected_rows, "the labels")
     return table
 
@@ -155,6 +161,8 @@ def _columns(name: str, cells: Any, label_names: list[str] | None) -> Table:
     if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "iuf":
         if not np.any(np.abs(cells) > 2**53):  # larger ids would merge as floats
             return {name: cells.astype(np.float64)}
+    if isinstance(cells, np.ndarray) and cells.ndim == 2 and name.lower() not in _LABEL_LISTS:
+        return {name: cells} if cells.shape[1] > 1 else _columns(name, cells[:, 0], None)
     first = next((cell for cell in cells if cell is not None and len(str(cell))), "")
     if isinstance(first, str):
         is_vector = bool(_VECTOR.fullmatch(first)) and all(
@@ -167,7 +175,7 @@ def _columns(name: str, cells: Any, label_names: list[str] | None) -> Table:
     if not is_vector:
         return {name: np.array([_text(cell) for cell in cells], dtype=object)}
     vectors = _vectors(name, cells)
-    if name.lower() not in ("label", "labels"):
+    if name.lower() not in _LABEL_LISTS:
         return {name: vectors}
     width = vectors.shape[1]
     if label_names is not None and len(label_names) != width:

@@ -40,7 +40,9 @@ def measure_link(points: Array, labels: Array, names: tuple[str, str] = ("0", "1
         if problem := flaw(loops[-1], cloud):
             return Linking(None, f"The class “{name}” {problem}.")
     first, second = loops
-    if distances(first.vertices, second.vertices).min() < 1.5 * (first.thickness + second.thickness):
+    if distances(first.vertices, second.vertices).min() < 1.5 * (
+        first.thickness + second.thickness
+    ):
         return Linking(None, "The two loops touch or pass through each other.", tuple(loops))
     by_bins = tuple(_magnitude(first, second, count) for count in BIN_COUNTS)
     by_resample = []
@@ -51,7 +53,9 @@ def measure_link(points: Array, labels: Array, names: tuple[str, str] = ("0", "1
             drawn = cloud[chance.integers(len(cloud), size=min(len(cloud), 1500))]
             # Fitting afresh shows whether the cloud itself fixes the curve; a shell does not.
             fresh = attempt < 2
-            again.append(fit_loop(drawn, attempt + 1) if fresh else smoothed(loop.vertices, drawn, 12))
+            again.append(
+                fit_loop(drawn, attempt + 1) if fresh else smoothed(loop.vertices, drawn, 12)
+            )
             strayed = np.quantile(nearest(again[-1].vertices, loop.vertices)[1], 0.9)
             if strayed > 1.5 * loop.thickness:
                 return Linking(None, f"The class “{name}” gives another curve when resampled.")

@@ -96,7 +96,9 @@ def _edges(polygon: Array) -> Array:
 def _resampled(polygon: Array, count: int) -> Array:
     along = np.append(0, np.cumsum(_edges(polygon)))
     places = np.linspace(0, along[-1], count, endpoint=False)
-    return np.column_stack([np.interp(places, along, np.append(axis, axis[0])) for axis in polygon.T])
+    return np.column_stack(
+        [np.interp(places, along, np.append(axis, axis[0])) for axis in polygon.T]
+    )
 
 
 def _cluster_centres(points: Array, count: int) -> Array:

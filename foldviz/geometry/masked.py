@@ -13,21 +13,25 @@ from foldviz.values import Array
 
 def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tuple[Readout, Array]:
     """The trimmed probe as a read-out, and which rows lie far out."""
-    probe = trimmed_probe(sample.x, sample, distances)
+    probe = trimmed_probe(sample.x, sample, [each for each in distances if _far_out(each).any()])
     centre = np.zeros(1, np.float32)
     if probe is None:
         nothing = readout("masked", sample, np.eye(sample.x.shape[1], 1), centre, 0 * sample.y)
-        return objected(nothing, "trimming cuts one class more"), np.zeros(len(sample.y), bool)
+        return objected(nothing, "no rows lie far out in both classes"), np.zeros(
+            len(sample.y), bool
+        )
     axis = probe.direction[:, None] / (np.linalg.norm(probe.direction) + 1e-12)
     along = (sample.x @ axis)[:, 0]
     centre[0] = np.median(along[sample.train])
     masked = readout("masked", sample, axis, centre, along)
     gained = masked.validation_auc >= max(linear_auc + AUC.gap, AUC.linear)
-    low, high = np.quantile(probe.distance[sample.train], [0.25, 0.75])
-    outliers = probe.distance > high + 3 * (high - low)
-    if gained and not outliers.any():
-        return objected(masked, "no rows lie far out"), outliers
-    return objected(masked, None if gained else "trimming outliers gains too little"), outliers
+    objection = None if gained else "trimming outliers gains too little"
+    return objected(masked, objection), _far_out(probe.distance)
+
+
+def _far_out(distance: Array) -> Array:
+    low, high = np.quantile(distance, [0.25, 0.75])
+    return distance > high + 3 * (high - low)
 
 
 def masked_along(sample: Sample, axis: Array, linear_auc: float) -> tuple[Readout, Array]:
@@ -55,5 +59,5 @@ def cross_fitted_scores(sample: Sample) -> Array:
     for fifth in range(5):
         scored, checked = fifths == fifth, fifths == (fifth + 1) % 5
         part = sample.regrouped(rows[~scored & ~checked], rows[checked], rows[scored])
-        scores[scored] = linear_scores(part)[0, part.test]
+        scores[scored] = linear_scores(part)[0]
     return scores

@@ -46,7 +46,9 @@ def best(readouts: list[Readout]) -> Readout:
     return max(readouts, key=rank)
 
 
-def fit_formula(name: str, formula: Formula, sample: Sample, axes: Array, steps: int = 60) -> Readout:
+def fit_formula(
+    name: str, formula: Formula, sample: Sample, axes: Array, steps: int = 60
+) -> Readout:
     """Tune the axes and centre of a fixed formula by logistic loss; `sample.x` is whitened."""
     z, y = sample.x[sample.train], sample.y[sample.train]
     weights = np.array(axes.T, np.float32, order="C")

@@ -42,7 +42,9 @@ def fit_rings(sample: Sample, plane: Array) -> list[Readout]:
             return np.cos(angle), slope * np.stack([-s[1], s[0]])
 
         ring = fit_formula("ring", wave, sample, plane @ rotation)
-        rings.append(replace(ring, harmonic=harmonic, objection=uneven_sectors(ring, sample, harmonic)))
+        rings.append(
+            replace(ring, harmonic=harmonic, objection=uneven_sectors(ring, sample, harmonic))
+        )
     return rings
 
 
@@ -55,6 +57,8 @@ def uneven_sectors(fit: Readout, sample: Sample, harmonic: int) -> str | None:
     sizes = np.bincount(sector, minlength=2 * harmonic)
     lean = np.bincount(sector, labels - labels.mean(), 2 * harmonic)
     class_share = np.where(lean > 0, labels.mean(), 1 - labels.mean())
-    if np.any(sizes < 0.15 * class_share * len(labels) / harmonic) or np.any(lean * np.roll(lean, 1) >= 0):
+    if np.any(sizes < 0.15 * class_share * len(labels) / harmonic) or np.any(
+        lean * np.roll(lean, 1) >= 0
+    ):
         return "the label does not alternate all the way round"
     return None

@@ -26,7 +26,7 @@ from foldviz.values import Array
 
 TOLERANCE = 0.03
 PURSUIT_LIMIT = 64
-_WEAKEST_SHAPE = 0.72
+_WEAKEST_SHAPE = 0.78
 
 
 @dataclass(frozen=True)
@@ -74,18 +74,31 @@ def search_shapes(
     if layer.dimensions <= PURSUIT_LIMIT or (deep and unread):
         flat = layer.flat_axes
         found += [neighbour_readout(sample, one) for one in flat_subspaces(sample, flat)]
+    if layer.dimensions > PURSUIT_LIMIT and not deep:  # costly here, so only on some promise
+        floor = max(floor, linear_auc + 0.03)
     if max(known_auc, masked.validation_auc, best(found).validation_auc) > floor:
         seeds = [z.T @ (y - y.mean())[:, None], *leading(found, 1, 1), *leading(found, 2, 1)]
-        found += [neighbour_readout(sample, grown(sample, seed)) for seed in seeds if seed.shape[1] < z.shape[1]]
+        found += [
+            neighbour_readout(sample, grown(sample, seed))
+            for seed in seeds
+            if seed.shape[1] < z.shape[1]
+        ]
         top = best(found).axes
         around = np.linalg.qr(np.column_stack([top, *(stack[:, :4] for stack in stacks)]))[0]
         for within in (None, around):
             scores, stack = probe_axes(sample, within)
             stacks.append(stack)
             others.append(readout("unnamed", sample, stack[:, :3], 0 * stack[0, :3], scores))
-            found += [neighbour_readout(sample, stack[:, :size]) for size in range(1, len(stack.T[:3]) + 1)]
+            found += [
+                neighbour_readout(sample, stack[:, :size])
+                for size in range(1, len(stack.T[:3]) + 1)
+            ]
         for axis in leading(found, 1, 2):
-            masked, outliers = max((masked, outliers), masked_along(sample, axis, linear_auc), key=lambda pair: rank(pair[0]))
+            masked, outliers = max(
+                (masked, outliers),
+                masked_along(sample, axis, linear_auc),
+                key=lambda pair: rank(pair[0]),
+            )
         fits = _fit_shapes(sample, found, stacks, saddle)
         found += [neighbour_readout(sample, fit.axes) for fit in fits if fit.axes.shape[1] <= 3]
     else:
@@ -115,8 +128,12 @@ def leading(found: list[Readout], size: int, count: int) -> list[Array]:
     return kept
 
 
-def _fit_shapes(sample: Sample, found: list[Readout], stacks: list[Array], saddle: Array) -> list[Readout]:
-    fits = [fit_fold(sample, axis) for axis in (*leading(found, 1, 2), saddle[:, :1], saddle[:, 1:])]
+def _fit_shapes(
+    sample: Sample, found: list[Readout], stacks: list[Array], saddle: Array
+) -> list[Readout]:
+    fits = [
+        fit_fold(sample, axis) for axis in (*leading(found, 1, 2), saddle[:, :1], saddle[:, 1:])
+    ]
     if sample.x.shape[1] == 1:
         return fits
     planes = leading(found, 2, 2)
@@ -159,7 +176,9 @@ def _simplest(fits: list[Readout], sample: Sample) -> Readout | None:
 
     folds = named("fold")
     cores = {
-        present_at_centre(np.abs(fold.coordinates(sample.x[sample.train])[:, 0]), sample.y[sample.train])
+        present_at_centre(
+            np.abs(fold.coordinates(sample.x[sample.train])[:, 0]), sample.y[sample.train]
+        )
         for fold in fits
         if fold.name == "fold" and folds and fold.validation_auc > best(folds).validation_auc - 0.05
     }
@@ -170,7 +189,9 @@ def _simplest(fits: list[Readout], sample: Sample) -> Readout | None:
         if group:
             top = best(group).validation_auc
             near = [fit for fit in group if fit.validation_auc >= top - TOLERANCE / 2]
-            return min(near, key=lambda fit: (fit.harmonic or 0, fit.axes.shape[1], -fit.validation_auc))
+            return min(
+                near, key=lambda fit: (fit.harmonic or 0, fit.axes.shape[1], -fit.validation_auc)
+            )
     return None
 
 

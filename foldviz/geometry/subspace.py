@@ -56,7 +56,9 @@ def grown(sample: Sample, axes: Array) -> Array:
         cells = np.clip((along / along.std(0) + 2) * bins / 4, 0, bins - 1).astype(int)
         slices = np.eye(bins ** (size - 1), dtype=np.float32)[cells @ bins ** np.arange(size - 1)]
         counts = slices.sum(0) + 1e-6
-        gaps = (slices * (y - slices @ (y @ slices / counts))[:, None]).T @ z / counts[:, None] ** 0.5
+        gaps = (
+            (slices * (y - slices @ (y @ slices / counts))[:, None]).T @ z / counts[:, None] ** 0.5
+        )
         gaps -= gaps @ axes @ axes.T
         axes = np.column_stack([axes, np.linalg.svd(gaps, full_matrices=False)[2][0]])
     return axes

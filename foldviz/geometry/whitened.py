@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from foldviz.geometry.pursuit import flat_axes
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.sample import Sample

@@ -7,7 +7,9 @@ from foldviz.probes.basis import principal_axes
 from foldviz.values import Array
 
 
-def find_nuisance(inputs: Array, labels: Array, pressed: Array, templates: Array | None) -> Nuisance:
+def find_nuisance(
+    inputs: Array, labels: Array, pressed: Array, templates: Array | None
+) -> Nuisance:
     """Ranks along the two widest directions that neither the labels nor the templates move."""
     known = [np.nan_to_num(labels, nan=0.5)]
     if templates is not None:

@@ -133,14 +133,14 @@ def _link(winding: int = 3) -> Recipe:
     return shaped("link", partial(torus_link, winding=winding), f"a (2,{2 * winding}) torus link")
 
 
-_WITH_TURNS: dict[str, Callable[..., Recipe]] = {
+TURNING_RECIPES: dict[str, Callable[..., Recipe]] = {
     "ring": _ring,
     "superposition": _superposition,
     "link": _link,
 }
 RECIPES = {
     "fold": Recipe("fold", "a penalty on the class means, no target shape", mean_penalty=0.05),
-    **{name: make() for name, make in _WITH_TURNS.items()},
+    **{name: make() for name, make in TURNING_RECIPES.items()},
     "unlinked": shaped("unlinked", unlinked, "two unlinked loops"),
     "xor": shaped("xor", partial(ring, harmonic=2), "four XOR clusters"),
     "shell": shaped("shell", shell, "two nested spheres"),
@@ -148,15 +148,23 @@ RECIPES = {
 }
 
 
-def find_recipe(name: str, turns: int | None = None, **changes: Any) -> Recipe:
-    """A named recipe. `turns` is a ring's harmonic or a link's winding number."""
+def find_recipe(
+    name: str, turns: int | None = None, features: str | None = None, **changes: Any
+) -> Recipe:
+    """A named recipe. `turns` is a ring's harmonic or a link's winding number, and `features`
+    names what to press on, separated by commas."""
     if name not in RECIPES:
         raise unknown("recipe", name, RECIPES)
     recipe = RECIPES[name]
     if turns is not None:
-        if name not in _WITH_TURNS:
+        if name not in TURNING_RECIPES:
             raise InputError(f"The {name} recipe has no harmonic or winding number.")
         if not (1 if name == "link" else 2) <= turns <= 12:
             raise InputError("Use a harmonic from 2 to 12, or a winding number from 1 to 12.")
-        recipe = _WITH_TURNS[name](turns)
+        recipe = TURNING_RECIPES[name](turns)
+    if features:
+        names = features.split(",")
+        if len(names) > len(recipe.features):
+            raise InputError(f"The {name} recipe presses on {len(recipe.features)} feature(s).")
+        changes["features"] = (*names, *recipe.features[len(names) :])
     return replace(recipe, **{key: change for key, change in changes.items() if change is not None})

@@ -12,10 +12,10 @@ from torch.nn import functional
 from foldviz.errors import InputError
 from foldviz.lab.penalties import Adversary, moment_gaps
 from foldviz.lab.recipes import HIDDEN_LAYERS, Recipe
+from foldviz.networks.mlp import Mlp
 from foldviz.progress import checkpoint
 from foldviz.values import Array
 
-Weights = list[tuple[Array, Array]]
 SNAPSHOTS = 40
 _INPUT_NOISE = 0.2
 _OFFSET, _SCALE = 4.0, 2.0  # keeps a shape clear of the ReLU's floor
@@ -107,7 +107,7 @@ class Trainer:
                 if done % max(1, self.recipe.steps // SNAPSHOTS) == 0 or done == self.recipe.steps:
                     yield done
 
-    def weights(self) -> Weights:
+    def mlp(self) -> Mlp:
         """The head as it stands, taking inputs that are neither centred nor scaled."""
         (first, bias), *rest = [
             (weight.detach().cpu().numpy().copy(), bias.detach().cpu().numpy().copy())
@@ -118,7 +118,7 @@ class Trainer:
         if self.target is not None:
             weight, bias = layers[self.depth]
             bias -= _OFFSET * weight[:, : self.target.shape[1]].sum(1)
-        return layers
+        return Mlp(*zip(*layers, strict=True))
 
     def _batch(self, size: int) -> tuple[Tensor, Tensor]:
         """Some rows, and their pre-activations at the pressed layer."""

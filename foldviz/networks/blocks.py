@@ -25,7 +25,9 @@ class Pass:
     tupled: bool
 
 
-def forward(loaded: Pretrained, ids: Tensor, cache: Any = None, keep: bool = False) -> tuple[Tensor, Any]:
+def forward(
+    loaded: Pretrained, ids: Tensor, cache: Any = None, keep: bool = False
+) -> tuple[Tensor, Any]:
     """The model's answer for each text: logits, its embedding, or its mean last state."""
     if loaded.kind == SENTENCE:
         features = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
@@ -66,7 +68,9 @@ def starting_from(loaded: Pretrained, depth: int, states: Tensor, tupled: bool) 
             block.forward = lambda *_, **__: (states, None) if tupled else states
             undo.callback(delattr, block, "forward")
         if not depth:
-            undo.enter_context(loaded.blocks[0].register_forward_pre_hook(replace_input, with_kwargs=True))
+            undo.enter_context(
+                loaded.blocks[0].register_forward_pre_hook(replace_input, with_kwargs=True)
+            )
         yield
 
 
@@ -82,5 +86,9 @@ def prefix_cache(cache: Any, depth: int, copies: int) -> Any:
     for at, layer in enumerate(repeated.layers):
         for name in ("keys", "values"):
             before = getattr(layer, name)[:, :, :-1]
-            setattr(layer, name, before if at < depth else before.expand(copies, *before.shape).flatten(0, 1))
+            setattr(
+                layer,
+                name,
+                before if at < depth else before.expand(copies, *before.shape).flatten(0, 1),
+            )
     return repeated

@@ -39,9 +39,17 @@ def as_batches(inputs: Any, labels: Any) -> tuple[list[Batch], Any]:
         first = first_tensor(whole)
         size = int(np.clip(_NUMBERS_PER_BATCH // max(1, first[:1].numel()), 8, 512))
         starts = range(0, len(first), size)
-        return [each_tensor(whole, lambda part, at=at: part[at : at + size]) for at in starts], labels  # type: ignore[misc]
-    in_order = isinstance(inputs.sampler, SequentialSampler) or not hasattr(inputs.dataset, "__getitem__")
-    if labels is not None and not in_order and not isinstance(inputs.dataset, torch.utils.data.IterableDataset):
+        return [
+            each_tensor(whole, lambda part, at=at: part[at : at + size]) for at in starts
+        ], labels  # type: ignore[misc]
+    in_order = isinstance(inputs.sampler, SequentialSampler) or not hasattr(
+        inputs.dataset, "__getitem__"
+    )
+    if (
+        labels is not None
+        and not in_order
+        and not isinstance(inputs.dataset, torch.utils.data.IterableDataset)
+    ):
         raise InputError(
             "This DataLoader reorders its rows, so they would not line up with the labels. "
             "Use shuffle=False, or leave out `labels` and let the loader yield them."

@@ -47,6 +47,7 @@ class ModuleNetwork:
             widths,
             tuple(f"output{at}" for at in range(self._outputs.shape[1])),
             cannot_read_text="A live module takes tensors, not text.",
+            is_live=True,
         )
 
     def is_instant(self, layer: str) -> bool:
@@ -73,7 +74,9 @@ class ModuleNetwork:
         with torch.enable_grad():
             for places, batch in self._batches_for(rows):
                 change = torch.zeros(gradients[places].shape, requires_grad=True)
-                total = (self._changed(batch, layer, change).cpu() * torch.as_tensor(weights[places])).sum()
+                total = (
+                    self._changed(batch, layer, change).cpu() * torch.as_tensor(weights[places])
+                ).sum()
                 if total.requires_grad:
                     found = torch.autograd.grad(total, change, materialize_grads=True)
                     gradients[places] = found[0].numpy()
@@ -118,14 +121,19 @@ class ModuleNetwork:
                 with torch.no_grad():
                     batch = self._batches[at]
                     outputs.append(as_array(self._run(batch, partial(record, batch))))
-                files = files or {name: stack.enter_context(tempfile.TemporaryFile()) for name in pooled}
+                files = files or {
+                    name: stack.enter_context(tempfile.TemporaryFile()) for name in pooled
+                }
                 if not pooled or list(pooled) != list(files):
                     raise InputError("The module must run the same layers on every batch.")
                 for name, layer in pooled.items():
                     check_layer(name, layer, int(self._starts[at]))
                     files[name].write(layer.tobytes())
             count = int(self._starts[-1])
-            layers = {name: np.memmap(file, np.float32, "r").reshape(count, -1) for name, file in files.items()}
+            layers = {
+                name: np.memmap(file, np.float32, "r").reshape(count, -1)
+                for name, file in files.items()
+            }
         return dict(layers), np.concatenate(outputs)
 
     def _run(self, batch: Batch, visit: Visitor) -> Tensor:
@@ -133,7 +141,10 @@ class ModuleNetwork:
         like = next(self._model.parameters(), torch.zeros(()))
         # Copies, since a module may change its inputs in place.
         batch = each_tensor(
-            batch, lambda part: part.to(like.device, like.dtype if part.is_floating_point() else None, copy=True)
+            batch,
+            lambda part: part.to(
+                like.device, like.dtype if part.is_floating_point() else None, copy=True
+            ),
         )
         count, calls, axis = len(first_tensor(batch)), Counter[str](), -1
 
@@ -142,21 +153,31 @@ class ModuleNetwork:
 
         def after(name: str | None, module: nn.Module, _: Any, result: Any) -> Any:
             nonlocal axis
-            axis = 1 if isinstance(module, _CHANNELS_FIRST) else -1 if isinstance(module, _CHANNELS_LAST) else axis
+            axis = (
+                1
+                if isinstance(module, _CHANNELS_FIRST)
+                else -1
+                if isinstance(module, _CHANNELS_LAST)
+                else axis
+            )
             states = first_tensor(result)
             if name is None or states is None or not states.is_floating_point():
                 return None
             calls[name] += 1
             if states.ndim < 2 or len(states) != count:
                 return None
-            changed = visit(name if calls[name] == 1 else f"{name}#{calls[name]}", states, units_axis(states))
+            changed = visit(
+                name if calls[name] == 1 else f"{name}#{calls[name]}", states, units_axis(states)
+            )
             if changed is None or isinstance(result, Tensor):
                 return changed
             return tuple(changed if part is states else part for part in result)
 
         with self._lock, _evaluating(self._model), ExitStack() as hooks:
             for module in self._model.modules():
-                hooks.enter_context(module.register_forward_hook(partial(after, self._watched.get(module))))
+                hooks.enter_context(
+                    module.register_forward_hook(partial(after, self._watched.get(module)))
+                )
             if isinstance(batch, Tensor) and batch.is_floating_point() and batch.ndim == 2:
                 changed = visit("input", batch, 1)
                 batch = batch if changed is None else changed
@@ -165,7 +186,11 @@ class ModuleNetwork:
         output = first_tensor(result)
         if output is None or output.ndim == 0 or len(output) != count:
             raise InputError("The module must return a tensor with one entry for each row.")
-        return output.reshape(count, -1) if output.ndim <= 2 else _pooled(batch, output, units_axis(output))
+        return (
+            output.reshape(count, -1)
+            if output.ndim <= 2
+            else _pooled(batch, output, units_axis(output))
+        )
 
 
 @contextmanager
@@ -191,9 +216,14 @@ def _chosen(model: nn.Module, names: Sequence[str] | None) -> dict[nn.Module, st
             level = [
                 name
                 for name in useful
-                if name.count(".") == depth or (name.count(".") < depth and not any(parts[name].children()))
+                if name.count(".") == depth
+                or (name.count(".") < depth and not any(parts[name].children()))
             ]
-            names = level if level and not isinstance(parts[level[0]], nn.ModuleList) or not names else names
+            names = (
+                level
+                if level and not isinstance(parts[level[0]], nn.ModuleList) or not names
+                else names
+            )
             if len(names) <= _MOST_LEAVES:
                 break
     return {parts[name]: name for name in names or ()}
@@ -209,5 +239,7 @@ def _kept(batch: Batch, states: Tensor, axis: int) -> Tensor:
 
 def _pooled(batch: Batch, states: Tensor, axis: int) -> Tensor:
     kept = _kept(batch, states, axis).float()
-    sums, counts = (part.movedim(axis, 1)[..., None].flatten(2).sum(2) for part in (states * kept, kept))
+    sums, counts = (
+        part.movedim(axis, 1)[..., None].flatten(2).sum(2) for part in (states * kept, kept)
+    )
     return sums / counts

@@ -37,7 +37,9 @@ def follow(description: Description, names: Sequence[str]) -> Followed:
     if len(names) > 2:
         raise InputError("Follow one output, or a pair of them.")
     count = len(description.outputs)
-    first, *second = (np.eye(1, count, description.outputs.index(name), np.float32)[0] for name in names)
+    first, *second = (
+        np.eye(1, count, description.outputs.index(name), np.float32)[0] for name in names
+    )
     if second:
         return Followed(f"{names[0].strip()} − {names[1].strip()}", first - second[0])
     if description.exclusive and count > 1:
@@ -45,12 +47,16 @@ def follow(description: Description, names: Sequence[str]) -> Followed:
     return Followed(names[0], first)
 
 
-def own_output(description: Description, outputs: Array, rows: Rows, feature: Feature) -> Followed | None:
+def own_output(
+    description: Description, outputs: Array, rows: Rows, feature: Feature
+) -> Followed | None:
     """The output named like the feature, or else the one that plainly predicts it."""
     if description.output_kind == TOKENS or not description.outputs:
         return None
     for name in description.outputs:
-        if name == feature.name or (description.exclusive and name.casefold() == feature.present.casefold()):
+        if name in (feature.name, f"{feature.name} (probe)") or (
+            description.exclusive and name.casefold() == feature.present.casefold()
+        ):
             return follow(description, [name])
     taken = {other.name for other in rows.features}
     scores = centred(outputs, description.exclusive)
@@ -76,8 +82,12 @@ def correlations(outputs: Array, features: Sequence[Feature], rows: Rows) -> Arr
     for at, feature in enumerate(features):
         known = train[~np.isnan(feature.values[train])]
         if len(known) > 1:
-            labels, scores = (part - part.mean(0) for part in (feature.values[known], outputs[known]))
-            found[at] = labels @ scores / (np.linalg.norm(labels) * np.linalg.norm(scores, axis=0) + 1e-12)
+            labels, scores = (
+                part - part.mean(0) for part in (feature.values[known], outputs[known])
+            )
+            found[at] = (
+                labels @ scores / (np.linalg.norm(labels) * np.linalg.norm(scores, axis=0) + 1e-12)
+            )
     return found
 
 
@@ -100,4 +110,11 @@ def infer_outputs(outputs: Array, rows: Rows) -> tuple[tuple[str, ...], str]:
             names[1 - output] = rows.features[feature].class_names[0]
             break
         agreement[feature], agreement[:, output] = 0, 0
+    # Outputs in the labels' own order vouch for one that the model has failed to learn.
+    in_order = [feature.name for feature in rows.features]
+    if count == len(in_order) and not exclusive:
+        agreeing = [
+            name == own for name, own in zip(names, in_order, strict=True) if name in in_order
+        ]
+        names = in_order if all(agreeing) and len(agreeing) > count / 2 else names
     return tuple(names), CLASSES if exclusive else LOGITS

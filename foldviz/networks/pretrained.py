@@ -96,7 +96,9 @@ class Pretrained:
 
     def _as_chat(self, text: str) -> str:
         message = [{"role": "user", "content": text}]
-        return self.tokenizer.apply_chat_template(message, tokenize=False, add_generation_prompt=True)
+        return self.tokenizer.apply_chat_template(
+            message, tokenize=False, add_generation_prompt=True
+        )
 
 
 @lru_cache(maxsize=2)

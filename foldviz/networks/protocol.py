@@ -30,6 +30,7 @@ class Description:
     cannot_run: str | None = None
     cannot_read_text: str | None = None
     chain: bool = False
+    is_live: bool = False
 
     @property
     def exclusive(self) -> bool:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.data.arrays import Stored
+from foldviz.data.arrays import loaded as read_stored
 from foldviz.data.cache import Entry, Plan
 from foldviz.errors import InputError, unknown
 from foldviz.networks.encoder import cut_note
@@ -41,7 +43,7 @@ class TransformerNetwork:
     pooling: str
     chat: bool
     texts: Array
-    captured: Entry | Mapping[str, Array]
+    captured: Entry | Mapping[str, Stored]
     answers: Array
     tokens: list[int] | None = None
     _passes: dict[bytes, Any] = field(default_factory=dict, init=False)
@@ -53,7 +55,11 @@ class TransformerNetwork:
         return False
 
     def activations(self, layer: str) -> Array:
-        return self.captured.layer(layer) if isinstance(self.captured, Entry) else self.captured[layer]
+        return (
+            self.captured.layer(layer)
+            if isinstance(self.captured, Entry)
+            else read_stored(self.captured[layer])
+        )
 
     def outputs(self) -> Array:
         return self.answers
@@ -99,7 +105,9 @@ class TransformerNetwork:
         whole._passes = self._passes
         chances = _probabilities(whole.resume(layer, rows, edit)[0]).mean(0)
         top = np.argsort(-chances)[:_TRACKED_TOKENS].tolist()
-        return dict(zip(_token_names(load(self.checkpoint), top), chances[top].tolist(), strict=True))
+        return dict(
+            zip(_token_names(load(self.checkpoint), top), chances[top].tolist(), strict=True)
+        )
 
     def _resumed(self, layer: str, rows: Array, changes: Any) -> Iterator[tuple[Array, slice, Any]]:
         """Outputs (versions, batch, outputs), with `changes` added to the layer's token states."""
@@ -124,7 +132,9 @@ class TransformerNetwork:
                 output = output if self.tokens is None else output[:, self.tokens]
                 yield batch, slice(start, start + step), output.unflatten(0, (len(some), -1))
 
-    def _first_passes(self, loaded: Pretrained, depth: int, rows: Array) -> Iterator[tuple[Any, ...]]:
+    def _first_passes(
+        self, loaded: Pretrained, depth: int, rows: Array
+    ) -> Iterator[tuple[Any, ...]]:
         import torch
 
         from foldviz.networks import blocks
@@ -137,6 +147,12 @@ class TransformerNetwork:
             ids = _ids(loaded, tokens, batch)
             run = blocks.whole_pass(loaded, ids, keep_cache=last_only)
             states, cache = run.states[depth], None
+            known = self.activations(_layer_names(loaded)[depth])[rows[batch]]
+            drift = np.linalg.norm(_pooled(states, tokens, batch) - known)
+            if not drift <= 0.01 * np.linalg.norm(known):
+                raise InputError(
+                    f"{self.checkpoint.name} is not the model that gave these activations."
+                )
             mask = torch.ones_like(states[:, :, :1])
             if tokens.positions is not None:
                 mask = mask * 0
@@ -167,7 +183,9 @@ def open_transformer(
             or getattr(loaded.config, "problem_type", None) == "multi_label_classification",
             "notes": cut_note(tokens.cut, loaded.limit),
         }
-        return Plan(_batches(tokens), lambda rows: _capture(loaded, tokens, rows), facts, "Capturing layers")
+        return Plan(
+            _batches(tokens), lambda rows: _capture(loaded, tokens, rows), facts, "Capturing layers"
+        )
 
     key = digest("transformer", source.version, pooling, chat, texts)
     entry = Entry.for_key(key).fill(plan)
@@ -213,13 +231,17 @@ def _capture(loaded: Pretrained, tokens: Tokens, rows: Array) -> dict[str, Array
     from foldviz.networks.blocks import whole_pass
 
     run = whole_pass(loaded, _ids(loaded, tokens, rows))
+    answer = run.states[-1][:, -1] if loaded.kind == CAUSAL else run.output
+    layers = zip(_layer_names(loaded), run.states, strict=True)
+    return {name: _pooled(states, tokens, rows) for name, states in layers} | {
+        _ANSWER: answer.cpu().numpy()
+    }
+
+
+def _pooled(states: Any, tokens: Tokens, rows: Array) -> Array:
     if tokens.positions is None:
-        pooled = [states.mean(1) for states in run.states]
-    else:
-        pooled = [states[range(len(rows)), tokens.positions[rows].tolist()] for states in run.states]
-    pooled.append(run.states[-1][:, -1] if loaded.kind == CAUSAL else run.output)
-    names = [*_layer_names(loaded), _ANSWER]
-    return {name: layer.cpu().numpy() for name, layer in zip(names, pooled, strict=True)}
+        return states.mean(1).cpu().numpy()
+    return states[range(len(rows)), tokens.positions[rows].tolist()].cpu().numpy()
 
 
 def _token_logits(loaded: Pretrained, last_states: Array, tokens: list[int] | None) -> Array:
@@ -248,7 +270,10 @@ def _plan_logits(loaded: Pretrained, last_states: Array, pins: Sequence[str]) ->
         pinned += ids
     tokens = list(dict.fromkeys(pinned + np.argsort(-chances)[:_TRACKED_TOKENS].tolist()))
     typed = dict(zip(pinned, pins, strict=True))
-    names = [typed.get(token, name) for token, name in zip(tokens, _token_names(loaded, tokens), strict=True)]
+    names = [
+        typed.get(token, name)
+        for token, name in zip(tokens, _token_names(loaded, tokens), strict=True)
+    ]
     return Plan(
         np.array_split(np.arange(len(last_states)), -(-len(last_states) // 256)),
         lambda rows: {_ANSWER: _token_logits(loaded, last_states[rows], tokens)},
@@ -259,7 +284,10 @@ def _plan_logits(loaded: Pretrained, last_states: Array, pins: Sequence[str]) ->
 
 def _token_names(loaded: Pretrained, tokens: list[int]) -> list[str]:
     names = [loaded.tokenizer.decode([token]).replace("\n", "\\n") for token in tokens]
-    return [f"{name}#{token}" if names.count(name) > 1 else name for name, token in zip(names, tokens, strict=True)]
+    return [
+        f"{name}#{token}" if names.count(name) > 1 else name
+        for name, token in zip(names, tokens, strict=True)
+    ]
 
 
 def _probabilities(logits: Array) -> Array:

@@ -1,5 +1,7 @@
 """The two probes of the audit grid, for all features of one layer at once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from foldviz.probes.basis import Basis, fit_basis
@@ -31,10 +33,10 @@ class LayerProbes:
 def probe_layer(sample: Sample) -> LayerProbes:
     basis = fit_basis(sample.x[sample.train])
     rotated = basis.rotate(sample.x)
-    weights, biases = linear_probes(rotated, sample)
-    linear = weights @ rotated.T + biases[:, None]
-    linear_validation = validation_scores(linear, sample)
-    nonlinear = linear.copy()
+    probes = linear_probes(rotated, sample)
+    weights, biases = probes.trial[:, :-1], probes.trial[:, -1]
+    linear, nonlinear = applied(probes.final, rotated[sample.test]), applied(probes.trial, rotated)
+    linear_validation = validation_scores(nonlinear, sample)
     if basis.rank:
         scale = probe_whitening(basis)
         rotated *= scale
@@ -44,7 +46,9 @@ def probe_layer(sample: Sample) -> LayerProbes:
         for start in range(0, len(weights), _FEATURES_AT_ONCE):
             some = slice(start, start + _FEATURES_AT_ONCE)
             mlps = train_mlps(
-                starting_from_linear((trust[:, None] * weights / scale)[some], (trust * biases)[some]),
+                starting_from_linear(
+                    (trust[:, None] * weights / scale)[some], (trust * biases)[some]
+                ),
                 rotated,
                 sample.labels[some],
                 (sample.train, sample.validation),
@@ -53,13 +57,13 @@ def probe_layer(sample: Sample) -> LayerProbes:
             )
             nonlinear[some, sample.train_count :] = mlps.scores(rotated[sample.train_count :])
     return LayerProbes(
-        linear[:, sample.test].copy(),
+        linear,
         nonlinear[:, sample.test].copy(),
         linear_validation,
         validation_scores(nonlinear, sample),
         basis.mean,
-        basis.rotation @ weights.T,
-        biases,
+        basis.rotation @ probes.final[:, :-1].T,
+        probes.final[:, -1],
         basis.live_units,
         basis.rank,
     )
@@ -76,32 +80,51 @@ def validation_scores(scores: Array, sample: Sample) -> Array:
     return np.array([score(*row) for row in rows])
 
 
-def linear_probes(rotated: Array, sample: Sample) -> tuple[Array, Array]:
+@dataclass(frozen=True)
+class LinearProbes:
+    """`trial` was fitted on training rows, for choosing; `final` on validation rows too.
+
+    Both are (features, columns + 1), with the bias last.
+    """
+
+    trial: Array
+    final: Array
+
+
+def linear_probes(rotated: Array, sample: Sample) -> LinearProbes:
     """Logistic (or ridge) regression at C = 1, unless another strength is plainly better.
 
     A linear feature must never pass for hidden just because one strength suited it badly.
     """
     x, checked = rotated[sample.train], rotated[sample.validation]
-    weights = np.zeros((len(sample.labels), x.shape[1]), np.float32)
-    biases = np.zeros(len(sample.labels), np.float32)
-    best = np.full(len(biases), -np.inf)
-    for attempt, penalty in enumerate((1.0, len(x) / 4, len(x) / 100, 1e-4)):
-        for numeric, loss in ((False, logistic), (True, squared)):
-            open_features = np.flatnonzero((sample.numeric == numeric) & ~(best > 0.99))
+    trial = np.zeros((len(sample.labels), x.shape[1] + 1), np.float32)
+    final, best, chosen = trial.copy(), np.full(len(trial), -np.inf), np.ones(len(trial))
+    for numeric, loss in ((False, logistic), (True, squared)):
+        own = sample.numeric == numeric
+        for attempt, penalty in enumerate((1.0, len(x) / 4, len(x) / 100, 1e-4)):
+            open_features = np.flatnonzero(own & ~(best > 0.99))
             if not len(open_features):
-                continue
+                break
             fits = fit_linear(x, sample.labels[open_features, sample.train], penalty, loss)
-            for feature, weight, bias in zip(open_features, *fits, strict=True):
+            for feature, fit in zip(open_features, np.column_stack(fits), strict=True):
                 labels = sample.labels[feature, sample.validation]
-                found = score(checked @ weight + bias, labels, numeric)
+                found = score(applied(fit[None], checked)[0], labels, numeric)
                 floor = -np.inf if numeric else min(0.9, 0.5 + 3 * chance_error(labels))
                 if not attempt or found > max(best[feature] + 0.005, floor):
-                    weights[feature], biases[feature], best[feature] = weight, bias, found
-    return weights, biases
+                    trial[feature], best[feature], chosen[feature] = fit, found, penalty
+        if own.any():
+            labels = sample.labels[own, sample.seen]
+            final[own] = np.column_stack(
+                fit_linear(rotated[sample.seen], labels, chosen[own], loss, start=trial[own])
+            )
+    return LinearProbes(trial, final)
+
+
+def applied(probes: Array, x: Array) -> Array:
+    return probes[:, :-1] @ x.T + probes[:, -1:]
 
 
 def linear_scores(sample: Sample) -> Array:
-    """(features, rows) from the ordinary linear probe."""
+    """(features, held-out rows) from the ordinary linear probe."""
     rotated = fit_basis(sample.x[sample.train]).rotate(sample.x)
-    weights, biases = linear_probes(rotated, sample)
-    return weights @ rotated.T + biases[:, None]
+    return applied(linear_probes(rotated, sample).final, rotated[sample.test])

@@ -35,11 +35,13 @@ def fit_linear(
     loss: Loss = logistic,
     tolerance: float = 1e-5,
     most_steps: int = 60,
+    start: Array | None = None,
 ) -> tuple[Array, Array]:
     """Minimise the summed loss plus `penalty` * |w|² / 2, so a penalty is scikit-learn's 1 / C.
 
     `x` is (rows, columns), centred, and converges fastest when its columns are uncorrelated.
-    `targets` is (models, rows), NaN where a model skips a row. Returns weights
+    `targets` is (models, rows), NaN where a model skips a row. `start` holds weights with the
+    bias last. Returns weights
     (models, columns) and biases (models,).
     """
     backend = backend_for(x.size)
@@ -50,7 +52,8 @@ def fit_linear(
     design = put(np.column_stack([x, np.ones(len(x), np.float32)]))
     mask, goal = put(known), put(np.where(known, targets, 0))
     weights, direction, last_gradient = (xp.zeros_like(penalty) for _ in range(3))
-    scores, last_size = xp.zeros_like(goal), xp.ones_like(goal[:, 0])
+    weights = weights if start is None else put(start)
+    scores, last_size = weights @ design.T, xp.ones_like(goal[:, 0])
 
     def derivatives(at: Any) -> tuple[Any, Any]:
         slope, curvature = loss(xp, at, goal)

@@ -92,7 +92,9 @@ def chance_probability(scores: Array, labels: Array, groups: Array, numeric: boo
     if few and clustering < 1.1 and 1e-7 < probability < 0.01:  # the normal tail is too heavy
         from scipy.stats import mannwhitneyu
 
-        test = mannwhitneyu(scores[present], scores[~present], alternative="greater", method="exact")
+        test = mannwhitneyu(
+            scores[present], scores[~present], alternative="greater", method="exact"
+        )
         return float(test.pvalue)
     return probability
 

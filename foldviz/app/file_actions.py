@@ -1,0 +1,164 @@
+"""Opening, saving and exporting. Whatever fails, the open study stays open."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
+
+from foldviz.app.open_dialog import OpenDialog
+from foldviz.app.preferences import remember_source
+from foldviz.app.session import Session
+from foldviz.errors import InputError
+from foldviz.jobs.runners import Job
+from foldviz.options import Options
+from foldviz.sources import open_source
+from foldviz.storage.saved import SUFFIX, save_as_seen
+from foldviz.study import Study
+from foldviz.view import Twin, View
+
+_Button = QMessageBox.StandardButton
+
+
+class FileActions:
+    def __init__(self, session: Session, window: QMainWindow) -> None:
+        self._session, self._window = session, window
+        self._latest = 0
+
+    def study(self) -> Study:
+        if self._session.study is None:
+            raise InputError("Open a model first.")
+        return self._session.study
+
+    def open(self, options: Options, view: View | None = None) -> None:
+        self.when_safe(lambda: self._load(options, lambda study: self._adopt(study, view)))
+
+    def browse(self, source: str = "", data: str = "") -> None:
+        if options := self._asked("Open", source, data):
+            self.open(options)
+
+    def browse_second(self) -> None:
+        own = self.study().options
+        if options := self._asked(
+            "Open a second model on the same rows", "", own and own.data or ""
+        ):
+            self.open_second(options)
+
+    def open_second(self, options: Options) -> None:
+        self._load(options, self._adopt_second)
+
+    def dropped(self, paths: list[Path]) -> None:
+        """A model opens at once; one that needs a table, or a table alone, goes to the dialog."""
+        tables = [path for path in paths if path.suffix.lower() in (".csv", ".jsonl", ".parquet")]
+        sources = [path for path in paths if path not in tables]
+        if (
+            sources
+            and (sources[0].is_dir() or sources[0].suffix == SUFFIX)
+            and not tables
+            and not (sources[0] / "config.json").exists()
+        ):
+            self.open(Options(str(sources[0])))
+        else:
+            data = [*tables, *sources[1:]]
+            self.browse(str(sources[0]) if sources else "", str(data[0]) if data else "")
+
+    def save(self, then: Callable[[], None] = lambda: None) -> None:
+        study = self.study()
+        if path := self._target("Save study", study.name + SUFFIX, f"foldviz study (*{SUFFIX})"):
+            self.save_to(path, then)
+
+    def save_to(self, path: Path, then: Callable[[], None] = lambda: None) -> None:
+        session, study = self._session, self.study()
+        bookmarks = study.bookmarks
+
+        def saved() -> None:
+            if session.study is study and study.bookmarks is bookmarks:
+                session.unsaved = False
+            then()
+
+        self.write(Job(save_as_seen, (path, session.view, bookmarks), study), path, saved)
+
+    def report(self) -> None:
+        from foldviz.figures.report import write_report
+
+        if path := self._target("Export report", f"{self.study().name}.html", "Web page (*.html)"):
+            self.write(Job(write_report, (path,), self.study()), path)
+
+    def write(self, job: Job, path: Path, then: Callable[[], None] = lambda: None) -> None:
+        def written(_: Any) -> None:
+            self._window.statusBar().showMessage(f"Saved {path}", 8000)
+            then()
+
+        self._session.requests.start("files", job, written, self._session.complain)
+
+    def when_safe(self, go_on: Callable[[], None]) -> None:
+        """Carry on, once any unsaved bookmarks and features are saved or given up."""
+        answer = _Button.Discard
+        if self._session.unsaved:
+            question = "This study has unsaved bookmarks or features. Save it first?"
+            answer = QMessageBox.question(
+                self._window,
+                "Unsaved work",
+                question,
+                _Button.Save | _Button.Discard | _Button.Cancel,
+                _Button.Save,
+            )
+        if answer == _Button.Save:
+            self.save(go_on)
+        elif answer == _Button.Discard:
+            go_on()
+
+    def _asked(self, title: str, source: str, data: str) -> Options | None:
+        dialog = OpenDialog(self._session, self._window, title, source, data)
+        options = dialog.options() if dialog.exec() else None
+        dialog.deleteLater()
+        return options
+
+    def _target(self, title: str, name: str, kinds: str) -> Path | None:
+        dialog = QFileDialog(
+            self._window,
+            title,
+            name,
+            kinds,
+            acceptMode=QFileDialog.AcceptMode.AcceptSave,
+            defaultSuffix=Path(name).suffix[1:],
+        )
+        chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+        dialog.deleteLater()
+        return chosen
+
+    def _load(self, options: Options, adopt: Callable[[Study], None]) -> None:
+        self._latest += 1
+        session, ticket = self._session, self._latest
+
+        def arrived(study: Study) -> None:
+            if ticket == self._latest:
+                remember_source(study.name, options)
+                adopt(study)
+
+        session.requests.cancel_started("analysis")
+        session.requests.start("analysis", Job(open_source, (options,)), arrived, session.complain)
+
+    def _adopt(self, study: Study, view: View | None) -> None:
+        if (
+            view is not None and self._session.study is not None
+        ):  # the same study, with more pinned tokens
+            study.bookmarks = self._session.study.bookmarks
+        self._session.open(study, view)
+
+    def _adopt_second(self, other: Study) -> None:
+        session = self._session
+        if other.rows.fingerprint() != self.study().rows.fingerprint():
+            session.complain(
+                InputError("The second model must be opened on the same rows, labels and split.")
+            )
+            return
+        session.other = other
+        session.go(
+            replace(
+                session.view,
+                twin=Twin(None if session.view.layer in other.layers else other.layers[0]),
+            )
+        )
+        session.refresh("scene", "chart")

@@ -1,0 +1,130 @@
+"""Small widgets, made so that users' text always stays text."""
+
+import html
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+
+def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
+    """`role` picks a look from the style sheet."""
+    made = QLabel(text)
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setWordWrap(wrap)
+    made.setProperty("role", role)
+    if wrap:
+        made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        made.setMinimumWidth(40)
+    return made
+
+
+def tip(text: str) -> str:
+    """Tooltips are always read as rich text."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def literal(text: str) -> str:
+    """For buttons and menus, where & marks a shortcut."""
+    return text.replace("&", "&&")
+
+
+def button(
+    text: str, action: Callable[[], object], hint: str = "", checkable: bool = False
+) -> QPushButton:
+    made = QPushButton(literal(text))
+    made.setCheckable(checkable)
+    made.setToolTip(hint and tip(hint))
+    made.clicked.connect(lambda: action())
+    return made
+
+
+class Choice(QComboBox):
+    """A drop-down of Python values that reports only the user's own choices."""
+
+    def __init__(
+        self, name: str, chosen: Callable[[Any], object] = lambda _: None, letters: int = 8
+    ) -> None:
+        super().__init__()
+        self._options: list[tuple[str, Any]] = []
+        self.setAccessibleName(name)
+        self.setToolTip(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(letters)
+        self.setMaxVisibleItems(26)
+        self.activated.connect(lambda _: chosen(self.value))
+
+    @property
+    def value(self) -> Any:
+        return self._options[self.currentIndex()][1] if self.currentIndex() >= 0 else None
+
+    def offer(self, options: Iterable[tuple[str, Any]]) -> "Choice":
+        options = list(options)
+        if options != self._options:
+            self._options = options
+            with QSignalBlocker(self):
+                self.clear()
+                self.addItems([text for text, _ in options])
+        return self
+
+    def select(self, value: Any) -> None:
+        values = [option for _, option in self._options]
+        self.setCurrentIndex(values.index(value) if value in values else -1)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(480, self.view().sizeHintForColumn(0) + 40))
+        super().showPopup()
+
+
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+
+
+def _filled(layout: QBoxLayout, parts: tuple[Part, ...], margin: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(6)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+    return layout
+
+
+def row(*parts: Part, margin: int = 0) -> QBoxLayout:
+    """None is a stretch, and a pair gives its part a share of the spare room."""
+    return _filled(QHBoxLayout(), parts, margin)
+
+
+def column(*parts: Part, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin)
+
+
+def holding(layout: QLayout) -> QWidget:
+    made = QWidget()
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area

@@ -1,0 +1,171 @@
+"""The main window: it puts the panels together, and takes them apart again."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QTabWidget, QWidget
+
+from foldviz.app.banner import Banner
+from foldviz.app.charts_tab import ChartsTab
+from foldviz.app.export_dialog import ExportDialog
+from foldviz.app.file_actions import FileActions
+from foldviz.app.finding_panel import FindingPanel
+from foldviz.app.grid_panel import GridPanel
+from foldviz.app.lab_tab import LabTab
+from foldviz.app.menus import Menus
+from foldviz.app.model_panel import ModelPanel
+from foldviz.app.patch_panel import PatchPanel
+from foldviz.app.preferences import preferences
+from foldviz.app.requests import Requests
+from foldviz.app.rows_panel import RowsPanel
+from foldviz.app.session import Session
+from foldviz.app.status import Status
+from foldviz.app.theme import apply_theme
+from foldviz.app.tour import Tour
+from foldviz.app.view_tab import ViewTab
+from foldviz.app.widgets import button, column, holding
+from foldviz.jobs.runners import ProcessRunner
+from foldviz.locations import RESOURCES
+from foldviz.scene.palette import DARK, LIGHT, Theme
+
+_Side = Qt.DockWidgetArea
+
+
+class Window(QMainWindow):
+    def __init__(self, first_worker: ProcessRunner | None = None) -> None:
+        super().__init__()
+        self.session = session = Session(Requests(first_worker))
+        self.files, self.menus = FileActions(session, self), Menus(self)
+        self.views, self.charts, self.lab = (
+            ViewTab(session),
+            ChartsTab(session, self.export),
+            LabTab(session, self.files),
+        )
+        self.model, self.grid = (
+            ModelPanel(session, self.files.open, self.files.browse),
+            GridPanel(session),
+        )
+        self.finding = FindingPanel(session, self.show_chart, lambda: self.show_chart(None))
+        self.patch, self.rows = (
+            PatchPanel(session),
+            RowsPanel(session, self.views, self.menus.selected),
+        )
+        self.tour, self.status = Tour(session, self.show_chart), Status(session)
+        self.errors: Banner = Banner("error", button("Dismiss", lambda: self.errors.hide()))
+        self.tabs = QTabWidget(documentMode=True)
+        for tab, title in ((self.views, "3-D view"), (self.charts, "Charts"), (self.lab, "Lab")):
+            self.tabs.addTab(tab, title)
+        centre = column(self.errors, self.tour.banner, (self.tabs, 1))
+        centre.setSpacing(0)
+        self.setCentralWidget(holding(centre))
+        self.setStatusBar(self.status)
+        self._arrange()
+        self.menus.fill()
+        self.finding.diagnosed.connect(self.grid.show_cell)
+        session.failed.connect(self.errors.say)
+        session.opened.connect(self._opened)
+        self.setAcceptDrops(True)
+        self.setWindowTitle("foldviz")
+        self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "foldviz.svg")))
+        system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self._set_theme(DARK if preferences().value("dark", system_dark, bool) else LIGHT)
+        self.views.viewport.setFocus()
+        self._closing = False
+
+    def _arrange(self) -> None:
+        self.docks: dict[str, QDockWidget] = {}
+        left, right = _Side.LeftDockWidgetArea, _Side.RightDockWidgetArea
+        panels: tuple[tuple[str, QWidget, _Side], ...] = (
+            ("Model", self.model, left),
+            ("Audit", self.grid, left),
+            ("Finding", self.finding, right),
+            ("Patch", self.patch, right),
+            ("Rows", self.rows, _Side.BottomDockWidgetArea),
+        )
+        for title, panel, side in panels:
+            dock = self.docks[title] = QDockWidget(title, self)
+            dock.setWidget(panel)
+            features = QDockWidget.DockWidgetFeature
+            dock.setFeatures(
+                features.DockWidgetMovable
+                | (
+                    features.DockWidgetClosable
+                    if title == "Rows"
+                    else features.NoDockWidgetFeatures
+                )
+            )
+            self.addDockWidget(side, dock)
+        self.setCorner(Qt.Corner.BottomRightCorner, right)
+        self.docks["Rows"].hide()
+        self.docks["Rows"].visibilityChanged.connect(lambda _: self.rows.follow())
+        self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
+        model, audit, finding, patch, rows = self.docks.values()
+        self.resizeDocks([audit, patch], [350, 340], Qt.Orientation.Horizontal)
+        self.resizeDocks(
+            [model, audit, finding, patch, rows], [190, 550, 320, 420, 240], Qt.Orientation.Vertical
+        )
+
+    def show_chart(self, kind: str | None) -> None:
+        """Or with None, the 3-D view."""
+        if kind is not None:
+            self.charts.show_kind(kind)
+        self.tabs.setCurrentWidget(self.views if kind is None else self.charts)
+
+    def export(self) -> None:
+        self.files.study()
+        dialog = ExportDialog(
+            self.session,
+            self.files,
+            self,
+            self.charts.kind.value if self.charts.isVisible() else "view",
+        )
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+
+    def focus_text(self) -> None:
+        self.show_chart(None)
+        self.views.text.setFocus()
+
+    def find_rows(self) -> None:
+        self.docks["Rows"].show()
+        self.rows.search.setFocus()
+
+    def list_selection(self) -> None:
+        self.docks["Rows"].show()
+        self.rows.only_selected.setChecked(True)
+
+    def choose_theme(self, theme: Theme) -> None:
+        preferences().setValue("dark", theme is DARK)
+        self._set_theme(theme)
+
+    def _set_theme(self, theme: Theme) -> None:
+        apply_theme(self, theme)
+        self.session.set_theme(theme)
+
+    def _opened(self) -> None:
+        self.errors.hide()
+        self.setWindowTitle(f"{self.files.study().name} – foldviz")
+        if self.tabs.currentWidget() is self.lab:
+            self.show_chart(None)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        QTimer.singleShot(0, self, lambda: self.files.dropped(paths))  # let the drag end first
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.session.unsaved and not self._closing:
+            event.ignore()
+            self.files.when_safe(self._close_now)
+            return
+        self.session.requests.close()
+        for port in self.views.viewports:
+            port.shut_down()
+        super().closeEvent(event)
+
+    def _close_now(self) -> None:
+        self._closing = True
+        QTimer.singleShot(0, self, self.close)

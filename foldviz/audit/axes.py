@@ -1,0 +1,48 @@
+"""A feature's own subspace, and the three axes that show it."""
+
+import numpy as np
+
+from foldviz.audit.results import Diagnosis
+from foldviz.audit.workbench import Workbench
+from foldviz.geometry.frames import Frame, Subspace, completed, make_subspace, standardised
+from foldviz.geometry.search import whitened_sample
+from foldviz.geometry.subspace import bounded, moment_spectrum
+from foldviz.probes.grid import LayerProbes
+
+
+def feature_subspace(
+    bench: Workbench, probes: LayerProbes, feature: int, diagnosis: Diagnosis
+) -> Subspace:
+    """The shape's subspace, or else the linear probe's axis, written with other labels held fixed."""
+    if diagnosis.subspace is not None:
+        return diagnosis.subspace
+    read = standardised(bench.training, probes.directions[:, [feature]])
+    return make_subspace(bench.training, read, 0, bench.other_labels(feature)[bench.sample.train])
+
+
+def raw_subspace(bench: Workbench, feature: int) -> Subspace:
+    """The top eigenvector of the classes' covariance difference, read and written as it is."""
+    sample = bench.sample.only(feature).binary()
+    centre = sample.x[sample.train].mean(0)
+    centred = sample.x[sample.train] - centre
+    axis = moment_spectrum(centred, sample.y[sample.train])[1][:, :1]
+    return Subspace(centre, axis, axis.T, (centred @ axis).std(0))
+
+
+def feature_frame(
+    bench: Workbench, feature: int, diagnosis: Diagnosis, subspace: Subspace
+) -> Frame:
+    shape, name = diagnosis.shape, diagnosis.cell.feature
+    if shape is None or shape.name == "masked":
+        frame = Frame(subspace.centre, subspace.read[:, :1], (f"{name} direction",))
+        return completed(bench.training, frame)
+    stem = f"{name} {'subspace' if shape.name == 'unnamed' else shape.name}"
+    names = (
+        [f"{stem} axis"]
+        if subspace.size == 1
+        else [f"{stem} {at + 1}" for at in range(subspace.size)]
+    )
+    white, _ = whitened_sample(bench.sample, bench.whitened, feature)
+    contrasts = moment_spectrum(bounded(white.x[white.train]), white.y[white.train])[1][:, :6]
+    spare = (bench.whitened.matrix @ contrasts).astype(np.float32) if shape.name == "fold" else None
+    return completed(bench.training, Frame(subspace.centre, subspace.read, tuple(names)), spare)

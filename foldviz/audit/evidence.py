@@ -1,0 +1,174 @@
+"""Everything behind one cell's verdict: the costly rungs, the controls and the second moments."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from foldviz.audit.results import Diagnosis
+from foldviz.audit.workbench import Workbench
+from foldviz.errors import InputError
+from foldviz.geometry.frames import project
+from foldviz.geometry.search import whitened_sample
+from foldviz.geometry.subspace import moment_spectrum
+from foldviz.probes.bootstrap import percentile_interval, resampled_scores
+from foldviz.probes.complexity import Complexity, decoding_complexity
+from foldviz.probes.controls import bag_of_words_scores, gated_aucs, shuffled_aucs
+from foldviz.probes.grid import LayerProbes
+from foldviz.probes.ladder import RUNGS, Climb, folds, held_out_scores
+from foldviz.probes.sample import Sample
+from foldviz.probes.scores import Estimate, auc, score
+from foldviz.probes.verdicts import AUC
+from foldviz.progress import report, tracked
+from foldviz.values import Array, value
+
+_SHOWN_EIGENVALUES = 12
+_WIDEST_SPECTRUM = 2048
+
+
+@value
+class Spectrum:
+    """Absent minus present covariance, and the classes along its top axis on held-out rows.
+
+    `variance_ratio` is the wider class's over the narrower's. `counts` is (2, bins).
+    """
+
+    eigenvalues: Array
+    variance_ratio: float
+    magnitude_auc: float
+    edges: Array
+    counts: Array
+
+
+@value
+class Evidence:
+    """Intervals come from 2,000 paired resamples. The ladder splits a numeric feature at its
+    median. `gates` holds the linear AUC within each value of another label, the best first."""
+
+    linear: Estimate
+    nonlinear: Estimate
+    gap: Estimate
+    ladder: dict[str, Estimate | None]
+    shuffled: tuple[float, float]
+    bag_of_words: Estimate | None
+    centroid_distance: float
+    label_correlations: dict[str, float]
+    live_units: int
+    rank: int
+    raw: Spectrum | None
+    whitened: Spectrum
+    gates: dict[str, float]
+    gated_by: tuple[str, ...]
+
+
+def gather_evidence(
+    bench: Workbench, probes: LayerProbes, feature: int, diagnosis: Diagnosis
+) -> Evidence:
+    own = _usable(bench, feature, diagnosis)
+    sample, labelled = own.binary(), ~np.isnan(bench.sample.labels[feature])
+    labels, groups = sample.y[sample.test], sample.groups[sample.test]
+    climb = Climb(sample)
+    rungs = {
+        rung: held_out_scores(climb, rung)
+        for rung in tracked(list(RUNGS), "Climbing the probe ladder")
+    }
+    texts = bench.rows.texts
+    rungs["words"] = None if texts is None else bag_of_words_scores(sample, texts[sample.ids])
+
+    report("Resampling")
+    scored = {name: scores for name, scores in rungs.items() if scores is not None}
+    resampled = resampled_scores(np.array(list(scored.values())), labels, groups)
+    ladder: dict[str, Estimate | None] = dict.fromkeys(rungs)
+    for (name, scores), again in zip(scored.items(), resampled, strict=True):
+        ladder[name] = percentile_interval(auc(scores, labels), again)
+    words = ladder.pop("words")
+    pair, numeric = (
+        np.array([probes.linear[feature, labelled[bench.sample.test]], diagnosis.scores]),
+        own.numeric[0],
+    )
+    low, high = (score(scores, own.y[own.test], numeric) for scores in pair)
+    again = resampled_scores(pair, own.y[own.test], groups, numeric)
+
+    report("Running the controls")
+    others = bench.other_features(feature)
+    names = [bench.rows.features[other].name for other in others]
+    gated = np.nan_to_num(gated_aucs(sample, bench.sample.binary().labels[others][:, labelled]))
+    order = [at for at in np.argsort(-gated[:, 0], kind="stable") if gated[at, 0]]
+    needed = max(0.85, (diagnosis.cell.linear_auc or 0.5) + AUC.gap)
+    x, y = sample.x[sample.seen], sample.y[sample.seen]
+    other_labels = bench.other_labels(feature)[labelled][sample.seen].T
+    return Evidence(
+        percentile_interval(low, again[0]),
+        percentile_interval(high, again[1]),
+        percentile_interval(high - low, again[1] - again[0]),
+        ladder,
+        shuffled_aucs(sample),
+        words,
+        float(np.linalg.norm(x[y == 1].mean(0) - x[y == 0].mean(0))),
+        {
+            name: float(np.corrcoef(other, own.y[sample.seen])[0, 1])
+            for name, other in zip(names, other_labels, strict=True)
+            if other.std()
+        },
+        probes.live_units,
+        probes.rank,
+        _spectrum(sample) if sample.x.shape[1] <= _WIDEST_SPECTRUM else None,
+        _spectrum(whitened_sample(bench.sample, bench.whitened, feature)[0]),
+        {names[at]: float(gated[at, 1]) for at in order},
+        tuple(names[at] for at in order if gated[at].min() >= needed),
+    )
+
+
+def cross_validate(bench: Workbench, feature: int, diagnosis: Diagnosis) -> dict[str, Array]:
+    """Each rung's AUC on five folds of all the rows; NaN where it does not apply."""
+    sample = _usable(bench, feature, diagnosis).binary()
+    if len(np.unique(sample.groups)) < 5:
+        raise InputError("Five folds need at least five groups.")
+    found = np.full((len(RUNGS), 5), np.nan)
+    for at, fold in enumerate(tracked(folds(sample), "Cross-validating")):
+        climb = Climb(fold)
+        for row, rung in enumerate(RUNGS if len(np.unique(fold.y[fold.train])) > 1 else ()):
+            scores = held_out_scores(climb, rung)
+            found[row, at] = np.nan if scores is None else auc(scores, fold.y[fold.test])
+    return dict(zip(RUNGS, found, strict=True))
+
+
+def measure_complexity(
+    bench: Workbench, probes: LayerProbes, feature: int, diagnosis: Diagnosis
+) -> Complexity:
+    """Within the feature's subspace where one is known: a probe's first layer can absorb the
+    projection, and finding it by descent would measure the search, not the code."""
+    sample = _usable(bench, feature, diagnosis).binary()
+    if diagnosis.subspace is not None and diagnosis.shape and diagnosis.shape.name != "unnamed":
+        return decoding_complexity(replace(sample, x=project(sample.x, diagnosis.subspace)))
+    white, _ = whitened_sample(bench.sample, bench.whitened, feature)
+    along = (sample.x - probes.centre) @ probes.directions[:, [feature]]
+    along /= along.std() + 1e-12
+    easy = (diagnosis.cell.linear_auc or 0) >= 0.9
+    return decoding_complexity(
+        replace(white, x=along if easy else np.hstack([along, white.x[:, :64]]))
+    )
+
+
+def _usable(bench: Workbench, feature: int, diagnosis: Diagnosis) -> Sample:
+    if diagnosis.scores is None or not bench.whitened.dimensions:
+        raise InputError(
+            diagnosis.cell.note or "Almost no row differs from the others in this layer."
+        )
+    return bench.sample.only(feature)
+
+
+def _spectrum(sample: Sample) -> Spectrum:
+    x, y = sample.x[sample.seen], sample.y[sample.seen]
+    within = x - np.where(y[:, None] == 1, x[y == 1].mean(0), x[y == 0].mean(0))
+    sizes, axes = moment_spectrum(within, y)
+    along, labels = (sample.x[sample.test] - x.mean(0)) @ axes[:, 0], sample.y[sample.test]
+    absent, present = (along[labels == side] for side in (0, 1))
+    wide, narrow = (absent, present) if sizes[0] > 0 else (present, absent)
+    edges = np.histogram_bin_edges(along, 40, tuple(np.quantile(along, [0.002, 0.998])))
+    return Spectrum(
+        sizes[:_SHOWN_EIGENVALUES],
+        float(wide.var() / (narrow.var() + 1e-20)),
+        auc(-np.sign(sizes[0]) * np.abs(along), labels),
+        edges,
+        np.array([np.histogram(side, edges)[0] for side in (absent, present)]),
+    )

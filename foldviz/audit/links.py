@@ -1,0 +1,105 @@
+"""The linking number of a feature's two classes, in three axes found for the purpose."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from foldviz.audit.diagnosis import layer_subspace, scaled
+from foldviz.audit.results import Diagnosis
+from foldviz.audit.workbench import Workbench
+from foldviz.geometry.frames import Frame, completed, principal_frame, project
+from foldviz.geometry.link import fit_link
+from foldviz.geometry.linking import FEWEST_POINTS, Linking, linking_number, measure_link
+from foldviz.geometry.readout import neighbour_readout
+from foldviz.geometry.search import leading, whitened_sample
+from foldviz.geometry.subspace import bounded, flat_subspaces, moment_spectrum
+from foldviz.probes.scores import Estimate
+from foldviz.progress import tracked
+from foldviz.values import Array, value
+
+
+@value
+class Link:
+    """A fact about the three axes of `frame`; `linear` is the whole layer's AUC, for comparison.
+
+    The controls are the same loops pulled apart, and the same points with shuffled labels.
+    """
+
+    linking: Linking
+    frame: Frame | None = None
+    measured_on: str | None = None
+    linear: Estimate | None = None
+    pulled_apart: int | None = None
+    shuffled: Linking | None = None
+
+    @property
+    def linking_number(self) -> int | None:
+        return self.linking.number
+
+    @property
+    def reason(self) -> str | None:
+        return self.linking.reason
+
+
+def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> Link:
+    sample, linear = bench.sample.only(feature).binary(), diagnosis.cell.linear
+    names = bench.rows.features[feature].class_names
+    if linear is None or bench.whitened.dimensions < 2:
+        return Link(Linking(None, diagnosis.cell.note or "The layer has only one live direction."))
+    if min(np.sum(sample.y[sample.train] == side) for side in (0, 1)) < FEWEST_POINTS:
+        return Link(Linking(None, f"Each class needs at least {FEWEST_POINTS} training rows."))
+    linking, space = diagnosis.linking, diagnosis.subspace
+    if linking is None or space is None:
+        white, _ = whitened_sample(bench.sample, bench.whitened, feature)
+        fits = []
+        for axes in tracked(_candidates(bench, feature), "Looking for two loops"):
+            fits.append(fit_link(white, axes, names))
+            if fits[-1].objection is None:
+                break
+        fit = fits[-1] if fits[-1].objection is None else fits[0]
+        space, scale = layer_subspace(bench, fit)
+        assert fit.linking is not None
+        linking = scaled(fit.linking, 1 / scale)
+    frame = Frame(
+        space.centre, space.read, tuple(f"link axis {at + 1}" for at in range(space.size))
+    )
+    if linking.number is None:
+        return Link(linking, completed(bench.training, frame), linear=linear)
+    points, labels, rows = project(sample.x[sample.test], frame), sample.y[sample.test], "held-out"
+    unseen = measure_link(points, labels, names)
+    if unseen.number is None:  # too few rows to trace the loops afresh
+        points, labels, rows = (
+            project(sample.x[sample.seen], frame),
+            sample.y[sample.seen],
+            "training",
+        )
+    elif unseen.number == linking.number:
+        linking = unseen
+    else:
+        return Link(
+            replace(unseen, number=None, reason="Training and held-out rows disagree."), frame
+        )
+    first, second = (loop.vertices for loop in linking.loops)
+    away = second + 2 * np.ptp(np.vstack([first, second]), axis=0)
+    shuffled = measure_link(points, np.random.default_rng(0).permutation(labels), names)
+    return Link(linking, frame, rows, linear, abs(round(linking_number(first, away))), shuffled)
+
+
+def _candidates(bench: Workbench, feature: int) -> list[Array]:
+    """Whitened axes that may hold two loops: triples first, then planes."""
+    white, _ = whitened_sample(bench.sample, bench.whitened, feature)
+    z, y, flat = white.x[white.train], white.y[white.train], bench.whitened.flat_axes
+    moments = moment_spectrum(bounded(z), y)[1]
+    widest = project(bench.training, principal_frame(bench.training))
+    principal = np.linalg.lstsq(bench.whitened.z[bench.sample.train], widest, rcond=None)[0]
+    separating = np.linalg.qr(np.column_stack([z.T @ (y - y.mean()), flat[:, :2]]))[0]
+    stacks = (flat, moments, separating)
+    subspaces = flat_subspaces(white, flat) + [
+        stack[:, :size] for stack in stacks for size in (2, 3)
+    ]
+    found = [neighbour_readout(white, axes) for axes in subspaces if axes.shape[1] > 1]
+    return [
+        *leading(found, 3, 4),
+        (principal / widest.std()).astype(np.float32),
+        *leading(found, 2, 2),
+    ]

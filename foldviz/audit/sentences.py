@@ -1,0 +1,193 @@
+"""Findings in plain words, for the window, the command line and the report alike."""
+
+from collections.abc import Iterable
+
+from foldviz.audit.evidence import Evidence
+from foldviz.audit.links import Link
+from foldviz.audit.results import Audit, Cell, Diagnosis, Shape
+from foldviz.geometry.cycle import ClassRing
+from foldviz.geometry.linking import Linking
+from foldviz.patching.circuit import Circuit
+from foldviz.patching.sweep import Sweep
+from foldviz.patching.use import CONFOUNDED, DECODABLE, USED, Use
+from foldviz.probes import verdicts
+from foldviz.probes.complexity import Complexity
+
+
+def listed(names: Iterable[object]) -> str:
+    *first, last = [str(name) for name in names] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def shape_phrase(shape: Shape) -> str:
+    if shape.name == "link":
+        return (
+            f"two linked loops (linking number {shape.linking_number})"
+            if shape.linking_number
+            else "two unlinked loops"
+        )
+    return {
+        "ring": f"a ring at harmonic {shape.harmonic}",
+        "xor": "an XOR",
+        "masked": "linear, but masked by outliers",
+        "unnamed": "a shape that foldviz cannot name",
+    }.get(shape.name, f"a {shape.name}")
+
+
+def headline(cell: Cell) -> str:
+    if cell.shape:
+        return f"{cell.feature} is {cell.verdict} at {cell.layer}: {shape_phrase(cell.shape)}."
+    if cell.verdict == verdicts.TOO_FEW_ROWS:
+        return f"{cell.feature} has too few rows for a verdict."
+    words = {verdicts.WEAK: "only weakly readable"}
+    return f"{cell.feature} is {words.get(cell.verdict, cell.verdict)} at {cell.layer}."
+
+
+def finding(diagnosis: Diagnosis) -> list[str]:
+    """What was found and how sure it is, to follow the headline."""
+    cell, said = diagnosis.cell, []
+    if cell.linear and cell.nonlinear and cell.gap and cell.rank:
+        said.append(
+            f"On {cell.held_out_rows:,} held-out rows a linear probe reads {cell.metric} "
+            f"{cell.linear} and {cell.reader} {cell.nonlinear}, with 95% intervals."
+        )
+    if cell.is_hidden and cell.gap:
+        said.append(
+            f"The gap, {cell.gap}, stays clear of zero after allowing for every cell tried."
+        )
+    if cell.verdict == verdicts.NOT_FOUND and cell.rank:
+        said.append(
+            f"That does not show it is absent: a shape can escape every probe among {cell.rank} directions."
+        )
+    if diagnosis.can_go_deeper:
+        said.append("The layer is too wide for the default search for rings and links.")
+    if diagnosis.side:
+        said.append(f"The side of the fold is {diagnosis.side[0]} (AUC {diagnosis.side[1]:.2f}).")
+    for name, harmonic in (diagnosis.shares_plane_with or {}).items():
+        said.append(f"It shares its plane with {name}, at harmonic {harmonic}.")
+    if diagnosis.outliers is not None and len(diagnosis.outliers):
+        said.append(f"{len(diagnosis.outliers):,} rows lie far out and blind the ordinary probe.")
+    return said + ([cell.note] if cell.note else [])
+
+
+def summary(audit: Audit) -> str:
+    if not audit.cells:
+        return "There are no labels to probe."
+    count, hidden = len(audit.cells), len(audit.hidden)
+    if not hidden:
+        return f"No hidden feature was found in {count} cell{'s' * (count > 1)}."
+    return f"A linear probe misses {hidden} of {count} cell{'s' * (count > 1)}."
+
+
+def use_sentence(use: Use) -> str:
+    measured = (
+        f"giving {use.rows} held-out rows the other class's coordinates moves {use.output} by "
+        f"{use.effect:.2f} standard deviations (random directions: up to {use.random_effect:.2f})"
+    )
+    if use.verdict == USED:
+        return (
+            f"The model uses it here: {measured} and flips {use.flipped_share:.0%} of its verdicts."
+        )
+    if use.verdict == DECODABLE:
+        return f"It is merely decodable here: {measured}."
+    if use.verdict == CONFOUNDED:
+        return "Whether the model uses it is confounded: the patch also moves correlated features, and they could explain the effect."
+    return f"Whether the model uses it is unclear: {measured}."
+
+
+def sweep_sentence(sweep: Sweep) -> str:
+    name, (low, high) = sweep.followed.name, sweep.data_range
+    inside = (sweep.tau >= low) & (sweep.tau <= high)
+    said = [
+        f"Over {sweep.rows:,} row{'s' * (sweep.rows > 1)} the mean {name} logit runs from "
+        f"{sweep.curve.min():.1f} to {sweep.curve.max():.1f}. The data lies between τ = {low:.1f} and {high:.1f}."
+    ]
+    if sweep.evenness is not None:
+        said.append(f"The curve is {sweep.evenness:.0%} even in τ.")
+    changed = {
+        other: share[inside].max(initial=0)
+        for other, share in sweep.changed_share.items()
+        if other != name
+    }
+    if changed:
+        worst = max(changed, key=lambda other: changed[other])
+        said.append(
+            f"Within that range the largest side effect flips {worst} on {changed[worst]:.0%} of rows."
+        )
+    return " ".join(said)
+
+
+def linking_sentence(linking: Linking) -> str:
+    if linking.number is None:
+        return f"No linking number in this projection. {linking.reason}"
+    return f"Linking number {linking.number} in this projection, the same across bin counts and resamples."
+
+
+def link_sentence(link: Link) -> str:
+    said = linking_sentence(link.linking)
+    if link.shuffled is not None:
+        shuffled = "none" if link.shuffled.number is None else link.shuffled.number
+        said += (
+            f" It was measured on {link.measured_on} rows; pulled apart the loops give "
+            f"{link.pulled_apart}, and shuffled labels give {shuffled}."
+        )
+    return said + (
+        f" A linear probe on the whole layer reads {link.linear}." if link.linear else ""
+    )
+
+
+def evidence_sentences(evidence: Evidence) -> list[str]:
+    spectrum = evidence.whitened
+    said = [
+        f"Bootstrap: linear {evidence.linear}, non-linear {evidence.nonlinear}, gap {evidence.gap}.",
+        "With shuffled labels the two probes read {:.2f} and {:.2f}.".format(*evidence.shuffled),
+    ]
+    if evidence.bag_of_words:
+        said.append(f"A bag of words, with no model, reads {evidence.bag_of_words}.")
+    said.append(
+        f"The class centroids are {evidence.centroid_distance:.3g} apart, in a layer with "
+        f"{evidence.live_units} live units and rank {evidence.rank}."
+    )
+    if evidence.label_correlations:
+        other, size = max(evidence.label_correlations.items(), key=lambda item: abs(item[1]))
+        said.append(f"The most correlated other label is {other} ({size:+.3f}).")
+    for name, one in (("raw", evidence.raw), ("whitened", spectrum)):
+        if one is not None:
+            said.append(
+                f"Along the top {name} covariance-difference axis the variance ratio is "
+                f"{one.variance_ratio:.1f} and the magnitude reads {one.magnitude_auc:.2f}."
+            )
+    if evidence.gated_by:
+        gates = listed(f"{name} ({evidence.gates[name]:.2f})" for name in evidence.gated_by)
+        said.append(f"It becomes linear once another label is held fixed: {gates}.")
+    elif evidence.gates:
+        said.append("No other label gates it.")
+    return said
+
+
+def complexity_sentence(complexity: Complexity) -> str:
+    units = complexity.fewest_units
+    if units is None:
+        return f"No probe of up to {max(complexity.aucs)} ReLU units reaches AUC 0.90."
+    return f"A probe needs {units} ReLU unit{'s' * (units > 1)} to reach AUC 0.90."
+
+
+def power_sentence(power: dict[str, bool]) -> str:
+    found, missed = ([name for name in power if power[name] == side] for side in (True, False))
+    return (
+        f"Planted in this layer with these rows, the audit finds: {listed(found) or 'no shape'}. "
+        f"It misses: {listed(missed) or 'none'}."
+    )
+
+
+def circuit_sentence(circuit: Circuit) -> str:
+    return f"In {circuit.layer}, the units that read +s are {listed(circuit.plus_units)}; those that read −s are {listed(circuit.minus_units)}."
+
+
+def class_ring_sentence(column: str, ring: ClassRing) -> str:
+    if not ring.is_ring:
+        return f"The class means of {column} do not form a ring: {ring.reason}."
+    return (
+        f"The class means of {column} lie on a ring, {ring.reason} (p = {ring.probability:.1g}): "
+        f"{' → '.join(ring.order)}. The plane holds {ring.plane_share:.0%} of their variance."
+    )

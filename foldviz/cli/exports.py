@@ -1,0 +1,166 @@
+"""The commands that write a file."""
+
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from foldviz.cli.analyses import opened
+from foldviz.cli.output import Answer, table
+from foldviz.cli.parser import second_options
+from foldviz.data.cache import cap_bytes, folder_size, trim_cache
+from foldviz.errors import InputError, reading, unknown
+from foldviz.figures.export import check_format, export_chart, export_figure
+from foldviz.figures.lab_charts import sweep_chart
+from foldviz.figures.names import KINDS
+from foldviz.figures.page import Page
+from foldviz.figures.tables import export_rows, row_table
+from foldviz.lab.sweeps import SWEEPS, read_sweep
+from foldviz.locations import cache_folder
+from foldviz.scene.opening import first_view, view_from_text, view_of
+from foldviz.scene.selecting import filtered_rows
+from foldviz.sources import open_source
+from foldviz.storage.saved import save_study
+from foldviz.study import Study
+from foldviz.view import COLOUR_KINDS, TSNE, UNITS, Axes, Camera, Colour, Filter, Patch, Twin, View
+
+_MOST_LISTED = 50
+
+
+def _written(path: Path) -> Answer:
+    return Answer([f"Wrote {path}"], {"path": str(path)})
+
+
+def figure(arguments: Namespace) -> Answer:
+    if arguments.kind not in KINDS:
+        raise unknown("kind of figure", arguments.kind, KINDS)
+    check_format(arguments.out)
+    page = Page(
+        arguments.preset, arguments.size, arguments.dpi, arguments.transparent, arguments.caption
+    )
+    if arguments.kind in SWEEPS:
+        export_chart(
+            sweep_chart(read_sweep(arguments.kind, Path(arguments.source))), arguments.out, page
+        )
+    else:
+        study, other = (
+            opened(arguments),
+            arguments.against and open_source(second_options(arguments)),
+        )
+        export_figure(study, _view(study, arguments), arguments.kind, arguments.out, page, other)
+    return _written(arguments.out)
+
+
+def _view(study: Study, arguments: Namespace) -> View:
+    bookmarks = {bookmark.name: bookmark.view for bookmark in study.bookmarks}
+    if arguments.bookmark is not None and arguments.bookmark not in bookmarks:
+        raise unknown("bookmark", arguments.bookmark, bookmarks)
+    view = (
+        view_from_text(arguments.view)
+        if arguments.view
+        else bookmarks.get(arguments.bookmark) or view_of(study, arguments.layer, arguments.feature)
+    )
+    if arguments.axes:
+        kind, _, names = arguments.axes.partition(":")
+        with reading("--axes", "units"):
+            axes = (
+                Axes(kind, units=tuple(map(int, names.split(","))))
+                if kind == UNITS
+                else Axes(kind, tuple(filter(None, names.split(","))))
+            )
+        view = replace(view, axes=axes, camera=Camera(0, 0) if kind == TSNE else view.camera)
+    if name := arguments.colour:
+        kind, _, output = name.partition(":")
+        by_output = kind in COLOUR_KINDS and name not in (*study.features, *study.rows.columns)
+        view = replace(
+            view,
+            colour=Colour(kind, output or None)
+            if by_output
+            else Colour("feature" if name in study.features else "column", name),
+        )
+    changes = {
+        "patch": None if arguments.tau is None else Patch(setting=(arguments.tau,)),
+        "camera": arguments.camera and Camera(*arguments.camera),
+        "text": arguments.sentence,
+        "output": arguments.output and tuple(arguments.output),
+        "twin": Twin(arguments.beside)
+        if arguments.beside or (arguments.against and view.twin is None)
+        else None,
+        "filter": None if _filter(arguments) == Filter() else _filter(arguments),
+    }
+    return replace(view, **{name: change for name, change in changes.items() if change is not None})
+
+
+def _filter(arguments: Namespace) -> Filter:
+    if arguments.having and arguments.lacking:
+        raise InputError("Give --having or --lacking, not both.")
+    label = (
+        (arguments.having, 1)
+        if arguments.having
+        else (arguments.lacking, 0)
+        if arguments.lacking
+        else None
+    )
+    return Filter(
+        arguments.search, arguments.regex, label, arguments.outcome, arguments.held_out or None
+    )
+
+
+def rows(arguments: Namespace) -> Answer:
+    study = opened(arguments)
+    view = replace(
+        first_view(study),
+        filter=_filter(arguments),
+        output=arguments.output and tuple(arguments.output),
+    )
+    view = replace(
+        view, layer=arguments.layer or view.layer, feature=arguments.feature or view.feature
+    )
+    found = filtered_rows(study, view).tolist()
+    if arguments.near is not None:
+        nearest, _ = study.neighbours(
+            view.layer, int(arguments.near) if arguments.near.isdigit() else arguments.near
+        )
+        passing = set(found)
+        found = [row for row in nearest.tolist() if row in passing]
+    if arguments.out:
+        export_rows(study, found, arguments.out)
+        return _written(arguments.out)
+    texts = study.rows.texts
+    listed = table(
+        ["row", "text"],
+        ((row, "" if texts is None else texts[row]) for row in found[:_MOST_LISTED]),
+    )
+    more = f" These are the first {_MOST_LISTED}; -o writes them all." * (len(found) > _MOST_LISTED)
+    return Answer(
+        [f"{len(found):,} rows.{more}", *listed],
+        row_table(study, found) if arguments.json else None,
+    )
+
+
+def report(arguments: Namespace) -> Answer:
+    from foldviz.figures.report import write_report
+
+    write_report(opened(arguments), arguments.out)
+    return _written(arguments.out)
+
+
+def save(arguments: Namespace) -> Answer:
+    """With what a laptop could not work out again: the audit, and the hidden cells' patches."""
+    study = opened(arguments)
+    for cell in study.audit().hidden:
+        study.frame(cell.layer, cell.feature, deep=False)
+        if study.is_runnable:
+            study.patch(cell.layer, cell.feature, deep=False)
+            study.use(cell.layer, cell.feature, deep=False)
+    save_study(study, arguments.out)
+    return _written(arguments.out)
+
+
+def cache(arguments: Namespace) -> Answer:
+    if arguments.clear:
+        trim_cache(0)
+    folder, size = cache_folder(), folder_size(cache_folder() / "entries")
+    return Answer(
+        [f"{folder}: {size / 1e6:,.0f} MB of at most {cap_bytes() / 1e6:,.0f}"],
+        {"folder": str(folder), "bytes": size, "cap": cap_bytes()},
+    )

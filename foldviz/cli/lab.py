@@ -1,0 +1,87 @@
+"""The commands of the lab."""
+
+from argparse import Namespace
+from dataclasses import fields
+from pathlib import Path
+
+from foldviz.cli.output import Answer, table
+from foldviz.cli.parser import data_options
+from foldviz.figures.export import export_chart
+from foldviz.figures.lab_charts import sweep_chart, zoo_chart
+from foldviz.figures.page import Page
+from foldviz.lab.recipes import find_recipe
+from foldviz.lab.sweeps import PROBES, SweepPlan, run_sweep
+from foldviz.lab.training import train_model
+from foldviz.lab.zoo import measure_zoo
+
+_MEASURES = ("accuracy", *PROBES)
+
+
+def train(arguments: Namespace) -> Answer:
+    changes = {
+        name: getattr(arguments, name)
+        for name in ("layer", "steps", "width", "weight_decay", "rate")
+    }
+    recipe = find_recipe(arguments.recipe, arguments.turns, arguments.feature, **changes)
+    card = train_model(
+        recipe, data_options(arguments), arguments.seed, arguments.out, arguments.overwrite
+    )
+    rows = (
+        [
+            name,
+            *(scores[key] for key in (*_MEASURES, "verdict")),
+            scores["shape"] and scores["shape"]["name"],
+        ]
+        for name, scores in card["scores"].items()
+    )
+    said = f"Wrote {arguments.out}. Its lowest accuracy on held-out rows is {min(card['accuracy'].values()):.3f}."
+    return Answer(
+        [said, *table([f"at {recipe.layer}", *_MEASURES, "verdict", "shape"], rows)], card
+    )
+
+
+def sweep(arguments: Namespace) -> Answer:
+    given = {option.name: getattr(arguments, option.name) for option in fields(SweepPlan)}
+    out = arguments.out or Path(f"foldviz-{arguments.kind}")
+    result = run_sweep(
+        SweepPlan(**{name: part for name, part in given.items() if part is not None}),
+        data_options(arguments),
+        out,
+    )
+    export_chart(sweep_chart(result), out / f"{arguments.kind}.png", Page())
+    rows = (
+        [Path(run.folder).name, *((run.scores or {}).get(key) for key in _MEASURES), run.outcome]
+        for run in result.runs
+    )
+    return Answer(
+        [
+            result.conclusion,
+            *table(["run", *_MEASURES, "outcome"], rows),
+            f"The runs and {arguments.kind}.png are in {out}.",
+        ],
+        result.to_json(),
+    )
+
+
+def zoo(arguments: Namespace) -> Answer:
+    exhibits = measure_zoo(
+        [data_options(arguments, source) for source in arguments.sources],
+        arguments.layer,
+        arguments.feature,
+    )
+    chart = zoo_chart(exhibits)
+    if arguments.out:
+        export_chart(chart, arguments.out, Page())
+    rows = (
+        [
+            one.name,
+            *(one.scores[key] for key in _MEASURES),
+            one.complexity.fewest_units,
+            one.pressure,
+        ]
+        for one in exhibits
+    )
+    return Answer(
+        [chart.sentence, *table(["model", *_MEASURES, "units", "pressure"], rows)],
+        {"models": exhibits},
+    )

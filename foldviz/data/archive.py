@@ -1,0 +1,39 @@
+"""A value on disk: a zip of `manifest.json` and NumPy arrays, written atomically."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+import numpy as np
+
+from foldviz.locations import replacing
+from foldviz.values import Array, decode, encode
+
+MANIFEST = "manifest.json"
+
+
+def write_value(
+    path: Path,
+    item: Any,
+    header: Mapping[str, Any] | None = None,
+    extra: Iterable[tuple[str, Array]] = (),
+) -> None:
+    """`extra` arrays are written one at a time, and can be read back singly by name."""
+    with replacing(path) as scratch, ZipFile(scratch, "w") as archive:
+
+        def store(array: Array, name: str | None = None) -> str:
+            name = name or f"arrays/{len(archive.filelist)}"
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+            return name
+
+        archive.writestr(MANIFEST, json.dumps({**(header or {}), "value": encode(item, store)}))
+        for name, array in extra:
+            store(array, name)
+
+
+def read_value(path: Path) -> Any:
+    with np.load(path, allow_pickle=False) as archive:
+        return decode(json.loads(archive[MANIFEST])["value"], archive.__getitem__)

@@ -1,0 +1,111 @@
+"""Animations as sequences of charts, written as GIF or MP4."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from foldviz.errors import InputError
+from foldviz.figures.canvas import Canvas, Chart
+from foldviz.figures.kinds import as_shown, history_of, view_chart
+from foldviz.figures.lab_charts import training_chart
+from foldviz.figures.names import ANIMATED, PICTURES
+from foldviz.figures.patch_charts import draw_curve, relu_chart
+from foldviz.figures.picture import draw_scene, draw_scenes, show_legend
+from foldviz.scene.aligning import aligned, glided
+from foldviz.scene.build import build_scene
+from foldviz.scene.scene import Scene
+from foldviz.study import Study
+from foldviz.values import Array
+from foldviz.view import Patch, View
+
+FRAMES_PER_SECOND = 12
+Frame = Callable[[], Chart]
+
+
+def animation_frames(study: Study, view: View, kind: str) -> list[Frame]:
+    if kind in PICTURES:
+        view = as_shown(kind, view)
+        cameras = [
+            replace(view.camera, azimuth=view.camera.azimuth + turn)
+            for turn in np.arange(0, 360, 7.5)
+        ]
+        return [partial(view_chart, study, replace(view, camera=camera)) for camera in cameras]
+    if kind in ("patch", "relu"):
+        sweep = study.sweep_for(view)
+        there = np.linspace(sweep.tau.min(), sweep.tau.max(), 37).tolist()
+        views = [replace(view, patch=Patch(sweep.kind, (tau,), view.patch.scope)) for tau in there]
+        return [
+            partial(_patch_frame if kind == "patch" else relu_chart, study, one) for one in views
+        ]
+    if kind == "layers":
+        return list(_passage(study, replace(view, patch=Patch(), overlay=None)))
+    if kind == "training":
+        history = history_of(study)
+        return [
+            partial(training_chart, history[: at + 1], history[-1].step)
+            for at in range(len(history))
+        ]
+    raise InputError(f"{kind} is a still figure. These move: {', '.join(ANIMATED)}.")
+
+
+def _patch_frame(study: Study, view: View) -> Chart:
+    scene, sweep, tau = build_scene(study, view), study.sweep_for(view), view.patch.setting[0]
+
+    def draw(canvas: Canvas) -> None:
+        cloud, curve = canvas.figure.subplots(1, 2, width_ratios=(3, 2))
+        draw_scene(canvas, cloud, scene, view.camera, 2)
+        show_legend(canvas, [cloud], scene.legend)
+        draw_curve(canvas, curve, sweep)
+        curve.plot(tau, np.interp(tau, sweep.tau, sweep.curve), "o", color=canvas.theme.ink)
+        curve.set_xlabel("τ")
+
+    return Chart(f"Patching {view.feature} at {view.layer}", scene.caption, draw, {})
+
+
+def _passage(study: Study, view: View) -> Iterator[Frame]:
+    def frame(scene: Scene, layer: str) -> Chart:
+        return Chart(
+            layer, scene.caption, lambda canvas: draw_scenes(canvas, [scene], view.camera), {}
+        )
+
+    previous = None
+    for layer in study.layers:
+        here = replace(view, layer=layer)
+        scene = build_scene(study, here if previous is None else aligned(study, here, previous))
+        for share in np.linspace(0, 1, 7)[1:-1] if previous is not None else ():
+            assert previous is not None
+            yield partial(
+                frame, replace(scene, points=glided(previous, scene, float(share))), layer
+            )
+        yield from [partial(frame, scene, layer)] * 6
+        previous = scene
+
+
+def write_frames(path: Path, frames: Sequence[Array]) -> None:
+    if path.suffix.lower() == ".gif":
+        from PIL import Image
+
+        first, *rest = (
+            Image.fromarray(frame).quantize(128, Image.Quantize.FASTOCTREE) for frame in frames
+        )
+        first.save(
+            path, save_all=True, append_images=rest, duration=1000 // FRAMES_PER_SECOND, loop=0
+        )
+        return
+    import imageio_ffmpeg
+
+    writer = imageio_ffmpeg.write_frames(
+        str(path),
+        frames[0].shape[1::-1],
+        fps=FRAMES_PER_SECOND,
+        quality=7,
+        macro_block_size=2,
+        ffmpeg_log_level="error",
+    )
+    writer.send(None)
+    for frame in frames:
+        writer.send(np.ascontiguousarray(frame))
+    writer.close()

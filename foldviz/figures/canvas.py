@@ -1,0 +1,186 @@
+"""What every chart is, and the matplotlib figure that it draws on."""
+
+import textwrap
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from foldviz.scene.palette import CATEGORIES, Theme, shortened
+
+_WIDER_SCRIPTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "PingFang SC",
+    "Hiragino Sans",
+    "Microsoft YaHei",
+    "Yu Gothic",
+    "Malgun Gothic",
+    "Arial Unicode MS",
+    "WenQuanYi Zen Hei",
+    "Noto Sans",
+)
+_MARKERS = "osD^vPX<>*"
+_one_at_a_time = threading.RLock()  # matplotlib's settings are global
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`sentence` says what it shows, and `table` holds its numbers as equal-length columns."""
+
+    title: str
+    sentence: str
+    draw: Callable[["Canvas"], None]
+    table: Mapping[str, Any]
+
+
+class Canvas:
+    def __init__(self, figure: Any, theme: Theme, font_size: float) -> None:
+        self.figure, self.theme, self.font_size = figure, theme, font_size
+        self._keys: dict[str, Any] = {}
+        # The width in characters, roughly, which decides what fits side by side.
+        self.columns = figure.get_figwidth() * 72 / (0.56 * font_size)
+
+    def panels(self, count: int = 1, **options: Any) -> list[Any]:
+        """Side by side, or stacked where the figure is narrow."""
+        shape = (1, count) if self.columns > 42 * count else (count, 1)
+        return list(self.figure.subplots(*shape, squeeze=False, **options).ravel())
+
+    def key(self, artist: Any, label: str) -> None:
+        """Put an artist in the legend, under a label that is taken literally."""
+        self._keys.setdefault(shortened(label, 40), artist)
+
+    def line(
+        self, axes: Any, x: Any, y: Any, label: str, series: int, marked: bool = True, **style: Any
+    ) -> None:
+        """Series differ in marker as well as in colour."""
+        looks = {
+            "color": CATEGORIES[series % 10],
+            "marker": _MARKERS[series % 10],
+            "markevery": None if marked else 0.12,
+        }
+        self.key(axes.plot(x, y, **looks | style)[0], label)
+
+    def level(
+        self, axes: Any, height: float, label: str | None = None, across: bool = True
+    ) -> None:
+        line = (axes.axhline if across else axes.axvline)(
+            height, color=self.theme.muted, ls=":", lw=self.font_size / 10, zorder=1
+        )
+        if label:
+            self.key(line, label)
+
+    def name_ticks(self, axes: Any, names: list[str]) -> None:
+        """Names along the x axis, slanted if they would collide."""
+        names = [shortened(name, 20) for name in names]
+        crowded = (max(map(len, names)) + 1) * len(names) > 0.75 * self.columns / len(
+            self.figure.axes
+        )
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        step = 1 + int(len(names) * 3 // self.columns)
+        axes.set_xticks(range(0, len(names), step), names[::step], **slant)
+
+    def finish(self, title: str | None, caption: str | None) -> None:
+        if self._keys:
+            across = max(1, int(self.columns // (max(map(len, self._keys)) + 7)))
+            rows = -(-len(self._keys) // across)
+            self.figure.legend(
+                self._keys.values(),
+                self._keys,
+                loc="outside lower center",
+                ncols=-(-len(self._keys) // rows),
+            )
+        width, height = self.figure.get_size_inches() * 72
+        top = bottom = 0.0
+        if title:
+            lines = textwrap.wrap(shortened(title, 200), int(self.columns / 1.3))
+            self.figure.text(
+                6 / width,
+                1 - 5 / height,
+                "\n".join(lines),
+                va="top",
+                weight="bold",
+                size=1.1 * self.font_size,
+            )
+            top = (len(lines) * 1.4 * self.font_size + 6) / height
+        if caption:
+            lines = textwrap.wrap(shortened(caption, 600), int(self.columns / 0.88))
+            self.figure.text(
+                6 / width,
+                4 / height,
+                "\n".join(lines),
+                va="bottom",
+                color=self.theme.muted,
+                size=0.85 * self.font_size,
+            )
+            bottom = (len(lines) * 1.1 * self.font_size + 6) / height
+        self.figure.get_layout_engine().set(rect=(0, bottom, 1, 1 - top - bottom))
+
+
+@contextmanager
+def canvas(pixels: tuple[int, int], dpi: float, font_size: float, theme: Theme) -> Iterator[Canvas]:
+    """Draw and save within this: users' text then stays text, and vector text stays real."""
+    import matplotlib
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    unit = font_size / 9
+    settings = {
+        **dict.fromkeys(
+            ("text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"), theme.ink
+        ),
+        **dict.fromkeys(("axes.edgecolor", "xtick.color", "ytick.color"), theme.muted),
+        **dict.fromkeys(
+            ("axes.linewidth", "xtick.major.width", "ytick.major.width", "patch.linewidth"),
+            0.6 * unit,
+        ),
+        **dict.fromkeys(
+            (
+                "xtick.major.size",
+                "ytick.major.size",
+                "xtick.major.pad",
+                "ytick.major.pad",
+                "axes.labelpad",
+            ),
+            3 * unit,
+        ),
+        **dict.fromkeys(
+            (
+                "axes.spines.top",
+                "axes.spines.right",
+                "legend.frameon",
+                "text.parse_math",
+                "text.usetex",
+            ),
+            False,
+        ),
+        **dict.fromkeys(("figure.facecolor", "savefig.facecolor"), theme.background),
+        "axes.facecolor": "none",
+        "font.family": _fonts(),
+        "font.size": font_size,
+        "axes.titlesize": font_size,
+        "lines.linewidth": 1.5 * unit,
+        "lines.markersize": 4.5 * unit,
+        "savefig.bbox": None,
+        "svg.fonttype": "none",
+        "svg.hashsalt": "foldviz",
+        "pdf.fonttype": 42,
+    }
+    with _one_at_a_time, matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
+        figure = Figure(
+            ((pixels[0] + 0.01) / dpi, (pixels[1] + 0.01) / dpi), dpi, layout="constrained"
+        )
+        FigureCanvasAgg(figure)
+        yield Canvas(figure, theme, font_size)
+
+
+@cache
+def _fonts() -> list[str]:
+    from matplotlib.font_manager import fontManager
+
+    installed = {font.name for font in fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in _WIDER_SCRIPTS if name in installed)]

@@ -1,0 +1,260 @@
+"""Charts of the evidence behind one cell."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from foldviz.audit import sentences
+from foldviz.errors import InputError
+from foldviz.figures.canvas import Canvas, Chart
+from foldviz.probes.complexity import TARGET_AUC
+from foldviz.probes.ladder import LINEAR_RUNGS
+from foldviz.scene import palette
+from foldviz.study import Study
+from foldviz.view import View
+
+
+def cell_of(view: View) -> tuple[str, str]:
+    if view.feature is None:
+        raise InputError("This needs a feature, and there are no labels.")
+    return view.layer, view.feature
+
+
+def dot_plot(
+    canvas: Canvas,
+    names: Sequence[str],
+    values: Sequence[float],
+    kinds: Sequence[tuple[str, int]],
+    spans: Any = None,
+) -> Any:
+    """One row a name; `kinds` gives each its legend label and series."""
+    (axes,) = canvas.panels()
+    for at, (found, (label, series)) in enumerate(zip(values, kinds, strict=True)):
+        if np.isnan(found):
+            axes.text(
+                0.51,
+                at,
+                "does not apply",
+                va="center",
+                color=canvas.theme.muted,
+                size=0.85 * canvas.font_size,
+            )
+            continue
+        canvas.line(axes, [found], [at], label, series, ls="")
+        axes.annotate(
+            f"{found:.2f}",
+            (1, at),
+            (4, 0),
+            xycoords=("axes fraction", "data"),
+            textcoords="offset points",
+            va="center",
+        )
+        if spans is not None:
+            axes.hlines(at, *spans[at], color=palette.CATEGORIES[series])
+    canvas.level(axes, 0.5, "chance", across=False)
+    axes.set_yticks(range(len(names)), [palette.shortened(name, 28) for name in names])
+    axes.set(
+        xlim=(min(0.4, axes.get_xlim()[0]), 1.02),
+        ylim=(len(names) - 0.4, -0.6),
+        xlabel="held-out AUC",
+    )
+    axes.grid(axis="y", color=canvas.theme.rule, lw=0.4)
+    return axes
+
+
+def _rung_kind(name: str) -> tuple[str, int]:
+    return (
+        ("linear", 0)
+        if name in LINEAR_RUNGS
+        else ("control", 2)
+        if name == "bag of words"
+        else ("non-linear", 1)
+    )
+
+
+def ladder_chart(study: Study, view: View) -> Chart:
+    evidence = study.evidence(*cell_of(view), view.deep)
+    rungs = evidence.ladder | (
+        {"bag of words": evidence.bag_of_words} if evidence.bag_of_words else {}
+    )
+    values, low, high = (
+        [getattr(found, part, np.nan) for found in rungs.values()]
+        for part in ("value", "low", "high")
+    )
+
+    def draw(canvas: Canvas) -> None:
+        axes = dot_plot(
+            canvas,
+            list(rungs),
+            values,
+            list(map(_rung_kind, rungs)),
+            list(zip(low, high, strict=True)),
+        )
+        axes.set_xlabel("held-out AUC, with 95% bootstrap interval")
+
+    said = " ".join(sentences.evidence_sentences(evidence))
+    return Chart(
+        f"The probe ladder: {view.feature} at {view.layer}",
+        said,
+        draw,
+        {"probe": list(rungs), "auc": values, "low": low, "high": high},
+    )
+
+
+def folds_chart(study: Study, view: View) -> Chart:
+    folds = study.cross_validate(*cell_of(view))
+    table = np.ma.masked_invalid(list(folds.values()))
+    means, spans = (
+        table.mean(1).filled(np.nan),
+        np.column_stack([table.min(1).filled(np.nan), table.max(1).filled(np.nan)]),
+    )
+
+    def draw(canvas: Canvas) -> None:
+        dot_plot(
+            canvas, list(folds), means.tolist(), list(map(_rung_kind, folds)), spans
+        ).set_xlabel("AUC: mean and range of five folds")
+
+    columns = {f"fold{at + 1}": column for at, column in enumerate(table.filled(np.nan).T)}
+    return Chart(
+        f"Five-fold cross-validation: {view.feature} at {view.layer}",
+        "Every row is held out once, and groups stay together.",
+        draw,
+        {"probe": list(folds), **columns},
+    )
+
+
+def _spectra(study: Study, view: View) -> dict[str, Any]:
+    evidence = study.evidence(*cell_of(view), view.deep)
+    return {
+        name: one
+        for name, one in (("raw", evidence.raw), ("whitened", evidence.whitened))
+        if one is not None
+    }
+
+
+def _stacked(parts: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    first = next(iter(parts.values()))
+    space = [name for name, part in parts.items() for _ in next(iter(part.values()))]
+    return {"space": space} | {
+        column: np.concatenate([part[column] for part in parts.values()]) for column in first
+    }
+
+
+def spectrum_chart(study: Study, view: View) -> Chart:
+    spectra = _spectra(study, view)
+
+    def draw(canvas: Canvas) -> None:
+        for axes, (name, one) in zip(canvas.panels(len(spectra)), spectra.items(), strict=True):
+            ranks = np.arange(1, len(one.eigenvalues) + 1)
+            for side, label in enumerate(("absent class is wider", "present class is wider")):
+                own = (one.eigenvalues < 0) == side
+                if own.any():
+                    canvas.key(
+                        axes.bar(ranks[own], one.eigenvalues[own], color=palette.CATEGORIES[side]),
+                        label,
+                    )
+            canvas.level(axes, 0)
+            axes.set(title=name, xlabel="rank", ylabel="eigenvalue", xticks=ranks[::2])
+
+    said = "One dominant value suggests a fold, two of opposite sign an XOR, and several alike a shell."
+    table = _stacked({name: {"eigenvalue": one.eigenvalues} for name, one in spectra.items()})
+    return Chart(
+        f"Covariance difference, absent minus present: {view.feature} at {view.layer}",
+        said,
+        draw,
+        table,
+    )
+
+
+def histogram_chart(study: Study, view: View) -> Chart:
+    spectra, names = _spectra(study, view), study.rows.feature(cell_of(view)[1]).class_names
+
+    def draw(canvas: Canvas) -> None:
+        for axes, (name, one) in zip(canvas.panels(len(spectra)), spectra.items(), strict=True):
+            for side, counts in enumerate(one.counts):
+                canvas.key(
+                    axes.stairs(
+                        counts,
+                        one.edges,
+                        fill=bool(side),
+                        color=palette.CATEGORIES[side],
+                        lw=1.4 * (1 - side),
+                        zorder=2 - side,
+                    ),
+                    names[side],
+                )
+            axes.set(
+                title=f"{name}: variance ratio {one.variance_ratio:.1f}",
+                xlabel="top covariance-difference axis",
+                ylabel="held-out rows",
+            )
+
+    said = " ".join(
+        f"The magnitude along the {name} axis reads AUC {one.magnitude_auc:.2f}."
+        for name, one in spectra.items()
+    )
+    table = _stacked(
+        {
+            name: {
+                "from": one.edges[:-1],
+                "to": one.edges[1:],
+                "absent": one.counts[0],
+                "present": one.counts[1],
+            }
+            for name, one in spectra.items()
+        }
+    )
+    return Chart(f"Core and walls: {view.feature} at {view.layer}", said, draw, table)
+
+
+def gating_chart(study: Study, view: View) -> Chart:
+    evidence = study.evidence(*cell_of(view), view.deep)
+    gates = dict(list(evidence.gates.items())[:20])
+    if not gates:
+        raise InputError("Gating needs another label with enough rows on both sides.")
+
+    def draw(canvas: Canvas) -> None:
+        kinds = [
+            ("gates it", 1) if name in evidence.gated_by else ("does not", 0) for name in gates
+        ]
+        dot_plot(canvas, list(gates), list(gates.values()), kinds).set_xlabel(
+            "linear AUC with this label held fixed"
+        )
+
+    return Chart(
+        f"Gating: {view.feature} at {view.layer}",
+        sentences.evidence_sentences(evidence)[-1],
+        draw,
+        {"held_fixed": list(gates), "linear_auc": list(gates.values())},
+    )
+
+
+def draw_complexities(canvas: Canvas, axes: Any, curves: Mapping[str, Mapping[int, float]]) -> None:
+    for series, (name, aucs) in enumerate(curves.items()):
+        canvas.line(axes, list(aucs), list(aucs.values()), name, series)
+    canvas.level(axes, TARGET_AUC, f"AUC {TARGET_AUC:.2f}")
+    counts = sorted({count for aucs in curves.values() for count in aucs})
+    axes.set(
+        xscale="log",
+        xlabel="hidden ReLU units in the probe",
+        ylabel="held-out AUC",
+        ylim=(0.45, 1.02),
+    )
+    axes.set_xticks(counts, map(str, counts))
+    axes.minorticks_off()
+
+
+def complexity_chart(study: Study, view: View) -> Chart:
+    found = study.complexity(*cell_of(view), view.deep)
+
+    def draw(canvas: Canvas) -> None:
+        draw_complexities(canvas, canvas.panels()[0], {"best of 8 restarts": found.aucs})
+
+    table = {"units": list(found.aucs), "auc": list(found.aucs.values())}
+    return Chart(
+        f"Decoding complexity: {view.feature} at {view.layer}",
+        sentences.complexity_sentence(found),
+        draw,
+        table,
+    )

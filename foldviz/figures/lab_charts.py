@@ -1,0 +1,166 @@
+"""Charts of the lab: a head in training, the sweeps, and the zoo."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from foldviz.audit.sentences import listed
+from foldviz.figures.canvas import Canvas, Chart
+from foldviz.figures.evidence_charts import draw_complexities
+from foldviz.figures.picture import draw_scene
+from foldviz.lab.history import Snapshot
+from foldviz.lab.sweeps import EMERGENCE, PROBES, SweepResult
+from foldviz.lab.zoo import Exhibit
+from foldviz.scene import palette
+from foldviz.scene.scene import Box, Legend, Scene
+from foldviz.view import Camera
+
+_MEASURES = {**{probe: f"{probe} probe" for probe in PROBES}, "accuracy": "model's accuracy"}
+
+
+def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Chart:
+    latest = history[-1]
+    table = {
+        name: [getattr(one, name) for one in history]
+        for name in ("step", "linear", "nonlinear", "accuracy")
+    }
+    box = Box(("gradient axis 1", "gradient axis 2", "3"), np.zeros(3), np.full(3, 0.4), np.ones(3))
+    points, labels = box.place(latest.points.astype(np.float32)), latest.labels
+    rows = np.arange(len(labels))
+    scene = Scene(
+        rows,
+        points,
+        points,
+        palette.rgb(palette.categories(2))[labels],
+        labels,
+        Legend(""),
+        box,
+        (1, 2, 3),
+        rows[:0],
+        "",
+    )
+
+    def draw(canvas: Canvas) -> None:
+        cloud, curves = canvas.figure.subplots(1, 2, width_ratios=(5, 4))
+        draw_scene(canvas, cloud, scene, Camera(zoom=1.1), 2)
+        for side, label in enumerate((f"no {latest.feature}", latest.feature)):
+            canvas.line(curves, [], [], label, side, ls="", marker="o")
+        for series, (name, label) in enumerate(
+            (("linear", "linear AUC"), ("nonlinear", "MLP probe AUC"), ("accuracy", "accuracy")), 2
+        ):
+            canvas.line(curves, table["step"], table[name], label, series, marked=False)
+        canvas.level(curves, 0.5)
+        curves.set(
+            xlabel="step",
+            ylabel="on validation rows",
+            ylim=(0.4, 1.02),
+            xlim=(0, steps or latest.step),
+        )
+
+    said = f"At step {latest.step:,} the model is right on {latest.accuracy:.0%} of rows, and a linear probe reads {latest.linear:.2f}."
+    return Chart(f"{latest.feature} during training", said, draw, table)
+
+
+def sweep_chart(result: SweepResult) -> Chart:
+    runs = result.runs
+    table: dict[str, Any] = {
+        name: [getattr(run, name) for run in runs]
+        for name in ("series", "strength", "seed", "outcome", "folder")
+    }
+    table |= {
+        name: np.array([(run.scores or {}).get(name) for run in runs], float) for name in _MEASURES
+    }
+    series = list(dict.fromkeys(table["series"]))
+
+    def draw(canvas: Canvas) -> None:
+        strengths = sorted(set(table["strength"]))
+        places = np.array([strengths.index(one) for one in table["strength"]])
+        for axes, name in zip(canvas.panels(len(series), sharey=True), series, strict=True):
+            own = np.array(table["series"]) == name
+            for index, (measure, label) in enumerate(_MEASURES.items()):
+                found, nudge = np.ma.masked_invalid(table[measure]), 0.05 * (index - 2)
+                means = [
+                    found[own & (places == at)].mean()
+                    if found[own & (places == at)].count()
+                    else np.nan
+                    for at in range(len(strengths))
+                ]
+                canvas.line(
+                    axes,
+                    np.arange(len(strengths)) + nudge,
+                    means,
+                    label,
+                    index,
+                    ls="--" if measure == "accuracy" else "-",
+                )
+                axes.plot(
+                    places[own] + nudge, found[own], ".", color=palette.CATEGORIES[index], alpha=0.5
+                )
+            canvas.level(axes, 0.5)
+            what = "covariance penalty" if result.kind == EMERGENCE else "adversary"
+            axes.set(
+                title=textwrap.fill(name, 40),
+                xlabel=f"strength of the {what}",
+                ylabel="held-out AUC or accuracy",
+                ylim=(0.4, 1.02),
+            )
+            canvas.name_ticks(axes, [f"{one:g}" for one in strengths])
+
+    return Chart(
+        f"{result.kind.capitalize()}: means over seeds, and each run",
+        result.conclusion,
+        draw,
+        table,
+    )
+
+
+def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
+    table: dict[str, Any] = {
+        name: [getattr(one, name) for one in exhibits]
+        for name in ("name", "pressure", "layer", "feature")
+    }
+    table |= {name: np.array([one.scores[name] for one in exhibits], float) for name in _MEASURES}
+    table["fewest_units"] = [one.complexity.fewest_units for one in exhibits]
+
+    def draw(canvas: Canvas) -> None:
+        scores, curves = canvas.panels(2)
+        for series, (name, label) in enumerate(_MEASURES.items()):
+            canvas.line(
+                scores,
+                table[name],
+                np.arange(len(exhibits)) + 0.13 * (series - 2),
+                label,
+                5 + series,
+                ls="",
+                color=canvas.theme.ink if name == "accuracy" else palette.CATEGORIES[5 + series],
+            )
+        names = [
+            f"{palette.shortened(one.name, 20)}\n{textwrap.fill(one.pressure, 30, max_lines=2)}"
+            for one in exhibits
+        ]
+        scores.set_yticks(
+            range(len(exhibits)),
+            names if canvas.columns > 84 else [name.split("\n")[0] for name in names],
+            size=0.85 * canvas.font_size,
+        )
+        scores.set(
+            xlabel="held-out AUC or accuracy", xlim=(0.4, 1.03), ylim=(len(exhibits) - 0.5, -0.5)
+        )
+        scores.hlines(
+            np.arange(len(exhibits) - 1) + 0.5, 0.4, 1.03, color=canvas.theme.rule, lw=0.5
+        )
+        canvas.level(scores, 0.5, across=False)
+        draw_complexities(canvas, curves, {one.name: one.complexity.aucs for one in exhibits})
+
+    needs = listed(
+        f"{one.name} {one.complexity.fewest_units or f'over {max(one.complexity.aucs)}'}"
+        for one in exhibits
+    )
+    return Chart(
+        "The zoo: what each probe reads",
+        f"ReLU units that a probe needs to reach AUC 0.90: {needs}.",
+        draw,
+        table,
+    )

@@ -1,0 +1,140 @@
+"""The report: one HTML file that needs no network and no installation."""
+
+import base64
+import io
+from contextlib import suppress
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from foldviz import __version__
+from foldviz.audit import sentences
+from foldviz.audit.results import Cell
+from foldviz.errors import InputError
+from foldviz.figures.export import save_chart
+from foldviz.figures.kinds import make_chart
+from foldviz.figures.page import Page
+from foldviz.locations import RESOURCES, replacing
+from foldviz.patching.site import thinned
+from foldviz.progress import tracked
+from foldviz.scene.build import build_scene
+from foldviz.scene.camera import box_edges
+from foldviz.scene.opening import view_of
+from foldviz.scene.palette import VERDICT_COLOURS
+from foldviz.study import Study
+from foldviz.values import Array, plain
+from foldviz.view import Filter, Patch, View
+
+MOST_SECTIONS = 12
+_MOST_POINTS = 1200
+_CHARTS = ("layers", "ladder", "spectrum", "gating", "complexity", "candidates")
+_BY_SHAPE = {
+    "fold": ("histogram", "relu"),
+    "ring": ("harmonics",),
+    "xor": ("harmonics",),
+    "link": ("link",),
+}
+
+
+def write_report(study: Study, path: Path) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path.name} must end in .html.")
+    audit = study.audit()
+    cells = audit.hidden[:MOST_SECTIONS] or tuple(
+        cell for cell in [audit.most_striking] if cell and cell.linear and cell.rank
+    )
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True
+    )
+    page = templates.get_template("report.html").render(
+        study=study,
+        audit=audit,
+        summary=sentences.summary(audit),
+        headlines=[sentences.headline(cell) for cell in audit.hidden],
+        colours=VERDICT_COLOURS,
+        sections=[_section(study, cell) for cell in tracked(cells, "Writing the report")],
+        seed=study.rows.seed,
+        data_hash=study.rows.fingerprint(),
+        versions={
+            "foldviz": __version__,
+            **{name: version(name) for name in ("numpy", "scikit-learn", "torch")},
+        },
+    )
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _section(study: Study, cell: Cell) -> dict[str, Any]:
+    view, runnable = view_of(study, cell.layer, cell.feature), study.is_runnable
+    said = sentences.finding(study.diagnose(cell.layer, cell.feature))
+    if runnable:
+        said.append(sentences.use_sentence(study.use(cell.layer, cell.feature)))
+    charts = []
+    for kind in (
+        *_CHARTS,
+        *_BY_SHAPE.get(cell.shape.name if cell.shape else "", ()),
+        "patch",
+        "effects",
+    ):
+        with suppress(InputError):  # a chart that does not apply to this cell
+            chart, image = make_chart(study, view, kind), io.BytesIO()
+            save_chart(chart, image, "svg", Page(size=(1200, 780), caption=False))
+            charts.append(
+                {
+                    "title": chart.title,
+                    "sentence": chart.sentence,
+                    "svg": base64.b64encode(image.getvalue()).decode(),
+                }
+            )
+    return {
+        "headline": sentences.headline(cell),
+        "finding": said,
+        "charts": charts,
+        "viewer": _viewer(study, view, runnable),
+    }
+
+
+def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
+    """Held-out points, and for each τ how far they move and what the outputs do."""
+    assert view.feature is not None
+    rows = thinned(study.rows.split.test, _MOST_POINTS)
+    view = replace(view, filter=Filter(held_out=True, isolated=tuple(rows.tolist())))
+    scene, texts = build_scene(study, view), study.rows.texts
+    viewer = {
+        "points": _rounded(scene.points),
+        "colours": ["#" + bytes(colour).hex() for colour in scene.colours],
+        "texts": [f"row {row}" if texts is None else texts[row][:200] for row in scene.rows],
+        "edges": _rounded(box_edges(scene.box)),
+        "axes": scene.box.names,
+        "legend": scene.legend.entries,
+        "caption": scene.caption,
+    }
+    if runnable:
+        sweep = study.patch(view.layer, view.feature)
+        steps = range(0, len(sweep.tau), 1 + len(sweep.tau) // 41)
+        moved = [
+            build_scene(study, replace(view, patch=Patch(None, (float(sweep.tau[at]),)))).points
+            for at in steps
+        ]
+        outputs = list(sweep.mean_logit)[:12]
+        viewer |= {
+            "tau": _rounded(sweep.tau[steps]),
+            "moved": [_rounded(points) for points in moved],
+            "outputs": [
+                [
+                    name,
+                    _rounded(sweep.mean_logit[name][steps]),
+                    _rounded(sweep.positive_share[name][steps]),
+                ]
+                for name in outputs
+            ],
+        }
+    return plain(viewer)
+
+
+def _rounded(numbers: Array) -> Array:
+    return np.asarray(numbers, np.float64).round(2)

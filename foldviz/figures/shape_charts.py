@@ -1,0 +1,225 @@
+"""Charts of a feature's shape: what was ruled out, harmonics, linking, and rings of classes."""
+
+import numpy as np
+
+from foldviz.audit import sentences
+from foldviz.errors import InputError
+from foldviz.figures.canvas import Canvas, Chart
+from foldviz.figures.evidence_charts import cell_of, dot_plot
+from foldviz.geometry.linking import BIN_COUNTS
+from foldviz.geometry.ring import HARMONICS
+from foldviz.scene import palette
+from foldviz.study import Study
+from foldviz.view import CLASS_MEANS, View
+
+
+def candidates_chart(study: Study, view: View) -> Chart:
+    diagnosis = study.diagnose(*cell_of(view), view.output, view.deep)
+    tried = diagnosis.candidates
+    if not tried:
+        raise InputError(f"Only hidden cells have a shape. {sentences.headline(diagnosis.cell)}")
+
+    def draw(canvas: Canvas) -> None:
+        kinds = [("ruled out", 0) if one.ruled_out_by else ("chosen", 1) for one in tried]
+        axes = dot_plot(canvas, [one.name for one in tried], [one.auc for one in tried], kinds)
+        axes.set_xlabel("held-out AUC of each shape's own read-out")
+        for at, one in enumerate(tried):
+            note = palette.shortened(one.ruled_out_by or "", int(0.85 * canvas.columns))
+            axes.text(
+                0.01,
+                at + 0.36,
+                note,
+                transform=axes.get_yaxis_transform(),
+                va="center",
+                color=canvas.theme.muted,
+                size=0.85 * canvas.font_size,
+            )
+
+    said = f"{sentences.headline(diagnosis.cell)} The subspace was sought from {diagnosis.search}."
+    table = {
+        "shape": [one.name for one in tried],
+        "auc": [one.auc for one in tried],
+        "ruled_out_by": [one.ruled_out_by or "" for one in tried],
+    }
+    return Chart(f"Candidate shapes: {view.feature} at {view.layer}", said, draw, table)
+
+
+def harmonics_chart(study: Study, view: View) -> Chart:
+    layer, feature = cell_of(view)
+    diagnosis = study.diagnose(layer, feature, view.output, view.deep)
+    harmonics, space = diagnosis.harmonics, diagnosis.subspace
+    if harmonics is None or space is None:
+        raise InputError(
+            f"Harmonics belong to a ring or an XOR. {sentences.headline(diagnosis.cell)}"
+        )
+    shown, rows = [feature, *list(diagnosis.shares_plane_with or {})[:1]], study.parts[2][:3000]
+    plane = study.coordinates(layer, space)[rows]
+
+    def draw(canvas: Canvas) -> None:
+        planes = list(range(len(shown)))
+        places = [[*planes, -1]] if canvas.columns > 90 else [planes, [-1] * len(shown)]
+        panels = canvas.figure.subplot_mosaic(places)
+        for at, name in enumerate(shown):
+            labels, axes = study.rows.feature(name), panels[at]
+            for side, marker in enumerate("os"):
+                dots = axes.scatter(
+                    *plane[labels.as_binary()[rows] == side, :2].T,
+                    s=canvas.font_size**2 / 25,
+                    marker=marker,
+                    c=palette.CATEGORIES[side],
+                    linewidths=0,
+                )
+                canvas.key(dots, ("absent", "present")[side])
+            axes.set(
+                title=palette.shortened(name),
+                aspect="equal",
+                xlabel="plane axis 1",
+                ylabel="plane axis 2",
+                xticks=[],
+                yticks=[],
+            )
+        curves = panels[-1]
+        for name, aucs in harmonics.items():
+            if name in shown:
+                canvas.line(curves, HARMONICS, aucs, name, 2 + shown.index(name))
+            else:
+                canvas.key(
+                    curves.plot(HARMONICS, aucs, color=palette.GREY, lw=0.7, zorder=1)[0],
+                    "other features",
+                )
+        curves.set(
+            xlabel="angular harmonic",
+            ylabel="held-out AUC",
+            xticks=HARMONICS[1::2],
+            ylim=(0.4, 1.02),
+        )
+
+    said = " ".join(
+        [
+            sentences.headline(diagnosis.cell),
+            *(line for line in sentences.finding(diagnosis) if "plane" in line),
+        ]
+    )
+    return Chart(
+        f"The plane and its harmonics: {feature} at {layer}",
+        said,
+        draw,
+        {"harmonic": HARMONICS, **{f"auc:{name}": aucs for name, aucs in harmonics.items()}},
+    )
+
+
+def link_chart(study: Study, view: View) -> Chart:
+    link = study.link(*cell_of(view))
+    if link.shuffled is None:
+        raise InputError(sentences.link_sentence(link))
+    groups = {
+        "bin counts": dict(zip(map(str, BIN_COUNTS), link.linking.by_bins, strict=True)),
+        "resamples": {f"#{at + 1}": number for at, number in enumerate(link.linking.by_resample)},
+        "controls": {"pulled apart": link.pulled_apart, "shuffled": link.shuffled.number},
+    }
+    trials = [
+        (group, name, number) for group, own in groups.items() for name, number in own.items()
+    ]
+
+    def draw(canvas: Canvas) -> None:
+        (axes,) = canvas.panels()
+        for at, (group, _, number) in enumerate(trials):
+            if number is None:
+                axes.text(
+                    at,
+                    0,
+                    "declined",
+                    rotation=90,
+                    ha="center",
+                    va="bottom",
+                    color=canvas.theme.muted,
+                )
+            else:
+                canvas.line(axes, [at], [number], group, list(groups).index(group), ls="")
+        top = (link.linking_number or 0) + 1
+        axes.set(
+            ylabel="linking number",
+            yticks=range(top + 1),
+            ylim=(-0.3, top + 0.2),
+            xlim=(-0.6, len(trials) - 0.4),
+        )
+        axes.grid(axis="y", color=canvas.theme.rule, lw=0.4)
+        canvas.name_ticks(axes, [name for _, name, _ in trials])
+
+    table = dict(zip(("check", "trial", "linking_number"), zip(*trials, strict=True), strict=True))
+    return Chart(
+        f"Linking number: {view.feature} at {view.layer}",
+        sentences.link_sentence(link),
+        draw,
+        table,
+    )
+
+
+def class_column(study: Study, view: View) -> str:
+    return (
+        view.axes.names[0]
+        if view.axes.kind == CLASS_MEANS and view.axes.names
+        else study.rows.feature(cell_of(view)[1]).column
+    )
+
+
+def cycle_chart(study: Study, view: View) -> Chart:
+    column = class_column(study, view)
+    ring = study.class_ring(view.layer, column)
+
+    def draw(canvas: Canvas) -> None:
+        (axes,) = canvas.panels()
+        x, y = ring.means[:, :2].T
+        if ring.is_ring:
+            canvas.key(
+                axes.plot([*x, x[0]], [*y, y[0]], color=palette.GREY)[0], "order around the ring"
+            )
+        canvas.line(axes, x, y, "class means of held-out rows", 0, ls="")
+        for name, place in list(zip(ring.order, ring.means[:, :2], strict=True))[:40]:
+            outward = place / (np.linalg.norm(place) + 1e-12)
+            axes.annotate(
+                palette.shortened(name, 16),
+                place,
+                outward * 0.9 * canvas.font_size,
+                textcoords="offset points",
+                va="center",
+                ha="left" if outward[0] > 0 else "right",
+            )
+        axes.margins(0.25, 0.12)
+        axes.set(xlabel="class means, PC1", ylabel="class means, PC2")
+        axes.set_aspect("equal", "datalim")
+
+    table = {"class": ring.order, "pc1": ring.means[:, 0], "pc2": ring.means[:, 1]}
+    return Chart(
+        f"The classes of {column} at {view.layer}",
+        sentences.class_ring_sentence(column, ring),
+        draw,
+        table,
+    )
+
+
+def power_chart(study: Study, view: View) -> Chart:
+    power = study.power(*cell_of(view), view.deep)
+
+    def draw(canvas: Canvas) -> None:
+        (axes,) = canvas.panels()
+        for at, found in enumerate(power.values()):
+            canvas.line(
+                axes,
+                [at],
+                [int(found)],
+                "found" if found else "missed",
+                2 if found else 3,
+                ls="",
+                ms=canvas.font_size,
+            )
+        axes.set_yticks([0, 1], ["missed", "found"])
+        axes.set(ylim=(-0.6, 1.6), xlim=(-0.6, len(power) - 0.4), xlabel="planted shape")
+        canvas.name_ticks(axes, list(power))
+
+    return Chart(
+        f"What the audit would find at {view.layer}",
+        sentences.power_sentence(power),
+        draw,
+        {"shape": list(power), "found": list(power.values())},
+    )

@@ -1,0 +1,62 @@
+"""Snapshots of a head in training: the cloud as it takes its shape, and what probes read."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from foldviz.geometry.subspace import gradient_axes
+from foldviz.geometry.whitened import whiten
+from foldviz.networks.mlp import Mlp
+from foldviz.probes.grid import probe_layer
+from foldviz.probes.sample import Sample
+from foldviz.probes.scores import auc
+from foldviz.values import Array, value
+
+HISTORY = "training.zip"
+_MOST_POINTS = 900
+
+
+@value
+class Snapshot:
+    step: int
+    feature: str
+    points: Array
+    labels: Array
+    linear: float
+    nonlinear: float
+    accuracy: float
+
+
+def take_snapshot(
+    mlp: Mlp,
+    depth: int,
+    output: int,
+    inputs: Sample,
+    step: int,
+    feature: str,
+    previous: Snapshot | None,
+) -> Snapshot:
+    """`inputs` has one feature. The axes follow the model's gradients, turned to match `previous`."""
+    sample = replace(inputs, x=mlp.run(inputs.x, 0, depth))
+    probes, layer, labels = probe_layer(sample), whiten(sample), sample.y[sample.test]
+    x, z = sample.x[sample.train], layer.z[sample.train]
+    pulls = mlp.gradients(x[:500], depth, np.eye(len(mlp.biases[-1]))[[output]])
+    axes = (
+        gradient_axes(np.atleast_2d(pulls) @ (x - layer.mean).T @ z, 3)
+        if layer.dimensions
+        else z[:0].T
+    )
+    points = layer.z[sample.test][:_MOST_POINTS] @ axes
+    points = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
+    if previous is not None:
+        points *= np.where((points * previous.points).sum(0) < 0, -1, 1)
+    logits = mlp.run(sample.x[sample.test], depth)[:, output]
+    return Snapshot(
+        step,
+        feature,
+        points.clip(-4, 4).astype(np.float16),
+        labels[:_MOST_POINTS].astype(np.int8),
+        auc(probes.linear[0], labels),
+        auc(probes.nonlinear[0], labels),
+        float(np.mean((logits > 0) == labels)),
+    )

@@ -1,0 +1,84 @@
+"""Rebuilds what foldviz ships: `python -m foldviz.lab.rebuild [corpus]`."""
+
+import csv
+import json
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from foldviz.data.splits import Split
+from foldviz.data.tables import read_table
+from foldviz.lab.corpus import FEATURES, generate_corpus
+from foldviz.lab.examples import EXAMPLES
+from foldviz.lab.recipes import RECIPES
+from foldviz.lab.scores import measure_feature
+from foldviz.lab.training import train_model
+from foldviz.locations import CORPUS, MODELS, RESOURCES
+from foldviz.networks.encoder import DEFAULT_ENCODER, encode
+from foldviz.options import Options
+from foldviz.sources import open_source
+from foldviz.study import Study
+from foldviz.values import digest
+
+SHIPPED = ("fold", "ring", "superposition", "link", "unlinked", "plain")
+_FOLD_SEEDS = range(8)
+
+
+def rebuild_corpus() -> None:
+    (CORPUS / "data").mkdir(exist_ok=True)
+    (CORPUS / "feature_names.json").write_text(json.dumps(FEATURES) + "\n", encoding="utf-8")
+    for part, rows in generate_corpus().items():
+        lines = "".join(json.dumps(row) + "\n" for row in rows)
+        (CORPUS / "data" / f"{part}.jsonl").write_text(lines, encoding="utf-8")
+    texts = read_table(CORPUS)["text"]
+    np.save(
+        CORPUS / "embeddings.npy", encode(DEFAULT_ENCODER, texts.tolist(), "cpu").astype(np.float16)
+    )
+    made_from = {"encoder": DEFAULT_ENCODER, "texts": digest(texts)}
+    (CORPUS / "embeddings.json").write_text(json.dumps(made_from) + "\n", encoding="utf-8")
+
+
+def rebuild_examples() -> None:
+    for name, generate in EXAMPLES.items():
+        rows = generate()
+        with (RESOURCES / "examples" / f"{name}.csv").open(
+            "w", encoding="utf-8", newline=""
+        ) as file:
+            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)
+
+
+def clearest_fold_seed() -> int:
+    """The seed whose fold is plainest on validation rows. Test rows play no part."""
+    merits = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for seed in _FOLD_SEEDS:
+            train_model(RECIPES["fold"], Options(""), seed, Path(scratch) / str(seed), watch=False)
+            study = open_source(Options(str(Path(scratch) / str(seed))))
+            split = study.rows.split
+            checking = Split(
+                np.delete(split.train, np.s_[::6]), split.train[::6], split.validation, split.groups
+            )
+            rows = replace(study.rows, split=checking)
+            scores = measure_feature(Study("fold", study.network, rows), "hidden2", "country")
+            is_fold = (scores["shape"] or {}).get("name") == "fold" and scores["linear"] <= 0.54
+            merits[seed] = (is_fold, scores.get("one_axis_magnitude") or 0)
+    return max(merits, key=lambda seed: merits[seed])
+
+
+def rebuild_models() -> None:
+    for name in SHIPPED:
+        seed = clearest_fold_seed() if name == "fold" else 0
+        card = train_model(RECIPES[name], Options(""), seed, MODELS / name, overwrite=True)
+        print(name, f"seed {seed}", json.dumps(card["scores"]), flush=True)
+
+
+if __name__ == "__main__":
+    if "corpus" in sys.argv[1:]:
+        rebuild_corpus()
+        rebuild_examples()
+    rebuild_models()

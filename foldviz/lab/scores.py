@@ -1,0 +1,61 @@
+"""What is measured of a trained head, blind, on held-out rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foldviz.geometry.frames import project
+from foldviz.geometry.masked import cross_fitted_scores
+from foldviz.probes.ladder import Climb, held_out_scores
+from foldviz.probes.sample import Sample
+from foldviz.probes.scores import auc
+from foldviz.study import Study
+from foldviz.values import plain
+
+
+def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
+    """AUCs, except the two accuracies. Null where a measure does not apply."""
+    diagnosis, index = study.diagnose(layer, feature), study.features.index(feature)
+    sample, cell = study.bench(layer).sample.only(index).binary(), diagnosis.cell
+    labels = sample.y[sample.test]
+
+    def rungs(on: Sample, *names: str) -> list[float | None]:
+        climb = Climb(on)
+        found = (
+            held_out_scores(climb, name) if diagnosis.scores is not None else None for name in names
+        )
+        return [None if scores is None else auc(scores, labels) for scores in found]
+
+    trimmed, quadratic = rungs(sample, "trimmed linear", "quadratic")
+    scores = {
+        "accuracy": study.accuracies.get(feature),
+        "linear": cell.linear_auc,
+        "linear_on_unseen_rows": auc(cross_fitted_scores(sample), labels)
+        if len(labels) >= 200
+        else None,
+        "trimmed": trimmed,
+        "quadratic": quadratic,
+        "deep": cell.nonlinear_auc,
+        "verdict": cell.verdict,
+        "shape": cell.shape,
+    }
+    space, followed = diagnosis.subspace, study.followed(feature)
+    if space is not None and followed is not None and not study.description.cannot_run:
+        along = project(sample.x, space)
+        inside = rungs(replace(sample, x=along), "quadratic", "radial")
+        own = along[sample.test]
+        moves = (np.random.default_rng(0).permutation(own) - own) @ space.write
+        shuffled = study.site(layer).shifted(sample.ids[sample.test], moves[None])[0]
+        scores |= {
+            "subspace_quadratic": inside[0],
+            "subspace_radial": inside[1],
+            "one_axis_magnitude": next(
+                (one.auc for one in diagnosis.candidates if one.name == "fold"), None
+            ),
+            "accuracy_with_subspace_shuffled": float(np.mean(followed.verdict(shuffled) == labels)),
+        }
+    return {
+        key: round(found, 4) if isinstance(found, float) else found
+        for key, found in plain(scores).items()
+    }

@@ -1,0 +1,206 @@
+"""From a recipe and data to a folder that opens like any model."""
+
+import json
+import shutil
+import tempfile
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors.numpy import save_file
+
+from foldviz import __version__
+from foldviz.data.archive import write_value
+from foldviz.data.arrays import loaded
+from foldviz.data.labels import classes_of
+from foldviz.data.rows import Rows, infer_roles
+from foldviz.data.splits import label_matrix, stratified_sample
+from foldviz.devices import torch_device
+from foldviz.errors import InputError, reading, unknown
+from foldviz.lab.history import HISTORY, Snapshot, take_snapshot
+from foldviz.lab.nuisance import find_nuisance
+from foldviz.lab.recipes import Recipe
+from foldviz.lab.scores import measure_feature
+from foldviz.locations import CORPUS
+from foldviz.networks.mlp import Mlp
+from foldviz.options import Options
+from foldviz.probes.sample import make_sample
+from foldviz.probes.verdicts import shortage
+from foldviz.progress import report
+from foldviz.sources.heads import BUNDLED_DATA, CARD, Inputs, head_network, read_inputs
+from foldviz.study import Study
+from foldviz.values import Array, plain
+
+_USUAL_FEATURES = ("country", "food")
+_WORTH_A_GPU_WIDTH = 512
+
+
+def training_inputs(options: Options) -> Inputs:
+    inputs = read_inputs(Path(options.data or CORPUS), options)
+    binary = tuple(feature for feature in inputs.rows.features if not feature.numeric)
+    return replace(inputs, rows=replace(inputs.rows, features=binary))
+
+
+def pressed_features(recipe: Recipe, rows: Rows) -> list[str]:
+    names = [feature.name for feature in rows.features]
+    if len(names) < len(recipe.features):
+        raise InputError(f"This recipe needs {len(recipe.features)} binary label column(s).")
+    for name in filter(None, recipe.features):
+        if name not in names:
+            raise unknown("feature", name, names)
+    spare = (
+        name
+        for name in dict.fromkeys((*_USUAL_FEATURES, *names))
+        if name in names and name not in recipe.features
+    )
+    return [name or next(spare) for name in recipe.features]
+
+
+def train_model(
+    recipe: Recipe,
+    options: Options,
+    seed: int,
+    out: Path,
+    overwrite: bool = False,
+    watch: bool = True,
+) -> dict[str, Any]:
+    """Returns the card. The folder appears only once it is whole. `watch` records snapshots."""
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        if not overwrite:
+            raise InputError(f"{out} already exists. Choose another folder, or give --overwrite.")
+        if not (out / CARD).is_file():
+            raise InputError(
+                f"{out} is not a model that foldviz trained, so it is not overwritten."
+            )
+    if seed < 0:
+        raise InputError("The seed must not be negative.")
+    inputs = training_inputs(options)
+    pressed = pressed_features(recipe, inputs.rows)
+    mlp, history = _fit(recipe, inputs, pressed, seed, options.device, watch)
+
+    report("Measuring the trained model")
+    names = [feature.name for feature in inputs.rows.features]
+    study = Study(recipe.name, head_network(mlp, inputs, names, "cpu"), inputs.rows, device="cpu")
+    group = infer_roles(inputs.rows.columns, options.roles).group
+    card = {
+        "recipe": recipe.described() | {"features": pressed},
+        "seed": seed,
+        "data": "data/" if options.data else BUNDLED_DATA,
+        "group": group and "group_id",
+        "encoder": inputs.encoder,
+        "activation": mlp.activation,
+        "versions": {
+            "foldviz": __version__,
+            **{name: version(name) for name in ("torch", "numpy")},
+        },
+        "held_out_rows": len(inputs.rows.split.test),
+        "accuracy": {name: round(found, 4) for name, found in study.accuracies.items()},
+        "scores": {name: measure_feature(study, recipe.layer, name) for name in pressed},
+    }
+    with reading(out, "a folder to write to"):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".training-") as scratch:
+            folder = Path(scratch) / "model"
+            _write(folder, mlp, names, card, history)
+            if options.data:
+                _write_rows(folder / "data", inputs, group is not None)
+            if out.exists():  # the user's own files in it stay
+                shutil.copytree(folder, out, dirs_exist_ok=True)
+            else:
+                folder.rename(out)
+    return card
+
+
+def _fit(
+    recipe: Recipe, inputs: Inputs, pressed: list[str], seed: int, device: str, watch: bool
+) -> tuple[Mlp, list[Snapshot]]:
+    from threadpoolctl import threadpool_limits
+
+    from foldviz.lab.trainer import Trainer
+
+    rows, vectors = inputs.rows, loaded(inputs.vectors)
+    train, everything = rows.split.train, label_matrix(rows.features, len(rows))
+    x, labels = np.asarray(vectors[train], np.float32), everything[train]
+    columns = [[feature.name for feature in rows.features].index(name) for name in pressed]
+    # Snapshots are scored on validation rows, which leaves the held-out rows untouched.
+    some = stratified_sample(train, everything, 3000)
+    watched = make_sample(
+        vectors, rows, (np.delete(some, np.s_[::5]), some[::5], rows.split.validation[:2000])
+    ).only(columns[0])
+    if reason := shortage(watched):
+        raise InputError(f"{pressed[0]} cannot be trained on. {reason}")
+    target = None if recipe.shape is None else _target(recipe, x, labels, columns, rows)
+    small = device == "auto" and recipe.width < _WORTH_A_GPU_WIDTH
+    history: list[Snapshot] = []
+    # Matrices this small train faster on one thread, and then repeat exactly on any machine size.
+    with threadpool_limits(1 if recipe.width <= 128 else None):
+        trainer = Trainer(
+            recipe, x, labels, columns, target, seed, "cpu" if small else torch_device(device)
+        )
+        for step in trainer.run():
+            if watch:
+                previous = history[-1] if history else None
+                history.append(
+                    take_snapshot(
+                        trainer.mlp(),
+                        trainer.depth,
+                        columns[0],
+                        watched,
+                        step,
+                        pressed[0],
+                        previous,
+                    )
+                )
+            report(f"Training {recipe.name}", step, recipe.steps, tuple(history) or None)
+    return trainer.mlp(), history
+
+
+def _target(recipe: Recipe, x: Array, labels: Array, columns: list[int], rows: Rows) -> Array:
+    assert recipe.shape is not None
+    templates = None
+    if "template_id" in rows.columns:
+        templates = np.unique(
+            classes_of(rows.columns["template_id"]).codes[rows.split.train], return_inverse=True
+        )[1]
+        templates = templates if templates.max() < 200 else None
+    own = np.nan_to_num(labels[:, columns])
+    target = np.asarray(recipe.shape(own, find_nuisance(x, labels, own, templates)), np.float32)
+    if (
+        target.ndim != 2
+        or len(target) != len(x)
+        or not 1 <= target.shape[1] <= recipe.width // 2
+        or not np.abs(target).max() <= 2
+    ):
+        raise InputError("A target shape must give (rows, dimensions) numbers between -2 and 2.")
+    return target
+
+
+def _write(
+    folder: Path, mlp: Mlp, names: list[str], card: dict[str, Any], history: list[Snapshot]
+) -> None:
+    folder.mkdir()
+    tensors = {}
+    for at, (weight, bias) in enumerate(zip(mlp.weights, mlp.biases, strict=True)):
+        tensors |= {f"layers.{at}.weight": weight, f"layers.{at}.bias": bias}
+    save_file(tensors, folder / "model.safetensors")
+    (folder / "feature_names.json").write_text(json.dumps(names) + "\n", encoding="utf-8")
+    (folder / CARD).write_text(json.dumps(card, indent=2) + "\n", encoding="utf-8")
+    if history:
+        write_value(folder / HISTORY, history)
+
+
+def _write_rows(folder: Path, inputs: Inputs, grouped: bool) -> None:
+    """A copy of the user's rows, so that the folder opens on its own with the same split."""
+    folder.mkdir()
+    rows, vectors = inputs.rows, loaded(inputs.vectors)
+    labels = label_matrix(rows.features, len(rows))
+    for part in ("train", "validation", "test"):
+        with (folder / f"{part}.jsonl").open("w", encoding="utf-8") as file:
+            for row in getattr(rows.split, part):
+                record = {"labels": labels[row]}
+                record |= {} if rows.texts is None else {"text": rows.texts[row]}
+                record |= {} if inputs.encoder else {"input": vectors[row]}
+                record |= {"group_id": rows.split.groups[row]} if grouped else {}
+                file.write(json.dumps(plain(record)) + "\n")

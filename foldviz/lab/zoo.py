@@ -1,0 +1,74 @@
+"""Models side by side, each at its most hidden cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from foldviz.errors import InputError
+from foldviz.lab.scores import measure_feature
+from foldviz.locations import bundled_models
+from foldviz.memory import remembered
+from foldviz.options import Options
+from foldviz.probes.complexity import Complexity
+from foldviz.progress import report
+from foldviz.sources import open_source, source_path
+from foldviz.sources.heads import read_card
+from foldviz.study import Study
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    name: str
+    pressure: str
+    layer: str
+    feature: str
+    scores: dict[str, Any]
+    complexity: Complexity
+
+
+def measure_zoo(
+    models: Sequence[Options] = (), layer: str | None = None, feature: str | None = None
+) -> tuple[Exhibit, ...]:
+    """By default the bundled models, at the cell that each was trained on, simplest code first."""
+    models = models or [Options(name) for name in bundled_models()]
+    exhibits: list[Exhibit] = []
+    for options in models:
+        study, recipe = (
+            open_source(options),
+            read_card(source_path(options.source)).get("recipe", {}),
+        )
+        where, what = layer or recipe.get("layer"), feature or recipe.get("features", [None])[0]
+        cell = study.audit(where, what).most_striking
+        if cell is None or cell.linear is None:
+            raise InputError(f"{study.name} has no feature to compare.")
+        scores, complexity = (
+            measure_feature(study, cell.layer, cell.feature),
+            study.complexity(cell.layer, cell.feature),
+        )
+        exhibits.append(
+            Exhibit(
+                study.name,
+                recipe.get("pressure", "training unknown"),
+                cell.layer,
+                cell.feature,
+                scores,
+                complexity,
+            )
+        )
+        exhibits.sort(key=lambda one: one.complexity.fewest_units or 1000)
+        report(f"Measured {study.name}", len(exhibits), len(models), tuple(exhibits))
+    return tuple(exhibits)
+
+
+@remembered(lasting=False)
+def zoo_around(study: Study) -> tuple[Exhibit, ...]:
+    """The bundled models, with this one among them."""
+    models = [Options(name) for name in bundled_models()]
+    return measure_zoo(
+        models
+        + (
+            [study.options]
+            if study.options and study.options.source not in bundled_models()
+            else []
+        )
+    )

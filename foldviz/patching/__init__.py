@@ -1,0 +1,1 @@
+"""Edits of a subspace, sweeps of them, and their controls."""

@@ -1,0 +1,127 @@
+"""A sweep of τ: what every output does, beside what random directions do."""
+
+import numpy as np
+
+from foldviz.errors import InputError, unknown
+from foldviz.geometry.frames import Subspace, project
+from foldviz.geometry.loops import distances
+from foldviz.networks.outputs import Followed, follow
+from foldviz.patching.edits import ANGLE, KINDS, displacement, make_edit, random_writes
+from foldviz.patching.site import Site, thinned
+from foldviz.progress import report, tracked
+from foldviz.values import Array, value
+
+
+@value
+class Sweep:
+    """Each curve has one value for each `tau`; the dicts have one curve for each output.
+
+    `changed_share` is the share of rows whose verdict differs from the unpatched one, `on_data`
+    the share that land as near to training rows, within the subspace, as real rows do, and
+    `evenness` is 1 for a curve that ignores the sign of τ and 0 for an odd one.
+    """
+
+    kind: str
+    unit: str
+    rows: int
+    tau: Array
+    mean_logit: dict[str, Array]
+    positive_share: dict[str, Array]
+    changed_share: dict[str, Array]
+    followed: Followed
+    curve: Array
+    baseline: float
+    band_tau: Array
+    band: Array
+    data_range: tuple[float, float]
+    on_data: Array
+    evenness: float | None
+
+
+def sweep(
+    site: Site,
+    space: Subspace,
+    kind: str,
+    rows: Array,
+    training: Array,
+    followed: Followed | None,
+    taus: Array | None = None,
+) -> Sweep:
+    """`training` holds training activations. With no output to follow, the most moved is taken."""
+    if kind not in KINDS:
+        raise unknown("kind of patch", kind, KINDS)
+    description, effort, edits = site.network.description, site.effort, KINDS[kind]
+    if space.size < edits.fewest_axes:
+        raise InputError(f"A patch of the {kind} needs a plane, and this feature has one axis.")
+    if taus is not None and not (len(taus) and np.isfinite(taus).all()):
+        raise InputError("τ must be one or more finite numbers.")
+    if taus is None:
+        steps = 2 * effort.sweep_steps - 1 if kind == ANGLE else effort.sweep_steps
+        taus = np.linspace(*edits.limits, steps).round(6) + 0.0
+    settings = taus[:, None].tolist()
+    report("Sweeping τ")
+    outputs = site.run(rows, make_edit(kind, space, settings))
+    before = site.network.outputs()[rows]
+    means, verdicts = outputs.mean(1), description.verdicts(outputs)
+    if followed is None:
+        followed = follow(description, [description.outputs[np.ptp(means, axis=0).argmax()]])
+    curve, baseline = followed.score(means), float(followed.score(before).mean())
+
+    few, band_tau = (
+        thinned(rows, effort.control_rows),
+        np.linspace(taus.min(), taus.max(), effort.sweep_steps // 5),
+    )
+    own_baseline = followed.score(site.network.outputs()[few]).mean()
+    controls = [
+        followed.score(
+            site.run(few, make_edit(kind, space, band_tau[:, None].tolist(), write))
+        ).mean(1)
+        for write in tracked(
+            list(random_writes(training, space, effort.controls)), "Random directions"
+        )
+    ]
+    known = project(training, space)
+    low, high = np.quantile(edits.measure(known, space), [0.005, 0.995])
+    start = project(site.network.activations(site.layer)[few], space)
+    return Sweep(
+        kind,
+        edits.unit,
+        len(rows),
+        taus,
+        dict(zip(description.outputs, means.T, strict=True)),
+        dict(zip(description.outputs, verdicts.mean(1).T, strict=True)),
+        dict(
+            zip(
+                description.outputs,
+                (verdicts != description.verdicts(before)).mean(1).T,
+                strict=True,
+            )
+        ),
+        followed,
+        curve,
+        baseline,
+        band_tau,
+        np.quantile(controls, [0.05, 0.95], axis=0) + baseline - own_baseline,
+        (float(low), float(high)),
+        _on_data(
+            [start + displacement(kind, space, start, setting) for setting in settings], known
+        ),
+        _evenness(taus, curve),
+    )
+
+
+def _on_data(versions: list[Array], known: Array) -> Array:
+    landmarks, others = known[::2][:1000], known[1::2][:1000]
+
+    def remoteness(points: Array) -> Array:
+        kth = min(len(landmarks) // 100, len(landmarks) - 1)
+        return np.partition(distances(points, landmarks), kth, axis=1)[:, kth]
+
+    limit = np.quantile(remoteness(others), 0.99)
+    return np.array([np.mean(remoteness(points[:100]) <= limit) for points in versions])
+
+
+def _evenness(taus: Array, curve: Array) -> float | None:
+    if not np.allclose(taus, -taus[::-1]) or not curve.var():
+        return None
+    return float(np.var((curve + curve[::-1]) / 2) / curve.var())

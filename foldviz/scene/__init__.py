@@ -1,0 +1,1 @@
+"""From a study and a view to points, meshes and labels; and PyVista drawing them."""

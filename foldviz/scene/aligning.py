@@ -1,0 +1,67 @@
+"""Keeping two scenes comparable: across a change of layer, or side by side."""
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from foldviz.scene.build import build_scene
+from foldviz.scene.scene import Scene
+from foldviz.study import Study
+from foldviz.values import Array
+from foldviz.view import PCA, View
+
+
+def aligned(study: Study, view: View, reference: Scene) -> View:
+    """`view` with its axes signed, and principal components also ordered, to match `reference`."""
+    if view.overlay == "surface":
+        return view
+    scene = build_scene(study, replace(view, arrangement=(1, 2, 3), overlay=None, text=""))
+    step = 1 + len(scene.rows) // 20_000
+    _, here, there = np.intersect1d(scene.rows[::step], reference.rows[::step], True, True)
+    if len(here) < 3 or not all(scene.box.names):
+        return replace(view, arrangement=(1, 2, 3))
+    new, old = (
+        part - part.mean(0) for part in (scene.base[::step][here], reference.base[::step][there])
+    )
+    agreement = old.T @ new / len(here)
+    orders = permutations(range(3)) if view.axes.kind == PCA else [(0, 1, 2)]
+    order = max(orders, key=lambda one: np.abs(agreement[range(3), one]).sum())
+    # Only a clear reversal is worth a flipped axis.
+    flipped = agreement[range(3), order] < -0.2 * old.std(0) * new.std(0)[list(order)]
+    first, second, third = (
+        -(axis + 1) if flip else axis + 1 for axis, flip in zip(order, flipped, strict=True)
+    )
+    return replace(view, arrangement=(first, second, third))
+
+
+def glided(start: Scene, end: Scene, share: float) -> Array:
+    """The points of `end`, `share` of the way there from `start`."""
+    if not np.array_equal(start.rows, end.rows):
+        return end.points
+    return start.points + np.float32(share * share * (3 - 2 * share)) * (end.points - start.points)
+
+
+def build_scenes(study: Study, view: View, other: Study | None = None) -> list[Scene]:
+    """The view's scene and, if it has a twin, that one too: on `other`, if given."""
+    first = build_scene(study, view)
+    if view.twin is None:
+        return [first]
+    other = other or study
+    twin = replace(
+        view, layer=view.twin.layer or view.layer, colour=view.twin.colour or view.colour
+    )
+    if twin.layer != view.layer:  # τ means something else at another layer
+        twin = replace(twin, patch=replace(view.patch, kind=None, setting=()))
+    twin = aligned(other, twin, first)
+    second = build_scene(other, twin)
+    ranges = first.legend.limits, second.legend.limits
+    if (
+        ranges[0]
+        and ranges[1]
+        and ranges[0] != ranges[1]
+        and first.legend.ramp == second.legend.ramp
+    ):
+        limits = min(ranges[0][0], ranges[1][0]), max(ranges[0][1], ranges[1][1])
+        return [build_scene(study, view, limits), build_scene(other, twin, limits)]
+    return [first, second]

@@ -1,0 +1,99 @@
+"""Where the camera puts things. Picture coordinates run from -1 to 1 across the shorter side."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from foldviz.scene.scene import Box
+from foldviz.values import Array
+from foldviz.view import Camera
+
+_CUBE_EDGES = np.array(
+    [
+        [np.insert(signs, axis, end) for end in (-1, 1)]
+        for axis in range(3)
+        for signs in product((-1, 1), repeat=2)
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Label:
+    """Text at `place`, pushed `gap` text heights in the `outward` direction."""
+
+    text: str
+    place: Array
+    outward: Array
+    gap: float
+    angle: float = 0.0
+    is_title: bool = False
+
+
+def orientation(camera: Camera) -> Array:
+    """Rows: the directions right, up and toward the viewer."""
+    turn, tilt = np.radians([camera.azimuth, camera.elevation])
+    right = np.array([np.cos(turn), 0, -np.sin(turn)])
+    toward = np.array([np.sin(turn) * np.cos(tilt), np.sin(tilt), np.cos(turn) * np.cos(tilt)])
+    return np.array([right, np.cross(toward, right), toward], np.float32)
+
+
+def magnification(camera: Camera, box: Box) -> float:
+    """Picture units to a scene unit: at zoom 1 the box fits, with its labels, however it turns."""
+    return camera.zoom * 0.9 / max(1.15, float(np.linalg.norm(box.half)))
+
+
+def to_picture(points: Array, camera: Camera, box: Box) -> Array:
+    """(points, 3): right, up, and nearness to the viewer."""
+    return points @ (orientation(camera).T * magnification(camera, box)) + np.float32(
+        [*camera.pan, 0]
+    )
+
+
+def box_edges(box: Box) -> Array:
+    """(12, 2, 3): four edges along each axis."""
+    return (_CUBE_EDGES * box.half).astype(np.float32)
+
+
+def axis_labels(box: Box, camera: Camera) -> list[Label]:
+    """Each axis is labelled on its lowest or leftmost edge, unless it points at the viewer."""
+    labels = []
+    edges = to_picture(box_edges(box), camera, box)[..., :2].reshape(3, 4, 2, 2)
+    for axis, (name, own) in enumerate(zip(box.names, edges, strict=True)):
+        along = own[0, 1] - own[0, 0]
+        length = float(np.linalg.norm(along))
+        if not name or length < 0.12 * camera.zoom:
+            continue
+        outward = np.array([along[1], -along[0]]) / length
+        outward *= -1 if outward @ ([-1, -0.3] if axis == 1 else [0.01, -1]) < 0 else 1
+        start, end = own[(own.mean(1) @ outward).argmax()]
+        low, high = box.coordinates(np.array([-box.half, box.half]))[:, axis]
+        for tick in _ticks(low, high, 2 + int(3 * min(length, 1))) if length > 0.3 else ():
+            labels.append(
+                Label(
+                    f"{tick:.4g}".replace("-", "−"),
+                    start + (end - start) * (tick - low) / (high - low),
+                    outward,
+                    1.1,
+                )
+            )
+        angle = (np.degrees(np.arctan2(along[1], along[0])) + 89) % 180 - 89
+        labels.append(
+            Label(
+                name, (start + end) / 2, outward, 2.9 if length > 0.3 else 1.4, float(angle), True
+            )
+        )
+    return labels
+
+
+def _ticks(low: float, high: float, most: int) -> Array:
+    steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10, 20])
+    step, margin = steps[(high - low) / steps <= most][0], 0.06 * (high - low)
+    return (
+        np.arange(np.ceil((low + margin) / step), np.floor((high - margin) / step) + 1) * step + 0.0
+    )
+
+
+def point_size(count: int) -> float:
+    """A point's diameter in pixels, in a picture whose shorter side is 600."""
+    return float(np.clip(42 / max(1, count) ** 0.26, 1.0, 9))

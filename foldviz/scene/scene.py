@@ -1,0 +1,76 @@
+"""The scene: a value that the viewport, the exports and the report only draw."""
+
+from dataclasses import dataclass
+
+from foldviz.values import Array
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Named colours, or a `ramp` of colours between two `limits`."""
+
+    title: str
+    entries: tuple[tuple[str, str], ...] = ()
+    ramp: tuple[str, ...] = ()
+    limits: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Box:
+    """Maps the axes' coordinates into the scene, where the data fills ±`half` on each axis."""
+
+    names: tuple[str, ...]
+    middle: Array
+    scale: Array
+    half: Array
+
+    def place(self, coordinates: Array) -> Array:
+        return (coordinates - self.middle) * self.scale
+
+    def coordinates(self, points: Array) -> Array:
+        return points / self.scale + self.middle
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """Quadrilaterals: `faces` is (count, 4) indices into `vertices`."""
+
+    vertices: Array
+    faces: Array
+    colour: str
+    opacity: float = 1.0
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A labelled place: the `typed` text, a class `mean`, or the patch's `handle`."""
+
+    kind: str
+    point: Array
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`points` (rows, 3), `colours` (rows, 3) bytes and `classes` describe the rows `rows`.
+
+    `selected` indexes them. `base` holds the points before any patch, and `order` tells which of
+    the axes, and with what sign, each direction of the scene shows. `thinned` indexes the points
+    to draw while the view moves, and `handle_axes` counts the axes that a handle can move along.
+    """
+
+    rows: Array
+    points: Array
+    base: Array
+    colours: Array
+    classes: Array
+    legend: Legend
+    box: Box
+    order: tuple[int, ...]
+    selected: Array
+    caption: str
+    notice: str = ""
+    meshes: tuple[Mesh, ...] = ()
+    marks: tuple[Mark, ...] = ()
+    thinned: Array | None = None
+    handle_axes: int = 0

@@ -1,0 +1,62 @@
+"""From whatever the user names to a `Study`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from foldviz.data.arrays import ARRAY_SUFFIXES, list_arrays
+from foldviz.data.tables import TABLE_SUFFIXES
+from foldviz.devices import torch_device
+from foldviz.errors import InputError
+from foldviz.locations import MODELS, bundled_models
+from foldviz.networks.weights import holds_weights
+from foldviz.options import Options
+from foldviz.sources.activations import open_arrays, open_text_file
+from foldviz.sources.heads import open_head, weights_in
+from foldviz.sources.transformers import open_pretrained
+from foldviz.storage.saved import SUFFIX, load_study
+from foldviz.study import Study
+
+_TENSOR_SUFFIXES = (".pt", ".pth", ".bin", ".ckpt", ".safetensors", *ARRAY_SUFFIXES)
+
+
+def source_path(source: str) -> Path:
+    """A path that exists wins over a bundled model of the same name, if it holds a model."""
+    path = Path(source).expanduser()
+    if source in bundled_models() and not (path.is_dir() and weights_in(path)):
+        return MODELS / source
+    return path
+
+
+def open_source(options: Options) -> Study:
+    if options.device != "auto":
+        torch_device(options.device)
+    if options.seed < 0:
+        raise InputError("The seed must not be negative.")
+    path = source_path(options.source)
+    if options.source.startswith("hf:"):
+        return open_pretrained(options.source.removeprefix("hf:"), options)
+    if not path.exists():
+        raise InputError(
+            f"{options.source} does not exist. Give a file, a folder, hf:NAME, or a bundled model: "
+            f"{', '.join(bundled_models())}."
+        )
+    if path.is_dir():
+        if (path / "config.json").is_file() or (path / "adapter_config.json").is_file():
+            return open_pretrained(str(path.resolve()), options)
+        found = weights_in(path) or next(path.glob("*projector_config.*"), None)
+        if found is None:
+            raise InputError(
+                f"{path} holds no model: no model.pt, model.safetensors or config.json."
+            )
+        path = found
+    suffix = path.suffix.lower()
+    if suffix == SUFFIX:
+        if replace(options, device="auto", pin=()) != Options(options.source):
+            raise InputError("A saved study has its own rows and model; open it without options.")
+        return load_study(path, options.device)
+    if suffix in _TENSOR_SUFFIXES:
+        tensors = list_arrays(path)
+        return (open_head if holds_weights(tensors) else open_arrays)(path, tensors, options)
+    if suffix in (*TABLE_SUFFIXES, ".pbtxt"):
+        return open_text_file(path, options)
+    raise InputError(f"foldviz cannot open {suffix or 'such'} files ({path}).")

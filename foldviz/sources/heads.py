@@ -1,0 +1,174 @@
+"""An MLP's weights with a table of rows. Weights alone don't determine a network, so what was
+assumed is stated, and checked against the labels."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from foldviz.data.arrays import Stored, check_layer, loaded, row_hashes
+from foldviz.data.rows import Rows, make_rows
+from foldviz.data.tables import Table, feature_names, read_table, row_count
+from foldviz.errors import InputError
+from foldviz.locations import CORPUS
+from foldviz.networks.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
+from foldviz.networks.hub import settings
+from foldviz.networks.mlp import ACTIVATIONS, Mlp, MlpNetwork
+from foldviz.networks.outputs import correlations, infer_outputs
+from foldviz.networks.protocol import LOGITS, Description
+from foldviz.networks.weights import read_mlp
+from foldviz.options import Options
+from foldviz.sources.activations import vector_columns
+from foldviz.sources.transformers import with_encoder_layers
+from foldviz.study import Study
+from foldviz.values import digest
+
+CARD = "card.json"
+BUNDLED_DATA = "the bundled corpus"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Rows and the vectors that a head takes for them."""
+
+    table: Table
+    rows: Rows
+    vectors: Stored
+    encoder: str | None
+    key: str
+    notes: tuple[str, ...] = ()
+
+
+def weights_in(folder: Path) -> Path | None:
+    paths = (folder / f"model{suffix}" for suffix in (".safetensors", ".pt", ".pth"))
+    return next((path for path in paths if path.is_file()), None)
+
+
+def read_card(folder: Path) -> dict[str, Any]:
+    return settings(folder, CARD)
+
+
+def read_inputs(data: Path, options: Options, width: int | None = None) -> Inputs:
+    """From a column of vectors if there is one, else from the texts through an encoder."""
+    table = read_table(data)
+    fitting = [
+        column for column in vector_columns(table).values() if width in (None, column.shape[1])
+    ]
+    if fitting and not options.encoder:
+        check_layer("input", fitting[0])
+        twins = row_hashes(fitting[0])
+        rows = make_rows(table, row_count(table), options.roles, options.seed, twins)
+        return Inputs(table, rows, fitting[0], None, digest(twins))
+    rows = make_rows(table, row_count(table), options.roles, options.seed)
+    if rows.texts is None:
+        raise InputError(
+            f"{data} has no column of texts or of input vectors. Name one with --text."
+        )
+    if not options.encoder and width not in (None, DEFAULT_WIDTH):
+        raise InputError(
+            f"The model takes {width} inputs. Name the encoder that makes them with --encoder."
+        )
+    encoder = options.encoder or DEFAULT_ENCODER
+    vectors, key, notes = embeddings(encoder, rows.texts, options.device)
+    if width not in (None, given := vectors.load().shape[1]):
+        raise InputError(f"The model takes {width} inputs, but {encoder} gives {given}.")
+    return Inputs(table, rows, vectors, encoder, key, notes)
+
+
+def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study:
+    folder = path.parent
+    in_own_folder = path == weights_in(folder)
+    card, names = (read_card(folder), feature_names(folder)) if in_own_folder else ({}, None)
+    activation = options.activation or card.get("activation")
+    mlp = read_mlp(path, tensors, activation or "relu")
+    if names is not None and len(names) != mlp.layers["logits"]:
+        raise InputError(
+            f"feature_names.json lists {len(names)} names, but {path.name} has {mlp.layers['logits']} outputs."
+        )
+    data = options.data or (
+        CORPUS if card.get("data") == BUNDLED_DATA else folder if in_own_folder else None
+    )
+    if data is None:
+        raise InputError(
+            f"{path} holds only weights. Name a table of texts and labels with --data."
+        )
+    own = replace(
+        options,
+        encoder=options.encoder or card.get("encoder"),
+        group=options.group or (None if options.data else card.get("group")),
+    )
+    inputs = read_inputs(Path(data), own, mlp.layers["input"])
+    # Outputs are matched to every label column, also those that are not being probed.
+    labelled = inputs.rows
+    if options.features is not None:
+        labelled = make_rows(
+            inputs.table, len(labelled), replace(own.roles, features=None), options.seed
+        )
+    notes = [] if activation else ["ReLU is assumed between the layers."]
+    if inputs.encoder and not own.encoder:
+        notes.append(f"The inputs are assumed to come from {inputs.encoder}.")
+    network = head_network(mlp, inputs, names or (), options.device)
+    check_layer("logits", network.outputs())
+    outputs, kind = (tuple(names), LOGITS) if names else infer_outputs(network.outputs(), labelled)
+    if not card:
+        notes += _checked(path, mlp, inputs, labelled, insisted=options.activation is not None)
+    network.description = replace(
+        network.description, outputs=outputs, output_kind=kind, notes=(*notes, *inputs.notes)
+    )
+    name = folder.resolve().name if in_own_folder else path.stem
+    whole = (
+        with_encoder_layers(network, inputs.rows, options) if options.encoder_layers else network
+    )
+    return Study(name, whole, inputs.rows, options, options.device)
+
+
+def head_network(
+    mlp: Mlp, inputs: Inputs, outputs: tuple[str, ...] | list[str], device: str
+) -> MlpNetwork:
+    chain = [Path(inputs.encoder).name] if inputs.encoder else []
+    description = Description(
+        digest(mlp.key, inputs.key),
+        " → ".join([*chain, *map(str, mlp.layers.values())]),
+        mlp.layers,
+        tuple(outputs),
+        cannot_read_text=None if inputs.encoder else "This model takes vectors, not text.",
+        chain=True,
+    )
+    return MlpNetwork(description, mlp, inputs.vectors, inputs.encoder, device)
+
+
+def _checked(path: Path, mlp: Mlp, inputs: Inputs, rows: Rows, insisted: bool) -> list[str]:
+    """Refuse outputs that disagree with the labels, unless the user has named the activation."""
+    train = rows.split.train[:: 1 + len(rows.split.train) // 1000]
+    some = replace(rows, split=replace(rows.split, train=np.arange(len(train))))
+    features = [replace(feature, values=feature.values[train]) for feature in rows.features]
+    x, count = loaded(inputs.vectors)[train], mlp.layers["logits"]
+    if not features:
+        return ["There are no labels to check the outputs against."]
+
+    def agreement(activation: str) -> float:
+        outputs = replace(mlp, activation=activation).run(x)
+        outputs = outputs - outputs.mean(1, keepdims=True) if competing else outputs
+        squashed = outputs if all(feature.numeric for feature in features) else np.tanh(outputs / 2)
+        best = correlations(squashed, features, some).max(0)
+        return float(np.sort(best)[-min(count, len(features)) :].mean())
+
+    competing = infer_outputs(mlp.run(x), replace(some, features=tuple(features)))[1] != LOGITS
+    own = agreement(mlp.activation)
+    if own > 0.97:
+        return []
+    found = {activation: agreement(activation) for activation in ACTIVATIONS}
+    best = max(found, key=lambda activation: found[activation])
+    if found[best] > max(own + 0.03, 0.5):
+        cause = f"With {best} they agree better ({found[best]:.2f}): try --activation {best}."
+    elif own >= 0.5:
+        return []
+    elif count not in (len(features), 2 * len(features)):
+        return ["No label matches the outputs, so what was assumed could not be checked."]
+    else:
+        cause = "The encoder or the data may be the wrong one, or the model may have skip connections (use foldviz.from_module)."
+    problem = f"With {mlp.activation} between its layers, the outputs of {path.name} disagree with the labels (correlation {own:.2f}). {cause}"
+    if not insisted:
+        raise InputError(f"{problem} To open it as it is, give --activation {mlp.activation}.")
+    return [problem]

@@ -1,0 +1,39 @@
+"""A live torch module."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from foldviz.data.rows import Roles, make_rows
+from foldviz.data.tables import as_table
+from foldviz.errors import InputError
+from foldviz.networks.feeds import as_batches
+from foldviz.networks.module import ModuleNetwork
+from foldviz.networks.outputs import infer_outputs
+from foldviz.study import Study
+
+
+def module_study(
+    model: Any,
+    inputs: Any,
+    labels: Any,
+    layers: Sequence[str] | None,
+    outputs: Sequence[str] | None,
+    roles: Roles,
+    seed: int,
+    device: str,
+) -> Study:
+    batches, labels = as_batches(inputs, labels)
+    network = ModuleNetwork(model, batches, layers)
+    count = len(network.twins)
+    table = {} if labels is None else as_table(labels, count)
+    rows = make_rows(table, count, roles, seed, network.twins)
+    names, kind = infer_outputs(network.outputs(), rows)
+    if outputs is not None and len(set(outputs)) != len(names):
+        raise InputError(
+            f"The module has {len(names)} outputs, but {len(set(outputs))} names were given."
+        )
+    network.description = replace(
+        network.description, outputs=tuple(outputs or names), output_kind=kind
+    )
+    return Study(type(model).__name__, network, rows, None, device)
