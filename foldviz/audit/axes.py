@@ -8,6 +8,7 @@ from foldviz.geometry.frames import Frame, Subspace, completed, make_subspace, s
 from foldviz.geometry.search import whitened_sample
 from foldviz.geometry.subspace import bounded, moment_spectrum
 from foldviz.probes.grid import LayerProbes
+from foldviz.values import Array
 
 
 def feature_subspace(
@@ -42,7 +43,18 @@ def feature_frame(
         if subspace.size == 1
         else [f"{stem} {at + 1}" for at in range(subspace.size)]
     )
+    frame = Frame(subspace.centre, subspace.read, tuple(names))
+    return completed(
+        bench.training, frame, _beside_a_fold(bench, feature) if shape.name == "fold" else None
+    )
+
+
+def _beside_a_fold(bench: Workbench, feature: int) -> Array:
+    """Whitened axes of the covariance difference. The first is the plainest bell on which the
+    classes agree, along which a fold's core and walls stand upright; the strongest follow."""
     white, _ = whitened_sample(bench.sample, bench.whitened, feature)
-    contrasts = moment_spectrum(bounded(white.x[white.train]), white.y[white.train])[1][:, :6]
-    spare = (bench.whitened.matrix @ contrasts).astype(np.float32) if shape.name == "fold" else None
-    return completed(bench.training, Frame(subspace.centre, subspace.read, tuple(names)), spare)
+    z = white.x[white.train]
+    sizes, axes = moment_spectrum(bounded(z), white.y[white.train])
+    along = z @ axes / (z @ axes).std(0)
+    plainest = (np.abs(sizes) + np.abs(np.mean(np.square(along * along), axis=0) - 3)).argmin()
+    return bench.whitened.matrix @ np.column_stack([axes[:, plainest], axes[:, :6]])

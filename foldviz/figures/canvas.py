@@ -46,7 +46,7 @@ class Canvas:
 
     def panels(self, count: int = 1, **options: Any) -> list[Any]:
         """Side by side, or stacked where the figure is narrow."""
-        shape = (1, count) if self.columns > 42 * count else (count, 1)
+        shape = (1, count) if self.columns > 33 * count else (count, 1)
         return list(self.figure.subplots(*shape, squeeze=False, **options).ravel())
 
     def key(self, artist: Any, label: str) -> None:
@@ -76,7 +76,7 @@ class Canvas:
     def name_ticks(self, axes: Any, names: list[str]) -> None:
         """Names along the x axis, slanted if they would collide."""
         names = [shortened(name, 20) for name in names]
-        crowded = (max(map(len, names)) + 1) * len(names) > 0.75 * self.columns / len(
+        crowded = (max(map(len, names)) + 1) * len(names) > 0.85 * self.columns / len(
             self.figure.axes
         )
         slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
@@ -84,15 +84,6 @@ class Canvas:
         axes.set_xticks(range(0, len(names), step), names[::step], **slant)
 
     def finish(self, title: str | None, caption: str | None) -> None:
-        if self._keys:
-            across = max(1, int(self.columns // (max(map(len, self._keys)) + 7)))
-            rows = -(-len(self._keys) // across)
-            self.figure.legend(
-                self._keys.values(),
-                self._keys,
-                loc="outside lower center",
-                ncols=-(-len(self._keys) // rows),
-            )
         width, height = self.figure.get_size_inches() * 72
         top = bottom = 0.0
         if title:
@@ -117,6 +108,21 @@ class Canvas:
                 size=0.85 * self.font_size,
             )
             bottom = (len(lines) * 1.1 * self.font_size + 6) / height
+        if self._keys:
+            across = max(1, int(self.columns // (max(map(len, self._keys)) + 6)))
+            rows = -(-len(self._keys) // across)
+            legend = self.figure.legend(
+                self._keys.values(),
+                self._keys,
+                loc="lower center",
+                bbox_to_anchor=(0.5, bottom),
+                ncols=-(-len(self._keys) // rows),
+                borderaxespad=0,
+                columnspacing=1.2,
+                handlelength=1.6,
+                handletextpad=0.5,
+            )
+            bottom += legend.get_window_extent().height / self.figure.bbox.height
         self.figure.get_layout_engine().set(rect=(0, bottom, 1, 1 - top - bottom))
 
 

@@ -231,9 +231,19 @@ def gating_chart(study: Study, view: View) -> Chart:
 
 
 def draw_complexities(canvas: Canvas, axes: Any, curves: Mapping[str, Mapping[int, float]]) -> None:
-    for series, (name, aucs) in enumerate(curves.items()):
-        canvas.line(axes, list(aucs), list(aucs.values()), name, series)
-    canvas.level(axes, TARGET_AUC, f"AUC {TARGET_AUC:.2f}")
+    lines = [
+        axes.plot(
+            list(aucs),
+            list(aucs.values()),
+            color=palette.CATEGORIES[at % 10],
+            marker=".",
+            dashes=(4, at % 3),
+        )[0]
+        for at, aucs in enumerate(curves.values())
+    ]
+    names = [palette.shortened(name, 20) for name in curves]
+    axes.legend(lines, names, loc="lower right", fontsize=0.85 * canvas.font_size, labelspacing=0.2)
+    canvas.level(axes, TARGET_AUC)
     counts = sorted({count for aucs in curves.values() for count in aucs})
     axes.set(
         xscale="log",

@@ -26,7 +26,12 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
         name: [getattr(one, name) for one in history]
         for name in ("step", "linear", "nonlinear", "accuracy")
     }
-    box = Box(("gradient axis 1", "gradient axis 2", "3"), np.zeros(3), np.full(3, 0.4), np.ones(3))
+    box = Box(
+        ("gradient axis 1", "gradient axis 2", "gradient axis 3"),
+        np.zeros(3),
+        np.full(3, 0.4),
+        np.ones(3),
+    )
     points, labels = box.place(latest.points.astype(np.float32)), latest.labels
     rows = np.arange(len(labels))
     scene = Scene(
@@ -44,7 +49,7 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
 
     def draw(canvas: Canvas) -> None:
         cloud, curves = canvas.figure.subplots(1, 2, width_ratios=(5, 4))
-        draw_scene(canvas, cloud, scene, Camera(zoom=1.1), 2)
+        draw_scene(canvas, cloud, scene, Camera(), 2)
         for side, label in enumerate((f"no {latest.feature}", latest.feature)):
             canvas.line(curves, [], [], label, side, ls="", marker="o")
         for series, (name, label) in enumerate(
@@ -127,15 +132,8 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
     def draw(canvas: Canvas) -> None:
         scores, curves = canvas.panels(2)
         for series, (name, label) in enumerate(_MEASURES.items()):
-            canvas.line(
-                scores,
-                table[name],
-                np.arange(len(exhibits)) + 0.13 * (series - 2),
-                label,
-                5 + series,
-                ls="",
-                color=canvas.theme.ink if name == "accuracy" else palette.CATEGORIES[5 + series],
-            )
+            heights = np.arange(len(exhibits)) + 0.15 * (series - 2)
+            canvas.line(scores, table[name], heights, label, series, ls="")
         names = [
             f"{palette.shortened(one.name, 20)}\n{textwrap.fill(one.pressure, 30, max_lines=2)}"
             for one in exhibits

@@ -93,7 +93,7 @@ def completed(x: Array, frame: Frame, spare: Array | None = None) -> Frame:
     if len(names) == 3:
         return Frame(frame.centre, read, names)
     x = x[:: 1 + len(x) // _MOST_ROWS]
-    centred, stem = x - x.mean(0), "other PC" if spare is None else "contrast "
+    centred, stem = x - x.mean(0), "other PC" if spare is None else "whitened axis "
     if spare is None:
         spare = principal_frame(centred - centred @ read @ writing_directions(x, read)).read
     for axis in standardised(x, spare).T:

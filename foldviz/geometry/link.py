@@ -11,7 +11,9 @@ from foldviz.probes.sample import Sample
 from foldviz.values import Array
 
 
-def fit_link(sample: Sample, axes: Array, names: tuple[str, str] = ("0", "1")) -> Readout:
+def fit_link(
+    sample: Sample, axes: Array, names: tuple[str, str] = ("absent", "present")
+) -> Readout:
     """Turn `axes` until the loops are thinnest, then measure the link on unseen rows.
 
     The held-out rows play no part here; they only confirm it later.

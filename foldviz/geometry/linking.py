@@ -28,7 +28,9 @@ def linking_number(first: Array, second: Array) -> float:
     return float((_solid_angle(a, b, c) + _solid_angle(c, d, a)).sum() / (4 * np.pi))
 
 
-def measure_link(points: Array, labels: Array, names: tuple[str, str] = ("0", "1")) -> Linking:
+def measure_link(
+    points: Array, labels: Array, names: tuple[str, str] = ("absent", "present")
+) -> Linking:
     """Any two clouds give some number, so this declines unless every check passes."""
     points = np.pad(points.astype(np.float64), ((0, 0), (0, 3 - points.shape[1])))
     clouds = [points[labels == side] for side in (0, 1)]

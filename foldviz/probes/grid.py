@@ -109,7 +109,7 @@ def linear_probes(rotated: Array, sample: Sample) -> LinearProbes:
             for feature, fit in zip(open_features, np.column_stack(fits), strict=True):
                 labels = sample.labels[feature, sample.validation]
                 found = score(applied(fit[None], checked)[0], labels, numeric)
-                floor = -np.inf if numeric else min(0.9, 0.5 + 3 * chance_error(labels))
+                floor = -np.inf if numeric else np.clip(0.5 + 3 * chance_error(labels), 0.6, 0.9)
                 if not attempt or found > max(best[feature] + 0.005, floor):
                     trial[feature], best[feature], chosen[feature] = fit, found, penalty
         if own.any():

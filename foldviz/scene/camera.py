@@ -39,8 +39,8 @@ def orientation(camera: Camera) -> Array:
 
 
 def magnification(camera: Camera, box: Box) -> float:
-    """Picture units to a scene unit: at zoom 1 the box fits, with its labels, however it turns."""
-    return camera.zoom * 0.9 / max(1.15, float(np.linalg.norm(box.half)))
+    """Picture units to a scene unit: at zoom 1 the box fits, and so do its labels at most angles."""
+    return camera.zoom * 1.04 / max(1.4, float(np.linalg.norm(box.half)))
 
 
 def to_picture(points: Array, camera: Camera, box: Box) -> Array:
