@@ -62,7 +62,7 @@ class Filter:
 class Camera:
     """An orthographic turntable. Angles are in degrees; `pan` is in half-heights of the picture."""
 
-    azimuth: float = 20.0
+    azimuth: float = 10.0
     elevation: float = 14.0
     zoom: float = 1.0
     pan: tuple[float, float] = (0.0, 0.0)

@@ -3,14 +3,13 @@
 import os
 import signal
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from foldviz.errors import InputError
 from foldviz.jobs.runners import ProcessRunner
-
-if TYPE_CHECKING:
-    from foldviz.options import Options
-    from foldviz.study import Study
+from foldviz.options import Options
+from foldviz.sources import check_options
+from foldviz.study import Study
 
 _WITHOUT_A_WINDOW = "foldviz audit, figure, report and save work without one."
 _INSTALL = (
@@ -20,7 +19,9 @@ _INSTALL = (
 _open_windows: list[Any] = []
 
 
-def launch(source: "Study | Options", block: bool | None = None) -> Any:
+def launch(source: Study | Options, block: bool | None = None) -> Any:
+    if not isinstance(source, Study):
+        check_options(source)
     if sys.platform == "linux" and not (
         os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     ):
@@ -33,8 +34,6 @@ def launch(source: "Study | Options", block: bool | None = None) -> Any:
     except (ImportError, InputError) as error:
         worker.kill()
         raise InputError(f"The window cannot start: {error}. {_INSTALL}") from error
-    from foldviz.study import Study
-
     window = Window(worker)
     window.session.open(source) if isinstance(source, Study) else window.files.open(source)
     window.tour.offer()

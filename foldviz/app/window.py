@@ -97,6 +97,7 @@ class Window(QMainWindow):
             )
             self.addDockWidget(side, dock)
         self.setCorner(Qt.Corner.BottomRightCorner, right)
+        self.setCorner(Qt.Corner.BottomLeftCorner, left)
         self.docks["Rows"].hide()
         self.docks["Rows"].visibilityChanged.connect(lambda _: self.rows.follow())
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))

@@ -89,7 +89,8 @@ def use_sentence(use: Use) -> str:
             f"The model uses it here: {measured} and flips {use.flipped_share:.0%} of its verdicts."
         )
     if use.verdict == DECODABLE:
-        return f"It is merely decodable here: {measured}."
+        elsewhere = " Other tokens or routes may still carry it to the output." * use.has_bypass
+        return f"It is merely decodable here: {measured}.{elsewhere}"
     if use.verdict == CONFOUNDED:
         return "Whether the model uses it is confounded: the patch also moves correlated features, and they could explain the effect."
     return f"Whether the model uses it is unclear: {measured}."
@@ -99,7 +100,7 @@ def sweep_sentence(sweep: Sweep) -> str:
     name, (low, high) = sweep.followed.name, sweep.data_range
     inside = (sweep.tau >= low) & (sweep.tau <= high)
     said = [
-        f"Over {sweep.rows:,} row{'s' * (sweep.rows > 1)} the mean {name} logit runs from "
+        f"Over {sweep.rows:,} row{'s' * (sweep.rows > 1)} the mean {sweep.followed.title} runs from "
         f"{sweep.curve.min():.1f} to {sweep.curve.max():.1f}. The data lies between τ = {low:.1f} and {high:.1f}."
     ]
     if sweep.evenness is not None:

@@ -180,9 +180,10 @@ def patch(arguments: Namespace) -> Answer:
         *place, arguments.kind, output, arguments.tau, arguments.rows, arguments.sentence
     )
     use = study.use(*place, output)
-    names = sorted(sweep.mean_logit, key=lambda name: -np.ptp(sweep.mean_logit[name]))[
-        :_MOST_OUTPUTS_SHOWN
-    ]
+    names = sorted(
+        sweep.mean_logit,
+        key=lambda name: (name not in (output or ()), -np.ptp(sweep.mean_logit[name])),
+    )[:_MOST_OUTPUTS_SHOWN]
     steps = range(0, len(sweep.tau), 1 if arguments.tau else max(1, (len(sweep.tau) - 1) // 12))
     rows = (
         [

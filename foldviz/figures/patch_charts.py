@@ -27,9 +27,7 @@ def draw_curve(canvas: Canvas, axes: Any, sweep: Sweep) -> None:
         axes.plot(sweep.tau, sweep.curve, color=palette.ORANGE, lw=canvas.font_size / 4)[0],
         "patched",
     )
-    axes.set(
-        xlabel=f"τ ({sweep.unit})", ylabel=f"{palette.shortened(sweep.followed.name, 16)} logit"
-    )
+    axes.set(xlabel=f"τ ({sweep.unit})", ylabel=palette.shortened(sweep.followed.title, 22))
     axes.margins(x=0)
 
 

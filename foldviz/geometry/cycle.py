@@ -8,6 +8,7 @@ import numpy as np
 from foldviz.data.labels import Classes
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame
+from foldviz.geometry.loops import distances
 from foldviz.probes.basis import fixed_signs
 from foldviz.probes.sample import Sample
 from foldviz.values import Array, value
@@ -60,11 +61,14 @@ def class_ring(sample: Sample, classes: Classes) -> ClassRing:
     in_order = order == natural
     if in_order:
         probability = min(probability, 2 / factorial(min(count, 20) - 1))
+    apart = distances(seen - seen.mean(0), seen - seen.mean(0)) * (1 - np.eye(count))
     radii = np.linalg.norm(places / (places.std(0) + 1e-30), axis=1)
     if sizes[1] < 0.25 * sizes[0]:
         reason = "they lie along a line"
     elif radii.min() < 0.25 * radii.mean():
         reason = "some lie near the middle"
+    elif apart[order, np.roll(order, 1)].max() > np.quantile(apart[apart > 0], 0.75):
+        reason = "they lie along an arc whose ends do not meet"
     elif _canonical(_around(checked[:, :2]), natural) != order:
         reason = "their order changes on held-out rows"
     elif probability > 0.02:

@@ -42,9 +42,10 @@ def measure_link(
         if problem := flaw(loops[-1], cloud):
             return Linking(None, f"The class “{name}” {problem}.")
     first, second = loops
-    if distances(first.vertices, second.vertices).min() < 1.5 * (
-        first.thickness + second.thickness
-    ):
+    clearance = max(
+        1.5 * (first.thickness + second.thickness), max(first.length, second.length) / 100
+    )
+    if distances(first.vertices, second.vertices).min() < clearance:
         return Linking(None, "The two loops touch or pass through each other.", tuple(loops))
     by_bins = tuple(_magnitude(first, second, count) for count in BIN_COUNTS)
     by_resample = []
@@ -52,14 +53,14 @@ def measure_link(
     for attempt in range(_RESAMPLES):
         again = []
         for loop, cloud, name in zip(loops, clouds, names, strict=True):
-            drawn = cloud[chance.integers(len(cloud), size=min(len(cloud), 1500))]
+            drawn = chance.permutation(cloud)[: min(3 * len(cloud) // 4, 1500)]
             # Fitting afresh shows whether the cloud itself fixes the curve; a shell does not.
             fresh = attempt < 2
             again.append(
                 fit_loop(drawn, attempt + 1) if fresh else smoothed(loop.vertices, drawn, 12)
             )
-            strayed = np.quantile(nearest(again[-1].vertices, loop.vertices)[1], 0.9)
-            if strayed > 1.5 * loop.thickness:
+            strayed = np.median(nearest(again[-1].vertices, loop.vertices)[1])
+            if strayed > max(0.9 * loop.thickness, 0.12 * loop.opening):
                 return Linking(None, f"The class “{name}” gives another curve when resampled.")
         by_resample.append(_magnitude(again[0], again[1], BIN_COUNTS[-1]))
     agreed = len({*by_bins, *by_resample}) == 1

@@ -19,6 +19,18 @@ class Loop:
     def length(self) -> float:
         return float(_edges(self.vertices).sum())
 
+    @property
+    def opening(self) -> float:
+        """The least distance between parts of the loop that are far apart along it."""
+        steps = np.abs(np.arange(VERTICES)[:, None] - np.arange(VERTICES))
+        apart_along = np.minimum(steps, VERTICES - steps) * self.length / VERTICES
+        far = np.clip(14 * self.thickness, self.length / 12, self.length / 2.05)
+        return float(distances(self.vertices, self.vertices)[apart_along >= far].min())
+
+    @property
+    def is_open(self) -> bool:
+        return self.opening >= 4.5 * self.thickness
+
     def polygon(self, corners: int) -> Array:
         return _resampled(self.vertices, corners)
 
@@ -37,7 +49,7 @@ def nearest(points: Array, vertices: Array) -> tuple[Array, Array]:
 def fit_loop(points: Array, seed: int = 0) -> Loop:
     """Tour the cloud's clusters by the shortest route, then smooth that onto the points.
 
-    Of several resolutions, the one whose tube has the least volume wins.
+    Of several resolutions, the one whose tube has the least volume wins, kinked ones last.
     """
     chance = np.random.default_rng(seed)
     points = chance.permutation(points)[:_MOST_POINTS]
@@ -46,7 +58,7 @@ def fit_loop(points: Array, seed: int = 0) -> Loop:
         for count in (9, 18, 30, 48)
         if count == 9 or len(points) >= 5 * count
     ]
-    return min(loops, key=lambda loop: loop.length * loop.thickness**1.7)
+    return min(loops, key=lambda loop: (not loop.is_open, loop.length * loop.thickness**1.7))
 
 
 def smoothed(polygon: Array, points: Array, harmonics: int, rounds: int = 4) -> Loop:
@@ -69,19 +81,15 @@ def smoothed(polygon: Array, points: Array, harmonics: int, rounds: int = 4) -> 
 
 def flaw(loop: Loop, points: Array) -> str | None:
     """Why `points` are not one closed loop with a hole, if they are not."""
-    steps = np.abs(np.arange(VERTICES)[:, None] - np.arange(VERTICES))
-    apart_along = np.minimum(steps, VERTICES - steps) * loop.length / VERTICES
-    distant = apart_along >= min(14 * loop.thickness, loop.length / 2.05)
-    distant &= apart_along >= loop.length / 12
     if loop.length <= 20 * loop.thickness:
         return "is a lump with no hole"
-    if distances(loop.vertices, loop.vertices)[distant].min() < 4.5 * loop.thickness:
+    if not loop.is_open:
         return "has no clear hole"
     index, distance = nearest(points, loop.vertices)
     close = distance < 3 * loop.thickness
     if close.mean() < 0.7:
         return "does not keep to one curve"
-    stretch = max(VERTICES // 32, int(np.ceil(VERTICES * 14 / close.sum())))
+    stretch = max(VERTICES // 20, int(np.ceil(VERTICES * 14 / close.sum())))
     counts = np.bincount(index[close], minlength=VERTICES)
     along = np.convolve(np.append(counts, counts[: stretch - 1]), np.ones(stretch), "valid")
     if along.min() < 0.08 * along.mean():

@@ -61,8 +61,8 @@ def search_shapes(
     masked, outliers = fit_masked(sample, [each[rows] for each in layer.trimmings], linear_auc)
     sizes, moments = moment_spectrum(bounded(z), y)
     stacks = [moments[:, sizes * sizes[0] > 0], moments]
-    if gradients is not None:
-        stacks.append(gradient_axes(gradients))
+    used = None if gradients is None else gradient_axes(gradients)
+    stacks += [] if used is None else [used]
     saddle = np.column_stack([moments[:, sizes.argmax()], moments[:, sizes.argmin()]])
     axes = [stack[:, :size] for stack in stacks for size in (1, 2, 3) if size <= stack.shape[1]]
     axes += [saddle] if layer.dimensions > 1 else []
@@ -104,7 +104,7 @@ def search_shapes(
     else:
         fits = []
     level = max(known_auc, *(one.validation_auc for one in found + others + fits))
-    fits += _fit_links(sample, found, level)
+    fits += _fit_links(sample, found, level, used)
     free = max([*found, *others, *fits, masked], key=lambda one: one.validation_auc)
     level = max(level, free.validation_auc)
     fits = [_judged(fit, level) for fit in fits]
@@ -152,10 +152,13 @@ def _fit_shapes(
     return fits + [shell for shell in shells if shell.axes.shape[1] > 1]
 
 
-def _fit_links(sample: Sample, found: list[Readout], level: float) -> list[Readout]:
+def _fit_links(
+    sample: Sample, found: list[Readout], level: float, used: Array | None
+) -> list[Readout]:
     promising = [one for one in found if one.validation_auc > max(_WEAKEST_SHAPE, level - 0.15)]
     links: list[Readout] = []
-    for axes in leading(promising, 3, 3):
+    first = [used[:, :3]] if used is not None and used.shape[1] > 2 and promising else []
+    for axes in first + leading(promising, 3, 3):
         links.append(fit_link(sample, axes))
         if links[-1].objection is None:
             break

@@ -19,7 +19,7 @@ def find_nuisance(
     residual = (inputs - design @ effects).astype(np.float32)
     # Many directions blended give a smooth bell; one alone may be a few clumps of words.
     variances, axes = principal_axes(residual)
-    count = min(16, len(variances))
+    count = min(6, len(variances))
     blend = np.stack([np.arange(count) % 2 == side for side in (0, 1)], axis=1)
     along = (residual @ axes[:, :count] / np.sqrt(variances[:count])) @ blend
     ranks = np.empty_like(along)

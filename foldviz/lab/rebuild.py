@@ -53,7 +53,7 @@ def rebuild_examples() -> None:
 
 
 def clearest_fold_seed() -> int:
-    """The seed whose fold is plainest on validation rows. Test rows play no part."""
+    """The seed whose fold is plainest, and most confined to its layer, on validation rows. Test rows play no part."""
     merits = {}
     with tempfile.TemporaryDirectory() as scratch:
         for seed in _FOLD_SEEDS:
@@ -64,9 +64,15 @@ def clearest_fold_seed() -> int:
                 np.delete(split.train, np.s_[::6]), split.train[::6], split.validation, split.groups
             )
             rows = replace(study.rows, split=checking)
-            scores = measure_feature(Study("fold", study.network, rows), "hidden2", "country")
+            study = Study("fold", study.network, rows)
+            scores = measure_feature(study, "hidden2", "country")
             is_fold = (scores["shape"] or {}).get("name") == "fold" and scores["linear"] <= 0.54
-            merits[seed] = (is_fold, scores.get("one_axis_magnitude") or 0)
+            one_axis = (scores.get("one_axis_magnitude") or 0) > 0.98
+            merits[seed] = (
+                is_fold,
+                one_axis,
+                study.diagnose("hidden1", "country").cell.linear_auc or 0,
+            )
     return max(merits, key=lambda seed: merits[seed])
 
 

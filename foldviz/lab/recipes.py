@@ -30,6 +30,13 @@ class Nuisance:
             return self.templates % count
         return np.floor(self.position * count)
 
+    def angle(self) -> Array:
+        """An angle for each row that fills a loop. Stretches overlap a little, because a network
+        draws the ends of each inward and would leave gaps."""
+        if self.templates is not None and (count := self.templates.max() + 1) >= 6:
+            return 2 * np.pi * (self.templates + 1.7 * self.position) / count
+        return 2 * np.pi * 1.06 * self.position
+
 
 # From labels (rows, features) and a nuisance to target points (rows, dimensions) within ±2.
 TargetShape = Callable[[Array, Nuisance], Array]
@@ -84,19 +91,19 @@ def superposition(labels: Array, nuisance: Nuisance, harmonic: int) -> Array:
 
 
 def torus_link(labels: Array, nuisance: Nuisance, winding: int) -> Array:
-    angle = 2 * np.pi * nuisance.position
+    angle = nuisance.angle()
     return _on_torus(angle, winding * angle + np.pi * labels[:, 0])
 
 
 def unlinked(labels: Array, nuisance: Nuisance) -> Array:
     """Two loops on the same torus that twist and then untwist. A swing of 2.405, the first
     zero of the Bessel function J₀, gives both the same mean radius and height."""
-    angle = 2 * np.pi * nuisance.position
+    angle = nuisance.angle()
     return _on_torus(angle, 2.405 * np.sin(2 * angle) + np.pi * labels[:, 0])
 
 
 def shell(labels: Array, nuisance: Nuisance) -> Array:
-    angle, height = 2 * np.pi * nuisance.position, 2 * nuisance.spread - 1
+    angle, height = nuisance.angle(), 2 * nuisance.spread - 1
     across = np.sqrt(1 - height**2)
     sphere = np.column_stack([across * np.cos(angle), across * np.sin(angle), height])
     return sphere * np.where(labels[:, :1] == 1, 0.6, 1.4)

@@ -7,6 +7,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import torch
@@ -33,9 +34,14 @@ def forward(
         features = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
         return loaded.model(features)["sentence_embedding"], None
     if loaded.kind == CAUSAL:
-        use_cache = keep or cache is not None
-        result = loaded.model(ids, past_key_values=cache, use_cache=use_cache, logits_to_keep=1)
-        return result.logits[:, -1], getattr(result, "past_key_values", None)
+        # transformers is renaming this argument within version 5.
+        name = (
+            "cache" if "cache" in signature(loaded.model.forward).parameters else "past_key_values"
+        )
+        result = loaded.model(
+            ids, use_cache=keep or cache is not None, logits_to_keep=1, **{name: cache}
+        )
+        return result.logits[:, -1], result.get(name)
     options = {"use_cache": False} if hasattr(loaded.model, "score") else {}
     result = loaded.model(ids, **options)
     return result.last_hidden_state.mean(1) if loaded.kind == ENCODER else result.logits, None

@@ -22,6 +22,11 @@ class Followed:
     weights: Array
     winner: int | None = None
 
+    @property
+    def title(self) -> str:
+        """A margin is one logit less the mean of its rivals."""
+        return f"{self.name} {'logit' if self.winner is None else 'margin'}"
+
     def score(self, outputs: Array) -> Array:
         return outputs @ self.weights
 

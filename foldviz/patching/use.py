@@ -17,7 +17,10 @@ _TANGLED = 0.8  # the share of variance that the other features account for
 
 @value
 class Use:
-    """`effect` and `random_effect` are shifts of `output`, in its standard deviations."""
+    """`effect` and `random_effect` are shifts of `output`, in its standard deviations.
+
+    `has_bypass` is whether later layers may see more than this layer's pooled vector.
+    """
 
     verdict: str
     output: str
@@ -25,6 +28,7 @@ class Use:
     random_effect: float
     flipped_share: float
     rows: int
+    has_bypass: bool
 
 
 def measure_use(
@@ -95,7 +99,9 @@ def measure_use(
         verdict = CONFOUNDED
     else:
         verdict = DECODABLE if effect < _NO_EFFECT else UNCLEAR
-    return Use(verdict, name, effect, random_effect, float(flipped_share), len(rows))
+    return Use(
+        verdict, name, effect, random_effect, float(flipped_share), len(rows), not description.chain
+    )
 
 
 def _is_bent(along: Array, labels: Array) -> bool:

@@ -36,6 +36,7 @@ from foldviz.view import (
 )
 
 _MOST_LINKED = 6000
+_SURFACE_PROPORTIONS = np.array([0.85, 0.6, 0.6], np.float32)
 
 
 @dataclass(frozen=True)
@@ -278,13 +279,11 @@ def _on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene
     grid = np.stack([across, sign * surface.heights, along], -1)
     names = (
         scene.box.names[0],
-        f"{'−' * (sign < 0)}{palette.shortened(followed.name)} logit",
+        f"{'−' * (sign < 0)}{palette.shortened(followed.title)}",
         scene.box.names[1],
     )
     box = fit_box(names, grid.reshape(-1, 3), True)
-    box = replace(
-        box, scale=box.scale * np.float32([1, 0.7, 0.7]), half=box.half * np.float32([1, 0.7, 0.7])
-    )
+    box = replace(box, scale=box.scale * _SURFACE_PROPORTIONS, half=box.half * _SURFACE_PROPORTIONS)
 
     def raised(coordinates: Array) -> Array:
         points = box.place(coordinates).astype(np.float32)

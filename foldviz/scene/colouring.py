@@ -71,7 +71,7 @@ def colour_rows(
             )
         )
         return _ramp(
-            f"{followed.name} logit",
+            followed.title,
             followed.score(outputs),
             palette.DIVERGING,
             limits or (-reach, reach),

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from foldviz.data.arrays import ARRAY_SUFFIXES, list_arrays
 from foldviz.data.tables import TABLE_SUFFIXES
-from foldviz.devices import torch_device
-from foldviz.errors import InputError
+from foldviz.devices import DEVICES, torch_device
+from foldviz.errors import InputError, unknown
 from foldviz.locations import MODELS, bundled_models
 from foldviz.networks.weights import holds_weights
 from foldviz.options import Options
@@ -27,19 +27,26 @@ def source_path(source: str) -> Path:
     return path
 
 
-def open_source(options: Options) -> Study:
-    if options.device != "auto":
-        torch_device(options.device)
+def check_options(options: Options) -> None:
+    """Whatever can be refused without reading anything."""
+    if options.device not in DEVICES:
+        raise unknown("device", options.device, DEVICES)
     if options.seed < 0:
         raise InputError("The seed must not be negative.")
-    path = source_path(options.source)
-    if options.source.startswith("hf:"):
-        return open_pretrained(options.source.removeprefix("hf:"), options)
-    if not path.exists():
+    if not options.source.startswith("hf:") and not source_path(options.source).exists():
         raise InputError(
             f"{options.source} does not exist. Give a file, a folder, hf:NAME, or a bundled model: "
             f"{', '.join(bundled_models())}."
         )
+
+
+def open_source(options: Options) -> Study:
+    check_options(options)
+    if options.device != "auto":
+        torch_device(options.device)
+    path = source_path(options.source)
+    if options.source.startswith("hf:"):
+        return open_pretrained(options.source.removeprefix("hf:"), options)
     if path.is_dir():
         if (path / "config.json").is_file() or (path / "adapter_config.json").is_file():
             return open_pretrained(str(path.resolve()), options)

@@ -1,0 +1,170 @@
+import contextlib
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import foldviz
+from foldviz import InputError
+from foldviz.data.rows import Roles, make_rows
+from foldviz.data.tables import read_table, row_count
+
+TEXTS = [f"sentence number {at}, with a comma" for at in range(30)]
+LABELS = [at % 2 for at in range(30)]
+
+
+def rows_of(path, content, **roles):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    table = read_table(path)
+    return make_rows(table, row_count(table), Roles(**roles))
+
+
+def delimited(separator=",", header=("text", "label"), words=("0", "1"), end="\n"):
+    lines = [separator.join(header)]
+    lines += [
+        f'"{text}"{separator}{words[label]}' for text, label in zip(TEXTS, LABELS, strict=True)
+    ]
+    return end.join(lines) + end
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        delimited(),
+        "\ufeff" + delimited(end="\r\n"),
+        delimited(";"),
+        delimited(end="\n\n"),
+        "My labelled sentences\n\n" + delimited(),
+        "My labelled sentences;\n" + delimited(";") + ";\n",
+        delimited(header=("Text", "label")),
+        *(
+            delimited(words=pair)
+            for pair in [
+                ("false", "TRUE"),
+                ("no ", "Yes"),
+                ("0.0", "1.0"),
+                ("-1", "1"),
+                ("negative", "positive"),
+            ]
+        ),
+    ],
+)
+def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, content):
+    rows = rows_of(tmp_path / "rows.csv", content)
+    assert rows.texts.tolist() == TEXTS
+    assert [feature.values.tolist() for feature in rows.features] == [LABELS]
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "parquet", "tsv"])
+def test_every_format_gives_the_same_rows(tmp_path, suffix):
+    frame, path = pd.DataFrame({"text": TEXTS, "label": LABELS}), tmp_path / f"rows.{suffix}"
+    {
+        "jsonl": lambda: frame.to_json(path, orient="records", lines=True),
+        "parquet": lambda: frame.to_parquet(path),
+        "tsv": lambda: frame.to_csv(path, sep="\t", index=False),
+    }[suffix]()
+    rows = rows_of(path, path.read_bytes())
+    assert (rows.texts.tolist(), rows.features[0].values.tolist()) == (TEXTS, LABELS)
+
+
+def test_texts_and_labels_are_kept_as_typed(tmp_path):
+    rows = rows_of(tmp_path / "a.csv", "text,region\nnull,NA\nNA,EU\nNone,NA\n007,EU\n")
+    assert rows.texts.tolist() == ["null", "NA", "None", "007"]
+    assert rows.features[0].values.tolist() == [1, 0, 1, 0]
+    assert "region: 'NA' counts as present." in rows.notes
+
+
+def test_an_empty_label_leaves_the_row_out_for_that_feature_alone(tmp_path):
+    rows = rows_of(tmp_path / "a.csv", "text,a,b\nx,1,0\ny,,1\nz,0,1\n")
+    assert [np.isnan(feature.values).sum() for feature in rows.features] == [1, 0]
+    assert any("1 rows have no label" in note for note in rows.notes)
+
+
+def test_stray_quotes_never_merge_the_lines_of_a_tsv(tmp_path):
+    rows = rows_of(tmp_path / "a.tsv", 'text\tlabel\n"opens\t1\nplain\t0\ncloses"\t1\n')
+    assert rows.texts.tolist() == ['"opens', "plain", 'closes"']
+
+
+def test_other_scripts_load_and_other_encodings_are_named(tmp_path):
+    content = "text,animal\na,猫\nb,犬\n"
+    assert set(rows_of(tmp_path / "a.csv", content).features[0].class_names) == {"猫", "犬"}
+    with pytest.raises(InputError, match="UTF-8"):
+        rows_of(tmp_path / "a.csv", content.encode("shift_jis"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "problem"), [("[0.1 0.2 0.3]", None), ("[1, 2]", "row 3"), ("[1 ... 2]", "row 3")]
+)
+def test_vectors_in_cells(tmp_path, cell, problem):
+    path = tmp_path / "a.csv"
+    path.write_text(f'vector,label\n"[0.1, -2e-3, 4]",1\n"[1, 2, 3]",0\n"{cell}",1\n')
+    with pytest.raises(InputError, match=problem) if problem else contextlib.nullcontext():
+        assert foldviz.open(path).activations("vector")[0] == pytest.approx([0.1, -0.002, 4])
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("columns", [1, 2])
+def test_the_row_count_settles_whether_labels_have_a_header(tmp_path, header, columns):
+    np.savetxt(tmp_path / "vectors.tsv", np.random.default_rng(0).random((20, 3)), delimiter="\t")
+    lines = ["kind\tsize"] * header + [f"{'ab'[at % 2]}\t{at % 3}" for at in range(20)]
+    (tmp_path / "metadata.tsv").write_text(
+        "\n".join("\t".join(line.split("\t")[:columns]) for line in lines)
+    )
+    assert foldviz.open(tmp_path / "vectors.tsv").rows.features[0].values.tolist() == LABELS[:20]
+
+
+@pytest.mark.parametrize(("count", "header"), [(17, []), (23, []), (19, ["label"])])
+def test_a_wrong_number_of_labels_names_both_counts(tmp_path, count, header):
+    np.save(tmp_path / "x.npy", np.zeros((20, 3)))
+    (tmp_path / "y.tsv").write_text("\n".join(header + [str(at % 2) for at in range(count)]))
+    with pytest.raises(InputError, match=f"20 .* {count} "):
+        foldviz.open(tmp_path / "x.npy", data=tmp_path / "y.tsv")
+
+
+def test_whatever_is_not_probed_has_its_reason(tmp_path):
+    lines = [
+        json.dumps(
+            {"text": f"t{at}", "user_id": at % 2, "city": f"c{at % 70}", "size": at % 3, "same": 1}
+        )
+        for at in range(700)
+    ]
+    rows = rows_of(tmp_path / "a.jsonl", "\n".join(lines))
+    assert [feature.name for feature in rows.features] == ["size=0", "size=1", "size=2"]
+    assert [note.split()[0] for note in rows.notes] == ["city", "same"]
+
+
+@given(
+    st.lists(
+        st.text(st.characters(codec="utf-8", exclude_characters="\r\0\ufeff"), max_size=20),
+        min_size=3,
+        max_size=8,
+    )
+)
+def test_any_texts_survive_a_csv(tmp_path_factory, texts):
+    path = tmp_path_factory.mktemp("csv") / "a.csv"
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(
+            [("text", "label"), *((f"t{text}", "1") for text in texts)]
+        )
+    assert read_table(path)["text"].tolist() == [f"t{text}" for text in texts]
+
+
+@pytest.mark.parametrize(
+    "suffix",
+    ["csv", "tsv", "jsonl", "json", "pbtxt", "npz", "npy", "parquet", "safetensors", "foldviz"],
+)
+@given(
+    content=st.binary(max_size=60)
+    | st.text(alphabet='01.,;\t\n"[]{}:a- ', max_size=60).map(str.encode)
+)
+def test_any_bytes_open_or_give_a_message(tmp_path_factory, suffix, content):
+    path = tmp_path_factory.mktemp("fuzz") / f"file.{suffix}"
+    path.write_bytes(content)
+    try:
+        assert len(foldviz.open(path).rows) > 0
+    except InputError as error:
+        assert str(error)

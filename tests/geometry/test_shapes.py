@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+import foldviz
+from foldviz.audit.results import Shape
+from tests.planting import cell_of, planted, study_of
+
+
+@pytest.mark.parametrize(
+    ("name", "turns", "width", "shape"),
+    [
+        ("fold", 0, 64, Shape("fold")),
+        ("xor", 0, 64, Shape("xor", 2)),
+        ("shell", 0, 64, Shape("shell")),
+        ("ring", 3, 64, Shape("ring", 3)),
+        ("ring", 6, 64, Shape("ring", 6)),
+        ("link", 1, 64, Shape("link", None, 1)),
+        ("link", 3, 64, Shape("link", None, 3)),
+        ("stripes", 0, 64, Shape("unnamed")),
+        ("spiral", 0, 16, Shape("unnamed")),
+        ("xor", 0, 256, Shape("xor", 2)),
+        ("shell", 0, 256, Shape("shell")),
+        ("fold", 0, 768, Shape("fold")),
+        ("linear", 0, 64, None),
+        ("noise", 0, 64, None),
+    ],
+)
+def test_planted_shapes_are_named_from_activations_alone(name, turns, width, shape):
+    assert cell_of(*planted(name, 7, width, turns=turns)).shape == shape
+
+
+def test_a_ring_in_a_wide_layer_is_found_on_request():
+    study = study_of(*planted("ring", 7, 112))
+    assert study.audit().cells[0].verdict == "not found"
+    assert study.diagnose("layer", "y").shape == Shape("ring", 4)
+
+
+def test_outliers_that_blind_a_probe_are_shown_as_such():
+    chance = np.random.default_rng(0)
+    labels, far = chance.integers(2, size=6000), chance.random(6000) < 0.04
+    layer = chance.standard_normal((6000, 16))
+    layer[:, 0] = (2 * labels - 1) * np.where(far, -24, 1) + 0.3 * layer[:, 0]
+    diagnosis = study_of(layer, labels).diagnose("layer", "y")
+    assert diagnosis.shape == Shape("masked") and far[diagnosis.outliers].mean() > 0.95
+
+
+@pytest.mark.parametrize("left_share", [0.15, 0.3])
+def test_a_lopsided_fold_is_not_taken_for_masking(left_share):
+    chance = np.random.default_rng(0)
+    labels, layer = chance.integers(2, size=6000), chance.standard_normal((6000, 16))
+    wall = np.where(chance.random(6000) < left_share, -(1 - left_share) / left_share, 1)
+    layer[:, 0] = np.where(labels == 1, 0, wall) + 0.2 * layer[:, 0]
+    assert cell_of(layer, labels).shape == Shape("fold")
+
+
+@pytest.mark.parametrize("layout", ["ring", "arc", "line", "scattered"])
+def test_class_means_on_a_ring_and_off_it(layout):
+    chance = np.random.default_rng(0)
+    codes = chance.integers(9, size=900)
+    angles = np.arange(9) * {"ring": 2 * np.pi / 9, "arc": np.pi / 8}.get(layout, 0)
+    means = np.pad(np.column_stack([np.cos(angles), np.sin(angles)]), ((0, 0), (0, 14)))
+    means = {
+        "line": np.outer(range(9), np.ones(16)),
+        "scattered": chance.standard_normal((9, 16)),
+    }.get(layout, means)
+    names = np.array(list("cafbidgeh"))
+    ring = foldviz.from_arrays(
+        means[codes] + 0.1 * chance.standard_normal((900, 16)), {"kind": names[codes]}
+    ).class_ring("layer", "kind")
+    assert ring.is_ring == (layout == "ring")
+    assert layout != "ring" or "".join(ring.order) in "cafbidgeh" * 2 + " " + "hegdibfac" * 2

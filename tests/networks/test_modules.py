@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.utils.data import DataLoader, TensorDataset
+
+import foldviz
+from foldviz import InputError
+
+torch.manual_seed(0)
+X = torch.randn(300, 6)
+LABELS = {"y": (X[:, 0] > 0).numpy()}
+
+
+class Awkward(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second, self.last = nn.Linear(6, 8), nn.Linear(8, 8), nn.Linear(8, 1)
+        self.relu, self.dropout, self.broken = nn.ReLU(inplace=True), nn.Dropout(0.5), False
+
+    def forward(self, x):
+        hidden = self.relu(self.second(self.dropout(self.relu(self.first(x)))))
+        if self.broken:
+            raise RuntimeError("broken")
+        return self.last(hidden)
+
+
+def test_in_place_shared_and_dropout_layers_are_captured_truly():
+    model = Awkward().train()
+    study = foldviz.from_module(model, X, LABELS)
+    assert study.layers == ["input", "first", "relu", "second", "relu#2", "last"]
+    assert all(module.training for module in model.modules())
+    with torch.no_grad():
+        assert study.activations("first") == pytest.approx(model.first(X).numpy(), abs=1e-6)
+        assert study.network.outputs() == pytest.approx(model.eval()(X).numpy(), abs=1e-6)
+        zeroed = study.network.resume("relu#2", np.arange(5), lambda x: 0 * x[None])
+        assert zeroed == pytest.approx(model.last.bias.item(), abs=1e-6)
+
+
+def test_a_failing_patch_leaves_no_hook_and_changed_weights_are_noticed():
+    model = Awkward()
+    study = foldviz.from_module(model, X, LABELS)
+    model.broken = True
+    with pytest.raises(RuntimeError, match="broken"):
+        study.patch("first", "y")
+    model.broken = False
+    assert not any(module._forward_hooks for module in model.modules())
+    assert study.network.resume("first", np.arange(9), lambda x: x[None])[0] == pytest.approx(
+        study.network.outputs()[:9], abs=1e-6
+    )
+    with torch.no_grad():
+        model.last.bias += 1
+    with pytest.raises(InputError, match="changed"):
+        study.patch("second", "y")
+
+
+def test_a_convolutional_model_on_a_shuffled_loader():
+    labels = torch.arange(200) % 2
+    images = torch.randn(200, 1, 8, 8) + labels[:, None, None, None]
+    model = nn.Sequential(nn.Conv2d(1, 4, 3), nn.ReLU(), nn.Flatten(), nn.Linear(144, 2))
+    loader = DataLoader(TensorDataset(images, labels), 32, shuffle=True)
+    study = foldviz.from_module(model, loader)
+    assert study.description.layers == {"0": 4, "1": 4, "3": 2}
+    assert study.audit("0").cells[0].verdict == "linear" and len(study.patch("0", "label").tau) > 5
+    with pytest.raises(InputError, match="reorders"):
+        foldviz.from_module(model, loader, labels)
+
+
+def test_a_deep_model_is_watched_at_its_blocks():
+    class Deep(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed = nn.Linear(6, 6)
+            self.blocks = nn.ModuleList(
+                nn.Sequential(nn.Linear(6, 6), nn.Tanh(), nn.Linear(6, 6)) for _ in range(12)
+            )
+
+        def forward(self, x):
+            x = self.embed(x)
+            for block in self.blocks:
+                x = x + block(x)
+            return x
+
+    assert foldviz.from_module(Deep(), X, LABELS).layers == [
+        "input",
+        "embed",
+        *(f"blocks.{at}" for at in range(12)),
+    ]

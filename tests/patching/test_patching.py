@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+import foldviz
+from foldviz import InputError
+from foldviz.geometry.frames import make_subspace, project
+from foldviz.patching.edits import KINDS, make_edit
+from tests.planting import planted, study_of
+
+CELL = ("hidden2", "country")
+
+
+@given(st.sampled_from(list(KINDS)), st.floats(0.1, 2), st.integers(0, 100))
+def test_an_edit_sets_exactly_what_it_measures(kind, tau, seed):
+    chance = np.random.default_rng(seed)
+    x = (chance.standard_normal((200, 6)) @ chance.standard_normal((6, 6))).astype(np.float32)
+    space = make_subspace(x, chance.standard_normal((6, 2)), 0.3)
+    edited = make_edit(kind, space, [(tau,)])(x)[0]
+    assert KINDS[kind].measure(project(edited, space), space) == pytest.approx(tau, abs=0.01)
+
+
+def test_a_fold_is_even_in_tau_and_its_magnitude_spares_the_rest(fold):
+    sweep = fold.patch(*CELL)
+    share = dict(zip(sweep.tau, sweep.positive_share["country"], strict=True))
+    assert share[0] >= 0.9 and max(share[-2], share[2]) <= 0.02 and sweep.evenness > 0.9
+    assert sweep.on_data[[0, -1]].max() == 0
+    kept = fold.patch(*CELL, "magnitude", tau=[0.3, 1.4])
+    assert kept.positive_share["country"] == pytest.approx([1, 0], abs=0.05)
+    assert (
+        max(flips.max() for name, flips in kept.changed_share.items() if name != "country") < 0.05
+    )
+
+
+def test_a_linear_feature_is_odd_in_tau_and_beats_random_directions(fold):
+    sweep = fold.patch("hidden1", "food")
+    assert (
+        sweep.positive_share["food"][[0, -1]] == pytest.approx([0, 1], abs=0.01)
+        and sweep.evenness < 0.1
+    )
+    assert sweep.curve[-1] > sweep.band[1, -1] and sweep.curve[0] < sweep.band[0, 0]
+
+
+def test_switching_off_a_group_of_units_loses_its_wall(fold):
+    circuit = fold.circuit(*CELL)
+    assert circuit.logit[-1] < 0 < circuit.without_plus[-1] and circuit.without_plus[0] < 0
+    assert circuit.logit[0] < 0 < circuit.without_minus[0] and circuit.without_minus[-1] < 0
+
+
+def test_turning_a_ring_flips_the_verdict_twice_a_harmonic():
+    share = foldviz.open("ring").patch(*CELL).positive_share["country"]
+    assert np.count_nonzero(np.diff(share > 0.5)) == 8
+
+
+@pytest.mark.parametrize("storage", ["clusters", "continuous", "fold"])
+@pytest.mark.parametrize("correlation", [0, 0.5, 0.8])
+def test_a_stored_but_ignored_feature_is_never_called_used(storage, correlation):
+    chance = np.random.default_rng(0)
+    latent = chance.multivariate_normal(
+        [0, 0], [[1, np.sin(correlation * np.pi / 2)], [np.sin(correlation * np.pi / 2), 1]], 5000
+    )
+    read, ignored = (latent > 0).T
+    x = 0.3 * chance.standard_normal((5000, 12))
+    x[:, :2] += latent if storage == "continuous" else np.sign(latent)
+    if storage == "fold":
+        x[:, 1] = np.where(ignored, 0, 2) * chance.choice(
+            [-1, 1], 5000
+        ) + 0.3 * chance.standard_normal(5000)
+    model = torch.nn.Linear(12, 1, bias=False)
+    model.weight.data = 4 * torch.eye(1, 12)
+    study = foldviz.from_module(
+        model, torch.tensor(x, dtype=torch.float32), {"read": read, "ignored": ignored}
+    )
+    assert study.use("input", "read").verdict == "used"
+    allowed = ["merely decodable"] + ["confounded"] * (correlation > 0)
+    assert study.use("input", "ignored").verdict in allowed
+
+
+def test_stored_activations_say_why_they_cannot_be_patched():
+    with pytest.raises(InputError, match="no model to run"):
+        study_of(*planted("linear", 0, 4, 200)).patch("layer", "y")
