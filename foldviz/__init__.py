@@ -37,17 +37,7 @@ PathText = str | PathLike[str]
 def _options(source: PathText, given: dict[str, Any]) -> Any:
     from foldviz.options import Options
 
-    given = {
-        key: fspath(item) if isinstance(item, PathLike) else item
-        for key, item in given.items()
-        if item is not None
-    }
-    for key in {"features", "numeric", "pin"} & set(given):
-        names = given[key]
-        given[key] = tuple(
-            (names.split(",") if key != "pin" else [names]) if isinstance(names, str) else names
-        )
-    return Options(fspath(source), **given)
+    return Options.given(fspath(source), given)
 
 
 def open(source: PathText, **options: Any) -> Study:
@@ -80,7 +70,8 @@ def from_module(
 ) -> Study:
     """Any `torch.nn.Module`, on a tensor, a tuple or dict of tensors, or a `DataLoader`.
 
-    `layers` names the submodules to watch and `outputs` the outputs; the rest is as in `from_arrays`.
+    `layers` names the submodules to watch and `outputs` the outputs; the rest is as in
+    `from_arrays`.
     """
     from foldviz.sources.columns import with_roles
     from foldviz.sources.live import module_study

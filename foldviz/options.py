@@ -1,5 +1,7 @@
 """How to open a source. The window, the command line and Python all fill in this one value."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -33,6 +35,20 @@ class Options:
     untrained: bool = _option(False, "use the model's architecture with random weights")
     pin: tuple[str, ...] = _option((), "a next token to show; repeat for more")
     device: str = _option("auto", "auto, cpu, cuda or mps")
+
+    @classmethod
+    def given(cls, source: str, options: Mapping[str, Any]) -> "Options":
+        """From loose values: None is the default, and a list of names may be one string."""
+        chosen: dict[str, Any] = {}
+        for name, option in options.items():
+            if name in ("features", "numeric", "pin") and option is not None:
+                separated = (
+                    option.split(",") if isinstance(option, str) and name != "pin" else option
+                )
+                option = (separated,) if isinstance(separated, str) else tuple(separated)
+            if option is not None:
+                chosen[name] = os.fspath(option) if isinstance(option, os.PathLike) else option
+        return cls(source, **chosen)
 
     @property
     def roles(self) -> Roles:

@@ -10,7 +10,8 @@ T = TypeVar("T")
 
 
 def each_result(work: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
-    """Results as they finish. Jobs run one by one unless `joblib.parallel_config` says otherwise."""
+    """Results as they finish. Jobs run one by one unless `joblib.parallel_config` says
+    otherwise."""
     import joblib
 
     backend, workers = joblib.parallel.get_active_backend()

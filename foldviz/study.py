@@ -110,7 +110,10 @@ class Study:
         """What was assumed, left out or sampled."""
         used, split = sum(map(len, self.parts)), self.rows.split
         sampled = used < len(split.train) + len(split.validation) + len(split.test)
-        note = f"Probes use a stratified sample of {used:,} rows, {len(self.parts[2]):,} of them held out."
+        note = (
+            f"Probes use a stratified sample of {used:,} rows, {len(self.parts[2]):,} of them "
+            "held out."
+        )
         return (*self.description.notes, *self.rows.notes, *[note] * sampled)
 
     @cached_property
@@ -319,7 +322,7 @@ class Study:
         self, layer: str, feature: str, kind: str | None, output: Output = None, deep: bool = True
     ) -> str:
         shape = self.diagnose(layer, feature, output, deep).shape
-        return kind or default_kind(shape and shape.name)
+        return kind or default_kind(shape.name if shape else None)
 
     def patch(
         self,

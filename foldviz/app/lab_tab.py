@@ -35,6 +35,7 @@ class LabTab(QWidget):
         self._session, self._files = session, files
         self._make_chart: Callable[[], Chart] | None = None
         self._folders: list[str] = []
+        self._sweeping = False
         self.task = Choice("What to run", lambda _: self._adapt())
         self.task.offer(
             [
@@ -46,16 +47,12 @@ class LabTab(QWidget):
         self.feature = QLineEdit(placeholderText="country, or the first label")
         self.layer = Choice("The layer to shape").offer((name, name) for name in HIDDEN_LAYERS)
         self.layer.select("hidden2")
-        self.turns = QSpinBox(
-            maximum=12,
-            prefix="turns ",
-            specialValueText="usual turns",
-            toolTip="A ring's harmonic, or a link's winding number",
-        )
+        self.turns = QSpinBox(maximum=12, prefix="turns ")
+        self.turns.setSpecialValueText("usual turns")
+        self.turns.setToolTip("A ring's harmonic, or a link's winding number")
         self.seed = QSpinBox(maximum=10**6, prefix="seed ")
-        self.steps = QSpinBox(
-            maximum=10**6, singleStep=500, suffix=" steps", specialValueText="usual steps"
-        )
+        self.steps = QSpinBox(maximum=10**6, singleStep=500, suffix=" steps")
+        self.steps.setSpecialValueText("usual steps")
         self.folder = QLineEdit(str(user_documents_path() / "foldviz"))
         self.start = button("Start", self.run)
         self.stop = button("Cancel", lambda: session.requests.cancel("lab"))
@@ -125,12 +122,12 @@ class LabTab(QWidget):
         self.sentence.clear()
         self._set_running(True)
         self._session.requests.start(
-            "lab",
-            job,
-            lambda result: (self._set_running(False), done(result))[1],
-            self._stopped,
-            self._watch,
+            "lab", job, partial(self._finished, done), self._stopped, self._watch
         )
+
+    def _finished(self, done: Callable[[Any], None], result: Any) -> None:
+        done(result)
+        self._set_running(False)
 
     def open_run(self) -> None:
         if self.runs.currentRow() >= 0:
@@ -178,7 +175,10 @@ class LabTab(QWidget):
         scores = next(iter(card["scores"].values()))
         self._list(
             str(folder),
-            f"{folder.name}: accuracy {scores['accuracy']:.2f}, linear {scores['linear']:.2f}, {scores['verdict']}",
+            (
+                f"{folder.name}: accuracy {scores['accuracy']:.2f}, linear "
+                f"{scores['linear']:.2f}, {scores['verdict']}"
+            ),
         )
 
     def _list(self, folder: str, text: str) -> None:

@@ -13,7 +13,8 @@ from foldviz.study import Study
 
 _WITHOUT_A_WINDOW = "foldviz audit, figure, report and save work without one."
 _INSTALL = (
-    "On Debian or Ubuntu: sudo apt-get install libgl1 libegl1 libgl1-mesa-dri libxcb-cursor0 libxcb-icccm4 "
+    "On Debian or Ubuntu: sudo apt-get install libgl1 libegl1 libgl1-mesa-dri libxcb-cursor0 "
+    "libxcb-icccm4 "
     "libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 libxkbcommon-x11-0 libdbus-1-3"
 )
 _open_windows: list[Any] = []
@@ -60,7 +61,10 @@ def _application() -> Any:
     def instead_of_aborting(kind: QtMsgType, *_: Any) -> None:
         if kind == QtMsgType.QtFatalMsg:
             print(
-                f"foldviz: The display cannot be reached, or a system library is missing. {_INSTALL}",
+                (
+                    "foldviz: The display cannot be reached, or a system library is missing. "
+                    f"{_INSTALL}"
+                ),
                 file=sys.stderr,
                 flush=True,
             )

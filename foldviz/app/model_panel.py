@@ -27,7 +27,10 @@ class ModelPanel(QWidget):
             button(
                 "Open…",
                 browse,
-                "Open a model, stored activations or a saved study. You can also drop one on the window.",
+                (
+                    "Open a model, stored activations or a saved study. You can also drop one on "
+                    "the window."
+                ),
             ),
         )
         self.setLayout(

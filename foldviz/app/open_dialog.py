@@ -50,6 +50,7 @@ class OpenDialog(QDialog):
         self.setWindowTitle(title)
         self._session = session
         self.preview: Preview | None = None
+        self._asked: Options | None = None
         self.source = QLineEdit(
             source, placeholderText="A folder, weights, activations, a .foldviz file, or hf:NAME"
         )

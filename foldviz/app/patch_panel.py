@@ -36,7 +36,9 @@ class PatchPanel(QWidget):
         self.kind = Choice("How to patch", self._choose_kind)
         self.scope = Choice("What to patch", lambda scope: session.set_patch(scope=scope))
         self.curve, self.bars, self.heading = ChartView(130), Bars(), label(role="muted")
-        self.slider = QSlider(Qt.Orientation.Horizontal, singleStep=5, pageStep=25)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setSingleStep(5)
+        self.slider.setPageStep(25)
         self.slider.setAccessibleName("τ")
         self.slider.setToolTip(
             "Overwrite the feature's coordinate with τ, and run the rest of the network"

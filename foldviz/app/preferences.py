@@ -22,18 +22,8 @@ def preferences() -> QSettings:
 
 def recent_sources() -> list[tuple[str, Options]]:
     with suppress(ValueError, TypeError):
-        return [
-            (
-                name,
-                Options(
-                    **{
-                        key: tuple(part) if isinstance(part, list) else part
-                        for key, part in options.items()
-                    }
-                ),
-            )
-            for name, options in json.loads(str(preferences().value("recent", "[]")))
-        ]
+        saved = json.loads(str(preferences().value("recent", "[]")))
+        return [(name, Options.given(options.pop("source"), options)) for name, options in saved]
     return []
 
 

@@ -184,9 +184,10 @@ class RowsPanel(QWidget):
 
     def _select(self) -> None:
         if not self._following and not self.only_selected.isChecked():
+            chosen = self.table.selectionModel().selection()
             spans = [
-                self.model.rows[span.top() : span.bottom() + 1]
-                for span in self.table.selectionModel().selection()
+                self.model.rows[chosen.at(at).top() : chosen.at(at).bottom() + 1]
+                for at in range(chosen.count())
             ]
             self._selection = tuple(np.unique(np.concatenate(spans)).tolist()) if spans else ()
             self._session.update("table", selection=self._selection)

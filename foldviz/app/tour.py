@@ -27,17 +27,26 @@ def tour_steps(cell: Cell, view: View, runnable: bool) -> list[Step]:
     shape = shape_phrase(cell.shape) if cell.shape else "a plain direction"
     steps: list[Step] = [
         (
-            f"A linear probe reads {name} at {cell.layer} with {cell.metric} {cell.linear.value:.2f}. {blind}",
+            (
+                f"A linear probe reads {name} at {cell.layer} with {cell.metric} "
+                f"{cell.linear.value:.2f}. {blind}"
+            ),
             replace(own, axes=Axes(PROBES, (name,))),
             None,
         ),
         (
-            f"Now follow {name} through the layers. Where the linear probe dips into a V and the other read-out does not, the feature is hidden.",
+            (
+                f"Now follow {name} through the layers. Where the linear probe dips into a V and "
+                "the other read-out does not, the feature is hidden."
+            ),
             own,
             "layers",
         ),
         (
-            f"These are its own axes, and its shape here is {shape}, read at {cell.nonlinear.value:.2f}. Drag to turn it; point at a dot to read its row.",
+            (
+                f"These are its own axes, and its shape here is {shape}, read at "
+                f"{cell.nonlinear.value:.2f}. Drag to turn it; point at a dot to read its row."
+            ),
             own,
             None,
         ),
@@ -46,7 +55,10 @@ def tour_steps(cell: Cell, view: View, runnable: bool) -> list[Step]:
         patched = replace(own, patch=replace(own.patch, setting=(0.0,)))
         steps.append(
             (
-                "A picture can mislead, so intervene. Every row now has τ = 0. Drag the τ slider on the right, and watch the model's answer.",
+                (
+                    "A picture can mislead, so intervene. Every row now has τ = 0. Drag the τ "
+                    "slider on the right, and watch the model's answer."
+                ),
                 patched,
                 None,
             )
@@ -54,7 +66,10 @@ def tour_steps(cell: Cell, view: View, runnable: bool) -> list[Step]:
     return [
         *steps,
         (
-            "The bundled models hide a feature in stranger ways. Pick one at the top left, or train your own in the Lab.",
+            (
+                "The bundled models hide a feature in stranger ways. Pick one at the top left, "
+                "or train your own in the Lab."
+            ),
             own,
             "zoo",
         ),
@@ -92,11 +107,15 @@ class Tour:
             self._steps = tour_steps(cell, session.view, study.is_runnable)
             self._go(0)
 
-        cells = lambda: Audit(
-            tuple(
-                cell for layer in study.layers for cell in study.cells(layer, tuple(study.features))
+        def cells() -> Audit:
+            return Audit(
+                tuple(
+                    cell
+                    for layer in study.layers
+                    for cell in study.cells(layer, tuple(study.features))
+                )
             )
-        )  # noqa: E731
+
         session.requests.ask("tour", cells, begin, session.complain)
 
     def close(self) -> None:

@@ -1,6 +1,7 @@
 """The controls above the viewport: layer, axes and colour."""
 
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QSpinBox, QTabBar, QWidget
@@ -71,14 +72,16 @@ class ViewControls(QWidget):
             "The linking number of the two colour classes in these three axes",
             True,
         )
-        self.units = [QSpinBox(keyboardTracking=False, prefix="unit ") for _ in range(3)]
+        self.units = [QSpinBox(prefix="unit ") for _ in range(3)]
         self.probes = [
             Choice("A feature's probe direction", lambda _: self._choose_axes(Axes(PROBES)))
             for _ in range(3)
         ]
         for box in self.units:
+            box.setKeyboardTracking(False)
             box.valueChanged.connect(lambda _: self._choose_axes(Axes(UNITS)))
-        self.relief = QSlider(Qt.Orientation.Horizontal, maximum=100)
+        self.relief = QSlider(Qt.Orientation.Horizontal)
+        self.relief.setMaximum(100)
         self.relief.setAccessibleName("Height of the surface")
         self.relief.valueChanged.connect(
             lambda height: session.update("relief", relief=height / 100)
@@ -196,8 +199,8 @@ class ViewControls(QWidget):
     def _toggle_loops(self) -> None:
         self._session.update(overlay="loops" if self.loops.isChecked() else None)
 
-    def _set_twin(self, **changes: object) -> None:
-        self._session.update(twin=replace(self._session.view.twin or Twin(), **changes))  # type: ignore[arg-type]
+    def _set_twin(self, **changes: Any) -> None:
+        self._session.update(twin=replace(self._session.view.twin or Twin(), **changes))
 
 
 def _axes_options(study: Study, view: View) -> list[tuple[str, Axes]]:

@@ -44,7 +44,6 @@ class ViewTab(QWidget):
         self._typed = ""
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
-        session.themed.connect(lambda: [port.set_theme(session.theme) for port in self.viewports])
         session.watch(
             Watch(
                 "scene",
@@ -63,6 +62,7 @@ class ViewTab(QWidget):
     def _add_viewport(self) -> None:
         port, session = Viewport(), self._session
         port.set_theme(session.theme)
+        session.themed.connect(lambda: port.set_theme(session.theme))
         port.turned.connect(lambda camera: session.update("camera", camera=camera))
         port.picked.connect(self._select)
         port.hovered.connect(partial(self._hover, port))
@@ -116,7 +116,8 @@ class ViewTab(QWidget):
             port.camera, port.title = session.view.camera, ""
             if view.twin is not None and session.study is not None:
                 owner = (session.other if at else None) or session.study
-                port.title = f"{shortened(owner.name, 20)}\n{(view.twin.layer if at else None) or view.layer}"
+                layer = (view.twin.layer if at else None) or view.layer
+                port.title = f"{shortened(owner.name, 20)}\n{layer}"
             port.show_scene(scenes[at] if at < len(scenes) else None, moved)
         self.shown.emit()
 

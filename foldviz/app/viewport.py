@@ -174,7 +174,7 @@ class Viewport(QWidget):
         if self._gesture == "turn" and (
             self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         ):
-            self._gesture = "lasso"
+            self._gesture, self.lasso = "lasso", [event.position()]
         for mark in self.scene.marks if self.scene else ():
             assert self.scene is not None
             away = (

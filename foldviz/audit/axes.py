@@ -14,7 +14,8 @@ from foldviz.values import Array
 def feature_subspace(
     bench: Workbench, probes: LayerProbes, feature: int, diagnosis: Diagnosis
 ) -> Subspace:
-    """The shape's subspace, or else the linear probe's axis, written with other labels held fixed."""
+    """The shape's subspace, or else the linear probe's axis, written with other labels
+    held fixed."""
     if diagnosis.subspace is not None:
         return diagnosis.subspace
     read = standardised(bench.training, probes.directions[:, [feature]])

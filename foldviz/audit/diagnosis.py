@@ -38,8 +38,8 @@ def diagnose(
     if not probes.rank:
         blank = np.zeros(cell.held_out_rows)
         found = judge(sample, blank, blank, bench.cells)
-        constant = {"verdict": NOT_FOUND, "note": "The layer is constant."}
-        return Diagnosis(replace(cell, **vars(found) | constant), blank)
+        found = replace(found, verdict=NOT_FOUND, note="The layer is constant.")
+        return Diagnosis(replace(cell, **vars(found)), blank)
     known = ~np.isnan(bench.sample.labels[feature, bench.sample.test])
     linear, scores = probes.linear[feature, known], probes.nonlinear[feature, known]
 
@@ -113,7 +113,10 @@ def _with_shape(
         unseen = auc(cross_fitted_scores(white), labels)
         if unseen >= max(blind, AUC.linear):
             name, doubt = "masked", "it is linear on unseen rows"
-            note = f"A linear probe fitted on held-out rows alone reads {unseen:.2f}: only the training rows blind it."
+            note = (
+                f"A linear probe fitted on held-out rows alone reads {unseen:.2f}: only the "
+                "training rows blind it."
+            )
     candidates = tuple(
         Candidate(fit.name, held_out(chosen), doubt)
         if fit.name == chosen.name

@@ -12,7 +12,8 @@ from foldviz.progress import tracked
 
 
 def measure_power(bench: Workbench, feature: int, deep: bool) -> dict[str, bool]:
-    """Each shape takes over a few random directions of the whitened layer, under shuffled labels."""
+    """Each shape takes over a few random directions of the whitened layer, under shuffled
+    labels."""
     own = replace(bench.sample, x=bench.whitened.z).only(feature).binary()
     rows = replace(bench.rows, features=(bench.rows.features[feature],))
     chance = np.random.default_rng(0)

@@ -79,7 +79,8 @@ class Audit:
 
     @property
     def most_striking(self) -> Cell | None:
-        """The most hidden cell, or failing that the best-read one near the middle of the network."""
+        """The most hidden cell, or failing that the best-read one near the middle of the
+        network."""
         layers = list(dict.fromkeys(cell.layer for cell in self.cells))
 
         def appeal(cell: Cell) -> tuple[float, float]:

@@ -57,7 +57,8 @@ def finding(diagnosis: Diagnosis) -> list[str]:
         )
     if cell.verdict == verdicts.NOT_FOUND and cell.rank:
         said.append(
-            f"That does not show it is absent: a shape can escape every probe among {cell.rank} directions."
+            "That does not show it is absent: a shape can escape every probe among "
+            f"{cell.rank} directions."
         )
     if diagnosis.can_go_deeper:
         said.append("The layer is too wide for the default search for rings and links.")
@@ -74,9 +75,18 @@ def summary(audit: Audit) -> str:
     if not audit.cells:
         return "There are no labels to probe."
     count, hidden = len(audit.cells), len(audit.hidden)
-    if not hidden:
-        return f"No hidden feature was found in {count} cell{'s' * (count > 1)}."
-    return f"A linear probe misses {hidden} of {count} cell{'s' * (count > 1)}."
+    few = sum(cell.verdict == verdicts.TOO_FEW_ROWS for cell in audit.cells)
+    if few == count:
+        return "There are too few rows for any verdict."
+    cells = (
+        f"{count - few} cell{'s' * (count - few > 1)}"
+        + f"; {few} more had too few rows" * bool(few)
+    )
+    return (
+        f"A linear probe misses {hidden} of {cells}."
+        if hidden
+        else f"No hidden feature was found in {cells}."
+    )
 
 
 def use_sentence(use: Use) -> str:
@@ -92,7 +102,10 @@ def use_sentence(use: Use) -> str:
         elsewhere = " Other tokens or routes may still carry it to the output." * use.has_bypass
         return f"It is merely decodable here: {measured}.{elsewhere}"
     if use.verdict == CONFOUNDED:
-        return "Whether the model uses it is confounded: the patch also moves correlated features, and they could explain the effect."
+        return (
+            "Whether the model uses it is confounded: the patch also moves correlated features, "
+            "and they could explain the effect."
+        )
     return f"Whether the model uses it is unclear: {measured}."
 
 
@@ -100,8 +113,10 @@ def sweep_sentence(sweep: Sweep) -> str:
     name, (low, high) = sweep.followed.name, sweep.data_range
     inside = (sweep.tau >= low) & (sweep.tau <= high)
     said = [
-        f"Over {sweep.rows:,} row{'s' * (sweep.rows > 1)} the mean {sweep.followed.title} runs from "
-        f"{sweep.curve.min():.1f} to {sweep.curve.max():.1f}. The data lies between τ = {low:.1f} and {high:.1f}."
+        f"Over {sweep.rows:,} row{'s' * (sweep.rows > 1)} the mean {sweep.followed.title} "
+        "runs from "
+        f"{sweep.curve.min():.1f} to {sweep.curve.max():.1f}. The data lies between τ = "
+        f"{low:.1f} and {high:.1f}."
     ]
     if sweep.evenness is not None:
         said.append(f"The curve is {sweep.evenness:.0%} even in τ.")
@@ -113,7 +128,8 @@ def sweep_sentence(sweep: Sweep) -> str:
     if changed:
         worst = max(changed, key=lambda other: changed[other])
         said.append(
-            f"Within that range the largest side effect flips {worst} on {changed[worst]:.0%} of rows."
+            f"Within that range the largest side effect flips {worst} on {changed[worst]:.0%} "
+            "of rows."
         )
     return " ".join(said)
 
@@ -121,7 +137,10 @@ def sweep_sentence(sweep: Sweep) -> str:
 def linking_sentence(linking: Linking) -> str:
     if linking.number is None:
         return f"No linking number in this projection. {linking.reason}"
-    return f"Linking number {linking.number} in this projection, the same across bin counts and resamples."
+    return (
+        f"Linking number {linking.number} in this projection, the same across bin counts and "
+        "resamples."
+    )
 
 
 def link_sentence(link: Link) -> str:
@@ -140,7 +159,10 @@ def link_sentence(link: Link) -> str:
 def evidence_sentences(evidence: Evidence) -> list[str]:
     spectrum = evidence.whitened
     said = [
-        f"Bootstrap: linear {evidence.linear}, non-linear {evidence.nonlinear}, gap {evidence.gap}.",
+        (
+            f"Bootstrap: linear {evidence.linear}, non-linear {evidence.nonlinear}, gap "
+            f"{evidence.gap}."
+        ),
         "With shuffled labels the two probes read {:.2f} and {:.2f}.".format(*evidence.shuffled),
     ]
     if evidence.bag_of_words:
@@ -182,7 +204,10 @@ def power_sentence(power: dict[str, bool]) -> str:
 
 
 def circuit_sentence(circuit: Circuit) -> str:
-    return f"In {circuit.layer}, the units that read +s are {listed(circuit.plus_units)}; those that read −s are {listed(circuit.minus_units)}."
+    return (
+        f"In {circuit.layer}, the units that read +s are {listed(circuit.plus_units)}; those that "
+        f"read −s are {listed(circuit.minus_units)}."
+    )
 
 
 def class_ring_sentence(column: str, ring: ClassRing) -> str:

@@ -199,7 +199,10 @@ def patch(arguments: Namespace) -> Answer:
     lines = [
         sentences.sweep_sentence(sweep),
         sentences.use_sentence(use),
-        f"τ: {sweep.unit}. Each output shows its mean logit, and the share of rows on which it is on.",
+        (
+            f"τ: {sweep.unit}. Each output shows its mean logit, and the share of rows on which "
+            "it is on."
+        ),
     ]
     return Answer(
         lines + table(["τ", "on data", *names], rows),

@@ -34,7 +34,10 @@ def train(arguments: Namespace) -> Answer:
         ]
         for name, scores in card["scores"].items()
     )
-    said = f"Wrote {arguments.out}. Its lowest accuracy on held-out rows is {min(card['accuracy'].values()):.3f}."
+    said = (
+        f"Wrote {arguments.out}. Its lowest accuracy on held-out rows is "
+        f"{min(card['accuracy'].values()):.3f}."
+    )
     return Answer(
         [said, *table([f"at {recipe.layer}", *_MEASURES, "verdict", "shape"], rows)], card
     )

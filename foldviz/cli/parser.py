@@ -34,9 +34,13 @@ _DATA_OPTIONS = ("data", "text", "features", "group", "split", "encoder", "devic
 
 
 class Parser(ArgumentParser):
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, prog: str, usage: str | None = None, description: str | None = None) -> None:
         super().__init__(
-            *args, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False, **options
+            prog,
+            usage,
+            description,
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
         )
 
     def error(self, message: str) -> NoReturn:
@@ -76,11 +80,8 @@ def options_from(
     arguments: Namespace, source: str | None = None, only: tuple[str, ...] | None = None
 ) -> Options:
     names = [option.name for option in fields(Options)[1:] if only is None or option.name in only]
-    given = {name: found for name in names if (found := getattr(arguments, name, None)) is not None}
-    return Options(
-        arguments.source if source is None else source,
-        **given | {"pin": tuple(given.get("pin", ()))},
-    )
+    given = {name: getattr(arguments, name, None) for name in names}
+    return Options.given(arguments.source if source is None else source, given)
 
 
 def second_options(arguments: Namespace) -> Options:

@@ -1,7 +1,7 @@
 """Stored activations: one 2-D array a layer, loaded when it is asked for."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -102,6 +102,13 @@ def row_hashes(layer: Array) -> Array:
     return np.concatenate(
         [(block + np.float32(0)).astype(np.float32).view(np.uint32) @ weights for block in blocks]
     )
+
+
+def twin_numbers(hashes: Sequence[Array]) -> Array:
+    """For each row, the first row that equals it in every layer. Two models on the same rows
+    get the same numbers, and so the same split."""
+    _, first, members = np.unique(np.sum(hashes, axis=0), return_index=True, return_inverse=True)
+    return first[members]
 
 
 def _load_torch(path: Path) -> Iterable[tuple[str, Array]]:

@@ -3,6 +3,7 @@
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -77,8 +78,8 @@ def read_config(path: Path) -> tuple[dict[str, Stored], Path | None]:
     return layers, path.parent / name if name else None
 
 
-def _pbtxt(text: str) -> list[dict[str, object]]:
-    entries: list[dict[str, object]] = []
+def _pbtxt(text: str) -> list[dict[str, Any]]:
+    entries: list[dict[str, Any]] = []
     for block in re.split(r"^\s*embeddings\s*:?\s*\{", text, flags=re.MULTILINE)[1:]:
         fields = re.findall(r'(tensor|metadata)_(name|path)\s*:\s*"([^"]*)"', block)
         shape = [int(size) for size in re.findall(r"tensor_shape\s*:\s*(\d+)", block)]

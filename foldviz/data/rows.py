@@ -188,7 +188,7 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
         features += found
         if missing := int(np.sum(classes.codes < 0)):
             notes.append(f"{column}: {missing:,} rows have no label and are left out for it.")
-        if len(classes.levels) == 2 and found[0].present != "1":
+        if len(classes.levels) == 2 and found[0].present not in ("1", "True"):
             notes.append(f"{column}: {found[0].present!r} counts as present.")
     return features, notes
 

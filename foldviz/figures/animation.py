@@ -75,11 +75,9 @@ def _passage(study: Study, view: View) -> Iterator[Frame]:
     for layer in study.layers:
         here = replace(view, layer=layer)
         scene = build_scene(study, here if previous is None else aligned(study, here, previous))
-        for share in np.linspace(0, 1, 7)[1:-1] if previous is not None else ():
-            assert previous is not None
-            yield partial(
-                frame, replace(scene, points=glided(previous, scene, float(share))), layer
-            )
+        if previous is not None:
+            between = (glided(previous, scene, step / 6) for step in range(1, 6))
+            yield from (partial(frame, replace(scene, points=points), layer) for points in between)
         yield from [partial(frame, scene, layer)] * 6
         previous = scene
 

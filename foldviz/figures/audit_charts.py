@@ -159,7 +159,10 @@ def layers_chart(study: Study, view: View) -> Chart:
         cells,
         "layer",
         f"{view.feature}, layer by layer",
-        f"A linear probe misses {view.feature} at {hidden or 'no layer where another read-out finds it'}.",
+        (
+            f"A linear probe misses {view.feature} at "
+            f"{hidden or 'no layer where another read-out finds it'}."
+        ),
     )
 
 
@@ -207,5 +210,8 @@ def comparison_chart(differences: Sequence[Difference], names: tuple[str, str]) 
         for colour, label in keys:
             canvas.key(Patch(fc=colour), label)
 
-    sentence = f"The linear score differs by over 0.01 in {np.count_nonzero(signs)} of {len(cells)} cells, by paired 95% bootstrap intervals."
+    sentence = (
+        f"The linear score differs by over 0.01 in {np.count_nonzero(signs)} of {len(cells)} "
+        "cells, by paired 95% bootstrap intervals."
+    )
     return Chart(f"{names[1]} minus {names[0]}: linear, then non-linear", sentence, draw, table)

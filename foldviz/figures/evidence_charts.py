@@ -157,7 +157,10 @@ def spectrum_chart(study: Study, view: View) -> Chart:
             canvas.level(axes, 0)
             axes.set(title=name, xlabel="rank", ylabel="eigenvalue", xticks=ranks[::2])
 
-    said = "One dominant value suggests a fold, two of opposite sign an XOR, and several alike a shell."
+    said = (
+        "One dominant value suggests a fold, two of opposite sign an XOR, and several alike a "
+        "shell."
+    )
     table = _stacked({name: {"eigenvalue": one.eigenvalues} for name, one in spectra.items()})
     return Chart(
         f"Covariance difference, absent minus present: {view.feature} at {view.layer}",
@@ -247,9 +250,12 @@ def draw_complexities(canvas: Canvas, axes: Any, curves: Mapping[str, Mapping[in
     counts = sorted({count for aucs in curves.values() for count in aucs})
     axes.set(
         xscale="log",
-        xlabel="hidden ReLU units in the probe",
+        xlabel="hidden ReLU units",
         ylabel="held-out AUC",
         ylim=(0.45, 1.02),
+    )
+    counts = (
+        counts if canvas.columns > 80 else [count for count in counts if count.bit_count() == 1]
     )
     axes.set_xticks(counts, map(str, counts))
     axes.minorticks_off()

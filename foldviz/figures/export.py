@@ -55,7 +55,10 @@ def export_figure(
         said = chart.sentence if len(chart.sentence) < 260 else ""
         chart = replace(
             chart,
-            sentence=f"{said} {study.name}; {len(study.parts[2]):,} held-out rows of {len(study.rows):,}.",
+            sentence=(
+                f"{said} {study.name}; {len(study.parts[2]):,} held-out rows of "
+                f"{len(study.rows):,}."
+            ),
         )
     export_chart(chart, path, page)
 

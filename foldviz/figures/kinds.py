@@ -104,7 +104,8 @@ def make_chart(study: Study, view: View, kind: str, other: Study | None = None) 
     if kind == "compare":
         if other is None:
             raise InputError(
-                "A comparison needs a second model on the same rows: File ▸ Open a second model, or --against."
+                "A comparison needs a second model on the same rows: File ▸ Open a second "
+                "model, or --against."
             )
         return audit_charts.comparison_chart(_compared(study, other), (study.name, other.name))
     if kind not in CHARTS:

@@ -64,7 +64,10 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
             xlim=(0, steps or latest.step),
         )
 
-    said = f"At step {latest.step:,} the model is right on {latest.accuracy:.0%} of rows, and a linear probe reads {latest.linear:.2f}."
+    said = (
+        f"At step {latest.step:,} the model is right on {latest.accuracy:.0%} of rows, and a "
+        f"linear probe reads {latest.linear:.2f}."
+    )
     return Chart(f"{latest.feature} during training", said, draw, table)
 
 
@@ -130,7 +133,7 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
     table["fewest_units"] = [one.complexity.fewest_units for one in exhibits]
 
     def draw(canvas: Canvas) -> None:
-        scores, curves = canvas.panels(2)
+        scores, curves = canvas.figure.subplots(1, 2)
         for series, (name, label) in enumerate(_MEASURES.items()):
             heights = np.arange(len(exhibits)) + 0.15 * (series - 2)
             canvas.line(scores, table[name], heights, label, series, ls="")
@@ -143,9 +146,7 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
             names if canvas.columns > 84 else [name.split("\n")[0] for name in names],
             size=0.85 * canvas.font_size,
         )
-        scores.set(
-            xlabel="held-out AUC or accuracy", xlim=(0.4, 1.03), ylim=(len(exhibits) - 0.5, -0.5)
-        )
+        scores.set(xlabel="AUC or accuracy", xlim=(0.4, 1.03), ylim=(len(exhibits) - 0.5, -0.5))
         scores.hlines(
             np.arange(len(exhibits) - 1) + 0.5, 0.4, 1.03, color=canvas.theme.rule, lw=0.5
         )

@@ -36,7 +36,7 @@ def draw_scene(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, panels: 
     side = min(width / panels, 0.8 * height)
     edges = to_picture(box_edges(box), camera, box)[..., :2]
     axes.add_collection(
-        LineCollection(edges, colors=theme.rule, linewidths=canvas.font_size / 14, zorder=0)
+        LineCollection(list(edges), colors=theme.rule, linewidths=canvas.font_size / 14, zorder=0)
     )
     points = to_picture(scene.points, camera, box)
     diameter = 1.15 * point_size(len(points)) * side / 600 * (0.7 if scene.meshes else 1)
@@ -49,7 +49,7 @@ def draw_scene(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, panels: 
     ):
         if len(some_faces):
             faces = PolyCollection(
-                corners[some_faces, :, :2],
+                list(corners[some_faces, :, :2]),
                 facecolors=shades[some_faces],
                 edgecolors="face",
                 linewidths=0.25,
@@ -107,9 +107,10 @@ def draw_scene(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, panels: 
             size=canvas.font_size * (1 if label.is_title else 0.85),
             **front,
         ).set_in_layout(False)
-    axes.update_datalim([(-1, -1), (1, 1)])
-    reach = max(1, 0.98 * width / panels / side)
-    axes.set(xlim=(-reach, reach), ylim=(-1, 1), aspect="equal")
+    # Text keeps its size in a small picture, so there it needs a wider margin.
+    margin = max(1, 0.8 + 8.5 * canvas.font_size / side)
+    reach = margin * max(1, 0.98 * width / panels / side)
+    axes.set(xlim=(-reach, reach), ylim=(-margin, margin), aspect="equal")
     axes.set_axis_off()
 
 

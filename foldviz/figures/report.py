@@ -100,7 +100,6 @@ def _section(study: Study, cell: Cell) -> dict[str, Any]:
 
 def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
     """Held-out points, and for each τ how far they move and what the outputs do."""
-    assert view.feature is not None
     rows = thinned(study.rows.split.test, _MOST_POINTS)
     view = replace(view, filter=Filter(held_out=True, isolated=tuple(rows.tolist())))
     scene, texts = build_scene(study, view), study.rows.texts
@@ -114,7 +113,7 @@ def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
         "caption": scene.caption,
     }
     if runnable:
-        sweep = study.patch(view.layer, view.feature)
+        sweep = study.sweep_for(view)
         steps = range(0, len(sweep.tau), 1 + len(sweep.tau) // 41)
         moved = [
             build_scene(study, replace(view, patch=Patch(None, (float(sweep.tau[at]),)))).points

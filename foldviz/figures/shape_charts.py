@@ -112,7 +112,7 @@ def link_chart(study: Study, view: View) -> Chart:
     link = study.link(*cell_of(view))
     if link.shuffled is None:
         raise InputError(sentences.link_sentence(link))
-    groups = {
+    groups: dict[str, dict[str, int | None]] = {
         "bin counts": dict(zip(map(str, BIN_COUNTS), link.linking.by_bins, strict=True)),
         "resamples": {f"#{at + 1}": number for at, number in enumerate(link.linking.by_resample)},
         "controls": {"pulled apart": link.pulled_apart, "shuffled": link.shuffled.number},

@@ -57,7 +57,7 @@ def class_ring(sample: Sample, classes: Classes) -> ClassRing:
 
     random = np.random.default_rng(0).standard_normal((_TRIALS, count, 2))
     unevenness = _unevenness(random - random.mean(1, keepdims=True))
-    probability = (1 + np.sum(unevenness <= _unevenness(checked[None, :, :2]))) / (1 + _TRIALS)
+    probability = (1 + int(np.sum(unevenness <= _unevenness(checked[None, :, :2])))) / (1 + _TRIALS)
     in_order = order == natural
     if in_order:
         probability = min(probability, 2 / factorial(min(count, 20) - 1))

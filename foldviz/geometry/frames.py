@@ -43,7 +43,8 @@ def project(x: Array, axes: Frame | Subspace) -> Array:
 
 
 def writing_directions(x: Array, read: Array, held_fixed: Array | None = None) -> Array:
-    """Cw / (wᵀCw), where C is the covariance left once `held_fixed` (rows, any) is accounted for."""
+    """Cw / (wᵀCw), where C is the covariance left once `held_fixed` (rows, any) is
+    accounted for."""
     centred = x - x.mean(0)
     along = (centred @ read).astype(np.float64)
     if held_fixed is not None and held_fixed.size:

@@ -49,7 +49,8 @@ def fit_rings(sample: Sample, plane: Array) -> list[Readout]:
 
 
 def uneven_sectors(fit: Readout, sample: Sample, harmonic: int) -> str | None:
-    """Stripes read as a ring from a far-off centre, so the label must alternate all the way round."""
+    """Stripes read as a ring from a far-off centre, so the label must alternate all the
+    way round."""
     u, v = fit.coordinates(sample.x[sample.train]).T
     offset = 0.5 if fit.name == "ring" else 0
     sector = np.floor(np.arctan2(v, u) * harmonic / np.pi + offset).astype(int) % (2 * harmonic)

@@ -36,7 +36,8 @@ def take_snapshot(
     feature: str,
     previous: Snapshot | None,
 ) -> Snapshot:
-    """`inputs` has one feature. The axes follow the model's gradients, turned to match `previous`."""
+    """`inputs` has one feature. The axes follow the model's gradients, turned to match
+    `previous`."""
     sample = replace(inputs, x=mlp.run(inputs.x, 0, depth))
     probes, layer, labels = probe_layer(sample), whiten(sample), sample.y[sample.test]
     x, z = sample.x[sample.train], layer.z[sample.train]

@@ -4,6 +4,7 @@ import csv
 import json
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,7 +25,7 @@ from foldviz.study import Study
 from foldviz.values import digest
 
 SHIPPED = ("fold", "ring", "superposition", "link", "unlinked", "plain")
-_FOLD_SEEDS = range(8)
+_FOLD_SEEDS = range(24)
 
 
 def rebuild_corpus() -> None:
@@ -53,7 +54,8 @@ def rebuild_examples() -> None:
 
 
 def clearest_fold_seed() -> int:
-    """The seed whose fold is plainest, and most confined to its layer, on validation rows. Test rows play no part."""
+    """The seed whose fold, on validation rows, is most like the essay's: present at the crease,
+    read along one axis, and confined to its layer. Test rows play no part."""
     merits = {}
     with tempfile.TemporaryDirectory() as scratch:
         for seed in _FOLD_SEEDS:
@@ -67,17 +69,15 @@ def clearest_fold_seed() -> int:
             study = Study("fold", study.network, rows)
             scores = measure_feature(study, "hidden2", "country")
             is_fold = (scores["shape"] or {}).get("name") == "fold" and scores["linear"] <= 0.54
+            at_crease = study.patch("hidden2", "country", "axis", tau=[0]).curve[0] > 0
             one_axis = (scores.get("one_axis_magnitude") or 0) > 0.98
-            merits[seed] = (
-                is_fold,
-                one_axis,
-                study.diagnose("hidden1", "country").cell.linear_auc or 0,
-            )
+            before = study.diagnose("hidden1", "country").cell.linear_auc
+            merits[seed] = (is_fold and at_crease and one_axis, before)
     return max(merits, key=lambda seed: merits[seed])
 
 
-def rebuild_models() -> None:
-    for name in SHIPPED:
+def rebuild_models(names: Sequence[str] = SHIPPED) -> None:
+    for name in names:
         seed = clearest_fold_seed() if name == "fold" else 0
         card = train_model(RECIPES[name], Options(""), seed, MODELS / name, overwrite=True)
         print(name, f"seed {seed}", json.dumps(card["scores"]), flush=True)

@@ -153,9 +153,9 @@ class SweepResult:
             )
         if self.window:
             strengths = listed(f"{one:g}" for one in sorted({run.strength for run in self.window}))
-            return (
-                said
-                + f"There is a window: at strength {strengths}, {len(self.window)} keep it from linear and quadratic probes. Shapes: {shapes}."
+            return said + (
+                f"There is a window: at strength {strengths}, {len(self.window)} keep it from "
+                f"linear and quadratic probes. Shapes: {shapes}."
             )
         masked = sum(run.shape == "masked" for run in self._blinding)
         return (
@@ -196,7 +196,8 @@ def run_sweep(plan: SweepPlan, options: Options, out: Path) -> SweepResult:
     ]
     jobs = []
     for (strength, recipe), seed in product(recipes, plan.seeds):
-        name = f"{recipe.adversary or 'strength'}-{strength:g}-seed{seed}-{digest(recipe.described(), data)[:6]}"
+        settings = digest(recipe.described(), data)[:6]
+        name = f"{recipe.adversary or 'strength'}-{strength:g}-seed{seed}-{settings}"
         series = ", ".join(
             [
                 recipe.pressure,

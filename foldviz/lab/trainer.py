@@ -118,7 +118,7 @@ class Trainer:
         if self.target is not None:
             weight, bias = layers[self.depth]
             bias -= _OFFSET * weight[:, : self.target.shape[1]].sum(1)
-        return Mlp(*zip(*layers, strict=True))
+        return Mlp(tuple(weight for weight, _ in layers), tuple(bias for _, bias in layers))
 
     def _batch(self, size: int) -> tuple[Tensor, Tensor]:
         """Some rows, and their pre-activations at the pressed layer."""

@@ -181,7 +181,7 @@ def _write(
     folder: Path, mlp: Mlp, names: list[str], card: dict[str, Any], history: list[Snapshot]
 ) -> None:
     folder.mkdir()
-    tensors = {}
+    tensors: dict[str, Array] = {}
     for at, (weight, bias) in enumerate(zip(mlp.weights, mlp.biases, strict=True)):
         tensors |= {f"layers.{at}.weight": weight, f"layers.{at}.bias": bias}
     save_file(tensors, folder / "model.safetensors")

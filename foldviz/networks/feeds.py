@@ -1,18 +1,18 @@
 """The inputs of a live module, as a list of batches that can be run again."""
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, SequentialSampler
+from torch.utils.data import DataLoader, IterableDataset, SequentialSampler
 
 from foldviz.data.arrays import as_array
 from foldviz.errors import InputError
 
 # One tensor, or the positional or the named arguments of the module.
-Batch = Tensor | tuple[Tensor, ...] | dict[str, Tensor]
+Batch: TypeAlias = Tensor | tuple[Tensor, ...] | dict[str, Tensor]
 _NUMBERS_PER_BATCH = 2_000_000
 
 
@@ -22,6 +22,10 @@ def each_tensor(batch: Any, change: Callable[[Tensor], Tensor]) -> Batch:
     if isinstance(batch, tuple):
         return tuple(change(torch.as_tensor(part)) for part in batch)
     return change(torch.as_tensor(batch))
+
+
+def some_rows(batch: Batch, rows: Any) -> Batch:
+    return each_tensor(batch, lambda part: part[rows])
 
 
 def first_tensor(batch: Any) -> Any:
@@ -39,17 +43,11 @@ def as_batches(inputs: Any, labels: Any) -> tuple[list[Batch], Any]:
         first = first_tensor(whole)
         size = int(np.clip(_NUMBERS_PER_BATCH // max(1, first[:1].numel()), 8, 512))
         starts = range(0, len(first), size)
-        return [
-            each_tensor(whole, lambda part, at=at: part[at : at + size]) for at in starts
-        ], labels  # type: ignore[misc]
-    in_order = isinstance(inputs.sampler, SequentialSampler) or not hasattr(
-        inputs.dataset, "__getitem__"
+        return [some_rows(whole, slice(at, at + size)) for at in starts], labels
+    in_order = isinstance(inputs.sampler, SequentialSampler) or isinstance(
+        inputs.dataset, IterableDataset
     )
-    if (
-        labels is not None
-        and not in_order
-        and not isinstance(inputs.dataset, torch.utils.data.IterableDataset)
-    ):
+    if labels is not None and not in_order:
         raise InputError(
             "This DataLoader reorders its rows, so they would not line up with the labels. "
             "Use shuffle=False, or leave out `labels` and let the loader yield them."

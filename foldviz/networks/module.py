@@ -12,10 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from foldviz.data.arrays import as_array, check_layer, row_hashes
+from foldviz.data.arrays import as_array, check_layer, row_hashes, twin_numbers
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError, unknown
-from foldviz.networks.feeds import Batch, each_tensor, first_tensor
+from foldviz.networks.feeds import Batch, each_tensor, first_tensor, some_rows
 from foldviz.networks.protocol import Description, Edit
 from foldviz.progress import checkpoint, tracked
 from foldviz.values import Array, digest
@@ -39,7 +39,7 @@ class ModuleNetwork:
         check_size("The inputs", int(self._starts[-1]))
         self._layers, self._outputs = self._capture()
         hashes = [row_hashes(layer) for layer in self._layers.values()]
-        self.twins = np.unique(np.sum(hashes, axis=0), return_inverse=True)[1]
+        self.twins = twin_numbers(hashes)
         widths = {name: layer.shape[1] for name, layer in self._layers.items()}
         self.description = Description(
             digest(widths, self._outputs, *hashes),
@@ -95,7 +95,7 @@ class ModuleNetwork:
         for owner in np.unique(owners):
             places = np.flatnonzero(owners == owner)
             within = torch.as_tensor(rows[places] - self._starts[owner])
-            yield places, each_tensor(self._batches[owner], lambda part, at=within: part[at])  # type: ignore[misc]
+            yield places, some_rows(self._batches[owner], within)
 
     def _changed(self, batch: Batch, layer: str, change: Tensor) -> Tensor:
         def add(name: str, states: Tensor, axis: int) -> Tensor | None:
@@ -210,23 +210,29 @@ def _chosen(model: nn.Module, names: Sequence[str] | None) -> dict[nn.Module, st
     for name in names or ():
         if name not in parts:
             raise unknown("submodule", name, parts)
-    if names is None:
-        useful = [name for name in parts if not isinstance(parts[name], _PASS_THROUGH)]
-        for depth in range(max(name.count(".") for name in parts), -1, -1):
-            level = [
-                name
-                for name in useful
-                if name.count(".") == depth
-                or (name.count(".") < depth and not any(parts[name].children()))
-            ]
-            names = (
-                level
-                if level and not isinstance(parts[level[0]], nn.ModuleList) or not names
-                else names
-            )
-            if len(names) <= _MOST_LEAVES:
-                break
-    return {parts[name]: name for name in names or ()}
+    if names is not None:
+        return {parts[name]: name for name in names}
+    level = [model]
+    while True:
+        finer = [part for module in level for part in _parts(module)]
+        if finer == level or (len(finer) > _MOST_LEAVES and level != [model]):
+            return {module: name for name, module in parts.items() if module in level}
+        level = finer
+
+
+def _parts(module: nn.Module) -> list[nn.Module]:
+    """One step finer: its children, with lists of modules opened, or itself if it has none."""
+    children = [child for child in module.children() if not isinstance(child, _PASS_THROUGH)]
+    if not children or isinstance(
+        module, _CHANNELS_FIRST + _CHANNELS_LAST + (nn.MultiheadAttention,)
+    ):
+        return [module]
+    lists = (nn.ModuleList, nn.ModuleDict)
+    return [
+        part
+        for child in children
+        for part in (_parts(child) if isinstance(child, lists) else [child])
+    ]
 
 
 def _kept(batch: Batch, states: Tensor, axis: int) -> Tensor:

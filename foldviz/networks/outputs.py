@@ -16,7 +16,8 @@ _MOST_ROWS = 20_000
 
 @value
 class Followed:
-    """A weighted sum of outputs that stands for a feature; `winner` is its class, if they compete."""
+    """A weighted sum of outputs that stands for a feature; `winner` is its class, if they
+    compete."""
 
     name: str
     weights: Array

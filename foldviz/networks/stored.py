@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from foldviz.data.arrays import Stored, check_layer, loaded, row_hashes
+from foldviz.data.arrays import Stored, check_layer, loaded, row_hashes, twin_numbers
 from foldviz.errors import InputError
 from foldviz.networks.protocol import Description, Edit
 from foldviz.progress import tracked
@@ -51,7 +51,7 @@ class StoredNetwork:
 
 def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Array]:
     """The checked network, and a number for each row that is equal for equal rows."""
-    widths, hashes = {}, []
+    widths, hashes = {}, list[Array]()
     for name in tracked(list(layers), "Checking the layers"):
         layer = loaded(layers[name])
         check_layer(name, layer)
@@ -68,5 +68,5 @@ def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Array]:
     description = Description(
         digest(widths, *hashes), summary, widths, cannot_run=NO_MODEL, cannot_read_text=NO_MODEL
     )
-    twins = np.unique(np.sum(hashes, axis=0), return_inverse=True)[1]
+    twins = twin_numbers(hashes)
     return StoredNetwork(description, layers, np.zeros((len(twins), 0), np.float32)), twins

@@ -96,7 +96,7 @@ def read_out_surface(
     write, known = writing_directions(training, plane.read), project(training, plane)
     steps = site.effort.sweep_steps // 2
     across, along = (
-        np.linspace(*np.quantile(axis, [0.005, 0.995]), count)
+        np.linspace(np.quantile(axis, 0.005), np.quantile(axis, 0.995), count)
         for axis, count in zip(np.pad(known, ((0, 0), (0, 1))).T, (steps, steps // 2), strict=False)
     )
     grid = np.stack(np.meshgrid(across, along, indexing="ij"), -1).reshape(-1, 1, 2)[

@@ -107,7 +107,8 @@ def displacement(kind: str, space: Subspace, along: Array, setting: Sequence[flo
 def make_edit(
     kind: str, space: Subspace, settings: Sequence[Sequence[float]], write: Array | None = None
 ) -> Edit:
-    """One version for each setting. Another `write` sends the same moves elsewhere, as a control."""
+    """One version for each setting. Another `write` sends the same moves elsewhere, as a
+    control."""
 
     def edit(x: Array) -> Array:
         along = project(x, space)

@@ -10,7 +10,8 @@ from foldviz.values import Array
 
 @dataclass(frozen=True)
 class Patched:
-    """`before` and `after` are (rows, outputs). A language model also gives its likeliest tokens."""
+    """`before` and `after` are (rows, outputs). A language model also gives its likeliest
+    tokens."""
 
     rows: Array
     before: Array

@@ -57,12 +57,15 @@ def measure_use(
     moves = known[mismatch.argmin(1)] - project(sample.x[places], space)
 
     readings = (x - x.mean(0)) @ other_probes
-    # The side of a fold can be another feature; matched rows already keep it.
-    apart = (
-        readings[:, _explained(readings, known) < 0.5]
-        if space.size > 1 or _is_bent(known, y)
-        else readings
-    )
+    overlap = _explained(readings, known)
+    if space.size > 1 or _is_bent(known, y):
+        apart = readings[:, overlap < 0.5]  # a fold's side can be another feature; donors keep it
+    else:
+        # A probe that merely borrows this axis, for a label that it tells less well, is no rival.
+        borrows = (overlap > 0.9) & (
+            _explained(others, known) < _explained(y[:, None], known) - 0.05
+        )
+        apart = readings[:, ~borrows]
     writes = [
         writing_directions(x, space.read, others),
         writing_directions(x, space.read, np.column_stack([others, apart])),

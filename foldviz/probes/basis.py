@@ -33,7 +33,8 @@ class Basis:
 
 
 def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
-    """Leaves out constant units, and those that leave their floor on under `rarest_unit` of rows."""
+    """Leaves out constant units, and those that leave their floor on under `rarest_unit`
+    of rows."""
     mean = x.mean(0, dtype=np.float64).astype(np.float32)
     standard = x - mean
     spread = np.sqrt(np.einsum("ij,ij->j", standard, standard, dtype=np.float64) / len(x))

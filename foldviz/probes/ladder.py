@@ -6,6 +6,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from foldviz.data.splits import stratified_sample
 from foldviz.probes.basis import Basis, fit_basis
 from foldviz.probes.grid import linear_scores, probe_layer
 from foldviz.probes.linear import Loss, fit_linear, logistic, squared, squared_hinge
@@ -89,10 +90,8 @@ def _rbf_svm(climb: Climb) -> Array:
     from sklearn.svm import SVC
 
     sample = climb.sample
-    y, chance = sample.y[sample.train], np.random.default_rng(0)
-    rows = np.concatenate(
-        [chance.permutation(np.flatnonzero(y == side))[: _SVM_ROWS // 2] for side in (0, 1)]
-    )
+    y = sample.y[sample.seen]
+    rows = stratified_sample(np.arange(len(y)), y[:, None], _SVM_ROWS)
     fitted = climb.standard[rows]
 
     def kernel(x: Array) -> Array:  # one matrix product, where libsvm would loop

@@ -56,7 +56,7 @@ def shortage(sample: Sample) -> str | None:
         return None if enough else f"Only {len(sample.y)} rows have a value, or too few differ."
     smallest = min(np.sum(sample.y == side) for side in (0, 1))
     if smallest < FEWEST_ROWS:
-        return f"One class has {smallest} rows; a verdict needs {FEWEST_ROWS}."
+        return f"A verdict needs {FEWEST_ROWS} rows in each class, and one has {smallest}."
     for name, part in parts.items():
         if min(np.sum(sample.y[part] == side) for side in (0, 1)) < 2:
             return f"The split leaves fewer than 2 {name} rows in one class."

@@ -51,7 +51,7 @@ def build_scenes(study: Study, view: View, other: Study | None = None) -> list[S
     twin = replace(
         view, layer=view.twin.layer or view.layer, colour=view.twin.colour or view.colour
     )
-    if twin.layer != view.layer:  # τ means something else at another layer
+    if twin.layer != view.layer or other is not study:  # τ means something else there
         twin = replace(twin, patch=replace(view.patch, kind=None, setting=()))
     twin = aligned(other, twin, first)
     second = build_scene(other, twin)

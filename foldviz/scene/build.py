@@ -35,6 +35,7 @@ from foldviz.view import (
     View,
 )
 
+_FLATTERING = "Held-out rows only: these axes would flatter the rows that they were fitted to."
 _MOST_LINKED = 6000
 _SURFACE_PROPORTIONS = np.array([0.85, 0.6, 0.6], np.float32)
 
@@ -131,17 +132,18 @@ def _without_looks(view: View) -> View:
 
 @remembered(lasting=False, costly=False)
 def lay_out(study: Study, view: View) -> Layout:
-    held_out = (
-        is_fitted_to_labels(study, view) if view.filter.held_out is None else view.filter.held_out
-    )
-    rows, frame = filtered_rows(study, view, held_out), None
-    if view.axes.kind == TSNE:
+    frame, notice = (None, "") if view.axes.kind == TSNE else frame_for(study, view)
+    held_out = view.filter.held_out
+    if held_out is None:
+        held_out = not notice and is_fitted_to_labels(study, view)
+        notice = _FLATTERING if held_out else notice
+    rows = filtered_rows(study, view, held_out)
+    if frame is None:
         mapped, everyone = study.overview(view.layer)
         names: tuple[str, ...] = ("t-SNE 1", "t-SNE 2")
         notice = "t-SNE distorts distances and shapes, so patching and linking are off."
         rows, at, _ = np.intersect1d(mapped, rows, return_indices=True)
     else:
-        frame, notice = frame_for(study, view)
         everyone, names, at = study.coordinates(view.layer, frame), frame.names, rows
         notice = notice or ("" if names else "This layer is constant.")
     order = view.arrangement if len(names) == 3 else (*(at + 1 for at in range(3)),)
@@ -333,6 +335,9 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
         FEATURE: f"the subspace of {view.feature}",
         LINK: f"the link axes of {view.feature}",
     }.get(view.axes.kind)
-    said = f"{study.name}, {view.layer}: {which}, on {projection or ', '.join(filter(None, layout.box.names))}."
+    said = (
+        f"{study.name}, {view.layer}: {which}, on "
+        f"{projection or ', '.join(filter(None, layout.box.names))}."
+    )
     setting = ", ".join(f"{part:.2f}" for part in view.patch.setting)
     return said + (f" Patched to τ = {setting}." if patching else "")

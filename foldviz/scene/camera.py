@@ -39,14 +39,15 @@ def orientation(camera: Camera) -> Array:
 
 
 def magnification(camera: Camera, box: Box) -> float:
-    """Picture units to a scene unit: at zoom 1 the box fits, and so do its labels at most angles."""
+    """Picture units to a scene unit: at zoom 1 the box fits, and so do its labels at most
+    angles."""
     return camera.zoom * 1.04 / max(1.4, float(np.linalg.norm(box.half)))
 
 
 def to_picture(points: Array, camera: Camera, box: Box) -> Array:
     """(points, 3): right, up, and nearness to the viewer."""
-    return points @ (orientation(camera).T * magnification(camera, box)) + np.float32(
-        [*camera.pan, 0]
+    return points @ (orientation(camera).T * magnification(camera, box)) + np.array(
+        [*camera.pan, 0], np.float32
     )
 
 

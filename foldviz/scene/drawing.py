@@ -1,4 +1,5 @@
-"""PyVista drawing a scene. Points and colours are updated in place; no actor is rebuilt for them."""
+"""PyVista drawing a scene. Points and colours are updated in place; no actor is rebuilt
+for them."""
 
 from typing import Any
 

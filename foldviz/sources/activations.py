@@ -30,7 +30,7 @@ def stored_study(
 
 def open_arrays(path: Path, arrays: dict[str, Stored], options: Options) -> Study:
     """Beside the layers, a file may hold label columns: 1-D arrays, or a matrix named `labels`."""
-    columns = {}
+    columns: Table = {}
     for name in list(arrays):
         array = loaded(arrays[name])
         if len(arrays) + len(columns) > 1 and (

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.arrays import Stored, check_layer, loaded, row_hashes
+from foldviz.data.arrays import Stored, check_layer, loaded, row_hashes, twin_numbers
 from foldviz.data.rows import Rows, make_rows
 from foldviz.data.tables import Table, feature_names, read_table, row_count
 from foldviz.errors import InputError
@@ -57,9 +57,11 @@ def read_inputs(data: Path, options: Options, width: int | None = None) -> Input
     ]
     if fitting and not options.encoder:
         check_layer("input", fitting[0])
-        twins = row_hashes(fitting[0])
-        rows = make_rows(table, row_count(table), options.roles, options.seed, twins)
-        return Inputs(table, rows, fitting[0], None, digest(twins))
+        hashes = row_hashes(fitting[0])
+        rows = make_rows(
+            table, row_count(table), options.roles, options.seed, twin_numbers([hashes])
+        )
+        return Inputs(table, rows, fitting[0], None, digest(hashes))
     rows = make_rows(table, row_count(table), options.roles, options.seed)
     if rows.texts is None:
         raise InputError(
@@ -84,7 +86,8 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
     mlp = read_mlp(path, tensors, activation or "relu")
     if names is not None and len(names) != mlp.layers["logits"]:
         raise InputError(
-            f"feature_names.json lists {len(names)} names, but {path.name} has {mlp.layers['logits']} outputs."
+            f"feature_names.json lists {len(names)} names, but {path.name} has "
+            f"{mlp.layers['logits']} outputs."
         )
     data = options.data or (
         CORPUS if card.get("data") == BUNDLED_DATA else folder if in_own_folder else None
@@ -167,8 +170,14 @@ def _checked(path: Path, mlp: Mlp, inputs: Inputs, rows: Rows, insisted: bool) -
     elif count not in (len(features), 2 * len(features)):
         return ["No label matches the outputs, so what was assumed could not be checked."]
     else:
-        cause = "The encoder or the data may be the wrong one, or the model may have skip connections (use foldviz.from_module)."
-    problem = f"With {mlp.activation} between its layers, the outputs of {path.name} disagree with the labels (correlation {own:.2f}). {cause}"
+        cause = (
+            "The encoder or the data may be the wrong one, or the model may have skip "
+            "connections (use foldviz.from_module)."
+        )
+    problem = (
+        f"With {mlp.activation} between its layers, the outputs of {path.name} disagree with the "
+        f"labels (correlation {own:.2f}). {cause}"
+    )
     if not insisted:
         raise InputError(f"{problem} To open it as it is, give --activation {mlp.activation}.")
     return [problem]

@@ -79,7 +79,10 @@ def test_bad_input_exits_2_with_one_message(run, words, tmp_path, monkeypatch):
 
 
 def test_help_and_import_load_nothing_heavy():
-    script = "import sys, foldviz.cli.main as m\ntry: m.main(['figure', '--help'])\nfinally: print({'torch', 'vtkmodules', 'PySide6', 'matplotlib'} & set(sys.modules))"
+    script = (
+        "import sys, foldviz.cli.main as m\ntry: m.main(['figure', '--help'])\nfinally: "
+        "print({'torch', 'vtkmodules', 'PySide6', 'matplotlib'} & set(sys.modules))"
+    )
     out = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout
     assert "harmonics" in out and out.endswith("set()\n")
 

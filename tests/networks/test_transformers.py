@@ -172,7 +172,7 @@ def test_adapters_and_random_weights_change_the_layers(tmp_path, table, llama):
     tuned.save_pretrained(tmp_path)
     base, adapted, untrained = (
         foldviz.open(source, data=table, **options)
-        for source, options in [(llama, {}), (tmp_path, {}), (SST2, {"untrained": True})]
+        for source, options in [(llama, {}), (tmp_path, {}), (f"hf:{SST2}", {"untrained": True})]
     )
     expected = tuned(torch.tensor([[17250]]), output_hidden_states=True).hidden_states[2][0, 0]
     assert adapted.activations("block1")[0] == pytest.approx(expected.detach().numpy(), abs=1e-4)
@@ -180,7 +180,7 @@ def test_adapters_and_random_weights_change_the_layers(tmp_path, table, llama):
     assert (
         np.abs(untrained.network.outputs()).max()
         < 1
-        < np.abs(foldviz.open(SST2, data=table).network.outputs()).max()
+        < np.abs(foldviz.open(f"hf:{SST2}", data=table).network.outputs()).max()
     )
 
 

@@ -128,7 +128,8 @@ def test_stored_activations(tmp_path, form):
         "pt": lambda: torch.save(X, path),
         "json": lambda: path.write_text(json.dumps({"embeddings": [entry]})),
         "pbtxt": lambda: path.write_text(
-            'embeddings {\n tensor_name: "resid"\n tensor_path: "raw.bytes"\n metadata_path: "labels.tsv"\n tensor_shape: 400\n tensor_shape: 5\n}'
+            'embeddings {\n tensor_name: "resid"\n tensor_path: "raw.bytes"\n metadata_path: '
+            '"labels.tsv"\n tensor_shape: 400\n tensor_shape: 5\n}'
         ),
     }[form]()
     study = foldviz.open(path, data=None if form in ("json", "pbtxt") else labels)
@@ -153,7 +154,10 @@ def test_a_second_opening_encodes_nothing(monkeypatch):
 
 
 def test_offline_the_bundled_model_opens_and_typing_says_what_is_missing(tmp_path):
-    script = "import foldviz, sys; s = foldviz.open('fold'); print(s.accuracies, 'torch' in sys.modules); s.typed('x')"
+    script = (
+        "import foldviz, sys; s = foldviz.open('fold'); print(s.accuracies, 'torch' in "
+        "sys.modules); s.typed('x')"
+    )
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     done = subprocess.run(
         [sys.executable, "-c", script], env=offline, capture_output=True, text=True

@@ -91,7 +91,8 @@ def test_damaged_and_newer_files_get_a_message(tmp_path, damage, said):
 def test_a_process_killed_while_saving_leaves_the_old_file_whole(tmp_path):
     path = shutil.copy(VERSION_1, tmp_path / "a.foldviz")
     script = (
-        "import foldviz, os, sys; from foldviz.progress import listening; study = foldviz.open('fold')\n"
+        "import foldviz, os, sys; from foldviz.progress import listening; study = "
+        "foldviz.open('fold')\n"
         "with listening(lambda _: os._exit(9)): foldviz.save(study, sys.argv[1])"
     )
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == 9

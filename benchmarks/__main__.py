@@ -1,0 +1,37 @@
+"""`make bench [ONLY="audit slider"]`: each wait, beside its baseline, with cold caches."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from importlib import import_module
+
+BENCHMARKS = {
+    "audit": "probes",
+    "bootstrap": "probes",
+    "scale": "probes",
+    "launch": "window",
+    "slider": "window",
+    "turning": "window",
+    "stalls": "window",
+    "patch": "models",
+    "encoding": "models",
+}
+
+if sys.argv[1:2] == ["--one"]:
+    for row in getattr(import_module(f"benchmarks.{BENCHMARKS[sys.argv[2]]}"), sys.argv[2])():
+        print(row, flush=True)
+else:
+    from pyvirtualdisplay import Display
+
+    print(
+        "| Wait | foldviz | Baseline | Ratio | Target | |\n| --- | --- | --- | --- | --- | --- |",
+        flush=True,
+    )
+    with Display(size=(1280, 800)):
+        for name in sys.argv[1:] or BENCHMARKS:
+            with tempfile.TemporaryDirectory() as folder:
+                private = os.environ | {"FOLDVIZ_CACHE": folder, "FOLDVIZ_CONFIG": folder}
+                subprocess.run(
+                    [sys.executable, "-m", "benchmarks", "--one", name], env=private, check=True
+                )

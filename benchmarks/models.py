@@ -1,0 +1,77 @@
+"""Transformers: patching against nnsight, and capture against plain encoding."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+
+import foldviz
+from benchmarks.timing import Row, seconds
+from foldviz.networks.encoder import DEFAULT_ENCODER
+from foldviz.networks.pretrained import load
+
+TEXT = "The committee met on Tuesday to discuss the budget, and after a long debate they"
+
+
+def table_of(texts):
+    path = Path(os.environ["FOLDVIZ_CACHE"]) / "texts.csv"
+    pd.DataFrame({"text": texts}).to_csv(path, index=False)
+    return path
+
+
+def patch():
+    """The last of 16 tokens, after block 8, read over the whole vocabulary."""
+    from nnsight import LanguageModel
+
+    network = foldviz.open("hf:openai-community/gpt2", data=table_of([TEXT]), device="cpu").network
+    network.tokens = None
+    peer = LanguageModel("openai-community/gpt2", device_map="cpu", dispatch=True)
+    for count, target in ((1, 4), (32, 20)):
+        changes = np.random.default_rng(0).standard_normal((count, 1, 768), np.float32)
+
+        def theirs(changes=changes):
+            with torch.no_grad(), peer.trace([TEXT] * len(changes)):
+                peer.transformer.h[8].output[:, -1] += torch.tensor(changes[:, 0])
+                logits = peer.lm_head.output[:, -1].save()
+            return logits.numpy()
+
+        timed = []
+        for threads in (1, os.cpu_count()):
+            torch.set_num_threads(threads)
+            timed.append(seconds(theirs, 5))
+        baseline, expected = min(timed, key=lambda one: one[0])
+        ours, found = seconds(
+            lambda changes=changes: network.resume(
+                "block8", np.zeros(1, int), lambda x: x + changes
+            ),
+            9,
+        )
+        assert np.allclose(found[:, 0], expected, atol=0.01)
+        yield Row(
+            f"GPT-2: {'one patch' if count == 1 else 'a sweep of 32'}",
+            1000 * ours,
+            1000 * baseline,
+            target,
+            "ms",
+        )
+
+
+def encoding():
+    texts = foldviz.open("fold").rows.texts.tolist()
+    source = f"hf:{DEFAULT_ENCODER}"
+    # Both sides start with the model loaded.
+    model = load(
+        foldviz.open(source, data=table_of(["warm"]), device="cpu").network.checkpoint
+    ).model
+    plain, _ = seconds(lambda: model.encode(texts))
+    path = table_of(texts)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["FOLDVIZ_CACHE"] = folder
+        first, second = (
+            seconds(lambda: foldviz.open(source, data=path, device="cpu"))[0] for _ in range(2)
+        )
+    yield Row(f"Capturing every layer of {len(texts):,} texts", first, plain, 1 / 1.1)
+    yield Row("Opening them again", second, plain, 50)

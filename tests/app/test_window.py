@@ -1,0 +1,280 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication, QMessageBox, QToolTip
+
+import foldviz
+from foldviz.app.export_dialog import ExportDialog
+from foldviz.app.open_dialog import OpenDialog
+from foldviz.locations import MODELS
+from foldviz.options import Options
+from foldviz.scene.camera import to_picture
+from foldviz.view import Bookmark
+from tests.app.conftest import settle
+from tests.planting import planted, study_of
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def bars(window):
+    return {bar.name: bar for bar in window.patch.bars.bars}
+
+
+def choose(window, choice, text):
+    choice.setCurrentIndex(choice.findText(text))
+    choice.activated.emit(choice.currentIndex())
+    settle(window)
+
+
+def drag(qtbot, widget, points, modifier=Qt.KeyboardModifier.NoModifier):
+    qtbot.mousePress(widget, LEFT, modifier, points[0])
+    for point in points[1:]:
+        qtbot.mouseMove(widget, point)
+    qtbot.mouseRelease(widget, LEFT, modifier, points[-1])
+
+
+def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
+    session, port, table = window.session, window.views.viewport, window.grid.table
+    assert window.finding.headline.text() == "country is hidden at hidden2: a fold."
+    assert "The model uses it here" in window.finding.use.text()
+    baseline, points = window.patch.bars.bars, port.scene.points.copy()
+
+    slider = window.patch.slider
+    drag(qtbot, slider, [slider.rect().center(), QPoint(slider.width() - 10, slider.height() // 2)])
+    settle(window)
+    assert session.view.patch.setting[0] > 2 and bars(window)["country"].share <= 0.02
+    assert window.patch.curve.marker[1] < 0 and np.ptp(port.scene.points[:, 0]) < 0.01
+    qtbot.mouseClick(window.patch.reset, LEFT)
+    settle(window)
+    assert window.patch.bars.bars == baseline and np.array_equal(port.scene.points, points)
+
+    picture = to_picture(points, port.camera, port.scene.box)
+    front = int(picture[:, 2].argmax())
+    place = port.to_widget(picture[front]).toPoint()
+    qtbot.mouseMove(port, place)
+    qtbot.waitUntil(lambda: f"row {front}" in QToolTip.text())
+    qtbot.mouseClick(port, LEFT, pos=place)
+    settle(window)
+    assert session.view.selection == (front,) and bars(window)["food"].verdict in ("yes", "no")
+
+    qtbot.keyClicks(window.views.text, "Did Alice eat three apples in Japan?")
+    settle(window)
+    assert [mark.kind for mark in port.scene.marks] == ["typed"]
+    assert [bars(window)[name].verdict for name in ("question", "food", "color")] == [
+        "yes",
+        "yes",
+        "no",
+    ]
+    window.views.text.clear()
+
+    qtbot.mouseClick(
+        table.viewport(), LEFT, pos=table.visualRect(window.grid.model.index(3, 1)).center()
+    )
+    settle(window)
+    assert window.finding.headline.text() == "food is linear at hidden0."
+    window.menus.actions["Next layer"].trigger()
+    qtbot.waitUntil(lambda: port.is_gliding, timeout=20_000)
+    qtbot.mouseClick(window.views.controls.loops, LEFT)
+    settle(window)
+    assert session.view.layer == "hidden1" and port.scene.notice.startswith("No linking number")
+
+    ExportDialog(session, window.files, window, "view").export_to(tmp_path / "view.png")
+    settle(window)
+    with Image.open(tmp_path / "view.png") as image:
+        assert image.size == (1400, 880) and len(image.getcolors(10**6)) > 100
+
+
+def test_the_puzzle_opens_on_its_fold(window, shared):
+    window.files.open(Options(str(shared / "puzzle")))
+    settle(window)
+    assert (
+        window.windowTitle().startswith("puzzle")
+        and window.grid.summary.text() == "A linear probe misses 1 of 48 cells."
+    )
+    assert window.views.viewport.scene.box.names[0] == "country fold axis"
+
+
+def test_a_bad_file_leaves_the_study_open_and_the_last_choice_wins(window, tmp_path):
+    (tmp_path / "cut.pt").write_bytes(b"PK\x03\x04 cut short")
+    window.files.open(Options(str(tmp_path / "cut.pt")))
+    settle(window)
+    assert "cut.pt" in window.errors.text.text() and window.session.study.name == "fold"
+    window.show_chart("folds")
+    window.files.open(Options("ring"))
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(MODELS / "link")])
+    window.dropEvent(
+        QDropEvent(
+            QPointF(), Qt.DropAction.CopyAction, dropped, LEFT, Qt.KeyboardModifier.NoModifier
+        )
+    )
+    window.show_chart(None)
+    settle(window)
+    assert "linking number 3" in window.finding.headline.text() and not window.errors.isVisible()
+
+
+def test_lasso_table_new_feature_undo_and_saving(window, qtbot, tmp_path, monkeypatch):
+    session, port = window.session, window.views.viewport
+    window.find_rows()
+    settle(window)
+    width, height = port.width(), port.height()
+    corners = [
+        QPoint(width * 3 // 5, 5),
+        QPoint(width - 5, 5),
+        QPoint(width - 5, height - 5),
+        QPoint(width * 3 // 5, height - 5),
+    ]
+    drag(qtbot, port, corners, Qt.KeyboardModifier.ShiftModifier)
+    settle(window)
+    chosen = session.view.selection
+    assert len(chosen) > 1000 and window.rows.table.selectionModel().hasSelection()
+    window.rows.table.selectRow(7)
+    assert session.view.selection == (7,)
+    session.undo()
+    window.menus.selection.add_feature("wall")
+    settle(window)
+    assert session.study.rows.feature("wall").values.sum() == len(chosen)
+    assert window.finding.headline.text() == "wall is linear at hidden2."
+
+    monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Cancel)
+    assert not window.close()
+    session.set_bookmarks((Bookmark("here", session.view),))
+    window.files.save_to(tmp_path / "a.foldviz")
+    settle(window)
+    again = foldviz.open(tmp_path / "a.foldviz")
+    assert not session.unsaved and (again.view, again.bookmarks[0].name) == (session.view, "here")
+
+
+def test_a_handle_patches_a_ring_and_a_second_model_stands_beside_it(window, qtbot):
+    window.files.open(Options("ring"))
+    settle(window)
+    choose(window, window.patch.kind, "Drag in the view")
+    port = window.views.viewport
+    start = port.to_widget(
+        to_picture(port.scene.marks[0].point, port.camera, port.scene.box)
+    ).toPoint()
+    drag(qtbot, port, [start, start + QPoint(60, 0), start + QPoint(110, 5)])
+    settle(window)
+    assert (
+        len(window.session.view.patch.setting) == 2
+        and abs(bars(window)["country"].share - 0.5) > 0.4
+    )
+    window.files.open_second(Options("plain"))
+    settle(window)
+    drag(qtbot, port, [QPoint(20, 200), QPoint(70, 220)])
+    left, right = window.views.viewports
+    assert right.title.startswith("plain") and left.camera == right.camera != type(left.camera)()
+    window.show_chart("compare")
+    settle(window)
+    assert "cells" in window.charts.sentence.text()
+
+
+def test_the_tour_and_cancelling(window, qtbot):
+    for step in range(1, 6):
+        qtbot.mouseClick(window.tour.next, LEFT) if step > 1 else window.tour.start()
+        if step < 5:
+            settle(window)
+        assert window.tour.banner.text.text().startswith(f"{step} of 5")
+    qtbot.waitUntil(window.status.cancel.isVisible, timeout=20_000)
+    qtbot.mouseClick(window.status.cancel, LEFT)
+    settle(window)
+    assert window.charts.chart.message.startswith("Cancelled")
+
+
+def test_the_lab_trains_and_opens_a_model(window, qtbot, tmp_path):
+    lab = window.lab
+    window.tabs.setCurrentWidget(lab)
+    lab.task.select("plain")
+    lab.steps.setValue(500)
+    lab.folder.setText(str(tmp_path))
+    qtbot.mouseClick(lab.start, LEFT)
+    settle(window)
+    assert lab.chart.rendered is not None
+    qtbot.mouseClick(lab.open, LEFT)
+    settle(window)
+    assert window.session.study.name == "plain-1"
+
+
+def test_the_open_dialog_previews_and_overrides_columns(window, qtbot):
+    dialog = OpenDialog(window.session, window, "Open", "fold", "example:reviews")
+    qtbot.waitUntil(lambda: dialog.preview is not None, timeout=30_000)
+    assert dialog.options() == Options("fold", "example:reviews") and dialog.table.rowCount() == 20
+    dialog.roles["group"].select("topic")
+    dialog.features.item(2).setCheckState(Qt.CheckState.Unchecked)
+    assert dialog.options() == Options(
+        "fold", "example:reviews", features=("sentiment",), group="topic"
+    )
+
+
+def test_studies_made_in_python(window):
+    layer, labels = planted("xor", 0, 8, 2000)
+    window.session.open(study_of(layer, labels))
+    settle(window)
+    assert (
+        "XOR" in window.finding.headline.text() and "no model to run" in window.patch.curve.message
+    )
+    assert not window.views.text.isEnabled()
+    window.session.open(
+        foldviz.from_module(torch.nn.Linear(8, 2), torch.tensor(layer), {"y": labels})
+    )
+    settle(window)
+    window.patch.slider.setValue(30)
+    settle(window)
+    assert window.patch.bars.bars[0].after != window.patch.bars.bars[0].before
+
+
+def test_a_language_model_shows_its_next_tokens(window):
+    window.files.open(
+        Options("hf:distilbert/distilgpt2", "example:reviews", features=("sentiment",))
+    )
+    settle(window, 280)
+    window.patch.slider.setValue(50)
+    settle(window)
+    assert "Likeliest now" in window.patch.heading.text()
+
+
+@pytest.mark.parametrize("scale", ["1", "1.5", "2"])
+def test_a_click_lands_on_the_drawn_point_at_any_scaling_and_quitting_mid_job_is_clean(scale):
+    script = "from tests.app.test_window import click_drawn_points; click_drawn_points()"
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        env=os.environ | {"QT_SCALE_FACTOR": scale},
+        cwd=Path(__file__).parents[2],
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, "(0,)\n", False), (
+        done.stderr
+    )
+
+
+def click_drawn_points():
+    """Finds the one orange point in the rendered pixels, and clicks there."""
+    from PySide6.QtTest import QTest
+
+    window = foldviz.show(
+        study_of(np.random.default_rng(4).standard_normal((30, 3)), np.arange(30) == 0), block=False
+    )
+    settle(window)
+    port = window.views.viewport
+    image = port.plotter.grabFramebuffer()
+    image = image.convertToFormat(image.Format.Format_RGBA8888)
+    pixels = np.array(image.constBits()).reshape(image.height(), image.width(), 4).astype(int)
+    y, x = (
+        np.argwhere(np.abs(pixels[..., :3] - [0xF2, 0xA0, 0x1F]).max(2) < 10).mean(0)
+        / port.devicePixelRatioF()
+    )
+    QTest.mouseClick(port, LEFT, pos=QPoint(int(x), int(y)))
+    print(window.session.view.selection)
+    window.files.open(Options("link"))
+    QApplication.processEvents()
+    window.close()
