@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from benchmarks.timing import Row, seconds
 from foldviz.networks.encoder import DEFAULT_ENCODER
 from foldviz.networks.pretrained import load
 
+GPT2 = "openai-community/gpt2"
 TEXT = "The committee met on Tuesday to discuss the budget, and after a long debate they"
 
 
@@ -23,12 +26,12 @@ def table_of(texts):
 
 
 def patch():
-    """The last of 16 tokens, after block 8, read over the whole vocabulary."""
-    from nnsight import LanguageModel
+    """The last of 16 tokens, after block 8. Both sides read the eight likeliest next tokens."""
+    from nnsight import TransformersModel
 
-    network = foldviz.open("hf:openai-community/gpt2", data=table_of([TEXT]), device="cpu").network
-    network.tokens = None
-    peer = LanguageModel("openai-community/gpt2", device_map="cpu", dispatch=True)
+    network = foldviz.open(f"hf:{GPT2}", data=table_of([TEXT]), device="cpu").network
+    peer = TransformersModel(GPT2, task="text-generation", device_map="cpu", dispatch=True)
+    whole, row = replace(network, tokens=None), np.zeros(1, int)
     for count, target in ((1, 4), (32, 20)):
         changes = np.random.default_rng(0).standard_normal((count, 1, 768), np.float32)
 
@@ -36,26 +39,26 @@ def patch():
             with torch.no_grad(), peer.trace([TEXT] * len(changes)):
                 peer.transformer.h[8].output[:, -1] += torch.tensor(changes[:, 0])
                 logits = peer.lm_head.output[:, -1].save()
-            return logits.numpy()
+            return logits[:, network.tokens].numpy()
 
         timed = []
         for threads in (1, os.cpu_count()):
             torch.set_num_threads(threads)
             timed.append(seconds(theirs, 5))
         baseline, expected = min(timed, key=lambda one: one[0])
-        ours, found = seconds(
-            lambda changes=changes: network.resume(
-                "block8", np.zeros(1, int), lambda x: x + changes
-            ),
-            9,
+        (ours, found), (everything, _) = (
+            seconds(partial(one.resume, "block8", row, partial(np.add, changes)), 9)
+            for one in (network, whole)
         )
         assert np.allclose(found[:, 0], expected, atol=0.01)
+        name = f"GPT-2: {'one patch' if count == 1 else 'a sweep of 32'}"
         yield Row(
-            f"GPT-2: {'one patch' if count == 1 else 'a sweep of 32'}",
+            name,
             1000 * ours,
             1000 * baseline,
             target,
             "ms",
+            f"{baseline / everything:.1f}x with the whole vocabulary",
         )
 
 

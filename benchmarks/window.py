@@ -34,12 +34,21 @@ window.show()
 application.exec()
 """
 OURS = """
-import os, foldviz
-window = foldviz.show("fold", block=False)
-from PySide6.QtWidgets import QApplication
-port = window.views.viewport
-port.plotter.frameSwapped.connect(lambda: port.scene and os._exit(0))
-QApplication.exec()
+import os, foldviz.app.launch, foldviz.cli.main
+start = foldviz.app.launch._application
+def watched():
+    application = start()
+    from foldviz.app.overlay import Overlay
+    paint = Overlay.paintEvent
+    def painted(overlay, event):
+        paint(overlay, event)
+        port = overlay.parent()
+        if port.scene:
+            port.plotter.frameSwapped.connect(lambda: os._exit(0))
+    Overlay.paintEvent = painted
+    return application
+foldviz.app.launch._application = watched
+foldviz.cli.main.main([])
 """
 
 

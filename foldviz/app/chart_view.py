@@ -23,6 +23,10 @@ class Rendered:
     image: QImage
     to_pixels: Array
 
+    def to_widget(self, place: tuple[float, float]) -> QPointF:
+        x, y, _ = self.to_pixels @ (*place, 1)
+        return QPointF(x, self.image.deviceIndependentSize().height() - y)
+
 
 @dataclass(frozen=True)
 class Easel:
@@ -75,9 +79,11 @@ class ChartView(QWidget):
         self.update()
 
     def set_marker(self, place: tuple[float, float] | None) -> None:
-        if place != self.marker:
-            self.marker = place
-            self.update()
+        for old_or_new in (self.marker, place):
+            if old_or_new is not None and self.rendered is not None:
+                centre = self.rendered.to_widget(old_or_new).toPoint()
+                self.update(centre.x() - 9, centre.y() - 9, 18, 18)
+        self.marker = place
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._settled.start()
@@ -95,10 +101,7 @@ class ChartView(QWidget):
                 return
             painter.drawImage(0, 0, self.rendered.image)
             if self.marker is not None:
-                x, y, _ = self.rendered.to_pixels @ (*self.marker, 1)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QPen(QColor(self.theme.background), 1.5))
                 painter.setBrush(QColor(self.theme.ink))
-                painter.drawEllipse(
-                    QPointF(x, self.rendered.image.deviceIndependentSize().height() - y), 5.5, 5.5
-                )
+                painter.drawEllipse(self.rendered.to_widget(self.marker), 5.5, 5.5)

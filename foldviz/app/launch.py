@@ -5,6 +5,8 @@ import signal
 import sys
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from foldviz.errors import InputError
 from foldviz.jobs.runners import ProcessRunner
 from foldviz.options import Options
@@ -44,10 +46,11 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
     if block is None and shell is not None:
         shell.enable_gui("qt")
     elif block is not False:
-        usual = signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        )  # Qt's loop never sees Python's handler
-        application.exec()
+        usual = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop never sees Python's
+        # With the heavy work in other processes, idle BLAS threads would only spin on a core.
+        alone = isinstance(source, Study) and not source.is_portable
+        with threadpool_limits(None if alone else 1, "blas"):
+            application.exec()
         signal.signal(signal.SIGINT, usual)
     return window
 

@@ -7,7 +7,7 @@ when it meets one that is missing, a worker computes it and the function is run 
 import inspect
 import traceback
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -22,6 +22,7 @@ from foldviz.progress import Progress
 # Workers serve these channels first, and break off the later ones to do so.
 URGENT = ("text", "scene", "bars", "finding", "rows", "curve")
 _GRACE_MS = 600
+_SAME_FRAME_SECONDS = 0.003
 Handler = Callable[[Any], None]
 
 
@@ -166,7 +167,9 @@ class Requests(QObject):
                 outcome = _logged(error)
             self._arrived.emit(partial(self._attempted, channel, ask, outcome))
 
-        self._threads[ask.thread].submit(work)
+        future = self._threads[ask.thread].submit(work)
+        if ask.thread == "scene":  # a quick answer then lands in the same frame as its cause
+            wait([future], _SAME_FRAME_SECONDS)
 
     def _attempted(self, channel: str, ask: Ask, outcome: BaseException | None) -> None:
         self._running.discard(channel)

@@ -112,7 +112,8 @@ class ViewTab(QWidget):
             before.overlay,
         ) != (view.layer, view.axes, view.feature, view.overlay)
         for at, port in enumerate(self.viewports):
-            port.setVisible(at < len(scenes))
+            if port.isHidden() == (at < len(scenes)):
+                port.setVisible(at < len(scenes))
             port.camera, port.title = session.view.camera, ""
             if view.twin is not None and session.study is not None:
                 owner = (session.other if at else None) or session.study

@@ -23,6 +23,8 @@ _SECONDS_BETWEEN_REPORTS = 0.05
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)  # the window comes first
     questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
@@ -42,8 +44,11 @@ def serve() -> None:
             os._exit(0)  # the window has gone
 
     def send(message: Any) -> None:
-        answers.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
-        answers.flush()
+        try:
+            answers.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+            answers.flush()
+        except OSError:
+            os._exit(0)
 
     def listen(progress: Progress | None) -> None:
         nonlocal reported

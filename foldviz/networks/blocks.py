@@ -80,6 +80,24 @@ def starting_from(loaded: Pretrained, depth: int, states: Tensor, tupled: bool) 
         yield
 
 
+@contextmanager
+def only_tokens(loaded: Pretrained, tokens: list[int] | None) -> Iterator[None]:
+    """Within this, a language model gives the logits of `tokens` alone, unless that is None.
+
+    The whole vocabulary would cost more than the last few blocks together.
+    """
+    if tokens is None:
+        yield
+        return
+    head = loaded.model.get_output_embeddings()
+    weight, bias = head.weight[tokens], None if head.bias is None else head.bias[tokens]
+    head.forward = lambda states: torch.nn.functional.linear(states, weight, bias)
+    try:
+        yield
+    finally:
+        del head.forward
+
+
 def is_plain_cache(cache: Any) -> bool:
     layers = getattr(cache, "layers", ())
     return bool(layers) and all(type(layer).__name__ == "DynamicLayer" for layer in layers)

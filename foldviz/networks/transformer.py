@@ -127,9 +127,11 @@ class TransformerNetwork:
                 some = changes[start : start + step, torch.as_tensor(batch)].to(states.device)
                 edited = (states + some[:, :, None] * mask).flatten(0, 1)
                 prefix = None if cache is None else blocks.prefix_cache(cache, depth, len(some))
-                with blocks.starting_from(loaded, depth, edited, tupled):
+                with (
+                    blocks.starting_from(loaded, depth, edited, tupled),
+                    blocks.only_tokens(loaded, self.tokens),
+                ):
                     output, _ = blocks.forward(loaded, ids.repeat(len(some), 1), prefix)
-                output = output if self.tokens is None else output[:, self.tokens]
                 yield batch, slice(start, start + step), output.unflatten(0, (len(some), -1))
 
     def _first_passes(
@@ -253,9 +255,12 @@ def _token_logits(loaded: Pretrained, last_states: Array, tokens: list[int] | No
     states = torch.tensor(last_states, device=loaded.model.device)[:, None]
     ids = torch.zeros(states.shape[:2], dtype=torch.long, device=states.device)
     tupled = blocks.whole_pass(loaded, ids[:1]).tupled
-    with torch.no_grad(), blocks.starting_from(loaded, len(loaded.blocks), states, tupled):
-        logits = blocks.forward(loaded, ids)[0].cpu().numpy()
-    return logits if tokens is None else logits[:, tokens]
+    with (
+        torch.no_grad(),
+        blocks.starting_from(loaded, len(loaded.blocks), states, tupled),
+        blocks.only_tokens(loaded, tokens),
+    ):
+        return blocks.forward(loaded, ids)[0].cpu().numpy()
 
 
 def _plan_logits(loaded: Pretrained, last_states: Array, pins: Sequence[str]) -> Plan:

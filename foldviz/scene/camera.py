@@ -1,6 +1,7 @@
 """Where the camera puts things. Picture coordinates run from -1 to 1 across the shorter side."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
@@ -56,6 +57,7 @@ def box_edges(box: Box) -> Array:
     return (_CUBE_EDGES * box.half).astype(np.float32)
 
 
+@lru_cache(maxsize=4)
 def axis_labels(box: Box, camera: Camera) -> list[Label]:
     """Each axis is labelled on its lowest or leftmost edge, unless it points at the viewer."""
     labels = []

@@ -33,7 +33,7 @@ class Cloud:
         )
         self.actor.mapper.SetInputData(self._mesh)
         self.actor.visibility = False
-        self.count = 0
+        self.count, self._colours = 0, np.zeros((0, 3), np.uint8)
 
     def update(self, points: Array, colours: Array) -> None:
         self.count = len(points)
@@ -46,9 +46,11 @@ class Cloud:
             fresh.verts = np.append(self.count, np.arange(self.count))
             fresh["colours"] = np.array(colours)
             self._mesh.shallow_copy(fresh)
+            self._colours = colours
             return
         self._mesh.points[:] = points
-        self._mesh.point_data["colours"][:] = colours
+        if not np.array_equal(colours, self._colours):  # any write makes VTK upload them again
+            self._mesh.point_data["colours"][:] = self._colours = colours
 
     def show(self, visible: bool, size: float) -> None:
         self.actor.visibility = visible and self.count > 0
@@ -69,6 +71,7 @@ class Drawing:
         self._whole, self._thin = Cloud(plotter), Cloud(plotter)
         self._mesh_actors: list[Any] = []
         self._waiting: tuple[Array, Array] | None = None
+        self._box: Box | None = None
         self._thinned = False
         self._count = 0
 
@@ -81,8 +84,8 @@ class Drawing:
         if scene is None:
             for cloud in (self._whole, self._thin):
                 cloud.show(False, 1)
-        else:
-            self._edges.points[:] = box_edges(scene.box).reshape(-1, 3)
+        elif scene.box is not self._box:
+            self._box, self._edges.points[:] = scene.box, box_edges(scene.box).reshape(-1, 3)
         for actor in self._mesh_actors:
             self._plotter.remove_actor(actor, render=False, reset_camera=False)
         self._mesh_actors = [self._add(mesh) for mesh in meshes]

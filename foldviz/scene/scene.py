@@ -15,7 +15,7 @@ class Legend:
     limits: tuple[float, float] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Box:
     """Maps the axes' coordinates into the scene, where the data fills ±`half` on each axis."""
 
