@@ -15,12 +15,14 @@ from foldviz.errors import InputError
 if TYPE_CHECKING:
     from foldviz.lab.recipes import Recipe
     from foldviz.lab.sweeps import SweepResult
+    from foldviz.lab.zoo import Exhibit
     from foldviz.study import Study
     from foldviz.view import View
 
 __version__ = "0.1.0"
 __all__ = [
     "InputError",
+    "export_rows",
     "figure",
     "from_arrays",
     "from_module",
@@ -30,6 +32,7 @@ __all__ = [
     "show",
     "sweep",
     "train",
+    "zoo",
 ]
 PathText = str | PathLike[str]
 
@@ -123,6 +126,20 @@ def report(study: Study, path: PathText) -> None:
     from foldviz.figures.report import write_report
 
     write_report(study, Path(path))
+
+
+def export_rows(study: Study, rows: Sequence[int], path: PathText) -> None:
+    """Write these rows, under their original numbers, as CSV, JSON Lines or Parquet."""
+    from foldviz.figures import tables
+
+    tables.export_rows(study, rows, Path(path))
+
+
+def zoo(*sources: PathText, **options: Any) -> tuple[Exhibit, ...]:
+    """These models, or the bundled ones, side by side."""
+    from foldviz.lab.zoo import measure_zoo
+
+    return measure_zoo([_options(source, options) for source in sources])
 
 
 def train(

@@ -1,0 +1,25 @@
+"""Every `sh` and `python` block of the manual runs, in order, in an empty folder."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXPECTED = {"cycle": "Saturday → Sunday", "sst-2": "The model uses it here"}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_commands_snippets_and_links(page, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page.read_text(encoding="utf-8")
+    for language, block in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            exec(block, {})
+        for line in block.splitlines() if language == "sh" else ():
+            status, out, err = run(*shlex.split(line, comments=True)[1:])
+            assert status == 0, f"{line}: {err}"
+            assert all(said in out for word, said in EXPECTED.items() if word in line), out
+    assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))
