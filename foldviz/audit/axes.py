@@ -5,8 +5,8 @@ import numpy as np
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
 from foldviz.geometry.frames import Frame, Subspace, completed, make_subspace, standardised
-from foldviz.geometry.search import whitened_sample
 from foldviz.geometry.subspace import bounded, moment_spectrum
+from foldviz.geometry.whitened import whitened_sample
 from foldviz.probes.grid import LayerProbes
 from foldviz.values import Array
 

@@ -9,9 +9,11 @@ from foldviz.audit.workbench import Workbench
 from foldviz.geometry.frames import Subspace, make_subspace, project
 from foldviz.geometry.linking import Linking
 from foldviz.geometry.masked import cross_fitted_scores
+from foldviz.geometry.naming import TOLERANCE
 from foldviz.geometry.readout import Readout
 from foldviz.geometry.ring import HARMONICS, harmonic_aucs
-from foldviz.geometry.search import PURSUIT_LIMIT, TOLERANCE, Search, search_shapes, whitened_sample
+from foldviz.geometry.search import PURSUIT_LIMIT, Search, search_shapes
+from foldviz.geometry.whitened import whitened_sample
 from foldviz.networks.outputs import Followed
 from foldviz.probes.grid import LayerProbes
 from foldviz.probes.sample import Sample

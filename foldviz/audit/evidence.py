@@ -8,8 +8,8 @@ from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
 from foldviz.errors import InputError
 from foldviz.geometry.frames import project
-from foldviz.geometry.search import whitened_sample
 from foldviz.geometry.subspace import moment_spectrum
+from foldviz.geometry.whitened import whitened_sample
 from foldviz.probes.bootstrap import percentile_interval, resampled_scores
 from foldviz.probes.complexity import Complexity, decoding_complexity
 from foldviz.probes.controls import bag_of_words_scores, gated_aucs, shuffled_aucs

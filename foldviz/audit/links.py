@@ -10,9 +10,10 @@ from foldviz.audit.workbench import Workbench
 from foldviz.geometry.frames import Frame, completed, principal_frame, project
 from foldviz.geometry.link import fit_link
 from foldviz.geometry.linking import FEWEST_POINTS, Linking, linking_number, measure_link
+from foldviz.geometry.naming import leading
 from foldviz.geometry.readout import neighbour_readout
-from foldviz.geometry.search import leading, whitened_sample
 from foldviz.geometry.subspace import bounded, flat_subspaces, moment_spectrum
+from foldviz.geometry.whitened import whitened_sample
 from foldviz.probes.scores import Estimate
 from foldviz.progress import tracked
 from foldviz.values import Array, value

@@ -1,16 +1,18 @@
 """What a column of labels means: a binary feature, several, a number, or nothing to probe."""
 
 import re
+import unicodedata
 
 import numpy as np
 
 from foldviz.data.delimited import is_number
+from foldviz.errors import InputError
 from foldviz.values import Array, value
 
 MAX_CLASSES = 20
 _YES = ("1", "true", "yes", "y", "t", "positive", "pos", "present", "on")
 _NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "absent", "off", "none")
-_NO_NUMBER = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
+_NO_NUMBER = re.compile(r"n/?a|nan|null|none|[-?]|-?inf(inity)?|#[a-z/0]+[!?]?")
 _ID = re.compile(r"(?i:(^|[\W_])(ids?|idx|index|uuid|guid)$|^unnamed|^row$)|[a-z](Id|ID)$")
 
 
@@ -62,22 +64,16 @@ def is_id(name: str) -> bool:
 def classes_of(column: Array) -> Classes:
     """Spellings that differ only in case, outer spaces or number format are one value."""
     if column.dtype != object:
-        known = ~np.isnan(column)
+        known = np.isfinite(column)
         numbers, inverse = np.unique(column[known], return_inverse=True)
         codes = np.full(len(column), -1)
         codes[known] = inverse
         return Classes(tuple(f"{number:.15g}" for number in numbers.tolist()), codes, numbers)
     cells = column.tolist()
-    keys = {cell: cell.strip().casefold() for cell in dict.fromkeys(cells)}
+    keys = {cell: _key(cell) for cell in dict.fromkeys(cells)}
     distinct = set(keys.values()) - {""}
-    numeric = {key for key in distinct if is_number(key) and len(key) < 25}
-    if len(numeric) > 1 and distinct - numeric <= _NO_NUMBER:
-        parsed = {
-            cell: float(key.replace("−", "-")) if key in numeric else np.nan
-            for cell, key in keys.items()
-        }
-        if np.nanmax(np.abs(list(parsed.values()))) <= 2**53:
-            return classes_of(np.array([parsed[cell] for cell in cells]))
+    if numbers_read := _numbers(distinct):
+        return classes_of(np.array([numbers_read.get(keys[cell], np.nan) for cell in cells]))
     if distinct <= {*_YES, *_NO} and distinct & set(_YES) and distinct & set(_NO):
         if not {"-1", "0"} <= distinct and "none" not in distinct:  # those make three classes
             keys = {cell: key and ("1" if key in _YES else "0") for cell, key in keys.items()}
@@ -86,6 +82,42 @@ def classes_of(column: Array) -> Classes:
     index = {key: at for at, key in enumerate(order)} | {"": -1}
     codes = np.array([index[keys[cell]] for cell in cells])
     return Classes(tuple(spelling[key] for key in order), codes, None)
+
+
+def _key(cell: str) -> str:
+    key = unicodedata.normalize("NFKC", cell).strip().casefold()
+    return key.removesuffix(".") or key
+
+
+def _numbers(keys: set[str]) -> dict[str, float] | None:
+    """Each key's number, if all are numbers or say that there is none."""
+    keys = {key for key in keys if not _NO_NUMBER.fullmatch(key)}
+    # A comma is a decimal mark only if somewhere it cannot be separating thousands.
+    decimal = any(re.fullmatch(r"[-−]?(\d+,(\d{1,2}|\d{4,})|0,\d+)", key) for key in keys)
+    spelt = {key: key.replace("−", "-").replace(",", "." if decimal else ",") for key in keys}
+    if len(keys) < 2 or not all(map(is_number, spelt.values())):
+        return None
+    numbers = {key: float(text) for key, text in spelt.items()}
+    return numbers if max(map(abs, numbers.values())) <= 2**53 else None  # larger ids would merge
+
+
+def without_strays(column: Array) -> tuple[Classes, list[str]]:
+    """A yes-or-no column stays binary despite a typo or a row of totals, which are returned."""
+    classes = classes_of(column)
+    counts = np.bincount(classes.codes + 1, minlength=len(classes.levels) + 1)[1:]
+    usual = np.array([_key(level) in (*_YES, *_NO) for level in classes.levels[:6]], bool)
+    if (
+        not 3 <= len(counts) <= 5
+        or usual.sum() < 2
+        or usual.all()
+        or counts[~usual].max() > 1
+        or counts.sum() < 30
+    ):
+        return classes, []
+    kept = np.array([*np.where(usual, classes.levels, ""), ""], object)[classes.codes]
+    return classes_of(kept), [
+        level for level, fine in zip(classes.levels, usual, strict=True) if not fine
+    ]
 
 
 def features_of(name: str, classes: Classes, requested: bool) -> list[Feature] | str:
@@ -113,6 +145,12 @@ def features_of(name: str, classes: Classes, requested: bool) -> list[Feature] |
         numbers = classes.as_numbers()
         standard = (numbers - np.nanmean(numbers)) / np.nanstd(numbers)
         return [Feature(name, name, standard.astype(np.float32), numeric=True)]
+    words = [level for level in levels[:5000] if not is_number(level)]
+    if requested and len(levels) > MAX_CLASSES and len(words) < len(levels[:5000]) / 10:
+        raise InputError(
+            f"The numeric column {name!r} holds {words[:1] or levels[:1]}, which cannot be "
+            "read as a number."
+        )
     if len(levels) > len(codes) / 2:
         return "nearly every row has its own value"
     if len(levels) > (1000 if requested else MAX_CLASSES):

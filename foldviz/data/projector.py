@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,21 +24,25 @@ def is_config(path: Path) -> bool:
 def holds_only_numbers(path: Path) -> bool:
     """Whether a delimited file starts with a row of numbers, where a table has its header."""
     with reading(path, "a table"), path.open(encoding="utf-8-sig") as file:
-        first = next((line for line in file if line.strip()), "")
-    cells = re.split(r"[\t,;]", first.strip())
-    return all(is_number(cell) or cell.lower() in ("nan", "inf", "-inf") for cell in cells)
+        lines = [re.split(r"[\t,;]", line.strip()) for line in islice(file, 10) if line.strip()]
+    first = next((cells for cells in lines if len(cells) > 1), lines[0] if lines else [""])
+    return sum(is_number(cell.strip('"')) for cell in first) > len(first) / 2
 
 
 def read_vectors(path: Path) -> Array:
     with reading(path, "vectors"):
         rows = [cells for cells in read_grid(path) if not is_blank(cells)]
-        width = len(rows[0]) - all(not cells[-1] for cells in rows)  # a trailing separator
-        vectors = np.empty((len(rows), width), np.float32)
-        for at, cells in enumerate(rows):
-            try:
-                vectors[at] = cells[:width]
-            except ValueError as error:
-                raise InputError(f"{path}, row {at + 1}: expected {width} numbers.") from error
+    if all(not cells[-1] for cells in rows):  # a trailing separator
+        rows = [cells[:-1] for cells in rows]
+    indexed = not rows[0][0]
+    if len(rows[0]) > 1 and rows[0][indexed:] == list(map(str, range(len(rows[0]) - indexed))):
+        rows = [cells[indexed:] for cells in rows[1:]]  # the header and index that pandas writes
+    vectors = np.empty((len(rows), len(rows[0]) if rows else 0), np.float32)
+    for at, cells in enumerate(rows):
+        try:
+            vectors[at] = cells
+        except ValueError as error:
+            raise InputError(f"{path}, row {at + 1}: {error}.") from error
     return vectors
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz.data.labels import Feature, classes_of, features_of, is_id
+from foldviz.data.labels import Feature, classes_of, features_of, is_id, without_strays
 from foldviz.data.limits import MAX_TEXT_LENGTH
 from foldviz.data.splits import PART_NAMES, Split, given_parts, make_split
 from foldviz.data.tables import Table
@@ -174,7 +174,10 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
     for name in dict.fromkeys(roles.features or ()) if requested else others:
         one_class = name not in table and "=" in name
         column = find_column(table, name.partition("=")[0] if one_class else name)
-        classes = classes_of(table[column])
+        classes, strays = without_strays(table[column])
+        notes += [
+            f"{column}: the one row labelled {stray!r} counts as unlabelled." for stray in strays
+        ]
         found = features_of(column, classes, requested or column in roles.numeric)
         if isinstance(found, str):
             if not is_id(column) or requested:

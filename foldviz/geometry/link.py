@@ -22,16 +22,17 @@ def fit_link(
     padding = ((0, 0), (0, 3 - axes.shape[1]))
     points = np.pad(z @ axes, padding)
     loops = [fit_loop(points[y == side]) for side in (0, 1)]
-    if all(loop.length > 20 * loop.thickness for loop in loops):
+    if all(
+        loop.length > 20 * loop.thickness and loop.opening > 3 * loop.thickness for loop in loops
+    ):
+        inverse = np.linalg.inv(z.T @ z + 1e-3 * len(z) * np.eye(z.shape[1])).astype(np.float32)
         for _ in range(5):
             on_loop, miss = np.empty_like(points), np.empty(len(points))
             for side, loop in enumerate(loops):
                 index, miss[y == side] = nearest(points[y == side], loop.vertices)
                 on_loop[y == side] = loop.vertices[index]
-            close = miss < 3 * np.median(miss)
-            kept, goal = z[close], on_loop[close, : axes.shape[1]]
-            ridge = 1e-3 * len(kept) * np.eye(z.shape[1])
-            axes = np.linalg.solve(kept.T @ kept + ridge, kept.T @ goal).astype(np.float32)
+            goal = np.where(miss[:, None] < 3 * np.median(miss), on_loop, points)  # strays stay put
+            axes = inverse @ (z.T @ goal[:, : axes.shape[1]].astype(np.float32))
             points = np.pad(z @ axes, padding)
             loops = [smoothed(loops[side].vertices, points[y == side], 12, 2) for side in (0, 1)]
     # Axes fitted on few rows flatter those rows, so wide layers are judged on the others.

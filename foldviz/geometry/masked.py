@@ -6,14 +6,14 @@ from foldviz.geometry.readout import Readout, objected, readout
 from foldviz.probes.grid import linear_scores
 from foldviz.probes.sample import Sample
 from foldviz.probes.scores import auc
-from foldviz.probes.trimmed import trimmed_probe
+from foldviz.probes.trimmed import far_out, trimmed_probe
 from foldviz.probes.verdicts import AUC
 from foldviz.values import Array
 
 
 def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tuple[Readout, Array]:
     """The trimmed probe as a read-out, and which rows lie far out."""
-    probe = trimmed_probe(sample.x, sample, [each for each in distances if _far_out(each).any()])
+    probe = trimmed_probe(sample.x, sample, [each for each in distances if far_out(each).any()])
     centre = np.zeros(1, np.float32)
     if probe is None:
         nothing = readout("masked", sample, np.eye(sample.x.shape[1], 1), centre, 0 * sample.y)
@@ -26,12 +26,7 @@ def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tup
     masked = readout("masked", sample, axis, centre, along)
     gained = masked.validation_auc >= max(linear_auc + AUC.gap, AUC.linear)
     objection = None if gained else "trimming outliers gains too little"
-    return objected(masked, objection), _far_out(probe.distance)
-
-
-def _far_out(distance: Array) -> Array:
-    low, high = np.quantile(distance, [0.25, 0.75])
-    return distance > high + 3 * (high - low)
+    return objected(masked, objection), far_out(probe.distance)
 
 
 def masked_along(sample: Sample, axis: Array, linear_auc: float) -> tuple[Readout, Array]:

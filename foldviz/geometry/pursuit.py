@@ -9,7 +9,7 @@ from foldviz.values import Array
 
 MOST_AXES = 16
 _FREQUENCY = 1.5
-_MOST_ROWS = 6000
+_ROWS_PER_DIMENSION = 100
 
 
 def flat_axes(z: Array, checked: Array) -> Array:
@@ -17,7 +17,11 @@ def flat_axes(z: Array, checked: Array) -> Array:
 
     Each is confirmed on the `checked` rows, then removed so that the next round finds others.
     """
-    z = z[np.linspace(0, len(z) - 1, min(len(z), _MOST_ROWS)).astype(int)]
+    z = z[
+        np.linspace(0, len(z) - 1, min(len(z), _ROWS_PER_DIMENSION * max(60, z.shape[1]))).astype(
+            int
+        )
+    ]
     size = z.shape[1]
     chance = np.random.default_rng(0)
     found = np.zeros((size, 0), np.float32)

@@ -74,12 +74,14 @@ def fit_formula(
         error = (0.5 + 0.5 * np.tanh(0.5 * (line[0] * standard + line[1])) - y) / len(y)
         pull = slopes * (error * line[0] / spread)
         fading = 1 - 0.9 * step / steps
-        turning.step([pull @ z], fading * 0.15 / z.shape[1] ** 0.5)
+        turning.step([pull.astype(np.float32) @ z], fading * 0.15 / z.shape[1] ** 0.5)
         shifting.step([-pull.sum(1)], fading * 0.03)
         scaling.step([np.array([error @ standard, error.sum()])], 0.1)
         if step % 10 == 0:
             now = current()
             record = now if now.validation_auc >= record.validation_auc else record
+            if step >= 20 and record.validation_auc < 0.6:
+                break
     return record
 
 
@@ -91,7 +93,7 @@ def neighbour_readout(sample: Sample, axes: Array) -> Readout:
     """A probe that assumes no shape: the labels of the nearest training rows along `axes`."""
     from scipy.spatial import KDTree
 
-    along = sample.x @ axes
+    along = sample.x @ axes.astype(np.float32)
     along = along / (along[sample.train].std(0) + 1e-12)
     count = int(np.clip(sample.train_count**0.5 / 3, 2, 40))
     scores = np.zeros(len(along), np.float32)

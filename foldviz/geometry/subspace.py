@@ -3,7 +3,8 @@
 import numpy as np
 
 from foldviz.geometry.pursuit import telling_subsets
-from foldviz.probes.mlp import random_mlps, train_mlps
+from foldviz.geometry.readout import Readout, fit_formula, neighbour_readout
+from foldviz.probes.mlp import Mlps, random_mlps, train_mlps
 from foldviz.probes.sample import Sample
 from foldviz.values import Array
 
@@ -24,7 +25,7 @@ def bounded(z: Array) -> Array:
 
 def gradient_axes(gradients: Array, count: int = 8) -> Array:
     """The directions along which a read-out changes most, from its gradients (rows, dimensions)."""
-    return np.linalg.eigh(gradients.T @ gradients)[1][:, ::-1][:, :count]
+    return np.linalg.eigh(gradients.T @ gradients)[1][:, ::-1][:, :count].astype(np.float32)
 
 
 def probe_axes(sample: Sample, within: Array | None = None) -> tuple[Array, Array]:
@@ -62,6 +63,32 @@ def grown(sample: Sample, axes: Array) -> Array:
         gaps -= gaps @ axes @ axes.T
         axes = np.column_stack([axes, np.linalg.svd(gaps, full_matrices=False)[2][0]])
     return axes
+
+
+def sharpened(sample: Sample, start: Readout) -> Readout:
+    """A bottleneck probe, trained in turns: a small MLP on the axes, then the axes under it."""
+    record, parts = start, (sample.train, sample.validation)
+    for _ in range(4):
+        axes = np.linalg.qr(record.axes)[0].astype(np.float32)
+        probe = train_mlps(
+            random_mlps(1, axes.shape[1]),
+            sample.x @ axes,
+            sample.labels,
+            parts,
+            rate=0.06,
+            patience=4,
+            most_steps=400,
+        )
+
+        def formula(s: Array, probe: Mlps = probe) -> tuple[Array, Array]:
+            return probe.scores(s.T)[0], probe.input_gradients(s.T, 0).T
+
+        found = neighbour_readout(sample, fit_formula("unnamed", formula, sample, axes, 30).axes)
+        gain = found.validation_auc - record.validation_auc
+        record = found if gain > 0 else record
+        if gain < 0.01:
+            break
+    return record
 
 
 def flat_subspaces(sample: Sample, flat: Array) -> list[Array]:

@@ -1,8 +1,11 @@
 """A layer in whitened coordinates, where the search for shapes takes place."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from foldviz.data.splits import stratified_sample
 from foldviz.geometry.pursuit import flat_axes
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.sample import Sample
@@ -10,6 +13,7 @@ from foldviz.probes.trimmed import trimmings
 from foldviz.values import Array
 
 MOST_DIMENSIONS = 1024
+_MOST_ROWS = 7000
 _RAREST_UNIT = 0.002
 
 
@@ -43,3 +47,17 @@ def whiten(sample: Sample) -> Whitened:
     matrix = (basis.rotation * scale)[:, :MOST_DIMENSIONS]
     z = (sample.x - basis.mean) @ matrix
     return Whitened(z, basis.mean, matrix, sample.train, sample.validation)
+
+
+def whitened_sample(sample: Sample, layer: Whitened, feature: int) -> tuple[Sample, Array]:
+    """One feature's binary sample in whitened coordinates, and its rows within the layer.
+
+    A shape has few parameters, so many training rows are thinned.
+    """
+    one = replace(
+        sample, x=layer.z, labels=sample.labels[[feature]], numeric=sample.numeric[[feature]]
+    ).binary()
+    keep = ~np.isnan(one.y)
+    train = stratified_sample(np.flatnonzero(keep[one.train]), one.y[:, None], _MOST_ROWS)
+    keep[one.train] = np.isin(np.arange(one.train_count), train)
+    return one if keep.all() else one.where(keep), np.flatnonzero(keep)

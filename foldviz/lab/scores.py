@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from foldviz.geometry.frames import project
-from foldviz.geometry.masked import cross_fitted_scores
 from foldviz.probes.ladder import Climb, held_out_scores
 from foldviz.probes.sample import Sample
 from foldviz.probes.scores import auc
@@ -31,9 +30,6 @@ def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
     scores = {
         "accuracy": study.accuracies.get(feature),
         "linear": cell.linear_auc,
-        "linear_on_unseen_rows": auc(cross_fitted_scores(sample), labels)
-        if len(labels) >= 200
-        else None,
         "trimmed": trimmed,
         "quadratic": quadratic,
         "deep": cell.nonlinear_auc,

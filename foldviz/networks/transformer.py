@@ -21,13 +21,19 @@ from foldviz.networks.pretrained import (
     load,
 )
 from foldviz.networks.protocol import CLASSES, LOGITS, PROBES, TOKENS, Description, Edit
-from foldviz.progress import checkpoint, tracked
+from foldviz.networks.vocabulary import (
+    ANSWER,
+    TRACKED_TOKENS,
+    plan_logits,
+    probabilities,
+    token_logits,
+    token_names,
+)
+from foldviz.progress import checkpoint
 from foldviz.values import Array, digest
 
 _TOKENS_PER_BATCH = 1024
 _ROWS_PER_BATCH = 128
-_TRACKED_TOKENS = 8
-_ANSWER = "answer"  # the outputs; for a language model, the state that they are read from
 
 
 @dataclass
@@ -94,19 +100,19 @@ class TransformerNetwork:
         tokens = loaded.tokenize(texts, self.pooling, self.chat)
         parts = [_capture(loaded, tokens, np.array([row])) for row in range(len(texts))]
         layers = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        answers = layers[_ANSWER]
+        answers = layers[ANSWER]
         if loaded.kind == CAUSAL:
-            answers = _token_logits(loaded, answers, self.tokens)
+            answers = token_logits(loaded, answers, self.tokens)
         return replace(self, texts=np.array(texts, object), captured=layers, answers=answers)
 
     def next_tokens(self, layer: str, rows: Array, edit: Edit) -> dict[str, float]:
         """The likeliest next tokens in the whole vocabulary, averaged over `rows`."""
         whole = replace(self, tokens=None)
         whole._passes = self._passes
-        chances = _probabilities(whole.resume(layer, rows, edit)[0]).mean(0)
-        top = np.argsort(-chances)[:_TRACKED_TOKENS].tolist()
+        chances = probabilities(whole.resume(layer, rows, edit)[0]).mean(0)
+        top = np.argsort(-chances)[:TRACKED_TOKENS].tolist()
         return dict(
-            zip(_token_names(load(self.checkpoint), top), chances[top].tolist(), strict=True)
+            zip(token_names(load(self.checkpoint), top), chances[top].tolist(), strict=True)
         )
 
     def _resumed(self, layer: str, rows: Array, changes: Any) -> Iterator[tuple[Array, slice, Any]]:
@@ -191,12 +197,12 @@ def open_transformer(
 
     key = digest("transformer", source.version, pooling, chat, texts)
     entry = Entry.for_key(key).fill(plan)
-    facts, answers, tokens = entry.facts(), entry.layer(_ANSWER), None
+    facts, answers, tokens = entry.facts(), entry.layer(ANSWER), None
     outputs, kind = facts["outputs"], LOGITS if facts["independent"] else CLASSES
     if facts["kind"] == CAUSAL:
         key = digest(key, list(pins))
-        logits = Entry.for_key(key).fill(lambda: _plan_logits(load(source), answers, pins))
-        answers, outputs, tokens = logits.layer(_ANSWER), *logits.facts().values()
+        logits = Entry.for_key(key).fill(lambda: plan_logits(load(source), answers, pins))
+        answers, outputs, tokens = logits.layer(ANSWER), *logits.facts().values()
         kind = TOKENS
     elif facts["kind"] != CLASSIFIER:
         kind = PROBES
@@ -236,7 +242,7 @@ def _capture(loaded: Pretrained, tokens: Tokens, rows: Array) -> dict[str, Array
     answer = run.states[-1][:, -1] if loaded.kind == CAUSAL else run.output
     layers = zip(_layer_names(loaded), run.states, strict=True)
     return {name: _pooled(states, tokens, rows) for name, states in layers} | {
-        _ANSWER: answer.cpu().numpy()
+        ANSWER: answer.cpu().numpy()
     }
 
 
@@ -244,57 +250,3 @@ def _pooled(states: Any, tokens: Tokens, rows: Array) -> Array:
     if tokens.positions is None:
         return states.mean(1).cpu().numpy()
     return states[range(len(rows)), tokens.positions[rows].tolist()].cpu().numpy()
-
-
-def _token_logits(loaded: Pretrained, last_states: Array, tokens: list[int] | None) -> Array:
-    """Through the model's own final norm and head, with every block skipped."""
-    import torch
-
-    from foldviz.networks import blocks
-
-    states = torch.tensor(last_states, device=loaded.model.device)[:, None]
-    ids = torch.zeros(states.shape[:2], dtype=torch.long, device=states.device)
-    tupled = blocks.whole_pass(loaded, ids[:1]).tupled
-    with (
-        torch.no_grad(),
-        blocks.starting_from(loaded, len(loaded.blocks), states, tupled),
-        blocks.only_tokens(loaded, tokens),
-    ):
-        return blocks.forward(loaded, ids)[0].cpu().numpy()
-
-
-def _plan_logits(loaded: Pretrained, last_states: Array, pins: Sequence[str]) -> Plan:
-    some = last_states[np.linspace(0, len(last_states) - 1, 128).astype(int)]
-    chances = _probabilities(_token_logits(loaded, some, None)).mean(0)
-    pinned = []
-    for pin in tracked(pins, "Pinning tokens"):
-        ids = loaded.tokenizer.encode(pin, add_special_tokens=False)
-        if len(ids) != 1:
-            pieces = _token_names(loaded, ids)
-            raise InputError(f"{pin!r} is not one token but {pieces}. Mind any leading space.")
-        pinned += ids
-    tokens = list(dict.fromkeys(pinned + np.argsort(-chances)[:_TRACKED_TOKENS].tolist()))
-    typed = dict(zip(pinned, pins, strict=True))
-    names = [
-        typed.get(token, name)
-        for token, name in zip(tokens, _token_names(loaded, tokens), strict=True)
-    ]
-    return Plan(
-        np.array_split(np.arange(len(last_states)), -(-len(last_states) // 256)),
-        lambda rows: {_ANSWER: _token_logits(loaded, last_states[rows], tokens)},
-        {"names": names, "tokens": tokens},
-        "Reading next tokens",
-    )
-
-
-def _token_names(loaded: Pretrained, tokens: list[int]) -> list[str]:
-    names = [loaded.tokenizer.decode([token]).replace("\n", "\\n") for token in tokens]
-    return [
-        f"{name}#{token}" if names.count(name) > 1 else name
-        for name, token in zip(names, tokens, strict=True)
-    ]
-
-
-def _probabilities(logits: Array) -> Array:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)

@@ -39,6 +39,8 @@ def trimmings(z: Array, train: slice) -> list[Array]:
         kept = z[train][_nearest(distance[train])]
         if done in rounds:
             distances.append(distance)
+        if z.shape[1] > _WIDE and not far_out(distance).any():
+            break
     return distances
 
 
@@ -57,6 +59,11 @@ def trimmed_probe(z: Array, sample: Sample, distances: list[Array]) -> Trimmed |
         if best is None or found > best.validation_auc:
             best = Trimmed(direction, distance, found)
     return best
+
+
+def far_out(distance: Array) -> Array:
+    low, high = np.quantile(distance, [0.25, 0.75])
+    return distance > high + 3 * (high - low)
 
 
 def _nearest(distance: Array) -> Array:

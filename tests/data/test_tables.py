@@ -71,6 +71,26 @@ def test_every_format_gives_the_same_rows(tmp_path, suffix):
     assert (rows.texts.tolist(), rows.features[0].values.tolist()) == (TEXTS, LABELS)
 
 
+def test_a_row_of_totals_and_decimal_commas(tmp_path):
+    lines = [f"text {at};{at % 2};{at},5" for at in range(40)]
+    rows = rows_of(
+        tmp_path / "a.csv",
+        "\n".join(["text;label;size", *lines, "Total;20;#DIV/0!"]),
+        numeric=("size",),
+    )
+    assert [(feature.name, feature.numeric) for feature in rows.features] == [
+        ("label", False),
+        ("size", True),
+    ]
+    assert "label: the one row labelled '20' counts as unlabelled." in rows.notes
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_vectors_as_pandas_writes_them(tmp_path, index):
+    pd.DataFrame(np.eye(4) / 2).to_csv(tmp_path / "a.csv", index=index)
+    assert np.array_equal(foldviz.open(tmp_path / "a.csv").activations("a"), np.eye(4) / 2)
+
+
 def test_texts_and_labels_are_kept_as_typed(tmp_path):
     rows = rows_of(tmp_path / "a.csv", "text,region\nnull,NA\nNA,EU\nNone,NA\n007,EU\n")
     assert rows.texts.tolist() == ["null", "NA", "None", "007"]

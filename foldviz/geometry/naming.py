@@ -1,0 +1,96 @@
+"""Fitting every shape to the candidate subspaces, and choosing the simplest that passes."""
+
+import numpy as np
+
+from foldviz.geometry.fold import fit_fold, present_at_centre
+from foldviz.geometry.link import fit_link
+from foldviz.geometry.readout import Readout, best, objected
+from foldviz.geometry.ring import fit_rings
+from foldviz.geometry.shell import fit_shell
+from foldviz.geometry.xor import fit_xor
+from foldviz.probes.sample import Sample
+from foldviz.values import Array
+
+TOLERANCE = 0.03
+_WEAKEST_SHAPE = 0.78
+
+
+def leading(found: list[Readout], size: int, count: int) -> list[Array]:
+    """The best few subspaces of one size, leaving out those that repeat a better one."""
+    kept: list[Array] = []
+    for one in sorted(found, key=lambda one: -one.validation_auc):
+        if one.axes.shape[1] == size and len(kept) < count:
+            axes = np.linalg.qr(one.axes)[0]
+            if all(np.linalg.svd(axes.T @ other, compute_uv=False).min() < 0.95 for other in kept):
+                kept.append(axes)
+    return kept
+
+
+def fit_shapes(
+    sample: Sample, found: list[Readout], stacks: list[Array], saddle: Array
+) -> list[Readout]:
+    fits = [
+        fit_fold(sample, axis) for axis in (*leading(found, 1, 2), saddle[:, :1], saddle[:, 1:])
+    ]
+    if sample.x.shape[1] == 1:
+        return fits
+    planes = leading(found, 2, 2)
+    fits += [fit_xor(sample, plane) for plane in (planes[0], saddle)]
+    fits += [ring for plane in planes for ring in fit_rings(sample, plane)]
+    rings = [fit for fit in fits if fit.name == "ring"]
+    if rings and 0.8 < best(rings).validation_auc < 0.99:
+        fits += fit_rings(sample, best(rings).axes)
+    shells = [fit_shell(sample, axes) for axes in (planes[0], *leading(found, 3, 1))]
+    for size in (2, 3, 4, 6, 8, 16, 32, 64, 256):
+        if size < 2 * stacks[0].shape[1]:
+            record = best(shells).validation_auc
+            shells.append(fit_shell(sample, stacks[0][:, :size]))
+            if size > 3 and shells[-1].validation_auc < record + 0.003:
+                break
+    return fits + [shell for shell in shells if shell.axes.shape[1] > 1]
+
+
+def fit_links(
+    sample: Sample, found: list[Readout], level: float, used: Array | None
+) -> list[Readout]:
+    promising = [one for one in found if one.validation_auc > max(_WEAKEST_SHAPE, level - 0.15)]
+    links: list[Readout] = []
+    first = [used[:, :3]] if used is not None and used.shape[1] > 2 and promising else []
+    for axes in first + leading(promising, 3, 3):
+        links.append(fit_link(sample, axes))
+        if links[-1].objection is None:
+            break
+    return links
+
+
+def judged(fit: Readout, level: float) -> Readout:
+    if fit.validation_auc >= max(level - TOLERANCE, _WEAKEST_SHAPE):
+        return fit
+    return objected(fit, fit.objection or "it reads the feature less well than a free probe")
+
+
+def simplest(fits: list[Readout], sample: Sample) -> Readout | None:
+    passing = [fit for fit in fits if fit.objection is None]
+
+    def named(name: str) -> list[Readout]:
+        return [fit for fit in passing if fit.name == name]
+
+    folds = named("fold")
+    cores = {
+        present_at_centre(
+            np.abs(fold.coordinates(sample.x[sample.train])[:, 0]), sample.y[sample.train]
+        )
+        for fold in fits
+        if fold.name == "fold" and folds and fold.validation_auc > best(folds).validation_auc - 0.05
+    }
+    if len(cores) == 2 and named("xor"):  # four corners fold along either diagonal
+        folds = []
+    # Two confirmed loops come first: a flatter shape would describe only their shadow.
+    for group in (named("link"), folds, named("xor"), named("shell"), named("ring")):
+        if group:
+            top = best(group).validation_auc
+            near = [fit for fit in group if fit.validation_auc >= top - TOLERANCE / 2]
+            return min(
+                near, key=lambda fit: (fit.harmonic or 0, fit.axes.shape[1], -fit.validation_auc)
+            )
+    return None

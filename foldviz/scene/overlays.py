@@ -1,0 +1,142 @@
+"""What a scene shows besides its points: class means, a handle, loops, or the fold's surface."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from foldviz.audit.sentences import linking_sentence
+from foldviz.geometry.linking import Linking, measure_link
+from foldviz.memory import remembered
+from foldviz.patching.edits import POINT
+from foldviz.scene import palette
+from foldviz.scene.layout import Layout, fit_box, lay_out, without_looks
+from foldviz.scene.meshes import sheet, tube
+from foldviz.scene.scene import Mark, Mesh, Scene
+from foldviz.study import Study
+from foldviz.values import Array
+from foldviz.view import (
+    CLASS_MEANS,
+    FEATURE,
+    SELECTED,
+    TYPED,
+    View,
+)
+
+_MOST_LINKED = 6000
+_SURFACE_PROPORTIONS = np.array([0.85, 0.6, 0.6], np.float32)
+
+
+def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
+    box, marks = scene.box, list(scene.marks)
+    meshes: list[Mesh] = []
+    if layout.frame is None:
+        return scene
+    if view.axes.kind == CLASS_MEANS:
+        ring = study.class_ring(view.layer, view.axes.names[0])
+        places = box.place(layout.arranged(ring.means))
+        marks += [
+            Mark("mean", place, palette.shortened(name, 16))
+            for place, name in zip(places[:40], ring.order, strict=False)
+        ]
+        if ring.is_ring:
+            meshes.append(
+                tube(
+                    np.linspace(places, np.roll(places, -1, 0), 6, False, axis=1).reshape(-1, 3),
+                    0.005,
+                    palette.GREY,
+                )
+            )
+    if view.patch.kind == POINT and view.axes.kind == FEATURE:
+        place = box.place(layout.arranged(np.array([view.patch.setting or (0.0,)])))[0]
+        marks.append(Mark("handle", place, "drag to patch"))
+        scene = replace(
+            scene,
+            handle_axes=min(
+                3, study.subspace(view.layer, view.feature or "", view.output, view.deep).size
+            ),
+        )
+    if view.overlay == "loops":
+        feature = (
+            view.colour.name if view.colour.kind == "feature" and view.colour.name else view.feature
+        )
+        linking = linking_in_view(study, without_looks(view), feature or "")
+        if view.patch.setting:
+            return replace(
+                scene,
+                marks=tuple(marks),
+                notice="Loops are fitted to unpatched rows; reset the patch to see them.",
+            )
+        colours = palette.categories(2)
+        meshes += [
+            tube(box.place(layout.arranged(loop.vertices[::2])), 0.028, colour)
+            for loop, colour in zip(linking.loops, colours, strict=False)
+        ]
+        scene = replace(scene, notice=linking_sentence(linking))
+    return replace(scene, marks=tuple(marks), meshes=tuple(meshes))
+
+
+@remembered(lasting=False)
+def linking_in_view(study: Study, view: View, feature: str) -> Linking:
+    """Of the feature's two classes among the rows shown, in the view's three axes."""
+    layout, labels = lay_out(study, view), study.rows.feature(feature)
+    assert layout.frame is not None
+    rows = np.random.default_rng(0).permutation(layout.rows)[:_MOST_LINKED]
+    points = study.coordinates(view.layer, layout.frame)[rows]
+    return measure_link(points, labels.as_binary()[rows], labels.class_names)
+
+
+def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
+    """The second axis lies down, and the height becomes the model's own read-out."""
+    assert view.feature is not None
+    surface = study.surface(view.layer, view.feature, view.output, view.deep)
+    followed = (
+        study.followed(view.feature, view.output)
+        or study.patch(view.layer, view.feature, deep=view.deep).followed
+    )
+    # The crease is drawn as the floor, whichever class lives there.
+    sign = -1 if surface.heights[len(surface.heights) // 2].mean() > surface.heights.mean() else 1
+    across, along = np.meshgrid(surface.across, surface.along, indexing="ij")
+    grid = np.stack([across, sign * surface.heights, along], -1)
+    names = (
+        scene.box.names[0],
+        f"{'−' * (sign < 0)}{palette.shortened(followed.title)}",
+        scene.box.names[1],
+    )
+    box = fit_box(names, grid.reshape(-1, 3), True)
+    box = replace(box, scale=box.scale * _SURFACE_PROPORTIONS, half=box.half * _SURFACE_PROPORTIONS)
+
+    def raised(coordinates: Array) -> Array:
+        points = box.place(coordinates).astype(np.float32)
+        points[..., 1] = (points[..., 1] + box.half[1]) * view.relief - box.half[1]
+        return points
+
+    def lifted(points: Array, scores: Array) -> Array:
+        flat = scene.box.coordinates(points)
+        return raised(np.column_stack([flat[:, 0], sign * followed.score(scores), flat[:, 1]]))
+
+    marks = []
+    for mark in scene.marks:
+        typed = study.patched(
+            replace(
+                view,
+                patch=replace(
+                    view.patch,
+                    scope=TYPED,
+                    setting=() if view.patch.scope == SELECTED else view.patch.setting,
+                ),
+            )
+        )
+        marks.append(replace(mark, point=lifted(mark.point[None], typed.after)[0]))
+    points = lifted(scene.points, outputs)
+    notice = (
+        "Height is the model's own logit: each row's, and on the surface the mean of patched rows."
+    )
+    return replace(
+        scene,
+        points=points,
+        base=points,
+        box=box,
+        marks=tuple(marks),
+        notice=notice,
+        meshes=(sheet(raised(grid), palette.GREY, 0.4),),
+    )
