@@ -108,8 +108,9 @@ def _with_shape(
         name, doubt = "unnamed", "held-out rows do not confirm it"
     note = diagnosis.cell.note
     if (
-        name != "masked"
+        (name == "unnamed" or (name != "masked" and search.outliers.any()))
         and not diagnosis.cell.numeric
+        and len(np.unique(white.groups[white.test])) >= 50
         and min(labels.sum(), (1 - labels).sum()) >= 100
     ):
         unseen = auc(cross_fitted_scores(white), labels)

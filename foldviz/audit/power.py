@@ -6,6 +6,7 @@ import numpy as np
 
 from foldviz.audit.diagnosis import diagnose
 from foldviz.audit.workbench import Workbench
+from foldviz.errors import InputError
 from foldviz.geometry.planted import PLANTED, planted_shape
 from foldviz.probes.grid import probe_layer
 from foldviz.progress import tracked
@@ -14,6 +15,8 @@ from foldviz.progress import tracked
 def measure_power(bench: Workbench, feature: int, deep: bool) -> dict[str, bool]:
     """Each shape takes over a few random directions of the whitened layer, under shuffled
     labels."""
+    if not bench.whitened.dimensions:
+        raise InputError("The layer is constant, so nothing can be hiding in it.")
     own = replace(bench.sample, x=bench.whitened.z).only(feature).binary()
     rows = replace(bench.rows, features=(bench.rows.features[feature],))
     chance = np.random.default_rng(0)

@@ -9,7 +9,7 @@ from foldviz.geometry.cycle import ClassRing
 from foldviz.geometry.linking import Linking
 from foldviz.patching.circuit import Circuit
 from foldviz.patching.sweep import Sweep
-from foldviz.patching.use import CONFOUNDED, DECODABLE, USED, Use
+from foldviz.patching.use import CONFOUNDED, DECODABLE, UNREACHED, USED, Use
 from foldviz.probes import verdicts
 from foldviz.probes.complexity import Complexity
 
@@ -101,6 +101,11 @@ def use_sentence(use: Use) -> str:
     if use.verdict == DECODABLE:
         elsewhere = " Other tokens or routes may still carry it to the output." * use.has_bypass
         return f"It is merely decodable here: {measured}.{elsewhere}"
+    if use.verdict == UNREACHED:
+        return (
+            "No patch of this layer reaches the output, so it says nothing of whether the model "
+            "uses it."
+        )
     if use.verdict == CONFOUNDED:
         return (
             "Whether the model uses it is confounded: the patch also moves correlated features, "

@@ -127,7 +127,7 @@ def _load_torch(path: Path) -> Iterable[tuple[str, Array]]:
         ) from error
     if isinstance(content, torch.Tensor):
         content = {path.stem: content}
-    for wrapper in ("state_dict", "model_state_dict", "model", "net", "weights"):
+    for wrapper in ("state_dict", "model_state_dict", "model_state", "model", "net", "weights"):
         if isinstance(content.get(wrapper), Mapping):
             content = content[wrapper]
     for name, tensor in content.items():

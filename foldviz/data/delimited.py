@@ -52,8 +52,8 @@ def split_header(path: Path, grid: Grid, expected: int | None) -> tuple[list[str
     if expected is None:
         return filled[0], filled[1:]
     header_likely = _looks_like_header(filled)
-    # In a one-column file a blank line may be a missing label rather than padding.
-    for rows in (filled, grid) if len(grid[0]) == 1 else (filled,):
+    # A blank line may be a row with no labels rather than padding.
+    for rows in (filled, grid):
         if len(rows) == expected + 1:
             return rows[0], rows[1:]
         if len(rows) == expected and not header_likely:

@@ -31,8 +31,7 @@ class Feature:
         """The labels, with a numeric feature split at its median."""
         if not self.numeric:
             return self.values
-        above = self.values > np.nanmedian(self.values)
-        return np.where(np.isnan(self.values), np.nan, above).astype(np.float32)
+        return halved(self.values, self.values)
 
     @property
     def class_names(self) -> tuple[str, str]:
@@ -57,6 +56,13 @@ class Classes:
         return np.append(self.numbers, np.nan)[self.codes]
 
 
+def halved(values: Array, reference: Array) -> Array:
+    """1 above the median of `reference` and 0 below; ties go to whichever side would be empty."""
+    middle = np.nanmedian(reference)
+    above = values > middle if middle < np.nanmax(reference) else values >= middle
+    return np.where(np.isnan(values), np.nan, above).astype(np.float32)
+
+
 def is_id(name: str) -> bool:
     return bool(_ID.search(name))
 
@@ -74,9 +80,19 @@ def classes_of(column: Array) -> Classes:
     distinct = set(keys.values()) - {""}
     if numbers_read := _numbers(distinct):
         return classes_of(np.array([numbers_read.get(keys[cell], np.nan) for cell in cells]))
-    if distinct <= {*_YES, *_NO} and distinct & set(_YES) and distinct & set(_NO):
-        if not {"-1", "0"} <= distinct and "none" not in distinct:  # those make three classes
-            keys = {cell: key and ("1" if key in _YES else "0") for cell, key in keys.items()}
+    answers = distinct - {"na", "n/a", "nan", "null"}
+    initials = len(answers) > 2 and all(len(answer) == 1 for answer in answers)  # as in T, N, F
+    if (
+        answers <= {*_YES, *_NO} - {"none"}
+        and answers & set(_YES)
+        and answers & set(_NO)
+        and not initials
+    ):
+        if not {"-1", "0"} <= answers:
+            keys = {
+                cell: "1" if key in _YES else "0" if key in _NO else ""
+                for cell, key in keys.items()
+            }
     spelling = {key: cell.strip() for cell, key in reversed(keys.items()) if key}
     order = sorted(spelling)
     index = {key: at for at, key in enumerate(order)} | {"": -1}
@@ -120,9 +136,11 @@ def without_strays(column: Array) -> tuple[Classes, list[str]]:
     ]
 
 
-def features_of(name: str, classes: Classes, requested: bool) -> list[Feature] | str:
+def features_of(
+    name: str, classes: Classes, requested: bool, numeric: bool = False
+) -> list[Feature] | str:
     """The features in a column, or the reason why it is not probed."""
-    levels, codes = classes.levels, classes.codes
+    levels, codes, requested = classes.levels, classes.codes, requested or numeric
 
     def indicator(level: int) -> Array:
         return np.where(codes < 0, np.nan, codes == level).astype(np.float32)
@@ -139,7 +157,7 @@ def features_of(name: str, classes: Classes, requested: bool) -> list[Feature] |
         return [
             Feature(name, name, indicator(present), False, levels[present], levels[1 - present])
         ]
-    if classes.numbers is not None and len(levels) > MAX_CLASSES:
+    if classes.numbers is not None and (numeric or len(levels) > MAX_CLASSES):
         if not requested:
             return "it is numeric; name it among the features to score it by R²"
         numbers = classes.as_numbers()

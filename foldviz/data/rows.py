@@ -63,8 +63,11 @@ class Rows:
     def column(self, name: str) -> Array:
         return self.columns[find_column(self.columns, name)]
 
-    def checked(self, rows: Sequence[int]) -> Array:
-        ids = np.asarray(rows, int)
+    def checked(self, rows: Sequence[int] | Array) -> Array:
+        ids = np.asarray(rows)
+        ids = (
+            np.flatnonzero(ids) if ids.dtype == bool and len(ids) == len(self) else ids.astype(int)
+        )
         if not len(ids) or ids.min() < 0 or ids.max() >= len(self):
             raise InputError(f"Choose at least one row, numbered from 0 to {len(self) - 1}.")
         return ids
@@ -112,7 +115,7 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         name
         for name, column in cells.items()
         if not is_id(name)
-        and len(set(column[:1000])) > min(20, len(column) / 2)
+        and len(set(column[:1000])) > max(min(20, len(column) / 2), len(column[:1000]) / 5)
         and (length(name) > 15 or len(set(column[:1000])) > len(column[:1000]) / 2)
         and classes_of(column[:1000]).numbers is None
     ]
@@ -138,7 +141,7 @@ def make_rows(
     table = {name: column for name, column in table.items() if column.ndim == 1}
     roles = infer_roles(table, roles)
     features, notes = _features(table, roles)
-    identities = [] if twins is None else [twins]
+    identities = [] if twins is None else [_without_commonplaces(twins)]
     if roles.text is not None:
         table[roles.text] = _checked_texts(table[roles.text])
         normal = [" ".join(text.split()).casefold() for text in table[roles.text]]
@@ -154,6 +157,13 @@ def make_rows(
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
     split = make_split(features, _joined(identities, count), given, seed)
     return Rows(table, roles.text, tuple(features), split, (*split.notes, *notes), seed)
+
+
+def _without_commonplaces(twins: Array) -> Array:
+    """A vector that very many rows share, such as all zeros in a sparse layer, is no duplicate."""
+    _, members, sizes = np.unique(twins, return_inverse=True, return_counts=True)
+    common = sizes > max(0.01 * len(twins), 5 * np.median(sizes))
+    return np.where(common[members], np.arange(len(twins)), twins)
 
 
 def _checked_texts(column: Array) -> Array:
@@ -178,7 +188,7 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
         notes += [
             f"{column}: the one row labelled {stray!r} counts as unlabelled." for stray in strays
         ]
-        found = features_of(column, classes, requested or column in roles.numeric)
+        found = features_of(column, classes, requested, column in roles.numeric)
         if isinstance(found, str):
             if not is_id(column) or requested:
                 notes.append(f"{column} is not probed: {found}.")
@@ -189,6 +199,7 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
             if not found:
                 raise unknown(f"class of {column}", level, classes.levels)
         features += found
+        notes += [f"{column} is taken as a number, and scored by R²."] * found[0].numeric
         if missing := int(np.sum(classes.codes < 0)):
             notes.append(f"{column}: {missing:,} rows have no label and are left out for it.")
         if len(classes.levels) == 2 and found[0].present not in ("1", "True"):

@@ -64,7 +64,13 @@ def as_table(labels: Any, expected_rows: int | None = None) -> Table:
     table: Table = {}
     for name, cells in labels.items():
         with reading(f"The labels {name!r}", "a column"):
-            table |= _columns(str(name), cells, None)
+            for part, column in _columns(str(name), cells, None).items():
+                several = (
+                    {f"{part}{at + 1}": one for at, one in enumerate(column.T)}
+                    if column.ndim == 2 and column.shape[1] <= 64
+                    else None
+                )
+                table |= several or {part: column}
     check_rows(table, expected_rows, "the labels")
     return table
 
@@ -105,7 +111,7 @@ def _read_file(path: Path, expected_rows: int | None) -> Table:
             file = pyarrow.parquet.ParquetFile(path)
             check_size(str(path), file.metadata.num_rows)
             arrow = file.read()
-            cells = {name: arrow[name].to_numpy() for name in arrow.column_names}
+            cells = {name: _arrow_cells(arrow[name]) for name in arrow.column_names}
         elif suffix in (".jsonl", ".ndjson", ".json"):
             cells = _read_records(path)
         elif suffix in TABLE_SUFFIXES or not path.exists():
@@ -122,6 +128,11 @@ def _read_file(path: Path, expected_rows: int | None) -> Table:
             table |= _columns(name, column, names)
     check_size(str(path), row_count(table))
     return table
+
+
+def _arrow_cells(column: Any) -> Any:
+    # NumPy has no null, and would give a category's missing cells some other class.
+    return column.to_pylist() if column.null_count else column.to_numpy()
 
 
 def _named(path: Path, header: list[str], columns: list[Sequence[str]]) -> dict[str, Any]:
@@ -156,6 +167,8 @@ def _columns(name: str, cells: Any, label_names: list[str] | None) -> Table:
     """One column, or several where it holds a list of labels for each row."""
     if hasattr(cells, "detach"):
         cells = cells.detach().cpu().double().numpy()
+    elif isinstance(cells, np.ma.MaskedArray):
+        cells = cells.tolist()
     elif hasattr(cells, "isna"):
         cells = cells.astype(object).where(~cells.isna(), None).tolist()
     if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "iuf":
@@ -174,6 +187,9 @@ def _columns(name: str, cells: Any, label_names: list[str] | None) -> Table:
         )
     if not is_vector:
         return {name: np.array([_text(cell) for cell in cells], dtype=object)}
+    if not isinstance(first, str) and all(isinstance(item, int | np.integer) for item in first):
+        if name.lower() not in _LABEL_LISTS and len({np.size(cell) for cell in cells}) > 1:
+            return {}  # token ids
     vectors = _vectors(name, cells)
     if name.lower() not in _LABEL_LISTS:
         return {name: vectors}

@@ -20,7 +20,7 @@ _MOST_OUTPUTS = 50
 
 def row_table(study: Study, rows: Sequence[int] | Array) -> dict[str, Array]:
     """These rows under their original numbers, with every column and the model's outputs."""
-    ids, own = np.asarray(rows, int), study.rows.columns
+    ids, own = study.rows.checked(rows) if len(rows) else np.zeros(0, int), study.rows.columns
     table = {name: column[ids] for name, column in own.items()}
     added = {"held_out": np.isin(ids, study.rows.split.test)}
     outputs = study.network.outputs()[ids]

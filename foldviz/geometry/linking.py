@@ -61,7 +61,9 @@ def measure_link(
             )
             strayed = np.median(nearest(again[-1].vertices, loop.vertices)[1])
             if strayed > max(0.9 * loop.thickness, 0.12 * loop.opening):
-                return Linking(None, f"The class “{name}” gives another curve when resampled.")
+                return Linking(
+                    None, f"The class “{name}” gives another curve when resampled.", tuple(loops)
+                )
         by_resample.append(_magnitude(again[0], again[1], BIN_COUNTS[-1]))
     agreed = len({*by_bins, *by_resample}) == 1
     return Linking(

@@ -56,7 +56,11 @@ def fit_links(
     promising = [one for one in found if one.validation_auc > max(_WEAKEST_SHAPE, level - 0.15)]
     links: list[Readout] = []
     first = [used[:, :3]] if used is not None and used.shape[1] > 2 and promising else []
-    for axes in first + leading(promising, 3, 3):
+    # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    planes = leading(promising, 2, 1) if z.shape[1] > 2 else []
+    offset = [np.linalg.qr(np.column_stack([plane, z.T @ (y - y.mean())]))[0] for plane in planes]
+    for axes in first + leading(promising, 3, 3) + offset:
         links.append(fit_link(sample, axes))
         if links[-1].objection is None:
             break
@@ -76,6 +80,16 @@ def simplest(fits: list[Readout], sample: Sample) -> Readout | None:
         return [fit for fit in passing if fit.name == name]
 
     folds = named("fold")
+    # Loops that fail only the finer checks may still be a link, whose shadow must not be named.
+    doubtful = [
+        fit.validation_auc for fit in fits if fit.linking and fit.linking.loops and fit.objection
+    ]
+    if (
+        doubtful
+        and not named("link")
+        and max(doubtful) > max((fit.validation_auc for fit in passing), default=1) - 0.005
+    ):
+        return None
     cores = {
         present_at_centre(
             np.abs(fold.coordinates(sample.x[sample.train])[:, 0]), sample.y[sample.train]

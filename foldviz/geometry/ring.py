@@ -62,4 +62,9 @@ def uneven_sectors(fit: Readout, sample: Sample, harmonic: int) -> str | None:
         lean * np.roll(lean, 1) >= 0
     ):
         return "the label does not alternate all the way round"
+    radius = np.hypot(u, v)
+    typical = [np.median(radius[sector == at]) for at in range(2 * harmonic)]
+    hollow = np.mean(radius < 0.4 * np.median(radius)) < 0.15
+    if fit.name == "ring" and (max(typical) > 1.7 * min(typical) or not hollow):
+        return "its clusters do not lie around one circle"
     return None

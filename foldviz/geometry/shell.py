@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foldviz.geometry.fold import present_at_centre
 from foldviz.geometry.readout import Readout, fit_formula, objected
 from foldviz.probes.sample import Sample
 from foldviz.values import Array
@@ -10,8 +11,10 @@ from foldviz.values import Array
 def fit_shell(sample: Sample, axes: Array) -> Readout:
     shell = fit_formula("shell", _radius, sample, axes)
     along = shell.coordinates(sample.x[sample.train])
-    off_centre = np.linalg.norm(along.mean(0)) > np.linalg.norm(along.std(0))
-    return objected(shell, "its centre lies outside the data" if off_centre else None)
+    labels, radius = sample.y[sample.train], np.linalg.norm(along, axis=1) + 1e-12
+    outer = labels != present_at_centre(radius, labels)
+    one_sided = np.linalg.norm((along / radius[:, None])[outer].mean(0)) > 0.3
+    return objected(shell, "the outer class does not surround the inner" if one_sided else None)
 
 
 def _radius(s: Array) -> tuple[Array, Array]:

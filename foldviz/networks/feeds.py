@@ -1,15 +1,17 @@
 """The inputs of a live module, as a list of batches that can be run again."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from inspect import signature
 from typing import Any, TypeAlias
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, IterableDataset, SequentialSampler
+from torch.utils.data import DataLoader, Dataset, IterableDataset, SequentialSampler
 
 from foldviz.data.arrays import as_array
-from foldviz.errors import InputError
+from foldviz.errors import InputError, reading
 
 # One tensor, or the positional or the named arguments of the module.
 Batch: TypeAlias = Tensor | tuple[Tensor, ...] | dict[str, Tensor]
@@ -36,31 +38,52 @@ def first_tensor(batch: Any) -> Any:
     return batch if isinstance(batch, Tensor) else None
 
 
-def as_batches(inputs: Any, labels: Any) -> tuple[list[Batch], Any]:
+def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[Batch], Any]:
     """The batches, and the labels: those given, or else those that a loader yields."""
+    if isinstance(inputs, Dataset):
+        inputs = DataLoader(inputs, 128)
     if not isinstance(inputs, DataLoader):
-        whole = each_tensor(inputs, lambda part: part)
-        first = first_tensor(whole)
-        size = int(np.clip(_NUMBERS_PER_BATCH // max(1, first[:1].numel()), 8, 512))
-        starts = range(0, len(first), size)
-        return [some_rows(whole, slice(at, at + size)) for at in starts], labels
-    in_order = isinstance(inputs.sampler, SequentialSampler) or isinstance(
-        inputs.dataset, IterableDataset
-    )
+        with reading("The inputs", "tensors or a DataLoader"):
+            whole = each_tensor(
+                inputs.to_numpy() if hasattr(inputs, "columns") else inputs, lambda part: part
+            )
+            first = first_tensor(whole)
+            size = int(np.clip(_NUMBERS_PER_BATCH // max(1, first[:1].numel()), 8, 512))
+        return [some_rows(whole, slice(at, at + size)) for at in range(0, len(first), size)], labels
+    sampler = getattr(inputs.batch_sampler, "sampler", inputs.batch_sampler) or inputs.sampler
+    in_order = isinstance(sampler, SequentialSampler) or isinstance(inputs.dataset, IterableDataset)
     if labels is not None and not in_order:
         raise InputError(
             "This DataLoader reorders its rows, so they would not line up with the labels. "
             "Use shuffle=False, or leave out `labels` and let the loader yield them."
         )
-    batches, yielded = [], []
+    batches, columns = [], defaultdict(list)
     for batch in inputs:
-        if isinstance(batch, Mapping):
-            yielded += [batch[name] for name in ("labels", "label") if name in batch][:1]
-            batch = {name: part for name, part in batch.items() if name not in ("labels", "label")}
-        elif isinstance(batch, list | tuple):
-            yielded += batch[1:2]
-            batch = batch[0]
-        batches.append(each_tensor(batch, lambda part: part))
-    if labels is None and yielded:
-        labels = np.concatenate([as_array(part) for part in yielded])
-    return batches, labels
+        arguments, rest = _parted(model, batch, labels is not None)
+        batches.append(each_tensor(arguments, lambda part: part))
+        for name, part in rest.items():
+            columns[name].append(as_array(part))
+    yielded = {name: np.concatenate(parts) for name, parts in columns.items()}
+    return batches, labels if labels is not None else yielded or None
+
+
+def _parted(model: torch.nn.Module, batch: Any, has_labels: bool) -> tuple[Any, dict[str, Any]]:
+    """What the module takes of a batch, and the rest, which describes its rows."""
+    accepted = signature(model.forward).parameters
+    open_ended = any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in accepted.values())
+    if isinstance(batch, Mapping):
+        taken = {
+            name: part
+            for name, part in batch.items()
+            if isinstance(part, Tensor)
+            and name not in ("label", "labels")
+            and (open_ended or name in accepted)
+        }
+        return taken, {name: part for name, part in batch.items() if name not in taken}
+    if not isinstance(batch, list | tuple):
+        return batch, {}
+    ends_in_labels = not has_labels or as_array(batch[-1]).ndim == 1
+    count = max(1, min(len(batch) - ends_in_labels, len(batch) if open_ended else len(accepted)))
+    rest = batch[count:]
+    names = ["label"] if len(rest) == 1 else [f"label{at + 1}" for at in range(len(rest))]
+    return batch[0] if count == 1 else tuple(batch[:count]), dict(zip(names, rest, strict=True))

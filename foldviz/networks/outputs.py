@@ -106,7 +106,16 @@ def infer_outputs(outputs: Array, rows: Rows) -> tuple[tuple[str, ...], str]:
     columns = [feature.column for feature in rows.features]
     exclusive = count > 2 and any(columns.count(column) == count for column in columns)
     if count == 2 and outputs.std(0).all():
-        exclusive = len(columns) == 1 or np.corrcoef(outputs.T)[0, 1] < -0.9
+        # They compete if their difference tells some label better than both tell two labels.
+        apart = np.abs(correlations(outputs[:, 1:] - outputs[:, :1], rows.features, rows)).max(
+            initial=0
+        )
+        singly = correlations(outputs, rows.features, rows)
+        two_labels = (
+            singly.size and len(set(singly.argmax(0))) == 2 and singly.max(0).min() > 0.8 * apart
+        )
+        exclusive = not two_labels and (len(columns) == 1 or apart >= 0.5)
+    exclusive |= count > 1 and bool(np.allclose(np.exp(outputs.clip(max=50)).sum(1), 1, atol=1e-3))
     agreement = correlations(centred(outputs, exclusive), rows.features, rows)
     # One class against many tracks its logit less closely than a binary feature does.
     while agreement.size and agreement.max() >= (0.3 if exclusive and count > 2 else 0.5):

@@ -11,6 +11,7 @@ from foldviz.progress import report
 from foldviz.values import Array, value
 
 USED, DECODABLE, CONFOUNDED, UNCLEAR = "used", "merely decodable", "confounded", "unclear"
+UNREACHED = "not reached"
 _CLEAR_EFFECT, _NO_EFFECT = 0.4, 0.15  # in standard deviations of the output
 _TANGLED = 0.8  # the share of variance that the other features account for
 
@@ -59,13 +60,14 @@ def measure_use(
     readings = (x - x.mean(0)) @ other_probes
     overlap = _explained(readings, known)
     if space.size > 1 or _is_bent(known, y):
-        apart = readings[:, overlap < 0.5]  # a fold's side can be another feature; donors keep it
+        held = overlap < 0.5  # a fold's side can be another feature; donors keep it
     else:
         # A probe that merely borrows this axis, for a label that it tells less well, is no rival.
         borrows = (overlap > 0.9) & (
             _explained(others, known) < _explained(y[:, None], known) - 0.05
         )
-        apart = readings[:, ~borrows]
+        held = ~borrows
+    apart = readings[:, held]
     writes = [
         writing_directions(x, space.read, others),
         writing_directions(x, space.read, np.column_stack([others, apart])),
@@ -79,7 +81,8 @@ def measure_use(
         if followed is None
         else followed.weights[:, None]
     )
-    spread = (site.network.outputs()[sample.ids] @ readouts).std(0) + 1e-12
+    scores = site.network.outputs()[sample.ids] @ readouts
+    spread = scores.std(0) + 1e-12
     shifts = (after - before) @ readouts / spread
     agreed = np.where(shifts[0] * shifts[1] > 0, np.abs(shifts[:2]).min(0), 0)
     which = int(agreed.mean(0).argmax())
@@ -94,7 +97,15 @@ def measure_use(
         )
     random_effect = float(np.quantile(np.abs(shifts[2:, :, which]).mean(1), 0.95))
     tangled = _explained(y[:, None], others)[0] > _TANGLED or _explained(known, apart).max() > 0.95
-    if tangled and np.abs(shifts[0]).mean(0).max() >= _NO_EFFECT:
+    # An output that follows a label whose probe could not be held fixed may have moved with it.
+    output = scores[sample.train][:, [which]]
+    tangled |= (
+        _explained(output, others[:, ~held])[0] > _explained(output, y[:, None])[0]
+        and not held.all()
+    )
+    if np.abs(shifts).max() < 1e-5:  # not even random directions reach the output
+        verdict = UNREACHED
+    elif tangled and np.abs(shifts[0]).mean(0).max() >= _NO_EFFECT:
         verdict = CONFOUNDED
     elif effect >= _CLEAR_EFFECT and effect > random_effect:
         verdict = USED

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldviz.data.labels import halved
 from foldviz.data.rows import Rows
 from foldviz.data.splits import label_matrix, stratified_sample
 from foldviz.values import Array
@@ -59,8 +60,7 @@ class Sample:
         """Numeric features split at their training median."""
         labels = self.labels.copy()
         for row in np.flatnonzero(self.numeric):
-            above = labels[row] > np.nanmedian(labels[row, self.train])
-            labels[row] = np.where(np.isnan(labels[row]), np.nan, above)
+            labels[row] = halved(labels[row], labels[row, self.train])
         return replace(self, labels=labels, numeric=np.zeros_like(self.numeric))
 
     def where(self, keep: Array) -> "Sample":

@@ -81,9 +81,7 @@ def chance_probability(scores: Array, labels: Array, groups: Array, numeric: boo
     # Groups that share a label count as fewer rows.
     clustering = max(1.0, np.sum(np.bincount(members, centred) ** 2) / np.sum(centred**2))
     if numeric:
-        ranked = [_share_below(values, values) for values in (scores, labels)]
-        agreement = np.corrcoef(ranked)[0, 1] if ranked[0].std() else 0.0
-        return _NORMAL.cdf(-agreement * np.sqrt(len(labels) / clustering))
+        return _NORMAL.cdf(-rank_correlation(scores, labels) * np.sqrt(len(labels) / clustering))
     found, shares = influence(scores, labels, False)
     error = max(chance_error(labels) * clustering**0.5, standard_error(shares, groups))
     probability = _NORMAL.cdf((0.5 - found) / error)
@@ -97,6 +95,11 @@ def chance_probability(scores: Array, labels: Array, groups: Array, numeric: boo
         )
         return float(test.pvalue)
     return probability
+
+
+def rank_correlation(scores: Array, targets: Array) -> float:
+    ranked = [_share_below(values, values) for values in (scores, targets)]
+    return float(np.corrcoef(ranked)[0, 1]) if ranked[0].std() else 0.0
 
 
 def critical_z(probability: float) -> float:

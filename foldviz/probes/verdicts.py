@@ -11,6 +11,7 @@ from foldviz.probes.scores import (
     critical_z,
     influence,
     interval,
+    rank_correlation,
     standard_error,
 )
 from foldviz.values import Array, value
@@ -84,7 +85,9 @@ def judge(sample: Sample, linear: Array, nonlinear: Array, cells: int) -> Judgem
         )
         clear_gap = clear_gap and bent - 0.5 >= limits.gap
     if numeric:
-        clear_gap = clear_gap and bent >= limits.gap
+        # A number that merely grows unevenly along one direction is not hidden.
+        in_rank = [max(0, rank_correlation(scores, labels)) ** 2 for scores in (linear, nonlinear)]
+        clear_gap = clear_gap and min(bent, in_rank[1] - in_rank[0]) >= limits.gap
     if clear_gap and beats_chance(nonlinear):
         verdict = HIDDEN if straight <= limits.blind else PARTLY_HIDDEN
     elif beats_chance(linear) or beats_chance(nonlinear):

@@ -34,7 +34,7 @@ def open_arrays(path: Path, arrays: dict[str, Stored], options: Options) -> Stud
     for name in list(arrays):
         array = loaded(arrays[name])
         if len(arrays) + len(columns) > 1 and (
-            array.ndim < 2 or name.lower() in ("label", "labels")
+            array.ndim < 2 or name.lower() in ("label", "labels", "y")
         ):
             del arrays[name]
             if array.ndim:

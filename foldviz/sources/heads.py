@@ -108,7 +108,7 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
         labelled = make_rows(
             inputs.table, len(labelled), replace(own.roles, features=None), options.seed
         )
-    notes = [] if activation else ["ReLU is assumed between the layers."]
+    notes = [] if activation else ["ReLU is assumed between the layers, and no skip connections."]
     if inputs.encoder and not own.encoder:
         notes.append(f"The inputs are assumed to come from {inputs.encoder}.")
     network = head_network(mlp, inputs, names or (), options.device)

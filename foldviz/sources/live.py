@@ -23,7 +23,7 @@ def module_study(
     seed: int,
     device: str,
 ) -> Study:
-    batches, labels = as_batches(inputs, labels)
+    batches, labels = as_batches(model, inputs, labels)
     network = ModuleNetwork(model, batches, layers)
     count = len(network.twins)
     table = {} if labels is None else as_table(labels, count)

@@ -77,7 +77,7 @@ class Patching(Auditing):
         if tau is None and rows is None and text is None:
             return self.sweep(layer, feature, kind, output_names(output), deep)
         taus, ids = (
-            None if given is None else tuple(np.asarray(given).tolist()) for given in (tau, rows)
+            None if given is None else tuple(np.ravel(given).tolist()) for given in (tau, rows)
         )
         return self.sweep_on(layer, feature, kind, output_names(output), deep, taus, ids, text)
 

@@ -159,3 +159,24 @@ def test_a_cluster_gives_the_same_audit_even_when_a_worker_dies():
     assert [cell.nonlinear_auc for cell in there.cells] == pytest.approx(
         [cell.nonlinear_auc for cell in here.cells], abs=1e-3
     )
+
+
+def test_the_zero_rows_of_a_sparse_layer_are_not_one_group():
+    chance = np.random.default_rng(0)
+    labels, layer = (
+        chance.integers(2, size=2000),
+        chance.random((2000, 40)) * (chance.random((2000, 40)) < 0.02),
+    )
+    layer[:, 0] = labels * (chance.random(2000) < 0.8) * chance.random(2000)
+    assert cell_of(layer, labels).verdict == "linear"
+
+
+def test_a_hidden_feature_among_a_few_groups():
+    layer, labels = planted("fold", 0, 8, 3000)
+    assert cell_of(layer, labels, group=np.arange(3000) % 7).shape.name == "fold"
+
+
+def test_a_number_that_grows_unevenly_along_one_direction_is_not_hidden():
+    layer = np.random.default_rng(0).standard_normal((3000, 8))
+    labels = {"steep": np.exp(1.5 * layer[:, 0]), "capped": np.minimum(layer[:, 0], -0.3)}
+    assert not foldviz.from_arrays(layer, labels).audit().hidden

@@ -91,6 +91,15 @@ def test_vectors_as_pandas_writes_them(tmp_path, index):
     assert np.array_equal(foldviz.open(tmp_path / "a.csv").activations("a"), np.eye(4) / 2)
 
 
+def test_missing_answers_are_no_class(tmp_path):
+    kind = pd.Categorical(["cat", None, "dog", "dog"])
+    pd.DataFrame({"kind": kind, "ok": ["TRUE", "NA", "FALSE", "TRUE"]}).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    rows = rows_of(tmp_path / "a.parquet", (tmp_path / "a.parquet").read_bytes())
+    assert [np.isnan(feature.values).tolist() for feature in rows.features] == [[0, 1, 0, 0]] * 2
+
+
 def test_texts_and_labels_are_kept_as_typed(tmp_path):
     rows = rows_of(tmp_path / "a.csv", "text,region\nnull,NA\nNA,EU\nNone,NA\n007,EU\n")
     assert rows.texts.tolist() == ["null", "NA", "None", "007"]

@@ -69,3 +69,8 @@ def test_class_means_on_a_ring_and_off_it(layout):
     ).class_ring("layer", "kind")
     assert ring.is_ring == (layout == "ring")
     assert layout != "ring" or "".join(ring.order) in "cafbidgeh" * 2 + " " + "hegdibfac" * 2
+
+
+def test_an_open_parabola_is_no_shell():
+    layer = np.random.default_rng(0).standard_normal((3000, 8))
+    assert cell_of(layer, layer[:, 1] > 2 * layer[:, 0] ** 2 - 1).shape == Shape("unnamed")

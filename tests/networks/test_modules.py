@@ -86,3 +86,34 @@ def test_a_deep_model_is_watched_at_its_blocks():
         "embed",
         *(f"blocks.{at}" for at in range(12)),
     ]
+
+
+@pytest.mark.parametrize("last", [nn.Sigmoid(), nn.Softmax(1), nn.LogSoftmax(1), nn.Identity()])
+def test_probabilities_and_rival_logits_give_the_right_accuracy(last):
+    count = 1 if isinstance(last, nn.Sigmoid) else 2
+    model = nn.Sequential(nn.Linear(6, count, bias=False), last)
+    model[0].weight.data = (
+        torch.tensor([[0.0, 2, 0, 0, 0, 0], [5, 2, 0, 0, 0, 0]])
+        if count == 2
+        else 5 * torch.eye(1, 6)
+    )
+    assert foldviz.from_module(model, X, LABELS | {"other": X[:, 2] > 0}).accuracies == {"y": 1.0}
+
+
+def test_a_time_first_recurrent_model_fed_ids_and_masks():
+    class Reader(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.embed, self.gru, self.out = nn.Embedding(9, 4), nn.GRU(4, 5), nn.Linear(5, 1)
+
+        def forward(self, ids, mask):
+            states = (self.embed(ids) * mask[..., None]).transpose(0, 1)
+            return self.out(self.gru(states)[1][0]).squeeze()
+
+    model, ids, mask = Reader(), torch.randint(9, (97, 8)), torch.rand(97, 8) < 0.8
+    study = foldviz.from_module(model, DataLoader(TensorDataset(ids, mask, ids[:, -1] % 2), 8))
+    assert (study.layers, study.features) == (["embed", "gru", "gru.state", "out"], ["label"])
+    states, _ = model.gru((model.embed(ids) * mask[..., None]).transpose(0, 1))
+    assert study.activations("gru") == pytest.approx(states.mean(0).detach().numpy(), abs=1e-5)
+    zeroed = study.network.resume("gru.state", np.arange(3), lambda x: 0 * x[None])
+    assert zeroed == pytest.approx(model.out.bias.item(), abs=1e-6)

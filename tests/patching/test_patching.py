@@ -82,3 +82,13 @@ def test_a_stored_but_ignored_feature_is_never_called_used(storage, correlation)
 def test_stored_activations_say_why_they_cannot_be_patched():
     with pytest.raises(InputError, match="no model to run"):
         study_of(*planted("linear", 0, 4, 200)).patch("layer", "y")
+
+
+def test_an_ignored_fold_whose_axis_follows_a_used_feature_is_not_called_used():
+    chance = np.random.default_rng(0)
+    x = chance.standard_normal((4000, 8)).astype(np.float32)
+    x[:, 1] = 0.9 * x[:, 0] + 0.44 * x[:, 1]
+    model = torch.nn.Linear(8, 1, bias=False)
+    model.weight.data = 4 * torch.eye(1, 8)
+    study = foldviz.from_module(model, x, {"read": x[:, 0] > 0, "ignored": np.abs(x[:, 1]) < 0.67})
+    assert study.use("input", "ignored").verdict == "confounded"
