@@ -59,7 +59,10 @@ class Bars(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        left, right = 84, self.width() - 90
+        widest = max(
+            (self.fontMetrics().horizontalAdvance(bar.name) for bar in self.bars), default=0
+        )
+        left, right = min(130, widest + 18), self.width() - 90
         middle, ink = (left + right) / 2, QColor(self.theme.ink)
         with QPainter(self) as painter:
             font = painter.font()

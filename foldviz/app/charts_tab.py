@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from foldviz.app.chart_view import ChartView, Rendered
 from foldviz.app.session import Session, Watch, explained
-from foldviz.app.widgets import Choice, button, column, holding, label, row, scrolling
+from foldviz.app.widgets import Choice, button, column, label, row
 from foldviz.figures.names import CHART_KINDS, KINDS
 from foldviz.study import Study
 from foldviz.view import Camera, View
@@ -25,12 +25,10 @@ class ChartsTab(QWidget):
         )
         self.kind.select("layers")
         self.sentence, self.chart = label(), ChartView(240)
-        said = scrolling(holding(column(self.sentence, None)))
-        said.setFixedHeight(118)
         self.setLayout(
             column(
                 row((self.kind, 1), button("Export…", export, "Save this chart, or its numbers")),
-                said,
+                self.sentence,
                 (self.chart, 1),
                 margin=8,
             )

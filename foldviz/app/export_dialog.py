@@ -6,7 +6,6 @@ from PySide6.QtWidgets import (
     QApplication,
     QCheckBox,
     QDialog,
-    QFileDialog,
     QFormLayout,
     QSpinBox,
     QWidget,
@@ -14,7 +13,7 @@ from PySide6.QtWidgets import (
 
 from foldviz.app.file_actions import FileActions
 from foldviz.app.session import Session
-from foldviz.app.widgets import Choice, button, column, label, row
+from foldviz.app.widgets import Choice, button, column, label, row, save_path
 from foldviz.errors import InputError
 from foldviz.figures.names import ANIMATED, CHART_KINDS, KINDS, PICTURES
 from foldviz.figures.page import PRESETS, Page
@@ -134,11 +133,11 @@ class ExportDialog(QDialog):
             box.setValue(round(inches * self.dpi.value()))
 
     def _choose_file(self) -> None:
-        path, _ = QFileDialog.getSaveFileName(
+        path = save_path(
             self,
             "Export figure",
             self._name(),
             f"{self.format.currentText()} (*{self.format.value})",
         )
         if path:
-            self.export_to(Path(path))
+            self.export_to(path)

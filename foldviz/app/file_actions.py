@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
+from PySide6.QtWidgets import QMainWindow, QMessageBox
 
 from foldviz.app.open_dialog import OpenDialog
 from foldviz.app.preferences import remember_source
 from foldviz.app.session import Session
+from foldviz.app.widgets import save_path
 from foldviz.errors import InputError
 from foldviz.jobs.runners import Job
 from foldviz.options import Options
@@ -65,7 +66,9 @@ class FileActions:
 
     def save(self, then: Callable[[], None] = lambda: None) -> None:
         study = self.study()
-        if path := self._target("Save study", study.name + SUFFIX, f"foldviz study (*{SUFFIX})"):
+        if path := save_path(
+            self._window, "Save study", study.name + SUFFIX, f"foldviz study (*{SUFFIX})"
+        ):
             self.save_to(path, then)
 
     def save_to(self, path: Path, then: Callable[[], None] = lambda: None) -> None:
@@ -82,7 +85,9 @@ class FileActions:
     def report(self) -> None:
         from foldviz.figures.report import write_report
 
-        if path := self._target("Export report", f"{self.study().name}.html", "Web page (*.html)"):
+        if path := save_path(
+            self._window, "Export report", f"{self.study().name}.html", "Web page (*.html)"
+        ):
             self.write(Job(write_report, (path,), self.study()), path)
 
     def write(self, job: Job, path: Path, then: Callable[[], None] = lambda: None) -> None:
@@ -115,26 +120,14 @@ class FileActions:
         dialog.deleteLater()
         return options
 
-    def _target(self, title: str, name: str, kinds: str) -> Path | None:
-        dialog = QFileDialog(
-            self._window,
-            title,
-            name,
-            kinds,
-            acceptMode=QFileDialog.AcceptMode.AcceptSave,
-            defaultSuffix=Path(name).suffix[1:],
-        )
-        chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
-        dialog.deleteLater()
-        return chosen
-
     def _load(self, options: Options, adopt: Callable[[Study], None]) -> None:
         self._latest += 1
         session, ticket = self._session, self._latest
 
         def arrived(study: Study) -> None:
             if ticket == self._latest:
-                remember_source(study.name, options)
+                saved = options.source.endswith(SUFFIX)
+                remember_source(Path(options.source).name if saved else study.name, options)
                 adopt(study)
 
         session.requests.cancel_started("analysis")

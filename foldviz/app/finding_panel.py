@@ -153,7 +153,7 @@ class FindingPanel(QWidget):
             axes=Axes(axes if on else FEATURE),
             arrangement=(1, 2, 3),
             camera=Camera(25, 22) if on else Camera(),
-            patch=replace(view.patch, setting=()),
+            patch=replace(view.patch, kind=None, setting=()),
         )
         self._show_view()
 

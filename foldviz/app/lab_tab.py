@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_documents_path
-from PySide6.QtWidgets import QFileDialog, QFormLayout, QLineEdit, QListWidget, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QSpinBox, QWidget
 
 from foldviz.app.chart_view import ChartView
 from foldviz.app.file_actions import FileActions
 from foldviz.app.open_dialog import path_row
 from foldviz.app.session import Session, explained
-from foldviz.app.widgets import Choice, button, column, label, row
+from foldviz.app.widgets import Choice, button, column, label, row, save_path
 from foldviz.errors import Cancelled, InputError
 from foldviz.figures.page import Page
 from foldviz.jobs.runners import Job
@@ -39,7 +39,7 @@ class LabTab(QWidget):
         self.task = Choice("What to run", lambda _: self._adapt())
         self.task.offer(
             [
-                *((f"Train: {name} ({recipe.pressure})", name) for name, recipe in RECIPES.items()),
+                *((f"Train: {name}", name) for name in RECIPES),
                 *((text, name) for name, text in _SWEEPS.items()),
             ]
         )
@@ -134,6 +134,9 @@ class LabTab(QWidget):
             self._files.open(Options(self._folders[self.runs.currentRow()]))
 
     def _adapt(self) -> None:
+        self.task.setToolTip(
+            RECIPES[self.task.value].pressure if self.task.value in RECIPES else ""
+        )
         self.turns.setEnabled(self.task.value in TURNING_RECIPES)
 
     def _set_running(self, running: bool) -> None:
@@ -177,7 +180,7 @@ class LabTab(QWidget):
             str(folder),
             (
                 f"{folder.name}: accuracy {scores['accuracy']:.2f}, linear "
-                f"{scores['linear']:.2f}, {scores['verdict']}"
+                f"{scores['linear']:.2f}, verdict “{scores['verdict']}”"
             ),
         )
 
@@ -206,8 +209,6 @@ class LabTab(QWidget):
     def _export(self) -> None:
         from foldviz.figures.export import export_made
 
-        path, _ = QFileDialog.getSaveFileName(
-            self, "Export chart", "lab.png", "Figures (*.png *.svg *.pdf *.csv)"
-        )
+        path = save_path(self, "Export chart", "lab.png", "Figures (*.png *.svg *.pdf *.csv)")
         if path:
-            self._files.write(Job(export_made, (self._make_chart, Path(path), Page())), Path(path))
+            self._files.write(Job(export_made, (self._make_chart, path, Page())), path)

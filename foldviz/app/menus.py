@@ -73,7 +73,7 @@ class Menus:
         twin = add(
             self.view,
             "&Side by side",
-            lambda: session.update(twin=None if session.view.twin else Twin()),
+            lambda: session.update(twin=None if session.view.twin else self._twin()),
             "Ctrl+D",
             True,
         )
@@ -115,9 +115,10 @@ class Menus:
         add(self.analyse, "&Follow an output…", lambda: choose_followed(session, files, window))
         add(self.analyse, "Reset the &patch", lambda: session.set_patch(setting=()), "Ctrl+R")
         self.analyse.addSeparator()
+        charts = self.analyse.addMenu("C&hart")
         for kind in CHART_KINDS:
             add(
-                self.lab if kind in ("training", "zoo") else self.analyse,
+                self.lab if kind in ("training", "zoo") else charts,
                 KINDS[kind],
                 partial(window.show_chart, kind),
             )
@@ -146,6 +147,7 @@ class Menus:
         checkable: bool = False,
     ) -> QAction:
         def guarded() -> None:
+            self._window.errors.hide()
             try:
                 act()
             except InputError as error:
@@ -156,6 +158,14 @@ class Menus:
         action.setCheckable(checkable)
         action.triggered.connect(guarded)
         return action
+
+    def _twin(self) -> Twin:
+        """The second model if there is one, or else a neighbouring layer."""
+        layers, other = self._window.files.study().layers, self._session.other
+        at = layers.index(self._session.view.layer)
+        if other is not None:
+            return Twin(None if layers[at] in other.layers else other.layers[0])
+        return Twin(layers[at - 1] if at else layers[:2][-1])
 
     def _toggle_lasso(self) -> None:
         for port in self._window.views.viewports:

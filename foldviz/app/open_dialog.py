@@ -89,8 +89,8 @@ class OpenDialog(QDialog):
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
         form = QFormLayout()
-        form.addRow("&Model", path_row(self.source, self))
-        form.addRow("&Data", path_row(self.data, self))
+        form.addRow("Model", path_row(self.source, self))
+        form.addRow("Data", path_row(self.data, self))
 
         def named(widgets: dict[str, Choice] | dict[str, QLineEdit]) -> QLayout:
             return row(

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen, 
 from PySide6.QtWidgets import QWidget
 
 from foldviz.scene.camera import axis_labels, to_picture
+from foldviz.scene.palette import BLUE
 from foldviz.scene.scene import Legend, Scene
 
 if TYPE_CHECKING:
@@ -31,6 +32,10 @@ class Overlay(QWidget):
                 self._axes(painter, port.scene)
                 self._marks(painter, port.scene)
                 self._legend(painter, port.scene.legend)
+            if port.has_key_focus:
+                painter.setPen(QPen(QColor(BLUE), 2))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRect(self.rect())
             if port.lasso:
                 painter.setPen(QPen(QColor(port.theme.ink), 1.5, Qt.PenStyle.DashLine))
                 painter.setBrush(Qt.BrushStyle.NoBrush)

@@ -128,7 +128,11 @@ class PatchPanel(QWidget):
         if _curve_key(view) != _curve_key(self._session.view):
             return
         self.sweep = sweep
-        self.curve.show_chart(rendered)
+        dragging = view.patch.kind == POINT
+        self.curve.show_chart(
+            None if dragging else rendered,
+            "Drag the handle in the view, on the feature's own axes.",
+        )
         self.curve.setToolTip(tip(sweep_sentence(sweep)))
         self.kind.offer(
             [
@@ -169,7 +173,9 @@ class PatchPanel(QWidget):
         self.slider.setEnabled(sweep is not None and patch.kind != POINT)
         self.reset.setEnabled(bool(patch.setting))
         tau = patch.setting[0] if patch.setting and patch.kind != POINT else None
-        self.tau.setText("τ: off" if tau is None else f"τ = {tau:.2f}")
+        self.tau.setText(
+            f"τ = {tau:.2f}" if tau is not None else "patched" if patch.setting else "τ: off"
+        )
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(_STEPS_PER_UNIT * (tau or 0)))
         self.curve.set_marker(
@@ -208,6 +214,10 @@ def _outputs(study: Study, view: View) -> Outputs:
         if count == 1
         else f"Mean logit, and share of {count:,} rows called yes."
     )
+    if followed is None and view.feature:
+        heading += (
+            " This feature has no output of its own; the curve follows the one it moves most."
+        )
     if patched.next_tokens:
         heading += " Likeliest now: " + ", ".join(
             f"{token!r} {chance:.0%}" for token, chance in list(patched.next_tokens.items())[:5]

@@ -16,7 +16,6 @@ from PySide6.QtCore import (
 from PySide6.QtWidgets import (
     QCheckBox,
     QHeaderView,
-    QLineEdit,
     QMenu,
     QPushButton,
     QTableView,
@@ -25,7 +24,7 @@ from PySide6.QtWidgets import (
 
 from foldviz.app.session import Session
 from foldviz.app.view_tab import ViewTab
-from foldviz.app.widgets import Choice, column, label, row, tip
+from foldviz.app.widgets import Choice, TextBox, column, label, row, tip
 from foldviz.scene.palette import shortened
 from foldviz.scene.selecting import OUTCOMES
 from foldviz.values import Array
@@ -80,7 +79,7 @@ class RowsPanel(QWidget):
             RowsModel(),
             QTableView(wordWrap=False),
         )
-        self.search = QLineEdit(placeholderText="Search…", clearButtonEnabled=True)
+        self.search = TextBox(placeholderText="Search…", clearButtonEnabled=True)
         self.regex, self.only_selected = QCheckBox("Regex"), QCheckBox("Selected only")
         self.labels = Choice("Filter by label", lambda chosen: self._filter(label=chosen))
         self.outcomes = Choice(
@@ -149,6 +148,8 @@ class RowsPanel(QWidget):
             if not self.search.hasFocus():
                 self.search.setText(view.filter.search)
             self.regex.setChecked(view.filter.regex)
+        with QSignalBlocker(self.only_selected):
+            self.only_selected.setChecked(self.only_selected.isChecked() and bool(view.selection))
         for choice, chosen in (
             (self.labels, view.filter.label),
             (self.outcomes, view.filter.outcome),
@@ -176,7 +177,7 @@ class RowsPanel(QWidget):
             )
             if places:
                 self.table.scrollTo(self.model.index(places[0], 0))
-        self.count.setText(f"{len(scene.rows):,} shown, {len(view.selection):,} selected")
+        self.count.setText(f"{len(rows):,} listed, {len(view.selection):,} selected")
         self._following = False
 
     def _filter(self, gesture: str | None = None, **changes: Any) -> None:

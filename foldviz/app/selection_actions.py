@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
+from PySide6.QtWidgets import QInputDialog, QWidget
 
 from foldviz.app.session import Session
+from foldviz.app.widgets import save_path
 from foldviz.errors import InputError
 from foldviz.jobs.runners import Job
 from foldviz.scene.opening import at_cell
@@ -114,13 +114,13 @@ class SelectionActions:
         from foldviz.figures.tables import export_rows
 
         study, rows = self._chosen()
-        path, _ = QFileDialog.getSaveFileName(
+        path = save_path(
             self._window, "Export rows", "rows.csv", "Tables (*.csv *.jsonl *.parquet)"
         )
         if path:
             self._session.requests.start(
                 "files",
-                Job(export_rows, (rows, Path(path)), study),
+                Job(export_rows, (rows, path), study),
                 lambda _: None,
                 self._session.complain,
             )

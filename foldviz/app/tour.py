@@ -116,6 +116,7 @@ class Tour:
                 )
             )
 
+        self.banner.say("The tour starts when the audit is done…")
         session.requests.ask("tour", cells, begin, session.complain)
 
     def close(self) -> None:

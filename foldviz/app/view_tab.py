@@ -4,13 +4,13 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, Signal
-from PySide6.QtWidgets import QLineEdit, QToolTip, QWidget
+from PySide6.QtCore import QEvent, QObject, QPoint, QTimer, Signal
+from PySide6.QtWidgets import QToolTip, QWidget
 
 from foldviz.app.session import Session, Watch, explained
 from foldviz.app.view_controls import ViewControls
 from foldviz.app.viewport import Viewport
-from foldviz.app.widgets import column, label, row, tip
+from foldviz.app.widgets import TextBox, column, label, row, tip
 from foldviz.patching.edits import POINT
 from foldviz.scene.aligning import aligned, build_scenes
 from foldviz.scene.palette import shortened
@@ -30,7 +30,7 @@ class ViewTab(QWidget):
         self.controls, self._side_by_side = ViewControls(session), row()
         self.viewports: list[Viewport] = []
         self._add_viewport()
-        self.text = QLineEdit(clearButtonEnabled=True, maxLength=2000)
+        self.text = TextBox(clearButtonEnabled=True, maxLength=2000)
         self.text.setAccessibleName("Live text")
         self.text.textChanged.connect(self._read_text)
         self.text.installEventFilter(self)
@@ -42,6 +42,8 @@ class ViewTab(QWidget):
         layout.setSpacing(0)
         self.setLayout(layout)
         self._typed = ""
+        self._overdue = QTimer(self, singleShot=True, interval=400)
+        self._overdue.timeout.connect(self._await_scene)
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
         session.watch(
@@ -52,6 +54,7 @@ class ViewTab(QWidget):
                 self._show,
                 self._fail,
                 "scene",
+                self._overdue.start,
             )
         )
 
@@ -97,6 +100,7 @@ class ViewTab(QWidget):
     def _show(self, built: tuple[View, list[Scene]]) -> None:
         (view, scenes), session, before = built, self._session, self._drawn
         self._drawn = view
+        self._overdue.stop()
         if (
             (view.layer, view.axes) == (session.view.layer, session.view.axes)
             and before is not None
@@ -122,7 +126,16 @@ class ViewTab(QWidget):
             port.show_scene(scenes[at] if at < len(scenes) else None, moved)
         self.shown.emit()
 
+    def _await_scene(self) -> None:
+        """The old picture must not pass for the new view while that is being worked out."""
+        drawn, view = self._drawn, self._session.view
+        if drawn is not None and (drawn.feature, drawn.axes) != (view.feature, view.axes):
+            self._drawn = None
+            self.viewport.show_scene(None)
+        self.viewport.show_message(f"Working out the view of {view.layer}…")
+
     def _fail(self, error: BaseException) -> None:
+        self._overdue.stop()
         self._drawn = None
         for port in self.viewports:  # a picture of some other view would mislead
             port.show_scene(None)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, QVariantAnimation, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 
@@ -41,7 +41,7 @@ class Viewport(QWidget):
         self.scene: Scene | None = None
         self.camera, self.theme, self.message, self.title = Camera(), LIGHT, "", ""
         self.lasso: list[QPointF] = []
-        self.lassoing = False
+        self.lassoing = self.has_key_focus = False
         # Multisampling is very slow on software GL, and round points do not need it.
         self.plotter: Any = QtInteractor(self, auto_update=False, multi_samples=0)
         self.plotter.setAcceptDrops(False)
@@ -225,6 +225,13 @@ class Viewport(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom(1.0015 ** event.angleDelta().y(), self._from_widget(event.position()))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        tabbing = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self.has_key_focus = event.gotFocus() and event.reason() in tabbing
+        self._overlay.update()
+
+    focusOutEvent = focusInEvent
 
     def leaveEvent(self, event: QEvent) -> None:
         self.hovered.emit(None, None)

@@ -2,16 +2,20 @@
 
 import html
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QSignalBlocker, Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QFileDialog,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QVBoxLayout,
@@ -49,6 +53,26 @@ def button(
     made.setToolTip(hint and tip(hint))
     made.clicked.connect(lambda: action())
     return made
+
+
+class TextBox(QLineEdit):
+    """Leaves Ctrl+B, D, E and F to the menus; on X11 a line edit takes them as cursor keys."""
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.key() in b"BDEF":
+                return False
+        return super().event(event)
+
+
+def save_path(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
+    """Ask where to save; a name typed with no ending gets that of `name`."""
+    dialog = QFileDialog(parent, title, name, kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix[1:])
+    chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    return chosen
 
 
 class Choice(QComboBox):

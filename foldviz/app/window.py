@@ -104,7 +104,7 @@ class Window(QMainWindow):
         model, audit, finding, patch, rows = self.docks.values()
         self.resizeDocks([audit, patch], [350, 340], Qt.Orientation.Horizontal)
         self.resizeDocks(
-            [model, audit, finding, patch, rows], [190, 550, 320, 420, 240], Qt.Orientation.Vertical
+            [model, audit, finding, patch, rows], [160, 580, 320, 420, 290], Qt.Orientation.Vertical
         )
 
     def show_chart(self, kind: str | None) -> None:
@@ -135,6 +135,7 @@ class Window(QMainWindow):
     def list_selection(self) -> None:
         self.docks["Rows"].show()
         self.rows.only_selected.setChecked(True)
+        self.rows.table.setFocus()
 
     def choose_theme(self, theme: Theme) -> None:
         preferences().setValue("dark", theme is DARK)

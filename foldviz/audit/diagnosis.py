@@ -120,12 +120,15 @@ def _with_shape(
                 f"A linear probe fitted on held-out rows alone reads {unseen:.2f}: only the "
                 "training rows blind it."
             )
+    outdone = (
+        "it may be the shadow of two loops"
+        if chosen.name == "unnamed"
+        else f"{chosen.name} accounts for it better or more simply"
+    )
     candidates = tuple(
         Candidate(fit.name, held_out(chosen), doubt)
         if fit.name == chosen.name
-        else Candidate(
-            fit.name, held_out(fit), fit.objection or f"{chosen.name} accounts for it more simply"
-        )
+        else Candidate(fit.name, held_out(fit), fit.objection or outdone)
         for fit in search.tried
     )
     subspace, scale = layer_subspace(bench, chosen)

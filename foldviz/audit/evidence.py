@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldviz.audit.diagnosis import MLP_PROBE
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
 from foldviz.errors import InputError
@@ -71,6 +72,8 @@ def gather_evidence(
         rung: held_out_scores(climb, rung)
         for rung in tracked(list(RUNGS), "Climbing the probe ladder")
     }
+    if diagnosis.cell.reader not in (None, MLP_PROBE):  # it may see what no blind probe does
+        rungs[str(diagnosis.cell.reader)] = diagnosis.scores
     texts = bench.rows.texts
     rungs["words"] = None if texts is None else bag_of_words_scores(sample, texts[sample.ids])
 
@@ -140,8 +143,8 @@ def measure_complexity(
     sample = _usable(bench, feature, diagnosis).binary()
     if diagnosis.subspace is not None and diagnosis.shape and diagnosis.shape.name != "unnamed":
         return decoding_complexity(replace(sample, x=project(sample.x, diagnosis.subspace)))
-    white, _ = whitened_sample(bench.sample, bench.whitened, feature)
-    along = (sample.x - probes.centre) @ probes.directions[:, [feature]]
+    white, rows = whitened_sample(bench.sample, bench.whitened, feature)
+    along = ((bench.sample.x - probes.centre) @ probes.directions[:, [feature]])[rows]
     along /= along.std() + 1e-12
     easy = (diagnosis.cell.linear_auc or 0) >= 0.9
     return decoding_complexity(

@@ -95,9 +95,9 @@ def use_sentence(use: Use) -> str:
         f"{use.effect:.2f} standard deviations (random directions: up to {use.random_effect:.2f})"
     )
     if use.verdict == USED:
-        return (
-            f"The model uses it here: {measured} and flips {use.flipped_share:.0%} of its verdicts."
-        )
+        flips = f" and flips {use.flipped_share:.0%} of its verdicts" * (use.flipped_share > 0)
+        reader = "The final vector depends on it" if use.output_is_probe else "The model uses it"
+        return f"{reader} here: {measured}{flips}."
     if use.verdict == DECODABLE:
         elsewhere = " Other tokens or routes may still carry it to the output." * use.has_bypass
         return f"It is merely decodable here: {measured}.{elsewhere}"
@@ -178,7 +178,7 @@ def evidence_sentences(evidence: Evidence) -> list[str]:
     )
     if evidence.label_correlations:
         other, size = max(evidence.label_correlations.items(), key=lambda item: abs(item[1]))
-        said.append(f"The most correlated other label is {other} ({size:+.3f}).")
+        said.append(f"No other label correlates with it more than {other} does ({size:+.3f}).")
     for name, one in (("raw", evidence.raw), ("whitened", spectrum)):
         if one is not None:
             said.append(
@@ -202,10 +202,8 @@ def complexity_sentence(complexity: Complexity) -> str:
 
 def power_sentence(power: dict[str, bool]) -> str:
     found, missed = ([name for name in power if power[name] == side] for side in (True, False))
-    return (
-        f"Planted in this layer with these rows, the audit finds: {listed(found) or 'no shape'}. "
-        f"It misses: {listed(missed) or 'none'}."
-    )
+    said = f"Planted in this layer with these rows, the audit finds {listed(found) or 'no shape'}"
+    return said + (f", but misses {listed(missed)}." if found and missed else ".")
 
 
 def circuit_sentence(circuit: Circuit) -> str:

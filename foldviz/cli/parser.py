@@ -61,6 +61,9 @@ def listing(
 
 def parse(words: list[str]) -> Namespace:
     command = words[0] if words and words[0] in COMMANDS else None
+    asks = any(word.startswith(("--layer", "--feature", "-h", "--help")) for word in words)
+    if command == "link" and not asks and all(word.startswith("-") for word in words[1:2]):
+        command = None  # the bundled model of that name
     if command is None:
         listed = "\n".join(f"  {name:9} {summary}" for name, (_, summary) in COMMANDS.items())
         parser = Parser(

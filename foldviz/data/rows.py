@@ -115,7 +115,7 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         name
         for name, column in cells.items()
         if not is_id(name)
-        and len(set(column[:1000])) > max(min(20, len(column) / 2), len(column[:1000]) / 5)
+        and len(set(column[:1000])) > max(3, min(20, len(column) / 2), len(column[:1000]) / 5)
         and (length(name) > 15 or len(set(column[:1000])) > len(column[:1000]) / 2)
         and classes_of(column[:1000]).numbers is None
     ]

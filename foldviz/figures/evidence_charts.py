@@ -158,7 +158,8 @@ def spectrum_chart(study: Study, view: View) -> Chart:
             axes.set(title=name, xlabel="rank", ylabel="eigenvalue", xticks=ranks[::2])
 
     said = (
-        "One dominant value suggests a fold, two of opposite sign an XOR, and several alike a "
+        "A hint only: one dominant raw value suggests a fold, two of opposite sign an XOR, "
+        "several alike a "
         "shell."
     )
     table = _stacked({name: {"eigenvalue": one.eigenvalues} for name, one in spectra.items()})

@@ -103,10 +103,7 @@ def make_chart(study: Study, view: View, kind: str, other: Study | None = None) 
         return view_chart(study, view, other)
     if kind == "compare":
         if other is None:
-            raise InputError(
-                "A comparison needs a second model on the same rows: File ▸ Open a second "
-                "model, or --against."
-            )
+            raise InputError("A comparison needs a second model, opened on the same rows.")
         return audit_charts.comparison_chart(_compared(study, other), (study.name, other.name))
     if kind not in CHARTS:
         raise unknown("kind of figure", kind, (*PICTURES, *CHART_KINDS))

@@ -17,7 +17,7 @@ _MOST_CURVES = 10
 
 
 def draw_curve(canvas: Canvas, axes: Any, sweep: Sweep) -> None:
-    canvas.key(axes.axvspan(*sweep.data_range, color=palette.BLUE, alpha=0.13, lw=0), "data range")
+    canvas.key(axes.axvspan(*sweep.data_range, color=palette.BLUE, alpha=0.2, lw=0), "data range")
     canvas.key(
         axes.fill_between(sweep.band_tau, *sweep.band, color=palette.GREY, alpha=0.45, lw=0),
         "random",
@@ -77,11 +77,11 @@ def effects_chart(study: Study, view: View) -> Chart:
             canvas.line(logits, sweep.tau, sweep.mean_logit[name], name, series, marked=False)
             canvas.line(flips, sweep.tau, sweep.changed_share[name], name, series, marked=False)
         canvas.key(
-            flips.fill_between(sweep.tau, 1 - sweep.on_data, color=palette.GREY, alpha=0.3, lw=0),
+            flips.plot(sweep.tau, 1 - sweep.on_data, ":", color=canvas.theme.muted)[0],
             "rows off the data",
         )
         logits.set(xlabel="τ", ylabel="mean logit")
-        flips.set(xlabel="τ", ylabel="share of verdicts flipped", ylim=(-0.02, 1.02))
+        flips.set(xlabel="τ", ylabel="share of rows flipped", ylim=(-0.02, 1.02))
 
     return Chart(
         f"Every output, patching {view.feature} at {view.layer}",
@@ -126,7 +126,10 @@ def relu_chart(study: Study, view: View) -> Chart:
             )
         reach = 1.1 * np.abs(total).max()
         shell.set(
-            xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal", title="radius: the sum"
+            xlim=(-reach, reach),
+            ylim=(-reach, reach),
+            aspect="equal",
+            title="s and −s: the same radius",
         )
         shell.set_axis_off()
 

@@ -62,14 +62,14 @@ def harmonics_chart(study: Study, view: View) -> Chart:
         for at, name in enumerate(shown):
             labels, axes = study.rows.feature(name), panels[at]
             for side, marker in enumerate("os"):
-                dots = axes.scatter(
+                axes.scatter(
                     *plane[labels.as_binary()[rows] == side, :2].T,
                     s=canvas.font_size**2 / 25,
                     marker=marker,
                     c=palette.CATEGORIES[side],
                     linewidths=0,
                 )
-                canvas.key(dots, ("absent", "present")[side])
+                canvas.line(axes, [], [], ("absent", "present")[side], side, ls="")
             axes.set(
                 title=palette.shortened(name),
                 aspect="equal",

@@ -35,7 +35,10 @@ def class_ring(sample: Sample, classes: Classes) -> ClassRing:
     rounder than random means with the same spectrum, or in the classes' own natural order."""
     codes, count = classes.codes[sample.ids], len(classes.levels)
     if not FEWEST_CLASSES <= count <= MOST_CLASSES:
-        raise InputError(f"A ring needs {FEWEST_CLASSES} to {MOST_CLASSES} classes, not {count}.")
+        raise InputError(
+            f"This looks at the means of a column of {FEWEST_CLASSES} to {MOST_CLASSES} "
+            f"classes, and this one has {count}."
+        )
     if any(len(set(codes[part]) - {-1}) < count for part in (sample.seen, sample.test)):
         raise InputError("Every class needs both training and held-out rows.")
 

@@ -10,6 +10,8 @@ from foldviz.probes.trimmed import far_out, trimmed_probe
 from foldviz.probes.verdicts import AUC
 from foldviz.values import Array
 
+UNEVEN = "no rows lie far out, or trimming cuts one class more"
+
 
 def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tuple[Readout, Array]:
     """The trimmed probe as a read-out, and which rows lie far out."""
@@ -17,9 +19,7 @@ def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tup
     centre = np.zeros(1, np.float32)
     if probe is None:
         nothing = readout("masked", sample, np.eye(sample.x.shape[1], 1), centre, 0 * sample.y)
-        return objected(nothing, "no rows lie far out in both classes"), np.zeros(
-            len(sample.y), bool
-        )
+        return objected(nothing, UNEVEN), np.zeros(len(sample.y), bool)
     axis = probe.direction[:, None] / (np.linalg.norm(probe.direction) + 1e-12)
     along = (sample.x @ axis)[:, 0]
     centre[0] = np.median(along[sample.train])
@@ -37,7 +37,6 @@ def masked_along(sample: Sample, axis: Array, linear_auc: float) -> tuple[Readou
     low, middle, high = np.quantile(along[sample.train], [0.25, 0.5, 0.75])
     outliers = np.abs(along - middle) > 4 * (high - low)
     masked = readout("masked", sample, axis, np.array([middle], np.float32), along)
-    # A lopsided fold reads well on one side too, but its short wall is not far out.
     blinded = masked.validation_auc >= max(linear_auc + AUC.gap, 0.85) and outliers.any()
     return objected(masked, None if blinded else "no plain direction reads it"), outliers
 

@@ -79,15 +79,15 @@ def simplest(fits: list[Readout], sample: Sample) -> Readout | None:
     def named(name: str) -> list[Readout]:
         return [fit for fit in passing if fit.name == name]
 
-    folds = named("fold")
-    # Loops that fail only the finer checks may still be a link, whose shadow must not be named.
-    doubtful = [
-        fit.validation_auc for fit in fits if fit.linking and fit.linking.loops and fit.objection
-    ]
+    # A link's shadow can be a fold, an XOR or a shell, but no ring; and a ring's long clusters
+    # can be strung on two loops. Loops that fail only the finer checks may still be a link.
+    folds, links = named("fold"), [] if named("ring") else named("link")
+    looped = [fit.validation_auc for fit in fits if fit.linking and fit.linking.loops]
     if (
-        doubtful
-        and not named("link")
-        and max(doubtful) > max((fit.validation_auc for fit in passing), default=1) - 0.005
+        passing
+        and not links
+        and not named("ring")
+        and max(looped, default=0) > best(passing).validation_auc + 0.005
     ):
         return None
     cores = {
@@ -99,8 +99,7 @@ def simplest(fits: list[Readout], sample: Sample) -> Readout | None:
     }
     if len(cores) == 2 and named("xor"):  # four corners fold along either diagonal
         folds = []
-    # Two confirmed loops come first: a flatter shape would describe only their shadow.
-    for group in (named("link"), folds, named("xor"), named("shell"), named("ring")):
+    for group in (links, folds, named("xor"), named("shell"), named("ring")):
         if group:
             top = best(group).validation_auc
             near = [fit for fit in group if fit.validation_auc >= top - TOLERANCE / 2]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldviz.geometry.masked import fit_masked, masked_along
+from foldviz.geometry.masked import UNEVEN, fit_masked, masked_along
 from foldviz.geometry.naming import fit_links, fit_shapes, judged, leading, simplest
 from foldviz.geometry.readout import Readout, best, neighbour_readout, rank, readout
 from foldviz.geometry.subspace import (
@@ -73,7 +73,7 @@ def search_shapes(
         floor = max(floor, linear_auc + 0.03)
     if max(known_auc, masked.validation_auc, best(found).validation_auc) > floor:
         others = _refine(sample, found, stacks)
-        for axis in leading(found, 1, 2):
+        for axis in leading(found, 1, 2) if masked.objection != UNEVEN else ():
             masked, outliers = max(
                 (masked, outliers),
                 masked_along(sample, axis, linear_auc),

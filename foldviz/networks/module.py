@@ -149,4 +149,6 @@ def _logit_scale(outputs: Array) -> Callable[[Tensor], Tensor] | None:
         return None
     if outputs.shape[1] > 1 and np.allclose(outputs.sum(1), 1, atol=1e-3):
         return lambda chances: chances.float().clamp(min=1e-30).log()
+    if outputs.min() > 0.1 or outputs.max() < 0.9:  # small logits can lie in that range by chance
+        return None
     return lambda chances: chances.float().logit(eps=1e-7)

@@ -4,6 +4,7 @@ import numpy as np
 
 from foldviz.geometry.frames import Subspace, project, writing_directions
 from foldviz.networks.outputs import Followed, centred
+from foldviz.networks.protocol import PROBES
 from foldviz.patching.edits import random_writes
 from foldviz.patching.site import Site, thinned
 from foldviz.probes.sample import Sample
@@ -30,6 +31,7 @@ class Use:
     flipped_share: float
     rows: int
     has_bypass: bool
+    output_is_probe: bool = False
 
 
 def measure_use(
@@ -114,7 +116,14 @@ def measure_use(
     else:
         verdict = DECODABLE if effect < _NO_EFFECT else UNCLEAR
     return Use(
-        verdict, name, effect, random_effect, float(flipped_share), len(rows), not description.chain
+        verdict,
+        name,
+        effect,
+        random_effect,
+        float(flipped_share),
+        len(rows),
+        not description.chain,
+        description.output_kind == PROBES,
     )
 
 

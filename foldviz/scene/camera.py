@@ -71,7 +71,7 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
         outward *= -1 if outward @ ([-1, -0.3] if axis == 1 else [0.01, -1]) < 0 else 1
         start, end = own[(own.mean(1) @ outward).argmax()]
         low, high = box.coordinates(np.array([-box.half, box.half]))[:, axis]
-        for tick in _ticks(low, high, 2 + int(3 * min(length, 1))) if length > 0.3 else ():
+        for tick in _ticks(low, high, 2 + int(4 * min(length, 1))) if length > 0.3 else ():
             labels.append(
                 Label(
                     f"{tick:.4g}".replace("-", "−"),
@@ -91,7 +91,7 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
 
 def _ticks(low: float, high: float, most: int) -> Array:
     steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10, 20])
-    step, margin = steps[(high - low) / steps <= most][0], 0.06 * (high - low)
+    step, margin = steps[(high - low) / steps <= most][0], 0.02 * (high - low)
     return (
         np.arange(np.ceil((low + margin) / step), np.floor((high - margin) / step) + 1) * step + 0.0
     )

@@ -82,12 +82,15 @@ def lay_out(study: Study, view: View) -> Layout:
         if view.axes.kind == FEATURE and view.feature
         else None
     )
-    stretched = view.axes.kind in (UNITS, PROBES) or (shape is not None and shape.name == "masked")
+    name = shape.name if shape else None
+    stretched = view.axes.kind in (UNITS, PROBES) or name in ("masked", "ring", "xor")
     padded = (*names, "", "", "")
     labels = tuple(
         ("−" if axis < 0 else "") + palette.shortened(padded[abs(axis) - 1]) for axis in order
     )
     box = fit_box(labels, layout.arranged(fitted[:: 1 + len(fitted) // 20_000]), stretched)
+    if name in ("ring", "xor"):  # a deep third axis would smear the plane when seen at a slant
+        box = box.squeezed((1, 1, 0.25))
     if not len(rows):
         layout = replace(layout, notice="No row passes the filter.")
     return replace(layout, points=box.place(layout.arranged(everyone[at])), box=box)

@@ -23,7 +23,6 @@ from foldviz.view import (
 )
 
 _MOST_LINKED = 6000
-_SURFACE_PROPORTIONS = np.array([0.85, 0.6, 0.6], np.float32)
 
 
 def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
@@ -102,8 +101,7 @@ def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
         f"{'−' * (sign < 0)}{palette.shortened(followed.title)}",
         scene.box.names[1],
     )
-    box = fit_box(names, grid.reshape(-1, 3), True)
-    box = replace(box, scale=box.scale * _SURFACE_PROPORTIONS, half=box.half * _SURFACE_PROPORTIONS)
+    box = fit_box(names, grid.reshape(-1, 3), True).squeezed((0.85, 0.6, 0.6))
 
     def raised(coordinates: Array) -> Array:
         points = box.place(coordinates).astype(np.float32)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from foldviz.values import Array
 
 
@@ -26,6 +28,10 @@ class Box:
 
     def place(self, coordinates: Array) -> Array:
         return (coordinates - self.middle) * self.scale
+
+    def squeezed(self, factors: tuple[float, float, float]) -> "Box":
+        by = np.array(factors, np.float32)
+        return Box(self.names, self.middle, self.scale * by, self.half * by)
 
     def coordinates(self, points: Array) -> Array:
         return points / self.scale + self.middle

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from foldviz.audit.sentences import listed
 from foldviz.data.arrays import ARRAY_SUFFIXES, list_arrays, loaded
 from foldviz.data.rows import Roles, infer_roles, make_rows
 from foldviz.data.tables import read_table, row_count
 from foldviz.options import Options
-from foldviz.sources import source_path
+from foldviz.sources import open_source, source_path
 
 _SHOWN_ROWS = 20
 
@@ -24,6 +25,10 @@ class Preview:
 def preview_table(options: Options) -> Preview | None:
     source, expected = source_path(options.source), None
     has_own = (source / "data").is_dir() or source.suffix in (".csv", ".jsonl", ".parquet")
+    if options.data is None and source.suffix in ARRAY_SUFFIXES:
+        study = open_source(options)
+        said = f"Layers: {listed(study.layers)}. Features: {listed(study.features) or 'none'}."
+        return Preview({}, len(study.rows), Roles(), (), (said,))
     if options.data is None and not has_own:
         return None
     if source.suffix in ARRAY_SUFFIXES:  # the count settles whether the labels have a header

@@ -59,6 +59,12 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
     assert len((tmp_path / "a.csv").read_text().splitlines()) > 2
 
 
+def test_a_linear_cell_has_its_complexity_too(fold):
+    assert make_chart(fold, view_of(fold, "hidden0", "food"), "complexity").sentence.startswith(
+        "A probe needs 1 "
+    )
+
+
 def test_png_size_and_transparency(fold, tmp_path):
     foldviz.figure(fold, tmp_path / "a.png", size=(901, 603), dpi=300, transparent=True)
     with Image.open(tmp_path / "a.png") as image:
