@@ -145,6 +145,7 @@ def turning():
             session.update("camera", camera=replace(session.view.camera, azimuth=20 + 2 * frame))
 
         ours, points = frame_time(port.plotter, turn, 40), port.scene.points
+        rest = frame_time(port.plotter, lambda _, port=port: port._redraw(moving=False), 3)
         hover, _ = seconds(lambda port=port: port._row_at(port.rect().center().toPointF()), 5)
         lasso, _ = seconds(
             lambda points=points: inside(points, np.array([[0, 0], [1, 0], [0, 1.0]])), 3
@@ -161,7 +162,10 @@ def turning():
             plain,
             target,
             "ms",
-            f"hover {1000 * hover:.0f} ms, lasso {1000 * lasso:.0f} ms",
+            (
+                f"whole at rest {rest:.0f} ms, hover {1000 * hover:.0f} ms, lasso "
+                f"{1000 * lasso:.0f} ms"
+            ),
         )
 
 

@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD, BUNDLE = ROOT / "build", ROOT / "dist" / "foldviz"
 ICON = ROOT / "resources" / "icons" / "foldviz.svg"
 # These import their own parts by name, which PyInstaller cannot follow.
-WHOLE = ("foldviz", "pyvista", "sentence_transformers", "peft")
+WHOLE = ("foldviz", "pyvista", "sentence_transformers", "peft", "kernels")
 HIDDEN = ("vtkmodules.all", "matplotlib.backends.backend_svg", "matplotlib.backends.backend_pdf")
 LEFT_OUT = ("tkinter", "pytest", "mypy", "IPython", "dask", "distributed", "nnsight", "pandas")
 

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from platformdirs import user_documents_path
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QListWidget, QSpinBox, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QLineEdit, QListWidget, QSpinBox, QWidget
 
 from foldviz.app.chart_view import ChartView
 from foldviz.app.file_actions import FileActions
 from foldviz.app.open_dialog import path_row
 from foldviz.app.session import Session, explained
 from foldviz.app.widgets import Choice, button, column, label, row, save_path
-from foldviz.errors import Cancelled, InputError
+from foldviz.errors import Cancelled, InputError, reading
 from foldviz.figures.page import Page
 from foldviz.jobs.runners import Job
-from foldviz.lab.recipes import HIDDEN_LAYERS, RECIPES, TURNING_RECIPES, find_recipe
+from foldviz.lab.recipes import HIDDEN_LAYERS, RECIPES, TURNING_RECIPES, Recipe, find_recipe
 from foldviz.options import Options
 
 if TYPE_CHECKING:
@@ -53,6 +53,12 @@ class LabTab(QWidget):
         self.seed = QSpinBox(maximum=10**6, prefix="seed ")
         self.steps = QSpinBox(maximum=10**6, singleStep=500, suffix=" steps")
         self.steps.setSpecialValueText("usual steps")
+        self.units = QSpinBox(minimum=8, maximum=4096, value=Recipe.width, prefix="width ")
+        self.decay = QDoubleSpinBox(
+            singleStep=0.1, value=Recipe.weight_decay, prefix="weight decay "
+        )
+        self.strengths = QLineEdit(placeholderText="usual strengths")
+        self.strengths.setToolTip("A sweep's strengths, separated by commas")
         self.folder = QLineEdit(str(user_documents_path() / "foldviz"))
         self.start = button("Start", self.run)
         self.stop = button("Cancel", lambda: session.requests.cancel("lab"))
@@ -67,6 +73,7 @@ class LabTab(QWidget):
         form.addRow("Data", path_row(self.data, self))
         form.addRow("Feature", row((self.feature, 1), self.layer))
         form.addRow("Options", row(self.seed, self.steps, self.turns))
+        form.addRow("", row(self.units, self.decay, self.strengths))
         form.addRow("Save in", path_row(self.folder, self, files=False))
         self.setLayout(
             column(
@@ -94,8 +101,13 @@ class LabTab(QWidget):
         )
         try:
             if name in _SWEEPS:
+                with reading("The list of strengths", "numbers"):
+                    strengths = tuple(map(float, self.strengths.text().replace(",", " ").split()))
                 plan = SweepPlan(
                     name,
+                    strengths,
+                    widths=(self.units.value(),),
+                    weight_decays=(self.decay.value(),),
                     seeds=(seed, seed + 1),
                     steps=(self.steps.value() or SweepPlan.steps[0],),
                     feature=feature,
@@ -105,7 +117,13 @@ class LabTab(QWidget):
             else:
                 turns = self.turns.value() or None if name in TURNING_RECIPES else None
                 recipe = find_recipe(
-                    name, turns, feature, layer=self.layer.value, steps=self.steps.value() or None
+                    name,
+                    turns,
+                    feature,
+                    layer=self.layer.value,
+                    steps=self.steps.value() or None,
+                    width=self.units.value(),
+                    weight_decay=self.decay.value(),
                 )
                 out = next(
                     path for number in count(1) if not (path := base / f"{name}-{number}").exists()
@@ -137,6 +155,7 @@ class LabTab(QWidget):
         self.task.setToolTip(
             RECIPES[self.task.value].pressure if self.task.value in RECIPES else ""
         )
+        self.strengths.setEnabled(self.task.value in _SWEEPS)
         self.turns.setEnabled(self.task.value in TURNING_RECIPES)
 
     def _set_running(self, running: bool) -> None:

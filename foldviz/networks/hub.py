@@ -1,6 +1,7 @@
 """Finding a Hugging Face model on this machine, or fetching it, without running its code."""
 
 import json
+import re
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -43,17 +44,18 @@ def settings(folder: Path, name: str) -> Any:
 
 
 def refuse_custom_code(folder: Path) -> None:
-    """Sentence encoders name Python classes in their settings; allow only the library's own."""
+    """A model's settings can name Python classes, or kernels to fetch; allow only built-in ones."""
+    config = json.dumps(settings(folder, "config.json"))
+    foreign = bool(re.search(r'_implementation\w*": ("[^"]*/|\{[^}]*/)', config))
     for module in settings(folder, "modules.json"):
-        part = settings(folder / module.get("path", ""), "config.json")
-        activation = part.get("activation_function", "") if module.get("path") else ""
-        if not module["type"].startswith("sentence_transformers.") or (
-            activation and not activation.startswith("torch.nn.modules.")
-        ):
-            raise InputError(
-                f"{folder} needs its own Python code, which foldviz never runs. Load it yourself "
-                "and use foldviz.from_module."
-            )
+        part = settings(folder / module["path"], "config.json") if module.get("path") else {}
+        foreign |= not module["type"].startswith("sentence_transformers.")
+        foreign |= not part.get("activation_function", "torch.nn.").startswith("torch.nn.")
+    if foreign:
+        raise InputError(
+            f"{folder} needs code of its own, which foldviz never runs. Load it yourself and use "
+            "foldviz.from_module."
+        )
 
 
 def _has_weights(folder: Path) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from foldviz.devices import torch_device
 from foldviz.errors import InputError, reading
 from foldviz.networks.encoder import load_sentence_model, silence_libraries
-from foldviz.networks.hub import locate, revision, settings
+from foldviz.networks.hub import locate, refuse_custom_code, revision, settings
 from foldviz.progress import report
 from foldviz.values import Array, digest
 
@@ -139,6 +139,7 @@ def _own_pooling(folder: Path) -> str:
 
 
 def _load_transformer(folder: Path, checkpoint: Checkpoint) -> tuple[str, Any, Any]:
+    refuse_custom_code(folder)
     report(f"Loading {checkpoint.name}")
     import torch
     import transformers

@@ -23,6 +23,8 @@ from foldviz.view import (
     View,
 )
 
+# A deep third axis would smear these shapes when they are seen at a slant.
+_DEPTHS = {"ring": 0.25, "xor": 0.25, "fold": 0.6}
 _FLATTERING = "Held-out rows only: these axes would flatter the rows that they were fitted to."
 
 
@@ -83,14 +85,13 @@ def lay_out(study: Study, view: View) -> Layout:
         else None
     )
     name = shape.name if shape else None
-    stretched = view.axes.kind in (UNITS, PROBES) or name in ("masked", "ring", "xor")
+    stretched = view.axes.kind in (UNITS, PROBES) or name in ("masked", *_DEPTHS)
     padded = (*names, "", "", "")
     labels = tuple(
         ("−" if axis < 0 else "") + palette.shortened(padded[abs(axis) - 1]) for axis in order
     )
     box = fit_box(labels, layout.arranged(fitted[:: 1 + len(fitted) // 20_000]), stretched)
-    if name in ("ring", "xor"):  # a deep third axis would smear the plane when seen at a slant
-        box = box.squeezed((1, 1, 0.25))
+    box = box.squeezed((1, 1, _DEPTHS.get(name or "", 1)))
     if not len(rows):
         layout = replace(layout, notice="No row passes the filter.")
     return replace(layout, points=box.place(layout.arranged(everyone[at])), box=box)

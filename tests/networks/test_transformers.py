@@ -201,8 +201,15 @@ def test_an_encoder_shows_probes_and_its_layers_can_precede_a_head(fold):
     )
 
 
-def test_code_named_by_a_model_is_never_run(tmp_path, table):
-    (tmp_path / "config.json").write_text("{}")
-    (tmp_path / "modules.json").write_text('[{"type": "mine.Module", "path": ""}]')
+@pytest.mark.parametrize(
+    ("config", "modules"),
+    [
+        ("{}", '[{"type": "mine.Module", "path": ""}]'),
+        ('{"_attn_implementation": "someone/kernel"}', "[]"),
+    ],
+)
+def test_code_named_by_a_model_is_never_run(tmp_path, table, config, modules):
+    (tmp_path / "config.json").write_text(config)
+    (tmp_path / "modules.json").write_text(modules)
     with pytest.raises(InputError, match="never runs"):
         foldviz.open(tmp_path, data=table)
