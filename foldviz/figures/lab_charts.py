@@ -107,7 +107,7 @@ def sweep_chart(result: SweepResult) -> Chart:
                     places[own] + nudge, found[own], ".", color=palette.CATEGORIES[index], alpha=0.5
                 )
             canvas.level(axes, 0.5)
-            what = "covariance penalty" if result.kind == EMERGENCE else "adversary"
+            what = "penalty" if result.kind == EMERGENCE else "adversary"
             axes.set(
                 title=textwrap.fill(name, 40),
                 xlabel=f"strength of the {what}",

@@ -19,14 +19,18 @@ from foldviz.sources.heads import read_card
 from foldviz.values import digest, plain
 
 EMERGENCE, EVASION = SWEEPS = ("emergence", "evasion")
-DEFAULT_STRENGTHS = {EMERGENCE: (0.0003, 0.001, 0.003, 0.01, 0.03, 0.1), EVASION: (0.03, 0.1, 0.3)}
+DEFAULT_STRENGTHS = {
+    EMERGENCE: (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03),
+    EVASION: (0.03, 0.1, 0.3),
+}
 PROBES = ("linear", "trimmed", "quadratic", "deep")
 KEPT_ACCURACY = 0.85
 
 
 @dataclass(frozen=True)
 class SweepPlan:
-    """A strength weighs the covariance penalty, or the adversary. Every combination is run."""
+    """A strength weighs the adversary, or the covariance penalty and, five times over, the
+    mean penalty. Every combination is run."""
 
     kind: str
     strengths: tuple[float, ...] | None = None
@@ -60,9 +64,11 @@ class SweepPlan:
                 base = replace(
                     base,
                     pressure="a mean and covariance penalty, no target shape",
-                    mean_penalty=0.1,
                 )
-                found += [(one, replace(base, covariance_penalty=one)) for one in strengths]
+                found += [
+                    (one, replace(base, mean_penalty=5 * one, covariance_penalty=one))
+                    for one in strengths
+                ]
                 continue
             for adversary, one in product(self.adversaries, strengths):
                 facing = replace(

@@ -1,8 +1,8 @@
 """Finding a Hugging Face model on this machine, or fetching it, without running its code."""
 
+import fnmatch
 import json
 import re
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -68,30 +68,24 @@ def _download(name: str) -> Path:
     from huggingface_hub import hf_hub_download, model_info
     from tqdm import tqdm
 
+    class Reporter(tqdm):
+        def __init__(self, total: int | None = None, initial: int = 0, **_: Any) -> None:
+            super().__init__(total=total, initial=initial, disable=True)
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += int(n or 0)
+            size = int(self.total or 0)
+            report(f"Downloading {name} ({size / 1e6:,.1f} MB)", self.n >> 10, size >> 10)
+
     report(f"Looking up {name}")
     try:
-        listed = model_info(name, files_metadata=True, timeout=15).siblings or ()
-        sizes = {file.rfilename: file.size or 0 for file in listed}
-        small = [file for file in sizes if any(fnmatch(file, kind) for kind in _SETTINGS)]
-        small = [file for file in small if "/" not in file or file[0].isdigit()]
-        weights = [file for file in sizes if fnmatch(file, "*model*.safetensors")]
-        weights = weights or [file for file in sizes if fnmatch(file, "*_model*.bin")]
+        listed = [file.rfilename for file in model_info(name, timeout=15).siblings or ()]
+        # Numbered folders hold a sentence encoder's parts; the others hold exports.
+        own = [file for file in listed if "/" not in file or file[0].isdigit()]
+        weights = fnmatch.filter(own, "*model*.safetensors") or fnmatch.filter(own, "*_model*.bin")
         # The top-level weights come last: once they are there, the download counts as whole.
-        files = small + sorted(
-            (file for file in weights if "/" not in file or file[0].isdigit()),
-            key=lambda file: "/" not in file,
-        )
-        total, done = sum(sizes[file] for file in files), 0
-
-        class Reporter(tqdm):
-            def __init__(self, *args: Any, **options: Any) -> None:
-                super().__init__(disable=True)
-
-            def update(self, n: float | None = 1) -> None:
-                nonlocal done
-                done += int(n or 0)
-                report(f"Downloading {name} ({total / 1e6:,.0f} MB)", done >> 10, total >> 10)
-
+        files = [file for kind in _SETTINGS for file in fnmatch.filter(own, kind)]
+        files += sorted(weights, key=lambda file: "/" not in file)
         paths = [hf_hub_download(name, file, tqdm_class=Reporter) for file in files]
         return min((Path(path).parent for path in paths), key=lambda folder: len(folder.parts))
     except Exception as error:
