@@ -109,7 +109,7 @@ def sweep_chart(result: SweepResult) -> Chart:
             canvas.level(axes, 0.5)
             what = "penalty" if result.kind == EMERGENCE else "adversary"
             axes.set(
-                title=textwrap.fill(name, 40),
+                title=textwrap.fill(name, max(20, int(0.8 * canvas.columns / len(series)))),
                 xlabel=f"strength of the {what}",
                 ylabel="held-out AUC or accuracy",
                 ylim=(0.4, 1.02),

@@ -24,6 +24,11 @@ class Nuisance:
     spread: Array
     templates: Array | None
 
+    @property
+    def spread_across(self) -> Array:
+        """Like `spread`, but constant where `position` is busy choosing the slot."""
+        return self.position if self.templates is not None else np.full(len(self.position), 0.5)
+
     def slot(self, count: int) -> Array:
         """One of `count` equally likely places for each row."""
         if self.templates is not None and (self.templates.max() + 1) % count == 0:
@@ -34,7 +39,7 @@ class Nuisance:
         """An angle for each row that fills a loop. Stretches overlap a little, because a network
         draws the ends of each inward and would leave gaps."""
         if self.templates is not None and (count := self.templates.max() + 1) >= 6:
-            return 2 * np.pi * (self.templates + 1.7 * self.position) / count
+            return 2 * np.pi * (self.templates + 2.3 * self.position) / count
         return 2 * np.pi * 1.06 * self.position
 
 
@@ -110,7 +115,8 @@ def shell(labels: Array, nuisance: Nuisance) -> Array:
 
 
 def _spokes(cluster: Array, count: int, nuisance: Nuisance) -> Array:
-    angle = 2 * np.pi * cluster / count
+    # Spokes fan out, or a quadratic probe could rank a few tight clusters by luck.
+    angle = 2 * np.pi * (cluster + 0.5 * (nuisance.spread_across - 0.5)) / count
     return (0.7 + 0.7 * nuisance.spread)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
 
 

@@ -118,7 +118,9 @@ class Run:
         if self.scores is None:
             return "diverged"
         if not self.kept:
-            return "dropped the feature"
+            return (
+                "dropped the feature" if self.scores["accuracy"] < 0.6 else "kept it only in part"
+            )
         audit = f"audit: {self.scores['verdict']}" + (f", {self.shape}" if self.shape else "")
         return f"kept it; escaped {listed(self.escaped) or 'no probe'}; {audit}"
 
