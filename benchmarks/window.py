@@ -12,6 +12,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from pyvistaqt import QtInteractor
+from threadpoolctl import threadpool_limits
 
 import foldviz
 from benchmarks.timing import Row, seconds
@@ -67,6 +68,7 @@ def launch():
 
 def opened(study):
 
+    threadpool_limits(1, "blas")  # as `launch` does around its own event loop
     window = foldviz.show(study, block=False)
     settle(window)
     return window

@@ -147,6 +147,7 @@ class Viewport(QWidget):
             if moving and self.scene.thinned is not None:
                 self._rest.start()
         self.plotter.update()
+        self._overlay.update()
 
     def _turn(self, across: float, down: float) -> None:
         tilt = float(np.clip(self.camera.elevation + 0.4 * down, -90, 90))

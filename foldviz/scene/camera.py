@@ -31,6 +31,7 @@ class Label:
     is_title: bool = False
 
 
+@lru_cache(maxsize=4)
 def orientation(camera: Camera) -> Array:
     """Rows: the directions right, up and toward the viewer."""
     turn, tilt = np.radians([camera.azimuth, camera.elevation])

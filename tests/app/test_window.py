@@ -92,6 +92,15 @@ def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
         assert image.size == (1400, 880) and len(image.getcolors(10**6)) > 100
 
 
+def test_axis_labels_follow_a_turn(window, qtbot, monkeypatch):
+    port, cameras = window.views.viewport, []
+    monkeypatch.setattr(
+        "foldviz.app.overlay.axis_labels", lambda _, camera: cameras.append(camera) or []
+    )
+    drag(qtbot, port, [QPoint(30, 200), QPoint(90, 210)])
+    qtbot.waitUntil(lambda: cameras[-1:] == [window.session.view.camera])
+
+
 def test_the_puzzle_opens_on_its_fold(window, shared):
     window.files.open(Options(str(shared / "puzzle")))
     settle(window)
