@@ -12,7 +12,7 @@ from benchmarks.timing import seconds
 from foldviz.geometry.linking import measure_link
 from tests.planting import planted, study_of, two_clouds
 
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def false_alarms():

@@ -102,7 +102,7 @@ class Window(QMainWindow):
         self.docks["Rows"].visibilityChanged.connect(lambda _: self.rows.follow())
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
         model, audit, finding, patch, rows = self.docks.values()
-        self.resizeDocks([audit, patch], [350, 340], Qt.Orientation.Horizontal)
+        self.resizeDocks([audit, patch], [362, 336], Qt.Orientation.Horizontal)
         self.resizeDocks(
             [model, audit, finding, patch, rows], [160, 580, 320, 420, 290], Qt.Orientation.Vertical
         )
