@@ -13,6 +13,8 @@ import time
 import traceback
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from foldviz.errors import Cancelled, InputError
 from foldviz.progress import Progress, listening
 
@@ -23,8 +25,6 @@ _SECONDS_BETWEEN_REPORTS = 0.05
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if hasattr(os, "nice"):
-        os.nice(5)  # the window comes first
     questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
@@ -65,6 +65,8 @@ def serve() -> None:
     threading.Thread(target=receive, daemon=True).start()
     import foldviz.sources  # noqa: F401  Loaded now, while the window is still starting.
 
+    # BLAS threads spin while they wait, and crawl if one must share its core with the window.
+    threadpool_limits(max(1, (os.cpu_count() or 1) - 1), "blas")
     study = None
     while True:
         known: set[str] = set()
