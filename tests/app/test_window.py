@@ -145,8 +145,9 @@ def test_lasso_table_new_feature_undo_and_saving(window, qtbot, tmp_path, monkey
     settle(window)
     chosen = session.view.selection
     assert len(chosen) > 1000 and window.rows.table.selectionModel().hasSelection()
-    window.rows.table.selectRow(7)
-    assert session.view.selection == (7,)
+    table, place = window.rows.table, QPoint(30, 30)
+    qtbot.mouseClick(table.viewport(), LEFT, pos=place)
+    assert session.view.selection == (table.indexAt(place).row(),)
     session.undo()
     window.menus.selection.add_feature("wall")
     settle(window)
