@@ -12,12 +12,13 @@ EXPECTED = {"cycle": "Saturday → Sunday", "sst-2": "The model uses it here"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_commands_snippets_and_links(page, run, tmp_path, monkeypatch):
+def test_commands_snippets_and_links(page, run, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = page.read_text(encoding="utf-8")
     for language, block in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
         if language == "python":
             exec(block, {})
+            capsys.readouterr()
         for line in block.splitlines() if language == "sh" else ():
             status, out, err = run(*shlex.split(line, comments=True)[1:])
             assert status == 0, f"{line}: {err}"
