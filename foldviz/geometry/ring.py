@@ -1,10 +1,12 @@
 """The ring: the label alternates with the angle in a plane, at some harmonic."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from foldviz.geometry.readout import Readout, fit_formula
+from foldviz.geometry.sectors import plane_angles, sector_flaw, sector_numbers, turned
 from foldviz.probes.sample import Sample
 from foldviz.probes.scores import auc
 from foldviz.values import Array
@@ -28,43 +30,28 @@ def harmonic_aucs(angles: Array, labels: Array, sample: Sample) -> Array:
 
 def fit_rings(sample: Sample, plane: Array) -> list[Readout]:
     """A fit for each harmonic from the third up that is about as strong as the strongest."""
-    u, v = (sample.x[sample.train] @ plane).T
-    amplitudes = harmonic_amplitudes(np.arctan2(v, u), sample.y[sample.train])
+    z, labels = sample.x[sample.train], sample.y[sample.train]
+    amplitudes = harmonic_amplitudes(plane_angles(z @ plane), labels)
     strong = np.abs(amplitudes) >= 0.6 * np.abs(amplitudes[1:]).max()
     rings = []
     for harmonic in HARMONICS[strong & (HARMONICS >= 3)][:3].tolist():
-        turn = np.angle(amplitudes[harmonic - 1]) / harmonic
-        rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-
-        def wave(s: Array, k: int = harmonic) -> tuple[Array, Array]:
-            angle = k * np.arctan2(s[1], s[0])
-            slope = -k * np.sin(angle) / (np.square(s).sum(0) + 0.1)
-            return np.cos(angle), slope * np.stack([-s[1], s[0]])
-
-        ring = fit_formula("ring", wave, sample, plane @ rotation)
-        rings.append(
-            replace(ring, harmonic=harmonic, objection=uneven_sectors(ring, sample, harmonic))
-        )
+        start = turned(plane, np.angle(amplitudes[harmonic - 1]) / harmonic)
+        ring = fit_formula("ring", partial(_wave, harmonic), sample, start)
+        points = turned(ring.coordinates(z), -np.pi / (2 * harmonic))  # a crest is mid-sector
+        objection = sector_flaw(points, labels, harmonic) or _circle_flaw(points, harmonic)
+        rings.append(replace(ring, harmonic=harmonic, objection=objection))
     return rings
 
 
-def uneven_sectors(fit: Readout, sample: Sample, harmonic: int) -> str | None:
-    """Stripes read as a ring from a far-off centre, so the label must alternate all the
-    way round."""
-    u, v = fit.coordinates(sample.x[sample.train]).T
-    offset = 0.5 if fit.name == "ring" else 0
-    sector = np.floor(np.arctan2(v, u) * harmonic / np.pi + offset).astype(int) % (2 * harmonic)
-    labels = sample.y[sample.train]
-    sizes = np.bincount(sector, minlength=2 * harmonic)
-    lean = np.bincount(sector, labels - labels.mean(), 2 * harmonic)
-    class_share = np.where(lean > 0, labels.mean(), 1 - labels.mean())
-    if np.any(sizes < 0.15 * class_share * len(labels) / harmonic) or np.any(
-        lean * np.roll(lean, 1) >= 0
-    ):
-        return "the label does not alternate all the way round"
-    radius = np.hypot(u, v)
-    typical = [np.median(radius[sector == at]) for at in range(2 * harmonic)]
+def _wave(harmonic: int, s: Array) -> tuple[Array, Array]:
+    angle = harmonic * plane_angles(s.T)
+    slope = -harmonic * np.sin(angle) / (np.square(s).sum(0) + 0.1)
+    return np.cos(angle), slope * np.stack([-s[1], s[0]])
+
+
+def _circle_flaw(points: Array, harmonic: int) -> str | None:
+    radius, sectors = np.linalg.norm(points, axis=1), sector_numbers(points, harmonic)
+    typical = [np.median(radius[sectors == at]) for at in range(2 * harmonic)]
     hollow = np.mean(radius < 0.4 * np.median(radius)) < 0.15
-    if fit.name == "ring" and (max(typical) > 1.7 * min(typical) or not hollow):
-        return "its clusters do not lie around one circle"
-    return None
+    on_circle = hollow and max(typical) <= 1.7 * min(typical)
+    return None if on_circle else "its clusters do not lie around one circle"

@@ -6,6 +6,7 @@ import numpy as np
 
 from foldviz.geometry.masked import UNEVEN, fit_masked, masked_along
 from foldviz.geometry.naming import fit_links, fit_shapes, judged, leading, simplest
+from foldviz.geometry.parity import without_shadows
 from foldviz.geometry.readout import Readout, best, neighbour_readout, rank, readout
 from foldviz.geometry.subspace import (
     bounded,
@@ -65,9 +66,10 @@ def search_shapes(
     floor = 0.5 + 3 * chance_error(sample.y[sample.validation])
     # A link's shadow can pass for a simpler shape, so narrow layers are always pursued.
     unread = best(found).validation_auc < max(0.8, known_auc - 0.15)
-    others = []
+    others, spans = [], [] if used is None else [used]
     if layer.dimensions <= PURSUIT_LIMIT or (deep and unread):
         flat = layer.flat_axes
+        spans += [flat] if flat.size else []
         found += [neighbour_readout(sample, one) for one in flat_subspaces(sample, flat)]
     if layer.dimensions > PURSUIT_LIMIT and not deep:  # costly here, so only on some promise
         floor = max(floor, linear_auc + 0.03)
@@ -87,7 +89,7 @@ def search_shapes(
     fits += fit_links(sample, found, level, used)
     free = max([*found, *others, *fits, masked], key=lambda one: one.validation_auc)
     level = max(level, free.validation_auc)
-    fits = [judged(fit, level) for fit in fits]
+    fits = without_shadows([judged(fit, level) for fit in fits], sample, spans)
     chosen = masked if masked.objection is None else simplest(fits, sample)
     if chosen is None:
         near = [one for one in found if one.validation_auc >= best(found).validation_auc - 0.01]

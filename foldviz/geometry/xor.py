@@ -3,19 +3,18 @@
 import numpy as np
 
 from foldviz.geometry.readout import Readout, fit_formula, objected
-from foldviz.geometry.ring import uneven_sectors
+from foldviz.geometry.ring import harmonic_amplitudes
+from foldviz.geometry.sectors import plane_angles, sector_flaw, turned
 from foldviz.probes.sample import Sample
 from foldviz.values import Array
 
 
 def fit_xor(sample: Sample, plane: Array) -> Readout:
     """Starts from the turn of `plane` in which the second harmonic lines up with the quadrants."""
-    u, v = (sample.x[sample.train] @ plane).T
-    labels = sample.y[sample.train]
-    turn = np.angle((labels - labels.mean()) @ np.exp(2j * np.arctan2(v, u))) / 2 - np.pi / 4
-    rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-    xor = fit_formula("xor", _product, sample, plane @ rotation)
-    return objected(xor, uneven_sectors(xor, sample, 2))
+    z, labels = sample.x[sample.train], sample.y[sample.train]
+    phase = np.angle(harmonic_amplitudes(plane_angles(z @ plane), labels)[1])
+    xor = fit_formula("xor", _product, sample, turned(plane, phase / 2 - np.pi / 4))
+    return objected(xor, sector_flaw(xor.coordinates(z), labels, 2))
 
 
 def _product(s: Array) -> tuple[Array, Array]:

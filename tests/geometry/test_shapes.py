@@ -18,6 +18,8 @@ from tests.planting import cell_of, planted, study_of
         ("link", 3, 64, Shape("link", None, 3)),
         ("stripes", 0, 64, Shape("unnamed")),
         ("spiral", 0, 16, Shape("unnamed")),
+        ("parity", 3, 32, Shape("unnamed")),
+        ("parity", 4, 16, Shape("unnamed")),
         ("xor", 0, 256, Shape("xor", 2)),
         ("shell", 0, 256, Shape("shell")),
         ("fold", 0, 768, Shape("fold")),
