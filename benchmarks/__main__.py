@@ -16,6 +16,7 @@ BENCHMARKS = {
     "stalls": "window",
     "patch": "models",
     "encoding": "models",
+    "interfaces": "interfaces",
 }
 
 if sys.argv[1:2] == ["--one"]:

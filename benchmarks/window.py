@@ -12,7 +12,6 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from pyvistaqt import QtInteractor
-from threadpoolctl import threadpool_limits
 
 import foldviz
 from benchmarks.timing import Row, seconds
@@ -67,8 +66,6 @@ def launch():
 
 
 def opened(study):
-
-    threadpool_limits(1, "blas")  # as `launch` does around its own event loop
     window = foldviz.show(study, block=False)
     settle(window)
     return window
@@ -171,13 +168,33 @@ def turning():
         )
 
 
-def stalls():
-    """The longest gap between ticks of a 5 ms timer, through a whole investigation."""
+class StallWatch:
+    """Finds the longest gap between the ticks of a 5 ms timer."""
 
-    window, ticks, worst = opened("plain"), [], {}
-    timer = QTimer(interval=5)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start()
+    def __init__(self, window):
+        self.window, self.ticks, self.busy_until = window, [], 0
+        self.timer = QTimer(window, interval=5)
+        self.timer.timeout.connect(self.tick)
+        self.timer.start()
+
+    def tick(self):
+        self.ticks.append(time.perf_counter())
+        if not self.window.session.requests.is_idle:
+            self.busy_until = self.ticks[-1]
+
+    def measure(self, step):
+        """Seconds until every answer has come, and milliseconds of the longest stall."""
+        self.ticks[:] = [start := time.perf_counter()]
+        step()
+        self.busy_until = time.perf_counter()
+        settle(self.window, 600)
+        return self.busy_until - start, 1000 * np.diff(self.ticks).max()
+
+
+def stalls():
+    """Through a whole investigation."""
+    window = opened("plain")
+    watch = StallWatch(window)
     steps = {
         "open": lambda: window.files.open(Options("fold")),
         "type": lambda: window.views.text.setText("Two pies in Peru"),
@@ -189,11 +206,7 @@ def stalls():
         "evidence": lambda: window.show_chart("ladder"),
         "theme": window.menus.actions["Dark theme"].trigger,
     }
-    for name, step in steps.items():
-        ticks[:] = [time.perf_counter()]
-        step()
-        settle(window)
-        worst[name] = 1000 * np.diff(ticks).max()
+    worst = {name: watch.measure(step)[1] for name, step in steps.items()}
     window.show_chart("zoo")
     while not window.status.cancel.isVisible():
         QTest.qWait(10)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,8 @@ def using_device(choice: str) -> Iterator[None]:
 def torch_device(choice: str) -> str:
     if choice not in DEVICES:
         raise unknown("device", choice, DEVICES)
-    if choice == "cpu":
-        return choice
+    if choice == "cpu" or (choice == "auto" and _torch_is_cpu_only()):
+        return "cpu"
     import torch
 
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
@@ -38,6 +39,14 @@ def torch_device(choice: str) -> str:
     if not present[choice]:
         raise InputError(f"torch finds no {choice} device on this machine. Use --device cpu.")
     return choice
+
+
+@cache
+def _torch_is_cpu_only() -> bool:
+    """Its version tells, and saves the second that importing it takes."""
+    from importlib.metadata import version
+
+    return version("torch").endswith("+cpu")
 
 
 class Backend:

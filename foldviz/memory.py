@@ -17,7 +17,7 @@ from foldviz.errors import InputError
 from foldviz.values import digest, encode
 
 # Raise this when a method changes what it returns, so that saved results can be told apart.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 _MOST_PASSING = 24
 _MISSING = object()
 _reordering = threading.Lock()
@@ -36,13 +36,8 @@ class Pending(BaseException):
         key: str,
         lasting: bool,
     ) -> None:
-        self.study, self.method, self.arguments, self.key, self.lasting = (
-            study,
-            method,
-            arguments,
-            key,
-            lasting,
-        )
+        self.study, self.method, self.arguments = study, method, arguments
+        self.key, self.lasting = key, lasting
 
 
 @contextmanager
@@ -95,8 +90,13 @@ class Memory:
         return result
 
 
-def remembered(lasting: bool = True, costly: bool = True) -> Callable[[Method], Method]:
-    """For methods of a `Study`, or functions of one. Names and arguments key the saved results."""
+def remembered(
+    lasting: bool = True, costly: bool | Callable[..., bool] = True
+) -> Callable[[Method], Method]:
+    """For methods of a `Study`, or functions of one. Names and arguments key the saved results.
+
+    The window sends `costly` work to a worker; a function there decides for each question.
+    """
 
     def decorate(method: Method) -> Method:
         signature = inspect.signature(method)
@@ -113,7 +113,7 @@ def remembered(lasting: bool = True, costly: bool = True) -> Callable[[Method], 
             found = study.memory.recall(key, lasting)
             if found is not _MISSING:
                 return found
-            if costly and _deferring.get():
+            if _deferring.get() and (costly(study, **arguments) if callable(costly) else costly):
                 raise Pending(study, recall, arguments, key, lasting)
             with study.working():
                 return study.memory.keep(key, method(study, **arguments), lasting)

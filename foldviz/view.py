@@ -68,6 +68,9 @@ class Camera:
     pan: tuple[float, float] = (0.0, 0.0)
 
 
+RAISED = Camera(25, 22)  # shows a surface's or a loop's depth
+
+
 @value
 class Twin:
     """A second picture beside the first, differing in layer or colour; None means the same."""

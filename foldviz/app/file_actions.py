@@ -14,7 +14,7 @@ from foldviz.app.widgets import save_path
 from foldviz.errors import InputError
 from foldviz.jobs.runners import Job
 from foldviz.options import Options
-from foldviz.sources import open_source
+from foldviz.sources import open_prepared
 from foldviz.storage.saved import SUFFIX, save_as_seen
 from foldviz.study import Study
 from foldviz.view import Twin, View
@@ -131,7 +131,9 @@ class FileActions:
                 adopt(study)
 
         session.requests.cancel_started("analysis")
-        session.requests.start("analysis", Job(open_source, (options,)), arrived, session.complain)
+        session.requests.start(
+            "analysis", Job(open_prepared, (options,)), arrived, session.complain
+        )
 
     def _adopt(self, study: Study, view: View | None) -> None:
         if (

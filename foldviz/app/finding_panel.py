@@ -12,7 +12,7 @@ from foldviz.audit import sentences
 from foldviz.audit.results import Diagnosis
 from foldviz.probes.verdicts import NOT_FOUND
 from foldviz.study import Study
-from foldviz.view import FEATURE, LINK, Axes, Camera, View
+from foldviz.view import FEATURE, LINK, RAISED, Axes, Camera, View
 
 
 class FindingPanel(QWidget):
@@ -152,7 +152,7 @@ class FindingPanel(QWidget):
             overlay=name if on else None,
             axes=Axes(axes if on else FEATURE),
             arrangement=(1, 2, 3),
-            camera=Camera(25, 22) if on else Camera(),
+            camera=RAISED if on else Camera(),
             patch=replace(view.patch, kind=None, setting=()),
         )
         self._show_view()

@@ -31,6 +31,8 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
         raise InputError(f"There is no display to open a window on; {_WITHOUT_A_WINDOW}")
     worker = ProcessRunner()
     worker.start()  # it loads on another core while Qt and VTK load on this one
+    if isinstance(source, Study):
+        source.prepare()
     try:
         application = _application()
         from foldviz.app.window import Window

@@ -75,7 +75,7 @@ def diagnose(
         search.chosen if search.chosen.validation_auc >= search.free.validation_auc else search.free
     )
     if not numeric and leader.validation_auc > record + 0.002:
-        scores = leader.scores[white.test]
+        scores = leader.reader(white.x[white.test])
         cell = judged(
             scores,
             "a probe of its subspace"
@@ -99,7 +99,7 @@ def _with_shape(
     labels, chosen = white.y[white.test], search.chosen
 
     def held_out(readout: Readout) -> float:
-        return auc(readout.scores[white.test], labels)
+        return auc(readout.reader(white.x[white.test]), labels)
 
     name, doubt = chosen.name, None
     level = max(held_out(search.free), diagnosis.cell.nonlinear_auc or 0)

@@ -211,7 +211,7 @@ def _vectors(name: str, cells: Any) -> Array:
     for number, cell in enumerate(cells, 1):
         numbers = cell.strip("[] \n").replace(",", " ").split() if isinstance(cell, str) else cell
         try:
-            rows.append(np.array(numbers, dtype=np.float32).ravel())
+            rows.append(np.asarray(numbers, dtype=np.float32).ravel())
         except ValueError as error:
             raise InputError(
                 f"Column {name!r}, row {number}: the vector is shortened or is not all numbers."
@@ -222,4 +222,4 @@ def _vectors(name: str, cells: Any) -> Array:
             raise InputError(
                 f"Column {name!r}, row {number}: {len(row)} numbers where the others have {width}."
             )
-    return np.stack(rows)
+    return np.concatenate(rows).reshape(len(rows), width)

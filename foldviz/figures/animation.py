@@ -19,20 +19,17 @@ from foldviz.scene.build import build_scene
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
 from foldviz.values import Array
-from foldviz.view import Patch, View
+from foldviz.view import Camera, Patch, View
 
 FRAMES_PER_SECOND = 12
 Frame = Callable[[], Chart]
 
 
-def animation_frames(study: Study, view: View, kind: str) -> list[Frame]:
+def animation_frames(study: Study, view: View, kind: str, other: Study | None) -> list[Frame]:
     if kind in PICTURES:
         view = as_shown(kind, view)
-        cameras = [
-            replace(view.camera, azimuth=view.camera.azimuth + turn)
-            for turn in np.arange(0, 360, 7.5)
-        ]
-        return [partial(view_chart, study, replace(view, camera=camera)) for camera in cameras]
+        chart = view_chart(study, view, other)
+        return [partial(_turned, chart, view.camera, turn) for turn in np.arange(0, 360, 7.5)]
     if kind in ("patch", "relu"):
         sweep = study.sweep_for(view)
         there = np.linspace(sweep.tau.min(), sweep.tau.max(), 37).tolist()
@@ -49,6 +46,11 @@ def animation_frames(study: Study, view: View, kind: str) -> list[Frame]:
             for at in range(len(history))
         ]
     raise InputError(f"{kind} is a still figure. These move: {', '.join(ANIMATED)}.")
+
+
+def _turned(chart: Chart, camera: Camera, degrees: float) -> Chart:
+    looks = {"camera": replace(camera, azimuth=camera.azimuth + degrees), "steady": True}
+    return replace(chart, draw=partial(chart.draw, **looks))
 
 
 def _patch_frame(study: Study, view: View) -> Chart:
@@ -68,7 +70,10 @@ def _patch_frame(study: Study, view: View) -> Chart:
 def _passage(study: Study, view: View) -> Iterator[Frame]:
     def frame(scene: Scene, layer: str) -> Chart:
         return Chart(
-            layer, scene.caption, lambda canvas: draw_scenes(canvas, [scene], view.camera), {}
+            layer,
+            scene.caption,
+            lambda canvas: draw_scenes(canvas, [scene], view.camera, steady=True),
+            {},
         )
 
     previous = None

@@ -45,7 +45,7 @@ def export_figure(
         )
         frames = [
             _pixels(frame(), small)
-            for frame in tracked(animation_frames(study, view, kind), "Drawing frames")
+            for frame in tracked(animation_frames(study, view, kind, other), "Drawing frames")
         ]
         with replacing(path) as scratch:
             write_frames(scratch, frames)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from foldviz.audit.comparison import Difference
 from foldviz.data.archive import read_value
 from foldviz.errors import InputError, reading, unknown
 from foldviz.figures import audit_charts, evidence_charts, lab_charts, patch_charts, shape_charts
-from foldviz.figures.canvas import Canvas, Chart
+from foldviz.figures.canvas import Chart
 from foldviz.figures.names import CHART_KINDS, PICTURES
 from foldviz.figures.picture import draw_scenes
 from foldviz.lab.history import HISTORY, Snapshot
@@ -18,38 +19,23 @@ from foldviz.memory import remembered
 from foldviz.scene.aligning import build_scenes
 from foldviz.sources import source_path
 from foldviz.study import Study
-from foldviz.view import LINK, Axes, View
+from foldviz.view import LINK, RAISED, Axes, Camera, View
 
 
 def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
+    """Its `draw` also takes another `camera`, and `steady`, for the frames of a turn."""
     scenes = build_scenes(study, view, other)
     first, titles = scenes[0], []
     if view.twin is not None:
-        titles = [
-            f"{study.name}, {view.layer}",
-            f"{(other or study).name}, {view.twin.layer or view.layer}",
-        ]
-
-    def draw(canvas: Canvas) -> None:
-        draw_scenes(canvas, scenes, view.camera, titles)
-
-    table = {"row": first.rows} | {
-        name: axis
-        for name, axis in zip(first.box.names, first.box.coordinates(first.points).T, strict=True)
-        if name
-    }
+        twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
+        titles = [f"{study.name}, {view.layer}", twin]
+    axes = zip(first.box.names, first.box.coordinates(first.points).T, strict=True)
+    table = {"row": first.rows} | {name: axis for name, axis in axes if name}
     if view.feature is not None:
         table[view.feature] = study.rows.feature(view.feature).values[first.rows].astype(np.float64)
-    return Chart(
-        "",
-        " ".join(
-            dict.fromkeys(
-                filter(None, (part for scene in scenes for part in (scene.caption, scene.notice)))
-            )
-        ),
-        draw,
-        table,
-    )
+    said = dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice) if part)
+    draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
+    return Chart("", " ".join(said), draw, table)
 
 
 def history_of(study: Study) -> tuple[Snapshot, ...]:
@@ -64,7 +50,11 @@ def as_shown(kind: str, view: View) -> View:
     """The view that a kind of 3-D figure stands for."""
     if kind == "loops":
         return replace(view, axes=Axes(LINK), overlay="loops")
-    return replace(view, overlay="surface") if kind == "surface" else view
+    if kind == "surface":
+        return replace(
+            view, overlay="surface", camera=RAISED if view.camera == Camera() else view.camera
+        )
+    return view
 
 
 CHARTS: dict[str, Callable[[Study, View], Chart]] = {

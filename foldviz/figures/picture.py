@@ -7,94 +7,130 @@ import numpy as np
 
 from foldviz.figures.canvas import Canvas
 from foldviz.scene import palette
-from foldviz.scene.camera import axis_labels, box_edges, orientation, point_size, to_picture
+from foldviz.scene.camera import (
+    axis_labels,
+    box_edges,
+    framing,
+    orientation,
+    point_size,
+    to_picture,
+)
 from foldviz.scene.scene import Legend, Scene
 from foldviz.values import Array
 from foldviz.view import Camera
 
 _DEPTH_SLABS = 16
+_FRONT = _DEPTH_SLABS + 5
 _MARK_SHAPES = {"typed": "D", "handle": "P", "mean": "o"}
 
 
 def draw_scenes(
-    canvas: Canvas, scenes: Sequence[Scene], camera: Camera, titles: Sequence[str] = ()
+    canvas: Canvas,
+    scenes: Sequence[Scene],
+    camera: Camera,
+    titles: Sequence[str] = (),
+    steady: bool = False,
 ) -> None:
     panels = canvas.figure.subplots(1, len(scenes), squeeze=False)[0]
     for at, (axes, scene) in enumerate(zip(panels, scenes, strict=True)):
-        draw_scene(canvas, axes, scene, camera, len(scenes))
+        draw_scene(canvas, axes, scene, camera, len(scenes), steady)
         if titles:
             axes.set_title(palette.shortened(titles[at], 40))
     for legend in dict.fromkeys(scene.legend for scene in scenes):
         show_legend(canvas, panels, legend)
 
 
-def draw_scene(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, panels: int = 1) -> None:
-    from matplotlib.collections import LineCollection, PolyCollection
+def draw_scene(
+    canvas: Canvas, axes: Any, scene: Scene, camera: Camera, panels: int = 1, steady: bool = False
+) -> None:
+    """The box fills the panel, unless the view is zoomed or panned, or must stay `steady` from
+    one frame to the next."""
+    from matplotlib.collections import LineCollection
 
-    theme, box = canvas.theme, scene.box
-    width, height = canvas.figure.get_size_inches() * 72
-    side = min(width / panels, 0.8 * height)
-    edges = to_picture(box_edges(box), camera, box)[..., :2]
+    edges = to_picture(box_edges(scene.box), camera, scene.box)[..., :2]
     axes.add_collection(
-        LineCollection(list(edges), colors=theme.rule, linewidths=canvas.font_size / 14, zorder=0)
+        LineCollection(
+            list(edges), colors=canvas.theme.rule, linewidths=canvas.font_size / 14, zorder=0
+        )
     )
-    points = to_picture(scene.points, camera, box)
-    diameter = 1.15 * point_size(len(points)) * side / 600 * (0.7 if scene.meshes else 1)
-    corners, shades = _faces(scene, camera)
-    # Points and faces are interleaved in slabs, so that loops pass over and under each other.
+    width, height = canvas.figure.get_size_inches() * 72
+    room = np.array([0.98 * width / panels, 0.8 * height])
+    overflowing = scene.marks or scene.points is not scene.base  # a patch can leave the box
+    if steady or overflowing or (camera.zoom, camera.pan) != (Camera.zoom, Camera.pan):
+        # Text keeps its size in a small picture, so there it needs a wider margin.
+        middle, unit = (
+            np.zeros(2),
+            room.min() / 2 / max(1, 0.8 + 8.5 * canvas.font_size / room.min()),
+        )
+    else:
+        middle, unit = framing(scene.box, camera, room, canvas.font_size)
+    low, high = middle - room / 2 / unit, middle + room / 2 / unit
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
+    axes.set_axis_off()
+    diameter = point_size(len(scene.rows)) * room.min() / 520 * (0.7 if scene.meshes else 1)
+    _draw_cloud(axes, scene, camera, diameter)
+    _draw_marks(canvas, axes, scene, camera, diameter)
+    _draw_labels(canvas, axes, scene, camera)
+
+
+def _draw_cloud(axes: Any, scene: Scene, camera: Camera, diameter: float) -> None:
+    """Points and faces are interleaved in slabs, so that loops pass over and under each other."""
+    from matplotlib.collections import PolyCollection
+
+    from foldviz.figures.dots import Dots
+
+    points, (corners, shades) = to_picture(scene.points, camera, scene.box), _faces(scene, camera)
     depths = corners[..., 2].mean(1)
     cuts = np.quantile(depths, np.linspace(0, 1, _DEPTH_SLABS + 1)[1:-1]) if len(depths) else []
-    for slab, (some_points, some_faces) in enumerate(
-        zip(_slabs(points[:, 2], cuts), _slabs(depths, cuts), strict=True)
-    ):
-        if len(some_faces):
-            faces = PolyCollection(
-                list(corners[some_faces, :, :2]),
-                facecolors=shades[some_faces],
-                edgecolors="face",
-                linewidths=0.25,
-                zorder=1 + slab,
-            )
-            axes.add_collection(faces)
-        axes.scatter(
-            *points[some_points, :2].T,
-            s=diameter**2,
-            c=scene.colours[some_points] / 255,
-            linewidths=0,
-            zorder=1.5 + slab,
+    slabs = zip(_slabs(points[:, 2], cuts), _slabs(depths, cuts), strict=True)
+    for slab, (some_points, some_faces) in enumerate(slabs):
+        faces = PolyCollection(
+            corners[some_faces, :, :2],
+            facecolors=shades[some_faces],
+            edgecolors="face",
+            linewidths=0.25,
         )
-    front = {"zorder": _DEPTH_SLABS + 5}
+        dots = Dots(axes, points[some_points, :2], scene.colours[some_points], diameter)
+        for collection, order in ((faces, 1 + slab), (dots, 1.5 + slab)):
+            collection.set(zorder=order, in_layout=False)
+            axes.add_collection(collection, autolim=False)
+
+
+def _draw_marks(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float) -> None:
+    theme = canvas.theme
     if len(scene.selected):
         rings = axes.scatter(
-            *points[scene.selected, :2].T,
+            *to_picture(scene.points[scene.selected], camera, scene.box)[:, :2].T,
             s=(diameter + 1.5) ** 2,
             facecolors="none",
             edgecolors=theme.ink,
             linewidths=0.5,
-            **front,
+            zorder=_FRONT,
         )
         canvas.key(rings, f"selected ({len(scene.selected):,})")
     for mark in scene.marks:
-        place = to_picture(mark.point, camera, box)[:2]
+        place = to_picture(mark.point, camera, scene.box)[:2]
         axes.plot(
             *place,
             _MARK_SHAPES[mark.kind],
             color=theme.ink,
             mec=theme.background,
             ms=0.8 * canvas.font_size,
-            **front,
+            zorder=_FRONT,
         )
-        backing = {"fc": theme.background, "alpha": 0.75, "lw": 0, "pad": 1}
         axes.annotate(
             mark.label,
             place,
             (0, 0.8 * canvas.font_size),
             textcoords="offset points",
             ha="center",
-            bbox=backing,
-            **front,
+            bbox={"fc": theme.background, "alpha": 0.75, "lw": 0, "pad": 1},
+            zorder=_FRONT,
         ).set_in_layout(False)
-    for label in axis_labels(box, camera):
+
+
+def _draw_labels(canvas: Canvas, axes: Any, scene: Scene, camera: Camera) -> None:
+    for label in axis_labels(scene.box, camera):
         axes.annotate(
             label.text,
             label.place,
@@ -103,19 +139,14 @@ def draw_scene(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, panels: 
             ha="center",
             va="center",
             rotation=label.angle,
-            color=theme.ink if label.is_title else theme.muted,
+            color=canvas.theme.ink if label.is_title else canvas.theme.muted,
             size=canvas.font_size * (1 if label.is_title else 0.85),
-            **front,
+            zorder=_FRONT,
         ).set_in_layout(False)
-    # Text keeps its size in a small picture, so there it needs a wider margin.
-    margin = max(1, 0.8 + 8.5 * canvas.font_size / side)
-    reach = margin * max(1, 0.98 * width / panels / side)
-    axes.set(xlim=(-reach, reach), ylim=(-margin, margin), aspect="equal")
-    axes.set_axis_off()
 
 
 def _slabs(depths: Array, cuts: Any) -> list[Array]:
-    order = np.argsort(depths, kind="stable")
+    order = np.argsort(depths)
     return np.split(order, np.searchsorted(depths[order], cuts))
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,13 @@ import numpy as np
 from foldviz.data.delimited import is_number
 from foldviz.errors import InputError
 from foldviz.locations import replacing
+from foldviz.progress import tracked
 from foldviz.study import Study
-from foldviz.values import Array, plain
+from foldviz.values import Array
 
-TABLE_FORMATS = (".csv", ".jsonl", ".parquet")
+_BATCH_ROWS = 20_000
 _MOST_OUTPUTS = 50
+_FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def row_table(study: Study, rows: Sequence[int] | Array) -> dict[str, Array]:
@@ -40,36 +42,64 @@ def write_table(table: Mapping[str, Any], path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix not in TABLE_FORMATS:
         raise InputError(f"{path.name} must end in one of: {', '.join(TABLE_FORMATS)}.")
-    columns = {
-        name: [_whole(cell) for cell in plain(list(column))] for name, column in table.items()
-    }
-    records = zip(*columns.values(), strict=True)
+    import pyarrow
+
+    as_text = _spreadsheet_text if suffix == ".csv" else _valid_text
+    columns = [_arrow_column(column, as_text) for column in table.values()]
+    arrow = pyarrow.table(columns, [as_text(name) for name in table])
     with replacing(path) as scratch:
-        if suffix == ".parquet":
-            import pyarrow.parquet
-
-            pyarrow.parquet.write_table(pyarrow.table(columns), scratch)
-        elif suffix == ".jsonl":
-            with scratch.open("w", encoding="utf-8") as file:
-                file.writelines(
-                    json.dumps(dict(zip(columns, record, strict=True))) + "\n" for record in records
-                )
-        else:
-            with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
-                csv.writer(file).writerows(map(_inert, record) for record in (columns, *records))
+        TABLE_FORMATS[suffix](arrow, scratch)
 
 
-def _whole(cell: Any) -> Any:
-    return (
-        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
-    )
+def _write_csv(arrow: Any, path: Path) -> None:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(arrow.column_names)
+        for batch in _batches(arrow):
+            # Arrow spells numbers several times faster than Python does.
+            spelt = (one if one.type == "bool" else one.cast("string") for one in batch.columns)
+            writer.writerows(zip(*(one.to_numpy(False).tolist() for one in spelt), strict=True))
 
 
-def _inert(cell: Any) -> Any:
+def _write_json_lines(arrow: Any, path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for batch in _batches(arrow):
+            file.writelines(json.dumps(record) + "\n" for record in batch.to_pylist())
+
+
+def _write_parquet(arrow: Any, path: Path) -> None:
+    import pyarrow.parquet
+
+    pyarrow.parquet.write_table(arrow, path)
+
+
+TABLE_FORMATS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
+
+
+def _batches(arrow: Any) -> Iterator[Any]:
+    return tracked(arrow.to_batches(_BATCH_ROWS), "Writing rows")
+
+
+def _arrow_column(column: Any, as_text: Callable[[str], str]) -> Any:
+    """Whole numbers become integers, and NaN an empty cell."""
+    import pyarrow
+
+    cells = np.asarray(column, object if len(column) and isinstance(column[0], str) else None)
+    if cells.dtype == object:
+        return pyarrow.array([as_text(cell) if isinstance(cell, str) else cell for cell in cells])
+    if cells.dtype.kind != "f":
+        return pyarrow.array(cells)
+    known = np.isfinite(cells)
+    cells = np.where(known, cells, 0)
+    whole = np.all((cells == cells.round()) & (np.abs(cells) < 2**53))
+    return pyarrow.array(cells.astype(np.int64) if whole else cells, mask=~known)
+
+
+def _valid_text(text: str) -> str:
+    return text.encode(errors="replace").decode()  # JSON can hold half of a surrogate pair
+
+
+def _spreadsheet_text(text: str) -> str:
     """A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text."""
-    formula = (
-        isinstance(cell, str)
-        and cell.lstrip(" ").startswith(tuple("=+-@\t\r"))
-        and not is_number(cell)
-    )
-    return f"'{cell}" if formula else cell
+    formula = text.lstrip(" ").startswith(_FORMULA_STARTS) and not is_number(text)
+    return _valid_text(f"'{text}" if formula else text)

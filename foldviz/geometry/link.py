@@ -38,6 +38,6 @@ def fit_link(
     # Axes fitted on few rows flatter those rows, so wide layers are judged on the others.
     judged = sample.seen if len(z) > 20 * z.shape[1] else sample.validation
     linking = measure_link(sample.x[judged] @ axes, sample.y[judged], names)
-    scores = link_score(sample.x @ axes, linking.loops or tuple(loops))
-    link = readout("link", sample, axes, np.zeros(axes.shape[1], np.float32), scores)
+    traced, centre = linking.loops or tuple(loops), np.zeros(axes.shape[1], np.float32)
+    link = readout("link", sample, axes, centre, lambda x: link_score(x @ axes, traced))
     return replace(link, linking=linking, objection=linking.reason)

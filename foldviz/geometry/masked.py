@@ -18,12 +18,13 @@ def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tup
     probe = trimmed_probe(sample.x, sample, [each for each in distances if far_out(each).any()])
     centre = np.zeros(1, np.float32)
     if probe is None:
-        nothing = readout("masked", sample, np.eye(sample.x.shape[1], 1), centre, 0 * sample.y)
+        nothing = readout(
+            "masked", sample, np.eye(sample.x.shape[1], 1), centre, lambda x: 0 * x[:, 0]
+        )
         return objected(nothing, UNEVEN), np.zeros(len(sample.y), bool)
     axis = probe.direction[:, None] / (np.linalg.norm(probe.direction) + 1e-12)
-    along = (sample.x @ axis)[:, 0]
-    centre[0] = np.median(along[sample.train])
-    masked = readout("masked", sample, axis, centre, along)
+    centre[0] = np.median(sample.x[sample.train] @ axis)
+    masked = readout("masked", sample, axis, centre, lambda x: x @ axis[:, 0])
     gained = masked.validation_auc >= max(linear_auc + AUC.gap, AUC.linear)
     objection = None if gained else "trimming outliers gains too little"
     return objected(masked, objection), far_out(probe.distance)
@@ -36,7 +37,9 @@ def masked_along(sample: Sample, axis: Array, linear_auc: float) -> tuple[Readou
         axis, along = -axis, -along
     low, middle, high = np.quantile(along[sample.train], [0.25, 0.5, 0.75])
     outliers = np.abs(along - middle) > 4 * (high - low)
-    masked = readout("masked", sample, axis, np.array([middle], np.float32), along)
+    masked = readout(
+        "masked", sample, axis, np.array([middle], np.float32), lambda x: x @ axis[:, 0]
+    )
     blinded = masked.validation_auc >= max(linear_auc + AUC.gap, 0.85) and outliers.any()
     return objected(masked, None if blinded else "no plain direction reads it"), outliers
 

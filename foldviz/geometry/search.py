@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldviz.geometry.fold import fit_fold
 from foldviz.geometry.masked import UNEVEN, fit_masked, masked_along
-from foldviz.geometry.naming import fit_links, fit_shapes, judged, leading, simplest
+from foldviz.geometry.naming import TOLERANCE, fit_links, fit_shapes, judged, leading, simplest
 from foldviz.geometry.parity import without_shadows
 from foldviz.geometry.readout import Readout, best, neighbour_readout, rank, readout
 from foldviz.geometry.subspace import (
@@ -20,6 +21,7 @@ from foldviz.geometry.subspace import (
 from foldviz.geometry.whitened import Whitened
 from foldviz.probes.sample import Sample
 from foldviz.probes.scores import chance_error
+from foldviz.probes.trimmed import WIDE
 from foldviz.values import Array
 
 PURSUIT_LIMIT = 64
@@ -74,7 +76,8 @@ def search_shapes(
     if layer.dimensions > PURSUIT_LIMIT and not deep:  # costly here, so only on some promise
         floor = max(floor, linear_auc + 0.03)
     if max(known_auc, masked.validation_auc, best(found).validation_auc) > floor:
-        others = _refine(sample, found, stacks)
+        if layer.dimensions <= WIDE or not _is_plain_fold(sample, found):
+            others = _refine(sample, found, stacks)
         for axis in leading(found, 1, 2) if masked.objection != UNEVEN else ():
             masked, outliers = max(
                 (masked, outliers),
@@ -99,6 +102,12 @@ def search_shapes(
     return Search(chosen, free, tuple(tried), tuple(found), outliers)
 
 
+def _is_plain_fold(sample: Sample, found: list[Readout]) -> bool:
+    """Whether one axis already reads it so well that no better subspace could unseat the fold."""
+    fold = fit_fold(sample, leading(found, 1, 1)[0])
+    return fold.objection is None and fold.validation_auc >= 1 - TOLERANCE
+
+
 def _refine(sample: Sample, found: list[Readout], stacks: list[Array]) -> list[Readout]:
     """Add better subspaces to `found`, and probes' gradient axes to `stacks`; return the probes."""
     z, y = sample.x[sample.train], sample.y[sample.train]
@@ -108,9 +117,9 @@ def _refine(sample: Sample, found: list[Readout], stacks: list[Array]) -> list[R
     promising = np.column_stack([best(found).axes, *(stack[:, :4] for stack in stacks)])
     probes = []
     for within in (None, np.linalg.qr(promising)[0]):
-        scores, stack = probe_axes(sample, within)
+        reader, stack = probe_axes(sample, within)
         stacks.append(stack)
-        probes.append(readout("unnamed", sample, stack[:, :3], 0 * stack[0, :3], scores))
+        probes.append(readout("unnamed", sample, stack[:, :3], 0 * stack[0, :3], reader))
         sizes = range(1, min(3, stack.shape[1]) + 1)
         found.extend(neighbour_readout(sample, stack[:, :size]) for size in sizes)
     for size in (2, 3) if best(found).validation_auc < 0.97 else ():

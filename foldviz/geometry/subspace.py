@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldviz.geometry.pursuit import telling_subsets
-from foldviz.geometry.readout import Readout, fit_formula, neighbour_readout
+from foldviz.geometry.readout import Reader, Readout, fit_formula, neighbour_readout
 from foldviz.probes.mlp import Mlps, random_mlps, train_mlps
 from foldviz.probes.sample import Sample
 from foldviz.values import Array
@@ -28,9 +28,13 @@ def gradient_axes(gradients: Array, count: int = 8) -> Array:
     return np.linalg.eigh(gradients.T @ gradients)[1][:, ::-1][:, :count].astype(np.float32)
 
 
-def probe_axes(sample: Sample, within: Array | None = None) -> tuple[Array, Array]:
-    """An MLP probe's scores and gradient axes, optionally `within` some axes only."""
-    x = np.clip(sample.x if within is None else sample.x @ within, -8, 8)
+def probe_axes(sample: Sample, within: Array | None = None) -> tuple[Reader, Array]:
+    """An MLP probe and its gradient axes, optionally `within` some axes only."""
+
+    def inputs(z: Array) -> Array:
+        return np.clip(z if within is None else z @ within, -8, 8)
+
+    x = inputs(sample.x[sample.seen])
     probe = train_mlps(
         random_mlps(1, x.shape[1], 64),
         x,
@@ -40,7 +44,7 @@ def probe_axes(sample: Sample, within: Array | None = None) -> tuple[Array, Arra
         most_steps=800,
     )
     axes = gradient_axes(probe.input_gradients(x[sample.train], 0))
-    return probe.scores(x)[0], axes if within is None else within @ axes
+    return lambda z: probe.scores(inputs(z))[0], axes if within is None else within @ axes
 
 
 def grown(sample: Sample, axes: Array) -> Array:
@@ -72,7 +76,7 @@ def sharpened(sample: Sample, start: Readout) -> Readout:
         axes = np.linalg.qr(record.axes)[0].astype(np.float32)
         probe = train_mlps(
             random_mlps(1, axes.shape[1]),
-            sample.x @ axes,
+            sample.x[sample.seen] @ axes,
             sample.labels,
             parts,
             rate=0.06,

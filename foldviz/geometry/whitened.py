@@ -9,7 +9,7 @@ from foldviz.data.splits import stratified_sample
 from foldviz.geometry.pursuit import flat_axes
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.sample import Sample
-from foldviz.probes.trimmed import trimmings
+from foldviz.probes.trimmed import WIDE, far_out, trimmings
 from foldviz.values import Array
 
 MOST_DIMENSIONS = 1024
@@ -37,6 +37,8 @@ class Whitened:
 
     @cached_property
     def trimmings(self) -> list[Array]:
+        if self.dimensions > WIDE and not far_out(np.linalg.norm(self.z, axis=1)).any():
+            return []
         return trimmings(self.z, self.train)
 
 

@@ -64,7 +64,8 @@ class Mlp:
     def run(self, x: Array, start: int = 0, stop: int | None = None) -> Array:
         flat = np.asarray(x, np.float32).reshape(-1, x.shape[-1])
         for at in range(start, len(self.weights) if stop is None else stop):
-            flat = flat @ self.weights[at].T + self.biases[at]
+            flat = flat @ self.weights[at].T
+            flat += self.biases[at]
             if at < len(self.weights) - 1:
                 flat = ACTIVATIONS[self.activation](flat)
         return flat.reshape(*x.shape[:-1], -1)

@@ -150,12 +150,13 @@ class TransformerNetwork:
         tokens = loaded.tokenize(self.texts[rows].tolist(), self.pooling, self.chat)
         # Changing a language model's last token leaves every earlier one as it was.
         last_only = loaded.kind == CAUSAL and self.pooling == "last"
+        captured = self.activations(_layer_names(loaded)[depth])[rows]
         for batch in _batches(tokens):
             checkpoint()
             ids = _ids(loaded, tokens, batch)
             run = blocks.whole_pass(loaded, ids, keep_cache=last_only)
             states, cache = run.states[depth], None
-            known = self.activations(_layer_names(loaded)[depth])[rows[batch]]
+            known = captured[batch]
             drift = np.linalg.norm(_pooled(states, tokens, batch) - known)
             if not drift <= 0.01 * np.linalg.norm(known):
                 raise InputError(

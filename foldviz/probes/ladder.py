@@ -76,8 +76,8 @@ def _squared_activations(climb: Climb) -> Array:
 def _quadratic(climb: Climb) -> Array:
     """On all products of the widest whitened directions, at the best of three strengths."""
     sample, z = climb.sample, climb.white[:, :QUADRATIC_DIMENSIONS]
-    first, second = np.triu_indices(z.shape[1])
-    terms = np.column_stack([z, z[:, first] * z[:, second]])
+    axes = z.T.copy()  # one row an axis, so that each product is of whole rows
+    terms = np.vstack([axes, *(axes[at] * axes[at:] for at in range(len(axes)))]).T
     terms -= terms[sample.train].mean(0)
     terms /= terms[sample.train].std(0) + 1e-6
     targets = np.tile(sample.y[sample.train], (3, 1))

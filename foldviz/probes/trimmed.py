@@ -13,7 +13,7 @@ from foldviz.values import Array
 
 KEPT_SHARE = 0.8
 _ROUNDS = (1, 3, 6, 10, 15, 30)
-_WIDE = 128
+WIDE = 128
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Trimmed:
 
 def trimmings(z: Array, train: slice) -> list[Array]:
     """Every row's Mahalanobis distance after several rounds of label-free trimming."""
-    rounds = _ROUNDS if z.shape[1] <= _WIDE else _ROUNDS[:2]
+    rounds = _ROUNDS if z.shape[1] <= WIDE else _ROUNDS[:2]
     kept, distances = z[train], []
     for done in range(1, rounds[-1] + 1):
         checkpoint()
@@ -39,7 +39,7 @@ def trimmings(z: Array, train: slice) -> list[Array]:
         kept = z[train][_nearest(distance[train])]
         if done in rounds:
             distances.append(distance)
-        if z.shape[1] > _WIDE and not far_out(distance).any():
+        if z.shape[1] > WIDE and not far_out(distance).any():
             break
     return distances
 

@@ -41,8 +41,7 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
         return probe_frame(study, layer, axes.names), ""
     if axes.kind == DIFFERENCE:
         return difference_frame(study, layer, axes.sides), ""
-    small = study.description.layers[layer] <= 512
-    return (quick_principal_axes if small else principal_axes)(study, layer), instead
+    return principal_axes(study, layer), instead
 
 
 def is_fitted_to_labels(study: Study, view: View) -> bool:
@@ -57,12 +56,7 @@ def _some_rows(study: Study, layer: str) -> Array:
     return np.asarray(study.activations(layer)[rows], np.float32)
 
 
-@remembered(lasting=False, costly=False)
-def quick_principal_axes(study: Study, layer: str) -> Frame:
-    return principal_frame(_some_rows(study, layer))
-
-
-@remembered()
+@remembered(costly=lambda study, layer: study.description.layers[layer] > 512)
 def principal_axes(study: Study, layer: str) -> Frame:
     return principal_frame(_some_rows(study, layer))
 

@@ -114,12 +114,13 @@ def _outputs(
 
 
 def _caption(study: Study, view: View, layout: Layout, count: int, patching: bool) -> str:
-    held_out = len(study.rows.split.test)
+    total, held_out = len(study.rows), len(study.rows.split.test)
     which = (
-        f"{count:,} held-out rows"
-        if layout.held_out
-        else f"{count:,} of {len(study.rows):,} rows ({held_out:,} of all are held out)"
+        f"{count:,} of {total:,} rows"
+        if count < total
+        else f"{total:,} rows, {held_out:,} of them held out"
     )
+    which = f"{count:,} held-out rows" if layout.held_out else which
     projection = {
         FEATURE: f"the subspace of {view.feature}",
         LINK: f"the link axes of {view.feature}",

@@ -90,6 +90,23 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
     return labels
 
 
+def framing(box: Box, camera: Camera, room: Array, text_height: float) -> tuple[Array, float]:
+    """The middle and the scale at which the box and its labels just fill `room` (width, height)."""
+    places = [to_picture(box_edges(box), camera, box)[..., :2].reshape(-1, 2)]
+    offsets = [np.zeros_like(places[0])]
+    for label in axis_labels(box, camera):
+        along = np.array([np.cos(np.radians(label.angle)), np.sin(np.radians(label.angle))])
+        ends = np.outer([-1, 1], along) * 0.3 * len(label.text)
+        places.append(np.tile(label.place, (2, 1)))
+        offsets.append((label.outward * label.gap + ends) * text_height)
+    place, offset, unit = np.vstack(places), np.vstack(offsets), float(room.min())
+    for _ in range(8):  # text does not shrink with the rest
+        spread = np.ptp(place * unit + offset, axis=0) + 2.5 * text_height
+        unit *= float((room / spread).min())
+    reached = place + offset / unit
+    return (reached.min(0) + reached.max(0)) / 2, unit
+
+
 def _ticks(low: float, high: float, most: int) -> Array:
     steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10, 20])
     step, margin = steps[(high - low) / steps <= most][0], 0.02 * (high - low)

@@ -101,31 +101,29 @@ def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
         f"{'−' * (sign < 0)}{palette.shortened(followed.title)}",
         scene.box.names[1],
     )
-    box = fit_box(names, grid.reshape(-1, 3), True).squeezed((0.85, 0.6, 0.6))
+
+    def with_heights(points: Array, scores: Array) -> Array:
+        flat = scene.box.coordinates(points)
+        return np.column_stack([flat[:, 0], sign * followed.score(scores), flat[:, 1]])
+
+    step = 1 + len(scene.rows) // 5000  # the box holds the unpatched rows, so no patch moves it
+    unpatched = with_heights(scene.base[::step], study.network.outputs()[scene.rows[::step]])
+    box = fit_box(names, np.vstack([grid.reshape(-1, 3), unpatched]), True)
+    box = box.squeezed((1.1, 0.75, 0.65))
 
     def raised(coordinates: Array) -> Array:
         points = box.place(coordinates).astype(np.float32)
         points[..., 1] = (points[..., 1] + box.half[1]) * view.relief - box.half[1]
         return points
 
-    def lifted(points: Array, scores: Array) -> Array:
-        flat = scene.box.coordinates(points)
-        return raised(np.column_stack([flat[:, 0], sign * followed.score(scores), flat[:, 1]]))
-
     marks = []
     for mark in scene.marks:
+        setting = () if view.patch.scope == SELECTED else view.patch.setting
         typed = study.patched(
-            replace(
-                view,
-                patch=replace(
-                    view.patch,
-                    scope=TYPED,
-                    setting=() if view.patch.scope == SELECTED else view.patch.setting,
-                ),
-            )
+            replace(view, patch=replace(view.patch, scope=TYPED, setting=setting))
         )
-        marks.append(replace(mark, point=lifted(mark.point[None], typed.after)[0]))
-    points = lifted(scene.points, outputs)
+        marks.append(replace(mark, point=raised(with_heights(mark.point[None], typed.after))[0]))
+    points = raised(with_heights(scene.points, outputs))
     notice = (
         "Height is the model's own logit: each row's, and on the surface the mean of patched rows."
     )

@@ -67,3 +67,9 @@ def open_source(options: Options) -> Study:
     if suffix in (*TABLE_SUFFIXES, ".pbtxt"):
         return open_text_file(path, options)
     raise InputError(f"foldviz cannot open {suffix or 'such'} files ({path}).")
+
+
+def open_prepared(options: Options) -> Study:
+    study = open_source(options)
+    study.prepare()
+    return study

@@ -45,4 +45,5 @@ class Study(Patching):
             self.name, self.network, self.rows.with_feature(name, rows), None, self.device
         )
         study.bookmarks, study.view = self.bookmarks, self.view
+        study.prepare()
         return study

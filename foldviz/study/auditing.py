@@ -17,7 +17,7 @@ from foldviz.parallel import each_result
 from foldviz.probes.complexity import Complexity
 from foldviz.probes.grid import LayerProbes, probe_layer
 from foldviz.progress import report
-from foldviz.study.state import Output, StudyState, output_names
+from foldviz.study.state import Output, StudyState, output_names, shared_across_depths
 from foldviz.values import Array
 
 
@@ -67,6 +67,7 @@ class Auditing(StudyState):
         )
 
     @remembered()
+    @shared_across_depths
     def evidence(self, layer: str, feature: str, deep: bool = True) -> Evidence:
         """The probe ladder, bootstrap intervals, controls, spectra and gating."""
         diagnosis = self.diagnose(layer, feature, deep=deep)
@@ -80,6 +81,7 @@ class Auditing(StudyState):
         return cross_validate(self.bench(layer), self._index(feature), diagnosis)
 
     @remembered()
+    @shared_across_depths
     def complexity(self, layer: str, feature: str, deep: bool = True) -> Complexity:
         diagnosis = self.diagnose(layer, feature, deep=deep)
         return measure_complexity(

@@ -18,13 +18,14 @@ from foldviz.patching.site import Site, thinned
 from foldviz.patching.sweep import Sweep, sweep
 from foldviz.patching.use import Use, measure_use
 from foldviz.study.auditing import Auditing
-from foldviz.study.state import Output, output_names
+from foldviz.study.state import Output, output_names, shared_across_depths
 from foldviz.values import Array
 from foldviz.view import Camera, Colour, View
 
 
 class Patching(Auditing):
     @remembered()
+    @shared_across_depths
     def subspace(
         self,
         layer: str,
@@ -41,6 +42,7 @@ class Patching(Auditing):
         return feature_subspace(self.bench(layer), self.probes(layer), index, diagnosis)
 
     @remembered()
+    @shared_across_depths
     def frame(
         self, layer: str, feature: str, output: tuple[str, ...] | None = None, deep: bool = True
     ) -> Frame:
@@ -82,6 +84,7 @@ class Patching(Auditing):
         return self.sweep_on(layer, feature, kind, output_names(output), deep, taus, ids, text)
 
     @remembered()
+    @shared_across_depths
     def sweep(
         self, layer: str, feature: str, kind: str, output: tuple[str, ...] | None, deep: bool
     ) -> Sweep:
@@ -123,6 +126,7 @@ class Patching(Auditing):
         )
 
     @remembered()
+    @shared_across_depths
     def use(
         self, layer: str, feature: str, output: tuple[str, ...] | None = None, deep: bool = True
     ) -> Use:
@@ -149,6 +153,7 @@ class Patching(Auditing):
         )
 
     @remembered()
+    @shared_across_depths
     def circuit(
         self, layer: str, feature: str, output: tuple[str, ...] | None = None, deep: bool = True
     ) -> Circuit | None:
@@ -159,6 +164,7 @@ class Patching(Auditing):
         )
 
     @remembered()
+    @shared_across_depths
     def surface(
         self, layer: str, feature: str, output: tuple[str, ...] | None = None, deep: bool = True
     ) -> Surface:

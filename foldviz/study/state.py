@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
-from typing import Any
+from functools import cached_property, wraps
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from foldviz.data.labels import Classes, classes_of
 from foldviz.data.rows import Rows
 from foldviz.devices import using_device
 from foldviz.errors import InputError, unknown
-from foldviz.memory import METHOD_VERSION, Memory, remembered
+from foldviz.memory import METHOD_VERSION, Memory, Method, remembered
 from foldviz.networks.outputs import Followed, follow, own_output
 from foldviz.networks.protocol import Description, Network
 from foldviz.networks.stored import StoredNetwork
@@ -34,13 +34,8 @@ class StudyState:
         options: Options | None = None,
         device: str = "auto",
     ) -> None:
-        self.name, self.network, self.rows, self.options, self.device = (
-            name,
-            network,
-            rows,
-            options,
-            device,
-        )
+        self.name, self.network, self.rows = name, network, rows
+        self.options, self.device = options, device
         self.key = digest(
             METHOD_VERSION, network.description.key, network.description.outputs, rows.fingerprint()
         )
@@ -93,6 +88,10 @@ class StudyState:
     def parts(self) -> tuple[Array, Array, Array]:
         """The training, validation and held-out rows that probes use."""
         return sampled_parts(self.rows)
+
+    def prepare(self) -> None:
+        """Work out now what a window reads at once, so that its own thread need not."""
+        _ = self.parts, self.accuracies
 
     def working(self) -> AbstractContextManager[None]:
         return using_device(self.device)
@@ -152,6 +151,19 @@ class StudyState:
     @remembered(lasting=False, costly=False)
     def classes(self, column: str) -> Classes:
         return classes_of(self.rows.column(column))
+
+
+def shared_across_depths(method: Method) -> Method:
+    """Where a deeper search has nothing to add, the deep answer is the ordinary one."""
+
+    @wraps(method)
+    def answer(study: Any, **arguments: Any) -> Any:
+        cell = arguments["layer"], arguments["feature"], arguments.get("output")
+        if arguments["deep"] and not study.diagnose(*cell, deep=False).can_go_deeper:
+            return getattr(study, method.__name__)(**arguments | {"deep": False})
+        return method(study, **arguments)
+
+    return cast(Method, answer)
 
 
 def output_names(output: Output) -> tuple[str, ...] | None:
