@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet
 import torch
+from threadpoolctl import threadpool_limits
 
 import foldviz
 from benchmarks.timing import seconds
@@ -153,7 +154,8 @@ def interfaces():
         write_model(folder, *shape)
         for interface in (in_python, on_the_command_line, in_the_window):
             os.environ["FOLDVIZ_CACHE"] = tempfile.mkdtemp(dir=folder)
-            measured.append(interface())
+            with threadpool_limits():  # which undoes the window's own limit afterwards
+                measured.append(interface())
         yield f"\n| {size} | Python | Command line | Window | Its longest stall |\n{'| --- ' * 5}|"
         python, command, window = measured
         for name, (taken, stall) in window.items():

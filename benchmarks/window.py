@@ -12,12 +12,13 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtTest import QTest
 from pyvistaqt import QtInteractor
+from threadpoolctl import threadpool_limits
 
 import foldviz
 from benchmarks.timing import Row, seconds
 from foldviz.options import Options
 from foldviz.scene.picking import inside
-from foldviz.view import Filter, Twin
+from foldviz.view import Axes, Filter, Twin
 from tests.app.conftest import settle
 
 BARE = """
@@ -66,6 +67,7 @@ def launch():
 
 
 def opened(study):
+    threadpool_limits(1, "blas")  # as `launch` does around its own event loop
     window = foldviz.show(study, block=False)
     settle(window)
     return window
@@ -144,7 +146,16 @@ def turning():
             session.update("camera", camera=replace(session.view.camera, azimuth=20 + 2 * frame))
 
         ours, points = frame_time(port.plotter, turn, 40), port.scene.points
-        rest = frame_time(port.plotter, lambda _, port=port: port._redraw(moving=False), 3)
+        watch = StallWatch(window)
+        everything = np.flatnonzero(points[:, 0] > 0).tolist()
+        steps = {
+            "filling in": lambda: QTest.qWait(1500),
+            "selecting half": lambda port=port, rows=everything: port.picked.emit(rows, False),
+            "listing them": window.list_selection,
+            "isolating them": window.menus.selection.isolate,
+            "new axes": lambda session=session: session.update(axes=Axes(), filter=Filter()),
+        }
+        worst = {name: watch.measure(step)[1] for name, step in steps.items()}
         hover, _ = seconds(lambda port=port: port._row_at(port.rect().center().toPointF()), 5)
         lasso, _ = seconds(
             lambda points=points: inside(points, np.array([[0, 0], [1, 0], [0, 1.0]])), 3
@@ -162,8 +173,8 @@ def turning():
             target,
             "ms",
             (
-                f"whole at rest {rest:.0f} ms, hover {1000 * hover:.0f} ms, lasso "
-                f"{1000 * lasso:.0f} ms"
+                f"hover {1000 * hover:.0f} ms, lasso {1000 * lasso:.0f} ms; stalls: "
+                + ", ".join(f"{name} {gap:.0f}" for name, gap in worst.items())
             ),
         )
 

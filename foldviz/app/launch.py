@@ -1,8 +1,11 @@
 """Starting the window, or saying in a sentence why it cannot start."""
 
+import gc
 import os
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -16,8 +19,8 @@ from foldviz.study import Study
 _WITHOUT_A_WINDOW = "foldviz audit, figure, report and save work without one."
 _INSTALL = (
     "On Debian or Ubuntu: sudo apt-get install libgl1 libegl1 libgl1-mesa-dri libxcb-cursor0 "
-    "libxcb-icccm4 "
-    "libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 libxkbcommon-x11-0 libdbus-1-3"
+    "libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0 "
+    "libxkbcommon-x11-0 libdbus-1-3"
 )
 _open_windows: list[Any] = []
 
@@ -34,8 +37,9 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
     if isinstance(source, Study):
         source.prepare()
     try:
-        application = _application()
-        from foldviz.app.window import Window
+        with _sparing_the_collector():
+            application = _application()
+            from foldviz.app.window import Window
     except (ImportError, InputError) as error:
         worker.kill()
         raise InputError(f"The window cannot start: {error}. {_INSTALL}") from error
@@ -57,6 +61,21 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
     return window
 
 
+@contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """Libraries' objects live for ever. Scanning them slows the start, and later stalls the window
+    for a fifth of a second at a time."""
+    first_time, enabled = "foldviz.app.window" not in sys.modules, gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if first_time:
+            gc.freeze()
+        if enabled:
+            gc.enable()
+
+
 def _application() -> Any:
     os.environ.setdefault("QT_API", "pyside6")
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
@@ -65,14 +84,8 @@ def _application() -> Any:
 
     def instead_of_aborting(kind: QtMsgType, *_: Any) -> None:
         if kind == QtMsgType.QtFatalMsg:
-            print(
-                (
-                    "foldviz: The display cannot be reached, or a system library is missing. "
-                    f"{_INSTALL}"
-                ),
-                file=sys.stderr,
-                flush=True,
-            )
+            problem = "The display cannot be reached, or a system library is missing."
+            print(f"foldviz: {problem} {_INSTALL}", file=sys.stderr, flush=True)
             os._exit(2)
 
     if QApplication.instance() is not None:
@@ -84,10 +97,8 @@ def _application() -> Any:
     wanted.setVersion(3, 2)
     wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
     context.setFormat(wanted)
-    usable = context.create() and (
-        context.format().majorVersion(),
-        context.format().minorVersion(),
-    ) >= (3, 2)
+    made = context.create()
+    usable = made and (context.format().majorVersion(), context.format().minorVersion()) >= (3, 2)
     qInstallMessageHandler(usual)
     if not usable:
         raise InputError(f"this display has no OpenGL 3.2 ({_WITHOUT_A_WINDOW[:-1]})")

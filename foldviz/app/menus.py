@@ -87,7 +87,11 @@ class Menus:
         session.changed.connect(lambda: twin.setChecked(session.view.twin is not None))
         session.themed.connect(lambda: dark.setChecked(session.theme is DARK))
         self.view.addSeparator()
-        self.view.addActions([dock.toggleViewAction() for dock in window.docks.values()])
+        rows = window.docks["Rows"]
+        listing = add(
+            self.view, "Table of ro&ws", lambda: rows.setVisible(rows.isHidden()), "", True
+        )
+        rows.visibilityChanged.connect(listing.setChecked)
 
         add(self.selected, "&Find rows", window.find_rows, "Ctrl+F")
         add(self.selected, "&Lasso", self._toggle_lasso, "Ctrl+L", True)

@@ -1,5 +1,6 @@
 """Choosing a source and its table, with a preview of what each column was taken for."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, QTimer
@@ -26,7 +27,10 @@ from foldviz.jobs.runners import Job
 from foldviz.networks.mlp import ACTIVATIONS
 from foldviz.networks.pretrained import POOLINGS
 from foldviz.options import Options
+from foldviz.sources import model_options
 from foldviz.sources.preview import Preview, preview_table
+
+_PROMPT = "Choose a model, and its table of rows is shown here."
 
 
 def path_row(field: QLineEdit, parent: QWidget, files: bool = True) -> QLayout:
@@ -83,6 +87,7 @@ class OpenDialog(QDialog):
             "chat": QCheckBox("Chat template"),
             "untrained": QCheckBox("Random weights"),
         }
+        self._settings: dict[str, QWidget] = {**self.texts, **self.choices, **self.switches}
         self.buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel
         )
@@ -126,6 +131,7 @@ class OpenDialog(QDialog):
         chosen = {name: choice.value for name, choice in self.choices.items()}
         chosen |= {name: field.text().strip() or None for name, field in self.texts.items()}
         chosen |= {name: box.isChecked() for name, box in self.switches.items()}
+        chosen = {name: one for name, one in chosen.items() if self._settings[name].isEnabled()}
         if self.preview is not None:  # only what the user changed is pinned down
             chosen |= {
                 role: choice.value or NONE
@@ -151,9 +157,12 @@ class OpenDialog(QDialog):
         return Options(self.source.text().strip(), self.data.text().strip() or None)
 
     def _changed(self) -> None:
-        self.buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(
-            bool(self.source.text().strip())
-        )
+        source, applying = self._paths().source, ["device"]
+        with suppress(OSError, RuntimeError):  # half-typed, it may be no possible path
+            applying += model_options(source)
+        self.buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(bool(source))
+        for name, widget in self._settings.items():
+            widget.setEnabled(name in applying)
         self._pause.start()
 
     def done(self, result: int) -> None:
@@ -163,7 +172,7 @@ class OpenDialog(QDialog):
 
     def _read(self) -> None:
         paths = self._asked = self._paths()
-        self._show(None, "Reading…" if paths.source or paths.data else "")
+        self._show(None, "Reading…" if paths.source or paths.data else _PROMPT)
 
         def answer(preview: Preview | None, status: str = "") -> None:
             if self._asked is paths:

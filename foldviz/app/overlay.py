@@ -14,7 +14,7 @@ from foldviz.scene.scene import Legend, Scene
 if TYPE_CHECKING:
     from foldviz.app.viewport import Viewport
 
-MOST_RINGED = 200
+MOST_RINGED, LABEL_HEIGHT = 200, 12
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
@@ -58,7 +58,8 @@ class Overlay(QWidget):
         for label in axis_labels(scene.box, port.camera):
             painter.save()
             painter.translate(
-                port.to_widget(label.place) + QPointF(*(label.outward * [1, -1] * label.gap * 12))
+                port.to_widget(label.place)
+                + QPointF(*(label.outward * [1, -1] * label.gap * LABEL_HEIGHT))
             )
             painter.rotate(-label.angle)
             painter.setPen(QColor(port.theme.ink if label.is_title else port.theme.muted))

@@ -46,7 +46,7 @@ class PatchPanel(QWidget):
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderPressed.connect(self._slide)
         self.tau = label(wrap=False)
-        self.tau.setFixedWidth(66)
+        self.tau.setFixedSize(66, 22)  # so that a new τ does not lay the whole window out again
         self.reset = button(
             "Reset", lambda: session.set_patch(setting=()), "Back to the unpatched model (Ctrl+R)"
         )

@@ -12,6 +12,7 @@ from PySide6.QtCore import (
     QPersistentModelIndex,
     QSignalBlocker,
     Qt,
+    Signal,
 )
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -24,7 +25,7 @@ from PySide6.QtWidgets import (
 
 from foldviz.app.session import Session
 from foldviz.app.view_tab import ViewTab
-from foldviz.app.widgets import Choice, TextBox, column, label, row, tip
+from foldviz.app.widgets import Choice, TextBox, column, row, tip
 from foldviz.scene.palette import shortened
 from foldviz.scene.selecting import OUTCOMES
 from foldviz.values import Array
@@ -60,25 +61,20 @@ class RowsModel(QAbstractTableModel):
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
         cell = self.columns[index.column()][1][self.rows[index.row()]]
-        text = (
-            shortened(cell, 500)
-            if isinstance(cell, str)
-            else ""
-            if np.isnan(cell)
-            else f"{cell:.8g}"
-        )
+        if isinstance(cell, str):
+            text = shortened(cell, 500)
+        else:
+            text = "" if np.isnan(cell) else f"{cell:.8g}"
         return text if role == Qt.ItemDataRole.DisplayRole else tip(text)
 
 
 class RowsPanel(QWidget):
+    counted = Signal(str)
+
     def __init__(self, session: Session, views: ViewTab, selection_menu: QMenu) -> None:
         super().__init__()
-        self._session, self._views, self.model, self.table = (
-            session,
-            views,
-            RowsModel(),
-            QTableView(wordWrap=False),
-        )
+        self._session, self._views = session, views
+        self.model, self.table = RowsModel(), QTableView(wordWrap=False)
         self.search = TextBox(placeholderText="Search…", clearButtonEnabled=True)
         self.regex, self.only_selected = QCheckBox("Regex"), QCheckBox("Selected only")
         self.labels = Choice("Filter by label", lambda chosen: self._filter(label=chosen))
@@ -91,7 +87,7 @@ class RowsPanel(QWidget):
             [("Any answer", None), *((name.capitalize(), name) for name in OUTCOMES)]
         )
         self.parts.offer([("Default rows", None), ("Held-out rows", True), ("All rows", False)])
-        self.count, actions = label(role="muted", wrap=False), QPushButton("Selection")
+        actions = QPushButton("Selection")
         actions.setMenu(selection_menu)
         self.table.setModel(self.model)
         self.table.setAccessibleName("Rows")
@@ -102,15 +98,9 @@ class RowsPanel(QWidget):
         for header in (self.table.verticalHeader(), self.table.horizontalHeader()):
             header.setHighlightSections(False)
             header.setSectionsClickable(False)
-        filters = row((self.labels, 1), (self.outcomes, 1), (self.parts, 1), actions)
-        self.setLayout(
-            column(
-                row((self.search, 1), self.regex, self.only_selected, self.count),
-                filters,
-                (self.table, 1),
-                margin=8,
-            )
-        )
+        choices = ((choice, 2) for choice in (self.labels, self.outcomes, self.parts))
+        filters = row((self.search, 3), self.regex, *choices, self.only_selected, actions)
+        self.setLayout(column(filters, (self.table, 1), margin=8))
         self._selection: tuple[int, ...] | None = None
         self._following = False
         self.search.textChanged.connect(lambda text: self._filter("search", search=text))
@@ -177,7 +167,7 @@ class RowsPanel(QWidget):
             )
             if places:
                 self.table.scrollTo(self.model.index(places[0], 0))
-        self.count.setText(f"{len(rows):,} listed, {len(view.selection):,} selected")
+        self.counted.emit(f"Rows: {len(rows):,} listed, {len(view.selection):,} selected")
         self._following = False
 
     def _filter(self, gesture: str | None = None, **changes: Any) -> None:

@@ -5,13 +5,20 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, QVariantAnimation, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QFocusEvent,
+    QGuiApplication,
+    QKeyEvent,
+    QMouseEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 
-from foldviz.app.overlay import MOST_RINGED, Overlay
+from foldviz.app.overlay import LABEL_HEIGHT, MOST_RINGED, Overlay
 from foldviz.scene.aligning import glided
-from foldviz.scene.camera import magnification, orientation, point_size, to_picture
+from foldviz.scene.camera import magnification, orientation, picture_unit, point_size, to_picture
 from foldviz.scene.drawing import Drawing
 from foldviz.scene.palette import LIGHT, Theme, rgb
 from foldviz.scene.picking import inside, point_at
@@ -48,13 +55,18 @@ class Viewport(QWidget):
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plotter.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._drawing, self._overlay = Drawing(self.plotter), Overlay(self)
+        if QGuiApplication.platformName() == "xcb":
+            # Otherwise every frame blends the whole window, which software OpenGL does slowly.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         self._pressed = self._last = QPointF()
         self._gesture: str | None = None
         self._picture: Array | None = None
         self._colours: Array = np.zeros((0, 3), np.uint8)
         self._glide_from: Scene | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(lambda: self._redraw(moving=self._gesture is not None))
+        self._rest.timeout.connect(self._fill_in)
+        self.plotter.frameSwapped.connect(self._fill_in, Qt.ConnectionType.QueuedConnection)
         self._glide = QVariantAnimation(self)
         self._glide.setKeyValues([(0.0, 0.0), (1.0, 1.0)])
         self._glide.setDuration(_GLIDE_MS)
@@ -67,6 +79,10 @@ class Viewport(QWidget):
     @property
     def is_gliding(self) -> bool:
         return self._glide.state() == QVariantAnimation.State.Running
+
+    @property
+    def is_whole(self) -> bool:
+        return self._drawing.is_whole
 
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
@@ -87,7 +103,7 @@ class Viewport(QWidget):
                 self._glide_to(0.0)
                 return
             self._drawing.set_points(scene.points, self._colours, scene.thinned)
-        self._redraw(moving=True)
+        self._redraw()
 
     def show_message(self, message: str) -> None:
         self.message = message
@@ -96,11 +112,13 @@ class Viewport(QWidget):
     def set_camera(self, camera: Camera) -> None:
         if camera != self.camera:
             self.camera, self._picture = camera, None
-            self._redraw(moving=True)
+            self._redraw()
 
     def shut_down(self) -> None:
         self._glide.stop()
         self._rest.stop()
+        self.plotter.frameSwapped.disconnect(self._fill_in)
+        self._drawing.close()
         self.plotter.close()
 
     def to_widget(self, place: Array) -> QPointF:
@@ -111,7 +129,7 @@ class Viewport(QWidget):
 
     @property
     def _unit(self) -> float:
-        return min(self.width(), self.height()) / 2
+        return picture_unit(min(self.width(), self.height()), LABEL_HEIGHT)
 
     def _from_widget(self, point: QPointF) -> Array:
         return np.array([point.x() - self.width() / 2, self.height() / 2 - point.y()]) / self._unit
@@ -133,21 +151,21 @@ class Viewport(QWidget):
             self._drawing.set_points(
                 glided(self._glide_from, self.scene, share), self._colours, self.scene.thinned
             )
-            self._redraw(moving=True)
+            self._redraw()
 
-    def _redraw(self, moving: bool) -> None:
+    def _redraw(self) -> None:
         if self.scene is not None:
             ratio = self.devicePixelRatioF()
             self._drawing.aim(
-                self.camera,
-                self.scene.box,
-                (round(self.width() * ratio), round(self.height() * ratio)),
-                moving,
+                self.camera, self.scene.box, self.height() * ratio, self._unit * ratio
             )
-            if moving and self.scene.thinned is not None:
-                self._rest.start()
+            self._rest.start()
         self.plotter.update()
         self._overlay.update()
+
+    def _fill_in(self) -> None:
+        if not self._rest.isActive() and self._drawing.fill_in():
+            self.plotter.update()
 
     def _turn(self, across: float, down: float) -> None:
         tilt = float(np.clip(self.camera.elevation + 0.4 * down, -90, 90))
@@ -164,10 +182,15 @@ class Viewport(QWidget):
         x, y = (about + (self.camera.pan - about) * zoom / self.camera.zoom).round(4).tolist()
         self.turned.emit(replace(self.camera, zoom=zoom, pan=(x, y)))
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Show, QEvent.Type.DevicePixelRatioChange):
+            self._redraw()  # what was filled in may be gone
+        return super().event(event)
+
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.plotter.setGeometry(self.rect())
         self._overlay.setGeometry(self.rect())
-        self._redraw(moving=True)
+        self._redraw()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = self._last = event.position()
@@ -191,7 +214,7 @@ class Viewport(QWidget):
             self.hovered.emit(self._row_at(event.position()), event.globalPosition().toPoint())
         elif self._gesture == "lasso":
             self.lasso.append(event.position())
-            self._redraw(moving=True)
+            self._overlay.update()
         elif self._gesture == "handle" and self.scene is not None:
             shift = (
                 np.array([step.x(), -step.y(), 0])
@@ -222,7 +245,7 @@ class Viewport(QWidget):
         ):
             found = self._row_at(self._pressed)
             self.picked.emit([] if found is None else [found], adding)
-        self._redraw(moving=True)
+        self._overlay.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom(1.0015 ** event.angleDelta().y(), self._from_widget(event.position()))

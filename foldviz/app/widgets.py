@@ -22,6 +22,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+_MENU_KEYS = (Qt.Key.Key_B, Qt.Key.Key_D, Qt.Key.Key_E, Qt.Key.Key_F)
+
 
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
     """`role` picks a look from the style sheet."""
@@ -60,7 +62,8 @@ class TextBox(QLineEdit):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            if event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.key() in b"BDEF":
+            control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            if control and event.key() in _MENU_KEYS:
                 return False
         return super().event(event)
 

@@ -30,6 +30,8 @@ from foldviz.locations import RESOURCES
 from foldviz.scene.palette import DARK, LIGHT, Theme
 
 _Side = Qt.DockWidgetArea
+_MOVABLE = QDockWidget.DockWidgetFeature.DockWidgetMovable
+_CLOSABLE = QDockWidget.DockWidgetFeature.DockWidgetClosable
 
 
 class Window(QMainWindow):
@@ -37,20 +39,14 @@ class Window(QMainWindow):
         super().__init__()
         self.session = session = Session(Requests(first_worker))
         self.files, self.menus = FileActions(session, self), Menus(self)
-        self.views, self.charts, self.lab = (
-            ViewTab(session),
-            ChartsTab(session, self.export),
-            LabTab(session, self.files),
-        )
-        self.model, self.grid = (
-            ModelPanel(session, self.files.open, self.files.browse),
-            GridPanel(session),
-        )
+        self.views = ViewTab(session)
+        self.charts = ChartsTab(session, self.export)
+        self.lab = LabTab(session, self.files)
+        self.model = ModelPanel(session, self.files.open, self.files.browse)
+        self.grid = GridPanel(session)
         self.finding = FindingPanel(session, self.show_chart, lambda: self.show_chart(None))
-        self.patch, self.rows = (
-            PatchPanel(session),
-            RowsPanel(session, self.views, self.menus.selected),
-        )
+        self.patch = PatchPanel(session)
+        self.rows = RowsPanel(session, self.views, self.menus.selected)
         self.tour, self.status = Tour(session, self.show_chart), Status(session)
         self.errors: Banner = Banner("error", button("Dismiss", lambda: self.errors.hide()))
         self.tabs = QTabWidget(documentMode=True)
@@ -86,25 +82,17 @@ class Window(QMainWindow):
         for title, panel, side in panels:
             dock = self.docks[title] = QDockWidget(title, self)
             dock.setWidget(panel)
-            features = QDockWidget.DockWidgetFeature
-            dock.setFeatures(
-                features.DockWidgetMovable
-                | (
-                    features.DockWidgetClosable
-                    if title == "Rows"
-                    else features.NoDockWidgetFeatures
-                )
-            )
+            dock.setFeatures(_MOVABLE | _CLOSABLE if panel is self.rows else _MOVABLE)
             self.addDockWidget(side, dock)
         self.setCorner(Qt.Corner.BottomRightCorner, right)
-        self.setCorner(Qt.Corner.BottomLeftCorner, left)
         self.docks["Rows"].hide()
+        self.rows.counted.connect(self.docks["Rows"].setWindowTitle)
         self.docks["Rows"].visibilityChanged.connect(lambda _: self.rows.follow())
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
         model, audit, finding, patch, rows = self.docks.values()
         self.resizeDocks([audit, patch], [362, 336], Qt.Orientation.Horizontal)
         self.resizeDocks(
-            [model, audit, finding, patch, rows], [160, 580, 320, 420, 290], Qt.Orientation.Vertical
+            [model, audit, finding, patch, rows], [140, 600, 320, 420, 250], Qt.Orientation.Vertical
         )
 
     def show_chart(self, kind: str | None) -> None:

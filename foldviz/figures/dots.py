@@ -29,14 +29,14 @@ class Dots(PathCollection):
             offset_transform=axes.transData,
             transform=IdentityTransform(),
         )
-        self._places, self._colours, self._diameter = places, colours, diameter
+        self._panel, self._places, self._colours, self._diameter = axes, places, colours, diameter
 
     def draw(self, renderer: Any) -> None:
         stamped = isinstance(renderer, RendererAgg) and len(self._places) >= _FEWEST_STAMPED
         if not stamped or renderer.width * renderer.height > _MOST_PIXELS:
             super().draw(renderer)
             return
-        pixels, area = self.axes.transData.transform(self._places), self.axes.bbox
+        pixels, area = self._panel.transData.transform(self._places), self._panel.bbox
         x, y = pixels.T
         shown = np.flatnonzero((x > area.x0) & (x < area.x1) & (y > area.y0) & (y < area.y1))
         if not len(shown):

@@ -12,6 +12,7 @@ from foldviz.scene.camera import (
     box_edges,
     framing,
     orientation,
+    picture_unit,
     point_size,
     to_picture,
 )
@@ -57,11 +58,7 @@ def draw_scene(
     room = np.array([0.98 * width / panels, 0.8 * height])
     overflowing = scene.marks or scene.points is not scene.base  # a patch can leave the box
     if steady or overflowing or (camera.zoom, camera.pan) != (Camera.zoom, Camera.pan):
-        # Text keeps its size in a small picture, so there it needs a wider margin.
-        middle, unit = (
-            np.zeros(2),
-            room.min() / 2 / max(1, 0.8 + 8.5 * canvas.font_size / room.min()),
-        )
+        middle, unit = np.zeros(2), picture_unit(room.min(), canvas.font_size)
     else:
         middle, unit = framing(scene.box, camera, room, canvas.font_size)
     low, high = middle - room / 2 / unit, middle + room / 2 / unit
@@ -85,7 +82,7 @@ def _draw_cloud(axes: Any, scene: Scene, camera: Camera, diameter: float) -> Non
     slabs = zip(_slabs(points[:, 2], cuts), _slabs(depths, cuts), strict=True)
     for slab, (some_points, some_faces) in enumerate(slabs):
         faces = PolyCollection(
-            corners[some_faces, :, :2],
+            list(corners[some_faces, :, :2]),
             facecolors=shades[some_faces],
             edgecolors="face",
             linewidths=0.25,

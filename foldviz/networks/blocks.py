@@ -82,16 +82,23 @@ def starting_from(loaded: Pretrained, depth: int, states: Tensor, tupled: bool) 
 
 @contextmanager
 def only_tokens(loaded: Pretrained, tokens: list[int] | None) -> Iterator[None]:
-    """Within this, a language model gives the logits of `tokens` alone, unless that is None.
+    """Within this, a language model gives the logits of `tokens` alone, or of all if that is None.
 
-    The whole vocabulary would cost more than the last few blocks together.
+    The whole vocabulary costs more than the last few blocks together.
     """
-    if tokens is None:
+    if loaded.kind != CAUSAL:
         yield
         return
-    head = loaded.model.get_output_embeddings()
-    weight, bias = head.weight[tokens], None if head.bias is None else head.bias[tokens]
-    head.forward = lambda states: torch.nn.functional.linear(states, weight, bias)
+    head, chosen = loaded.model.get_output_embeddings(), slice(None) if tokens is None else tokens
+    weight, bias = head.weight[chosen], 0 if head.bias is None else head.bias[chosen]
+
+    def read(states: Tensor) -> Tensor:
+        # On a CPU this order is faster, and a lone row is given only one thread.
+        rows = states.flatten(0, -2)
+        logits = (weight @ (rows.repeat(2, 1) if len(rows) == 1 else rows).T).T[: len(rows)]
+        return (logits + bias).unflatten(0, states.shape[:-1])
+
+    head.forward = read
     try:
         yield
     finally:

@@ -129,6 +129,9 @@ def load(checkpoint: Checkpoint) -> Pretrained:
         )
     limit = min(limit, getattr(config, "max_position_embeddings", limit), 8192)
     model.to(torch_device(checkpoint.device)).eval().requires_grad_(False)
+    for weights in model.parameters():
+        if weights.data_ptr() % 8:  # mapped from a file at an odd offset, they multiply slowly
+            weights.data = weights.data.clone()
     return Pretrained(kind, model, blocks, config, tokenizer, limit, pooling)
 
 

@@ -105,15 +105,16 @@ class TransformerNetwork:
             answers = token_logits(loaded, answers, self.tokens)
         return replace(self, texts=np.array(texts, object), captured=layers, answers=answers)
 
-    def next_tokens(self, layer: str, rows: Array, edit: Edit) -> dict[str, float]:
-        """The likeliest next tokens in the whole vocabulary, averaged over `rows`."""
+    def next_tokens(self, layer: str, rows: Array, edit: Edit) -> tuple[Array, dict[str, float]]:
+        """The outputs, and the likeliest next tokens in the whole vocabulary, over all `rows`."""
         whole = replace(self, tokens=None)
         whole._passes = self._passes
-        chances = probabilities(whole.resume(layer, rows, edit)[0]).mean(0)
+        logits = whole.resume(layer, rows, edit)[0]
+        self._passes = whole._passes
+        chances = probabilities(logits).mean(0)
         top = np.argsort(-chances)[:TRACKED_TOKENS].tolist()
-        return dict(
-            zip(token_names(load(self.checkpoint), top), chances[top].tolist(), strict=True)
-        )
+        names = token_names(load(self.checkpoint), top)
+        return logits[:, self.tokens], dict(zip(names, chances[top].tolist(), strict=True))
 
     def _resumed(self, layer: str, rows: Array, changes: Any) -> Iterator[tuple[Array, slice, Any]]:
         """Outputs (versions, batch, outputs), with `changes` added to the layer's token states."""

@@ -6,9 +6,7 @@ import numpy as np
 
 from foldviz.data.cache import Plan
 from foldviz.errors import InputError
-from foldviz.networks.pretrained import (
-    Pretrained,
-)
+from foldviz.networks.pretrained import Pretrained
 from foldviz.progress import tracked
 from foldviz.values import Array
 

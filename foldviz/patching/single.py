@@ -23,7 +23,6 @@ def patch_once(site: Site, rows: Array, edit: Edit | None) -> Patched:
     network, before = site.network, site.network.outputs()[rows]
     if edit is None:
         return Patched(rows, before, before)
-    likeliest = None
     if isinstance(network, TransformerNetwork) and network.description.output_kind == TOKENS:
-        likeliest = network.next_tokens(site.layer, rows, edit)
-    return Patched(rows, before, site.run(rows, edit)[0], likeliest)
+        return Patched(rows, before, *network.next_tokens(site.layer, rows, edit))
+    return Patched(rows, before, site.run(rows, edit)[0])

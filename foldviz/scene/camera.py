@@ -90,6 +90,11 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
     return labels
 
 
+def picture_unit(side: float, text_height: float) -> float:
+    """A picture unit's length. Text keeps its size, so a small picture needs a wider margin."""
+    return side / 2 / max(1, 0.8 + 8.5 * text_height / side)
+
+
 def framing(box: Box, camera: Camera, room: Array, text_height: float) -> tuple[Array, float]:
     """The middle and the scale at which the box and its labels just fill `room` (width, height)."""
     places = [to_picture(box_edges(box), camera, box)[..., :2].reshape(-1, 2)]

@@ -13,6 +13,7 @@ from foldviz.values import Array
 from foldviz.view import Camera
 
 _DEPTH = 200.0
+_INSTALMENT = 110_000  # points that software OpenGL uploads and draws in about 50 ms
 
 
 class Cloud:
@@ -52,12 +53,11 @@ class Cloud:
         if not np.array_equal(colours, self._colours):  # any write makes VTK upload them again
             self._mesh.point_data["colours"][:] = self._colours = colours
 
-    def show(self, visible: bool, size: float) -> None:
-        self.actor.visibility = visible and self.count > 0
-        self.actor.prop.point_size = size
-
 
 class Drawing:
+    """A large cloud is drawn thinned. At rest, `fill_in` adds the rest of it a frame at a time,
+    over what is already there, so that no one frame holds the window up."""
+
     def __init__(self, plotter: Any) -> None:
         self._plotter = plotter
         plotter.enable_parallel_projection()
@@ -68,50 +68,79 @@ class Drawing:
         self._frame = plotter.add_mesh(
             self._edges, lighting=False, reset_camera=False, render=False
         )
-        self._whole, self._thin = Cloud(plotter), Cloud(plotter)
+        self._first, self._instalments = Cloud(plotter), list[Cloud]()
         self._mesh_actors: list[Any] = []
-        self._waiting: tuple[Array, Array] | None = None
         self._box: Box | None = None
-        self._thinned = False
-        self._count = 0
+        self._rest: list[tuple[Array, Array]] = []
+        self._count = self._added = 0
+        self._is_drawn = False
+        self._observer = plotter.renderer.AddObserver("EndEvent", self._note_drawn)
+
+    @property
+    def is_whole(self) -> bool:
+        return self._added == len(self._rest)
+
+    def close(self) -> None:
+        self._plotter.renderer.RemoveObserver(self._observer)
 
     def set_theme(self, theme: Theme) -> None:
         self._plotter.set_background(theme.background)
         self._frame.prop.color = theme.rule
 
     def set_scene(self, scene: Scene | None) -> None:
-        self._frame.visibility, meshes = scene is not None, scene.meshes if scene else ()
         if scene is None:
-            for cloud in (self._whole, self._thin):
-                cloud.show(False, 1)
+            self._box = None
+            self.set_points(np.zeros((0, 3)), np.zeros((0, 3)), None)
         elif scene.box is not self._box:
             self._box, self._edges.points[:] = scene.box, box_edges(scene.box).reshape(-1, 3)
         for actor in self._mesh_actors:
             self._plotter.remove_actor(actor, render=False, reset_camera=False)
-        self._mesh_actors = [self._add(mesh) for mesh in meshes]
+        self._mesh_actors = [self._add(mesh) for mesh in (scene.meshes if scene else ())]
+        self._start_afresh()
 
     def set_points(self, points: Array, colours: Array, thinned: Array | None) -> None:
-        """With `thinned`, the whole cloud is uploaded only when it is next shown."""
-        self._thinned, self._count, self._waiting = (
-            thinned is not None,
-            len(points),
-            (points, colours),
-        )
+        self._count, self._rest = len(points), []
         if thinned is not None:
-            self._thin.update(points[thinned], colours[thinned])
+            parts = -(-len(points) // _INSTALMENT)
+            self._rest = [(points[at::parts], colours[at::parts]) for at in range(parts)]
+            points, colours = points[thinned], colours[thinned]
+        self._first.update(points, colours)
 
-    def aim(self, camera: Camera, box: Box, size: tuple[int, int], moving: bool) -> None:
-        """`size` is the picture's, in device pixels."""
-        thin = moving and self._thinned
-        if not thin and self._waiting is not None:
-            self._whole.update(*self._waiting)
-            self._waiting = None
-        shown, hidden = (self._thin, self._whole) if thin else (self._whole, self._thin)
-        shown.show(
-            True,
-            max(1.0, point_size(self._count) * min(size) / 600 * (0.7 if self._mesh_actors else 1)),
-        )
-        hidden.show(False, 1)
+    def fill_in(self) -> bool:
+        """Make the next frame add an instalment. False if none is left, or the last frame has not
+        been drawn yet."""
+        if self.is_whole or not self._is_drawn:
+            return False
+        if self._added == len(self._instalments):
+            self._instalments.append(Cloud(self._plotter))
+        cloud = self._instalments[self._added]
+        cloud.update(*self._rest[self._added])
+        cloud.actor.prop.point_size = self._first.actor.prop.point_size
+        self._show_only([cloud.actor], over_last_frame=True)
+        self._added += 1
+        return True
+
+    def _start_afresh(self) -> None:
+        shown = [self._frame] * (self._box is not None) + [self._first.actor] * (self._count > 0)
+        self._show_only(shown + self._mesh_actors, over_last_frame=False)
+        self._added = 0
+
+    def _show_only(self, shown: list[Any], over_last_frame: bool) -> None:
+        clouds = (cloud.actor for cloud in (self._first, *self._instalments))
+        for actor in (self._frame, *self._mesh_actors, *clouds):
+            actor.SetVisibility(any(actor is one for one in shown))
+        self._plotter.renderer.SetPreserveColorBuffer(over_last_frame)
+        self._plotter.renderer.SetPreserveDepthBuffer(over_last_frame)
+        self._is_drawn = False
+
+    def _note_drawn(self, *_: Any) -> None:
+        self._is_drawn = True
+
+    def aim(self, camera: Camera, box: Box, height: float, unit: float) -> None:
+        """The picture's `height`, and the length of its `unit`, are in device pixels."""
+        self._start_afresh()
+        diameter = point_size(self._count) * unit / 300 * (0.7 if self._mesh_actors else 1)
+        self._first.actor.prop.point_size = max(1.0, diameter)
         right, up, toward = orientation(camera)
         scale = magnification(camera, box)
         focus = -(camera.pan[0] * right + camera.pan[1] * up) / scale
@@ -119,7 +148,7 @@ class Drawing:
         lens.SetFocalPoint(*focus)
         lens.SetPosition(*(focus + _DEPTH * toward))
         lens.SetViewUp(*up)
-        lens.SetParallelScale(size[1] / min(size) / scale)
+        lens.SetParallelScale(height / 2 / unit / scale)
         lens.SetClippingRange(1, 2 * _DEPTH)
 
     def _add(self, mesh: Mesh) -> Any:

@@ -16,7 +16,7 @@ from foldviz.sources.transformers import open_pretrained
 from foldviz.storage.saved import SUFFIX, load_study
 from foldviz.study import Study
 
-_TENSOR_SUFFIXES = (".pt", ".pth", ".bin", ".ckpt", ".safetensors", *ARRAY_SUFFIXES)
+_WEIGHT_SUFFIXES = (".pt", ".pth", ".bin", ".ckpt", ".safetensors")
 
 
 def source_path(source: str) -> Path:
@@ -25,6 +25,19 @@ def source_path(source: str) -> Path:
     if source in bundled_models() and not (path.is_dir() and weights_in(path)):
         return MODELS / source
     return path
+
+
+def _holds_transformer(folder: Path) -> bool:
+    return (folder / "config.json").is_file() or (folder / "adapter_config.json").is_file()
+
+
+def model_options(source: str) -> tuple[str, ...]:
+    """Which of the options that describe a model can apply to a source, going by its name."""
+    path = source_path(source)
+    if source.startswith("hf:") or _holds_transformer(path):
+        return ("pooling", "chat", "adapter", "untrained")
+    is_head = weights_in(path) or path.suffix.lower() in _WEIGHT_SUFFIXES
+    return ("encoder", "encoder_layers", "activation") if is_head else ()
 
 
 def check_options(options: Options) -> None:
@@ -48,7 +61,7 @@ def open_source(options: Options) -> Study:
     if options.source.startswith("hf:"):
         return open_pretrained(options.source.removeprefix("hf:"), options)
     if path.is_dir():
-        if (path / "config.json").is_file() or (path / "adapter_config.json").is_file():
+        if _holds_transformer(path):
             return open_pretrained(str(path.resolve()), options)
         found = weights_in(path) or next(path.glob("*projector_config.*"), None)
         if found is None:
@@ -61,7 +74,7 @@ def open_source(options: Options) -> Study:
         if replace(options, device="auto", pin=()) != Options(options.source):
             raise InputError("A saved study has its own rows and model; open it without options.")
         return load_study(path, options.device)
-    if suffix in _TENSOR_SUFFIXES:
+    if suffix in (*_WEIGHT_SUFFIXES, *ARRAY_SUFFIXES):
         tensors = list_arrays(path)
         return (open_head if holds_weights(tensors) else open_arrays)(path, tensors, options)
     if suffix in (*TABLE_SUFFIXES, ".pbtxt"):

@@ -14,7 +14,9 @@ def settle(window, seconds=120):
         assert time.monotonic() < deadline, "the window never settled"
         QApplication.processEvents()
         time.sleep(0.01)
-        busy = not window.session.requests.is_idle or window.views.viewport.is_gliding
+        port = window.views.viewport
+        drawing = port.is_gliding or (port.isVisible() and not port.is_whole)
+        busy = drawing or not window.session.requests.is_idle
         calm = 0 if busy else calm + 1
 
 

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -99,6 +100,38 @@ def test_axis_labels_follow_a_turn(window, qtbot, monkeypatch):
     )
     drag(qtbot, port, [QPoint(30, 200), QPoint(90, 210)])
     qtbot.waitUntil(lambda: cameras[-1:] == [window.session.view.camera])
+
+
+def on_screen(port):
+    """What the display really shows of a viewport, as (height, width, 3)."""
+    corner = port.mapToGlobal(QPoint())
+    shot = port.screen().grabWindow(0, corner.x(), corner.y(), port.width(), port.height())
+    return np.array(Image.fromqpixmap(shot).convert("RGB"), int)
+
+
+def test_a_large_cloud_is_filled_in_on_screen_exactly_as_if_drawn_at_once(window):
+    chance = np.random.default_rng(0)
+    window.session.open(
+        study_of(chance.standard_normal((300_000, 3)), chance.integers(2, size=300_000))
+    )
+    settle(window)
+    port = window.views.viewport
+    scene, filled = port.scene, on_screen(port)
+
+    def drawn(**changes):
+        port.show_scene(replace(scene, thinned=None, **changes))
+        settle(window)
+        return on_screen(port)
+
+    thin = {name: getattr(scene, name)[scene.thinned] for name in ("points", "colours")}
+    assert np.mean(filled != drawn()) < 0.002 < 0.05 < np.mean(filled != drawn(**thin))
+
+
+def test_control_keys_in_a_text_box(window, qtbot):
+    window.focus_text()
+    qtbot.keyClicks(window.views.text, "one two")
+    qtbot.keyClick(window.views.text, Qt.Key.Key_Backspace, Qt.KeyboardModifier.ControlModifier)
+    assert window.views.text.text() == "one "
 
 
 def test_the_puzzle_opens_on_its_fold(window, shared):
@@ -217,6 +250,8 @@ def test_the_open_dialog_previews_and_overrides_columns(window, qtbot):
     dialog = OpenDialog(window.session, window, "Open", "fold", "example:reviews")
     qtbot.waitUntil(lambda: dialog.preview is not None, timeout=30_000)
     assert dialog.options() == Options("fold", "example:reviews") and dialog.table.rowCount() == 20
+    assert dialog.choices["activation"].isEnabled() and not dialog.choices["pooling"].isEnabled()
+    dialog.choices["pooling"].select("last")  # left over from another source, it does not count
     dialog.roles["group"].select("topic")
     dialog.features.item(2).setCheckState(Qt.CheckState.Unchecked)
     assert dialog.options() == Options(
