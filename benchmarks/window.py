@@ -208,7 +208,7 @@ def stalls():
     watch = StallWatch(window)
     steps = {
         "open": lambda: window.files.open(Options("fold")),
-        "type": lambda: window.views.text.setText("Two pies in Peru"),
+        "type": lambda: window.views.live_text.box.setText("Two pies in Peru"),
         "surface": window.finding.buttons["surface"].click,
         "layer": lambda: window.session.go_to_layer("input"),
         "loops": window.views.controls.loops.click,

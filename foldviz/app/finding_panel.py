@@ -107,10 +107,8 @@ class FindingPanel(QWidget):
 
     def _show(self, diagnosis: Diagnosis) -> None:
         cell, session = diagnosis.cell, self._session
-        if (cell.layer, cell.feature) != (
-            session.view.layer,
-            session.view.feature,
-        ) or session.study is None:
+        place = session.view.layer, session.view.feature
+        if (cell.layer, cell.feature) != place or session.study is None:
             return
         self._diagnosis = diagnosis
         self.headline.setText(sentences.headline(cell))
@@ -124,19 +122,7 @@ class FindingPanel(QWidget):
         ):
             figure.setText(f"{found.value:.2f}" if found else "")
             caption.setText(f"{name} {cell.metric}" if found else "")
-        runnable, shape = session.study.is_runnable, cell.shape.name if cell.shape else ""
-        offered = {
-            "fold": ["surface", "relu"] * runnable,
-            "ring": ["harmonics"],
-            "xor": ["harmonics"],
-            "link": ["loops", "link"],
-        }.get(shape, [])
-        offered += ["evidence"] * bool(cell.linear and cell.rank) + [
-            "deeper"
-        ] * diagnosis.can_go_deeper
-        offered += ["power"] * (cell.verdict == NOT_FOUND and cell.rank > 0) + ["outliers"] * bool(
-            diagnosis.outliers is not None and len(diagnosis.outliers)
-        )
+        offered = _next_steps(diagnosis, session.study.is_runnable)
         for name, one in self.buttons.items():
             one.setVisible(name in offered)
         if session.view.deep:
@@ -163,6 +149,22 @@ class FindingPanel(QWidget):
                 selection=tuple(self._diagnosis.outliers.tolist()), camera=Camera(zoom=0.25)
             )
             self._show_view()
+
+
+def _next_steps(diagnosis: Diagnosis, runnable: bool) -> set[str]:
+    cell, shape = diagnosis.cell, diagnosis.shape.name if diagnosis.shape else None
+    applies = {
+        "evidence": cell.linear and cell.rank,
+        "surface": shape == "fold" and runnable,
+        "relu": shape == "fold" and runnable,
+        "harmonics": shape in ("ring", "xor"),
+        "loops": shape == "link",
+        "link": shape == "link",
+        "outliers": diagnosis.outliers is not None and len(diagnosis.outliers),
+        "deeper": diagnosis.can_go_deeper,
+        "power": cell.verdict == NOT_FOUND and cell.rank,
+    }
+    return {name for name in applies if applies[name]}
 
 
 def _cell_key(view: View) -> object:

@@ -22,20 +22,11 @@ class ModelPanel(QWidget):
             "Bundled and recent models", lambda options: self._choose(options, open_source)
         )
         self.summary, self.notes = label(), label(role="muted")
-        top = row(
-            (self.models, 1),
-            button(
-                "Open…",
-                browse,
-                (
-                    "Open a model, stored activations or a saved study. You can also drop one on "
-                    "the window."
-                ),
-            ),
-        )
-        self.setLayout(
-            column(top, self.summary, (scrolling(holding(column(self.notes, None))), 1), margin=8)
-        )
+        hint = "Open a model, stored activations or a saved study, or drop one on the window."
+        top = row((self.models, 1), button("Open…", browse, hint))
+        self._notes_area = scrolling(holding(column(self.notes, None)))
+        self._notes_area.hide()
+        self.setLayout(column(top, self.summary, (self._notes_area, 100), None, margin=8))
         session.opened.connect(self._fill)
         self._fill()
 
@@ -55,4 +46,5 @@ class ModelPanel(QWidget):
         self.models.offer(options).select(study and study.options)
         if study is not None:
             self.summary.setText(study.description.summary)
+            self._notes_area.setVisible(bool(study.notes))
             self.notes.setText("\n".join(shortened(note, 400) for note in study.notes[:40]))

@@ -47,11 +47,7 @@ class Overlay(QWidget):
             )
             place = _CENTRED if port.scene is None else Qt.AlignmentFlag.AlignBottom
             painter.setPen(QColor(port.theme.ink))
-            painter.drawText(
-                area,
-                place | Qt.TextFlag.TextWordWrap,
-                port.message or (port.scene.notice if port.scene else ""),
-            )
+            painter.drawText(area, place | Qt.TextFlag.TextWordWrap, port.message)
 
     def _axes(self, painter: QPainter, scene: Scene) -> None:
         port = self._viewport

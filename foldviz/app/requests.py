@@ -5,25 +5,22 @@ when it meets one that is missing, a worker computes it and the function is run 
 """
 
 import inspect
-import traceback
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
-from foldviz.errors import Cancelled, InputError
-from foldviz.jobs.runners import Job, ProcessRunner, ThreadRunner
+from foldviz.app.lane import Handler, Lane, Task, logged
+from foldviz.errors import Cancelled
+from foldviz.jobs.runners import Job, ProcessRunner
 from foldviz.memory import Pending, deferring
-from foldviz.progress import Progress
 
 # Workers serve these channels first, and break off the later ones to do so.
 URGENT = ("text", "scene", "bars", "finding", "rows", "curve")
-_GRACE_MS = 600
 _SAME_FRAME_SECONDS = 0.003
-Handler = Callable[[Any], None]
 
 
 @dataclass
@@ -37,18 +34,6 @@ class Ask:
     pending: Pending | None = None
 
 
-@dataclass
-class Lane:
-    """A worker, the thread that waits on it, and what it is doing."""
-
-    process: ProcessRunner = field(default_factory=ProcessRunner)
-    waiter: ThreadPoolExecutor = field(default_factory=partial(ThreadPoolExecutor, 1))
-    runner: ProcessRunner | ThreadRunner | None = None
-    pending: Pending | None = None
-    progress: Progress | None = None
-    ticket: int = 0
-
-
 class Requests(QObject):
     progressed = Signal(object)
     _arrived = Signal(object)
@@ -56,25 +41,18 @@ class Requests(QObject):
     def __init__(self, first_worker: ProcessRunner | None = None) -> None:
         super().__init__()
         self._threads = {name: ThreadPoolExecutor(1) for name in ("scene", "facts", "paint")}
-        self._lanes = {
-            "analysis": Lane(first_worker or ProcessRunner()),
-            "text": Lane(),
-            "files": Lane(),
-            "lab": Lane(),
-        }
+        self._lanes = dict(analysis=Lane(first_worker), text=Lane(), files=Lane(), lab=Lane())
+        for lane in self._lanes.values():
+            lane.progressed.connect(self._announce)
+            lane.freed.connect(self._dispatch)
         self._asks: dict[str, Ask] = {}
         self._running: set[str] = set()
-        self._queued: dict[str, list[tuple[Job, Handler, Handler, Handler | None]]] = {
-            name: [] for name in self._lanes
-        }
         self._generation, self._closed = 0, False
         self._arrived.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
     def is_idle(self) -> bool:
-        return not (
-            self._asks or self._running or any(lane.runner for lane in self._lanes.values())
-        )
+        return not (self._asks or self._running or any(lane.task for lane in self._lanes.values()))
 
     def ask(
         self,
@@ -96,28 +74,22 @@ class Requests(QObject):
         self, lane: str, job: Job, done: Handler, fail: Handler, watch: Handler | None = None
     ) -> None:
         """Run a job once; `watch` is given its partial results."""
-        self._queued[lane].append((job, done, fail, watch))
+        self._lanes[lane].queue.append(Task(job, done, fail, watch))
         self._dispatch()
 
     def cancel(self, *lanes: str) -> None:
-        """Stop these lanes, or all. A worker that does not answer in time is killed."""
+        """Stop these lanes, or all."""
         for name in lanes or self._lanes:
-            lane, dropped, self._queued[name] = self._lanes[name], self._queued[name], []
-            for channel, ask in list(self._asks.items()):
-                if ask.pending is not None and _lane_for(ask.pending) == name:
-                    self._asks.pop(channel).fail(Cancelled())
-            for _, _, fail, _ in dropped:
-                fail(Cancelled())
-            if lane.runner is not None:
-                lane.runner.cancel()
-                QTimer.singleShot(_GRACE_MS, self, partial(self._insist, lane, lane.ticket))
+            for channel in self._waiting_on(name):
+                self._asks.pop(channel).fail(Cancelled())
+            self._lanes[name].cancel()
 
     def cancel_started(self, name: str) -> None:
         """Stop a lane's one-off jobs, but not what panels are waiting for."""
-        self._queued[name].clear()
         lane = self._lanes[name]
-        if lane.runner is not None and lane.pending is None:
-            lane.runner.cancel()
+        lane.queue.clear()
+        if lane.task is not None and lane.task.pending is None:
+            lane.interrupt()
 
     def start_afresh(self) -> None:
         """Drop everything asked of the old study, so that no stale answer is ever shown."""
@@ -128,21 +100,13 @@ class Requests(QObject):
     def close(self) -> None:
         self._closed = True
         for lane in self._lanes.values():
-            if lane.runner is not None:
-                lane.runner.kill()
-            lane.process.kill()
-        for pool in (*self._threads.values(), *(lane.waiter for lane in self._lanes.values())):
+            lane.close()
+        for pool in self._threads.values():
             pool.shutdown(cancel_futures=True)
-        for lane in self._lanes.values():  # one may have started in the meantime
-            lane.process.kill()
 
     def _call(self, call: Callable[[], None]) -> None:
         if not self._closed:
             call()
-
-    def _insist(self, lane: Lane, ticket: int) -> None:
-        if lane.runner is not None and lane.ticket == ticket:
-            lane.runner.kill()
 
     def _attempt(self, channel: str) -> None:
         if channel in self._running or self._closed:
@@ -164,7 +128,7 @@ class Requests(QObject):
                     for answer in answers if inspect.isgenerator(answers) else [answers]:
                         self._arrived.emit(partial(deliver, answer))
             except (Pending, Exception) as error:
-                outcome = _logged(error)
+                outcome = logged(error)
             self._arrived.emit(partial(self._attempted, channel, ask, outcome))
 
         future = self._threads[ask.thread].submit(work)
@@ -186,82 +150,38 @@ class Requests(QObject):
                 ask.fail(outcome)
         self._dispatch()
 
+    def _waiting_on(self, lane: str) -> dict[str, Pending]:
+        """The channels that need this lane, the most urgent first and the audit last."""
+        order = sorted(self._asks, key=lambda one: (*URGENT, one).index(one) + (one == "audit"))
+        needs = {channel: self._asks[channel].pending for channel in order}
+        return {
+            channel: need for channel, need in needs.items() if need and _lane_for(need) == lane
+        }
+
     def _dispatch(self) -> None:
-        order = sorted(
-            self._asks, key=lambda channel: (*URGENT, channel).index(channel) + (channel == "audit")
-        )
         for name, lane in self._lanes.items():
-            waiting = {
-                channel: pending
-                for channel in order
-                if (pending := self._asks[channel].pending) and _lane_for(pending) == name
-            }
-            if lane.runner is None and self._queued[name]:
-                self._run(lane, *self._queued[name].pop(0))
-            elif lane.runner is None and waiting:
-                pending = lane.pending = next(iter(waiting.values()))
-                job = Job(pending.method, tuple(pending.arguments.values()), pending.study)
-                self._run(
-                    lane,
-                    job,
-                    partial(self._learned, pending),
-                    partial(self._refused, pending),
-                    None,
-                )
-            elif (
-                lane.runner is not None
-                and lane.pending is not None
-                and (waiting or self._queued[name])
-            ):
-                wanted_by = [
-                    channel
-                    for channel, pending in waiting.items()
-                    if pending.key == lane.pending.key
-                ]
-                overtaken = (
-                    self._queued[name]
-                    or next(iter(waiting)) in URGENT[:3]
-                    and wanted_by == ["audit"]
-                )
-                superseded = (
-                    not wanted_by
-                    and not self._running
-                    and all(one.method is not lane.pending.method for one in waiting.values())
-                )
-                if overtaken or superseded:
-                    lane.runner.cancel()
+            waiting = self._waiting_on(name)
+            if lane.task is None and lane.queue:
+                lane.run(lane.queue.pop(0))
+            elif lane.task is None and waiting:
+                lane.run(self._task_for(next(iter(waiting.values()))))
+            elif lane.task is not None and lane.task.pending is not None:
+                if lane.queue or self._should_give_way(lane.task.pending, waiting):
+                    lane.interrupt()
         self._announce()
 
-    def _run(
-        self, lane: Lane, job: Job, done: Handler, fail: Handler, watch: Handler | None
-    ) -> None:
-        runner = lane.runner = (
-            lane.process if job.study is None or job.study.is_portable else ThreadRunner()
-        )
-        lane.ticket, lane.progress = lane.ticket + 1, Progress("Working")
+    def _task_for(self, pending: Pending) -> Task:
+        job = Job(pending.method, tuple(pending.arguments.values()), pending.study)
+        done, fail = partial(self._learned, pending), partial(self._refused, pending)
+        return Task(job, done, fail, pending=pending)
 
-        def progressed(progress: Progress) -> None:
-            lane.progress = progress
-            if watch is not None and progress.partial is not None:
-                watch(progress.partial)
-            self._announce()
-
-        def finished(handler: Handler, outcome: Any) -> None:
-            lane.runner = lane.pending = lane.progress = None
-            handler(outcome)
-            self._dispatch()
-
-        def work() -> None:
-            try:
-                result = runner.run(
-                    job, lambda progress: self._arrived.emit(partial(progressed, progress))
-                )
-                self._arrived.emit(partial(finished, done, result))
-            except (Cancelled, Exception) as error:
-                self._arrived.emit(partial(finished, fail, _logged(error)))
-
-        if not self._closed:
-            lane.waiter.submit(work)
+    def _should_give_way(self, running: Pending, waiting: dict[str, Pending]) -> bool:
+        wanted_by = [channel for channel, need in waiting.items() if need.key == running.key]
+        if wanted_by:  # only the audit is broken off, and only for what is on screen
+            return wanted_by == ["audit"] and next(iter(waiting)) in URGENT[:3]
+        # A dragged slider asks the same thing again and again; each answer is still worth having.
+        repeated = any(need.method is running.method for need in waiting.values())
+        return bool(waiting) and not self._running and not repeated
 
     def _learned(self, pending: Pending, result: Any) -> None:
         if pending.lasting:
@@ -289,9 +209,3 @@ class Requests(QObject):
 def _lane_for(pending: Pending) -> str:
     """Typed text has a worker of its own, so loading the encoder holds nothing else up."""
     return "text" if pending.arguments.get("text") else "analysis"
-
-
-def _logged(error: BaseException) -> BaseException:
-    if not isinstance(error, Pending | Cancelled | InputError):
-        traceback.print_exception(error)
-    return error.with_traceback(None)

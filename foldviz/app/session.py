@@ -7,7 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from foldviz.app.requests import Handler, Requests
+from foldviz.app.lane import Handler
+from foldviz.app.requests import Requests
 from foldviz.errors import Cancelled, InputError
 from foldviz.scene.opening import at_cell, first_view
 from foldviz.scene.palette import LIGHT, Theme

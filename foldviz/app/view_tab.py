@@ -4,20 +4,21 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, QTimer, Signal
+from PySide6.QtCore import QPoint, QTimer, Signal
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from foldviz.app.live_text import LiveText
 from foldviz.app.session import Session, Watch, explained
 from foldviz.app.view_controls import ViewControls
 from foldviz.app.viewport import Viewport
-from foldviz.app.widgets import TextBox, column, label, row, tip
+from foldviz.app.widgets import column, label, row, say, tip
 from foldviz.patching.edits import POINT
 from foldviz.scene.aligning import aligned, build_scenes
 from foldviz.scene.palette import shortened
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
 from foldviz.values import Array
-from foldviz.view import HELD_OUT, SELECTED, TYPED, Camera, View
+from foldviz.view import SELECTED, Camera, View
 
 
 class ViewTab(QWidget):
@@ -30,18 +31,12 @@ class ViewTab(QWidget):
         self.controls, self._side_by_side = ViewControls(session), row()
         self.viewports: list[Viewport] = []
         self._add_viewport()
-        self.text = TextBox(clearButtonEnabled=True, maxLength=2000)
-        self.text.setAccessibleName("Live text")
-        self.text.textChanged.connect(self._read_text)
-        self.text.installEventFilter(self)
-        self.text_status = label(role="muted")
-        self.text_status.hide()
-        layout = column(
-            self.controls, (self._side_by_side, 1), column(self.text, self.text_status, margin=8)
-        )
+        self.live_text, self.notice = LiveText(session), label()
+        self.notice.hide()
+        below = column(self.notice, self.live_text, margin=8)
+        layout = column(self.controls, (self._side_by_side, 1), below)
         layout.setSpacing(0)
         self.setLayout(layout)
-        self._typed = ""
         self._overdue = QTimer(self, singleShot=True, interval=400)
         self._overdue.timeout.connect(self._await_scene)
         session.opened.connect(self._start_over)
@@ -74,26 +69,14 @@ class ViewTab(QWidget):
         self._side_by_side.addWidget(port, 1)
 
     def _start_over(self) -> None:
-        study = self._session.study
-        assert study is not None
         self._drawn = None
-        reason = study.description.cannot_read_text
-        self.text.setEnabled(reason is None)
-        self.text.setPlaceholderText(reason or "Type a sentence to place it in the view…")
-        self._typed = self._session.view.text
-        self.text.setText(self._typed)
-        self._say("")
+        self._give_notice([])
         for port in self.viewports:
             port.show_scene(None)
 
     def _build(self, study: Study, view: View) -> tuple[View, list[Scene]]:
         drawn, reference = self._drawn, self.viewport.scene
-        same_axes = drawn is not None and (drawn.axes, drawn.feature, drawn.arrangement) == (
-            view.axes,
-            view.feature,
-            view.arrangement,
-        )
-        if drawn is not None and reference is not None and same_axes and drawn.layer != view.layer:
+        if drawn is not None and reference is not None and _differ_in_layer_alone(drawn, view):
             view = aligned(study, view, reference)
         return view, build_scenes(study, view, self._session.other)
 
@@ -101,20 +84,12 @@ class ViewTab(QWidget):
         (view, scenes), session, before = built, self._session, self._drawn
         self._drawn = view
         self._overdue.stop()
-        if (
-            (view.layer, view.axes) == (session.view.layer, session.view.axes)
-            and before is not None
-            and before.layer != view.layer
-        ):
+        is_current = (view.layer, view.axes) == (session.view.layer, session.view.axes)
+        if is_current and before is not None and before.layer != view.layer:
             session.amend(arrangement=view.arrangement)
         if len(scenes) > len(self.viewports):
             self._add_viewport()
-        moved = before is not None and (
-            before.layer,
-            before.axes,
-            before.feature,
-            before.overlay,
-        ) != (view.layer, view.axes, view.feature, view.overlay)
+        moved = before is not None and _placement(before) != _placement(view)
         for at, port in enumerate(self.viewports):
             if port.isHidden() == (at < len(scenes)):
                 port.setVisible(at < len(scenes))
@@ -124,7 +99,11 @@ class ViewTab(QWidget):
                 layer = (view.twin.layer if at else None) or view.layer
                 port.title = f"{shortened(owner.name, 20)}\n{layer}"
             port.show_scene(scenes[at] if at < len(scenes) else None, moved)
+        self._give_notice(scenes)
         self.shown.emit()
+
+    def _give_notice(self, scenes: list[Scene]) -> None:
+        say(self.notice, " ".join(dict.fromkeys(one.notice for one in scenes if one.notice)))
 
     def _await_scene(self) -> None:
         """The old picture must not pass for the new view while that is being worked out."""
@@ -132,11 +111,13 @@ class ViewTab(QWidget):
         if drawn is not None and (drawn.feature, drawn.axes) != (view.feature, view.axes):
             self._drawn = None
             self.viewport.show_scene(None)
+            self._give_notice([])
         self.viewport.show_message(f"Working out the view of {view.layer}…")
 
     def _fail(self, error: BaseException) -> None:
         self._overdue.stop()
         self._drawn = None
+        self._give_notice([])
         for port in self.viewports:  # a picture of some other view would mislead
             port.show_scene(None)
             port.show_message(explained(error))
@@ -145,9 +126,6 @@ class ViewTab(QWidget):
         view = self._session.view
         for port in self.viewports:
             port.set_camera(view.camera)
-        if view.text != self._typed:  # by undo or a bookmark
-            self._typed = view.text
-            self.text.setText(view.text)
 
     def _select(self, rows: list[int], adding: bool) -> None:
         view = self._session.view
@@ -162,13 +140,9 @@ class ViewTab(QWidget):
             return
         lines = [] if study.rows.texts is None else [shortened(study.rows.texts[found], 300)]
         about = f"row {found}"
-        if feature is not None:
-            labels = study.rows.feature(feature)
-            about += (
-                ""
-                if np.isnan(labels.values[found])
-                else f", {labels.class_names[int(labels.as_binary()[found])]}"
-            )
+        labels = None if feature is None else study.rows.feature(feature)
+        if labels is not None and not np.isnan(labels.values[found]):
+            about += f", {labels.class_names[int(labels.as_binary()[found])]}"
         QToolTip.showText(place, tip("\n".join([*lines, about])), port)
 
     def _drag_handle(self, port: Viewport, place: Array) -> None:
@@ -183,48 +157,12 @@ class ViewTab(QWidget):
                 setting=tuple(coordinates[: scene.handle_axes].round(3).tolist()),
             )
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        study = self._session.study
-        if event.type() == QEvent.Type.FocusIn and study is not None and not self.text.text():
-            # Start loading the encoder now, so that it is ready by the end of the sentence.
-            self._session.requests.ask(
-                "text",
-                partial(study.typed, "[[a]]"),
-                lambda _: None,
-                lambda error: self._say(explained(error)),
-            )
-        return False
 
-    def _read_text(self, typed: str) -> None:
-        session, text = self._session, typed.strip()
-        if session.study is None or text == self._typed:
-            session.requests.forget("text")
-            self._say("")
-            return
+def _placement(view: View) -> object:
+    """When this changes, the points glide to their new places."""
+    return view.layer, view.axes, view.feature, view.overlay
 
-        def place(_: object = None) -> None:
-            self._typed, patch = text, session.view.patch
-            self._say("")
-            scope = (
-                (TYPED if text else HELD_OUT)
-                if not patch.setting and bool(text) != bool(session.view.text)
-                else patch.scope
-            )
-            session.update("text", text=text, patch=replace(patch, scope=scope))
 
-        if not text:
-            session.requests.forget("text")
-            place()
-            return
-        if not session.view.text:
-            self._say("Encoding… the first sentence waits for the encoder to load.")
-        session.requests.ask(
-            "text",
-            partial(session.study.typed, text),
-            place,
-            lambda error: self._say(explained(error)),
-        )
-
-    def _say(self, message: str) -> None:
-        self.text_status.setText(message)
-        self.text_status.setVisible(bool(message))
+def _differ_in_layer_alone(old: View, new: View) -> bool:
+    kept = (old.axes, old.feature, old.arrangement) == (new.axes, new.feature, new.arrangement)
+    return kept and old.layer != new.layer

@@ -37,6 +37,13 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
     return made
 
 
+def say(shown_in: QLabel, text: str) -> None:
+    """The label takes no room while it is empty."""
+    shown_in.setText(text)
+    if shown_in.isHidden() == bool(text):
+        shown_in.setVisible(bool(text))
+
+
 def tip(text: str) -> str:
     """Tooltips are always read as rich text."""
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"

@@ -87,13 +87,22 @@ class Window(QMainWindow):
         self.setCorner(Qt.Corner.BottomRightCorner, right)
         self.docks["Rows"].hide()
         self.rows.counted.connect(self.docks["Rows"].setWindowTitle)
-        self.docks["Rows"].visibilityChanged.connect(lambda _: self.rows.follow())
+        self.docks["Rows"].visibilityChanged.connect(self._rows_toggled)
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
-        model, audit, finding, patch, rows = self.docks.values()
+        _, audit, finding, patch, _ = self.docks.values()
         self.resizeDocks([audit, patch], [362, 336], Qt.Orientation.Horizontal)
-        self.resizeDocks(
-            [model, audit, finding, patch, rows], [140, 600, 320, 420, 250], Qt.Orientation.Vertical
-        )
+        self.resizeDocks([finding, patch], [320, 420], Qt.Orientation.Vertical)
+        self._fit_model_dock(False)
+
+    def _rows_toggled(self, visible: bool) -> None:
+        if visible and not self.rows.model.rowCount():  # Qt cannot size a dock while it is hidden
+            self.resizeDocks([self.docks["Rows"]], [250], Qt.Orientation.Vertical)
+        self.rows.follow()
+
+    def _fit_model_dock(self, has_notes: bool) -> None:
+        model, audit = self.docks["Model"], self.docks["Audit"]
+        height = 170 if has_notes else 100
+        self.resizeDocks([model, audit], [height, 750 - height], Qt.Orientation.Vertical)
 
     def show_chart(self, kind: str | None) -> None:
         """Or with None, the 3-D view."""
@@ -114,7 +123,7 @@ class Window(QMainWindow):
 
     def focus_text(self) -> None:
         self.show_chart(None)
-        self.views.text.setFocus()
+        self.views.live_text.box.setFocus()
 
     def find_rows(self) -> None:
         self.docks["Rows"].show()
@@ -136,6 +145,7 @@ class Window(QMainWindow):
     def _opened(self) -> None:
         self.errors.hide()
         self.setWindowTitle(f"{self.files.study().name} – foldviz")
+        self._fit_model_dock(bool(self.files.study().notes))
         if self.tabs.currentWidget() is self.lab:
             self.show_chart(None)
 

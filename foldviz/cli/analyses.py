@@ -2,17 +2,14 @@
 
 from argparse import Namespace
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from foldviz.audit import sentences
-from foldviz.audit.results import Audit, Cell
+from foldviz.cli.options import options_from, second_options
 from foldviz.cli.output import Answer, table
-from foldviz.cli.parser import options_from, second_options
-from foldviz.errors import InputError, unknown
+from foldviz.errors import InputError
 from foldviz.patching.edits import POINT
-from foldviz.probes.verdicts import HIDDEN, PARTLY_HIDDEN, VERDICTS
 from foldviz.progress import tracked
 from foldviz.sources import open_source
 from foldviz.study import Study
@@ -27,129 +24,6 @@ def opened(arguments: Namespace) -> Study:
     return open_source(
         replace(options, pin=(*options.pin, *(getattr(arguments, "output", None) or ())))
     )
-
-
-def audit(arguments: Namespace) -> Answer:
-    failing = {*arguments.fail_on, *[PARTLY_HIDDEN] * (HIDDEN in arguments.fail_on)}
-    for verdict in failing - set(VERDICTS):
-        raise unknown("verdict", verdict, VERDICTS)
-    one_cell = arguments.layer is not None and arguments.feature is not None
-    if (arguments.cv or arguments.power or arguments.output) and not one_cell:
-        raise InputError("--cv, --power and --output need both --layer and --feature.")
-    study = opened(arguments)
-    if not study.features:
-        raise InputError(
-            " ".join(
-                [
-                    "There are no labels to probe; name a table of them with --data.",
-                    *study.rows.notes,
-                ]
-            )
-        )
-    if one_cell:
-        found = Audit(
-            (study.diagnose(arguments.layer, arguments.feature, arguments.output).cell,),
-            study.notes,
-        )
-        lines, extra = _evidence(study, found.cells[0], arguments)
-    else:
-        found, extra = study.audit(arguments.layer, arguments.feature, arguments.deep), {}
-        lines = [sentences.summary(found), *_grid(found)]
-        for cell in found.hidden:
-            lines += [
-                sentences.headline(cell),
-                *(
-                    f"  {line}"
-                    for line in sentences.finding(
-                        study.diagnose(cell.layer, cell.feature, deep=arguments.deep)
-                    )
-                ),
-            ]
-        lines += dict.fromkeys(
-            f"{cell.feature}: {cell.note}"
-            for cell in found.cells
-            if cell.note and not cell.is_hidden
-        )
-    content = found.to_json() | {"accuracy": study.accuracies} | extra
-    return Answer(
-        [*lines, *(f"Note: {note}" for note in found.notes)],
-        content,
-        int(any(cell.verdict in failing for cell in found.cells)),
-    )
-
-
-def _grid(found: Audit) -> list[str]:
-    cells = {(cell.feature, cell.layer): cell for cell in found.cells}
-    features, layers = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-
-    def text(cell: Cell) -> str:
-        scores = (
-            f"{cell.linear.value:.2f}/{cell.nonlinear.value:.2f} "
-            if cell.linear and cell.nonlinear
-            else ""
-        )
-        return scores + (
-            ""
-            if cell.verdict == "linear"
-            else cell.verdict.upper()
-            if cell.is_hidden
-            else cell.verdict
-        )
-
-    return table(
-        ["linear/non-linear", *layers],
-        ([feature, *(text(cells[feature, layer]) for layer in layers)] for feature in features),
-    )
-
-
-def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str], dict[str, Any]]:
-    place = (cell.layer, cell.feature)
-    diagnosis = study.diagnose(*place, arguments.output)
-    lines, content = [sentences.headline(cell), *sentences.finding(diagnosis)], dict[str, Any]()
-    if cell.linear is None or not cell.rank:
-        return lines, content
-    if study.is_runnable:
-        content["use"] = study.use(*place, arguments.output and tuple(arguments.output))
-        lines.append(sentences.use_sentence(content["use"]))
-    evidence, complexity = study.evidence(*place), study.complexity(*place)
-    content |= {
-        "evidence": evidence,
-        "complexity": complexity,
-        "candidates": diagnosis.candidates,
-        "side": diagnosis.side,
-        "shares_plane_with": diagnosis.shares_plane_with,
-    }
-    lines += table(["probe", "held-out AUC [95% interval]"], evidence.ladder.items())
-    lines += [*sentences.evidence_sentences(evidence), sentences.complexity_sentence(complexity)]
-    spectra = {
-        name: " ".join(f"{size:+.3g}" for size in one.eigenvalues[:5])
-        for name, one in (("raw", evidence.raw), ("whitened", evidence.whitened))
-        if one
-    }
-    lines += table(["covariance difference", "largest eigenvalues"], spectra.items())
-    if diagnosis.candidates:
-        lines += table(
-            ["shape", "AUC", "ruled out because"],
-            ((one.name, one.auc, one.ruled_out_by or "(chosen)") for one in diagnosis.candidates),
-        )[1:]
-    if (
-        cell.shape
-        and cell.shape.name == "fold"
-        and study.is_runnable
-        and (circuit := study.circuit(*place))
-    ):
-        content["circuit"] = circuit
-        lines.append(sentences.circuit_sentence(circuit))
-    if arguments.cv:
-        content["folds"] = study.cross_validate(*place)
-        lines += table(
-            ["probe", *(f"fold {at}" for at in range(1, 6))],
-            ([name, *aucs.tolist()] for name, aucs in content["folds"].items()),
-        )
-    if arguments.power:
-        content["power"] = study.power(*place)
-        lines.append(sentences.power_sentence(content["power"]))
-    return lines, content
 
 
 def patch(arguments: Namespace) -> Answer:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from foldviz.cli.analyses import opened
+from foldviz.cli.options import second_options
 from foldviz.cli.output import Answer, table
-from foldviz.cli.parser import second_options
 from foldviz.data.cache import cap_bytes, folder_size, trim_cache
 from foldviz.errors import InputError, reading, unknown
 from foldviz.figures.export import check_format, export_chart, export_figure
@@ -93,13 +93,8 @@ def _view(study: Study, arguments: Namespace) -> View:
 def _filter(arguments: Namespace) -> Filter:
     if arguments.having and arguments.lacking:
         raise InputError("Give --having or --lacking, not both.")
-    label = (
-        (arguments.having, 1)
-        if arguments.having
-        else (arguments.lacking, 0)
-        if arguments.lacking
-        else None
-    )
+    name = arguments.having or arguments.lacking
+    label = (name, int(bool(arguments.having))) if name else None
     return Filter(
         arguments.search, arguments.regex, label, arguments.outcome, arguments.held_out or None
     )

@@ -4,8 +4,8 @@ from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
 
+from foldviz.cli.options import data_options
 from foldviz.cli.output import Answer, table
-from foldviz.cli.parser import data_options
 from foldviz.figures.export import export_chart
 from foldviz.figures.lab_charts import sweep_chart, zoo_chart
 from foldviz.figures.page import Page

@@ -17,7 +17,8 @@ def main(words: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    from foldviz.cli.parser import COMMANDS, options_from, parse
+    from foldviz.cli.options import options_from
+    from foldviz.cli.parser import COMMANDS, parse
 
     try:
         arguments = parse(words)

@@ -9,7 +9,14 @@ import numpy as np
 from foldviz.audit.comparison import Difference
 from foldviz.data.archive import read_value
 from foldviz.errors import InputError, reading, unknown
-from foldviz.figures import audit_charts, evidence_charts, lab_charts, patch_charts, shape_charts
+from foldviz.figures import (
+    audit_charts,
+    evidence_charts,
+    lab_charts,
+    moment_charts,
+    patch_charts,
+    shape_charts,
+)
 from foldviz.figures.canvas import Chart
 from foldviz.figures.names import CHART_KINDS, PICTURES
 from foldviz.figures.picture import draw_scenes
@@ -65,8 +72,8 @@ CHARTS: dict[str, Callable[[Study, View], Chart]] = {
     "features": audit_charts.features_chart,
     "ladder": evidence_charts.ladder_chart,
     "folds": evidence_charts.folds_chart,
-    "spectrum": evidence_charts.spectrum_chart,
-    "histogram": evidence_charts.histogram_chart,
+    "spectrum": moment_charts.spectrum_chart,
+    "histogram": moment_charts.histogram_chart,
     "gating": evidence_charts.gating_chart,
     "complexity": evidence_charts.complexity_chart,
     "candidates": shape_charts.candidates_chart,

@@ -41,9 +41,9 @@ def orientation(camera: Camera) -> Array:
 
 
 def magnification(camera: Camera, box: Box) -> float:
-    """Picture units to a scene unit: at zoom 1 the box fits, and so do its labels at most
-    angles."""
-    return camera.zoom * 1.04 / max(1.4, float(np.linalg.norm(box.half)))
+    """Picture units to a scene unit: at zoom 1 the box fits, with room for labels at its sides."""
+    diagonal, across = np.linalg.norm(box.half), np.linalg.norm(box.half[::2])
+    return camera.zoom / float(max(1.35, diagonal / 1.04, across / 0.79))
 
 
 def to_picture(points: Array, camera: Camera, box: Box) -> Array:

@@ -55,7 +55,9 @@ def act(window, qtbot, chance):
         chance.choice([*window.finding.buttons.values(), window.views.controls.loops]).click: 6,
         partial(window.show_chart, None): 6,
         partial(window.rows.search.setText, chance.choice(["", "", "apple", "(", "zzz"])): 2,
-        partial(window.views.text.setText, chance.choice(["", "<b>Two pies</b> in Peru"])): 1,
+        partial(
+            window.views.live_text.box.setText, chance.choice(["", "<b>Two pies</b> in Peru"])
+        ): 1,
         partial(choose, window.model.models): 1,
         partial(window.resize, chance.randint(1100, 1500), chance.randint(700, 950)): 1,
     }

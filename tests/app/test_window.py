@@ -66,7 +66,7 @@ def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
     settle(window)
     assert session.view.selection == (front,) and bars(window)["food"].verdict in ("yes", "no")
 
-    qtbot.keyClicks(window.views.text, "Did Alice eat three apples in Japan?")
+    qtbot.keyClicks(window.views.live_text.box, "Did Alice eat three apples in Japan?")
     settle(window)
     assert [mark.kind for mark in port.scene.marks] == ["typed"]
     assert [bars(window)[name].verdict for name in ("question", "food", "color")] == [
@@ -74,7 +74,7 @@ def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
         "yes",
         "no",
     ]
-    window.views.text.clear()
+    window.views.live_text.box.clear()
 
     qtbot.mouseClick(
         table.viewport(), LEFT, pos=table.visualRect(window.grid.model.index(3, 1)).center()
@@ -129,9 +129,11 @@ def test_a_large_cloud_is_filled_in_on_screen_exactly_as_if_drawn_at_once(window
 
 def test_control_keys_in_a_text_box(window, qtbot):
     window.focus_text()
-    qtbot.keyClicks(window.views.text, "one two")
-    qtbot.keyClick(window.views.text, Qt.Key.Key_Backspace, Qt.KeyboardModifier.ControlModifier)
-    assert window.views.text.text() == "one "
+    qtbot.keyClicks(window.views.live_text.box, "one two")
+    qtbot.keyClick(
+        window.views.live_text.box, Qt.Key.Key_Backspace, Qt.KeyboardModifier.ControlModifier
+    )
+    assert window.views.live_text.box.text() == "one "
 
 
 def test_the_puzzle_opens_on_its_fold(window, shared):
@@ -266,7 +268,7 @@ def test_studies_made_in_python(window):
     assert (
         "XOR" in window.finding.headline.text() and "no model to run" in window.patch.curve.message
     )
-    assert not window.views.text.isEnabled()
+    assert not window.views.live_text.box.isEnabled()
     window.session.open(
         foldviz.from_module(torch.nn.Linear(8, 2), torch.tensor(layer), {"y": labels})
     )
