@@ -26,6 +26,10 @@ def cache_folder() -> Path:
     return Path(os.environ.get("FOLDVIZ_CACHE") or user_cache_path("foldviz"))
 
 
+def entry_folder(key: str) -> Path:
+    return cache_folder() / "entries" / key
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that becomes `path` in one step, or not at all."""

@@ -5,15 +5,14 @@ import json
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from foldviz.data.archive import read_value, write_value
-from foldviz.data.cache import Entry
-from foldviz.errors import InputError
+from foldviz.data.archive import kept, recalled
+from foldviz.locations import entry_folder
 from foldviz.values import digest, encode
 
 # Raise this when a method changes what it returns, so that saved results can be told apart.
@@ -56,7 +55,7 @@ class Memory:
     def __init__(self, disk_key: str | None = None) -> None:
         self.lasting: dict[str, Any] = {}
         self._passing: OrderedDict[str, Any] = OrderedDict()
-        self._folder = Entry.for_key(digest(disk_key, _code_version())).folder if disk_key else None
+        self._folder = entry_folder(digest(disk_key, _code_version())) if disk_key else None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_passing": OrderedDict(), "lasting": dict(self.lasting)}
@@ -69,9 +68,8 @@ class Memory:
             found = self._passing.get(key, _MISSING)
             return found if found is _MISSING else self.keep(key, found, False)
         if key not in self.lasting and self._folder is not None:
-            # A cache that is missing or damaged costs only the time to work the result out again.
-            with suppress(Exception):
-                self.lasting[key] = read_value(self._folder / digest(key))
+            found = recalled(self._folder / digest(key), _MISSING)
+            return found if found is _MISSING else self.lasting.setdefault(key, found)
         return self.lasting.get(key, _MISSING)
 
     def keep(self, key: str, result: Any, lasting: bool) -> Any:
@@ -83,11 +81,7 @@ class Memory:
                     self._passing.popitem(last=False)
             return result
         self.lasting[key] = result
-        if self._folder is not None:
-            with suppress(OSError, InputError):
-                self._folder.mkdir(parents=True, exist_ok=True)
-                write_value(self._folder / digest(key), result)
-        return result
+        return result if self._folder is None else kept(self._folder / digest(key), result)
 
 
 def remembered(

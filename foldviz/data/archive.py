@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
 
+from foldviz.errors import InputError
 from foldviz.locations import replacing
 from foldviz.values import Array, decode, encode
 
@@ -37,3 +39,18 @@ def write_value(
 def read_value(path: Path) -> Any:
     with np.load(path, allow_pickle=False) as archive:
         return decode(json.loads(archive[MANIFEST])["value"], archive.__getitem__)
+
+
+def recalled(path: Path, otherwise: Any = None) -> Any:
+    """From the cache, where a missing or damaged file costs only the time to make it again."""
+    with suppress(Exception):
+        return read_value(path)
+    return otherwise
+
+
+def kept(path: Path, item: Any) -> Any:
+    """`item`, once it is in the cache, or has failed to fit there."""
+    with suppress(OSError, InputError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_value(path, item)
+    return item

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.data.archive import kept, recalled
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError, reading
-from foldviz.values import Array
+from foldviz.locations import entry_folder
+from foldviz.values import Array, digest
 
 ARRAY_SUFFIXES = (".npy", ".npz")
 _BLOCK = 8192
+_MOST_COPIED = 50_000_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def list_arrays(path: Path) -> dict[str, Stored]:
 
             with safe_open(path, "np") as file:
                 return {name: FileArray(path, name) for name in natural_order(file.keys())}
-        return dict(_load_torch(path))
+        return dict(_load_torch(path)) if path.stat().st_size > _MOST_COPIED else _copy_of(path)
 
 
 def load_tensor(path: Path, name: str) -> Array:
@@ -109,6 +112,12 @@ def twin_numbers(hashes: Sequence[Array]) -> Array:
     get the same numbers, and so the same split."""
     _, first, members = np.unique(np.sum(hashes, axis=0), return_index=True, return_inverse=True)
     return first[members]
+
+
+def _copy_of(path: Path) -> dict[str, Stored]:
+    """A torch file's arrays by way of the cache, since importing torch takes over a second."""
+    copy = entry_folder(digest("tensors", path.stem, np.fromfile(path, np.uint8))) / "arrays"
+    return recalled(copy) or kept(copy, dict(_load_torch(path)))
 
 
 def _load_torch(path: Path) -> Iterable[tuple[str, Array]]:

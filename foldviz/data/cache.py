@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from foldviz.data.arrays import check_layer
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError
-from foldviz.locations import cache_folder, replacing
+from foldviz.locations import cache_folder, entry_folder, replacing
 from foldviz.progress import report
 from foldviz.values import Array
 
@@ -42,7 +42,7 @@ class Entry:
 
     @classmethod
     def for_key(cls, key: str) -> "Entry":
-        return cls(cache_folder() / "entries" / key)
+        return cls(entry_folder(key))
 
     def facts(self) -> dict[str, Any]:
         return self._index()["facts"]

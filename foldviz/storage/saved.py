@@ -27,6 +27,10 @@ from foldviz.view import Bookmark, View
 
 SUFFIX = ".foldviz"
 FORMAT_VERSION = 1
+_OLDER = (
+    "The saved results are shown as an earlier foldviz found them. Its methods have changed "
+    "since (see the changelog); open the source itself to work them out afresh."
+)
 
 
 @value
@@ -71,8 +75,8 @@ def save_as_seen(study: Study, path: Path, view: View, bookmarks: tuple[Bookmark
 def load_study(path: Path, device: str = "auto") -> Study:
     with reading(path, "a saved study (it may be damaged)"):
         with ZipFile(path) as archive:
-            version = json.loads(archive.read(MANIFEST))["format"]
-            if version > FORMAT_VERSION:
+            header = json.loads(archive.read(MANIFEST))
+            if (version := header["format"]) > FORMAT_VERSION:
                 raise InputError(
                     f"{path} was saved by a newer foldviz (format {version}; this one reads up to "
                     f"{FORMAT_VERSION}). Upgrade foldviz to open it."
@@ -80,8 +84,11 @@ def load_study(path: Path, device: str = "auto") -> Study:
             if damaged := archive.testzip():
                 raise InputError(f"{path} is damaged: {damaged} fails its checksum.")
         saved: SavedStudy = read_value(path)
-        network = _restored(saved.network, path.resolve(), saved.rows, device)
-        study = Study(saved.name, network, saved.rows, Options(str(path)), device)
+        rows = saved.rows
+        if saved.results and header["method"] < METHOD_VERSION and _OLDER not in rows.notes:
+            rows = replace(rows, notes=(*rows.notes, _OLDER))
+        network = _restored(saved.network, path.resolve(), rows, device)
+        study = Study(saved.name, network, rows, Options(str(path)), device)
     study.memory.lasting |= saved.results
     study.view, study.bookmarks = saved.view, saved.bookmarks
     return study

@@ -1,4 +1,8 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
+import psutil
 import pytest
 
 import foldviz
@@ -138,21 +142,28 @@ def test_two_models_differ_only_where_they_do():
 
 
 def test_a_cluster_gives_the_same_audit_even_when_a_worker_dies():
-    import threading
-
     from distributed import LocalCluster
+
+    def kill_a_busy_worker():
+        while not (busy := [one for one in cluster.scheduler.workers.values() if one.processing]):
+            time.sleep(0.005)
+        time.sleep(0.1)
+        psutil.Process(busy[0].pid).kill()
+        return len(busy[0].processing)
 
     layers = {name: planted(name, 0, 16, 3000)[0] for name in ("fold", "xor", "ring", "linear")}
     labels = {"y": planted("fold", 0, 16, 3000)[1]}
     here = foldviz.from_arrays(layers, labels).audit()
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        killing = threading.Timer(1.0, cluster.workers[0].process.process.kill)
-        with spread_over(scheduler=cluster.scheduler_address):
-            killing.start()
-            there = foldviz.from_arrays(layers, labels).audit()
-        killing.join()
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        spread_over(scheduler=cluster.scheduler_address),
+        ThreadPoolExecutor(1) as thread,
+    ):
+        interrupted_jobs = thread.submit(kill_a_busy_worker)
+        there = foldviz.from_arrays(layers, labels).audit()
+    assert interrupted_jobs.result() > 0
     assert [(cell.verdict, cell.shape) for cell in there.cells] == [
         (cell.verdict, cell.shape) for cell in here.cells
     ]

@@ -9,12 +9,14 @@ import pytest
 
 import foldviz
 from foldviz import InputError
+from foldviz.errors import Cancelled
 from foldviz.lab import sweeps
 from foldviz.lab.corpus import generate_corpus
 from foldviz.lab.recipes import RECIPES, shaped
 from foldviz.lab.scores import measure_feature
 from foldviz.lab.sweeps import Run, SweepResult
 from foldviz.locations import CORPUS, MODELS
+from foldviz.progress import listening
 
 
 def test_the_shipped_corpus_is_the_generated_one_and_is_balanced(fold):
@@ -102,6 +104,23 @@ def test_a_sweep_resumes_and_the_audit_catches_an_evader(tmp_path, monkeypatch):
         == first
         == sweeps.read_sweep("evasion", tmp_path)
     )
+
+
+def test_a_sweep_broken_off_in_its_second_run_keeps_the_first(tmp_path):
+    plan = {"strengths": (0.001,), "seeds": (0, 1), "steps": (100,)}
+    messages = []
+
+    def break_off(progress):
+        messages.append(progress and progress.message)
+        if "Finished run 1 of 2" in messages and messages[-1] == "Training emergence":
+            raise Cancelled
+
+    with listening(break_off), pytest.raises(Cancelled):
+        foldviz.sweep("emergence", tmp_path, **plan)
+    (finished,) = tmp_path.iterdir()
+    written = (finished / "model.safetensors").stat().st_mtime_ns
+    assert len(foldviz.sweep("emergence", tmp_path, **plan).runs) == 2
+    assert (finished / "model.safetensors").stat().st_mtime_ns == written
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,7 @@ def test_a_file_of_format_1_still_opens_whole():
     assert study.memory.lasting.keys() == saved.keys(), (
         "the saved results must be found, not redone"
     )
+    assert "an earlier foldviz" in study.notes[-1]
     assert study.rows.texts[0] == "point 0" and study.bookmarks[0].name == "patched"
     assert len(build_scene(study, study.bookmarks[0].view).selected) == 2
 

@@ -1,0 +1,71 @@
+"""A GPU gives the CPU's answers. These skip where there is none."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers
+from tokenizers import Tokenizer, models, pre_tokenizers
+
+import foldviz
+from tests.planting import planted
+
+PRESENT = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+WORDS = list("abcdefgh")
+
+
+@pytest.fixture(params=PRESENT)
+def gpu(request):
+    if not PRESENT[request.param]:
+        pytest.skip(f"needs a {request.param} device")
+    return request.param
+
+
+def test_probes_and_shapes(gpu):
+    layer, labels = planted("fold", 0, 256)
+    here, there = (
+        foldviz.from_arrays(layer, labels, device=device).audit().cells[0]
+        for device in ("cpu", gpu)
+    )
+    assert there.shape == here.shape is not None
+    assert there.linear_auc == pytest.approx(here.linear_auc, abs=0.005)
+    assert there.nonlinear_auc == pytest.approx(here.nonlinear_auc, abs=0.005)
+
+
+def test_a_live_module_stays_where_it_is(gpu):
+    layer, labels = planted("linear", 0, 16, 1000)
+    model = torch.nn.Sequential(torch.nn.Linear(16, 8), torch.nn.ReLU(), torch.nn.Linear(8, 1))
+    here, there = (
+        foldviz.from_module(model.to(device), torch.tensor(layer), labels).patch("0", "label").curve
+        for device in ("cpu", gpu)
+    )
+    assert there == pytest.approx(here, abs=1e-3) and model[0].weight.device.type == gpu
+
+
+def test_a_language_model(gpu, tmp_path, monkeypatch):
+    words = Tokenizer(models.WordLevel({word: at for at, word in enumerate(WORDS)}, "a"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    transformers.PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(tmp_path / "model")
+    sizes = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=3, num_attention_heads=4)
+    config = transformers.LlamaConfig(vocab_size=8, initializer_range=0.2, **sizes)
+    transformers.LlamaForCausalLM(config).save_pretrained(tmp_path / "model")
+    chance = np.random.default_rng(0)
+    texts = [" ".join(chance.choice(WORDS, chance.integers(3, 9))) for _ in range(600)]
+    table = pd.DataFrame({"text": texts, "early": [text[-1] < "e" for text in texts]})
+    table.to_json(tmp_path / "rows.jsonl", orient="records", lines=True)
+
+    def answers(device):
+        monkeypatch.setenv("FOLDVIZ_CACHE", str(tmp_path / device))
+        study = foldviz.open(tmp_path / "model", data=tmp_path / "rows.jsonl", device=device)
+        curve = study.patch("block1", "early", output="a", tau=[-1, 1]).curve
+        pull = study.network.gradients("block1", np.arange(3), np.ones((3, 8), np.float32))
+        whole = study.network.next_tokens("block1", np.arange(3), lambda x: 2 * x[None])[0]
+        return study.activations("block2"), curve, pull, whole, study.typed("a b").outputs()
+
+    for here, there in zip(answers("cpu"), answers(gpu), strict=True):
+        assert np.allclose(here, there, atol=1e-3)
+
+
+def test_training(gpu, tmp_path):
+    study = foldviz.train("fold", tmp_path / "fold", device=gpu)
+    assert study.accuracies["country"] > 0.9 and study.diagnose("hidden2", "country").cell.is_hidden
