@@ -20,9 +20,6 @@ def planted(name, seed, width=64, rows=6000, turns=0):
     elif name == "parity":
         points, noise = chance.choice([-1.0, 1.0], (rows, turns)), 0.2
         labels = (points.prod(1) > 0).astype(int)
-    elif name == "scattered":
-        clusters = chance.integers(12, size=rows)
-        points, labels = 1.5 * chance.standard_normal((12, 2))[clusters], clusters % 2
     elif name == "linear":
         points = 2.0 * labels[:, None]
     elif name == "noise":

@@ -88,7 +88,7 @@ class Bars(QWidget):
                 painter.drawText(
                     QRectF(0, top, left, _ROW_HEIGHT), Qt.AlignmentFlag.AlignVCenter, name
                 )
-                for start, text in ((right, f"{bar.after:+.1f}"), (right + 45, bar.verdict)):
+                for start, text in ((right, f"{bar.after:+z.1f}"), (right + 45, bar.verdict)):
                     painter.drawText(
                         QRectF(start, top, 45, _ROW_HEIGHT),
                         Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,

@@ -26,6 +26,7 @@ class FileActions:
     def __init__(self, session: Session, window: QMainWindow) -> None:
         self._session, self._window = session, window
         self._latest = 0
+        self._refused: Options | None = None
 
     def study(self) -> Study:
         if self._session.study is None:
@@ -36,6 +37,9 @@ class FileActions:
         self.when_safe(lambda: self._load(options, lambda study: self._adopt(study, view)))
 
     def browse(self, source: str = "", data: str = "") -> None:
+        """With nothing given, the dialog starts from what last failed to open."""
+        if self._refused is not None and not (source or data):
+            source, data = self._refused.source, self._refused.data or ""
         if options := self._asked("Open", source, data):
             self.open(options)
 
@@ -128,17 +132,18 @@ class FileActions:
             if ticket == self._latest:
                 saved = options.source.endswith(SUFFIX)
                 remember_source(Path(options.source).name if saved else study.name, options)
+                self._refused = None
                 adopt(study)
 
+        def failed(error: BaseException) -> None:
+            self._refused = options if isinstance(error, InputError) else None
+            session.complain(error)
+
         session.requests.cancel_started("analysis")
-        session.requests.start(
-            "analysis", Job(open_prepared, (options,)), arrived, session.complain
-        )
+        session.requests.start("analysis", Job(open_prepared, (options,)), arrived, failed)
 
     def _adopt(self, study: Study, view: View | None) -> None:
-        if (
-            view is not None and self._session.study is not None
-        ):  # the same study, with more pinned tokens
+        if view is not None and self._session.study is not None:  # with more pinned tokens
             study.bookmarks = self._session.study.bookmarks
         self._session.open(study, view)
 

@@ -3,12 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QWidget
 
 from foldviz.app.session import Session, explained
 from foldviz.app.widgets import TextBox, column, label, say
 from foldviz.view import HELD_OUT, TYPED
+
+_ON_PURPOSE = (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ShortcutFocusReason)
 
 
 class LiveText(QWidget):
@@ -27,7 +30,10 @@ class LiveText(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         study = self._session.study
-        if event.type() == QEvent.Type.FocusIn and study is not None and not self.box.text():
+        chosen = (
+            isinstance(event, QFocusEvent) and event.gotFocus() and event.reason() in _ON_PURPOSE
+        )
+        if chosen and study is not None and not self.box.text():
             # Start loading the encoder now, so that it is ready by the end of the sentence.
             warm_up = partial(study.typed, "[[a]]")
             self._session.requests.ask("text", warm_up, lambda _: None, self._fail)

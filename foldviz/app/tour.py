@@ -20,7 +20,8 @@ def tour_steps(cell: Cell, view: View, runnable: bool) -> list[Step]:
     assert cell.linear is not None and cell.nonlinear is not None
     own, name = replace(at_cell(view, cell.layer, cell.feature), twin=None), cell.feature
     blind = (
-        "The colours do not part along its direction, so an ordinary audit would stop here."
+        "Its direction runs left to right, and the colours do not part along it, so an ordinary "
+        "audit would stop here."
         if cell.is_hidden
         else headline(cell)
     )

@@ -131,9 +131,9 @@ class ViewControls(QWidget):
             with QSignalBlocker(box):
                 box.setRange(0, max(study.description.layers.values()) - 1)
                 box.setValue(at)
-            choice.offer((shortened(name), name) for name in study.features).setCurrentIndex(
-                min(at, len(study.features) - 1)
-            )
+            named = [(shortened(name), name) for name in study.features]
+            choice.offer(named + [("widest other axis", None)] * bool(at))
+            choice.setCurrentIndex(min(at, choice.count() - 1))
 
     def _follow(self) -> None:
         study, view = self._session.study, self._session.view
@@ -163,10 +163,9 @@ class ViewControls(QWidget):
         for box, unit in zip(self.units, view.axes.units, strict=False):
             with QSignalBlocker(box):
                 box.setValue(unit)
-        for choice, name in zip(
-            self.probes, view.axes.names if view.axes.kind == PROBES else (), strict=False
-        ):
-            choice.select(name)
+        if view.axes.kind == PROBES:
+            for choice, name in zip(self.probes, (*view.axes.names, None, None), strict=False):
+                choice.select(name)
         if view.twin is not None:
             layers = (self._session.other or study).layers
             self.twin_layer.offer(
@@ -185,7 +184,7 @@ class ViewControls(QWidget):
         if axes.kind == UNITS:
             axes = Axes(UNITS, units=tuple(box.value() for box in self.units))
         if axes.kind == PROBES:
-            axes = Axes(PROBES, tuple(choice.value for choice in self.probes))
+            axes = Axes(PROBES, tuple(choice.value for choice in self.probes if choice.value))
         flat = axes.kind == TSNE
         self._session.update(
             axes=axes,

@@ -123,7 +123,7 @@ class Window(QMainWindow):
 
     def focus_text(self) -> None:
         self.show_chart(None)
-        self.views.live_text.box.setFocus()
+        self.views.live_text.box.setFocus(Qt.FocusReason.ShortcutFocusReason)
 
     def find_rows(self) -> None:
         self.docks["Rows"].show()

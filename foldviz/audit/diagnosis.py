@@ -76,12 +76,8 @@ def diagnose(
     )
     if not numeric and leader.validation_auc > record + 0.002:
         scores = leader.reader(white.x[white.test])
-        cell = judged(
-            scores,
-            "a probe of its subspace"
-            if leader.name == "unnamed"
-            else f"the {leader.name} read-out",
-        )
+        named = leader is search.chosen and leader.name != "unnamed"
+        cell = judged(scores, f"the {leader.name} read-out" if named else "a probe of its subspace")
 
     wide = bench.whitened.dimensions > PURSUIT_LIMIT and not deep
     source = (

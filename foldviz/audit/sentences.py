@@ -9,9 +9,17 @@ from foldviz.geometry.cycle import ClassRing
 from foldviz.geometry.linking import Linking
 from foldviz.patching.circuit import Circuit
 from foldviz.patching.sweep import Sweep
-from foldviz.patching.use import CONFOUNDED, DECODABLE, UNREACHED, USED, Use
+from foldviz.patching.use import CONFOUNDED, DECODABLE, OTHERWISE, UNREACHED, USED, Use
 from foldviz.probes import verdicts
 from foldviz.probes.complexity import Complexity
+
+_WITHOUT_FIGURES = {
+    UNREACHED: "No patch of this layer moves the output, so it says nothing of whether the model "
+    "uses it.",
+    CONFOUNDED: "Whether the model uses it is confounded: the patch also moves whatever is "
+    "correlated with it or shares its directions, and that could explain the effect.",
+    verdicts.NOT_FOUND: "No probe finds it here, so there are no axes whose use could be tested.",
+}
 
 
 def listed(names: Iterable[object]) -> str:
@@ -60,6 +68,8 @@ def finding(diagnosis: Diagnosis) -> list[str]:
             "That does not show it is absent: a shape can escape every probe among "
             f"{cell.rank} directions."
         )
+    if cell.numeric and cell.linear and cell.rank:
+        said.append("Shapes, patches and the probe ladder split it at its median.")
     if diagnosis.can_go_deeper:
         said.append("The layer is too wide for the default search for rings and links.")
     if diagnosis.side:
@@ -90,28 +100,30 @@ def summary(audit: Audit) -> str:
 
 
 def use_sentence(use: Use) -> str:
+    output = use.output if use.output_is_own else f"“{use.output}”"
     measured = (
-        f"giving {use.rows} held-out rows the other class's coordinates moves {use.output} by "
+        f"giving {use.rows} held-out rows the other class's coordinates moves {output} by "
         f"{use.effect:.2f} standard deviations (random directions: up to {use.random_effect:.2f})"
     )
     if use.verdict == USED:
         flips = f" and flips {use.flipped_share:.0%} of its verdicts" * (use.flipped_share > 0)
         reader = "The final vector depends on it" if use.output_is_probe else "The model uses it"
-        return f"{reader} here: {measured}{flips}."
+        caveat = "" if use.output_is_own else " Any correlate that has no label moves with it."
+        return f"{reader} here: {measured}{flips}.{caveat}"
+    if use.verdict == OTHERWISE:
+        return (
+            f"The output follows it, but not along these axes: {measured}, while giving them the "
+            f"whole layer moves it by {use.whole_effect:.2f}. The model reads it another way, or "
+            "reads something that goes with it."
+        )
+    if use.verdict == DECODABLE and use.has_bypass:
+        return (
+            f"It is merely decodable from this layer's vector: {measured}. Other positions, tokens "
+            "or routes may still carry it to the output."
+        )
     if use.verdict == DECODABLE:
-        elsewhere = " Other tokens or routes may still carry it to the output." * use.has_bypass
-        return f"It is merely decodable here: {measured}.{elsewhere}"
-    if use.verdict == UNREACHED:
-        return (
-            "No patch of this layer reaches the output, so it says nothing of whether the model "
-            "uses it."
-        )
-    if use.verdict == CONFOUNDED:
-        return (
-            "Whether the model uses it is confounded: the patch also moves correlated features, "
-            "and they could explain the effect."
-        )
-    return f"Whether the model uses it is unclear: {measured}."
+        return f"It is merely decodable here: {measured}."
+    return _WITHOUT_FIGURES.get(use.verdict, f"Whether the model uses it is unclear: {measured}.")
 
 
 def sweep_sentence(sweep: Sweep) -> str:

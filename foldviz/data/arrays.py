@@ -1,7 +1,7 @@
 """Stored activations: one 2-D array a layer, loaded when it is asked for."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -96,22 +96,6 @@ def check_layer(name: str, layer: Array, first_row: int = 0) -> None:
             what = "NaN" if np.isnan(block[bad[0]]).any() else "infinity"
             row = first_row + start + bad[0]
             raise InputError(f"Layer {name!r} holds {what} in row {row} (counting from 0).")
-
-
-def row_hashes(layer: Array) -> Array:
-    """A 64-bit number for each row, equal for equal rows."""
-    weights = np.random.default_rng(0).integers(0, 2**63, layer.shape[1], np.uint64) * 2 + 1
-    blocks = (layer[start : start + _BLOCK] for start in range(0, len(layer), _BLOCK))
-    return np.concatenate(
-        [(block + np.float32(0)).astype(np.float32).view(np.uint32) @ weights for block in blocks]
-    )
-
-
-def twin_numbers(hashes: Sequence[Array]) -> Array:
-    """For each row, the first row that equals it in every layer. Two models on the same rows
-    get the same numbers, and so the same split."""
-    _, first, members = np.unique(np.sum(hashes, axis=0), return_index=True, return_inverse=True)
-    return first[members]
 
 
 def _copy_of(path: Path) -> dict[str, Stored]:

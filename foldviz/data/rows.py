@@ -137,7 +137,7 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
 def make_rows(
     table: Table, count: int, roles: Roles, seed: int = 0, twins: Array | None = None
 ) -> Rows:
-    """`twins` gives equal numbers to rows whose vectors are equal."""
+    """`twins` gives equal numbers to rows whose vectors are copies of each other."""
     table = {name: column for name, column in table.items() if column.ndim == 1}
     roles = infer_roles(table, roles)
     features, notes = _features(table, roles)
@@ -149,6 +149,9 @@ def make_rows(
         identities.insert(0, np.array([numbers[text] for text in normal]))
     # With a handful of distinct inputs, holding one out would ask about unseen inputs instead.
     identities = [ids for ids in identities if len(np.unique(ids)) >= _FEWEST_DISTINCT_ROWS]
+    copies = count - len(np.unique(identities[0])) if identities and roles.text is None else 0
+    if copies:
+        notes.append(f"{copies:,} rows repeat another, or nearly, and share its side of the split.")
     if roles.group is not None:
         codes = classes_of(table[roles.group]).codes
         if codes.max() < 2:

@@ -30,7 +30,7 @@ from foldviz.values import Array, plain
 from foldviz.view import Filter, Patch, View
 
 MOST_SECTIONS = 12
-_MOST_POINTS = 1200
+_MOST_POINTS, _MOST_OUTPUTS = 1200, 12
 _CHARTS = ("layers", "ladder", "spectrum", "gating", "complexity", "candidates")
 _BY_SHAPE = {
     "fold": ("histogram", "relu"),
@@ -119,9 +119,13 @@ def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
             build_scene(study, replace(view, patch=Patch(None, (float(sweep.tau[at]),)))).points
             for at in steps
         ]
-        outputs = list(sweep.mean_logit)[:12]
+        outputs, before = list(sweep.mean_logit)[:_MOST_OUTPUTS], study.patched(view).before
+        called = study.description.verdicts(before)
         viewer |= {
             "tau": _rounded(sweep.tau[steps]),
+            "unpatched": _rounded(
+                np.column_stack([before.mean(0), called.mean(0)])[:_MOST_OUTPUTS]
+            ),
             "moved": [_rounded(points) for points in moved],
             "outputs": [
                 [

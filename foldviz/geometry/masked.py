@@ -11,6 +11,7 @@ from foldviz.probes.verdicts import AUC
 from foldviz.values import Array
 
 UNEVEN = "no rows lie far out, or trimming cuts one class more"
+_THINNEST_WALL = 0.08
 
 
 def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tuple[Readout, Array]:
@@ -30,8 +31,13 @@ def fit_masked(sample: Sample, distances: list[Array], linear_auc: float) -> tup
     return objected(masked, objection), far_out(probe.distance)
 
 
-def masked_along(sample: Sample, axis: Array, linear_auc: float) -> tuple[Readout, Array]:
-    """One plain direction as a read-out, where the outliers lie along that very direction."""
+def masked_along(
+    sample: Sample, axis: Array, linear_auc: float, trimmable: bool
+) -> tuple[Readout, Array]:
+    """One plain direction as a read-out, where the outliers lie along that very direction.
+
+    Unless the layer is `trimmable`, a large share of one class far out is a fold's wall.
+    """
     along = (sample.x @ axis)[:, 0]
     if auc(along[sample.train], sample.y[sample.train]) < 0.5:
         axis, along = -axis, -along
@@ -41,6 +47,9 @@ def masked_along(sample: Sample, axis: Array, linear_auc: float) -> tuple[Readou
         "masked", sample, axis, np.array([middle], np.float32), lambda x: x @ axis[:, 0]
     )
     blinded = masked.validation_auc >= max(linear_auc + AUC.gap, 0.85) and outliers.any()
+    shares = [outliers[sample.train][sample.y[sample.train] == side].mean() for side in (0, 1)]
+    if not trimmable and np.ptp(shares) > _THINNEST_WALL:
+        return objected(masked, UNEVEN), outliers
     return objected(masked, None if blinded else "no plain direction reads it"), outliers
 
 

@@ -78,10 +78,11 @@ def search_shapes(
     if max(known_auc, masked.validation_auc, best(found).validation_auc) > floor:
         if layer.dimensions <= WIDE or not _is_plain_fold(sample, found):
             others = _refine(sample, found, stacks)
-        for axis in leading(found, 1, 2) if masked.objection != UNEVEN else ():
+        trimmable = masked.objection != UNEVEN
+        for axis in leading(found, 1, 2):
             masked, outliers = max(
                 (masked, outliers),
-                masked_along(sample, axis, linear_auc),
+                masked_along(sample, axis, linear_auc, trimmable),
                 key=lambda pair: rank(pair[0]),
             )
         fits = fit_shapes(sample, found, stacks, saddle)

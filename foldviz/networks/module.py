@@ -11,14 +11,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from foldviz.data.arrays import as_array, check_layer, row_hashes, twin_numbers
+from foldviz.data.arrays import as_array, check_layer
 from foldviz.data.limits import check_size
+from foldviz.data.twins import Twins
 from foldviz.errors import InputError
 from foldviz.networks.feeds import Batch, first_tensor, some_rows
 from foldviz.networks.hooks import Visit, Visitor, chosen_layers, counted, pooled
 from foldviz.networks.protocol import Description, Edit
 from foldviz.progress import checkpoint, tracked
 from foldviz.values import Array, digest
+
+_AS_LOGITS = "The outputs are probabilities, and are shown as logits."
+_POOLED = "Layers with positions or tokens are averaged over them, and patched alike at each."
 
 
 class ModuleNetwork:
@@ -33,20 +37,24 @@ class ModuleNetwork:
         self._version = self._weights_version()
         check_size("The inputs", int(self._starts[-1]))
         self._as_logits: Callable[[Tensor], Tensor] = lambda outputs: outputs
+        self._has_pooled = False
         self._layers, self._outputs = self._capture()
         for name in set(names or ()) - set(self._layers):
             raise InputError(f"{name} never gives a tensor of numbers with an axis of rows.")
         if scale := _logit_scale(self._outputs):
             self._as_logits, self._outputs = scale, scale(torch.as_tensor(self._outputs)).numpy()
-        hashes = [row_hashes(layer) for layer in self._layers.values()]
-        self.twins = twin_numbers(hashes)
+        twins = Twins()
+        for layer in self._layers.values():
+            twins.add(layer)
+        self.twins = twins.numbers()
+        notes = {_AS_LOGITS: scale, _POOLED: self._has_pooled}
         widths = {name: layer.shape[1] for name, layer in self._layers.items()}
         self.description = Description(
-            digest(widths, self._outputs, *hashes),
+            digest(widths, self._outputs, *twins.hashes),
             f"{type(model).__name__}, a live module",
             widths,
             tuple(f"output{at}" for at in range(self._outputs.shape[1])),
-            notes=("The outputs are probabilities, and are shown as logits.",) * bool(scale),
+            notes=tuple(note for note in notes if notes[note]),
             cannot_read_text="A live module takes tensors, not text.",
             is_live=True,
         )
@@ -114,6 +122,7 @@ class ModuleNetwork:
         outputs = []
 
         def record(batch: Batch, name: str, states: Tensor, axis: int) -> None:
+            self._has_pooled |= states.ndim > 2
             current[name] = as_array(pooled(batch, states, axis)).copy()
 
         with ExitStack() as stack:

@@ -26,7 +26,7 @@ class Followed:
     @property
     def title(self) -> str:
         """A margin is one logit less the mean of its rivals."""
-        return f"{self.name} {'logit' if self.winner is None else 'margin'}"
+        return f"{self.name} logit" if self.winner is None else f"“{self.name}” margin"
 
     def score(self, outputs: Array) -> Array:
         return outputs @ self.weights

@@ -6,7 +6,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from foldviz.data.arrays import Stored, check_layer, loaded, row_hashes, twin_numbers
+from foldviz.data.arrays import Stored, check_layer, loaded
+from foldviz.data.twins import Twins
 from foldviz.errors import InputError
 from foldviz.networks.protocol import Description, Edit
 from foldviz.progress import tracked
@@ -51,7 +52,8 @@ class StoredNetwork:
 
 def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Array]:
     """The checked network, and a number for each row that is equal for equal rows."""
-    widths, hashes = {}, list[Array]()
+    widths, twins = {}, Twins()
+    hashes = twins.hashes
     for name in tracked(list(layers), "Checking the layers"):
         layer = loaded(layers[name])
         check_layer(name, layer)
@@ -61,12 +63,12 @@ def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Array]:
                 f"{len(hashes[0])}."
             )
         widths[name] = layer.shape[1]
-        hashes.append(row_hashes(layer))
+        twins.add(layer)
     if not hashes:
         raise InputError("There are no layers: each must be an array of shape (rows, units).")
     summary = f"stored activations, {len(widths)} layer{'s' * (len(widths) > 1)}"
     description = Description(
         digest(widths, *hashes), summary, widths, cannot_run=NO_MODEL, cannot_read_text=NO_MODEL
     )
-    twins = twin_numbers(hashes)
-    return StoredNetwork(description, layers, np.zeros((len(twins), 0), np.float32)), twins
+    outputs = np.zeros((len(hashes[0]), 0), np.float32)
+    return StoredNetwork(description, layers, outputs), twins.numbers()

@@ -5,7 +5,7 @@ import numpy as np
 from foldviz.errors import InputError, unknown
 from foldviz.geometry.frames import Subspace, project
 from foldviz.geometry.loops import distances
-from foldviz.networks.outputs import Followed, follow
+from foldviz.networks.outputs import Followed
 from foldviz.patching.edits import ANGLE, KINDS, displacement, make_edit, random_writes
 from foldviz.patching.site import Site, thinned
 from foldviz.progress import report, tracked
@@ -44,10 +44,10 @@ def sweep(
     kind: str,
     rows: Array,
     training: Array,
-    followed: Followed | None,
+    followed: Followed,
     taus: Array | None = None,
 ) -> Sweep:
-    """`training` holds training activations. With no output to follow, the most moved is taken."""
+    """`training` holds training activations."""
     if kind not in KINDS:
         raise unknown("kind of patch", kind, KINDS)
     description, effort, edits = site.network.description, site.effort, KINDS[kind]
@@ -63,14 +63,10 @@ def sweep(
     outputs = site.run(rows, make_edit(kind, space, settings))
     before = site.network.outputs()[rows]
     means, verdicts = outputs.mean(1), description.verdicts(outputs)
-    if followed is None:
-        followed = follow(description, [description.outputs[np.ptp(means, axis=0).argmax()]])
     curve, baseline = followed.score(means), float(followed.score(before).mean())
 
-    few, band_tau = (
-        thinned(rows, effort.control_rows),
-        np.linspace(taus.min(), taus.max(), effort.sweep_steps // 5),
-    )
+    few = thinned(rows, effort.control_rows)
+    band_tau = np.linspace(taus.min(), taus.max(), effort.sweep_steps // 5)
     own_baseline = followed.score(site.network.outputs()[few]).mean()
     controls = [
         followed.score(

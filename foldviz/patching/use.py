@@ -12,8 +12,9 @@ from foldviz.progress import report
 from foldviz.values import Array, value
 
 USED, DECODABLE, CONFOUNDED, UNCLEAR = "used", "merely decodable", "confounded", "unclear"
-UNREACHED = "not reached"
+UNREACHED, OTHERWISE = "not reached", "read another way"
 _CLEAR_EFFECT, _NO_EFFECT = 0.4, 0.15  # in standard deviations of the output
+_FOLLOWS, _UNMOVED = 1.0, 0.005  # a balanced label that the output answers exactly gives 2
 _TANGLED = 0.8  # the share of variance that the other features account for
 
 
@@ -22,6 +23,7 @@ class Use:
     """`effect` and `random_effect` are shifts of `output`, in its standard deviations.
 
     `has_bypass` is whether later layers may see more than this layer's pooled vector.
+    `whole_effect` is the shift toward the other class when the whole layer is swapped.
     """
 
     verdict: str
@@ -32,6 +34,8 @@ class Use:
     rows: int
     has_bypass: bool
     output_is_probe: bool = False
+    whole_effect: float | None = None
+    output_is_own: bool = True
 
 
 def measure_use(
@@ -50,81 +54,95 @@ def measure_use(
     """
     report("Testing whether the model uses it")
     x, y, others = sample.x[sample.train], sample.y[sample.train], other_labels[sample.train]
-    known = project(x, space)
     places = thinned(np.arange(len(sample.y))[sample.test], 2 * site.effort.control_rows)
-    chance = np.random.default_rng(0)
-    mismatch = np.square(others).sum(1) - 2 * other_labels[places] @ others.T
-    mismatch += 1e6 * (sample.y[places, None] == y) + 0.5 * chance.random(
-        mismatch.shape, np.float32
-    )
-    moves = known[mismatch.argmin(1)] - project(sample.x[places], space)
-
-    readings = (x - x.mean(0)) @ other_probes
-    overlap = _explained(readings, known)
-    if space.size > 1 or _is_bent(known, y):
-        held = overlap < 0.5  # a fold's side can be another feature; donors keep it
-    else:
-        # A probe that merely borrows this axis, for a label that it tells less well, is no rival.
-        borrows = (overlap > 0.9) & (
-            _explained(others, known) < _explained(y[:, None], known) - 0.05
-        )
-        held = ~borrows
+    swaps = x[_donors(sample, other_labels, places)] - sample.x[places]
+    known, readings = project(x, space), (x - x.mean(0)) @ other_probes
+    held = _can_be_held(readings, known, y, others)
     apart = readings[:, held]
     writes = [
         writing_directions(x, space.read, others),
         writing_directions(x, space.read, np.column_stack([others, apart])),
+        _shortest_write(x, space),
         *random_writes(x, space, site.effort.controls),
     ]
-    rows, description = sample.ids[places], site.network.description
+    rows, description, moves = sample.ids[places], site.network.description, swaps @ space.read
     after = np.concatenate([site.shifted(rows, (moves @ write)[None]) for write in writes])
-    before = site.network.outputs()[rows]
+    swapped, before = site.shifted(rows, swaps[None])[0], site.network.outputs()[rows]
     readouts = (
         centred(np.eye(before.shape[1]), description.exclusive)
         if followed is None
         else followed.weights[:, None]
     )
     scores = site.network.outputs()[sample.ids] @ readouts
-    spread = scores.std(0) + 1e-12
-    shifts = (after - before) @ readouts / spread
-    agreed = np.where(shifts[0] * shifts[1] > 0, np.abs(shifts[:2]).min(0), 0)
-    which = int(agreed.mean(0).argmax())
-    effect = float(agreed.mean(0)[which])
-    if followed is None:
-        flipped = description.verdicts(after[0]) != description.verdicts(before)
-        name, flipped_share = description.outputs[which], flipped[:, which].mean()
-    else:
-        name, flipped_share = (
-            followed.name,
-            np.mean(followed.verdict(after[0]) != followed.verdict(before)),
-        )
-    random_effect = float(np.quantile(np.abs(shifts[2:, :, which]).mean(1), 0.95))
-    tangled = _explained(y[:, None], others)[0] > _TANGLED or _explained(known, apart).max() > 0.95
-    # An output that follows a label whose probe could not be held fixed may have moved with it.
+    readouts = readouts / (scores.std(0) + 1e-12)
+    shifts = (after - before) @ readouts
+    agreed = np.where(shifts[0] * shifts[1] > 0, np.abs(shifts[:2]).min(0), 0).mean(0)
+    which, sizes = int(agreed.argmax()), np.abs(shifts).mean(1)
+    effect, loose_effect = float(agreed[which]), sizes[0].max()
+    random_effect = float(np.quantile(sizes[3:, which], 0.95))
+    whole_shift = (swapped - before) @ readouts[:, which]
+    whole_effect = abs(float(np.mean(whole_shift * (1 - 2 * sample.y[places]))))
+
+    # An output that follows a label whose probe could not be held fixed may have moved with it,
+    # unless it plainly follows this label among rows that agree on the others.
     output = scores[sample.train][:, [which]]
-    tangled |= (
-        _explained(output, others[:, ~held])[0] > _explained(output, y[:, None])[0]
-        and not held.all()
-    )
-    if np.abs(shifts).max() < 1e-5:  # not even random directions reach the output
+    rivalled = _explained(output, others[:, ~held])[0] > _explained(output, y[:, None])[0]
+    crowded = _explained(known, apart).max() > 0.95 or (rivalled and not held.all())
+    tangled = crowded and (followed is None or whole_effect < _FOLLOWS)
+    tangled |= _explained(y[:, None], others)[0] > _TANGLED
+    # Nothing says that this output is about the feature, and it moves only with what tags along.
+    tangled |= followed is None and sizes[2, which] < _NO_EFFECT < _CLEAR_EFFECT <= effect
+    if max(sizes.max(), np.abs(whole_shift).mean()) < _UNMOVED:
         verdict = UNREACHED
-    elif tangled and np.abs(shifts[0]).mean(0).max() >= _NO_EFFECT:
+    elif tangled and loose_effect >= _NO_EFFECT:
         verdict = CONFOUNDED
     elif effect >= _CLEAR_EFFECT and effect > random_effect:
         verdict = USED
-    elif np.abs(shifts[0]).mean(0).max() >= _CLEAR_EFFECT > effect:
+    elif loose_effect >= _CLEAR_EFFECT > effect:
         verdict = CONFOUNDED
+    elif effect >= _NO_EFFECT:
+        verdict = UNCLEAR
     else:
-        verdict = DECODABLE if effect < _NO_EFFECT else UNCLEAR
+        verdict = OTHERWISE if whole_effect >= _FOLLOWS else DECODABLE
+    if followed is None:
+        flipped = (description.verdicts(after[0]) != description.verdicts(before))[:, which]
+    else:
+        flipped = followed.verdict(after[0]) != followed.verdict(before)
     return Use(
         verdict,
-        name,
+        description.outputs[which] if followed is None else followed.name,
         effect,
         random_effect,
-        float(flipped_share),
+        float(flipped.mean()),
         len(rows),
         not description.chain,
         description.output_kind == PROBES,
+        whole_effect,
     )
+
+
+def _donors(sample: Sample, other_labels: Array, places: Array) -> Array:
+    """For each place, a training row of the other class whose other labels are most alike."""
+    others = other_labels[sample.train]
+    mismatch = np.square(others).sum(1) - 2 * other_labels[places] @ others.T
+    mismatch += 1e6 * (sample.y[places, None] == sample.y[sample.train])
+    return (mismatch + 0.5 * np.random.default_rng(0).random(mismatch.shape, np.float32)).argmin(1)
+
+
+def _can_be_held(readings: Array, known: Array, labels: Array, others: Array) -> Array:
+    """Which other probes can stay fixed while the coordinates, `known`, change."""
+    overlap = _explained(readings, known)
+    if known.shape[1] > 1 or _is_bent(known, labels):
+        return overlap < 0.5  # a fold's side can be another feature; donors keep it
+    # A probe that merely borrows this axis, for a label that it tells less well, is no rival.
+    weaker = _explained(others, known) < _explained(labels[:, None], known) - 0.05
+    return ~((overlap > 0.9) & weaker)
+
+
+def _shortest_write(x: Array, space: Subspace) -> Array:
+    """The least change to the standardised units that moves the coordinates."""
+    spread = x.std(0)
+    return np.linalg.pinv(space.read * spread[:, None]) * spread
 
 
 def _is_bent(along: Array, labels: Array) -> bool:

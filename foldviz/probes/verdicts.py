@@ -80,13 +80,16 @@ def judge(sample: Sample, linear: Array, nonlinear: Array, cells: int) -> Judgem
     clear_gap = gap >= limits.gap and gap > critical_z(allowed) * gap_error
     if not numeric and straight < 0.4 and beats_chance(-linear):
         note = (
-            f"The split leaks: the linear probe is reliably wrong (AUC {straight:.2f}), as when "
-            "near-copies with opposite labels fall on both sides. Name a group column."
+            f"The linear probe is reliably wrong (AUC {straight:.2f}). That happens when the split "
+            "leaks, with near-copies of opposite label on both sides; if so, name a group column. "
+            "It also happens when the rows are a whole balanced table."
         )
         clear_gap = clear_gap and bent - 0.5 >= limits.gap
     if numeric:
         # A number that merely grows unevenly along one direction is not hidden.
         in_rank = [max(0, rank_correlation(scores, labels)) ** 2 for scores in (linear, nonlinear)]
+        if clear_gap and bent >= limits.gap > in_rank[1] - in_rank[0]:
+            note = "It grows unevenly along one direction: a linear probe ranks the rows as well."
         clear_gap = clear_gap and min(bent, in_rank[1] - in_rank[0]) >= limits.gap
     if clear_gap and beats_chance(nonlinear):
         verdict = HIDDEN if straight <= limits.blind else PARTLY_HIDDEN

@@ -124,9 +124,8 @@ def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
         )
         marks.append(replace(mark, point=raised(with_heights(mark.point[None], typed.after))[0]))
     points = raised(with_heights(scene.points, outputs))
-    notice = (
-        "Height is the model's own logit: each row's, and on the surface the mean of patched rows."
-    )
+    height = f"the model's own logit{', negated' * (sign < 0)}"
+    notice = f"Height is {height}: each row's, and on the surface the mean of patched rows."
     return replace(
         scene,
         points=points,

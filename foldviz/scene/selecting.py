@@ -42,7 +42,8 @@ def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
     return np.flatnonzero(keep)
 
 
-@remembered(lasting=False)  # a regular expression can run for ever, so the window sends it away
+# A regular expression can run for ever, so the window sends it away.
+@remembered(lasting=False, costly=lambda study, search, regex: regex or len(study.rows) > 30_000)
 def matching(study: Study, search: str, regex: bool) -> Array:
     """Case is ignored. With no column of texts, every column of words is searched."""
     try:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.arrays import Stored, check_layer, loaded, row_hashes, twin_numbers
+from foldviz.data.arrays import Stored, check_layer, loaded
 from foldviz.data.rows import Rows, make_rows
 from foldviz.data.tables import Table, feature_names, read_table, row_count
+from foldviz.data.twins import Twins
 from foldviz.errors import InputError
 from foldviz.locations import CORPUS
 from foldviz.networks.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
@@ -57,11 +58,10 @@ def read_inputs(data: Path, options: Options, width: int | None = None) -> Input
     ]
     if fitting and not options.encoder:
         check_layer("input", fitting[0])
-        hashes = row_hashes(fitting[0])
-        rows = make_rows(
-            table, row_count(table), options.roles, options.seed, twin_numbers([hashes])
-        )
-        return Inputs(table, rows, fitting[0], None, digest(hashes))
+        twins = Twins()
+        twins.add(fitting[0])
+        rows = make_rows(table, row_count(table), options.roles, options.seed, twins.numbers())
+        return Inputs(table, rows, fitting[0], None, digest(*twins.hashes))
     rows = make_rows(table, row_count(table), options.roles, options.seed)
     if rows.texts is None:
         raise InputError(

@@ -9,7 +9,7 @@ from foldviz.audit.axes import feature_frame, feature_subspace, raw_subspace
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame, Subspace
 from foldviz.memory import remembered
-from foldviz.networks.outputs import Followed
+from foldviz.networks.outputs import Followed, follow
 from foldviz.networks.protocol import Edit, Network
 from foldviz.patching.circuit import Circuit, Surface, find_circuit, read_out_surface
 from foldviz.patching.edits import POINT, RAW, default_kind, make_edit
@@ -17,6 +17,7 @@ from foldviz.patching.single import Patched, patch_once
 from foldviz.patching.site import Site, thinned
 from foldviz.patching.sweep import Sweep, sweep
 from foldviz.patching.use import Use, measure_use
+from foldviz.probes.verdicts import NOT_FOUND
 from foldviz.study.auditing import Auditing
 from foldviz.study.state import Output, output_names, shared_across_depths
 from foldviz.values import Array
@@ -110,7 +111,7 @@ class Patching(Auditing):
             kind,
             ids,
             self.bench(layer).training,
-            self.followed(feature, output),
+            self._logit(layer, feature, output, deep),
             None if taus is None else np.array(taus, float),
         )
 
@@ -135,21 +136,19 @@ class Patching(Auditing):
         space, bench = self.subspace(layer, feature, output_names(output), deep), self.bench(layer)
         others = bench.other_labels(index)[~np.isnan(bench.sample.labels[index])]
         probes = self.probes(layer).directions[:, bench.other_features(index)]
-        return measure_use(
-            site,
-            bench.sample.only(index).binary(),
-            space,
-            others,
-            probes,
-            self.followed(feature, output),
-        )
+        sample, followed = bench.sample.only(index).binary(), self.followed(feature, output)
+        use = measure_use(site, sample, space, others, probes, followed)
+        if self.diagnose(layer, feature, output, deep).verdict == NOT_FOUND:
+            use = replace(use, verdict=NOT_FOUND)
+        own = self.followed(feature)
+        return replace(use, output_is_own=own is not None and own.name == use.output)
 
     def _logit(
         self, layer: str, feature: str, output: tuple[str, ...] | None, deep: bool
     ) -> Followed:
-        return (
-            self.followed(feature, output)
-            or self.patch(layer, feature, None, output, deep=deep).followed
+        """The chosen output, or the feature's own, or else the one that it moves most."""
+        return self.followed(feature, output) or follow(
+            self.description, [self.use(layer, feature, output, deep).output]
         )
 
     @remembered()

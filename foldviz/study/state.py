@@ -167,4 +167,6 @@ def shared_across_depths(method: Method) -> Method:
 
 
 def output_names(output: Output) -> tuple[str, ...] | None:
-    return (output,) if isinstance(output, str) else None if output is None else tuple(output)
+    if output is None:
+        return None
+    return (str(output),) if isinstance(output, str | int) else tuple(output)

@@ -62,14 +62,16 @@ for (const viewer of document.querySelectorAll(".viewer")) {
     viewer.querySelector("output").textContent = off ? "not patched" : data.tau[step].toFixed(2);
     data.outputs.forEach(([, logits, shares], at) => {
       const cells = viewer.querySelector("table").rows[at + 1].cells;
-      cells[1].textContent = off ? "–" : logits[step].toFixed(1);
-      cells[2].textContent = off ? "–" : Math.round(100 * shares[step]) + "%";
+      const [logit, share] = off ? data.unpatched[at] : [logits[step], shares[step]];
+      cells[1].textContent = logit.toFixed(1);
+      cells[2].textContent = Math.round(100 * share) + "%";
     });
     draw();
   };
   if (slider) {
     slider.oninput = () => patch(slider.valueAsNumber);
     viewer.querySelector("button").onclick = () => patch(null);
+    patch(null);
   }
   new ResizeObserver(draw).observe(canvas);
 }

@@ -76,3 +76,12 @@ def test_class_means_on_a_ring_and_off_it(layout):
 def test_an_open_parabola_is_no_shell():
     layer = np.random.default_rng(0).standard_normal((3000, 8))
     assert cell_of(layer, layer[:, 1] > 2 * layer[:, 0] ** 2 - 1).shape == Shape("unnamed")
+
+
+@pytest.mark.parametrize("width", [16, 256])
+def test_a_few_rows_of_one_class_thrown_far_out_are_no_wall_of_a_fold(width):
+    chance = np.random.default_rng(0)
+    labels, layer = chance.integers(2, size=7000), chance.standard_normal((7000, width))
+    thrown = (chance.random(7000) < 0.05) & (labels == 1)
+    layer[:, 0] = np.where(thrown, -39, 2 * labels - 1) + 0.3 * layer[:, 0]
+    assert cell_of(layer, labels).shape == Shape("masked")

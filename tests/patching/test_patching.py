@@ -92,3 +92,19 @@ def test_an_ignored_fold_whose_axis_follows_a_used_feature_is_not_called_used():
     model.weight.data = 4 * torch.eye(1, 8)
     study = foldviz.from_module(model, x, {"read": x[:, 0] > 0, "ignored": np.abs(x[:, 1]) < 0.67})
     assert study.use("input", "ignored").verdict == "confounded"
+
+
+def test_a_task_that_passes_through_a_layer_is_never_merely_decodable_there():
+    use = foldviz.open("ring").use("hidden1", "country")
+    assert use.verdict == "read another way" and use.effect < 0.15 < 1.5 < use.whole_effect
+
+
+@pytest.mark.parametrize(("label", "verdict"), [("spurious", "confounded"), ("coin", "not found")])
+def test_a_zero_weight_is_not_called_used_when_the_real_cause_has_no_label(label, verdict):
+    chance = np.random.default_rng(0)
+    x = chance.standard_normal((3000, 20)).astype(np.float32)
+    x[:, 1] = 0.6 * x[:, 0] + 0.8 * x[:, 1]
+    model = torch.nn.Linear(20, 1, bias=False)
+    model.weight.data = 4 * torch.eye(1, 20)
+    labels = {"spurious": x[:, 1] > 0, "coin": chance.random(3000) < 0.5}
+    assert foldviz.from_module(model, x, labels).use("input", label).verdict == verdict

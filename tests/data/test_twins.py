@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foldviz.data.twins import Twins
+from tests.planting import study_of
+
+
+def twin_numbers(*layers):
+    twins = Twins()
+    for layer in layers:
+        twins.add(layer)
+    return twins.numbers()
+
+
+@pytest.mark.parametrize("width", [16, 768])
+def test_a_coin_flipped_for_each_set_of_near_copies_is_not_found(width):
+    chance = np.random.default_rng(0)
+    source = chance.permutation(np.repeat(np.arange(200), 15))
+    layer = chance.standard_normal((200, width))[source] + 0.02 * chance.standard_normal(
+        (3000, width)
+    )
+    study = study_of(layer, chance.integers(2, size=200)[source])
+    assert study.audit().cells[0].verdict == "not found" and "2,800 rows repeat" in study.notes[0]
+
+
+@given(st.integers(2, 2000), st.integers(1, 12), st.integers(0, 99))
+def test_independent_rows_are_nobodys_copies(rows, width, seed):
+    layer = np.random.default_rng(seed).standard_normal((rows, width))
+    assert len(np.unique(twin_numbers(layer))) >= rows - 1
+
+
+def test_copies_must_be_close_in_every_layer_and_a_few_clusters_are_a_code():
+    chance = np.random.default_rng(0)
+    noise = chance.standard_normal((2000, 16))
+    many, few = (
+        chance.standard_normal((count, 16))[np.arange(2000) % count] for count in (100, 12)
+    )
+    assert np.array_equal(twin_numbers(many + 0.01 * noise), np.arange(2000) % 100)
+    assert np.array_equal(twin_numbers(many, noise), np.arange(2000))
+    assert np.array_equal(twin_numbers(few + 0.01 * noise), np.arange(2000))
