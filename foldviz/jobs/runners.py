@@ -80,13 +80,13 @@ class ProcessRunner:
                 for key, found in list(study.memory.lasting.items())
                 if key not in self._shared
             }
-        question = pickle.dumps(
-            (job.function, job.arguments, study is not None, fresh, results),
-            pickle.HIGHEST_PROTOCOL,
-        )
+        # Arrays go apart, straight into the pipe: copying a large one would stall the window.
+        arrays: list[pickle.PickleBuffer] = []
+        parts = job.function, job.arguments, study is not None, fresh, results
+        question = pickle.dumps(parts, pickle.HIGHEST_PROTOCOL, buffer_callback=arrays.append)
         try:
             with self._sending:
-                pickle.dump(question, process.stdin)
+                pickle.dump((question, arrays), process.stdin, pickle.HIGHEST_PROTOCOL)
                 process.stdin.flush()
             while isinstance(answer := pickle.load(process.stdout), Progress):
                 report(answer)

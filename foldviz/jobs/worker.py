@@ -28,7 +28,7 @@ def serve() -> None:
     questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
-    jobs: queue.Queue[bytes] = queue.Queue()
+    jobs: queue.Queue[tuple[bytes, list[Any]]] = queue.Queue()
     cancelled, reported = threading.Event(), 0.0
 
     def receive() -> None:
@@ -71,7 +71,8 @@ def serve() -> None:
     while True:
         known: set[str] = set()
         try:
-            function, arguments, uses_study, fresh, results = pickle.loads(jobs.get())
+            question, arrays = jobs.get()
+            function, arguments, uses_study, fresh, results = pickle.loads(question, buffers=arrays)
             study = fresh or study
             if uses_study and study is not None:
                 study.memory.lasting |= results

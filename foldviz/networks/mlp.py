@@ -93,7 +93,8 @@ class MlpNetwork:
     _recent: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_recent": {}}
+        outputs = {name: layer for name, layer in self._recent.items() if name == "logits"}
+        return vars(self) | {"_recent": outputs}
 
     def is_instant(self, layer: str) -> bool:
         return True
@@ -105,7 +106,8 @@ class MlpNetwork:
             if depth := self.mlp.depth(layer):
                 blocks = (found[start : start + _BLOCK] for start in range(0, len(found), _BLOCK))
                 found = np.concatenate([self.mlp.run(block, 0, depth) for block in blocks])
-            kept = {name: old for name, old in self._recent.items() if old.nbytes < 10**7}
+            recent = self._recent.items()
+            kept = {name: old for name, old in recent if name == "logits" or old.nbytes < 10**7}
             self._recent = kept | {layer: found}
         return found
 
