@@ -12,7 +12,7 @@ from benchmarks.timing import seconds
 from foldviz.geometry.linking import measure_link
 from tests.planting import planted, study_of, two_clouds
 
-FIRST_SEED = 2000
+FIRST_SEED = 5000
 
 
 def false_alarms():
@@ -57,6 +57,8 @@ def shapes():
         *(("link", turns, 64) for turns in (1, 2, 3, 4)),
     ]
     cases += [
+        ("vee", 0, 64),
+        ("parity", 3, 64),
         ("spiral", 0, 64),
         ("stripes", 0, 64),
         ("fold", 0, 256),
@@ -98,7 +100,7 @@ def zoo():
     from foldviz.options import Options
 
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("ring", "superposition", "link"):
+        for name in ("fold", "xor", "shell", "ring", "superposition", "link"):
             for seed in range(FIRST_SEED, FIRST_SEED + 5):
                 out = Path(folder) / f"{name}{seed}"
                 taken, card = seconds(

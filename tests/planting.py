@@ -17,6 +17,12 @@ def planted(name, seed, width=64, rows=6000, turns=0):
     elif name == "stripes":
         points = chance.uniform(-1.8, 1.8, (rows, 1))
         labels, noise = np.floor(points[:, 0] / 0.6) % 2, 0.03
+    elif name == "vee":
+        up = chance.exponential(1, rows)
+        across = chance.choice([-1, 1], rows) * (0.1 + 0.6 * up)
+        points = np.column_stack(
+            [across * np.where(labels, 0.4, 2), up * np.where(labels, 0.4, 2) + 1.2 * labels]
+        )
     elif name == "parity":
         points, noise = chance.choice([-1.0, 1.0], (rows, turns)), 0.2
         labels = (points.prod(1) > 0).astype(int)

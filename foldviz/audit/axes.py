@@ -39,11 +39,9 @@ def feature_frame(
         frame = Frame(subspace.centre, subspace.read[:, :1], (f"{name} direction",))
         return completed(bench.training, frame)
     stem = f"{name} {'subspace' if shape.name == 'unnamed' else shape.name}"
-    names = (
-        [f"{stem} axis"]
-        if subspace.size == 1
-        else [f"{stem} {at + 1}" for at in range(subspace.size)]
-    )
+    names = [f"{stem} {at + 1}" for at in range(subspace.size)]
+    if subspace.size == 1 or shape.name == "fold":
+        names = [f"{stem} axis", "slant of the walls"][: subspace.size]
     frame = Frame(subspace.centre, subspace.read, tuple(names))
     return completed(
         bench.training, frame, _beside_a_fold(bench, feature) if shape.name == "fold" else None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldviz.geometry.fold import fit_fold, present_at_centre
+from foldviz.geometry.fold import fit_fold, fit_slanted_fold, present_at_centre
 from foldviz.geometry.link import fit_link
 from foldviz.geometry.readout import Readout, best, objected
 from foldviz.geometry.ring import fit_rings
@@ -34,6 +34,8 @@ def fit_shapes(
     ]
     if sample.x.shape[1] == 1:
         return fits
+    if _WEAKEST_SHAPE < best(fits).validation_auc < 1 - TOLERANCE / 2:
+        fits.append(fit_slanted_fold(sample, best(fits)))
     planes = leading(found, 2, 2)
     fits += [fit_xor(sample, plane) for plane in (planes[0], saddle)]
     fits += [ring for plane in planes for ring in fit_rings(sample, plane)]
@@ -75,31 +77,23 @@ def judged(fit: Readout, level: float) -> Readout:
 
 def simplest(fits: list[Readout], sample: Sample) -> Readout | None:
     passing = [fit for fit in fits if fit.objection is None]
-
-    def named(name: str) -> list[Readout]:
-        return [fit for fit in passing if fit.name == name]
-
+    folds, xors, shells, rings, links = (
+        [fit for fit in passing if fit.name == name]
+        for name in ("fold", "xor", "shell", "ring", "link")
+    )
     # A link's shadow can be a fold, an XOR or a shell, but no ring; and a ring's long clusters
     # can be strung on two loops. Loops that fail only the finer checks may still be a link.
-    folds, links = named("fold"), [] if named("ring") else named("link")
-    looped = [fit.validation_auc for fit in fits if fit.linking and fit.linking.loops]
-    if (
-        passing
-        and not links
-        and not named("ring")
-        and max(looped, default=0) > best(passing).validation_auc + 0.005
-    ):
+    links = [] if rings else links
+    looped = max(
+        (fit.validation_auc for fit in fits if fit.linking and fit.linking.loops), default=0
+    )
+    if passing and not links and not rings and looped > best(passing).validation_auc + 0.005:
         return None
-    cores = {
-        present_at_centre(
-            np.abs(fold.coordinates(sample.x[sample.train])[:, 0]), sample.y[sample.train]
-        )
-        for fold in fits
-        if fold.name == "fold" and folds and fold.validation_auc > best(folds).validation_auc - 0.05
-    }
-    if len(cores) == 2 and named("xor"):  # four corners fold along either diagonal
+    rivalled = folds and xors and best(xors).validation_auc > best(folds).validation_auc - 0.005
+    if rivalled and _folds_both_ways(fits, sample):
         folds = []
-    for group in (links, folds, named("xor"), named("shell"), named("ring")):
+    upright = [fold for fold in folds if fold.axes.shape[1] == 1]
+    for group in (links, upright, folds, xors, shells, rings):
         if group:
             top = best(group).validation_auc
             near = [fit for fit in group if fit.validation_auc >= top - TOLERANCE / 2]
@@ -107,3 +101,11 @@ def simplest(fits: list[Readout], sample: Sample) -> Readout | None:
                 near, key=lambda fit: (fit.harmonic or 0, fit.axes.shape[1], -fit.validation_auc)
             )
     return None
+
+
+def _folds_both_ways(fits: list[Readout], sample: Sample) -> bool:
+    """Four corners fold along either diagonal, with the other class at the crease."""
+    folds = [fit for fit in fits if fit.name == "fold" and fit.axes.shape[1] == 1]
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    good = [fold for fold in folds if fold.validation_auc > best(folds).validation_auc - 0.05]
+    return len({present_at_centre(np.abs(fold.coordinates(z)[:, 0]), y) for fold in good}) == 2

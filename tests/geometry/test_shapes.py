@@ -18,6 +18,7 @@ from tests.planting import cell_of, planted, study_of
         ("link", 3, 64, Shape("link", None, 3)),
         ("stripes", 0, 64, Shape("unnamed")),
         ("spiral", 0, 16, Shape("unnamed")),
+        ("vee", 0, 32, Shape("fold")),
         ("parity", 3, 32, Shape("unnamed")),
         ("parity", 4, 16, Shape("unnamed")),
         ("xor", 0, 256, Shape("xor", 2)),
@@ -85,3 +86,13 @@ def test_a_few_rows_of_one_class_thrown_far_out_are_no_wall_of_a_fold(width):
     thrown = (chance.random(7000) < 0.05) & (labels == 1)
     layer[:, 0] = np.where(thrown, -39, 2 * labels - 1) + 0.3 * layer[:, 0]
     assert cell_of(layer, labels).shape == Shape("masked")
+
+
+def test_only_a_fold_with_slanted_walls_gets_a_second_axis():
+    upright, slanted = (
+        study_of(*planted(name, 0, 16)).diagnose("layer", "y") for name in ("fold", "vee")
+    )
+    assert upright.shape == slanted.shape and (upright.subspace.size, slanted.subspace.size) == (
+        1,
+        2,
+    )
