@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from foldviz.study import Study
     from foldviz.view import View
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "export_rows",

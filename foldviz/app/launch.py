@@ -65,12 +65,12 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
 def _sparing_the_collector() -> Iterator[None]:
     """Libraries' objects live for ever. Scanning them slows the start, and later stalls the window
     for a fifth of a second at a time."""
-    first_time, enabled = "foldviz.app.window" not in sys.modules, gc.isenabled()
+    enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        if first_time:
+        if not _open_windows:  # only once, or closed windows would be kept for ever too
             gc.freeze()
         if enabled:
             gc.enable()
