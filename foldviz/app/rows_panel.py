@@ -91,6 +91,7 @@ class RowsPanel(QWidget):
         actions.setMenu(selection_menu)
         self.table.setModel(self.model)
         self.table.setAccessibleName("Rows")
+        self.table.setMinimumHeight(172)
         self.table.setTabKeyNavigation(False)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)

@@ -87,17 +87,12 @@ class Window(QMainWindow):
         self.setCorner(Qt.Corner.BottomRightCorner, right)
         self.docks["Rows"].hide()
         self.rows.counted.connect(self.docks["Rows"].setWindowTitle)
-        self.docks["Rows"].visibilityChanged.connect(self._rows_toggled)
+        self.docks["Rows"].visibilityChanged.connect(lambda _: self.rows.follow())
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
         _, audit, finding, patch, _ = self.docks.values()
         self.resizeDocks([audit, patch], [362, 336], Qt.Orientation.Horizontal)
         self.resizeDocks([finding, patch], [320, 420], Qt.Orientation.Vertical)
         self._fit_model_dock(False)
-
-    def _rows_toggled(self, visible: bool) -> None:
-        if visible and not self.rows.model.rowCount():  # Qt cannot size a dock while it is hidden
-            self.resizeDocks([self.docks["Rows"]], [250], Qt.Orientation.Vertical)
-        self.rows.follow()
 
     def _fit_model_dock(self, has_notes: bool) -> None:
         model, audit = self.docks["Model"], self.docks["Audit"]

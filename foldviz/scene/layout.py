@@ -23,8 +23,6 @@ from foldviz.view import (
     View,
 )
 
-# A deep third axis would smear these shapes when they are seen at a slant.
-_DEPTHS = {"ring": 0.25, "xor": 0.25, "fold": 0.6}
 _FLATTERING = "Held-out rows only: these axes would flatter the rows that they were fitted to."
 
 
@@ -79,22 +77,28 @@ def lay_out(study: Study, view: View) -> Layout:
     layout = Layout(frame, rows, everyone, Box(names, *np.zeros((3, 3))), order, held_out, notice)
     # A filter hides points without moving the rest; isolating a selection zooms in on it.
     fitted = everyone[at] if (held_out or view.filter.isolated) and len(at) > 1 else everyone
-    shape = (
-        study.diagnose(view.layer, view.feature, view.output, view.deep).shape
-        if view.axes.kind == FEATURE and view.feature
-        else None
-    )
-    name = shape.name if shape else None
-    stretched = view.axes.kind in (UNITS, PROBES) or name in ("masked", *_DEPTHS)
+    name, depth = _shape_and_depth(study, view)
+    stretched = view.axes.kind in (UNITS, PROBES) or name == "masked" or depth < 1
     padded = (*names, "", "", "")
     labels = tuple(
         ("−" if axis < 0 else "") + palette.shortened(padded[abs(axis) - 1]) for axis in order
     )
     box = fit_box(labels, layout.arranged(fitted[:: 1 + len(fitted) // 20_000]), stretched)
-    box = box.squeezed((1, 1, _DEPTHS.get(name or "", 1)))
+    box = box.squeezed((1, 1, depth))
     if not len(rows):
         layout = replace(layout, notice="No row passes the filter.")
     return replace(layout, points=box.place(layout.arranged(everyone[at])), box=box)
+
+
+def _shape_and_depth(study: Study, view: View) -> tuple[str | None, float]:
+    """A deep third axis would smear a flat shape that is seen at a slant."""
+    if view.axes.kind != FEATURE or not view.feature:
+        return None, 1
+    found = study.diagnose(view.layer, view.feature, view.output, view.deep)
+    name = found.shape.name if found.shape else None
+    if name not in ("fold", "ring", "xor") or found.subspace is None:
+        return name, 1
+    return name, 0.6 if found.subspace.size == 1 else 0.25
 
 
 def fit_box(names: tuple[str, ...], coordinates: Array, stretched: bool) -> Box:
