@@ -62,7 +62,7 @@ class LabTab(QWidget):
         self.folder = QLineEdit(str(user_documents_path() / "foldviz"))
         self.start = button("Start", self.run)
         self.stop = button("Cancel", lambda: session.requests.cancel("lab"))
-        self.sentence, self.chart, self.runs = label(), ChartView(200), QListWidget()
+        self.sentence, self.chart, self.runs = label(), ChartView(80), QListWidget()
         self.runs.setMaximumHeight(84)
         self.runs.setAccessibleName("Finished models")
         self.runs.itemActivated.connect(lambda _: self.open_run())

@@ -127,6 +127,14 @@ def test_a_large_cloud_is_filled_in_on_screen_exactly_as_if_drawn_at_once(window
     assert np.mean(filled != drawn()) < 0.002 < 0.05 < np.mean(filled != drawn(**thin))
 
 
+def test_the_window_fits_a_small_screen_with_everything_open(window):
+    window.tour.start()
+    window.find_rows()
+    window.menus.actions["Side by side"].trigger()
+    settle(window)
+    assert (window.width(), window.height()) == (1280, 800)
+
+
 def test_control_keys_in_a_text_box(window, qtbot):
     window.focus_text()
     qtbot.keyClicks(window.views.live_text.box, "one two")
