@@ -117,7 +117,6 @@ class Viewport(QWidget):
     def shut_down(self) -> None:
         self._glide.stop()
         self._rest.stop()
-        self.plotter.frameSwapped.disconnect(self._fill_in)
         self._drawing.close()
         self.plotter.close()
 

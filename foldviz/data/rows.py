@@ -10,6 +10,7 @@ from foldviz.data.labels import Feature, classes_of, features_of, is_id, without
 from foldviz.data.limits import MAX_TEXT_LENGTH
 from foldviz.data.splits import PART_NAMES, Split, given_parts, make_split
 from foldviz.data.tables import Table
+from foldviz.data.twins import Twins
 from foldviz.errors import InputError, unknown
 from foldviz.values import Array, digest, value
 
@@ -135,13 +136,14 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
 
 
 def make_rows(
-    table: Table, count: int, roles: Roles, seed: int = 0, twins: Array | None = None
+    table: Table, count: int, roles: Roles, seed: int = 0, twins: Twins | None = None
 ) -> Rows:
-    """`twins` gives equal numbers to rows whose vectors are copies of each other."""
     table = {name: column for name, column in table.items() if column.ndim == 1}
     roles = infer_roles(table, roles)
     features, notes = _features(table, roles)
-    identities = [] if twins is None else [_without_commonplaces(twins)]
+    identities = []
+    if twins is not None:
+        identities.append(_without_commonplaces(twins.numbers(_label_patterns(features))))
     if roles.text is not None:
         table[roles.text] = _checked_texts(table[roles.text])
         normal = [" ".join(text.split()).casefold() for text in table[roles.text]]
@@ -160,6 +162,13 @@ def make_rows(
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
     split = make_split(features, _joined(identities, count), given, seed)
     return Rows(table, roles.text, tuple(features), split, (*split.notes, *notes), seed)
+
+
+def _label_patterns(features: list[Feature]) -> int:
+    """How many combinations of labels occur."""
+    weights = np.random.default_rng(0).random(len(features))
+    weighted = (weight * (one.values == 1) for weight, one in zip(weights, features, strict=True))
+    return len(np.unique(sum(weighted)))
 
 
 def _without_commonplaces(twins: Array) -> Array:

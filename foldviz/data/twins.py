@@ -24,13 +24,18 @@ class Twins:
         self.hashes.append(hashes)
         self._sketch = self._sketch + sketch
 
-    def numbers(self) -> Array:
+    def __len__(self) -> int:
+        return len(self.hashes[0])
+
+    def numbers(self, label_patterns: int = 0) -> Array:
         """For each row, the first of its copies. Two models on the same rows get the same
-        numbers, and so the same split."""
+        numbers, and so the same split. Clumps that the labels could account for are no copies."""
         summed = np.sum(self.hashes, axis=0)
         _, first, members = np.unique(summed, return_index=True, return_inverse=True)
         distinct = np.sort(first)
-        clumps = _clumps(np.asarray(self._sketch)[distinct])
+        clumps = _clumps(
+            np.asarray(self._sketch)[distinct], max(_FEWEST_CLUMPS, 2 * label_patterns)
+        )
         if clumps is None:
             return first[members]
         earliest = distinct[np.unique(clumps, return_index=True)[1]]
@@ -55,7 +60,7 @@ def _signatures(layer: Array, position: int) -> tuple[Array, Array]:
     return np.concatenate(hashes), np.concatenate(sketch)
 
 
-def _clumps(points: Array) -> Array | None:
+def _clumps(points: Array, fewest: int) -> Array | None:
     """Each point's clump of near-copies, unless too few points have any."""
     typical = np.sqrt(2 * points.var(0).sum())
     some = points[np.random.default_rng(0).permutation(len(points))[:20_000]] / (typical or 1)
@@ -73,4 +78,4 @@ def _clumps(points: Array) -> Array | None:
     rows, ranks = np.nonzero(neighbours < count)
     ties = coo_array((np.ones(len(rows)), (rows, neighbours[rows, ranks])), shape=(count, count))
     clumps = connected_components(ties, directed=False)[1]
-    return clumps if np.sum(np.bincount(clumps) > 1) >= _FEWEST_CLUMPS else None
+    return clumps if np.sum(np.bincount(clumps) > 1) >= fewest else None

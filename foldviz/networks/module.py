@@ -43,10 +43,9 @@ class ModuleNetwork:
             raise InputError(f"{name} never gives a tensor of numbers with an axis of rows.")
         if scale := _logit_scale(self._outputs):
             self._as_logits, self._outputs = scale, scale(torch.as_tensor(self._outputs)).numpy()
-        twins = Twins()
+        self.twins = twins = Twins()
         for layer in self._layers.values():
             twins.add(layer)
-        self.twins = twins.numbers()
         notes = {_AS_LOGITS: scale, _POOLED: self._has_pooled}
         widths = {name: layer.shape[1] for name, layer in self._layers.items()}
         self.description = Description(

@@ -50,8 +50,8 @@ class StoredNetwork:
         raise InputError(self.description.cannot_run)
 
 
-def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Array]:
-    """The checked network, and a number for each row that is equal for equal rows."""
+def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Twins]:
+    """The checked network, and which of its rows are copies."""
     widths, twins = {}, Twins()
     hashes = twins.hashes
     for name in tracked(list(layers), "Checking the layers"):
@@ -71,4 +71,4 @@ def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Array]:
         digest(widths, *hashes), summary, widths, cannot_run=NO_MODEL, cannot_read_text=NO_MODEL
     )
     outputs = np.zeros((len(hashes[0]), 0), np.float32)
-    return StoredNetwork(description, layers, outputs), twins.numbers()
+    return StoredNetwork(description, layers, outputs), twins

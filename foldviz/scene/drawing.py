@@ -74,14 +74,16 @@ class Drawing:
         self._rest: list[tuple[Array, Array]] = []
         self._count = self._added = 0
         self._is_drawn = False
-        self._observer = plotter.renderer.AddObserver("EndEvent", self._note_drawn)
+        self._renderer = plotter.renderer
+        self._observer = self._renderer.AddObserver("EndEvent", self._note_drawn)
 
     @property
     def is_whole(self) -> bool:
         return self._added == len(self._rest)
 
     def close(self) -> None:
-        self._plotter.renderer.RemoveObserver(self._observer)
+        self._renderer.RemoveObserver(self._observer)
+        self._is_drawn = False  # so nothing more is filled in
 
     def set_theme(self, theme: Theme) -> None:
         self._plotter.set_background(theme.background)
@@ -129,8 +131,8 @@ class Drawing:
         clouds = (cloud.actor for cloud in (self._first, *self._instalments))
         for actor in (self._frame, *self._mesh_actors, *clouds):
             actor.SetVisibility(any(actor is one for one in shown))
-        self._plotter.renderer.SetPreserveColorBuffer(over_last_frame)
-        self._plotter.renderer.SetPreserveDepthBuffer(over_last_frame)
+        self._renderer.SetPreserveColorBuffer(over_last_frame)
+        self._renderer.SetPreserveDepthBuffer(over_last_frame)
         self._is_drawn = False
 
     def _note_drawn(self, *_: Any) -> None:
@@ -144,7 +146,7 @@ class Drawing:
         right, up, toward = orientation(camera)
         scale = magnification(camera, box)
         focus = -(camera.pan[0] * right + camera.pan[1] * up) / scale
-        lens = self._plotter.renderer.GetActiveCamera()
+        lens = self._renderer.GetActiveCamera()
         lens.SetFocalPoint(*focus)
         lens.SetPosition(*(focus + _DEPTH * toward))
         lens.SetViewUp(*up)

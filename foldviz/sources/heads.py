@@ -60,7 +60,7 @@ def read_inputs(data: Path, options: Options, width: int | None = None) -> Input
         check_layer("input", fitting[0])
         twins = Twins()
         twins.add(fitting[0])
-        rows = make_rows(table, row_count(table), options.roles, options.seed, twins.numbers())
+        rows = make_rows(table, row_count(table), options.roles, options.seed, twins)
         return Inputs(table, rows, fitting[0], None, digest(*twins.hashes))
     rows = make_rows(table, row_count(table), options.roles, options.seed)
     if rows.texts is None:

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import foldviz
 from foldviz.data.twins import Twins
 from tests.planting import study_of
 
@@ -40,3 +41,11 @@ def test_copies_must_be_close_in_every_layer_and_a_few_clusters_are_a_code():
     assert np.array_equal(twin_numbers(many + 0.01 * noise), np.arange(2000) % 100)
     assert np.array_equal(twin_numbers(many, noise), np.arange(2000))
     assert np.array_equal(twin_numbers(few + 0.01 * noise), np.arange(2000))
+
+
+def test_tight_clumps_that_are_the_labels_own_patterns_are_no_copies():
+    chance = np.random.default_rng(0)
+    labels = chance.integers(2, size=(3000, 6))
+    layer = labels @ chance.standard_normal((6, 32)) + 0.02 * chance.standard_normal((3000, 32))
+    study = foldviz.from_arrays(layer, dict(zip("abcdef", labels.T, strict=True)))
+    assert not study.notes and {cell.verdict for cell in study.audit().cells} == {"linear"}
