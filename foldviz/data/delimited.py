@@ -25,6 +25,8 @@ def read_grid(path: Path) -> Grid:
         dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
         separator = (dialect and dialect.delimiter) or ","
     numbered = _records(path, text, separator)
+    if text.startswith("```"):  # pasted with its Markdown fence
+        numbered = [(line, cells) for line, cells in numbered[1:] if cells != ["```"]]
     widths = Counter(len(cells) for _, cells in numbered if not is_blank(cells))
     if not widths:
         raise InputError(f"{path} is empty.")

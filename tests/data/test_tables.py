@@ -197,3 +197,8 @@ def test_any_bytes_open_or_give_a_message(tmp_path_factory, suffix, content):
         assert len(foldviz.open(path).rows) > 0
     except InputError as error:
         assert str(error)
+
+
+def test_a_markdown_fence_is_no_row(tmp_path):
+    (tmp_path / "a.csv").write_text("```csv\ntext,good\nfine,1\npoor,0\n```\n")
+    assert read_table(tmp_path / "a.csv")["text"].tolist() == ["fine", "poor"]
