@@ -97,10 +97,10 @@ def _with_shape(
     def held_out(readout: Readout) -> float:
         return auc(readout.reader(white.x[white.test]), labels)
 
-    name, doubt = chosen.name, None
+    name, doubt, chosen_auc = chosen.name, None, held_out(chosen)
     level = max(held_out(search.free), diagnosis.cell.nonlinear_auc or 0)
     blind = (diagnosis.cell.linear_auc or 0.5) + AUC.gap
-    if held_out(chosen) < (blind if name == "masked" else level - TOLERANCE - 0.01):
+    if chosen_auc < (blind if name == "masked" else level - TOLERANCE - 0.01):
         name, doubt = "unnamed", "held-out rows do not confirm it"
     note = diagnosis.cell.note
     if (
@@ -122,7 +122,7 @@ def _with_shape(
         else f"{chosen.name} accounts for it better or more simply"
     )
     candidates = tuple(
-        Candidate(fit.name, held_out(chosen), doubt)
+        Candidate(fit.name, chosen_auc, doubt)
         if fit.name == chosen.name
         else Candidate(fit.name, held_out(fit), fit.objection or outdone)
         for fit in search.tried

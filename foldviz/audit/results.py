@@ -135,3 +135,8 @@ class Diagnosis:
     @property
     def verdict(self) -> str:
         return self.cell.verdict
+
+    @property
+    def is_slanted_fold(self) -> bool:
+        """Whether its walls meet in a V, which takes a second axis to read."""
+        return self.shape == Shape("fold") and self.subspace is not None and self.subspace.size > 1

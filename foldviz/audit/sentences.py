@@ -72,12 +72,7 @@ def finding(diagnosis: Diagnosis) -> list[str]:
         said.append("Shapes, patches and the probe ladder split it at its median.")
     if diagnosis.can_go_deeper:
         said.append("The layer is too wide for the default search for rings and links.")
-    if (
-        cell.shape
-        and cell.shape.name == "fold"
-        and diagnosis.subspace
-        and diagnosis.subspace.size > 1
-    ):
+    if diagnosis.is_slanted_fold:
         said.append("Its walls meet in a V, so it takes a second axis besides the magnitude.")
     if diagnosis.side:
         said.append(f"The side of the fold is {diagnosis.side[0]} (AUC {diagnosis.side[1]:.2f}).")

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.audit.results import Shape
 from foldviz.geometry.frames import project
 from foldviz.probes.ladder import Climb, held_out_scores
 from foldviz.probes.sample import Sample
@@ -45,11 +44,10 @@ def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
         moves = (np.random.default_rng(0).permutation(own) - own) @ space.write
         shuffled = study.site(layer).shifted(sample.ids[sample.test], moves[None])[0]
         fold_auc = next((one.auc for one in diagnosis.candidates if one.name == "fold"), None)
-        is_slanted = cell.shape == Shape("fold") and space.size > 1
         scores |= {
             "subspace_quadratic": inside[0],
             "subspace_radial": inside[1],
-            "one_axis_magnitude": None if is_slanted else fold_auc,
+            "one_axis_magnitude": None if diagnosis.is_slanted_fold else fold_auc,
             "accuracy_with_subspace_shuffled": float(np.mean(followed.verdict(shuffled) == labels)),
         }
     return {
