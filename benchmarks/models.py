@@ -13,7 +13,7 @@ import torch
 import foldviz
 from benchmarks.timing import Row, seconds
 from foldviz.networks.encoder import DEFAULT_ENCODER
-from foldviz.networks.pretrained import load
+from foldviz.networks.pretrained.network import load
 
 GPT2 = "openai-community/gpt2"
 TEXT = "The committee met on Tuesday to discuss the budget, and after a long debate they"

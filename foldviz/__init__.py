@@ -5,7 +5,7 @@ Importing this is instant: each function loads what it needs when it is called.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -69,12 +69,15 @@ def from_module(
     labels: Any = None,
     layers: Sequence[str] | None = None,
     outputs: Sequence[str] | None = None,
+    units: Mapping[str, int] | None = None,
+    read_output: Callable[[Any], Any] | None = None,
     **options: Any,
 ) -> Study:
     """Any `torch.nn.Module`, on a tensor, a tuple or dict of tensors, or a `DataLoader`.
 
-    `layers` names the submodules to watch and `outputs` the outputs; the rest is as in
-    `from_arrays`.
+    `layers` names the submodules to watch and `outputs` the outputs. Where it is unclear, `units`
+    gives a layer's axis of units, and `read_output` turns what the module returns into
+    (rows, outputs). The rest is as in `from_arrays`.
     """
     from foldviz.sources.columns import with_roles
     from foldviz.sources.live import module_study
@@ -82,7 +85,16 @@ def from_module(
     labels, own = with_roles(labels, options)
     chosen = _options("module", own)
     return module_study(
-        model, inputs, labels, layers, outputs, chosen.roles, chosen.seed, chosen.device
+        model,
+        inputs,
+        labels,
+        layers,
+        outputs,
+        chosen.roles,
+        chosen.seed,
+        chosen.device,
+        units or {},
+        read_output,
     )
 
 

@@ -25,7 +25,7 @@ from foldviz.data.rows import NONE
 from foldviz.devices import DEVICES
 from foldviz.jobs.runners import Job
 from foldviz.networks.mlp import ACTIVATIONS
-from foldviz.networks.pretrained import POOLINGS
+from foldviz.networks.pretrained.poolings import POOLINGS
 from foldviz.options import Options
 from foldviz.sources import model_options
 from foldviz.sources.preview import Preview, preview_table

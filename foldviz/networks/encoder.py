@@ -8,10 +8,11 @@ import numpy as np
 
 from foldviz.data.arrays import FileArray
 from foldviz.data.cache import Entry, Plan
-from foldviz.devices import torch_device
 from foldviz.errors import reading
 from foldviz.locations import CORPUS
-from foldviz.networks.hub import locate, refuse_custom_code, revision, settings
+from foldviz.networks.pretrained.checkpoint import Checkpoint, find_checkpoint, refuse_custom_code
+from foldviz.networks.pretrained.hub import settings
+from foldviz.networks.pretrained.observation import cut_note
 from foldviz.progress import report
 from foldviz.values import Array, digest
 
@@ -20,32 +21,28 @@ DEFAULT_WIDTH = 384
 _BATCH = 64
 
 
-def silence_libraries() -> None:
-    import transformers
-
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-
-
-def load_sentence_model(name: str, device: str) -> Any:
-    folder = locate(name)
-    refuse_custom_code(folder)
-    report(f"Loading {name}")
-    from sentence_transformers import SentenceTransformer
+@lru_cache(maxsize=1)
+def _encoder(source: Checkpoint) -> tuple[Any, list[str]]:
+    """The encoder, and notes on it."""
+    for folder in source.folders():
+        refuse_custom_code(folder)
+    report(f"Loading {source.title}")
+    from foldviz.networks.pretrained.loading import silence_libraries
+    from foldviz.networks.pretrained.model import made_ready
+    from foldviz.networks.pretrained.sentence import load_sentence_model
 
     silence_libraries()
-    with reading(name, "a sentence encoder"):
-        return SentenceTransformer(str(folder), device=torch_device(device)).float().eval()
-
-
-@lru_cache(maxsize=1)
-def _encoder(name: str, version: str, device: str) -> Any:
-    return load_sentence_model(name, device)
+    with reading(source.name, "a sentence encoder"):
+        model, notes = load_sentence_model(source)
+    return made_ready(model, source.device), notes
 
 
 def encode(name: str, texts: Sequence[str], device: str) -> Array:
-    model = _encoder(name, revision(name), device)
-    return model.encode(list(texts), batch_size=_BATCH, show_progress_bar=False)
+    return _encoded(find_checkpoint(name, device=device), texts)
+
+
+def _encoded(source: Checkpoint, texts: Sequence[str]) -> Array:
+    return _encoder(source)[0].encode(list(texts), batch_size=_BATCH, show_progress_bar=False)
 
 
 def embeddings(name: str, texts: Array, device: str) -> tuple[FileArray, str, tuple[str, ...]]:
@@ -54,21 +51,20 @@ def embeddings(name: str, texts: Array, device: str) -> tuple[FileArray, str, tu
     if settings(CORPUS, "embeddings.json") == {"encoder": name, "texts": content}:
         return FileArray(CORPUS / "embeddings.npy"), content, ()
 
+    source = find_checkpoint(name, device=device)
+
     def plan() -> Plan:
-        model = _encoder(name, revision(name), device)
+        model, notes = _encoder(source)
         tokens = model.tokenizer(texts.tolist(), verbose=False)["input_ids"]
         lengths = np.array([len(ids) for ids in tokens])
+        cut = cut_note(int(np.sum(lengths > model.max_seq_length)), model.max_seq_length)
         return Plan(
             np.array_split(np.argsort(lengths, kind="stable"), -(-len(texts) // _BATCH)),
-            lambda rows: {"input": encode(name, texts[rows].tolist(), device)},
-            {"notes": cut_note(int(np.sum(lengths > model.max_seq_length)), model.max_seq_length)},
+            lambda rows: {"input": _encoded(source, texts[rows].tolist())},
+            {"notes": notes + cut},
             "Encoding texts",
         )
 
-    key = digest("embeddings", revision(name), content)
+    key = digest("embeddings", source.version, content)
     entry = Entry.for_key(key).fill(plan)
-    return FileArray(entry.folder / "0.npy"), key, tuple(entry.facts()["notes"])
-
-
-def cut_note(count: int, limit: int) -> list[str]:
-    return [f"{count:,} texts are longer than {limit} tokens and were cut."] if count else []
+    return FileArray(entry.folder / "0.npy"), key, (*entry.facts()["notes"], *source.notes())

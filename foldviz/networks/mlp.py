@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from foldviz.data.arrays import Stored, loaded
 from foldviz.errors import InputError, unknown
+from foldviz.networks.agreement import SAME_MODEL, agree
 from foldviz.networks.encoder import encode
 from foldviz.networks.protocol import Description, Edit
 from foldviz.values import Array, digest, value
@@ -83,13 +85,15 @@ class Mlp:
 
 @dataclass
 class MlpNetwork:
-    """`encoder` names the model that made `inputs` from texts, if one did."""
+    """`encoder` names the model that made `inputs` from texts, if one did. With `first_text`,
+    that of row 0, it is checked to be the same model still."""
 
     description: Description
     mlp: Mlp
     inputs: Stored
     encoder: str | None = None
     device: str = "cpu"
+    first_text: str | None = None
     _recent: dict[str, Array] = field(default_factory=dict, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -124,4 +128,12 @@ class MlpNetwork:
     def on_texts(self, texts: Sequence[str]) -> "MlpNetwork":
         if self.encoder is None:
             raise InputError(self.description.cannot_read_text)
+        if self.first_text is not None:
+            again = encode(self.encoder, [self.first_text], self.device)
+            if not agree(again, self.activations("input")[:1], SAME_MODEL):
+                raise InputError(
+                    f"{Path(self.encoder).name} does not give the inputs that this study holds, "
+                    "so it cannot place new texts. Open the model and its table again."
+                )
+            self.first_text = None
         return replace(self, inputs=encode(self.encoder, texts, self.device))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from foldviz.networks.pretrained.network import TransformerNetwork
 from foldviz.networks.protocol import TOKENS, Edit
-from foldviz.networks.transformer import TransformerNetwork
 from foldviz.patching.site import Site
 from foldviz.values import Array
 

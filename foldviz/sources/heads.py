@@ -14,9 +14,9 @@ from foldviz.data.twins import Twins
 from foldviz.errors import InputError
 from foldviz.locations import CORPUS
 from foldviz.networks.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
-from foldviz.networks.hub import settings
 from foldviz.networks.mlp import ACTIVATIONS, Mlp, MlpNetwork
 from foldviz.networks.outputs import correlations, infer_outputs
+from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.protocol import LOGITS, Description
 from foldviz.networks.weights import read_mlp
 from foldviz.options import Options

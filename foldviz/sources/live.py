@@ -1,14 +1,17 @@
 """A live torch module."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from foldviz.data.limits import check_size
 from foldviz.data.rows import Roles, make_rows
 from foldviz.data.tables import as_table
 from foldviz.errors import InputError
-from foldviz.networks.feeds import as_batches
-from foldviz.networks.module import ModuleNetwork
+from foldviz.networks.live.answers import ReadOutput
+from foldviz.networks.live.feeds import as_batches
+from foldviz.networks.live.network import ModuleNetwork
+from foldviz.networks.live.watched import WatchedModule
 from foldviz.networks.outputs import infer_outputs
 from foldviz.study import Study
 
@@ -22,9 +25,12 @@ def module_study(
     roles: Roles,
     seed: int,
     device: str,
+    units: Mapping[str, int],
+    read_output: ReadOutput | None,
 ) -> Study:
     batches, labels = as_batches(model, inputs, labels)
-    network = ModuleNetwork(model, batches, layers)
+    check_size("The inputs", len(batches))
+    network = ModuleNetwork(WatchedModule(model, batches[0], layers, units, read_output), batches)
     count = len(network.twins)
     table = {} if labels is None else as_table(labels, count)
     rows = make_rows(table, count, roles, seed, network.twins)

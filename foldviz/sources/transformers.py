@@ -8,9 +8,10 @@ from foldviz.data.tables import read_table, row_count
 from foldviz.errors import InputError
 from foldviz.networks.headed import HeadedNetwork
 from foldviz.networks.mlp import Mlp, MlpNetwork
-from foldviz.networks.pretrained import find_checkpoint
+from foldviz.networks.pretrained.checkpoint import find_checkpoint
+from foldviz.networks.pretrained.network import TransformerNetwork
+from foldviz.networks.pretrained.opening import open_transformer
 from foldviz.networks.protocol import PROBES, Description, Network
-from foldviz.networks.transformer import TransformerNetwork, open_transformer
 from foldviz.options import Options
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.grid import linear_probes

@@ -1,7 +1,7 @@
 """The `.foldviz` file: everything needed to carry on exploring with the sources gone."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,14 @@ from foldviz.errors import InputError, reading
 from foldviz.memory import METHOD_VERSION
 from foldviz.networks.headed import HeadedNetwork
 from foldviz.networks.mlp import Mlp, MlpNetwork
-from foldviz.networks.pretrained import Checkpoint
+from foldviz.networks.pretrained.checkpoint import Checkpoint
+from foldviz.networks.pretrained.network import TransformerNetwork
+from foldviz.networks.pretrained.observation import Observation
 from foldviz.networks.protocol import Description, Network
 from foldviz.networks.stored import NO_MODEL, StoredNetwork
-from foldviz.networks.transformer import TransformerNetwork
 from foldviz.options import Options
 from foldviz.progress import tracked
+from foldviz.storage.places import MISSING, ModelPlaces
 from foldviz.study import Study
 from foldviz.values import Array, value
 from foldviz.view import Bookmark, View
@@ -60,7 +62,12 @@ def save_study(study: Study, path: Path) -> None:
         raise InputError(f"{path.name} must end in {SUFFIX}.")
     results = dict(study.memory.lasting)
     saved = SavedStudy(
-        study.name, _record(study.network), study.rows, results, study.view, study.bookmarks
+        study.name,
+        _record(study.network, ModelPlaces(path)),
+        study.rows,
+        results,
+        study.view,
+        study.bookmarks,
     )
     header = {"format": FORMAT_VERSION, "method": METHOD_VERSION, "foldviz": __version__}
     write_value(path, saved, header, _layers(study.network))
@@ -72,7 +79,9 @@ def save_as_seen(study: Study, path: Path, view: View, bookmarks: tuple[Bookmark
     save_study(study, path)
 
 
-def load_study(path: Path, device: str = "auto") -> Study:
+def load_study(path: Path, device: str = "auto", moved: Sequence[str] = ()) -> Study:
+    """`moved` says where its model, or its adapter, is now."""
+    places = ModelPlaces(path, moved)
     with reading(path, "a saved study (it may be damaged)"):
         with ZipFile(path) as archive:
             header = json.loads(archive.read(MANIFEST))
@@ -87,7 +96,14 @@ def load_study(path: Path, device: str = "auto") -> Study:
         rows = saved.rows
         if saved.results and header["method"] < METHOD_VERSION and _OLDER not in rows.notes:
             rows = replace(rows, notes=(*rows.notes, _OLDER))
-        network = _restored(saved.network, path.resolve(), rows, device)
+        network = _restored(saved.network, path.resolve(), rows, device, places)
+        network.description = replace(
+            network.description,
+            notes=(
+                *[note for note in network.description.notes if not note.startswith(MISSING)],
+                *places.notes(),
+            ),
+        )
         study = Study(saved.name, network, rows, Options(str(path)), device)
     study.memory.lasting |= saved.results
     study.view, study.bookmarks = saved.view, saved.bookmarks
@@ -110,18 +126,19 @@ def _layers(network: Network) -> Iterator[tuple[str, Array]]:
         yield _member(network.description, name), network.activations(name)
 
 
-def _record(network: Network) -> SavedNetwork:
+def _record(network: Network, places: ModelPlaces) -> SavedNetwork:
     description = network.description
     if isinstance(network, HeadedNetwork):
-        return SavedNetwork(description, parts=(_record(network.encoder), _record(network.head)))
+        return SavedNetwork(
+            description, parts=(_record(network.encoder, places), _record(network.head, places))
+        )
     if isinstance(network, MlpNetwork):
-        return SavedNetwork(description, mlp=network.mlp, encoder=network.encoder)
+        return SavedNetwork(description, mlp=network.mlp, encoder=places.saved(network.encoder))
     if isinstance(network, TransformerNetwork):
-        source = {key: part for key, part in vars(network.checkpoint).items() if key != "device"}
-        reference = {
-            "source": source,
-            "pooling": network.pooling,
-            "chat": network.chat,
+        source = network.checkpoint
+        names = {"name": places.saved(source.name), "adapter": places.saved(source.adapter)}
+        reference = vars(network.observation) | {
+            "source": names | {"untrained": source.untrained},
             "tokens": network.tokens,
         }
         return SavedNetwork(description, network.outputs(), transformer=reference)
@@ -130,29 +147,31 @@ def _record(network: Network) -> SavedNetwork:
     )
 
 
-def _restored(saved: SavedNetwork, path: Path, rows: Rows, device: str) -> Network:
+def _restored(
+    saved: SavedNetwork, path: Path, rows: Rows, device: str, places: ModelPlaces
+) -> Network:
     description = saved.description
     if saved.parts:
-        encoder, head = (_restored(part, path, rows, device) for part in saved.parts)
+        encoder, head = (_restored(part, path, rows, device, places) for part in saved.parts)
         assert isinstance(head, MlpNetwork)
         return HeadedNetwork(description, encoder, head)
     layers = {name: FileArray(path, _member(description, name)) for name in description.layers}
     if saved.mlp is not None:
-        return MlpNetwork(description, saved.mlp, layers["input"], saved.encoder, device)
+        first_text = None if rows.texts is None else rows.texts[0]
+        name = places.found(saved.encoder)
+        return MlpNetwork(description, saved.mlp, layers["input"], name, device, first_text)
     assert saved.outputs is not None
     if saved.transformer is None or rows.texts is None:
         return StoredNetwork(description, layers, saved.outputs)
-    source, pooling, chat, tokens = (
-        saved.transformer[key] for key in ("source", "pooling", "chat", "tokens")
+    kept, source = saved.transformer, saved.transformer["source"]
+    name, adapter = places.found(source["name"]), places.found(source["adapter"], is_adapter=True)
+    assert name is not None
+    # A model's files may differ from when it was last loaded, so each study loads it afresh.
+    checkpoint = Checkpoint(name, adapter, source["untrained"], device, description.key)
+    how = Observation(
+        kept["pooling"], kept["chat"], kept.get("date"), kept.get("counts_first", True)
     )
-    checkpoint = Checkpoint(**source, device=device)
+    tokens = kept["tokens"] and list(kept["tokens"])
     return TransformerNetwork(
-        description,
-        checkpoint,
-        pooling,
-        chat,
-        rows.texts,
-        layers,
-        saved.outputs,
-        tokens and list(tokens),
+        description, checkpoint, how, rows.texts, layers, saved.outputs, tokens
     )

@@ -7,8 +7,8 @@ import transformers
 import foldviz
 from foldviz import InputError
 from foldviz.networks.encoder import DEFAULT_ENCODER
-from foldviz.networks.hub import locate
-from foldviz.networks.pretrained import load
+from foldviz.networks.pretrained.hub import locate
+from foldviz.networks.pretrained.network import load
 
 GPT2, SST2 = "openai-community/gpt2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 TEXTS = [

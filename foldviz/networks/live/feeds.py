@@ -12,6 +12,7 @@ from torch.utils.data import DataLoader, Dataset, IterableDataset, SequentialSam
 
 from foldviz.data.arrays import as_array
 from foldviz.errors import InputError, reading
+from foldviz.networks.hooks import first_tensor
 
 # One tensor, or the positional or the named arguments of the module.
 Batch: TypeAlias = Tensor | tuple[Tensor, ...] | dict[str, Tensor]
@@ -28,14 +29,6 @@ def each_tensor(batch: Any, change: Callable[[Tensor], Tensor]) -> Batch:
 
 def some_rows(batch: Batch, rows: Any) -> Batch:
     return each_tensor(batch, lambda part: part[rows])
-
-
-def first_tensor(batch: Any) -> Any:
-    """The first tensor in a batch or in a module's result, or None."""
-    parts = list(batch.values()) if isinstance(batch, Mapping) else batch
-    if isinstance(parts, list | tuple):
-        return next((part for part in parts if isinstance(part, Tensor)), None)
-    return batch if isinstance(batch, Tensor) else None
 
 
 def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[Batch], Any]:

@@ -1,0 +1,19 @@
+"""Whether two runs of a model gave the same numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from foldviz.data.arrays import as_array
+
+# Relative errors. Two ways to the same float32 result differ by about 1e-6; a model that has
+# travelled to another device or library version may differ by more.
+SAME_RUN, SAME_MODEL = 1e-3, 1e-2
+
+
+def agree(found: Any, expected: Any, tolerance: float = SAME_RUN) -> bool:
+    """Of arrays or tensors. NaN agrees with nothing."""
+    found, expected = as_array(found), as_array(expected)
+    return found.shape == expected.shape and bool(
+        np.linalg.norm(found - expected) <= tolerance * np.linalg.norm(expected) + 1e-6
+    )

@@ -1,0 +1,158 @@
+"""Any live torch module."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import NoReturn
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from foldviz.data.arrays import as_array, check_layer
+from foldviz.data.limits import check_size
+from foldviz.data.twins import Twins
+from foldviz.errors import InputError
+from foldviz.networks.agreement import SAME_RUN, agree
+from foldviz.networks.hooks import first_tensor
+from foldviz.networks.live.answers import logit_scale
+from foldviz.networks.live.feeds import Batch, some_rows
+from foldviz.networks.live.watched import WatchedModule
+from foldviz.networks.protocol import Description, Edit
+from foldviz.progress import tracked
+from foldviz.values import Array, digest
+
+_AS_LOGITS = "The outputs are probabilities, and are shown as logits."
+_UNSTEADY = (
+    "The module's outputs for a row change from run to run, or with the other rows in its batch, "
+    "so a patch cannot be measured."
+)
+_ROWS_RECHECKED = 8
+
+
+class ModuleNetwork:
+    """Images are pooled over space and sequences over tokens, by the mean."""
+
+    def __init__(self, module: WatchedModule, batches: list[Batch]) -> None:
+        self._module, self._batches = module, batches
+        self._starts = np.cumsum([0, *(len(first_tensor(batch)) for batch in batches)])
+        check_size("The inputs", int(self._starts[-1]))
+        self._layers, self._returned = self._capture()
+        scale = logit_scale(self._returned)
+        self._as_logits: Callable[[Tensor], Tensor] = scale or (lambda outputs: outputs)
+        self._outputs = self._as_logits(torch.as_tensor(self._returned)).numpy()
+        self.twins = twins = Twins()
+        for layer in self._layers.values():
+            twins.add(layer)
+        steady = self._gives_the_same(np.arange(self._starts[1])[::2], [])
+        widths = {name: layer.shape[1] for name, layer in self._layers.items()}
+        self.description = Description(
+            digest(widths, self._outputs, *twins.hashes),
+            f"{type(module.model).__name__}, a live module",
+            widths,
+            tuple(f"output{at}" for at in range(self._outputs.shape[1])),
+            notes=(*[_AS_LOGITS] * bool(scale), *module.notes, *[_UNSTEADY] * (not steady)),
+            cannot_run=None if steady else _UNSTEADY,
+            cannot_read_text="A live module takes tensors, not text.",
+            is_live=True,
+        )
+
+    def is_instant(self, layer: str) -> bool:
+        return False
+
+    def activations(self, layer: str) -> Array:
+        return self._layers[layer]
+
+    def outputs(self) -> Array:
+        return self._outputs
+
+    def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
+        self._check_unchanged(layer, rows)
+        own = np.asarray(self._layers[layer][rows])
+        changes = torch.as_tensor(edit(own) - own)
+        outputs = np.empty((len(changes), len(rows), self._outputs.shape[1]), np.float32)
+        with torch.no_grad():
+            for places, batch in self._batches_for(rows):
+                for version, change in enumerate(changes):
+                    outputs[version, places] = as_array(self._changed(batch, layer, change[places]))
+        return outputs
+
+    def gradients(self, layer: str, rows: Array, weights: Array) -> Array:
+        self._check_unchanged(layer, rows)
+        gradients = np.zeros((len(rows), self.description.layers[layer]), np.float32)
+        with torch.enable_grad():
+            for places, batch in self._batches_for(rows):
+                change = torch.zeros(gradients[places].shape, requires_grad=True)
+                total = (
+                    self._changed(batch, layer, change).cpu() * torch.as_tensor(weights[places])
+                ).sum()
+                if total.requires_grad:
+                    found = torch.autograd.grad(total, change, materialize_grads=True)
+                    gradients[places] = found[0].numpy()
+        return gradients
+
+    def on_texts(self, texts: Sequence[str]) -> NoReturn:
+        raise InputError(self.description.cannot_read_text)
+
+    def _changed(self, batch: Batch, layer: str, change: Tensor) -> Tensor:
+        return self._as_logits(self._module.changed(batch, layer, change))
+
+    def _check_unchanged(self, layer: str, rows: Array) -> None:
+        """By what it does: weights, buffers, an adapter's switch or the inputs may all change."""
+        if not self._gives_the_same(rows, [layer]):
+            raise InputError(
+                "The module, or its inputs, have changed since they were captured. Call "
+                "from_module again."
+            )
+
+    def _gives_the_same(self, rows: Array, names: list[str]) -> bool:
+        rows = rows[:_ROWS_RECHECKED]
+        like = next(self._module.model.parameters(), torch.zeros(()))
+        tolerance = max(
+            SAME_RUN, 8 * torch.finfo(like.dtype).eps if like.is_floating_point() else 0
+        )
+        layers = {name: np.empty_like(self._layers[name][rows]) for name in names}
+        outputs = np.empty_like(self._returned[rows])
+        for places, batch in self._batches_for(rows):
+            found, returned = self._module.capture(batch, names)
+            if list(found) != names or returned.shape != outputs[places].shape:
+                return False
+            outputs[places] = as_array(returned)
+            for name in names:
+                layers[name][places] = as_array(found[name])
+        return agree(outputs, self._returned[rows], tolerance) and all(
+            agree(layers[name], self._layers[name][rows], tolerance) for name in names
+        )
+
+    def _batches_for(self, rows: Array) -> Iterator[tuple[Array, Batch]]:
+        owners = np.searchsorted(self._starts, rows, "right") - 1
+        for owner in np.unique(owners):
+            places = np.flatnonzero(owners == owner)
+            within = torch.as_tensor(rows[places] - self._starts[owner])
+            yield places, some_rows(self._batches[owner], within)
+
+    def _capture(self) -> tuple[dict[str, Array], Array]:
+        names, outputs = list(self._module.sites), []
+        if not names:
+            raise InputError("No submodule gives a tensor of numbers with an axis of rows.")
+        widths: dict[str, int] = {}
+        with ExitStack() as stack:
+            files = {name: stack.enter_context(tempfile.TemporaryFile()) for name in names}
+            for at in tracked(range(len(self._batches)), "Capturing layers"):
+                layers, returned = self._module.capture(self._batches[at], names)
+                outputs.append(as_array(returned))
+                found = {name: layer.shape[1] for name, layer in layers.items()}
+                widths = widths or found
+                if found != widths or len(found) != len(names):
+                    raise InputError("The module must run the same layers on every batch.")
+                for name, states in layers.items():
+                    check_layer(name, as_array(states), int(self._starts[at]))
+                    files[name].write(as_array(states).tobytes())
+            for file in files.values():
+                file.flush()
+            count = int(self._starts[-1])
+            mapped = {
+                name: np.memmap(file, np.float32, "r").reshape(count, -1)
+                for name, file in files.items()
+            }
+        return dict(mapped), np.concatenate(outputs)

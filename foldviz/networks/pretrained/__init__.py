@@ -1,0 +1,1 @@
+"""Hugging Face models: finding, loading and checking them, and running them on texts."""

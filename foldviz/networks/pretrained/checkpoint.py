@@ -1,0 +1,128 @@
+"""Which weights to load. Nothing here imports a model library, so a cached study opens at once."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from foldviz.errors import InputError
+from foldviz.networks.pretrained.hub import (
+    is_known_whole,
+    local_name,
+    locate,
+    model_files,
+    settings,
+)
+from foldviz.values import digest
+
+USE_A_MODULE = "Load it yourself and use foldviz.from_module."
+_LIBRARIES = ("torch", "transformers", "tokenizers", "sentence-transformers", "peft")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """`name` and `adapter` are full paths or names on the hub. `version` changes with any of
+    their files, and with the libraries that run them."""
+
+    name: str
+    adapter: str | None = None
+    untrained: bool = False
+    device: str = "cpu"
+    version: str = ""
+
+    @property
+    def title(self) -> str:
+        name = self.adapter or self.name
+        return Path(name).name if Path(name).is_absolute() else name
+
+    def folders(self) -> list[Path]:
+        """The adapter's, whose settings come first, and then the model's."""
+        return [locate(name) for name in (self.adapter, self.name) if name]
+
+    def notes(self) -> list[str]:
+        return [
+            f"The hub could not be asked whether all of {name} is on this machine; the files "
+            "that are here were used."
+            for name in (self.adapter, self.name)
+            if name and not is_known_whole(name, locate(name))
+        ]
+
+    def prints_the_date(self) -> bool:
+        """Whether its chat template asks for today's date."""
+        return any(
+            b"strftime_now" in file.read_bytes()
+            for folder in self.folders()
+            for file in (*folder.glob("chat_template.*"), *folder.glob("tokenizer_config.json"))
+        )
+
+
+def find_checkpoint(
+    name: str, adapter: str | None = None, untrained: bool = False, device: str = "cpu"
+) -> Checkpoint:
+    """`name` may be an adapter, which names its own base model."""
+    name, adapter = local_name(name), adapter and local_name(adapter)
+    folder = locate(name)
+    own_adapter = settings(folder, "adapter_config.json")
+    if own_adapter and adapter:
+        raise InputError(f"{name} is itself an adapter. Name its base model, or drop --adapter.")
+    if own_adapter:
+        name, adapter = _base_model(folder, own_adapter.get("base_model_name_or_path")), name
+    if adapter and not settings(locate(adapter), "adapter_config.json"):
+        raise InputError(f"{adapter} is not an adapter: it has no adapter_config.json.")
+    if adapter and untrained:
+        raise InputError("--untrained would discard the adapter. Give the base model alone.")
+    files = [_stamps(locate(one)) for one in (name, adapter) if one]
+    return Checkpoint(name, adapter, untrained, device, digest(files, untrained, _libraries()))
+
+
+def refuse_custom_code(folder: Path) -> None:
+    """A model's settings can name Python classes, or kernels to fetch; allow only built-in ones."""
+    config = json.dumps(settings(folder, "config.json"))
+    foreign = bool(re.search(r'_implementation\w*": ("[^"]*/|\{[^}]*/)', config))
+    for module in settings(folder, "modules.json"):
+        part = settings(folder / module["path"], "config.json") if module.get("path") else {}
+        foreign |= not module["type"].startswith("sentence_transformers.")
+        foreign |= not part.get("activation_function", "torch.nn.").startswith("torch.nn.")
+    if foreign:
+        raise needs_own_code(folder)
+
+
+def needs_own_code(folder: Path) -> InputError:
+    return InputError(f"{folder} needs code of its own, which foldviz never runs. {USE_A_MODULE}")
+
+
+def _base_model(adapter: Path, base: str | None) -> str:
+    """A base model that was a folder may have moved together with the adapter."""
+    if any(adapter.glob("model*.safetensors")) or any(adapter.glob("pytorch_model*.bin")):
+        raise InputError(
+            f"{adapter} holds both a model's weights and an adapter, which may or may not be "
+            "merged into them. Move the adapter's two files to a folder of their own."
+        )
+    if base:
+        for path in (Path(base), adapter.parent / base, adapter.parent / Path(base).name):
+            if path.is_dir() and path != adapter and (path / "config.json").is_file():
+                # A folder that shares only its last name with a model on the hub is another model.
+                if Path(base).is_absolute() or path.match(base):
+                    return local_name(str(path))
+        if not Path(base).is_absolute():
+            return base
+    raise InputError(
+        f"The base model of the adapter {adapter.name} ({base or 'unnamed'}) was not found. "
+        "Open the base model, with --adapter."
+    )
+
+
+def _stamps(folder: Path) -> list[tuple[object, ...]]:
+    # The time of the last change (ctime) moves even when a copy keeps its size and its date.
+    return [
+        (file.relative_to(folder).as_posix(), stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        for file in model_files(folder)
+        for stat in [file.stat()]
+    ]
+
+
+@cache
+def _libraries() -> list[str]:
+    return [version(name) for name in _LIBRARIES]

@@ -1,0 +1,113 @@
+"""A transformer's own forward pass on a batch of texts.
+
+Batches hold texts of one length only, so there is no padding to get wrong or to pay for.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from foldviz.networks.hooks import visiting
+from foldviz.networks.pooling import Pooling
+from foldviz.networks.pretrained.head import run
+from foldviz.networks.pretrained.kinds import CLASSIFIER, SENTENCE
+from foldviz.networks.pretrained.model import Pretrained
+from foldviz.networks.pretrained.observation import Observation
+from foldviz.networks.pretrained.poolings import MAX, token_weights
+from foldviz.networks.pretrained.tokens import Tokens
+from foldviz.values import Array
+
+TOKENS_PER_BATCH = 1024
+_ROWS_PER_BATCH = 128
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`skipped` tokens stay out of the mean that is an encoder's answer."""
+
+    inputs: dict[str, Tensor]
+    pooling: Pooling
+    settings: dict[str, Any] = field(default_factory=dict)
+    skipped: int = 0
+
+    @property
+    def ids(self) -> Tensor:
+        return self.inputs["input_ids"]
+
+    def repeated(self, copies: int) -> "Batch":
+        inputs = {name: part.repeat(copies, 1) for name, part in self.inputs.items()}
+        return replace(self, inputs=inputs, pooling=self.pooling.repeated(copies))
+
+
+def rows_by_length(tokens: Tokens) -> list[Array]:
+    lengths = np.array([len(ids) for ids in tokens.ids])
+    batches = []
+    for length in np.unique(lengths):
+        rows = np.flatnonzero(lengths == length)
+        size = int(np.clip(TOKENS_PER_BATCH // length, 1, _ROWS_PER_BATCH))
+        batches += np.array_split(rows, -(-len(rows) // size))
+    return batches
+
+
+def make_batch(loaded: Pretrained, tokens: Tokens, rows: Array, how: Observation) -> Batch:
+    device, length = loaded.core.device, len(tokens.ids[rows[0]])
+    inputs = {
+        name: torch.tensor([parts[row] for row in rows], device=device)
+        for name, parts in (("input_ids", tokens.ids), ("token_type_ids", tokens.types))
+        if parts
+    }
+    weights = torch.as_tensor(
+        token_weights(how.pooling, length, tokens.starts[rows]), device=device
+    )
+    skipped = int(loaded.stack.is_causal and not how.counts_first and length > 1)
+    return Batch(inputs, Pooling(weights, how.pooling == MAX), tokens.settings, skipped)
+
+
+def answer(
+    loaded: Pretrained, batch: Batch, tokens: list[int] | None = None, cache: Any = None
+) -> Tensor:
+    """What the model answers for each text. For a language model, that is the logits of `tokens`
+    as the next one, or of all; its pass then fills or continues any `cache`."""
+    if loaded.kind == SENTENCE:
+        features = batch.inputs | batch.settings | {"attention_mask": torch.ones_like(batch.ids)}
+        return loaded.model(features)["sentence_embedding"][:, : loaded.model.truncate_dim]
+    if loaded.head:
+        return loaded.head.logits(batch.inputs, lambda _, states: states[:, -1:], tokens, cache)[
+            :, -1
+        ]
+    result = run(loaded.model, batch.inputs)
+    if loaded.kind == CLASSIFIER:
+        return result.logits
+    return result.last_hidden_state[:, batch.skipped :].mean(1)
+
+
+def capture(loaded: Pretrained, batch: Batch) -> tuple[dict[str, Tensor], Tensor]:
+    """Each site's pooled states, and the answer. A language model's answer is the state that its
+    head would read, from which `logits_from` gives any token's logit."""
+    layers: dict[str, Tensor] = {}
+    read: list[Tensor] = []
+
+    def pool(name: str, states: Tensor) -> None:
+        layers[name] = batch.pooling.read(states)
+
+    def keep_last(_: str, states: Tensor) -> Tensor:
+        read.append(states[:, -1])
+        return states[:1, -1:]
+
+    with visiting(loaded.stack.sites, pool), torch.no_grad():
+        if not loaded.head:
+            return layers, answer(loaded, batch)
+        loaded.head.logits(batch.inputs, keep_last, [0])
+    return layers, read[0]
+
+
+def logits_from(loaded: Pretrained, states: Array, tokens: list[int] | None) -> Array:
+    """Through the model's own head, with whatever scaling or capping it adds."""
+    assert loaded.head
+    given = torch.tensor(states, device=loaded.core.device)[None]
+    inputs = {"input_ids": loaded.stack.trial[:1, :1]}
+    with torch.no_grad():
+        return loaded.head.logits(inputs, lambda _, __: given, tokens)[0].cpu().numpy()

@@ -1,0 +1,29 @@
+"""Which tokens stand for a text."""
+
+import numpy as np
+
+from foldviz.values import Array
+
+MEAN, FIRST, LAST, MARKED = POOLINGS = ("mean", "first", "last", "marked")
+# These arise only as a sentence encoder's own.
+MAX, WEIGHTED, ROOT = "max", "weighted", "root"
+DESCRIPTIONS = {
+    MEAN: "mean of tokens",
+    FIRST: "first token",
+    LAST: "last token",
+    MARKED: "marked token",
+    MAX: "maximum over tokens",
+    WEIGHTED: "mean of tokens, weighted by position",
+    ROOT: "sum of tokens over the root of their number",
+}
+OVER_ALL_TOKENS = (MEAN, MAX, WEIGHTED, ROOT)
+
+
+def token_weights(pooling: str, length: int, starts: Array) -> Array:
+    """(texts, length). `starts` holds each text's one token, or the first of all that count."""
+    positions, starts = np.arange(length), starts[:, None]
+    if pooling not in OVER_ALL_TOKENS:
+        return (positions == starts).astype(np.float32)
+    weights = (positions >= starts) * (positions + 1 if pooling == WEIGHTED else 1)
+    total = weights.sum(1, keepdims=True)
+    return (weights / (np.sqrt(total) if pooling == ROOT else total)).astype(np.float32)

@@ -1,0 +1,120 @@
+"""Running a transformer again with the states at one site changed.
+
+The plain way repeats the whole pass. Two shortcuts skip the blocks before the site, and reuse the
+keys and values of the tokens before a changed last one. Each is taken only once it has matched the
+plain way on this model and site, because blocks may hand on more than their states.
+"""
+
+import copy
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import DynamicCache
+
+from foldviz.networks.agreement import agree
+from foldviz.networks.hooks import first_tensor, visiting
+from foldviz.networks.pooling import Pooling
+from foldviz.networks.pretrained.kinds import CAUSAL
+from foldviz.networks.pretrained.model import Pretrained
+from foldviz.networks.pretrained.passes import Batch, answer
+
+PLAIN, SKIPPING, LAST_TOKEN = "plain", "skipping", "last token"
+
+
+@dataclass(frozen=True)
+class Resumption:
+    """A batch that has been run once. `states` are those at the site of `layer`, unchanged."""
+
+    loaded: Pretrained
+    layer: str
+    batch: Batch
+    states: Tensor
+    skips: bool
+    cache: Any = None
+
+    def pooled(self) -> Tensor:
+        return self.batch.pooling.read(self.states)
+
+    def run(self, changes: Tensor, tokens: list[int] | None) -> Tensor:
+        """From changes of the pooled vectors (versions, rows, units) to each one's outputs."""
+        copies, sites = len(changes), self.loaded.stack.sites
+        batch, depth = self.batch.repeated(copies), list(sites).index(self.layer)
+        edited = batch.pooling.shifted(self.states.repeat(copies, 1, 1), changes.flatten(0, 1))
+        cache = None if self.cache is None else _before_last(self.cache, depth, copies)
+        with (
+            _skipping(self.loaded, depth if self.skips else 0),
+            visiting({self.layer: sites[self.layer]}, lambda _, __: edited),
+        ):
+            return answer(self.loaded, batch, tokens, cache).unflatten(0, (copies, -1))
+
+
+def prepare(loaded: Pretrained, layer: str, batch: Batch, only_last: bool) -> Resumption:
+    """`only_last` promises that only the last token will change."""
+    ways = [LAST_TOKEN] * (only_last and loaded.kind == CAUSAL and batch.ids.shape[1] > 1)
+    way = next((way for way in (*ways, SKIPPING) if _is_exact(loaded, layer, way)), PLAIN)
+    return _prepared(loaded, layer, batch, way)
+
+
+def _prepared(loaded: Pretrained, layer: str, batch: Batch, way: str) -> Resumption:
+    seen: list[Tensor] = []
+    cache = DynamicCache(config=loaded.model.config) if way == LAST_TOKEN else None
+    site = {layer: loaded.stack.sites[layer]}
+    with visiting(site, lambda _, states: seen.append(states.clone())), torch.no_grad():
+        answer(loaded, batch, [0], cache)
+    if cache is None:
+        return Resumption(loaded, layer, batch, seen[0], way == SKIPPING)
+    inputs = {name: part[:, -1:] for name, part in batch.inputs.items()}
+    last = replace(batch, inputs=inputs, pooling=Pooling())
+    return Resumption(loaded, layer, last, seen[0][:, -1:], True, cache)
+
+
+def _is_exact(loaded: Pretrained, layer: str, way: str) -> bool:
+    if (layer, way) not in loaded.shortcuts:
+        ids, exact = loaded.stack.trial, False
+        last = (torch.arange(ids.shape[1]) == ids.shape[1] - 1).float().expand(ids.shape)
+        batch = Batch({"input_ids": ids}, Pooling(last))
+        # A model that cannot take the shortcut may fail in any way, and then takes the plain one.
+        with suppress(Exception), torch.no_grad():
+            quick = _prepared(loaded, layer, batch, way)
+            # A sliding window drops old keys, which a trial this short would not show.
+            if all(
+                type(one).__name__ == "DynamicLayer" for one in getattr(quick.cache, "layers", ())
+            ):
+                pooled = quick.pooled()
+                changes, tokens = (pooled.flip(0) - pooled)[None] / 2, list(range(8))
+                plain = _prepared(loaded, layer, batch, PLAIN)
+                exact = agree(quick.run(changes, tokens), plain.run(changes, tokens), 2e-5)
+        loaded.shortcuts[layer, way] = exact
+    return loaded.shortcuts[layer, way]
+
+
+@contextmanager
+def _skipping(loaded: Pretrained, count: int) -> Iterator[None]:
+    """Within this, the first `count` blocks hand on their input at once."""
+    size = loaded.stack.result_size
+
+    def hand_on(*args: Any, **named: Any) -> Any:
+        states = first_tensor(args or named)
+        return (states, *[None] * (size - 1)) if size else states
+
+    with ExitStack() as undo:
+        for block in list(loaded.stack.blocks)[:count]:
+            block.forward = hand_on
+            undo.callback(delattr, block, "forward")
+        yield
+
+
+def _before_last(cache: Any, depth: int, copies: int) -> Any:
+    """Keys and values of all tokens but the last, repeated for the blocks that will run."""
+    repeated = copy.copy(cache)
+    repeated.layers = [copy.copy(layer) for layer in cache.layers]
+    for at, layer in enumerate(repeated.layers):
+        for name in ("keys", "values"):
+            before = getattr(layer, name)[:, :, :-1]
+            grown = before if at < depth else before.expand(copies, *before.shape).flatten(0, 1)
+            setattr(layer, name, grown)
+    return repeated

@@ -1,0 +1,81 @@
+"""A language model's next tokens: which to track, their logits and their names."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from foldviz.data.cache import Plan
+from foldviz.errors import InputError
+from foldviz.networks.pretrained.model import Pretrained
+from foldviz.networks.pretrained.passes import logits_from
+from foldviz.values import Array
+
+TRACKED_TOKENS = 8
+_ROWS_AT_ONCE = 1024
+
+
+def plan_logits(loaded: Pretrained, layer: str, last_states: Array, pins: Sequence[str]) -> Plan:
+    """The logits of the pinned tokens and of the likeliest ones, as a layer of that name."""
+    some = last_states[np.linspace(0, len(last_states) - 1, 128).astype(int)]
+    chances = probabilities(logits_from(loaded, some, None)).mean(0)
+    typed = _pinned(loaded.tokenizer, pins)
+    tokens = list(dict.fromkeys([*typed, *np.argsort(-chances)[:TRACKED_TOKENS].tolist()]))
+    return Plan(
+        np.array_split(np.arange(len(last_states)), -(-len(last_states) // _ROWS_AT_ONCE)),
+        lambda rows: {layer: logits_from(loaded, last_states[rows], tokens)},
+        {"names": token_names(loaded.tokenizer, tokens, typed), "tokens": tokens},
+        "Reading next tokens",
+    )
+
+
+def likeliest(loaded: Pretrained, logits: Array) -> dict[str, float]:
+    """The likeliest tokens over all rows of `logits`, with their mean probabilities."""
+    chances = probabilities(logits).mean(0)
+    top = np.argsort(-chances)[:TRACKED_TOKENS].tolist()
+    return dict(zip(token_names(loaded.tokenizer, top), chances[top].tolist(), strict=True))
+
+
+def token_names(
+    tokenizer: Any, tokens: list[int], typed: dict[int, str] | None = None
+) -> list[str]:
+    """A pinned token keeps the name that was `typed`; look-alikes get their number."""
+    typed = typed or {}
+    names = [typed.get(one) or tokenizer.decode([one]).replace("\n", "\\n") for one in tokens]
+    return [
+        f"{name}#{token}" if names.count(name) > 1 and token not in typed else name
+        for name, token in zip(names, tokens, strict=True)
+    ]
+
+
+def probabilities(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def _pinned(tokenizer: Any, pins: Sequence[str]) -> dict[int, str]:
+    typed: dict[int, str] = {}
+    # A pin with a leading space has the first claim on the token that has one.
+    for pin in sorted(dict.fromkeys(pins), key=lambda pin: not pin.startswith(" ")):
+        spellings = _spellings(tokenizer, pin)
+        single = [ids[0] for ids in spellings if len(ids) == 1]
+        if not single:
+            pieces = token_names(tokenizer, spellings[0])
+            raise InputError(f"{pin!r} is not one token but {pieces}. Mind any leading space.")
+        free = [token for token in single if token not in typed]
+        if not free:
+            raise InputError(f"{pin!r} and {typed[single[0]]!r} are the same token. Pin one.")
+        typed[free[0]] = pin
+    return dict(sorted(typed.items(), key=lambda one: list(pins).index(one[1])))
+
+
+def _spellings(tokenizer: Any, pin: str) -> list[list[int]]:
+    """Its tokens alone, and in the middle of a text: SentencePiece puts a space before a text, so
+    that a digit alone is two tokens. A newline may be typed as it is shown, with a backslash."""
+    lead, spellings = tokenizer.encode("\n", add_special_tokens=False), []
+    for text in dict.fromkeys((pin, pin.replace("\\n", "\n"))):
+        alone, inside = (
+            tokenizer.encode(one, add_special_tokens=False) for one in (text, f"\n{text}")
+        )
+        spellings += [alone, *[inside[len(lead) :]] * (inside[: len(lead)] == lead)]
+    return spellings
