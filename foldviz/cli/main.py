@@ -2,42 +2,45 @@
 
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 
 from foldviz.errors import InputError
-from foldviz.jobs.worker import WORKER_FLAG, serve
 
 
 def main(words: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if words is None else words)
-    if words == [WORKER_FLAG]:
-        serve()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    from foldviz.cli.options import options_from
-    from foldviz.cli.parser import COMMANDS, parse
-
     try:
-        arguments = parse(words)
-        if arguments.command is None:
-            from foldviz.app.launch import launch
+        with _stopping_at_once():
+            from foldviz.jobs.worker import WORKER_FLAG, serve
 
-            launch(options_from(arguments), block=True)
-            return 0
-        from foldviz.cli.output import showing_progress
-        from foldviz.parallel import spread_over
+            if words == [WORKER_FLAG]:
+                serve()
+            for stream in (sys.stdout, sys.stderr):
+                if isinstance(stream, io.TextIOWrapper):
+                    stream.reconfigure(errors="backslashreplace")
+            from foldviz.cli.options import options_from
+            from foldviz.cli.parser import COMMANDS, parse
 
-        run = getattr(
-            import_module(f"foldviz.cli.{COMMANDS[arguments.command][0]}"), arguments.command
-        )
+            arguments = parse(words)
+            if arguments.command is None:
+                from foldviz.app.launch import launch
+
+                launch(options_from(arguments), block=True)
+                return 0
+            from foldviz.cli.output import showing_progress
+            from foldviz.parallel import spread_over
+
+            module = import_module(f"foldviz.cli.{COMMANDS[arguments.command][0]}")
         with (
             showing_progress(),
             spread_over(getattr(arguments, "jobs", 1), getattr(arguments, "scheduler", None)),
         ):
-            answer = run(arguments)
+            answer = getattr(module, arguments.command)(arguments)
         answer.print(getattr(arguments, "json", False))
         return answer.status
     except InputError as error:
@@ -48,3 +51,20 @@ def main(words: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+@contextmanager
+def _stopping_at_once() -> Iterator[None]:
+    """Within this, Ctrl-C simply ends the process. There is nothing to tidy yet, and a library
+    that is interrupted while it loads prints a traceback of its own."""
+    usual = signal.getsignal(signal.SIGINT)
+    ours = usual is signal.default_int_handler and (
+        threading.current_thread() is threading.main_thread()
+    )
+    if ours:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGINT, usual)

@@ -64,6 +64,7 @@ class ProcessRunner:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                start_new_session=True,  # Ctrl-C in the terminal is for the window alone
             )
             self._study = lambda: None
         return self._process
