@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldviz.errors import InputError
+from foldviz.inputs import note_given, recording_inputs
 
 if TYPE_CHECKING:
     from foldviz.lab.recipes import Recipe
@@ -50,12 +51,14 @@ def open(source: PathText, **options: Any) -> Study:
     return open_source(_options(source, options))
 
 
+@recording_inputs
 def from_arrays(layers: Any, labels: Any = None, **options: Any) -> Study:
     """`layers` maps names to (rows, units) arrays; `labels` is `{name: array}`, a data frame or
     a table's path. The options are `text`, `features`, `group`, `split`, `seed` and `device`."""
     from foldviz.sources.activations import as_layers, stored_study
     from foldviz.sources.columns import with_roles
 
+    note_given(layers, labels, options)
     labels, own = with_roles(labels, options)
     chosen = _options("arrays", own)
     return stored_study(
@@ -63,6 +66,7 @@ def from_arrays(layers: Any, labels: Any = None, **options: Any) -> Study:
     )
 
 
+@recording_inputs
 def from_module(
     model: Any,
     inputs: Any,
@@ -79,6 +83,7 @@ def from_module(
     from foldviz.sources.columns import with_roles
     from foldviz.sources.live import module_study
 
+    note_given(inputs, labels, options)
     labels, own = with_roles(labels, options)
     chosen = _options("module", own)
     return module_study(

@@ -1,8 +1,12 @@
-"""The errors that a user is meant to read."""
+"""The errors that a user is meant to read, and the wrapper around every read of a file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+
+Watcher = Callable[[Path], None]
+_watchers: ContextVar[tuple[Watcher, ...]] = ContextVar("watchers", default=())
 
 
 class InputError(ValueError):
@@ -14,8 +18,27 @@ class Cancelled(BaseException):
 
 
 @contextmanager
+def watching_inputs(watcher: Watcher) -> Iterator[None]:
+    """Within this, `watcher` hears of each input before this thread reads it."""
+    token = _watchers.set((*_watchers.get(), watcher))
+    try:
+        yield
+    finally:
+        _watchers.reset(token)
+
+
+def note_input(path: Path | str) -> None:
+    for watcher in _watchers.get():
+        watcher(Path(path))
+
+
+@contextmanager
 def reading(path: Path | str, expected: str) -> Iterator[None]:
-    """Turn whatever a parser raises on a bad file into one message that names the file."""
+    """Turn whatever a parser raises on a bad file into one message that names the file.
+
+    The file also becomes an input, which no output may replace.
+    """
+    note_input(path)
     try:
         yield
     except InputError:

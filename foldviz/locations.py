@@ -1,13 +1,13 @@
 """Where foldviz keeps things: what it ships, what it caches, and safe writes."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from foldviz.claims import scratch_folder
 from foldviz.errors import InputError
 
 _PACKAGE = Path(__file__).parent
@@ -23,7 +23,7 @@ def bundled_models() -> list[str]:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("FOLDVIZ_CACHE") or user_cache_path("foldviz"))
+    return Path(os.environ.get("FOLDVIZ_CACHE") or user_cache_path("foldviz")).absolute()
 
 
 def entry_folder(key: str) -> Path:
@@ -33,15 +33,13 @@ def entry_folder(key: str) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch file that becomes `path` in one step, or not at all."""
-    scratch = path.with_name(f".{path.stem}.{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
-        scratch.touch()
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
+        with scratch_folder(path.parent) as folder:
+            scratch = folder / f"partial{path.suffix}"
+            scratch.touch()
+            yield scratch
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error.strerror or error}.") from error
-    finally:
-        if scratch.exists():
-            scratch.unlink()

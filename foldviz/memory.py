@@ -7,11 +7,10 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, wraps
-from pathlib import Path
+from functools import wraps
 from typing import Any, TypeVar, cast
 
-from foldviz.data.archive import kept, recalled
+from foldviz.data.archive import code_version, kept, recalled
 from foldviz.locations import entry_folder
 from foldviz.values import digest, encode
 
@@ -55,7 +54,7 @@ class Memory:
     def __init__(self, disk_key: str | None = None) -> None:
         self.lasting: dict[str, Any] = {}
         self._passing: OrderedDict[str, Any] = OrderedDict()
-        self._folder = entry_folder(digest(disk_key, _code_version())) if disk_key else None
+        self._folder = entry_folder(digest(disk_key, code_version())) if disk_key else None
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_passing": OrderedDict(), "lasting": dict(self.lasting)}
@@ -115,12 +114,3 @@ def remembered(
         return cast(Method, recall)
 
     return decorate
-
-
-@cache
-def _code_version() -> str:
-    """Results on disk last only as long as the code that made them."""
-    from foldviz import __version__
-
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
-    return digest(__version__, METHOD_VERSION, [file.stat().st_mtime_ns for file in sources])

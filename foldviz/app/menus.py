@@ -11,7 +11,7 @@ from foldviz import __version__
 from foldviz.app.follow_dialog import choose_followed
 from foldviz.app.selection_actions import SelectionActions
 from foldviz.app.widgets import literal
-from foldviz.data.cache import trim_cache
+from foldviz.data.cache_space import trim_cache
 from foldviz.errors import InputError
 from foldviz.figures.names import CHART_KINDS, KINDS
 from foldviz.jobs.runners import Job

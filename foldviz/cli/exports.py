@@ -7,18 +7,19 @@ from pathlib import Path
 from foldviz.cli.analyses import opened
 from foldviz.cli.options import second_options
 from foldviz.cli.output import Answer, table
-from foldviz.data.cache import cap_bytes, folder_size, trim_cache
+from foldviz.data.cache_space import cap_bytes, folder_size, trim_cache
 from foldviz.errors import InputError, reading, unknown
 from foldviz.figures.export import check_format, export_chart, export_figure
 from foldviz.figures.lab_charts import sweep_chart
 from foldviz.figures.names import KINDS
 from foldviz.figures.page import Page
 from foldviz.figures.tables import export_rows, row_table
+from foldviz.inputs import sparing_inputs
 from foldviz.lab.sweeps import SWEEPS, read_sweep
 from foldviz.locations import cache_folder
 from foldviz.scene.opening import first_view, view_from_text, view_of
 from foldviz.scene.selecting import filtered_rows
-from foldviz.sources import open_source
+from foldviz.sources import note_source, open_source
 from foldviz.storage.saved import save_study
 from foldviz.study import Study
 from foldviz.view import COLOUR_KINDS, TSNE, UNITS, Axes, Camera, Colour, Filter, Patch, Twin, View
@@ -38,14 +39,15 @@ def figure(arguments: Namespace) -> Answer:
         arguments.preset, arguments.size, arguments.dpi, arguments.transparent, arguments.caption
     )
     if arguments.kind in SWEEPS:
-        export_chart(
-            sweep_chart(read_sweep(arguments.kind, Path(arguments.source))), arguments.out, page
-        )
+        with sparing_inputs(arguments.out):
+            result = read_sweep(arguments.kind, Path(arguments.source))
+        export_chart(sweep_chart(result), arguments.out, page)
     else:
-        study, other = (
-            opened(arguments),
-            arguments.against and open_source(second_options(arguments)),
-        )
+        second = second_options(arguments) if arguments.against else None
+        with sparing_inputs(arguments.out):
+            if second:
+                note_source(second)  # now, so that a refusal need not wait for the first model
+            study, other = opened(arguments), open_source(second) if second else None
         export_figure(study, _view(study, arguments), arguments.kind, arguments.out, page, other)
     return _written(arguments.out)
 
@@ -101,7 +103,8 @@ def _filter(arguments: Namespace) -> Filter:
 
 
 def rows(arguments: Namespace) -> Answer:
-    study = opened(arguments)
+    with sparing_inputs(arguments.out):
+        study = opened(arguments)
     view = replace(
         first_view(study),
         filter=_filter(arguments),
@@ -135,13 +138,16 @@ def rows(arguments: Namespace) -> Answer:
 def report(arguments: Namespace) -> Answer:
     from foldviz.figures.report import write_report
 
-    write_report(opened(arguments), arguments.out)
+    with sparing_inputs(arguments.out):
+        study = opened(arguments)
+    write_report(study, arguments.out)
     return _written(arguments.out)
 
 
 def save(arguments: Namespace) -> Answer:
     """With what a laptop could not work out again: the audit, and the hidden cells' patches."""
-    study = opened(arguments)
+    with sparing_inputs(arguments.out, resaving=True):
+        study = opened(arguments)
     for cell in study.audit().hidden:
         study.frame(cell.layer, cell.feature, deep=False)
         if study.is_runnable:
@@ -152,10 +158,11 @@ def save(arguments: Namespace) -> Answer:
 
 
 def cache(arguments: Namespace) -> Answer:
+    folder, cap = cache_folder(), cap_bytes()
     if arguments.clear:
         trim_cache(0)
-    folder, size = cache_folder(), folder_size(cache_folder() / "entries")
-    return Answer(
-        [f"{folder}: {size / 1e6:,.0f} MB of at most {cap_bytes() / 1e6:,.0f}"],
-        {"folder": str(folder), "bytes": size, "cap": cap_bytes()},
-    )
+    size = folder_size(folder / "entries")
+    lines = [f"{folder}: {size / 1e6:,.0f} MB of at most {cap / 1e6:,.0f}"]
+    if arguments.clear and size:
+        lines.append("What is left is in use by an open study, or you may not delete it.")
+    return Answer(lines, {"folder": str(folder), "bytes": size, "cap": cap})

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from foldviz.cli.options import data_options
 from foldviz.cli.output import Answer, table
-from foldviz.figures.export import export_chart
+from foldviz.figures.export import STILL, check_format, export_chart
 from foldviz.figures.lab_charts import sweep_chart, zoo_chart
 from foldviz.figures.page import Page
+from foldviz.inputs import sparing_inputs
 from foldviz.lab.recipes import find_recipe
 from foldviz.lab.sweeps import PROBES, SweepPlan, run_sweep
 from foldviz.lab.training import train_model
@@ -46,12 +47,11 @@ def train(arguments: Namespace) -> Answer:
 def sweep(arguments: Namespace) -> Answer:
     given = {option.name: getattr(arguments, option.name) for option in fields(SweepPlan)}
     out = arguments.out or Path(f"foldviz-{arguments.kind}")
-    result = run_sweep(
-        SweepPlan(**{name: part for name, part in given.items() if part is not None}),
-        data_options(arguments),
-        out,
-    )
-    export_chart(sweep_chart(result), out / f"{arguments.kind}.png", Page())
+    plan = SweepPlan(**{name: part for name, part in given.items() if part is not None})
+    picture = out / f"{arguments.kind}.png"
+    with sparing_inputs(picture):
+        result = run_sweep(plan, data_options(arguments), out)
+    export_chart(sweep_chart(result), picture, Page())
     rows = (
         [Path(run.folder).name, *((run.scores or {}).get(key) for key in _MEASURES), run.outcome]
         for run in result.runs
@@ -67,11 +67,11 @@ def sweep(arguments: Namespace) -> Answer:
 
 
 def zoo(arguments: Namespace) -> Answer:
-    exhibits = measure_zoo(
-        [data_options(arguments, source) for source in arguments.sources],
-        arguments.layer,
-        arguments.feature,
-    )
+    if arguments.out:
+        check_format(arguments.out, STILL)
+    models = [data_options(arguments, source) for source in arguments.sources]
+    with sparing_inputs(arguments.out):
+        exhibits = measure_zoo(models, arguments.layer, arguments.feature)
     chart = zoo_chart(exhibits)
     if arguments.out:
         export_chart(chart, arguments.out, Page())

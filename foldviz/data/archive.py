@@ -3,6 +3,8 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -11,9 +13,10 @@ import numpy as np
 
 from foldviz.errors import InputError
 from foldviz.locations import replacing
-from foldviz.values import Array, decode, encode
+from foldviz.values import Array, decode, digest, encode
 
 MANIFEST = "manifest.json"
+_LIBRARIES = ("numpy", "scipy", "sklearn", "torch", "transformers", "sentence_transformers", "peft")
 
 
 def write_value(
@@ -43,8 +46,10 @@ def read_value(path: Path) -> Any:
 
 def recalled(path: Path, otherwise: Any = None) -> Any:
     """From the cache, where a missing or damaged file costs only the time to make it again."""
-    with suppress(Exception):
-        return read_value(path)
+    with suppress(Exception), ZipFile(path) as archive:
+        # NumPy skips the checksum of an array whose damaged header makes it stop short.
+        if json.loads(archive.read(MANIFEST))["seal"] == _seal(path) and not archive.testzip():
+            return read_value(path)
     return otherwise
 
 
@@ -52,5 +57,23 @@ def kept(path: Path, item: Any) -> Any:
     """`item`, once it is in the cache, or has failed to fit there."""
     with suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_value(path, item)
+        write_value(path, item, {"seal": _seal(path)})
     return item
+
+
+@cache
+def code_version() -> str:
+    """Values in the cache last only as long as the code and the libraries that made them."""
+    from foldviz import __version__
+
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    # A library's own file changes with each install, and is far quicker to find than its version.
+    specs = filter(None, map(find_spec, _LIBRARIES))
+    files += [Path(spec.origin) for spec in specs if spec.origin]
+    marks = [(str(file), file.stat().st_mtime_ns) for file in files if file.exists()]
+    return digest(__version__, np.__version__, marks)
+
+
+def _seal(path: Path) -> str:
+    """Ties a file to its place in the cache, so that it never answers another's question."""
+    return digest(path.parent.name, path.name, code_version())

@@ -1,186 +1,131 @@
-"""The activation cache: captured layers on disk, filled in batches and memory-mapped."""
+"""The activation cache: captured layers on disk, checked on opening and memory-mapped."""
 
-import json
 import os
-import shutil
-import time
-from collections.abc import Callable, Mapping, Sequence
+import weakref
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
-import numpy as np
-from filelock import FileLock, Timeout
-
-from foldviz.data.arrays import check_layer
-from foldviz.data.limits import check_size
+from foldviz.data.arrays import FileArray
+from foldviz.data.cache_index import Index, LayerFile, read_index
+from foldviz.data.cache_space import cap_bytes, keep_in_use, try_lock
+from foldviz.data.capture import Plan, capture
 from foldviz.errors import InputError
-from foldviz.locations import cache_folder, entry_folder, replacing
-from foldviz.progress import report
+from foldviz.locations import cache_folder, entry_folder
+from foldviz.progress import report, tracked
 from foldviz.values import Array
 
-DEFAULT_CAP_GB = 20.0
-_SECONDS_BETWEEN_MARKS = 5.0
+__all__ = ["Entry", "Plan"]
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A capture: the rows of each batch, how to run one, and facts to keep with the result."""
-
-    batches: Sequence[Array]
-    run: Callable[[Array], Mapping[str, Array]]
-    facts: Mapping[str, Any]
-    message: str
-
-
-@dataclass(frozen=True)
 class Entry:
-    """The layers of one model on one set of rows."""
+    """The layers of one model on one set of rows. Once filled, it is not evicted while this
+    object, or a copy of it in another process, is alive."""
 
-    folder: Path
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._index: Index | None = None
+        self._checked: dict[str, tuple[int, int]] = {}  # each file's size and time, when whole
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._keep_in_use()
 
     @classmethod
     def for_key(cls, key: str) -> "Entry":
         return cls(entry_folder(key))
 
     def facts(self) -> dict[str, Any]:
-        return self._index()["facts"]
+        return self._filled().facts
 
     def layer(self, name: str) -> Array:
-        names = self._index().get("layers")
-        if names is None:
-            raise InputError("The cache was cleared while this model was open. Open it again.")
-        return np.load(self.folder / f"{names.index(name)}.npy", mmap_mode="r")
+        file = self._filled().layers[name]
+        if not self._is_intact(file):
+            raise InputError(
+                f"The cached layer {name!r} was deleted or damaged while this model was open. "
+                "Open the model again to capture it afresh."
+            )
+        return file.mapped(self.folder)
+
+    def stored(self, name: str) -> FileArray:
+        """A layer to load later."""
+        return _CachedLayer(self.folder / self._filled().layers[name].name, name, entry=self)
 
     def fill(self, plan: Callable[[], Plan]) -> "Entry":
-        """Capture whatever is missing. `plan` is called only if something is."""
+        """Capture whatever is missing or damaged. `plan` is called only if something is."""
+        cap_bytes()  # a bad setting is refused before any model is loaded
+        self._checked = {}
         try:
-            self.folder.parent.mkdir(parents=True, exist_ok=True)
             with ExitStack() as held:
-                while not _try_lock(self.folder, held, timeout=0.2):
-                    report("Waiting for another process that is capturing the same rows")
-                if not self._is_whole():
-                    self._capture(plan(), held)
-                os.utime(self.folder)
+                obstacle = self._lock(held)
+                if not self._adopt_if_whole():
+                    if obstacle is not None:
+                        raise obstacle
+                    self._index = capture(self.folder, plan())
+                    files = self._index.layers.values()
+                    self._checked = {file.name: self._stamp(file) for file in files}
+                self._keep_in_use()
         except OSError as error:
             if error.errno is None:
                 raise
             raise InputError(
-                f"The cache at {cache_folder()} cannot be written: {error.strerror}. Free some "
-                "space or set FOLDVIZ_CACHE; capture then resumes where it stopped."
+                f"The cache at {cache_folder()} cannot be written: {error.strerror}. Make room "
+                "there, or set FOLDVIZ_CACHE to a folder that you can write to. An unfinished "
+                "capture resumes where it stopped."
             ) from error
+        with suppress(OSError):
+            os.utime(self.folder)
         return self
 
-    def _index(self) -> dict[str, Any]:
-        with suppress(FileNotFoundError):
-            return json.loads((self.folder / "index.json").read_text(encoding="utf-8"))
-        return {}
-
-    def _is_whole(self) -> bool:
-        index = self._index()
-        sizes = [file.stat().st_size for file in self.folder.glob("*.npy")]
-        if sum(sizes) != index.get("bytes"):  # never started, or damaged since
-            shutil.rmtree(self.folder, ignore_errors=True)
-            return False
-        return index["done"] == index["batches"]
-
-    def _capture(self, plan: Plan, held: ExitStack) -> None:
-        total = sum(map(len, plan.batches))
-        index = self._index()
-        done = index.get("done", 0)
-        files: list[tuple[BinaryIO, int]] = []
-        marked = time.monotonic()
-
-        def mark() -> None:
-            for file, _ in files:
-                os.fsync(file.fileno())
-            with replacing(self.folder / "index.json") as scratch:
-                scratch.write_text(json.dumps(index | {"done": done}), encoding="utf-8")
-
-        rows_done = sum(map(len, plan.batches[:done]))
+    def _lock(self, held: ExitStack) -> OSError | None:
+        """Returns why the cache cannot be written, if so; a whole entry is still of use then."""
         try:
-            for rows in plan.batches[done:]:
-                report(plan.message, rows_done, total)
-                layers = plan.run(rows)
-                if not index:
-                    index = self._allocate(layers, total, plan)
-                if list(layers) != index["layers"]:
-                    raise InputError("The model ran different layers for different batches.")
-                files = files or [self._open(at, held) for at in range(len(layers))]
-                for (file, offset), (name, layer) in zip(files, layers.items(), strict=True):
-                    _write_rows(file, offset, name, rows, layer)
-                done, rows_done = done + 1, rows_done + len(rows)
-                if time.monotonic() - marked > _SECONDS_BETWEEN_MARKS:
-                    mark()
-                    marked = time.monotonic()
-        finally:
-            if index:
-                mark()
+            self.folder.parent.mkdir(parents=True, exist_ok=True)
+            while not try_lock(self.folder, held, timeout=0.2):
+                report("Waiting for another process that is capturing the same rows")
+        except OSError as error:
+            return error
+        return None
 
-    def _allocate(self, layers: Mapping[str, Array], total: int, plan: Plan) -> dict[str, Any]:
-        for name, layer in layers.items():
-            check_size(f"Layer {name!r}", total, layer.shape[1])
-        _make_room(4 * total * sum(layer.shape[1] for layer in layers.values()))
-        self.folder.mkdir()
-        for at, layer in enumerate(layers.values()):
-            shape = (total, layer.shape[1])
-            np.lib.format.open_memmap(self.folder / f"{at}.npy", "w+", np.float32, shape)
-        size = folder_size(self.folder)
-        return dict(layers=list(layers), batches=len(plan.batches), bytes=size, facts=plan.facts)
+    def _adopt_if_whole(self) -> bool:
+        index = read_index(self.folder)
+        if index is None or not index.is_finished:
+            return False
+        if not all(map(self._is_intact, tracked([*index.layers.values()], "Checking the cache"))):
+            return False
+        self._index = index
+        return True
 
-    def _open(self, at: int, held: ExitStack) -> tuple[BinaryIO, int]:
-        path = self.folder / f"{at}.npy"
-        return held.enter_context(path.open("rb+", buffering=0)), np.load(path, "r").offset
+    def _is_intact(self, file: LayerFile) -> bool:
+        """Every byte is checked once an opening, and again if the file has been touched since."""
+        try:
+            stamp = self._stamp(file)
+            if self._checked.get(file.name) != stamp:
+                if file.whole_checksum(self.folder) != file.checksum:
+                    return False
+                self._checked[file.name] = stamp
+        except OSError:
+            return False
+        return True
 
+    def _stamp(self, file: LayerFile) -> tuple[int, int]:
+        status = (self.folder / file.name).stat()
+        return status.st_size, status.st_mtime_ns
 
-def _write_rows(file: BinaryIO, offset: int, name: str, rows: Array, layer: Array) -> None:
-    # Plain writes, since a write through a memory map kills the process when the disk is full.
-    breaks = np.flatnonzero(np.diff(rows) != 1) + 1
-    layer = np.ascontiguousarray(layer, np.float32)
-    finite = np.isfinite(layer).all()
-    for run, block in zip(np.split(rows, breaks), np.split(layer, breaks), strict=True):
-        if not finite:
-            check_layer(name, block, int(run[0]))
-        file.seek(offset + int(run[0]) * block[0].nbytes)
-        unwritten = block.data.cast("B")
-        while len(unwritten):
-            unwritten = unwritten[file.write(unwritten) :]
+    def _filled(self) -> Index:
+        assert self._index is not None, "An entry is filled before it is read."
+        return self._index
+
+    def _keep_in_use(self) -> None:
+        if self.folder.is_dir():
+            weakref.finalize(self, keep_in_use(self.folder).release)
 
 
-def _try_lock(folder: Path, held: ExitStack, timeout: float = 0) -> bool:
-    try:
-        held.enter_context(FileLock(folder.with_suffix(".lock"), timeout=timeout))
-    except Timeout:
-        return False
-    return True
+@dataclass(frozen=True)
+class _CachedLayer(FileArray):
+    entry: Entry = field(kw_only=True)
 
-
-def folder_size(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-
-
-def cap_bytes() -> int:
-    return int(float(os.environ.get("FOLDVIZ_CACHE_GB") or DEFAULT_CAP_GB) * 1e9)
-
-
-def _make_room(needed: int) -> None:
-    if needed > cap_bytes():
-        raise InputError(
-            f"These activations need {needed / 1e9:.2f} GB, above the cache's cap of "
-            f"{cap_bytes() / 1e9:g} GB. Use fewer rows, or raise FOLDVIZ_CACHE_GB."
-        )
-    trim_cache(cap_bytes() - needed)
-
-
-def trim_cache(allowed: int) -> None:
-    """Remove the least recently used entries, but none being filled, down to `allowed` bytes."""
-    entries = [path for path in cache_folder().glob("entries/*") if path.is_dir()]
-    sizes = {entry: folder_size(entry) for entry in entries}
-    for entry in sorted(entries, key=lambda path: path.stat().st_mtime):
-        if sum(sizes.values()) <= allowed:
-            break
-        with ExitStack() as held:
-            if _try_lock(entry, held):
-                shutil.rmtree(entry, ignore_errors=True)
-                del sizes[entry]
+    def load(self) -> Array:
+        return self.entry.layer(str(self.member))

@@ -17,6 +17,7 @@ from foldviz.figures.kinds import make_chart
 from foldviz.figures.names import PICTURES
 from foldviz.figures.page import Page
 from foldviz.figures.tables import write_table
+from foldviz.inputs import check_output
 from foldviz.locations import replacing
 from foldviz.progress import tracked
 from foldviz.scene.opening import view_to_text
@@ -39,6 +40,7 @@ def export_figure(
     study: Study, view: View, kind: str, path: Path, page: Page, other: Study | None = None
 ) -> None:
     """`other` is the model in the view's twin, if it shows another."""
+    check_output(path, study.inputs | other.inputs if other else study.inputs)
     if check_format(path) in MOVING:
         small = (
             replace(page, dpi=_MOVING_DPI) if page.size is None and page.dpi == Page.dpi else page

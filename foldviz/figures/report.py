@@ -18,6 +18,7 @@ from foldviz.errors import InputError
 from foldviz.figures.export import save_chart
 from foldviz.figures.kinds import make_chart
 from foldviz.figures.page import Page
+from foldviz.inputs import check_output
 from foldviz.locations import RESOURCES, replacing
 from foldviz.patching.site import thinned
 from foldviz.progress import tracked
@@ -43,6 +44,7 @@ _BY_SHAPE = {
 def write_report(study: Study, path: Path) -> None:
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path.name} must end in .html.")
+    check_output(path, study.inputs)
     audit = study.audit()
     cells = audit.hidden[:MOST_SECTIONS] or tuple(
         cell for cell in [audit.most_striking] if cell and cell.linear and cell.rank

@@ -10,6 +10,7 @@ import numpy as np
 
 from foldviz.data.delimited import is_number
 from foldviz.errors import InputError
+from foldviz.inputs import check_output
 from foldviz.locations import replacing
 from foldviz.progress import tracked
 from foldviz.study import Study
@@ -35,6 +36,7 @@ def row_table(study: Study, rows: Sequence[int] | Array) -> dict[str, Array]:
 
 
 def export_rows(study: Study, rows: Sequence[int] | Array, path: Path) -> None:
+    check_output(path, study.inputs)
     write_table(row_table(study, rows), path)
 
 

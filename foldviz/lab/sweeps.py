@@ -8,6 +8,7 @@ from typing import Any
 
 from foldviz.audit.sentences import listed
 from foldviz.errors import InputError, reading, unknown
+from foldviz.inputs import sparing_inputs
 from foldviz.lab.recipes import Recipe
 from foldviz.lab.training import train_model, training_inputs
 from foldviz.locations import replacing
@@ -191,7 +192,9 @@ class SweepResult:
 
 def run_sweep(plan: SweepPlan, options: Options, out: Path) -> SweepResult:
     """Each run is a model folder named by its settings, so finished runs are found and kept."""
-    recipes, inputs = plan.recipes(), training_inputs(options)
+    recipes, record = plan.recipes(), out / f"{plan.kind}.json"
+    with sparing_inputs(record):
+        inputs = training_inputs(options)
     data = digest(inputs.key, inputs.rows.fingerprint())
     varied = [
         name
@@ -225,7 +228,7 @@ def run_sweep(plan: SweepPlan, options: Options, out: Path) -> SweepResult:
         )
     listing = [plain(replace(run, folder=Path(run.folder).name)) for run in runs]
     out.mkdir(parents=True, exist_ok=True)
-    with replacing(out / f"{plan.kind}.json") as scratch:
+    with replacing(record) as scratch:
         scratch.write_text(json.dumps(listing, indent=2), encoding="utf-8")
     return SweepResult(plan.kind, tuple(runs))
 

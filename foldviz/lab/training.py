@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import tempfile
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from foldviz import __version__
+from foldviz.claims import scratch_folder
 from foldviz.data.archive import write_value
 from foldviz.data.arrays import loaded
 from foldviz.data.labels import classes_of
@@ -19,6 +19,7 @@ from foldviz.data.rows import Rows, infer_roles
 from foldviz.data.splits import label_matrix, stratified_sample
 from foldviz.devices import torch_device
 from foldviz.errors import InputError, reading, unknown
+from foldviz.inputs import sparing_inputs
 from foldviz.lab.history import HISTORY, Snapshot, take_snapshot
 from foldviz.lab.nuisance import find_nuisance
 from foldviz.lab.recipes import Recipe
@@ -76,7 +77,8 @@ def train_model(
             )
     if seed < 0:
         raise InputError("The seed must not be negative.")
-    inputs = training_inputs(options)
+    with sparing_inputs(out):
+        inputs = training_inputs(options)
     pressed = pressed_features(recipe, inputs.rows)
     mlp, history = _fit(recipe, inputs, pressed, seed, options.device, watch)
 
@@ -101,8 +103,8 @@ def train_model(
     }
     with reading(out, "a folder to write to"):
         out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".training-") as scratch:
-            folder = Path(scratch) / "model"
+        with scratch_folder(out.parent) as scratch:
+            folder = scratch / "model"
             _write(folder, mlp, names, card, history)
             if options.data:
                 _write_rows(folder / "data", inputs, group is not None)

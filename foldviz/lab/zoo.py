@@ -11,7 +11,7 @@ from foldviz.memory import remembered
 from foldviz.options import Options
 from foldviz.probes.complexity import Complexity
 from foldviz.progress import report
-from foldviz.sources import open_source, source_path
+from foldviz.sources import note_source, open_source, source_path
 from foldviz.sources.heads import read_card
 from foldviz.study import Study
 
@@ -31,6 +31,8 @@ def measure_zoo(
 ) -> tuple[Exhibit, ...]:
     """By default the bundled models, at the cell that each was trained on, simplest code first."""
     models = models or [Options(name) for name in bundled_models()]
+    for options in models:  # a clash with the output is then found before any is measured
+        note_source(options)
     exhibits: list[Exhibit] = []
     for options in models:
         study, recipe = (

@@ -67,7 +67,7 @@ def embeddings(name: str, texts: Array, device: str) -> tuple[FileArray, str, tu
 
     key = digest("embeddings", revision(name), content)
     entry = Entry.for_key(key).fill(plan)
-    return FileArray(entry.folder / "0.npy"), key, tuple(entry.facts()["notes"])
+    return entry.stored("input"), key, tuple(entry.facts()["notes"])
 
 
 def cut_note(count: int, limit: int) -> list[str]:

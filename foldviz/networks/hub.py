@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from foldviz.errors import InputError, reading
+from foldviz.inputs import note_model
 from foldviz.progress import report
 from foldviz.values import digest
 
@@ -30,6 +31,7 @@ def locate(name: str) -> Path:
 def revision(name: str) -> str:
     """A download's commit, or a hash of a local folder's files."""
     folder = locate(name)
+    note_model(folder)
     if not Path(name).is_dir():
         return folder.name
     files = sorted(file for file in folder.rglob("*") if file.is_file())

@@ -6,7 +6,8 @@ from pathlib import Path
 from foldviz.data.arrays import ARRAY_SUFFIXES, list_arrays
 from foldviz.data.tables import TABLE_SUFFIXES
 from foldviz.devices import DEVICES, torch_device
-from foldviz.errors import InputError, unknown
+from foldviz.errors import InputError, note_input, unknown
+from foldviz.inputs import note_model, recording_inputs
 from foldviz.locations import MODELS, bundled_models
 from foldviz.networks.weights import holds_weights
 from foldviz.options import Options
@@ -53,8 +54,19 @@ def check_options(options: Options) -> None:
         )
 
 
+def note_source(options: Options) -> None:
+    """The inputs that the options name. Those that these lead to are noted as they are read."""
+    note_model(source_path(options.source.removeprefix("hf:")))
+    for model in filter(None, (options.adapter, options.encoder)):
+        note_model(Path(model))
+    if options.data:
+        note_input(options.data)
+
+
+@recording_inputs
 def open_source(options: Options) -> Study:
     check_options(options)
+    note_source(options)
     if options.device != "auto":
         torch_device(options.device)
     path = source_path(options.source)

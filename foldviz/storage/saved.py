@@ -12,6 +12,7 @@ from foldviz.data.archive import MANIFEST, read_value, write_value
 from foldviz.data.arrays import FileArray
 from foldviz.data.rows import Rows
 from foldviz.errors import InputError, reading
+from foldviz.inputs import SAVED_STUDY, check_output
 from foldviz.memory import METHOD_VERSION
 from foldviz.networks.headed import HeadedNetwork
 from foldviz.networks.mlp import Mlp, MlpNetwork
@@ -25,7 +26,7 @@ from foldviz.study import Study
 from foldviz.values import Array, value
 from foldviz.view import Bookmark, View
 
-SUFFIX = ".foldviz"
+SUFFIX = SAVED_STUDY
 FORMAT_VERSION = 1
 _OLDER = (
     "The saved results are shown as an earlier foldviz found them. Its methods have changed "
@@ -58,6 +59,7 @@ class SavedStudy:
 def save_study(study: Study, path: Path) -> None:
     if path.suffix != SUFFIX:
         raise InputError(f"{path.name} must end in {SUFFIX}.")
+    check_output(path, study.inputs, resaving=True)
     results = dict(study.memory.lasting)
     saved = SavedStudy(
         study.name, _record(study.network), study.rows, results, study.view, study.bookmarks

@@ -44,6 +44,6 @@ class Study(Patching):
         study = Study(
             self.name, self.network, self.rows.with_feature(name, rows), None, self.device
         )
-        study.bookmarks, study.view = self.bookmarks, self.view
+        study.bookmarks, study.view, study.inputs = self.bookmarks, self.view, self.inputs
         study.prepare()
         return study

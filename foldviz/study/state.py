@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -19,7 +20,7 @@ from foldviz.networks.stored import StoredNetwork
 from foldviz.options import Options
 from foldviz.patching.site import Site
 from foldviz.probes.sample import make_sample, sampled_parts
-from foldviz.values import Array, digest
+from foldviz.values import Array, digest, encode
 from foldviz.view import Bookmark, View
 
 Output = str | Sequence[str] | None
@@ -36,10 +37,10 @@ class StudyState:
     ) -> None:
         self.name, self.network, self.rows = name, network, rows
         self.options, self.device = options, device
-        self.key = digest(
-            METHOD_VERSION, network.description.key, network.description.outputs, rows.fingerprint()
-        )
+        # Every field counts: a result may read any column, or quote the name of a class.
+        self.key = digest(METHOD_VERSION, device, encode((network.description, rows), digest))
         self.memory = Memory(self.key if options else None)
+        self.inputs: frozenset[Path] = frozenset()  # no output replaces these; never saved
         self.view: View | None = None
         self.bookmarks: tuple[Bookmark, ...] = ()
         self._bench: Workbench | None = None

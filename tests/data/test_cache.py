@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from foldviz import InputError
-from foldviz.data import cache
+from foldviz.data import capture
 from foldviz.data.cache import Entry, Plan
 from foldviz.errors import Cancelled
 
@@ -47,7 +47,7 @@ def test_a_truncated_entry_is_captured_again():
 
 
 def test_a_full_disk_gives_a_message_and_loses_nothing(monkeypatch):
-    write, writes = cache._write_rows, []
+    write, writes = capture._write_rows, []
 
     def failing(*arguments):
         writes.append(1)
@@ -55,7 +55,7 @@ def test_a_full_disk_gives_a_message_and_loses_nothing(monkeypatch):
             raise OSError(errno.ENOSPC, "No space left on device")
         write(*arguments)
 
-    monkeypatch.setattr(cache, "_write_rows", failing)
+    monkeypatch.setattr(capture, "_write_rows", failing)
     with pytest.raises(InputError, match="No space left"):
         fill()
     assert fill() == 7

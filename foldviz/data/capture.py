@@ -1,0 +1,142 @@
+"""Writing layers into the cache batch by batch, so that a capture can stop and resume."""
+
+import json
+import os
+import time
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from foldviz.data.arrays import check_layer
+from foldviz.data.cache_index import DTYPE, Index, LayerFile, read_index, write_index
+from foldviz.data.cache_space import make_room, remove_entry
+from foldviz.data.limits import check_size
+from foldviz.errors import InputError
+from foldviz.progress import report, tracked
+from foldviz.values import Array, digest
+
+_SECONDS_BETWEEN_MARKS = 5.0
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A capture: the rows of each batch, how to run one, and facts to keep with the result."""
+
+    batches: Sequence[Array]
+    run: Callable[[Array], Mapping[str, Array]]
+    facts: Mapping[str, Any]
+    message: str
+
+    @property
+    def rows(self) -> int:
+        return sum(map(len, self.batches))
+
+    @property
+    def key(self) -> str:
+        return digest(*map(np.asarray, self.batches), json.dumps(dict(self.facts)))
+
+
+def capture(folder: Path, plan: Plan) -> Index:
+    """Fill the entry, which the caller has locked, keeping any sound start on the same plan."""
+    index = _resumable(folder, plan)
+    if index is None:
+        remove_entry(folder)
+    index = _run_batches(folder, plan, index)
+    for file in tracked([*index.layers.values()], "Checking the cache"):
+        file.checksum = file.whole_checksum(folder)
+    index.is_finished = True
+    write_index(folder, index)
+    return index
+
+
+def _resumable(folder: Path, plan: Plan) -> Index | None:
+    index = read_index(folder)
+    if index is None or index.is_finished or index.plan != plan.key:
+        return None
+    files = tracked([*index.layers.values()], "Checking the cache")
+    return index if all(file.holds(folder, plan.batches[: index.done]) for file in files) else None
+
+
+def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
+    done, total = index.done if index else 0, plan.rows
+    rows_done, marked = sum(map(len, plan.batches[:done])), time.monotonic()
+    streams: list[BinaryIO] = []
+
+    def mark() -> None:
+        for stream in streams:
+            os.fsync(stream.fileno())
+        if index is not None:
+            write_index(folder, index)
+
+    with ExitStack() as held:
+        try:
+            for rows in plan.batches[done:]:
+                report(plan.message, rows_done, total)
+                layers = plan.run(rows)
+                index = index or _allocate(folder, layers, plan)
+                streams = streams or [
+                    held.enter_context((folder / file.name).open("rb+", buffering=0))
+                    for file in index.layers.values()
+                ]
+                index = _with_batch(index, streams, rows, layers)
+                rows_done += len(rows)
+                if time.monotonic() - marked > _SECONDS_BETWEEN_MARKS:
+                    mark()
+                    marked = time.monotonic()
+        finally:
+            mark()
+    assert index is not None, "A plan has at least one batch."
+    return index
+
+
+def _allocate(folder: Path, layers: Mapping[str, Array], plan: Plan) -> Index:
+    total = plan.rows
+    for name, layer in layers.items():
+        check_size(f"Layer {name!r}", total, layer.shape[1])
+    make_room(DTYPE.itemsize * total * sum(layer.shape[1] for layer in layers.values()))
+    folder.mkdir(exist_ok=True)
+    files = {}
+    for at, (name, layer) in enumerate(layers.items()):
+        # Windows cannot delete a file that is still mapped, so an old one may be in the way.
+        names = chain([f"{at}.npy"], (f"{at}-{again}.npy" for again in count(1)))
+        free = next(one for one in names if not (folder / one).exists())
+        file = files[name] = LayerFile(free, total, layer.shape[1])
+        with (folder / free).open("xb") as stream:
+            stream.write(file.header)
+            stream.truncate(file.size)
+    # Through JSON, so that the first opening sees the facts just as later ones do.
+    return Index(files, json.loads(json.dumps(dict(plan.facts))), plan.key)
+
+
+def _with_batch(
+    index: Index, streams: Sequence[BinaryIO], rows: Array, layers: Mapping[str, Array]
+) -> Index:
+    """A new index once all of the batch is written, so a failure leaves the old one true."""
+    shapes = [(name, (len(rows), file.units)) for name, file in index.layers.items()]
+    if [(name, layer.shape) for name, layer in layers.items()] != shapes:
+        raise InputError("The model ran different layers for different batches.")
+    files = {}
+    for stream, (name, file) in zip(streams, index.layers.items(), strict=True):
+        layer = np.ascontiguousarray(layers[name], DTYPE)
+        _write_rows(stream, len(file.header), name, rows, layer)
+        files[name] = replace(file, checksum=zlib.crc32(layer.data, file.checksum))
+    return replace(index, layers=files, done=index.done + 1)
+
+
+def _write_rows(file: BinaryIO, offset: int, name: str, rows: Array, layer: Array) -> None:
+    # Plain writes, since a write through a memory map kills the process when the disk is full.
+    breaks = np.flatnonzero(np.diff(rows) != 1) + 1
+    finite = np.isfinite(layer).all()
+    for run, block in zip(np.split(rows, breaks), np.split(layer, breaks), strict=True):
+        if not finite:
+            check_layer(name, block, int(run[0]))
+        file.seek(offset + int(run[0]) * block[0].nbytes)
+        unwritten = block.data.cast("B")
+        while len(unwritten):
+            unwritten = unwritten[file.write(unwritten) :]
