@@ -5,6 +5,7 @@ Importing this is instant: each function loads what it needs when it is called.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from os import PathLike, fspath
 from pathlib import Path
@@ -118,12 +119,15 @@ def figure(
     """Export a figure as PNG, SVG, PDF, GIF or MP4, or its numbers as CSV. `page` takes
     `preset`, `size`, `dpi`, `transparent` and `caption`."""
     from foldviz.figures.export import export_figure
+    from foldviz.figures.fonts import MissingFontWarning
     from foldviz.figures.page import Page
     from foldviz.scene.opening import view_of
 
-    export_figure(
+    notice = export_figure(
         study, view or view_of(study, layer, feature), kind, Path(path), Page(**page), against
     )
+    if notice:
+        warnings.warn(notice, MissingFontWarning, stacklevel=2)
 
 
 def report(study: Study, path: PathText) -> None:

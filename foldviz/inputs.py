@@ -82,8 +82,10 @@ def sparing_inputs(output: Path | None, resaving: bool = False) -> Iterator[None
 def _refuse(
     output: Path, occupants: Collection[object], inputs: Iterable[Path], resaving: bool
 ) -> None:
+    place = output.resolve() if occupants else None
     for file in sorted(inputs) if occupants else ():
-        if _identity(file) not in occupants or (resaving and file.suffix.lower() == SAVED_STUDY):
+        clashes = _identity(file) in occupants or place in file.parents
+        if not clashes or (resaving and file.suffix.lower() == SAVED_STUDY):
             continue
         if output.is_dir():
             raise InputError(

@@ -1,9 +1,8 @@
 """Opening, saving and exporting. Whatever fails, the open study stays open."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtWidgets import QMainWindow, QMessageBox
 
@@ -94,12 +93,18 @@ class FileActions:
         ):
             self.write(Job(write_report, (path,), self.study()), path)
 
-    def write(self, job: Job, path: Path, then: Callable[[], None] = lambda: None) -> None:
-        def written(_: Any) -> None:
+    def write(
+        self,
+        job: Job,
+        path: Path,
+        then: Callable[[], None] = lambda: None,
+        inputs: Iterable[Path] = (),
+    ) -> None:
+        def written() -> None:
             self._window.statusBar().showMessage(f"Saved {path}", 8000)
             then()
 
-        self._session.requests.start("files", job, written, self._session.complain)
+        self._session.write(job, path, written, inputs)
 
     def when_safe(self, go_on: Callable[[], None]) -> None:
         """Carry on, once any unsaved bookmarks and features are saved or given up."""

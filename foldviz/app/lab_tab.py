@@ -16,6 +16,7 @@ from foldviz.app.session import Session, explained
 from foldviz.app.widgets import Choice, button, column, label, row, save_path
 from foldviz.errors import Cancelled, InputError, reading
 from foldviz.figures.page import Page
+from foldviz.inputs import input_files
 from foldviz.jobs.runners import Job
 from foldviz.lab.recipes import HIDDEN_LAYERS, RECIPES, TURNING_RECIPES, Recipe, find_recipe
 from foldviz.options import Options
@@ -36,6 +37,7 @@ class LabTab(QWidget):
         self._make_chart: Callable[[], Chart] | None = None
         self._folders: list[str] = []
         self._sweeping = False
+        self._data: str | None = None  # what the chart's run was given
         self.task = Choice("What to run", lambda _: self._adapt())
         self.task.offer(
             [
@@ -135,7 +137,7 @@ class LabTab(QWidget):
         except InputError as error:
             self.sentence.setText(str(error))
             return
-        self._make_chart, self._sweeping = None, False
+        self._make_chart, self._sweeping, self._data = None, False, options.data
         self.chart.show_chart(None, "Starting…")
         self.sentence.clear()
         self._set_running(True)
@@ -230,4 +232,6 @@ class LabTab(QWidget):
 
         path = save_path(self, "Export chart", "lab.png", "Figures (*.png *.svg *.pdf *.csv)")
         if path:
-            self._files.write(Job(export_made, (self._make_chart, path, Page())), path)
+            job = Job(export_made, (self._make_chart, path, Page()))
+            inputs = input_files(Path(self._data), depth=2) if self._data else ()
+            self._files.write(job, path, inputs=inputs)

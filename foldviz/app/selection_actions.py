@@ -118,9 +118,4 @@ class SelectionActions:
             self._window, "Export rows", "rows.csv", "Tables (*.csv *.jsonl *.parquet)"
         )
         if path:
-            self._session.requests.start(
-                "files",
-                Job(export_rows, (rows, path), study),
-                lambda _: None,
-                self._session.complain,
-            )
+            self._session.write(Job(export_rows, (rows, path), study), path, lambda: None)

@@ -1,8 +1,9 @@
 """The window's state: the open study, the view, and the way back through earlier views."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
@@ -10,6 +11,8 @@ from PySide6.QtCore import QObject, Signal
 from foldviz.app.lane import Handler
 from foldviz.app.requests import Requests
 from foldviz.errors import Cancelled, InputError
+from foldviz.inputs import SAVED_STUDY, check_output
+from foldviz.jobs.runners import Job
 from foldviz.scene.opening import at_cell, first_view
 from foldviz.scene.palette import LIGHT, Theme
 from foldviz.study import Study
@@ -123,6 +126,26 @@ class Session(QObject):
     def set_theme(self, theme: Theme) -> None:
         self.theme = theme
         self.themed.emit()
+
+    def write(
+        self, job: Job, path: Path, done: Callable[[], None], inputs: Iterable[Path] = ()
+    ) -> None:
+        """Run a job that writes `path`, unless that is an input of an open study or in `inputs`.
+        The job may return something to tell the user."""
+
+        def written(notice: str | None) -> None:
+            if notice:
+                self.failed.emit(notice)
+            done()
+
+        own, other = (one.inputs if one else frozenset() for one in (self.study, self.other))
+        try:
+            check_output(path, own, resaving=path.suffix == SAVED_STUDY)
+            check_output(path, other.union(inputs) - own)
+        except InputError as error:
+            self.complain(error)
+        else:
+            self.requests.start("files", job, written, self.complain)
 
     def complain(self, error: BaseException) -> None:
         if not isinstance(error, Cancelled):

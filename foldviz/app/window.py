@@ -11,6 +11,7 @@ from foldviz.app.charts_tab import ChartsTab
 from foldviz.app.export_dialog import ExportDialog
 from foldviz.app.file_actions import FileActions
 from foldviz.app.finding_panel import FindingPanel
+from foldviz.app.fonts import undrawable_letters
 from foldviz.app.grid_panel import GridPanel
 from foldviz.app.lab_tab import LabTab
 from foldviz.app.menus import Menus
@@ -25,6 +26,7 @@ from foldviz.app.theme import apply_theme
 from foldviz.app.tour import Tour
 from foldviz.app.view_tab import ViewTab
 from foldviz.app.widgets import button, column, holding
+from foldviz.figures.fonts import font_notice
 from foldviz.jobs.runners import ProcessRunner
 from foldviz.locations import RESOURCES
 from foldviz.scene.palette import DARK, LIGHT, Theme
@@ -139,6 +141,8 @@ class Window(QMainWindow):
 
     def _opened(self) -> None:
         self.errors.hide()
+        if notice := font_notice(undrawable_letters(self, self.files.study())):
+            self.errors.say(notice)
         self.setWindowTitle(f"{self.files.study().name} – foldviz")
         self._fit_model_dock(bool(self.files.study().notes))
         if self.tabs.currentWidget() is self.lab:

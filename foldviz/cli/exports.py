@@ -27,8 +27,8 @@ from foldviz.view import COLOUR_KINDS, TSNE, UNITS, Axes, Camera, Colour, Filter
 _MOST_LISTED = 50
 
 
-def _written(path: Path) -> Answer:
-    return Answer([f"Wrote {path}"], {"path": str(path)})
+def _written(path: Path, warning: str | None = None) -> Answer:
+    return Answer([f"Wrote {path}"], {"path": str(path)}, warning=warning)
 
 
 def figure(arguments: Namespace) -> Answer:
@@ -41,15 +41,16 @@ def figure(arguments: Namespace) -> Answer:
     if arguments.kind in SWEEPS:
         with sparing_inputs(arguments.out):
             result = read_sweep(arguments.kind, Path(arguments.source))
-        export_chart(sweep_chart(result), arguments.out, page)
+        notice = export_chart(sweep_chart(result), arguments.out, page)
     else:
         second = second_options(arguments) if arguments.against else None
         with sparing_inputs(arguments.out):
             if second:
                 note_source(second)  # now, so that a refusal need not wait for the first model
             study, other = opened(arguments), open_source(second) if second else None
-        export_figure(study, _view(study, arguments), arguments.kind, arguments.out, page, other)
-    return _written(arguments.out)
+        view = _view(study, arguments)
+        notice = export_figure(study, view, arguments.kind, arguments.out, page, other)
+    return _written(arguments.out, notice)
 
 
 def _view(study: Study, arguments: Namespace) -> View:

@@ -73,8 +73,7 @@ def zoo(arguments: Namespace) -> Answer:
     with sparing_inputs(arguments.out):
         exhibits = measure_zoo(models, arguments.layer, arguments.feature)
     chart = zoo_chart(exhibits)
-    if arguments.out:
-        export_chart(chart, arguments.out, Page())
+    notice = export_chart(chart, arguments.out, Page()) if arguments.out else None
     rows = (
         [
             one.name,
@@ -87,4 +86,5 @@ def zoo(arguments: Namespace) -> Answer:
     return Answer(
         [chart.sentence, *table(["model", *_MEASURES, "units", "pressure"], rows)],
         {"models": exhibits},
+        warning=notice,
     )

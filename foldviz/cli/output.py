@@ -19,8 +19,11 @@ class Answer:
     lines: Sequence[str]
     content: Any = None
     status: int = 0
+    warning: str | None = None
 
     def print(self, as_json: bool) -> None:
+        if self.warning:
+            print(f"foldviz: {self.warning}", file=sys.stderr)
         if as_json:
             print(json.dumps(plain(self.content)), flush=True)
         else:  # a user's text must not reach the terminal as control codes

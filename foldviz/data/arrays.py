@@ -26,6 +26,10 @@ class FileArray:
     path: Path
     member: str | None = None
 
+    def __post_init__(self) -> None:
+        # After a change of working folder, a relative path could lead to another file.
+        object.__setattr__(self, "path", self.path.absolute())
+
     def load(self) -> Array:
         with reading(self.path, "stored activations"):
             if self.member is None:

@@ -6,23 +6,11 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
+from foldviz.figures.fonts import cover_letters, usual_fonts
 from foldviz.scene.palette import CATEGORIES, Theme, shortened
 
-_WIDER_SCRIPTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "PingFang SC",
-    "Hiragino Sans",
-    "Microsoft YaHei",
-    "Yu Gothic",
-    "Malgun Gothic",
-    "Arial Unicode MS",
-    "WenQuanYi Zen Hei",
-    "Noto Sans",
-)
 _MARKERS = "osD^vPX<>*"
 _one_at_a_time = threading.RLock()  # matplotlib's settings are global
 
@@ -83,7 +71,8 @@ class Canvas:
         step = 1 + int(len(names) * 3 // self.columns)
         axes.set_xticks(range(0, len(names), step), names[::step], **slant)
 
-    def finish(self, title: str | None, caption: str | None) -> None:
+    def finish(self, title: str | None, caption: str | None) -> frozenset[str]:
+        """Returns the letters that no installed font can draw."""
         width, height = self.figure.get_size_inches() * 72
         top = bottom = 0.0
         if title:
@@ -108,6 +97,7 @@ class Canvas:
                 size=0.85 * self.font_size,
             )
             bottom = (len(lines) * 1.1 * self.font_size + 6) / height
+        legend = None
         if self._keys:
             across = max(1, int(self.columns // (max(map(len, self._keys)) + 6)))
             rows = -(-len(self._keys) // across)
@@ -122,8 +112,11 @@ class Canvas:
                 handlelength=1.6,
                 handletextpad=0.5,
             )
+        undrawable = cover_letters(self.figure)  # before the legend is measured
+        if legend is not None:
             bottom += legend.get_window_extent().height / self.figure.bbox.height
         self.figure.get_layout_engine().set(rect=(0, bottom, 1, 1 - top - bottom))
+        return undrawable
 
 
 @contextmanager
@@ -165,7 +158,7 @@ def canvas(pixels: tuple[int, int], dpi: float, font_size: float, theme: Theme) 
         ),
         **dict.fromkeys(("figure.facecolor", "savefig.facecolor"), theme.background),
         "axes.facecolor": "none",
-        "font.family": _fonts(),
+        "font.family": usual_fonts(),
         "font.size": font_size,
         "axes.titlesize": font_size,
         "lines.linewidth": 1.5 * unit,
@@ -182,11 +175,3 @@ def canvas(pixels: tuple[int, int], dpi: float, font_size: float, theme: Theme) 
         )
         FigureCanvasAgg(figure)
         yield Canvas(figure, theme, font_size)
-
-
-@cache
-def _fonts() -> list[str]:
-    from matplotlib.font_manager import fontManager
-
-    installed = {font.name for font in fontManager.ttflist}
-    return ["DejaVu Sans", *(name for name in _WIDER_SCRIPTS if name in installed)]

@@ -13,6 +13,7 @@ import numpy as np
 from foldviz.errors import InputError
 from foldviz.figures.animation import animation_frames, write_frames
 from foldviz.figures.canvas import Chart, canvas
+from foldviz.figures.fonts import font_notice
 from foldviz.figures.kinds import make_chart
 from foldviz.figures.names import PICTURES
 from foldviz.figures.page import Page
@@ -38,8 +39,9 @@ def check_format(path: Path, allowed: tuple[str, ...] = STILL + MOVING) -> str:
 
 def export_figure(
     study: Study, view: View, kind: str, path: Path, page: Page, other: Study | None = None
-) -> None:
-    """`other` is the model in the view's twin, if it shows another."""
+) -> str | None:
+    """`other` is the model in the view's twin, if it shows another. Like each export here, this
+    returns anything that the user should be told about the file."""
     check_output(path, study.inputs | other.inputs if other else study.inputs)
     if check_format(path) in MOVING:
         small = (
@@ -50,8 +52,8 @@ def export_figure(
             for frame in tracked(animation_frames(study, view, kind, other), "Drawing frames")
         ]
         with replacing(path) as scratch:
-            write_frames(scratch, frames)
-        return
+            write_frames(scratch, [pixels for pixels, _ in frames])
+        return font_notice({letter for _, undrawable in frames for letter in undrawable})
     chart = make_chart(study, view, kind, other)
     if kind not in (*PICTURES, "zoo", "training"):
         said = chart.sentence if len(chart.sentence) < 260 else ""
@@ -62,39 +64,44 @@ def export_figure(
                 f"{len(study.rows):,}."
             ),
         )
-    export_chart(chart, path, page)
+    return export_chart(chart, path, page)
 
 
-def export_chart(chart: Chart, path: Path, page: Page) -> None:
+def export_chart(chart: Chart, path: Path, page: Page) -> str | None:
     suffix = check_format(path, STILL)
     if suffix == ".csv":
         write_table(chart.table, path)
-        return
+        return None
     with replacing(path) as scratch:
-        save_chart(chart, scratch, suffix[1:], page)
+        undrawable = save_chart(chart, scratch, suffix[1:], page)
+    return None if suffix == ".svg" else font_notice(undrawable)  # an SVG's viewer finds the fonts
 
 
-def export_made(make: Callable[[], Chart], path: Path, page: Page) -> None:
+def export_made(make: Callable[[], Chart], path: Path, page: Page) -> str | None:
     """For another process: a chart cannot be pickled, but the call that makes one can."""
-    export_chart(make(), path, page)
+    return export_chart(make(), path, page)
 
 
-def save_chart(chart: Chart, target: Path | IO[bytes], file_format: str, page: Page) -> None:
+def save_chart(
+    chart: Chart, target: Path | IO[bytes], file_format: str, page: Page
+) -> frozenset[str]:
+    """Returns the letters that no installed font can draw."""
     with canvas(page.pixels, page.dpi, page.font_size, LIGHT) as drawn:
         chart.draw(drawn)
-        drawn.finish(chart.title, chart.sentence if page.caption else None)
+        undrawable = drawn.finish(chart.title, chart.sentence if page.caption else None)
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
         drawn.figure.savefig(
             target, format=file_format, dpi=page.dpi, transparent=page.transparent, metadata=undated
         )
+    return undrawable
 
 
-def _pixels(chart: Chart, page: Page) -> Array:
+def _pixels(chart: Chart, page: Page) -> tuple[Array, frozenset[str]]:
     with canvas(page.pixels, page.dpi, page.font_size, LIGHT) as drawn:
         chart.draw(drawn)
-        drawn.finish(chart.title, chart.sentence if page.caption else None)
+        undrawable = drawn.finish(chart.title, chart.sentence if page.caption else None)
         drawn.figure.canvas.draw()
-        return np.array(drawn.figure.canvas.buffer_rgba())[..., :3]
+        return np.array(drawn.figure.canvas.buffer_rgba())[..., :3], undrawable
 
 
 def figure_command(

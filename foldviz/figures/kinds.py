@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from foldviz.audit.comparison import Difference
 from foldviz.data.archive import read_value
 from foldviz.errors import InputError, reading, unknown
@@ -20,6 +18,7 @@ from foldviz.figures import (
 from foldviz.figures.canvas import Chart
 from foldviz.figures.names import CHART_KINDS, PICTURES
 from foldviz.figures.picture import draw_scenes
+from foldviz.figures.tables import scene_table
 from foldviz.lab.history import HISTORY, Snapshot
 from foldviz.lab.zoo import zoo_around
 from foldviz.memory import remembered
@@ -36,13 +35,9 @@ def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
     if view.twin is not None:
         twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
         titles = [f"{study.name}, {view.layer}", twin]
-    axes = zip(first.box.names, first.box.coordinates(first.points).T, strict=True)
-    table = {"row": first.rows} | {name: axis for name, axis in axes if name}
-    if view.feature is not None:
-        table[view.feature] = study.rows.feature(view.feature).values[first.rows].astype(np.float64)
     said = dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice) if part)
     draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
-    return Chart("", " ".join(said), draw, table)
+    return Chart("", " ".join(said), draw, scene_table(study, first, view.feature))
 
 
 def history_of(study: Study) -> tuple[Snapshot, ...]:

@@ -9,15 +9,19 @@ from typing import Any
 import numpy as np
 
 from foldviz.data.delimited import is_number
+from foldviz.data.labels import Feature
 from foldviz.errors import InputError
 from foldviz.inputs import check_output
 from foldviz.locations import replacing
+from foldviz.networks.protocol import PROBES
 from foldviz.progress import tracked
+from foldviz.scene.scene import Scene
 from foldviz.study import Study
 from foldviz.values import Array
 
 _BATCH_ROWS = 20_000
 _MOST_OUTPUTS = 50
+_BITS = (("0", "1"), ("false", "true"))
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
@@ -26,13 +30,47 @@ def row_table(study: Study, rows: Sequence[int] | Array) -> dict[str, Array]:
     ids, own = study.rows.checked(rows) if len(rows) else np.zeros(0, int), study.rows.columns
     table = {name: column[ids] for name, column in own.items()}
     added = {"held_out": np.isin(ids, study.rows.split.test)}
-    outputs = study.network.outputs()[ids]
+    outputs, standardised = study.network.outputs()[ids], _standardised_outputs(study)
     added |= {
-        f"logit:{name}": outputs[:, at]
+        f"{'z_score' if name in standardised else 'logit'}:{name}": outputs[:, at]
         for at, name in enumerate(study.description.outputs[:_MOST_OUTPUTS])
     }
     added = {name: column for name, column in added.items() if name not in own}
     return {"foldviz_row" if "row" in own else "row": ids} | table | added
+
+
+def scene_table(study: Study, scene: Scene, feature: str | None) -> dict[str, Array]:
+    """The rows of a view, with their place on each axis and their label."""
+    axes = zip(scene.box.names, scene.box.coordinates(scene.points).T, strict=True)
+    columns = [("row", scene.rows), *((name, axis) for name, axis in axes if name)]
+    if feature is not None:
+        name, labels = _label_column(study, study.rows.feature(feature))
+        columns.append((name, labels[scene.rows]))
+    table: dict[str, Array] = {}
+    for name, column in columns:
+        while name in table:  # as when a feature is called "row"
+            name += "_"
+        table[name] = column
+    return table
+
+
+def _label_column(study: Study, feature: Feature) -> tuple[str, Array]:
+    """Only the user's own values go under a column's own name."""
+    if feature.numeric:  # its `values` are z-scores
+        numbers = study.classes(feature.column).as_numbers()
+        return feature.name, np.where(np.isnan(feature.values), np.nan, numbers)
+    is_bit = (feature.absent.casefold(), feature.present.casefold()) in _BITS
+    recoded = feature.name == feature.column and not is_bit
+    name = f"{feature.name}={feature.present}" if recoded else feature.name
+    return name, feature.values.astype(np.float64)
+
+
+def _standardised_outputs(study: Study) -> set[str]:
+    """An encoder's outputs are one probe a feature, and that of a number predicts its z-score."""
+    if study.description.output_kind != PROBES:
+        return set()
+    probes = zip(study.description.outputs, study.rows.features, strict=False)
+    return {output for output, feature in probes if feature.numeric}
 
 
 def export_rows(study: Study, rows: Sequence[int] | Array, path: Path) -> None:
