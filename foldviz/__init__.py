@@ -5,12 +5,14 @@ Importing this is instant: each function loads what it needs when it is called.
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from foldviz.errors import InputError
+from foldviz.inputs import note_given, recording_inputs
 
 if TYPE_CHECKING:
     from foldviz.lab.recipes import Recipe
@@ -50,12 +52,14 @@ def open(source: PathText, **options: Any) -> Study:
     return open_source(_options(source, options))
 
 
+@recording_inputs
 def from_arrays(layers: Any, labels: Any = None, **options: Any) -> Study:
     """`layers` maps names to (rows, units) arrays; `labels` is `{name: array}`, a data frame or
     a table's path. The options are `text`, `features`, `group`, `split`, `seed` and `device`."""
     from foldviz.sources.activations import as_layers, stored_study
     from foldviz.sources.columns import with_roles
 
+    note_given(layers, labels, options)
     labels, own = with_roles(labels, options)
     chosen = _options("arrays", own)
     return stored_study(
@@ -63,6 +67,7 @@ def from_arrays(layers: Any, labels: Any = None, **options: Any) -> Study:
     )
 
 
+@recording_inputs
 def from_module(
     model: Any,
     inputs: Any,
@@ -82,6 +87,7 @@ def from_module(
     from foldviz.sources.columns import with_roles
     from foldviz.sources.live import module_study
 
+    note_given(inputs, labels, options)
     labels, own = with_roles(labels, options)
     chosen = _options("module", own)
     return module_study(
@@ -125,12 +131,15 @@ def figure(
     """Export a figure as PNG, SVG, PDF, GIF or MP4, or its numbers as CSV. `page` takes
     `preset`, `size`, `dpi`, `transparent` and `caption`."""
     from foldviz.figures.export import export_figure
+    from foldviz.figures.fonts import MissingFontWarning
     from foldviz.figures.page import Page
     from foldviz.scene.opening import view_of
 
-    export_figure(
+    notice = export_figure(
         study, view or view_of(study, layer, feature), kind, Path(path), Page(**page), against
     )
+    if notice:
+        warnings.warn(notice, MissingFontWarning, stacklevel=2)
 
 
 def report(study: Study, path: PathText) -> None:

@@ -67,4 +67,4 @@ def embeddings(name: str, texts: Array, device: str) -> tuple[FileArray, str, tu
 
     key = digest("embeddings", source.version, content)
     entry = Entry.for_key(key).fill(plan)
-    return FileArray(entry.folder / "0.npy"), key, (*entry.facts()["notes"], *source.notes())
+    return entry.stored("input"), key, (*entry.facts()["notes"], *source.notes())
