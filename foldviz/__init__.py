@@ -51,16 +51,14 @@ def open(source: PathText, **options: Any) -> Study:
 
 
 def from_arrays(layers: Any, labels: Any = None, **options: Any) -> Study:
-    """`layers` maps names to (rows, units) arrays; `labels` is `{name: array}`, a data frame or
-    a table's path. The options are `text`, `features`, `group`, `split`, `seed` and `device`."""
-    from foldviz.sources.activations import as_layers, stored_study
+    """`layers` is a (rows, units) array, a stack, or a dict or list of them; `labels` is
+    `{name: array}`, a data frame or a table's path. The options are `text`, `features`, `numeric`,
+    `group`, `split`, `seed` and `device`, and for a stack `layout` and `pooling`."""
+    from foldviz.sources.activations import STORED_OPTIONS, python_contents, stored_study
     from foldviz.sources.columns import with_roles
 
-    labels, own = with_roles(labels, options)
-    chosen = _options("arrays", own)
-    return stored_study(
-        "arrays", as_layers(layers), labels, chosen.roles, chosen.seed, chosen.device
-    )
+    labels, chosen = with_roles(labels, options, "from_arrays", STORED_OPTIONS)
+    return stored_study("arrays", python_contents(layers), labels, chosen)
 
 
 def from_module(
@@ -79,8 +77,7 @@ def from_module(
     from foldviz.sources.columns import with_roles
     from foldviz.sources.live import module_study
 
-    labels, own = with_roles(labels, options)
-    chosen = _options("module", own)
+    labels, chosen = with_roles(labels, options, "from_module")
     return module_study(
         model, inputs, labels, layers, outputs, chosen.roles, chosen.seed, chosen.device
     )
@@ -148,9 +145,12 @@ def train(
     """Train a head into the folder `out`, and open it. The options describe the `data=`."""
     from foldviz.lab.recipes import find_recipe
     from foldviz.lab.training import train_model
+    from foldviz.options import DATA_OPTIONS
 
     chosen = find_recipe(recipe) if isinstance(recipe, str) else recipe
-    train_model(chosen, _options("", options), seed, Path(out), overwrite)
+    rows = _options("", options)
+    rows.refuse_all_but(DATA_OPTIONS, "train", in_python=True)
+    train_model(chosen, rows, seed, Path(out), overwrite)
     return open(out)
 
 

@@ -11,10 +11,11 @@ from foldviz.app.open_dialog import OpenDialog
 from foldviz.app.preferences import remember_source
 from foldviz.app.session import Session
 from foldviz.app.widgets import save_path
-from foldviz.errors import InputError
+from foldviz.errors import InputError, reading
 from foldviz.jobs.runners import Job
 from foldviz.options import Options
 from foldviz.sources import open_prepared
+from foldviz.sources.dropped import needs_nothing_more, paired
 from foldviz.storage.saved import SUFFIX, save_as_seen
 from foldviz.study import Study
 from foldviz.view import Twin, View
@@ -36,11 +37,11 @@ class FileActions:
     def open(self, options: Options, view: View | None = None) -> None:
         self.when_safe(lambda: self._load(options, lambda study: self._adopt(study, view)))
 
-    def browse(self, source: str = "", data: str = "") -> None:
+    def browse(self, source: str = "", data: str = "", dropped: bool = False) -> None:
         """With nothing given, the dialog starts from what last failed to open."""
         if self._refused is not None and not (source or data):
             source, data = self._refused.source, self._refused.data or ""
-        if options := self._asked("Open", source, data):
+        if options := self._asked("Open", source, data, dropped):
             self.open(options)
 
     def browse_second(self) -> None:
@@ -55,18 +56,16 @@ class FileActions:
 
     def dropped(self, paths: list[Path]) -> None:
         """A model opens at once; one that needs a table, or a table alone, goes to the dialog."""
-        tables = [path for path in paths if path.suffix.lower() in (".csv", ".jsonl", ".parquet")]
-        sources = [path for path in paths if path not in tables]
-        if (
-            sources
-            and (sources[0].is_dir() or sources[0].suffix == SUFFIX)
-            and not tables
-            and not (sources[0] / "config.json").exists()
-        ):
-            self.open(Options(str(sources[0])))
+        try:
+            with reading("What was dropped", "files"):
+                options = paired(paths)
+        except InputError as error:
+            self._session.complain(error)
+            return
+        if needs_nothing_more(options):
+            self.open(options)
         else:
-            data = [*tables, *sources[1:]]
-            self.browse(str(sources[0]) if sources else "", str(data[0]) if data else "")
+            self.browse(options.source, options.data or "", dropped=True)
 
     def save(self, then: Callable[[], None] = lambda: None) -> None:
         study = self.study()
@@ -118,8 +117,8 @@ class FileActions:
         elif answer == _Button.Discard:
             go_on()
 
-    def _asked(self, title: str, source: str, data: str) -> Options | None:
-        dialog = OpenDialog(self._session, self._window, title, source, data)
+    def _asked(self, title: str, source: str, data: str, dropped: bool = False) -> Options | None:
+        dialog = OpenDialog(self._session, self._window, title, source, data, dropped)
         options = dialog.options() if dialog.exec() else None
         dialog.deleteLater()
         return options

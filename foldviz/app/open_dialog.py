@@ -48,19 +48,26 @@ def path_row(field: QLineEdit, parent: QWidget, files: bool = True) -> QLayout:
 
 class OpenDialog(QDialog):
     def __init__(
-        self, session: Session, parent: QWidget, title: str, source: str = "", data: str = ""
+        self,
+        session: Session,
+        parent: QWidget,
+        title: str,
+        source: str = "",
+        data: str = "",
+        dropped: bool = False,
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
         self._session = session
         self.preview: Preview | None = None
         self._asked: Options | None = None
+        self._may_be_the_source = dropped and not source
         self.source = QLineEdit(
             source, placeholderText="A folder, weights, activations, a .foldviz file, or hf:NAME"
         )
         self.data = QLineEdit(
             data,
-            placeholderText="CSV, TSV, JSON Lines or Parquet, if the source has no rows of its own",
+            placeholderText="A table or dataset folder, if the source has no rows of its own",
         )
         self.roles = {role: Choice(f"The {role} column") for role in ("text", "group", "split")}
         self.features, self.table, self.status = QListWidget(), QTableWidget(), label(role="muted")
@@ -70,7 +77,11 @@ class OpenDialog(QDialog):
         self.table.setTabKeyNavigation(False)
         self.texts = {
             name: QLineEdit(placeholderText=hint)
-            for name, hint in (("encoder", "default"), ("adapter", "none"))
+            for name, hint in (
+                ("encoder", "default"),
+                ("adapter", "none"),
+                ("layout", "such as rows,layers,units"),
+            )
         }
         self.choices = {
             name: Choice(name.capitalize()).offer(
@@ -125,6 +136,9 @@ class OpenDialog(QDialog):
         self._pause.timeout.connect(self._read)
         for field in (self.source, self.data):
             field.textChanged.connect(self._changed)
+        self.texts["layout"].textChanged.connect(self._changed)
+        self.choices["pooling"].currentIndexChanged.connect(self._pooling_changed)
+        self.switches["encoder_layers"].toggled.connect(self._enable)
         self._changed()
 
     def options(self) -> Options:
@@ -157,13 +171,26 @@ class OpenDialog(QDialog):
         return Options(self.source.text().strip(), self.data.text().strip() or None)
 
     def _changed(self) -> None:
+        self._enable()
+        self._pause.start()
+
+    def _pooling_changed(self) -> None:
+        if self._layout():  # only then does the preview depend on it
+            self._pause.start()
+
+    def _layout(self) -> str | None:
+        field = self.texts["layout"]
+        return field.text().strip() or None if field.isEnabled() else None
+
+    def _enable(self) -> None:
         source, applying = self._paths().source, ["device"]
         with suppress(OSError, RuntimeError):  # half-typed, it may be no possible path
-            applying += model_options(source)
+            applying += model_options(
+                source, self.switches["encoder_layers"].isChecked(), self.texts["layout"].text()
+            )
         self.buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(bool(source))
         for name, widget in self._settings.items():
             widget.setEnabled(name in applying)
-        self._pause.start()
 
     def done(self, result: int) -> None:
         self._pause.stop()
@@ -171,12 +198,23 @@ class OpenDialog(QDialog):
         super().done(result)
 
     def _read(self) -> None:
-        paths = self._asked = self._paths()
+        layout = self._layout()
+        pooling = (
+            self.choices["pooling"].value
+            if layout and self.choices["pooling"].isEnabled()
+            else None
+        )
+        paths = self._asked = replace(self._paths(), layout=layout, pooling=pooling)
         self._show(None, "Reading…" if paths.source or paths.data else _PROMPT)
 
         def answer(preview: Preview | None, status: str = "") -> None:
-            if self._asked is paths:
-                self._show(preview, status)
+            if self._asked is not paths:
+                return
+            if preview and preview.layers and not paths.source and self._may_be_the_source:
+                self._may_be_the_source = False  # a dropped table of vectors needs no model
+                self.source.setText(paths.data)
+                self.data.clear()
+            self._show(preview, status)
 
         if paths.source or paths.data:
             self._session.requests.start(

@@ -1,7 +1,6 @@
 """The commands that measure something and print it."""
 
 from argparse import Namespace
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,10 +19,7 @@ _MOST_OUTPUTS_SHOWN = 8
 
 def opened(arguments: Namespace) -> Study:
     """Tokens that are to be followed are pinned."""
-    options = options_from(arguments)
-    return open_source(
-        replace(options, pin=(*options.pin, *(getattr(arguments, "output", None) or ())))
-    )
+    return open_source(options_from(arguments), getattr(arguments, "output", None) or ())
 
 
 def patch(arguments: Namespace) -> Answer:

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from foldviz.cli.options import DATA_OPTIONS, Parser, add_options, add_source, listing
+from foldviz.cli.options import Parser, add_options, add_source, listing
 from foldviz.figures.names import ANIMATED, KINDS
 from foldviz.figures.page import PRESETS, Page
+from foldviz.options import DATA_OPTIONS
 
 
 def _json(parser: Parser) -> None:

@@ -9,9 +9,7 @@ from typing import Any, NoReturn
 
 from foldviz.errors import InputError
 from foldviz.locations import bundled_models
-from foldviz.options import Options
-
-DATA_OPTIONS = ("data", "text", "features", "group", "split", "encoder", "device")
+from foldviz.options import DATA_OPTIONS, Options
 
 
 class Parser(ArgumentParser):

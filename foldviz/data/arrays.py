@@ -1,22 +1,22 @@
-"""Stored activations: one 2-D array a layer, loaded when it is asked for."""
+"""Arrays in memory or in a file, which are loaded when they are asked for."""
 
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from zipfile import ZipFile
 
 import numpy as np
 
-from foldviz.data.archive import kept, recalled
+from foldviz.data import hdf5
+from foldviz.data.files import HDF5_SUFFIXES, is_gzipped, opened, suffix_of
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError, reading
-from foldviz.locations import entry_folder
-from foldviz.values import Array, digest
+from foldviz.values import Array
 
-ARRAY_SUFFIXES = (".npy", ".npz")
 _BLOCK = 8192
-_MOST_COPIED = 50_000_000  # bytes
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,44 @@ class FileArray:
 
     def load(self) -> Array:
         with reading(self.path, "stored activations"):
+            if self.member is None and is_gzipped(self.path):
+                with opened(self.path) as file:
+                    return np.lib.format.read_array(file, allow_pickle=False)
             if self.member is None:
                 return np.load(self.path, mmap_mode="r", allow_pickle=False)
-            if self.path.suffix == ".safetensors":
+            if suffix_of(self.path) == ".safetensors":
                 return load_tensor(self.path, self.member)
+            if suffix_of(self.path) in HDF5_SUFFIXES:
+                return hdf5.load_dataset(self.path, self.member)
             with np.load(self.path, allow_pickle=False) as archive:
                 return archive[self.member]
+
+    def shape(self) -> tuple[int, ...]:
+        """From the header alone, so that a size past a limit costs no memory."""
+        with reading(self.path, "stored activations"):
+            if self.member is None:
+                with opened(self.path) as file:
+                    return self._npy_shape(file)
+            if suffix_of(self.path) == ".safetensors":
+                return safetensors_shapes(self.path)[self.member]
+            if suffix_of(self.path) in HDF5_SUFFIXES:
+                return hdf5.dataset_shape(self.path, self.member)
+            with ZipFile(self.path) as archive, archive.open(f"{self.member}.npy") as file:
+                return self._npy_shape(file)
+
+    def _npy_shape(self, file: IO[bytes]) -> tuple[int, ...]:
+        npy = np.lib.format
+        is_first = npy.read_magic(file) == (1, 0)
+        shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(
+            file
+        )
+        if dtype.hasobject:
+            where = f" in {self.member!r}" * bool(self.member)
+            raise InputError(
+                f"{self.path} holds pickled Python objects{where}, which could run code, so it is "
+                "not opened. Save texts with .astype(str), and several arrays with np.savez."
+            )
+        return shape
 
 
 Stored = Array | FileArray
@@ -43,43 +75,44 @@ def loaded(stored: Stored) -> Array:
     return stored.load() if isinstance(stored, FileArray) else stored
 
 
+def shape_of(stored: Stored) -> tuple[int, ...]:
+    return stored.shape() if isinstance(stored, FileArray) else stored.shape
+
+
 def natural_order(names: Iterable[str]) -> list[str]:
     """Sorted with `layers.10` after `layers.2`."""
     return sorted(names, key=lambda name: re.sub(r"\d+", lambda m: m[0].zfill(12), name))
 
 
-def list_arrays(path: Path) -> dict[str, Stored]:
-    """The named arrays in a NumPy, safetensors or torch file."""
-    with reading(path, "a file of arrays"):
-        if path.suffix == ".npy":
-            return {path.stem: FileArray(path)}
-        if path.suffix == ".npz":
-            with np.load(path, allow_pickle=False) as archive:
-                return {name: FileArray(path, name) for name in archive.files}
-        if path.suffix == ".safetensors":
-            from safetensors import safe_open
-
-            with safe_open(path, "np") as file:
-                return {name: FileArray(path, name) for name in natural_order(file.keys())}
-        return dict(_load_torch(path)) if path.stat().st_size > _MOST_COPIED else _copy_of(path)
+def safetensors_shapes(path: Path) -> dict[str, tuple[int, ...]]:
+    """The library maps the whole file even to list it, which a cap on memory can forbid."""
+    with path.open("rb") as file:
+        length = int.from_bytes(file.read(8), "little")
+        if not 0 < length < min(path.stat().st_size, 100_000_000):
+            raise InputError(f"{path} cannot be read as safetensors: it is damaged.")
+        header = json.loads(file.read(length))
+    return {name: tuple(entry["shape"]) for name, entry in header.items() if name != "__metadata__"}
 
 
 def load_tensor(path: Path, name: str) -> Array:
     from safetensors import safe_open
 
     with safe_open(path, "np") as file:
-        if file.get_slice(name).get_dtype() != "BF16":
+        if not file.get_slice(name).get_dtype().startswith(("BF16", "F8")):
             return file.get_tensor(name)
-    with safe_open(path, "pt") as file:  # NumPy has no bfloat16
+    with safe_open(path, "pt") as file:  # NumPy has no bfloat16 or float8
         return as_array(file.get_tensor(name))
 
 
 def as_array(tensor: Any) -> Array:
-    """A NumPy array from an array, a nested list or a torch tensor on any device."""
+    """A NumPy array from an array, a nested list, a sparse matrix or a tensor on any device."""
     if hasattr(tensor, "detach"):
         tensor = tensor.detach().cpu()
-        return (tensor.float() if tensor.is_floating_point() else tensor).numpy()
-    return np.asarray(tensor)
+        tensor = tensor.dequantize() if tensor.is_quantized else tensor.to_dense()
+        is_narrow = tensor.is_floating_point() and tensor.element_size() < 4
+        return (tensor.float() if is_narrow else tensor).numpy()
+    array = np.asarray(tensor.toarray() if hasattr(tensor, "toarray") else tensor)
+    return array.astype(np.float32) if array.dtype.name.startswith(("bfloat", "float8")) else array
 
 
 def check_layer(name: str, layer: Array, first_row: int = 0) -> None:
@@ -96,33 +129,3 @@ def check_layer(name: str, layer: Array, first_row: int = 0) -> None:
             what = "NaN" if np.isnan(block[bad[0]]).any() else "infinity"
             row = first_row + start + bad[0]
             raise InputError(f"Layer {name!r} holds {what} in row {row} (counting from 0).")
-
-
-def _copy_of(path: Path) -> dict[str, Stored]:
-    """A torch file's arrays by way of the cache, since importing torch takes over a second."""
-    copy = entry_folder(digest("tensors", path.stem, np.fromfile(path, np.uint8))) / "arrays"
-    return recalled(copy) or kept(copy, dict(_load_torch(path)))
-
-
-def _load_torch(path: Path) -> Iterable[tuple[str, Array]]:
-    import pickle
-
-    import torch
-
-    try:
-        content = torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError as error:
-        if "GLOBAL" not in str(error):
-            raise InputError(f"{path} is damaged, or is not a file of tensors.") from error
-        raise InputError(
-            f"{path} holds pickled Python objects, which could run code, so it is not opened. "
-            'Save the weights alone: torch.save(model.state_dict(), "model.pt")'
-        ) from error
-    if isinstance(content, torch.Tensor):
-        content = {path.stem: content}
-    for wrapper in ("state_dict", "model_state_dict", "model_state", "model", "net", "weights"):
-        if isinstance(content.get(wrapper), Mapping):
-            content = content[wrapper]
-    for name, tensor in content.items():
-        if isinstance(tensor, torch.Tensor):
-            yield str(name), as_array(tensor)

@@ -1,109 +1,143 @@
-"""CSV and TSV files as rows of text cells, and what their first rows mean."""
+"""CSV, TSV and space-separated files as rows of text cells."""
 
 import csv
 import io
 import re
-from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
-from foldviz.data.limits import MAX_WIDTH
+from foldviz.data.files import read_text, suffix_of
+from foldviz.data.grids import Grid, is_blank, usual_width
+from foldviz.data.limits import MAX_LINE_BYTES
+from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
 
-Grid = list[list[str]]
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
-csv.field_size_limit(MAX_WIDTH * 32)  # one cell may hold a whole vector
+_SPACED_VALUE = re.compile(r'"[^"]*"|TRUE|FALSE|NA|nan|-?inf')
+_SEPARATORS = [",", ";", "\t", "|"]
+csv.field_size_limit(MAX_LINE_BYTES)
 
 
-def read_grid(path: Path) -> Grid:
-    """Every row from the header on, blank ones included, padded to one width."""
-    import clevercsv
-
-    text = path.read_text(encoding="utf-8-sig")
-    separator = "\t"
-    if path.suffix.lower() != ".tsv":
-        sample = text[: text.find("\n", 20_000) + 1 or None]
-        dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-        separator = (dialect and dialect.delimiter) or ","
-    numbered = _records(path, text, separator)
-    if text.startswith("```"):  # pasted with its Markdown fence
-        numbered = [(line, cells) for line, cells in numbered[1:] if cells != ["```"]]
-    widths = Counter(len(cells) for _, cells in numbered if not is_blank(cells))
-    if not widths:
-        raise InputError(f"{path} is empty.")
-    width = max(widths, key=lambda count: (widths[count], count))
-    start = next(
-        (at for at, (_, cells) in enumerate(numbered) if not _is_preamble(cells, width)), 0
-    )
-    width = max(width, len(numbered[start][1]))
-    for line, cells in numbered[start:]:
-        if not is_blank(cells[width:]):
+def read_grid(path: Path) -> tuple[Grid, list[str]]:
+    """Every row's cells, with none for an empty line; and notes on how they were read."""
+    text, notes = read_text(path)
+    declared = re.match(r"sep=(.)\n", text)  # Excel's way to name the separator
+    if declared or text.startswith("```"):  # or pasted with its Markdown fence
+        text = re.sub(r"^```\s*\Z", "", text[text.find("\n") :], flags=re.MULTILINE)
+    separator = declared[1] if declared else separator_of(path, text)
+    grid, ends = _records(path, text, separator)
+    width = max(usual_width(grid), next((len(row) for row in grid if not is_blank(row[1:])), 0))
+    for line, cells in zip(ends, grid, strict=True):
+        if len(cells) > width and not is_blank(cells[width:]) and not cells[0].startswith("# "):
             raise InputError(
                 f"{path}, line {line}: {len(cells)} cells where the other lines have {width}. "
                 f"Put quotes around any text that contains {separator!r}."
             )
-    return [(cells + [""] * width)[:width] for _, cells in numbered[start:]]
+    if ends and ends[-1] > len(grid):
+        notes.append(_on_spanning_texts(path, text.split("\n"), grid, ends, separator))
+    return grid, notes
 
 
-def is_blank(cells: list[str]) -> bool:
-    return not any(cell.strip() for cell in cells)
+def separator_of(path: Path, text: str) -> str:
+    sample = text[: text.find("\n", 20_000) + 1 or None]
+    if suffix_of(path) == ".tsv" and "\t" in sample:
+        return "\t"
+    second_end = text.find("\n", len(sample))  # very long lines still need one below the header
+    lines = [line for line in text[: second_end + 1 or None].split("\n") if line.strip()]
+    body = [line for line in lines if not line.startswith("#")]
+    if body and all(map(_is_spaced, body[1:] or body)):
+        return " "
+    if suffix_of(path) == ".tsv":
+        return "\t"
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
 
 
-def split_header(path: Path, grid: Grid, expected: int | None) -> tuple[list[str], Grid]:
-    """Column names and body. With `expected` rows known, the count says if there is a header."""
-    filled = [cells for cells in grid if not is_blank(cells)]
-    if expected is None:
-        return filled[0], filled[1:]
-    header_likely = _looks_like_header(filled)
-    # A blank line may be a row with no labels rather than padding.
-    for rows in (filled, grid):
-        if len(rows) == expected + 1:
-            return rows[0], rows[1:]
-        if len(rows) == expected and not header_likely:
-            width = len(rows[0])
-            return ["label"] if width == 1 else [f"label{i + 1}" for i in range(width)], rows
-    raise InputError(
-        f"There are {expected} vectors, but {path} has {len(filled) - header_likely} label rows."
+def _is_spaced(line: str) -> bool:
+    """Values with spaces between, as NumPy and R write them, or a word and then its vector."""
+    cells = re.findall(r'(?:"[^"]*"|[^ ])+', line[:2000])[:20]
+    values = [is_number(cell) or bool(_SPACED_VALUE.fullmatch(cell)) for cell in cells]
+    return len(cells) > 1 and all(values[1:]) and (values[0] or len(cells) > 3)
+
+
+def _records(path: Path, text: str, separator: str) -> tuple[Grid, list[int]]:
+    """The rows, and the line on which each ends."""
+    if separator == "\t":
+        lines = text.removesuffix("\n").split("\n")
+        body = lines[next((at for at, line in enumerate(lines) if "\t" in line), 0) :]
+        if len({line.count("\t") for line in body if line.strip()}) <= 1:
+            # Each line is a whole row, so a lone quotation mark is part of its text.
+            return [_tabbed(line) for line in lines], list(range(1, len(lines) + 1))
+    if separator == " ":
+        text = "\n".join(line.strip() for line in text.split("\n"))
+    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True)
+    grid, ends = [], [0]
+    try:
+        for cells in reader:
+            grid.append(cells)
+            ends.append(reader.line_num)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {ends[-1] + 1}: a quotation mark does not pair up."
+        ) from error
+    return grid, ends[1:]
+
+
+def _tabbed(line: str) -> list[str]:
+    cells = line.split("\t") if line else []
+    if '"' not in line:
+        return cells
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
+
+
+def _on_spanning_texts(
+    path: Path, lines: list[str], grid: Grid, ends: list[int], separator: str
+) -> str:
+    """A quoted text may span lines. But if those lines look like rows, two stray quotation marks
+    have merged them."""
+    spans = [
+        (start, end, cells)
+        for start, end, cells in zip([0, *ends], ends, grid, strict=False)
+        if end - start > 1
+    ]
+    whole = [cells for cells in grid[:: 1 + len(grid) // 2000] if len(cells) == len(spans[0][2])]
+    usual = [_usual_cells(column) for column in zip(*whole, strict=True)]
+    for start, end, cells in spans:
+        column = next(at for at, cell in enumerate(cells) if "\n" in cell)
+        filled = [line.split(separator) for line in lines[start:end] if line.strip()]
+        fitting = sum(_looks_like_a_row(parts, column, usual) for parts in filled)
+        if fitting > max(1, len(filled) / 2):
+            raise InputError(
+                f"{path}, line {start + 1}: a quotation mark opens here and closes on line {end}, "
+                "which would merge these rows into one text. Put quotes around each text and "
+                "double those inside it, or save the table as JSON Lines."
+            )
+    start, end, _ = spans[0]
+    return (
+        f"{path.name} has {len(spans):,} quoted text(s) that span several lines, each read as one "
+        f"row; the first is on lines {start + 1} to {end}."
     )
 
 
-def _records(path: Path, text: str, separator: str) -> list[tuple[int, list[str]]]:
-    lines = text.removesuffix("\n").split("\n")
-    if separator == "\t" and len({line.count("\t") for line in lines if "\t" in line}) <= 1:
-        body = lines[next((at for at, line in enumerate(lines) if "\t" in line), 0) :]
-        # Each line is a whole row, so a lone quotation mark is part of its text.
-        if "\t" not in text or all("\t" in line for line in body if line.strip()):
-            return [
-                (number, [_unquoted(cell) for cell in line.split("\t")])
-                for number, line in enumerate(lines, 1)
-            ]
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True)
-    records: list[tuple[int, list[str]]] = []
-    try:
-        records.extend((reader.line_num, cells) for cells in reader)
-    except csv.Error as error:
-        line = records[-1][0] + 1 if records else 1
-        raise InputError(f"{path}, line {line}: a quotation mark does not pair up.") from error
-    return records
+def _usual_cells(column: tuple[str, ...]) -> set[str] | None:
+    """The kinds of cell in a column of labels or numbers, and None for one of free text."""
+    kinds = set(map(_kind, column[1:]))
+    return kinds if len(kinds) <= max(2, len(column) / 3) else None
 
 
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell
+def _kind(cell: str) -> str:
+    return "0" if is_number(cell) else cell.strip()
 
 
-def _is_preamble(cells: list[str], width: int) -> bool:
-    """A blank line, or a title: text in the first cell alone."""
-    return is_blank(cells) or (width > 1 and (is_blank(cells[1:]) or cells[0].startswith("# ")))
+def _looks_like_a_row(parts: list[str], text_column: int, usual: list[set[str] | None]) -> bool:
+    if len(parts) < len(usual):
+        return False
 
+    def fits() -> Iterator[bool]:
+        for at, kinds in enumerate(usual):
+            if at != text_column and kinds is not None:  # the text may hold separators itself
+                yield _kind(parts[at if at < text_column else at - len(usual)]) in kinds
 
-def _looks_like_header(rows: Grid) -> bool:
-    """Whether the first row holds a word above a column of numbers or of two values."""
-    for first, *rest in zip(*rows, strict=True):
-        levels = set(rest) - {""}
-        if first.strip() and first not in levels and not is_number(first) and len(rest) >= 10:
-            if len(levels) == 2 or all(map(is_number, levels)):
-                return True
-    return False
-
-
-def is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"\s*[-+−]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", cell))
+    return set(fits()) == {True}

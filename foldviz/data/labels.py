@@ -5,15 +5,17 @@ import unicodedata
 
 import numpy as np
 
-from foldviz.data.delimited import is_number
+from foldviz.data.numbers import is_no_number, is_number, read_numbers, why_not_numbers
 from foldviz.errors import InputError
 from foldviz.values import Array, value
 
 MAX_CLASSES = 20
 _YES = ("1", "true", "yes", "y", "t", "positive", "pos", "present", "on")
 _NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "absent", "off", "none")
-_NO_NUMBER = re.compile(r"n/?a|nan|null|none|[-?]|-?inf(inity)?|#[a-z/0]+[!?]?")
-_ID = re.compile(r"(?i:(^|[\W_])(ids?|idx|index|uuid|guid)$|^unnamed|^row$)|[a-z](Id|ID)$")
+_ID = re.compile(
+    r"(?i:(^|[\W_])(ids?|idx|index|uuid|guid)( \(\d+\))?$|^unnamed|^(foldviz_)?row$|^__index_level)"
+    r"|[a-z](Id|ID)$"
+)
 
 
 @value
@@ -107,14 +109,15 @@ def _key(cell: str) -> str:
 
 def _numbers(keys: set[str]) -> dict[str, float] | None:
     """Each key's number, if all are numbers or say that there is none."""
-    keys = {key for key in keys if not _NO_NUMBER.fullmatch(key)}
-    # A comma is a decimal mark only if somewhere it cannot be separating thousands.
-    decimal = any(re.fullmatch(r"[-−]?(\d+,(\d{1,2}|\d{4,})|0,\d+)", key) for key in keys)
-    spelt = {key: key.replace("−", "-").replace(",", "." if decimal else ",") for key in keys}
-    if len(keys) < 2 or not all(map(is_number, spelt.values())):
+    keys = {key for key in keys if not is_no_number(key)}
+    if len(keys) < 2 or not (numbers := read_numbers(keys)):
         return None
-    numbers = {key: float(text) for key, text in spelt.items()}
     return numbers if max(map(abs, numbers.values())) <= 2**53 else None  # larger ids would merge
+
+
+def _mostly_numbers(levels: list[str]) -> bool:
+    digits = (re.sub(r"[.,\s'’]", "", level) for level in levels)
+    return sum(map(is_number, digits)) > 0.9 * len(levels)
 
 
 def without_strays(column: Array) -> tuple[Classes, list[str]]:
@@ -163,12 +166,12 @@ def features_of(
         numbers = classes.as_numbers()
         standard = (numbers - np.nanmean(numbers)) / np.nanstd(numbers)
         return [Feature(name, name, standard.astype(np.float32), numeric=True)]
-    words = [level for level in levels[:5000] if not is_number(level)]
-    if requested and len(levels) > MAX_CLASSES and len(words) < len(levels[:5000]) / 10:
-        raise InputError(
-            f"The numeric column {name!r} holds {words[:1] or levels[:1]}, which cannot be "
-            "read as a number."
-        )
+    some = [level for level in levels[:5000] if not is_no_number(level)]
+    if numeric or (len(levels) > MAX_CLASSES and _mostly_numbers(some) and not read_numbers(some)):
+        cause = why_not_numbers([level for level in levels if not is_no_number(level)])
+        if requested:
+            raise InputError(f"The numeric column {name!r} {cause}.")
+        return f"it {cause}"
     if len(levels) > len(codes) / 2:
         return "nearly every row has its own value"
     if len(levels) > (1000 if requested else MAX_CLASSES):

@@ -2,53 +2,30 @@
 
 import json
 import re
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from foldviz.data.arrays import Stored
-from foldviz.data.delimited import is_blank, is_number, read_grid
+from foldviz.data.files import opened, read_text, stem_of
+from foldviz.data.limits import check_size
+from foldviz.data.noted import Noted, left_out
+from foldviz.data.tables import read_columns
+from foldviz.data.units import split_layers
 from foldviz.errors import InputError, reading
-from foldviz.values import Array
 
 
 def is_config(path: Path) -> bool:
-    with reading(path, "a table"), path.open("rb") as file:
-        return path.suffix == ".pbtxt" or (
-            path.suffix == ".json" and b'"tensorPath"' in file.read(100_000)
-        )
-
-
-def holds_only_numbers(path: Path) -> bool:
-    """Whether a delimited file starts with a row of numbers, where a table has its header."""
-    with reading(path, "a table"), path.open(encoding="utf-8-sig") as file:
-        lines = [re.split(r"[\t,;]", line.strip()) for line in islice(file, 10) if line.strip()]
-    first = next((cells for cells in lines if len(cells) > 1), lines[0] if lines else [""])
-    return sum(is_number(cell.strip('"')) for cell in first) > len(first) / 2
-
-
-def read_vectors(path: Path) -> Array:
-    with reading(path, "vectors"):
-        rows = [cells for cells in read_grid(path) if not is_blank(cells)]
-    if all(not cells[-1] for cells in rows):  # a trailing separator
-        rows = [cells[:-1] for cells in rows]
-    indexed = not rows[0][0]
-    if len(rows[0]) > 1 and rows[0][indexed:] == list(map(str, range(len(rows[0]) - indexed))):
-        rows = [cells[indexed:] for cells in rows[1:]]  # the header and index that pandas writes
-    vectors = np.empty((len(rows), len(rows[0]) if rows else 0), np.float32)
-    for at, cells in enumerate(rows):
-        try:
-            vectors[at] = cells
-        except ValueError as error:
-            raise InputError(f"{path}, row {at + 1}: {error}.") from error
-    return vectors
+    if path.suffix != ".json":
+        return path.suffix == ".pbtxt"
+    with reading(path, "a table"), opened(path) as file:
+        return b'"tensorPath"' in file.read(100_000).replace(b"\0", b"")
 
 
 def metadata_beside(vectors: Path) -> Path | None:
     """The label file that Projector's conventions pair with a file of vectors."""
-    stem = vectors.stem
+    stem = stem_of(vectors)
     renamed = re.sub(r"tensors?|vectors?|vecs?|embeddings?", "{}", stem, count=1)
     stems = [renamed.replace("{}", word) for word in ("metadata", "meta", "labels")]
     for candidate in (*stems, f"{stem}_metadata", "metadata"):
@@ -58,29 +35,38 @@ def metadata_beside(vectors: Path) -> Path | None:
     return None
 
 
-def read_config(path: Path) -> tuple[dict[str, Stored], Path | None]:
+def read_config(path: Path) -> tuple[Noted[Stored], Path | None]:
     """The layers that a JSON or pbtxt config names, and their shared label file."""
     with reading(path, "a Projector config"):
-        text = path.read_text(encoding="utf-8-sig")
+        text, _ = read_text(path)
         entries = json.loads(text)["embeddings"] if path.suffix == ".json" else _pbtxt(text)
-        labels = {entry.get("metadataPath") for entry in entries}
-        layers: dict[str, Stored] = {}
+        layers: Noted[Stored] = Noted()
         for entry in entries:
             if not entry.get("tensorPath") or "://" in entry["tensorPath"]:
                 raise InputError(f"{path} must name local files of vectors in tensorPath.")
             file = path.parent / entry["tensorPath"]
-            name = entry.get("tensorName") or file.stem
-            if file.suffix != ".bytes":
-                layers[name] = read_vectors(file)
-                continue
-            numbers, shape = np.fromfile(file, "<f4"), tuple(entry["tensorShape"])
-            if numbers.size != np.prod(shape):
-                raise InputError(f"{file} holds {numbers.size} numbers, not {shape} as promised.")
-            layers[name] = numbers.reshape(shape)
-        if len({(path.parent / name).read_bytes() for name in labels if name}) > 1:
-            raise InputError(f"The tensors in {path} have different labels; open one's TSV file.")
-    name = next(filter(None, labels), None)
-    return layers, path.parent / name if name else None
+            layers.absorb(_vectors(file, entry.get("tensorName") or file.stem, entry))
+        labels = [path.parent / one["metadataPath"] for one in entries if one.get("metadataPath")]
+    if len(set(labels)) > 1 and len(set(map(_content, labels))) > 1:
+        raise InputError(f"The tensors in {path} have different labels; open one's TSV file.")
+    return layers, next(iter(labels), None)
+
+
+def _content(path: Path) -> bytes:
+    with reading(path, "labels"):
+        return path.read_bytes()
+
+
+def _vectors(file: Path, name: str, entry: dict[str, Any]) -> Noted[Stored]:
+    if file.suffix != ".bytes":
+        layers, rest = split_layers(read_columns(file, None, ""), name)
+        return Noted(layers, [*rest.notes, *left_out(rest, f"no units of {file.name}")])
+    shape = tuple(entry["tensorShape"])
+    with reading(file, "vectors"):
+        check_size(str(file), *shape)
+        if (size := file.stat().st_size // 4) != np.prod(shape):
+            raise InputError(f"{file} holds {size} numbers, not {shape} as promised.")
+        return Noted({name: np.fromfile(file, "<f4").reshape(shape)})
 
 
 def _pbtxt(text: str) -> list[dict[str, Any]]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldviz.data.labels import Feature, classes_of, features_of, is_id, without_strays
-from foldviz.data.limits import MAX_TEXT_LENGTH
+from foldviz.data.limits import MAX_TEXT_LENGTH, check_text
+from foldviz.data.noted import left_out, notes_of
 from foldviz.data.splits import PART_NAMES, Split, given_parts, make_split
-from foldviz.data.tables import Table
+from foldviz.data.tables import Table, is_export
 from foldviz.data.twins import Twins
 from foldviz.errors import InputError, unknown
 from foldviz.values import Array, digest, value
@@ -29,6 +30,12 @@ class Roles:
     group: str | None = None
     split: str | None = None
     numeric: tuple[str, ...] = ()
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that were given a role by name."""
+        chosen = (self.text, self.group, self.split, *(self.features or ()), *self.numeric)
+        return set(filter(None, chosen))
 
 
 @value
@@ -103,9 +110,11 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
     """`roles` with the text, group and split columns settled; `None` now means there is none."""
     cells = {name: column for name, column in table.items() if column.dtype == object}
 
+    probed = {name.strip().casefold() for name in (*(roles.features or ()), *roles.numeric)}
+
     def settle(choice: str | None, inferred: list[str]) -> str | None:
         if choice is None:
-            return next((name for name in inferred if name not in (roles.features or ())), None)
+            return next((name for name in inferred if name.casefold() not in probed), None)
         return None if choice == NONE else find_column(table, choice)
 
     def length(name: str) -> float:
@@ -138,6 +147,8 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
 def make_rows(
     table: Table, count: int, roles: Roles, seed: int = 0, twins: Twins | None = None
 ) -> Rows:
+    vectors = [name for name, column in table.items() if column.ndim > 1]
+    on_reading = [*notes_of(table), *left_out(vectors, "vectors that this source does not take")]
     table = {name: column for name, column in table.items() if column.ndim == 1}
     roles = infer_roles(table, roles)
     features, notes = _features(table, roles)
@@ -161,7 +172,9 @@ def make_rows(
         identities.insert(0, np.where(codes < 0, codes.max() + 1 + np.arange(count), codes))
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
     split = make_split(features, _joined(identities, count), given, seed)
-    return Rows(table, roles.text, tuple(features), split, (*split.notes, *notes), seed)
+    return Rows(
+        table, roles.text, tuple(features), split, (*on_reading, *split.notes, *notes), seed
+    )
 
 
 def _label_patterns(features: list[Feature]) -> int:
@@ -182,9 +195,7 @@ def _checked_texts(column: Array) -> Array:
     texts = column if column.dtype == object else np.array([f"{x:.15g}" for x in column], object)
     for number, text in enumerate(texts, 1):
         if len(text) > MAX_TEXT_LENGTH:
-            raise InputError(
-                f"Row {number} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
-            )
+            check_text(f"Row {number}", len(text))
     return texts
 
 
@@ -193,7 +204,17 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
     notes = []
     requested = roles.features is not None
     others = [name for name in table if name not in (roles.text, roles.group, roles.split)]
-    for name in dict.fromkeys(roles.features or ()) if requested else others:
+    if is_export(table) and not requested:
+        added = [name for name in others if name == "held_out" or name.startswith("logit:")]
+        others = [name for name in others if name not in added]
+        notes += left_out(
+            [name for name in added if name not in roles.numeric],
+            "results that foldviz added to the rows",
+        )
+    chosen = others if roles.features is None else roles.features
+    spelt = {name.strip().casefold() for name in chosen}
+    numeric = [name for name in roles.numeric if name.casefold() not in spelt]
+    for name in dict.fromkeys([*chosen, *numeric]):
         one_class = name not in table and "=" in name
         column = find_column(table, name.partition("=")[0] if one_class else name)
         classes, strays = without_strays(table[column])
@@ -202,8 +223,7 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
         ]
         found = features_of(column, classes, requested, column in roles.numeric)
         if isinstance(found, str):
-            if not is_id(column) or requested:
-                notes.append(f"{column} is not probed: {found}.")
+            notes.append(f"{column} is not probed: {found}.")
             continue
         if one_class:
             level = name.partition("=")[2].casefold()

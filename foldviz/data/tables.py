@@ -5,50 +5,51 @@ A column is an object array of text cells, a float array, or a 2-D array of vect
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from foldviz.data.delimited import read_grid, split_header
-from foldviz.data.limits import check_size
+from foldviz.data import files
+from foldviz.data.arrays import Stored, loaded, shape_of
+from foldviz.data.arrow import check_arrow_file, read_arrow
+from foldviz.data.cells import PER_TOKEN, is_label_list, is_named_per_token, typed_columns
+from foldviz.data.containers import list_arrays
+from foldviz.data.delimited import read_grid
+from foldviz.data.folders import find_parts
+from foldviz.data.grids import CountError, grid_columns
+from foldviz.data.joining import joined
+from foldviz.data.limits import MAX_ROWS, check_size, too_many_rows
+from foldviz.data.noted import Noted, left_out, notes_of
+from foldviz.data.records import columns_of, read_json
+from foldviz.data.scanning import check_text_file
+from foldviz.data.workbooks import read_sheets
 from foldviz.errors import InputError, reading
 from foldviz.locations import RESOURCES
 from foldviz.values import Array
 
 Table = dict[str, Array]
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json", ".parquet")
-_PARTS = ("train", "validation", "val", "dev", "test")
-_LABEL_LISTS = ("label", "labels")
-_VECTOR = re.compile(r"\s*\[[-+\d.eE,\s]*\d[-+\d.eE,\s…]*\]\s*")
+_MOST_LABELS_IN_A_MATRIX = 64
+_KEPT_AS_TEXT = re.compile(r"^'(?= *[-=+@\t\n])")
 
 
 def read_table(path: Path, expected_rows: int | None = None) -> Table:
     """A table file, or a folder of train and test files, whose part becomes a `split` column."""
+    return read_columns(path, expected_rows, "label")
+
+
+def read_columns(path: Path, expected_rows: int | None, prefix: str) -> Noted[Array]:
+    """As `read_table`. Columns without a header are numbered after `prefix`."""
     if str(path).startswith("example:"):
         path = RESOURCES / "examples" / f"{str(path).removeprefix('example:')}.csv"
     path = path.expanduser()
-    if not path.is_dir():
-        table = _read_file(path, expected_rows)
-    else:
-        folder = path / "data" if (path / "data").is_dir() else path
-        files = [
-            file
-            for part in _PARTS
-            for file in sorted(folder.glob(f"{part}.*"))
-            if file.suffix in TABLE_SUFFIXES
-        ]
-        if not files:
-            raise InputError(f"{path} has no train.jsonl or other table. Name one with --data.")
-        parts = [_read_file(file, None) for file in files]
-        for file, part in zip(files, parts, strict=True):
-            if set(part) != set(parts[0]):
-                raise InputError(f"{file} and {files[0]} have different columns.")
-        table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        if len(files) > 1:
-            stems = np.array([file.stem for file in files], dtype=object)
-            table["split"] = np.repeat(stems, [row_count(part) for part in parts])
+    parts, notes = find_parts(path) if path.is_dir() else ([("", path)], [])
+    if sum(_measured_rows(file) for _, file in parts) > MAX_ROWS:
+        raise too_many_rows(path)
+    each = expected_rows if len(parts) == 1 else None
+    table = joined([(part, file.name, _read_file(file, each, prefix)) for part, file in parts])
+    table.notes += notes
     check_rows(table, expected_rows, str(path))
     return table
 
@@ -57,22 +58,32 @@ def as_table(labels: Any, expected_rows: int | None = None) -> Table:
     """A table from a path, a mapping of columns, a data frame, or one array of labels."""
     if isinstance(labels, str | Path):
         return read_table(Path(labels), expected_rows)
-    if hasattr(labels, "columns"):
-        labels = {name: labels[name] for name in labels.columns}
-    elif not isinstance(labels, Mapping):
-        labels = {"label": labels}
-    table: Table = {}
-    for name, cells in labels.items():
-        with reading(f"The labels {name!r}", "a column"):
-            for part, column in _columns(str(name), cells, None).items():
-                several = (
-                    {f"{part}{at + 1}": one for at, one in enumerate(column.T)}
-                    if column.ndim == 2 and column.shape[1] <= 64
-                    else None
-                )
-                table |= several or {part: column}
+    table = labels if isinstance(labels, Noted) else _spread(frame_columns(labels))
     check_rows(table, expected_rows, "the labels")
     return table
+
+
+def frame_columns(labels: Any) -> Noted[Array]:
+    if hasattr(labels, "column_names"):  # an Arrow table or a Hugging Face dataset
+        labels = {name: np.asarray(labels[name], object) for name in labels.column_names}
+    elif hasattr(labels, "columns"):
+        labels = {name: labels[name] for name in labels.columns}
+    elif isinstance(labels, list) and labels and isinstance(labels[0], Mapping):
+        labels = columns_of(labels)
+    elif not isinstance(labels, Mapping):
+        labels = {"label": labels}
+    return _typed(labels)
+
+
+def array_columns(arrays: Mapping[str, Stored], names: list[str] | None = None) -> Noted[Array]:
+    """Label columns from a file's arrays."""
+    shapes = {name: shape_of(array) for name, array in arrays.items()}
+    for name, shape in shapes.items():
+        check_size(f"The array {name!r}", shape[0] if shape else 1)
+    columns: Noted[Array] = Noted(notes=notes_of(arrays))
+    columns.notes += left_out([name for name in shapes if not shapes[name]], "a single value")
+    columns.absorb({name: loaded(arrays[name]) for name in shapes if shapes[name]})
+    return _typed(columns, names)
 
 
 def row_count(table: Table) -> int:
@@ -80,13 +91,17 @@ def row_count(table: Table) -> int:
 
 
 def check_rows(table: Table, expected: int | None, source: str) -> None:
-    expected = row_count(table) if expected is None else expected
     for name, column in table.items():
-        if len(column) != expected:
-            raise InputError(
+        if expected not in (None, len(column)):
+            raise CountError(
                 f"There are {expected} vectors, but {len(column)} labels ({name!r} in {source})."
             )
-    check_size(source, expected)
+        if len(column) != row_count(table):
+            raise CountError(
+                f"In {source}, {name!r} has {len(column)} rows but {next(iter(table))!r} has "
+                f"{row_count(table)}."
+            )
+    check_size(source, row_count(table) if expected is None else expected)
 
 
 def feature_names(folder: Path) -> list[str] | None:
@@ -95,131 +110,106 @@ def feature_names(folder: Path) -> list[str] | None:
     if not path.is_file():
         return None
     with reading(path, "a JSON list of names"):
-        names = json.loads(path.read_text(encoding="utf-8-sig"))
+        names = json.loads(files.read_text(path)[0])
     if not isinstance(names, list) or len(set(map(str, names))) != len(names):
         raise InputError(f"{path} must hold a list of different names.")
     return [str(name) for name in names]
 
 
-def _read_file(path: Path, expected_rows: int | None) -> Table:
-    suffix = path.suffix.lower()
-    cells: Mapping[str, Any]
+def _measured_rows(path: Path) -> int:
+    """Refuses a file that is past a limit, before any file of the table is parsed."""
+    suffix = files.suffix_of(path)
     with reading(path, "a table"):
-        if suffix == ".parquet":
-            import pyarrow.parquet
+        if suffix in files.ARROW_SUFFIXES:
+            return check_arrow_file(path)
+        is_text = suffix in (*files.DELIMITED_SUFFIXES, *files.JSON_SUFFIXES)
+        return check_text_file(path) if is_text else 0
 
-            file = pyarrow.parquet.ParquetFile(path)
-            check_size(str(path), file.metadata.num_rows)
-            arrow = file.read()
-            cells = {name: _arrow_cells(arrow[name]) for name in arrow.column_names}
-        elif suffix in (".jsonl", ".ndjson", ".json"):
-            cells = _read_records(path)
-        elif suffix in TABLE_SUFFIXES or not path.exists():
-            header, body = split_header(path, read_grid(path), expected_rows)
-            check_size(str(path), len(body))
-            cells = _named(path, header, list(zip(*body, strict=True)))
+
+def _read_file(path: Path, expected: int | None, prefix: str) -> Noted[Array]:
+    suffix = files.suffix_of(path)
+    names = feature_names(path.parent)
+    if names is None and path.parent.name == "data":
+        names = feature_names(path.parent.parent)
+    with reading(path, "a table"):
+        if suffix in files.ARROW_SUFFIXES:
+            table = _typed(read_arrow(path), names)
+        elif suffix in files.JSON_SUFFIXES:
+            table = _typed(read_json(path, prefix), names)
+        elif suffix in files.ARRAY_SUFFIXES:
+            table = _spread(array_columns(list_arrays(path), names), only_whole=True)
+        elif suffix in files.WORKBOOK_SUFFIXES:
+            table = _read_workbook(path, expected, prefix, names)
+        elif suffix in files.DELIMITED_SUFFIXES or not path.exists():
+            grid, notes = read_grid(path)
+            table = _typed(_as_exported(grid_columns(path.name, grid, expected, prefix)), names)
+            table.notes += notes
         else:
-            raise InputError(f"{path} is not a CSV, TSV, JSON Lines or Parquet table.")
-        names = feature_names(path.parent)
-        if names is None and path.parent.name == "data":
-            names = feature_names(path.parent.parent)
-        table: Table = {}
-        for name, column in cells.items():
-            table |= _columns(name, column, names)
-    check_size(str(path), row_count(table))
+            raise InputError(
+                f"{path} is not a table: give CSV, TSV, Excel, JSON, Parquet, Arrow or arrays."
+            )
+    if not table and table.notes:
+        raise InputError(f"No column in {path} can be used. {' '.join(table.notes)}")
+    check_rows(table, None, str(path))
     return table
 
 
-def _arrow_cells(column: Any) -> Any:
-    # NumPy has no null, and would give a category's missing cells some other class.
-    return column.to_pylist() if column.null_count else column.to_numpy()
+def _read_workbook(
+    path: Path, expected: int | None, prefix: str, names: list[str] | None
+) -> Noted[Array]:
+    grids, notes = read_sheets(path)
+    parts = []
+    for sheet, grid in grids.items():
+        source = f"{path.name} (sheet {sheet!r})"
+        columns = grid_columns(source, grid, expected if len(grids) == 1 else None, prefix)
+        parts.append((sheet.strip().casefold(), source, _typed(columns, names)))
+    table = joined(parts)
+    table.notes += notes
+    return table
 
 
-def _named(path: Path, header: list[str], columns: list[Sequence[str]]) -> dict[str, Any]:
-    named: dict[str, Any] = {}
-    for at, (name, column) in enumerate(zip(header, columns, strict=True)):
-        name = name.strip()
-        if name in named:
-            raise InputError(f"{path} has two columns named {name!r}. Is its header missing?")
-        if name or any(column):
-            named[name or f"column{at + 1}"] = column
-    return named
+def _typed(columns: Mapping[Any, Any], label_names: list[str] | None = None) -> Noted[Array]:
+    table: Noted[Array] = Noted(notes=notes_of(columns))
+    token_widths = {
+        _width(cells) for name, cells in columns.items() if is_named_per_token(str(name))
+    }
+    for name, cells in columns.items():
+        name = str(name)
+        if is_label_list(name) and not label_names and _width(cells) in token_widths - {0, 1}:
+            table.notes += left_out([name], PER_TOKEN)
+            continue
+        with reading(f"The labels {name!r}", "a column"):
+            table.absorb(typed_columns(name, cells, label_names))
+    return table
 
 
-def _read_records(path: Path) -> dict[str, list[Any]]:
-    text = path.read_text(encoding="utf-8-sig")
-    if text.lstrip().startswith("["):
-        records = json.loads(text)
-    else:
-        records = []
-        for number, line in enumerate(text.split("\n"), 1):
-            try:
-                records += [json.loads(line)] if line.strip() else []
-            except json.JSONDecodeError as error:
-                raise InputError(f"{path}, line {number}: not JSON ({error.msg}).") from error
-    if not all(isinstance(record, dict) for record in records):
-        raise InputError(f'{path} must hold one object a line, such as {{"text": …, "label": …}}.')
-    names = dict.fromkeys(name for record in records for name in record)
-    return {name: [record.get(name) for record in records] for name in names}
+def _width(cells: Any) -> int:
+    """How many values the first row holds, if it holds a list."""
+    first = next(iter(cells), None) if hasattr(cells, "__len__") else None
+    is_list = isinstance(first, list | tuple) or getattr(first, "ndim", 0) > 0
+    return len(first) if first is not None and is_list else 0
 
 
-def _columns(name: str, cells: Any, label_names: list[str] | None) -> Table:
-    """One column, or several where it holds a list of labels for each row."""
-    if hasattr(cells, "detach"):
-        cells = cells.detach().cpu().double().numpy()
-    elif isinstance(cells, np.ma.MaskedArray):
-        cells = cells.tolist()
-    elif hasattr(cells, "isna"):
-        cells = cells.astype(object).where(~cells.isna(), None).tolist()
-    if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "iuf":
-        if not np.any(np.abs(cells) > 2**53):  # larger ids would merge as floats
-            return {name: cells.astype(np.float64)}
-    if isinstance(cells, np.ndarray) and cells.ndim == 2 and name.lower() not in _LABEL_LISTS:
-        return {name: cells} if cells.shape[1] > 1 else _columns(name, cells[:, 0], None)
-    first = next((cell for cell in cells if cell is not None and len(str(cell))), "")
-    if isinstance(first, str):
-        is_vector = bool(_VECTOR.fullmatch(first)) and all(
-            str(cell).lstrip()[:1] in "[" for cell in cells
-        )
-    else:
-        is_vector = isinstance(first, list | tuple | np.ndarray) and all(
-            item is None or isinstance(item, int | float | np.number | np.bool_) for item in first
-        )
-    if not is_vector:
-        return {name: np.array([_text(cell) for cell in cells], dtype=object)}
-    if not isinstance(first, str) and all(isinstance(item, int | np.integer) for item in first):
-        if name.lower() not in _LABEL_LISTS and len({np.size(cell) for cell in cells}) > 1:
-            return {}  # token ids
-    vectors = _vectors(name, cells)
-    if name.lower() not in _LABEL_LISTS:
-        return {name: vectors}
-    width = vectors.shape[1]
-    if label_names is not None and len(label_names) != width:
-        raise InputError(
-            f"feature_names.json lists {len(label_names)} names, but each row has {width} labels."
-        )
-    names = label_names or [f"label{at + 1}" for at in range(width)]
-    return dict(zip(names, vectors.T.astype(np.float64), strict=True))
+def _spread(table: Noted[Array], only_whole: bool = False) -> Noted[Array]:
+    """A narrow matrix that is given as labels holds one label a column."""
+    spread: Noted[Array] = Noted(notes=table.notes)
+    for name, column in table.items():
+        is_narrow = column.ndim == 2 and column.shape[1] <= _MOST_LABELS_IN_A_MATRIX
+        if is_narrow and not (only_whole and np.any(column % 1 > 0)):
+            spread.absorb({f"{name}{at}": one for at, one in enumerate(column.T * 1.0, 1)})
+        else:
+            spread.absorb({name: column})
+    return spread
 
 
-def _text(cell: Any) -> str:
-    return "" if cell is None or (isinstance(cell, float) and np.isnan(cell)) else str(cell)
+def is_export(names: Mapping[str, Any]) -> bool:
+    """Whether these are the columns of rows that foldviz exported."""
+    return next(iter(names), "") in ("row", "foldviz_row") and "held_out" in names
 
 
-def _vectors(name: str, cells: Any) -> Array:
-    rows = []
-    for number, cell in enumerate(cells, 1):
-        numbers = cell.strip("[] \n").replace(",", " ").split() if isinstance(cell, str) else cell
-        try:
-            rows.append(np.asarray(numbers, dtype=np.float32).ravel())
-        except ValueError as error:
-            raise InputError(
-                f"Column {name!r}, row {number}: the vector is shortened or is not all numbers."
-            ) from error
-    width = int(np.bincount([len(row) for row in rows]).argmax())
-    for number, row in enumerate(rows, 1):
-        if len(row) != width:
-            raise InputError(
-                f"Column {name!r}, row {number}: {len(row)} numbers where the others have {width}."
-            )
-    return np.concatenate(rows).reshape(len(rows), width)
+def _as_exported(columns: Noted[Array]) -> Noted[Array]:
+    """foldviz's own CSV has an apostrophe before what a spreadsheet would run as a formula."""
+    if not is_export(columns):
+        return columns
+    plain = np.frompyfunc(lambda cell: _KEPT_AS_TEXT.sub("", cell), 1, 1)
+    return Noted({plain(name): plain(cells) for name, cells in columns.items()}, columns.notes)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.delimited import is_number
+from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
 from foldviz.locations import replacing
 from foldviz.progress import tracked

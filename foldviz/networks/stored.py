@@ -7,6 +7,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from foldviz.data.arrays import Stored, check_layer, loaded
+from foldviz.data.grids import CountError
+from foldviz.data.noted import notes_of
+from foldviz.data.precision import within_float32
 from foldviz.data.twins import Twins
 from foldviz.errors import InputError
 from foldviz.networks.protocol import Description, Edit
@@ -50,25 +53,33 @@ class StoredNetwork:
         raise InputError(self.description.cannot_run)
 
 
-def stored_network(layers: Mapping[str, Stored]) -> tuple[StoredNetwork, Twins]:
-    """The checked network, and which of its rows are copies."""
-    widths, twins = {}, Twins()
-    hashes = twins.hashes
+def check_same_rows(counts: Mapping[str, int]) -> int:
+    """The number of rows that every layer has."""
+    (first, rows), *others = counts.items()
+    for name, count in others:
+        if count != rows:
+            raise CountError(f"Layer {name!r} has {count} rows, but {first!r} has {rows}.")
+    return rows
+
+
+def stored_network(stored: Mapping[str, Stored]) -> tuple[StoredNetwork, Twins]:
+    """The checked network, and which of its rows are copies. The layers have the same rows."""
+    layers, notes, widths, twins = dict(stored), [*notes_of(stored)], {}, Twins()
     for name in tracked(list(layers), "Checking the layers"):
         layer = loaded(layers[name])
         check_layer(name, layer)
-        if hashes and len(layer) != len(hashes[0]):
-            raise InputError(
-                f"Layer {name!r} has {len(layer)} rows, but {next(iter(layers))!r} has "
-                f"{len(hashes[0])}."
-            )
+        layer, changes = within_float32(name, layer)
+        if changes:
+            layers[name] = layer
+        notes += changes
         widths[name] = layer.shape[1]
         twins.add(layer)
-    if not hashes:
-        raise InputError("There are no layers: each must be an array of shape (rows, units).")
-    summary = f"stored activations, {len(widths)} layer{'s' * (len(widths) > 1)}"
     description = Description(
-        digest(widths, *hashes), summary, widths, cannot_run=NO_MODEL, cannot_read_text=NO_MODEL
+        digest(widths, *twins.hashes),
+        f"stored activations, {len(widths)} layer{'s' * (len(widths) > 1)}",
+        widths,
+        notes=tuple(notes),
+        cannot_run=NO_MODEL,
+        cannot_read_text=NO_MODEL,
     )
-    outputs = np.zeros((len(hashes[0]), 0), np.float32)
-    return StoredNetwork(description, layers, outputs), twins
+    return StoredNetwork(description, layers, np.zeros((len(twins), 0), np.float32)), twins

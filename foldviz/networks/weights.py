@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz.data.arrays import Stored, loaded, natural_order
+from foldviz.data.arrays import Stored, loaded, natural_order, shape_of
+from foldviz.data.containers import weight_names
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError
 from foldviz.networks.mlp import Mlp
@@ -14,10 +15,13 @@ _USE_A_MODULE = "Build the model in Python and open it with foldviz.from_module.
 
 
 def holds_weights(tensors: dict[str, Stored]) -> bool:
-    return any(name.split(".")[-1] == "weight" for name in tensors)
+    """A `weight` with one number a row is a column of labels."""
+    return any(len(shape_of(tensors[name])) > 1 for name in weight_names(tensors))
 
 
 def read_mlp(path: Path, tensors: dict[str, Stored], activation: str) -> Mlp:
+    for name, tensor in tensors.items():
+        check_size(f"{path}: {name}", 1, max(shape_of(tensor), default=1))
     arrays = {name: np.asarray(loaded(tensor), np.float32) for name, tensor in tensors.items()}
     for name, array in arrays.items():
         kind = name.split(".")[-1]
@@ -26,7 +30,6 @@ def read_mlp(path: Path, tensors: dict[str, Stored], activation: str) -> Mlp:
             raise InputError(f"{path}: {name} is not part of a linear layer. {_USE_A_MODULE}")
         if not np.isfinite(array).all():
             raise InputError(f"{path}: {name} holds NaN or infinity.")
-        check_size(f"{path}: {name}", 1, max(array.shape, default=1))
     as_saved = [name for name in arrays if name.endswith("weight")]
     # A layer that takes the inputs, or gives the outputs, can sort anywhere by its name.
     ordered = natural_order(as_saved)

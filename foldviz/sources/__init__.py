@@ -1,22 +1,26 @@
 """From whatever the user names to a `Study`."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from foldviz.data.arrays import ARRAY_SUFFIXES, list_arrays
-from foldviz.data.tables import TABLE_SUFFIXES
-from foldviz.devices import DEVICES, torch_device
-from foldviz.errors import InputError, unknown
+from foldviz.data.containers import list_arrays
+from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, TORCH_SUFFIXES, stem_of, suffix_of
+from foldviz.devices import torch_device
+from foldviz.errors import InputError
 from foldviz.locations import MODELS, bundled_models
+from foldviz.networks.protocol import TOKENS
 from foldviz.networks.weights import holds_weights
-from foldviz.options import Options
-from foldviz.sources.activations import open_arrays, open_text_file
+from foldviz.options import ROW_OPTIONS, Options
+from foldviz.sources.activations import STORED_OPTIONS, stored_study
 from foldviz.sources.heads import open_head, weights_in
+from foldviz.sources.stored_files import Contents, array_contents, folder_contents, table_contents
 from foldviz.sources.transformers import open_pretrained
 from foldviz.storage.saved import SUFFIX, load_study
 from foldviz.study import Study
 
-_WEIGHT_SUFFIXES = (".pt", ".pth", ".bin", ".ckpt", ".safetensors")
+_ENCODER_OPTIONS = ("pooling", "chat", "adapter", "untrained")
+_HEAD_OPTIONS = ("encoder", "encoder_layers", "activation")
 
 
 def source_path(source: str) -> Path:
@@ -27,25 +31,31 @@ def source_path(source: str) -> Path:
     return path
 
 
-def _holds_transformer(folder: Path) -> bool:
-    return (folder / "config.json").is_file() or (folder / "adapter_config.json").is_file()
+def is_transformer(source: str) -> bool:
+    configs = (source_path(source) / name for name in ("config.json", "adapter_config.json"))
+    return source.startswith("hf:") or any(config.is_file() for config in configs)
 
 
-def model_options(source: str) -> tuple[str, ...]:
+def model_options(source: str, encoder_layers: bool = False, layout: str = "") -> tuple[str, ...]:
     """Which of the options that describe a model can apply to a source, going by its name."""
     path = source_path(source)
-    if source.startswith("hf:") or _holds_transformer(path):
-        return ("pooling", "chat", "adapter", "untrained")
-    is_head = weights_in(path) or path.suffix.lower() in _WEIGHT_SUFFIXES
-    return ("encoder", "encoder_layers", "activation") if is_head else ()
+    if is_transformer(source):
+        return (*_ENCODER_OPTIONS, "pin")
+    if weights_in(path):
+        return _head_options(encoder_layers)
+    stored = STORED_OPTIONS if "token" in layout.casefold() else ("layout",)
+    if suffix_of(path) in (*TORCH_SUFFIXES, ".safetensors", ".npz"):  # weights or activations
+        return (*_head_options(encoder_layers), *stored)
+    return () if suffix_of(path) == SUFFIX else stored
+
+
+def _head_options(encoder_layers: bool) -> tuple[str, ...]:
+    return (*_HEAD_OPTIONS, *_ENCODER_OPTIONS * encoder_layers)
 
 
 def check_options(options: Options) -> None:
     """Whatever can be refused without reading anything."""
-    if options.device not in DEVICES:
-        raise unknown("device", options.device, DEVICES)
-    if options.seed < 0:
-        raise InputError("The seed must not be negative.")
+    options.check()
     if not options.source.startswith("hf:") and not source_path(options.source).exists():
         raise InputError(
             f"{options.source} does not exist. Give a file, a folder, hf:NAME, or a bundled model: "
@@ -53,33 +63,70 @@ def check_options(options: Options) -> None:
         )
 
 
-def open_source(options: Options) -> Study:
+def open_source(options: Options, followed: Sequence[str] = ()) -> Study:
+    """`followed` names outputs; a language model pins those tokens."""
     check_options(options)
     if options.device != "auto":
         torch_device(options.device)
     path = source_path(options.source)
-    if options.source.startswith("hf:"):
-        return open_pretrained(options.source.removeprefix("hf:"), options)
-    if path.is_dir():
-        if _holds_transformer(path):
-            return open_pretrained(str(path.resolve()), options)
-        found = weights_in(path) or next(path.glob("*projector_config.*"), None)
-        if found is None:
-            raise InputError(
-                f"{path} holds no model: no model.pt, model.safetensors or config.json."
-            )
-        path = found
-    suffix = path.suffix.lower()
-    if suffix == SUFFIX:
-        if replace(options, device="auto", pin=()) != Options(options.source):
-            raise InputError("A saved study has its own rows and model; open it without options.")
+    if is_transformer(options.source):
+        return _open_transformer(options, followed)
+    if suffix_of(path) == SUFFIX and not path.is_dir():
+        options.refuse_all_but(("device",), "a saved study, which has its own rows and model")
         return load_study(path, options.device)
-    if suffix in (*_WEIGHT_SUFFIXES, *ARRAY_SUFFIXES):
-        tensors = list_arrays(path)
-        return (open_head if holds_weights(tensors) else open_arrays)(path, tensors, options)
-    if suffix in (*TABLE_SUFFIXES, ".pbtxt"):
-        return open_text_file(path, options)
-    raise InputError(f"foldviz cannot open {suffix or 'such'} files ({path}).")
+    contents = stored_contents(path, options)
+    if contents is not None:
+        options.refuse_all_but(("data", *ROW_OPTIONS, *STORED_OPTIONS), "stored activations")
+        name = path.resolve().name if path.is_dir() else stem_of(path)
+        return stored_study(name, contents, options.data, options)
+    applying = ("data", *ROW_OPTIONS, *_head_options(options.encoder_layers))
+    options.refuse_all_but((*applying, *_ENCODER_OPTIONS), "an MLP's weights")
+    options.refuse_all_but(applying, "an MLP's weights without --encoder-layers")
+    path = weights_in(path) or path
+    return open_head(path, list_arrays(path), options)
+
+
+def stored_contents(path: Path, options: Options) -> Contents | None:
+    """The activations in a file or folder, or None if it holds an MLP's weights instead."""
+    if path.is_dir():
+        if weights_in(path):
+            return None
+        config = next(path.glob("*projector_config.*"), None)
+        found = (
+            table_contents(config, options.roles)
+            if config
+            else folder_contents(path, options.roles)
+        )
+        if not found.layers:
+            raise InputError(
+                f"{path} holds no model (model.pt, model.safetensors or config.json) and no "
+                "activations. If it holds texts and labels, give it with --data."
+            )
+        return found
+    if suffix_of(path) in ARRAY_SUFFIXES:
+        arrays = list_arrays(path)
+        return None if holds_weights(arrays) else array_contents(arrays)
+    if suffix_of(path) not in (*TABLE_SUFFIXES, ".pbtxt"):
+        raise InputError(f"foldviz cannot open {suffix_of(path) or 'such'} files ({path}).")
+    found = table_contents(path, options.roles)
+    if not found.layers:
+        raise InputError(
+            f"{path} has no column of vectors, and no numbered columns of units such as u0, u1. "
+            "To run a model on its texts, name the model first: foldviz "
+            f"hf:sentence-transformers/all-MiniLM-L6-v2 --data {path.name}"
+        )
+    return found
+
+
+def _open_transformer(options: Options, followed: Sequence[str]) -> Study:
+    source = options.source
+    options.refuse_all_but(("data", *ROW_OPTIONS, *model_options(source)), "a transformer")
+    is_local = not source.startswith("hf:")
+    name = str(source_path(source).resolve()) if is_local else source.removeprefix("hf:")
+    study = open_pretrained(name, replace(options, pin=(*options.pin, *followed)))
+    if study.description.output_kind != TOKENS:
+        Options(source, pin=options.pin).refuse_all_but((), "a model that predicts no next token")
+    return study
 
 
 def open_prepared(options: Options) -> Study:

@@ -1,74 +1,146 @@
-"""Stored activations: arrays in memory or on disk, vector columns, and Projector's files."""
+"""Stored activations, from files or from Python, with the labels of their rows."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from foldviz.data import projector
-from foldviz.data.arrays import Stored, as_array, loaded
-from foldviz.data.rows import Roles, make_rows
-from foldviz.data.tables import Table, as_table, read_table
-from foldviz.errors import InputError
-from foldviz.networks.stored import stored_network
+import numpy as np
+
+from foldviz.data import stacks
+from foldviz.data.arrays import Stored, shape_of
+from foldviz.data.cells import as_texts
+from foldviz.data.grids import INDEX, CountError
+from foldviz.data.labels import classes_of
+from foldviz.data.nested import flattened
+from foldviz.data.noted import Noted, left_out
+from foldviz.data.rows import make_rows
+from foldviz.data.tables import Table, as_table, frame_columns
+from foldviz.data.units import split_layers
+from foldviz.errors import InputError, reading, unknown
+from foldviz.networks.stored import check_same_rows, stored_network
 from foldviz.options import Options
+from foldviz.sources.stored_files import Contents, array_contents
 from foldviz.study import Study
+from foldviz.values import Array
+
+STORED_OPTIONS = ("layout", "pooling")
 
 
-def stored_study(
-    name: str,
-    layers: Mapping[str, Stored],
-    labels: Any,
-    roles: Roles,
-    seed: int,
-    device: str,
-    options: Options | None = None,
-) -> Study:
+def stored_study(name: str, contents: Contents, labels: Any, options: Options) -> Study:
+    layers, table = layers_and_labels(contents, labels, options)
     network, twins = stored_network(layers)
-    table = {} if labels is None else as_table(labels, len(twins))
-    return Study(name, network, make_rows(table, len(twins), roles, seed, twins), options, device)
+    rows = make_rows(table, len(twins), options.roles, options.seed, twins)
+    return Study(name, network, rows, options if options.source else None, options.device)
 
 
-def open_arrays(path: Path, arrays: dict[str, Stored], options: Options) -> Study:
-    """Beside the layers, a file may hold label columns: 1-D arrays, or a matrix named `labels`."""
-    columns: Table = {}
-    for name in list(arrays):
-        array = loaded(arrays[name])
-        if len(arrays) + len(columns) > 1 and (
-            array.ndim < 2 or name.lower() in ("label", "labels", "y")
-        ):
-            del arrays[name]
-            if array.ndim:
-                columns[name] = array
-    return _opened(path, arrays, options.data or columns or None, options)
+def python_contents(layers: Any) -> Contents:
+    """From an array, a data frame, or lists and dicts of arrays."""
+    if hasattr(layers, "columns"):
+        table = frame_columns(layers)
+        found, columns = split_layers(table, "layer")
+        if not found:  # its columns have names, but it was given as a layer
+            found, columns = split_layers(_numbered(table), "layer")
+        return Contents(Noted(found), columns)
+    with reading("The layers", "arrays"):
+        arrays = flattened(layers, "layer")
+    return array_contents(Noted(arrays, arrays.notes))
 
 
-def open_text_file(path: Path, options: Options) -> Study:
-    labels: Any
-    if projector.is_config(path):
-        layers, labels = projector.read_config(path)
-    elif path.suffix.lower() in (".tsv", ".csv", ".txt") and projector.holds_only_numbers(path):
-        layers, labels = {path.stem: projector.read_vectors(path)}, projector.metadata_beside(path)
-    else:
-        labels = read_table(path)
-        layers = dict(vector_columns(labels))
-        if not layers:
+def _numbered(table: Mapping[str, Array]) -> Table:
+    return {
+        name if column.dtype == object else str(at): column
+        for at, (name, column) in enumerate(table.items(), 1)
+    }
+
+
+def layers_and_labels(
+    contents: Contents, labels: Any, options: Options
+) -> tuple[Noted[Stored], Noted[Array]]:
+    """Every size is checked, and the labels are counted, before any layer is loaded."""
+    shapes = {name: shape_of(array) for name, array in contents.layers.items()}
+    given = stacks.parse_layout(options.layout)
+    has_labels = labels is not None or bool(contents.beside or contents.columns)
+    layouts = {name: stacks.layout_of(name, shapes[name], given, has_labels) for name in shapes}
+    if not shapes:
+        notes = " ".join([*contents.layers.notes, *contents.columns.notes])
+        raise InputError(f"There are no layers, each an array of (rows, units). {notes}".strip())
+    _check_layout(options, given, layouts, shapes)
+    counts = {name: stacks.sizes_of(name, shapes[name], layouts[name])["rows"] for name in shapes}
+    try:
+        table = _labels(contents, labels, check_same_rows(counts))
+    except CountError as error:
+        guessed = [name for name in shapes if len(layouts[name]) > 2 and not given]
+        if guessed:
             raise InputError(
-                f"{path} has no column of vectors. To run a model on its texts, name the model "
-                f"first: foldviz hf:sentence-transformers/all-MiniLM-L6-v2 --data {path.name}"
+                f"{stacks.unnamed_axes(guessed[0], shapes[guessed[0]])} {error}"
+            ) from None
+        raise
+    layers: Noted[Stored] = Noted(notes=contents.layers.notes)
+    for name, array in contents.layers.items():
+        layers.absorb(stacks.layers_in(name, array, layouts[name], options.pooling, contents.masks))
+    if stacks.TOKENS not in given:
+        layers.notes += left_out(contents.masks, "no axis is named tokens in --layout")
+    return layers, table
+
+
+def _check_layout(
+    options: Options,
+    given: stacks.Layout,
+    layouts: Mapping[str, stacks.Layout],
+    shapes: Mapping[str, tuple[int, ...]],
+) -> None:
+    if given and given not in layouts.values():
+        name, shape = next(iter(shapes.items()))
+        raise InputError(f"--layout names {len(given)} axes, but {name!r} has shape {shape}.")
+    if stacks.TOKENS not in given:
+        Options("", pooling=options.pooling).refuse_all_but(
+            (), "stored activations, unless --layout names an axis of tokens"
+        )
+    elif options.pooling is None:
+        raise InputError(
+            "Say how each row's tokens become one vector: --pooling mean, first or last."
+        )
+    elif options.pooling not in stacks.POOLINGS:
+        raise unknown("pooling of stored tokens", options.pooling, stacks.POOLINGS)
+
+
+def _labels(contents: Contents, labels: Any, count: int) -> Noted[Array]:
+    """Labels that are given stand in for the source's own, which are then named."""
+    own, table = contents.columns, Noted[Array]()
+    if labels is None:
+        if contents.beside:
+            table.absorb(as_table(contents.beside, count))
+        _check_same_order(own, table)
+        table.absorb(as_table(_of_length(own, count), count))
+        return table
+    table.absorb(as_table(labels, count))
+    _check_same_order(own, table)
+    unused = [name for name in own if name != INDEX]
+    unused += [contents.beside.name] if contents.beside and not _is(labels, contents.beside) else []
+    table.notes += [*own.notes, *left_out(unused, "the labels were given separately")]
+    return table
+
+
+def _is(labels: Any, path: Path) -> bool:
+    return isinstance(labels, str | Path) and Path(labels).resolve() == path.resolve()
+
+
+def _of_length(columns: Noted[Array], count: int) -> Noted[Array]:
+    """A short list, such as the names of the classes, is no column. One that is nearly long
+    enough stays, to be refused."""
+    short = [name for name, column in columns.items() if len(column) < count / 2]
+    if len(short) == len(columns):
+        return columns
+    kept = {name: column for name, column in columns.items() if name not in short}
+    return Noted(kept, [*columns.notes, *left_out(short, f"too short for {count:,} rows")])
+
+
+def _check_same_order(own: Table, labels: Table) -> None:
+    """Rows are matched by position, which the two files' indexes may contradict."""
+    if INDEX in own and INDEX in labels and len(own[INDEX]) == len(labels[INDEX]):
+        first, second = (classes_of(as_texts(table[INDEX])) for table in (own, labels))
+        if first.levels == second.levels and not np.array_equal(first.codes, second.codes):
+            raise InputError(
+                "The vectors and the labels have the same index in different orders, so their "
+                "rows do not line up. Sort both by it, and save them again."
             )
-    return _opened(path, layers, options.data or labels, options)
-
-
-def vector_columns(table: Table) -> Table:
-    return {name: column for name, column in table.items() if column.ndim == 2}
-
-
-def as_layers(layers: Any) -> dict[str, Stored]:
-    named = layers if isinstance(layers, Mapping) else {"layer": layers}
-    return {str(name): as_array(layer) for name, layer in named.items()}
-
-
-def _opened(path: Path, layers: Mapping[str, Stored], labels: Any, options: Options) -> Study:
-    return stored_study(
-        path.stem, layers, labels, options.roles, options.seed, options.device, options
-    )

@@ -1,33 +1,44 @@
 """Labels as a Python caller gives them."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from foldviz.data.labels import MAX_CLASSES
+from foldviz.data.noted import Noted, notes_of
 from foldviz.data.tables import as_table
+from foldviz.options import ROW_OPTIONS, Options
 
 _ROLES = ("text", "group", "split")
 
 
-def with_roles(labels: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+def with_roles(
+    labels: Any, given: dict[str, Any], caller: str, more: tuple[str, ...] = ()
+) -> tuple[Any, Options]:
     """A role may be given as an array, which becomes a column. Each entry of a dict of labels
-    was chosen by hand, so numeric ones are probed too."""
-    arrays = {
-        role: options[role] for role in _ROLES if not isinstance(options.get(role), str | None)
-    }
-    if not arrays and not isinstance(labels, Mapping | np.ndarray):
+    was chosen by hand, so numeric ones are probed too. `more` names the caller's own options."""
+    arrays = {role: given[role] for role in _ROLES if not isinstance(given.get(role), str | None)}
+    options = Options.given("", given | {role: role for role in arrays})
+    options.refuse_all_but((*ROW_OPTIONS, *more), caller, in_python=True)
+    options.check()
+    by_hand = isinstance(labels, Mapping | np.ndarray | list) or hasattr(labels, "detach")
+    if not arrays and not by_hand:
         return labels, options
-    table = {} if labels is None else as_table(labels)
-    options = options | {role: role for role in arrays}
-    if options.get("features") is None and isinstance(labels, Mapping | np.ndarray):
-        options["numeric"] = tuple(
+    count = len(next(iter(arrays.values()))) if arrays and not by_hand else None
+    table = {} if labels is None else as_table(labels, count)
+    if options.features is None and by_hand:
+        fractional = [
             name
             for name, column in table.items()
             if column.dtype != object
             and column.ndim == 1
             and len(np.unique(column)) > MAX_CLASSES
             and np.any(column % 1 > 0)
-        )
-    return table | as_table(arrays) if arrays else table, options
+        ]
+        options = replace(options, numeric=(*options.numeric, *fractional))
+    if not arrays:
+        return table, options
+    replaced = [f"The column {role!r} gives way to {role}=." for role in arrays if role in table]
+    return Noted(table | as_table(arrays), [*notes_of(table), *replaced]), options

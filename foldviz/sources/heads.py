@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from foldviz.data.arrays import Stored, check_layer, loaded
+from foldviz.data.noted import left_out, notes_of
 from foldviz.data.rows import Rows, make_rows
 from foldviz.data.tables import Table, feature_names, read_table, row_count
 from foldviz.data.twins import Twins
+from foldviz.data.units import split_layers
 from foldviz.errors import InputError
 from foldviz.locations import CORPUS
 from foldviz.networks.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
@@ -20,7 +22,6 @@ from foldviz.networks.outputs import correlations, infer_outputs
 from foldviz.networks.protocol import LOGITS, Description
 from foldviz.networks.weights import read_mlp
 from foldviz.options import Options
-from foldviz.sources.activations import vector_columns
 from foldviz.sources.transformers import with_encoder_layers
 from foldviz.study import Study
 from foldviz.values import digest
@@ -50,18 +51,27 @@ def read_card(folder: Path) -> dict[str, Any]:
     return settings(folder, CARD)
 
 
+def own_data(source: Path) -> str | None:
+    """Where the rows are of a model that has a folder of its own."""
+    folder = source if source.is_dir() else source.parent
+    if source not in (folder, weights_in(folder)):
+        return None
+    return str(CORPUS if read_card(folder).get("data") == BUNDLED_DATA else folder)
+
+
 def read_inputs(data: Path, options: Options, width: int | None = None) -> Inputs:
     """From a column of vectors if there is one, else from the texts through an encoder."""
     table = read_table(data)
-    fitting = [
-        column for column in vector_columns(table).values() if width in (None, column.shape[1])
-    ]
+    layers, others = split_layers(table, "input", options.roles.columns)
+    fitting = [name for name, layer in layers.items() if width in (None, layer.shape[1])]
     if fitting and not options.encoder:
-        check_layer("input", fitting[0])
+        vectors = np.asarray(layers.pop(fitting[0]), np.float32)
+        check_layer("input", vectors)
         twins = Twins()
-        twins.add(fitting[0])
-        rows = make_rows(table, row_count(table), options.roles, options.seed, twins)
-        return Inputs(table, rows, fitting[0], None, digest(*twins.hashes))
+        twins.add(vectors)
+        others.notes += left_out(layers, f"the model's inputs are the vectors in {fitting[0]!r}")
+        rows = make_rows(others, len(vectors), options.roles, options.seed, twins)
+        return Inputs(others, rows, vectors, None, digest(*twins.hashes))
     rows = make_rows(table, row_count(table), options.roles, options.seed)
     if rows.texts is None:
         raise InputError(
@@ -72,10 +82,10 @@ def read_inputs(data: Path, options: Options, width: int | None = None) -> Input
             f"The model takes {width} inputs. Name the encoder that makes them with --encoder."
         )
     encoder = options.encoder or DEFAULT_ENCODER
-    vectors, key, notes = embeddings(encoder, rows.texts, options.device)
-    if width not in (None, given := vectors.load().shape[1]):
+    embedded, key, notes = embeddings(encoder, rows.texts, options.device)
+    if width not in (None, given := embedded.load().shape[1]):
         raise InputError(f"The model takes {width} inputs, but {encoder} gives {given}.")
-    return Inputs(table, rows, vectors, encoder, key, notes)
+    return Inputs(table, rows, embedded, encoder, key, notes)
 
 
 def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study:
@@ -89,9 +99,7 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
             f"feature_names.json lists {len(names)} names, but {path.name} has "
             f"{mlp.layers['logits']} outputs."
         )
-    data = options.data or (
-        CORPUS if card.get("data") == BUNDLED_DATA else folder if in_own_folder else None
-    )
+    data = options.data or own_data(path)
     if data is None:
         raise InputError(
             f"{path} holds only weights. Name a table of texts and labels with --data."
@@ -117,7 +125,10 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
     if not card:
         notes += _checked(path, mlp, inputs, labelled, insisted=options.activation is not None)
     network.description = replace(
-        network.description, outputs=outputs, output_kind=kind, notes=(*notes, *inputs.notes)
+        network.description,
+        outputs=outputs,
+        output_kind=kind,
+        notes=(*notes, *notes_of(tensors), *inputs.notes),
     )
     name = folder.resolve().name if in_own_folder else path.stem
     whole = (

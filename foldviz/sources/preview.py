@@ -3,43 +3,59 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from foldviz.audit.sentences import listed
-from foldviz.data.arrays import ARRAY_SUFFIXES, list_arrays, loaded
+from foldviz.data.arrays import shape_of
+from foldviz.data.noted import Noted, named, notes_of
 from foldviz.data.rows import Roles, infer_roles, make_rows
-from foldviz.data.tables import read_table, row_count
+from foldviz.data.tables import Table, read_table, row_count
+from foldviz.data.units import split_layers
 from foldviz.options import Options
-from foldviz.sources import open_source, source_path
+from foldviz.sources import check_options, is_transformer, source_path, stored_contents
+from foldviz.sources.activations import layers_and_labels
+from foldviz.sources.heads import own_data
+from foldviz.storage.saved import SUFFIX
 
 _SHOWN_ROWS = 20
+_SHOWN_COLUMNS = 200
 
 
 @dataclass(frozen=True)
 class Preview:
+    """`layers` names those of stored activations, or those inside a table that has no model."""
+
     cells: dict[str, list[str]]
     count: int
     roles: Roles
     labels: tuple[str, ...]
     notes: tuple[str, ...]
+    layers: tuple[str, ...] = ()
 
 
 def preview_table(options: Options) -> Preview | None:
-    source, expected = source_path(options.source), None
-    has_own = (source / "data").is_dir() or source.suffix in (".csv", ".jsonl", ".parquet")
-    if options.data is None and source.suffix in ARRAY_SUFFIXES:
-        study = open_source(options)
-        said = f"Layers: {listed(study.layers)}. Features: {listed(study.features) or 'none'}."
-        return Preview({}, len(study.rows), Roles(), (), (said,))
-    if options.data is None and not has_own:
+    source, data = source_path(options.source), options.data
+    if options.source and not is_transformer(options.source) and source.suffix != SUFFIX:
+        check_options(options)
+        if contents := stored_contents(source, options):
+            layers, table = layers_and_labels(contents, data, options)
+            count = shape_of(next(iter(layers.values())))[0]
+            return _preview(table, count, tuple(layers), layers.notes)
+        data = data or own_data(source)
+    if data is None:
         return None
-    if source.suffix in ARRAY_SUFFIXES:  # the count settles whether the labels have a header
-        expected = len(loaded(next(iter(list_arrays(source).values()))))
-    table = read_table(Path(options.data or source), expected)
-    rows = make_rows(table, row_count(table), Roles())
+    whole = read_table(Path(data))
+    vectors, table = split_layers(whole, "input")
+    return _preview(table, row_count(whole), tuple(vectors), [])
+
+
+def _preview(table: Table, count: int, layers: tuple[str, ...], notes: list[str]) -> Preview:
+    rows = make_rows(Noted(table, [*notes, *notes_of(table)]), count, Roles())
+    labels = tuple(dict.fromkeys(feature.column for feature in rows.features))
     cells = {
         name: [
             cell[:200] if isinstance(cell, str) else f"{cell:g}" for cell in column[:_SHOWN_ROWS]
         ]
-        for name, column in rows.columns.items()
+        for at, (name, column) in enumerate(rows.columns.items())
+        if at < _SHOWN_COLUMNS or name in labels
     }
-    labels = tuple(dict.fromkeys(feature.column for feature in rows.features))
-    return Preview(cells, len(rows), infer_roles(rows.columns, Roles()), labels, rows.notes)
+    said = [f"Vectors: {named(layers)}."] * bool(layers)
+    roles = infer_roles(rows.columns, Roles())
+    return Preview(cells, count, roles, labels, (*said, *rows.notes), layers)

@@ -121,8 +121,9 @@ def test_stray_quotes_never_merge_the_lines_of_a_tsv(tmp_path):
 def test_other_scripts_load_and_other_encodings_are_named(tmp_path):
     content = "text,animal\na,猫\nb,犬\n"
     assert set(rows_of(tmp_path / "a.csv", content).features[0].class_names) == {"猫", "犬"}
+    assert "Save it as UTF-8" in rows_of(tmp_path / "a.csv", content.encode("shift_jis")).notes[0]
     with pytest.raises(InputError, match="UTF-8"):
-        rows_of(tmp_path / "a.csv", content.encode("shift_jis"))
+        rows_of(tmp_path / "a.csv", "text,y\nхорошая погода сегодня,1\n".encode("cp1251"))
 
 
 @pytest.mark.parametrize(
@@ -163,7 +164,7 @@ def test_whatever_is_not_probed_has_its_reason(tmp_path):
     ]
     rows = rows_of(tmp_path / "a.jsonl", "\n".join(lines))
     assert [feature.name for feature in rows.features] == ["size=0", "size=1", "size=2"]
-    assert [note.split()[0] for note in rows.notes] == ["city", "same"]
+    assert [note.split()[0] for note in rows.notes] == ["user_id", "city", "same"]
 
 
 @given(

@@ -1,0 +1,143 @@
+"""What a file or folder of stored activations holds: layers, and labels for their rows."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from foldviz.data import projector
+from foldviz.data.arrays import Stored, loaded, natural_order, shape_of
+from foldviz.data.cells import PER_TOKEN, is_label_list, is_named_per_token, is_whole
+from foldviz.data.containers import list_arrays
+from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, stem_of, suffix_of
+from foldviz.data.folders import is_dataset, is_description, part_of, tables_in
+from foldviz.data.limits import check_size
+from foldviz.data.noted import Noted, left_out, notes_of
+from foldviz.data.rows import Roles
+from foldviz.data.tables import array_columns, read_columns
+from foldviz.data.units import split_layers
+from foldviz.errors import InputError
+from foldviz.networks.weights import holds_weights
+from foldviz.values import Array
+
+_LABEL_FILE = re.compile(r"(.*[-_])?(labels?|y|targets?|meta(data)?|rows|texts?)([-_].*)?", re.I)
+_LAYER_FILE = re.compile(r".*(\d|vec|tensor|embed|hidden|layer|act).*", re.IGNORECASE)
+_MOST_LABELS = 1000
+
+
+@dataclass
+class Contents:
+    """`columns` are the labels inside the source, and `beside` a table of labels next to it."""
+
+    layers: Noted[Stored] = field(default_factory=Noted)
+    columns: Noted[Array] = field(default_factory=Noted)
+    masks: dict[str, Stored] = field(default_factory=dict)
+    beside: Path | None = None
+
+
+def is_label_file(path: Path) -> bool:
+    return bool(_LABEL_FILE.fullmatch(stem_of(path)))
+
+
+def array_contents(arrays: Noted[Stored]) -> Contents:
+    """Beside the layers there may be labels: 1-D arrays, or a matrix named `labels`."""
+    shapes = {name: shape_of(array) for name, array in arrays.items()}
+    if len(arrays) == 1 and len(next(iter(shapes.values()))) < 2:
+        raise InputError(
+            f"{next(iter(shapes))!r} has shape {next(iter(shapes.values()))}, which is no layer of "
+            "(rows, units). If it holds labels, give it with --data."
+        )
+    found, columns = Contents(Noted(notes=notes_of(arrays))), {}
+    for name, array in arrays.items():
+        shape = shapes[name]
+        if len(arrays) > 1 and _describes_rows(name, array, shape):
+            columns[name] = array
+            if len(shape) == 2 and name.casefold().endswith("attention_mask"):
+                found.masks[name] = array
+        else:
+            found.layers[name] = array
+    per_token = {shapes[name][:2] for name in found.layers if len(shapes[name]) > 2}
+    for name in list(columns):
+        if len(shapes[name]) > 1 and shapes[name][1] > 1 and shapes[name][:2] in per_token:
+            del columns[name]
+            found.layers.notes += left_out([name] * (name not in found.masks), PER_TOKEN)
+    for name in found.layers:
+        check_size(f"Layer {name!r}", max(shapes[name]))  # before any label is loaded
+    found.columns = array_columns(columns)
+    return found
+
+
+def _describes_rows(name: str, array: Stored, shape: tuple[int, ...]) -> bool:
+    if len(shape) < 2 or (is_label_list(name) and shape[-1] <= _MOST_LABELS):
+        return True
+    if len(shape) > 2 or not (shape[1] == 1 or is_named_per_token(name)):
+        return False
+    check_size(f"The array {name!r}", *shape)
+    values = loaded(array)
+    return values.dtype.kind not in "f" or is_whole(values)
+
+
+def table_contents(path: Path, roles: Roles) -> Contents:
+    """Projector's config, or a table with vectors in it, which may have no layers."""
+    if projector.is_config(path):
+        named, metadata = projector.read_config(path)
+        return Contents(named, beside=metadata)
+    layers, columns = split_layers(read_columns(path, None, ""), stem_of(path), roles.columns)
+    beside = projector.metadata_beside(path) if stem_of(path) in layers else None
+    return Contents(Noted(layers), columns, beside=beside)
+
+
+def folder_contents(folder: Path, roles: Roles) -> Contents:
+    """One file a layer, with any table of labels among them; or a dataset with vectors."""
+    listed = {path.name: path for path in folder.iterdir() if not is_description(path)}
+    paths = [listed[name] for name in natural_order(listed)]
+    parts = [path for path in tables_in(folder) if part_of(path, folder)]
+    files = [path for path in paths if suffix_of(path) in ARRAY_SUFFIXES]
+    if not files and is_dataset(folder):
+        return table_contents(folder, roles)
+    tables = [path for path in paths if suffix_of(path) in TABLE_SUFFIXES and not parts]
+    arrays: Noted[Stored] = Noted()
+    for path in files:
+        arrays.absorb(_under_its_name(path))
+    in_tables = [
+        path
+        for path in tables
+        if not files and not is_label_file(path) and _LAYER_FILE.fullmatch(stem_of(path))
+    ]
+    found = array_contents(arrays)
+    for path in in_tables:
+        own = table_contents(path, roles)
+        found.layers.absorb(own.layers)
+        found.columns.absorb(_new_columns(own.columns, found.columns))
+    # Notes and settings come as .txt and .json too, so those count only if named as labels.
+    others = [path for path in tables if path not in in_tables]
+    labels = [path for path in others if is_label_file(path) and suffix_of(path) != ".json"] or [
+        path
+        for path in others
+        if suffix_of(path) not in (".txt", ".json") or stem_of(path) == "labels"
+    ]
+    found.beside = folder if parts else labels[0] if len(labels) == 1 else None
+    used = {*files, *in_tables, found.beside, *parts, *(part.parent for part in parts)}
+    unused = [path.name for path in paths if path not in used]
+    found.layers.notes += left_out(unused, "no layer; name a table of labels with --data")
+    return found
+
+
+def _under_its_name(path: Path) -> Noted[Stored]:
+    arrays, stem = list_arrays(path), stem_of(path)
+    if holds_weights(arrays):
+        raise InputError(
+            f"{path.parent} holds no model.pt or model.safetensors. To open the weights in "
+            f"{path.name}, name that file."
+        )
+    names = [stem] if len(arrays) == 1 else [f"{stem}.{name}" for name in arrays]
+    return Noted(dict(zip(names, arrays.values(), strict=True)), arrays.notes)
+
+
+def _new_columns(columns: Noted[Array], known: Noted[Array]) -> Noted[Array]:
+    """Each layer's table may repeat the same labels."""
+    new = {
+        name: one for name, one in columns.items() if not np.array_equal(known.get(name, ()), one)
+    }
+    return Noted(new, [note for note in columns.notes if note not in known.notes])
