@@ -49,6 +49,7 @@ class Menus:
         add = self._add
         add(self.file, "&Open…", files.browse, "Ctrl+O")
         add(self.file, "Open a se&cond model…", files.browse_second)
+        add(self.file, "&Locate the model…", files.locate_model)
         add(self.file, "&Save study…", files.save, "Ctrl+S")
         self.file.addSeparator()
         add(self.file, "&Export figure…", window.export, "Ctrl+E")

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.delimited import is_number
 from foldviz.data.labels import Feature
+from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
 from foldviz.inputs import check_output
 from foldviz.locations import replacing

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from foldviz.data.archive import kept, recalled
 from foldviz.errors import InputError
+from foldviz.inputs import note_model
 from foldviz.locations import cache_folder
 from foldviz.networks.pretrained.hub import local_name, model_files
 from foldviz.values import digest
@@ -65,7 +66,9 @@ class ModelPlaces:
         same = [place for place in present if _mark(place) == mark]
         if not present:
             self._missing.append(written.name)
-        return os.path.realpath([*same, *present, places[0]][0])
+        place = Path(os.path.realpath([*same, *present, places[0]][0]))
+        note_model(place)
+        return str(place)
 
     def notes(self) -> list[str]:
         """Once every name has been looked for."""

@@ -1,7 +1,7 @@
 """The `.foldviz` file: everything needed to carry on exploring with the sources gone."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -81,9 +81,9 @@ def save_as_seen(study: Study, path: Path, view: View, bookmarks: tuple[Bookmark
     save_study(study, path)
 
 
-def load_study(path: Path, device: str = "auto", moved: Sequence[str] = ()) -> Study:
-    """`moved` says where its model, or its adapter, is now."""
-    places = ModelPlaces(path, moved)
+def load_study(options: Options) -> Study:
+    path, device = Path(options.source), options.device
+    places = ModelPlaces(path, [name for name in (options.model, options.adapter) if name])
     with reading(path, "a saved study (it may be damaged)"):
         with ZipFile(path) as archive:
             header = json.loads(archive.read(MANIFEST))
@@ -106,7 +106,7 @@ def load_study(path: Path, device: str = "auto", moved: Sequence[str] = ()) -> S
                 *places.notes(),
             ),
         )
-        study = Study(saved.name, network, rows, Options(str(path)), device)
+        study = Study(saved.name, network, rows, options, device)
     study.memory.lasting |= saved.results
     study.view, study.bookmarks = saved.view, saved.bookmarks
     return study

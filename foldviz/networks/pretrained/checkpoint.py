@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from foldviz.errors import InputError
+from foldviz.inputs import note_model
 from foldviz.networks.pretrained.hub import (
     is_known_whole,
     local_name,
@@ -73,7 +74,10 @@ def find_checkpoint(
         raise InputError(f"{adapter} is not an adapter: it has no adapter_config.json.")
     if adapter and untrained:
         raise InputError("--untrained would discard the adapter. Give the base model alone.")
-    files = [_stamps(locate(one)) for one in (name, adapter) if one]
+    folders = [locate(one) for one in (name, adapter) if one]
+    for folder in folders:
+        note_model(folder)
+    files = [_stamps(folder) for folder in folders]
     return Checkpoint(name, adapter, untrained, device, digest(files, untrained, _libraries()))
 
 

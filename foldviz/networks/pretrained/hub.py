@@ -12,6 +12,7 @@ from foldviz.locations import entry_folder
 from foldviz.progress import report
 from foldviz.values import digest
 
+CONFIGS = ("config.json", "adapter_config.json", "modules.json")
 _SETTINGS = ("*.json", "*.txt", "*.model", "*.jinja", "*.codes", "*.spm", "*.tiktoken")
 _WEIGHTS = ("*model*.safetensors", "*_model*.bin")
 _SECONDS_BETWEEN_TRIES = 60
@@ -79,7 +80,7 @@ def _cached(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     with reading(name, "the name of a model"):
-        for config in ("config.json", "adapter_config.json", "modules.json"):
+        for config in CONFIGS:
             if isinstance(found := try_to_load_from_cache(name, config), str):
                 return Path(found).parent
     return None
