@@ -1,5 +1,6 @@
 """The errors that a user is meant to read, and the wrapper around every read of a file."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -50,8 +51,13 @@ def reading(path: Path | str, expected: str) -> Iterator[None]:
             f"{path} is not in the UTF-8 encoding (byte {error.start}). Save it as UTF-8."
         ) from error
     except Exception as error:
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
-        raise InputError(f"{path} cannot be read as {expected}: {cause}") from error
+        raise InputError(f"{path} cannot be read as {expected}: {cause_of(error)}") from error
+
+
+def cause_of(error: BaseException) -> str:
+    """The first line of a library's message, with the next if the first only introduces it."""
+    lines = re.sub(r":\s*\n\s*", ": ", str(error).strip(), count=1).splitlines()
+    return (lines or [type(error).__name__])[0][:200]
 
 
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 import torch
 import transformers
-from foldviz.networks.hub import locate
 
 import foldviz
 from foldviz import InputError
 from foldviz.data.cache import Entry
 from foldviz.networks.encoder import DEFAULT_ENCODER
+from foldviz.networks.pretrained.hub import locate
 
 X = np.random.default_rng(0).standard_normal((300, 6)).astype(np.float32)
 TABLE = pd.DataFrame({"text": [f"film number {at}" for at in range(300)], "y": X[:, 0] > 0})

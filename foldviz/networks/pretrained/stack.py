@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from foldviz.errors import InputError
+from foldviz.errors import InputError, cause_of
 from foldviz.networks.agreement import agree
 from foldviz.networks.hooks import INPUT, Site, first_tensor, visiting
 from foldviz.networks.pretrained.checkpoint import USE_A_MODULE
@@ -62,9 +62,8 @@ def _blocks_that_run(title: str, core: Any, trial: Tensor) -> tuple[Any, Any]:
         try:
             core(input_ids=trial)
         except Exception as error:
-            cause = (str(error).strip().splitlines() or [type(error).__name__])[0][:200]
             raise InputError(
-                f"{title} cannot be run on text alone ({cause}). {USE_A_MODULE}"
+                f"{title} cannot be run on text alone ({cause_of(error)}). {USE_A_MODULE}"
             ) from error
     for blocks in lists:
         if len(results[blocks[0]]) == 1:

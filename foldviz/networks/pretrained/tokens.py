@@ -1,5 +1,6 @@
 """From texts to a transformer's tokens, and which of those stand for each text."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ from foldviz.progress import checkpoint
 from foldviz.values import Array
 
 _MARK = re.compile(r"\[\[(.+?)\]\]")
+_ASKS_THE_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _TEXTS_AT_ONCE = 512
 
 
@@ -97,7 +99,7 @@ def _as_the_encoder_does(
 
     def features(some: Sequence[str], **text: Any) -> dict[str, Any]:
         checkpoint()
-        options = {"text": text, "chat_template": _clock(how)}
+        options = {"text": text, "chat_template": _dated_template(loaded, how)}
         plain = [unmarked(one, how) for one in some]
         return loaded.model.preprocess(plain, prompt=prompt or None, processing_kwargs=options)
 
@@ -124,14 +126,21 @@ def _if_any(types: list[list[int]] | None) -> list[list[int]] | None:
     return types if types and any(map(any, types)) else None
 
 
-def _clock(how: Observation) -> dict[str, Any]:
-    return {"strftime_now": datetime.fromisoformat(how.date).strftime} if how.date else {}
+def _dated_template(loaded: Pretrained, how: Observation) -> dict[str, Any]:
+    """The chat template with the day of capture written in, since it would ask for today's."""
+    if not how.date:
+        return {}
+    day = datetime.fromisoformat(how.date)
+    template = _ASKS_THE_DATE.sub(
+        lambda call: json.dumps(day.strftime(call[2])), loaded.tokenizer.get_chat_template()
+    )
+    return {"chat_template": template}
 
 
 def _as_chat(loaded: Pretrained, text: str, how: Observation) -> str:
     message = [{"role": "user", "content": text}]
     return loaded.tokenizer.apply_chat_template(
-        message, tokenize=False, add_generation_prompt=True, **_clock(how)
+        message, tokenize=False, add_generation_prompt=True, **_dated_template(loaded, how)
     )
 
 

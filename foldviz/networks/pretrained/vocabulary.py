@@ -57,8 +57,14 @@ def _pinned(tokenizer: Any, pins: Sequence[str]) -> dict[int, str]:
     typed: dict[int, str] = {}
     # A pin with a leading space has the first claim on the token that has one.
     for pin in sorted(dict.fromkeys(pins), key=lambda pin: not pin.startswith(" ")):
-        spellings = _spellings(tokenizer, pin)
-        single = [ids[0] for ids in spellings if len(ids) == 1]
+        text = pin.replace("\\n", "\n")  # a newline may be typed as it is shown
+        spellings = _spellings(tokenizer, text)
+        # A tokenizer may drop the letters that it lacks, or give its token for the unknown.
+        single = [
+            ids[0]
+            for ids in spellings
+            if len(ids) == 1 and tokenizer.decode(ids).strip().casefold() == text.strip().casefold()
+        ]
         if not single:
             pieces = token_names(tokenizer, spellings[0])
             raise InputError(f"{pin!r} is not one token but {pieces}. Mind any leading space.")
@@ -69,13 +75,10 @@ def _pinned(tokenizer: Any, pins: Sequence[str]) -> dict[int, str]:
     return dict(sorted(typed.items(), key=lambda one: list(pins).index(one[1])))
 
 
-def _spellings(tokenizer: Any, pin: str) -> list[list[int]]:
+def _spellings(tokenizer: Any, text: str) -> list[list[int]]:
     """Its tokens alone, and in the middle of a text: SentencePiece puts a space before a text, so
-    that a digit alone is two tokens. A newline may be typed as it is shown, with a backslash."""
-    lead, spellings = tokenizer.encode("\n", add_special_tokens=False), []
-    for text in dict.fromkeys((pin, pin.replace("\\n", "\n"))):
-        alone, inside = (
-            tokenizer.encode(one, add_special_tokens=False) for one in (text, f"\n{text}")
-        )
-        spellings += [alone, *[inside[len(lead) :]] * (inside[: len(lead)] == lead)]
-    return spellings
+    that a digit alone is two tokens."""
+    lead, alone, inside = (
+        tokenizer.encode(one, add_special_tokens=False) for one in ("\n", text, f"\n{text}")
+    )
+    return [alone, *[inside[len(lead) :]] * (inside[: len(lead)] == lead)]
