@@ -16,26 +16,26 @@ FIRST_SEED = 5000
 
 
 def false_alarms():
-    chance, reported, bundled = np.random.default_rng(FIRST_SEED), Counter(), foldviz.open("fold")
+    rng, reported, bundled = np.random.default_rng(FIRST_SEED), Counter(), foldviz.open("fold")
     for at in range(240):
-        rows = int(chance.choice([100, 200, 500, 1000, 3000]))
-        width = int(chance.choice([8, 32, 64, 256, 1024, 4096] if rows <= 1000 else [8, 32, 64]))
+        rows = int(rng.choice([100, 200, 500, 1000, 3000]))
+        width = int(rng.choice([8, 32, 64, 256, 1024, 4096] if rows <= 1000 else [8, 32, 64]))
         if at % 3:
             layers = {
-                "normal": chance.standard_normal((rows, width)),
-                "sparse": chance.standard_t(3, (rows, width)).clip(min=0),
+                "normal": rng.standard_normal((rows, width)),
+                "sparse": rng.standard_t(3, (rows, width)).clip(min=0),
             }
             study = foldviz.from_arrays(
                 layers,
                 {
-                    name: chance.random(rows) < share
+                    name: rng.random(rows) < share
                     for name, share in zip("abc", (0.5, 0.5, 0.25), strict=True)
                 },
             )
         else:
-            some = chance.permutation(len(bundled.rows))[:rows]
+            some = rng.permutation(len(bundled.rows))[:rows]
             labels = {
-                feature.name: chance.permutation(feature.values[some])
+                feature.name: rng.permutation(feature.values[some])
                 for feature in bundled.rows.features[:3]
             }
             study = foldviz.from_arrays(

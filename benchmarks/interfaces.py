@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 import foldviz
 from benchmarks.timing import seconds
 from benchmarks.window import StallWatch, opened
-from foldviz.app.export_dialog import ExportDialog
+from foldviz.app.files.export_dialog import ExportDialog
 from foldviz.figures.report import write_report
 from foldviz.figures.tables import export_rows
 from foldviz.jobs.runners import Job
@@ -30,17 +30,17 @@ AT_CELL = "--layer input --feature folded"
 
 def write_model(folder, count, width):
     """A head trained on vectors with a plain, a faint and a folded feature."""
-    chance = np.random.default_rng(count)
-    labels = chance.integers(2, size=(count, 3))
-    x = chance.standard_normal((count, width), np.float32)
+    rng = np.random.default_rng(count)
+    labels = rng.integers(2, size=(count, 3))
+    x = rng.standard_normal((count, width), np.float32)
     x[:, :3] += labels * [5, 1, 5]
-    x[:, 2] *= chance.choice([-1, 1], count)
-    x = x @ np.linalg.qr(chance.standard_normal((width, width), np.float32))[0]
+    x[:, 2] *= rng.choice([-1, 1], count)
+    x = x @ np.linalg.qr(rng.standard_normal((width, width), np.float32))[0]
     torch.manual_seed(0)
     hidden = [layer for _ in range(2) for layer in (torch.nn.Linear(width, width), torch.nn.ReLU())]
     model = torch.nn.Sequential(*hidden, torch.nn.Linear(width, 3))
     optimiser = torch.optim.AdamW(model.parameters(), 3e-3, weight_decay=1)
-    for rows in chance.integers(count, size=(400, 256)):
+    for rows in rng.integers(count, size=(400, 256)):
         optimiser.zero_grad()
         logits, wanted = model(torch.tensor(x[rows])), torch.tensor(labels[rows]).float()
         torch.nn.functional.binary_cross_entropy_with_logits(logits, wanted).backward()

@@ -16,8 +16,9 @@ from threadpoolctl import threadpool_limits
 
 import foldviz
 from benchmarks.timing import Row, seconds
-from foldviz.probes.bootstrap import resampled_scores
-from foldviz.probes.scores import auc
+from foldviz.questions.cells import probed
+from foldviz.scoring.bootstrap import resampled_scores
+from foldviz.scoring.scores import auc
 from foldviz.study import Study
 
 PUZZLE = Path(os.environ.get("FOLDVIZ_PUZZLE") or Path(__file__).parents[2] / "shared" / "puzzle")
@@ -44,14 +45,11 @@ def scikit_learn_loop(study):
 
 def our_grid(study):
     labels = [feature.values[study.rows.split.test] for feature in study.rows.features]
-    probes = map(study.probes, study.layers)
-    return np.array(
-        [
-            (auc(one.linear[at], y), auc(one.nonlinear[at], y))
-            for one in probes
-            for at, y in enumerate(labels)
-        ]
+    probes = (
+        probed(study, layer, name).probes for layer in study.layers for name in study.features
     )
+    pairs = zip(probes, labels * len(study.layers), strict=True)
+    return np.array([(auc(one.linear, y), auc(one.nonlinear, y)) for one, y in pairs])
 
 
 def audit():
@@ -82,12 +80,12 @@ def audit():
 
 
 def bootstrap():
-    chance = np.random.default_rng(0)
-    labels = chance.integers(2, size=1500)
-    scores = labels + chance.standard_normal(1500)
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=1500)
+    scores = labels + rng.standard_normal(1500)
     loop, theirs = seconds(
         lambda: [
-            roc_auc_score(labels[at], scores[at]) for at in chance.integers(1500, size=(2000, 1500))
+            roc_auc_score(labels[at], scores[at]) for at in rng.integers(1500, size=(2000, 1500))
         ]
     )
     ours, found = seconds(lambda: resampled_scores(scores[None], labels, np.arange(1500)), 5)
@@ -104,13 +102,13 @@ def scale():
     """13 layers of 768 units with a strong, a weak, a folded and an absent feature."""
     times = {}
     for count in (10_000, 100_000):
-        chance = np.random.default_rng(0)
+        rng = np.random.default_rng(0)
         labels, layer = (
-            chance.integers(2, size=(4, count)),
-            chance.standard_normal((count, 768), np.float32),
+            rng.integers(2, size=(4, count)),
+            rng.standard_normal((count, 768), np.float32),
         )
         layer[:, :3] += (labels[:3] * [[4], [1], [4]]).T
-        layer[:, 2] *= chance.choice([-1, 1], count)
+        layer[:, 2] *= rng.choice([-1, 1], count)
         with tempfile.TemporaryDirectory() as folder:
             path, size = Path(folder) / "layers.npz", layer.nbytes
             np.savez(

@@ -18,7 +18,7 @@ import foldviz
 from benchmarks.timing import Row, seconds
 from foldviz.options import Options
 from foldviz.scene.picking import inside
-from foldviz.view import Axes, Filter, Twin
+from foldviz.view import Axes, Filter, SecondPicture
 from tests.app.conftest import settle
 
 BARE = """
@@ -39,7 +39,7 @@ import os, foldviz.app.launch, foldviz.cli.main
 start = foldviz.app.launch._application
 def watched():
     application = start()
-    from foldviz.app.overlay import Overlay
+    from foldviz.app.view.overlay import Overlay
     paint = Overlay.paintEvent
     def painted(overlay, event):
         paint(overlay, event)
@@ -133,11 +133,11 @@ def slider():
 def turning():
 
     for count, target in ((100_000, 5), (1_000_000, 30)):
-        chance = np.random.default_rng(0)
-        labels = chance.integers(2, size=count)
+        rng = np.random.default_rng(0)
+        labels = rng.integers(2, size=count)
         window = opened(
             foldviz.from_arrays(
-                chance.standard_normal((count, 8), np.float32) + labels[:, None], {"y": labels}
+                rng.standard_normal((count, 8), np.float32) + labels[:, None], {"y": labels}
             )
         )
         session, port = window.session, window.views.viewport
@@ -213,7 +213,7 @@ def stalls():
         "layer": lambda: window.session.go_to_layer("input"),
         "loops": window.views.controls.loops.click,
         "rows": window.find_rows,
-        "twin": lambda: window.session.update(twin=Twin("hidden2")),
+        "twin": lambda: window.session.update(twin=SecondPicture("hidden2")),
         "evidence": lambda: window.show_chart("ladder"),
         "theme": window.menus.actions["Dark theme"].trigger,
     }

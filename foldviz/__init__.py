@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from foldviz.errors import InputError
 from foldviz.inputs import note_given, recording_inputs
+from foldviz.version import __version__
 
 if TYPE_CHECKING:
     from foldviz.lab.recipes import Recipe
@@ -21,9 +22,9 @@ if TYPE_CHECKING:
     from foldviz.study import Study
     from foldviz.view import View
 
-__version__ = "0.2.0"
 __all__ = [
     "InputError",
+    "__version__",
     "export_rows",
     "figure",
     "from_arrays",

@@ -50,7 +50,10 @@ def _torch_is_cpu_only() -> bool:
 
 
 class Backend:
-    """NumPy on the CPU (`device` is None), or torch on a device."""
+    """NumPy on the CPU (`device` is None), or torch on a device.
+
+    array-api-compat does this too, but would add 0.14 s to every command's start.
+    """
 
     def __init__(self, device: str | None) -> None:
         self.device = device

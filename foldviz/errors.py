@@ -60,6 +60,15 @@ def cause_of(error: BaseException) -> str:
     return (lines or [type(error).__name__])[0][:200]
 
 
+@contextmanager
+def needing(package: str, purpose: str) -> Iterator[None]:
+    """Around the import of a package that only an extra installs."""
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(f'{purpose} needs one more package: pip install "{package}"') from error
+
+
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     """The error for a name that is not among `choices`."""
     names = [str(choice) for choice in choices]

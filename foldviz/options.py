@@ -1,19 +1,40 @@
 """How to open a source. The window, the command line and Python all fill in this one value."""
 
+import math
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any
 
-from foldviz.data.rows import Roles
+from foldviz.data.numbers import is_number
+from foldviz.data.roles import Roles
 from foldviz.devices import DEVICES
 from foldviz.errors import InputError, unknown
 
 # Those that describe the table that a head is trained on.
 DATA_OPTIONS = ("data", "text", "features", "group", "split", "encoder", "device")
 # Those that apply to the rows of any source.
-ROW_OPTIONS = ("text", "features", "numeric", "group", "split", "seed", "device")
+ROW_OPTIONS = ("text", "features", "numeric", "cyclic", "pair", "group", "split", "seed", "device")
+# Those whose flag is given once for each of their values.
+REPEATED = ("pin", "cyclic", "pair")
+
+
+def _as_words(name: str, given: Any) -> tuple[str, ...]:
+    """A list of names as Python callers may give it, in the command line's spelling."""
+    if isinstance(given, str):
+        return (given,) if name in REPEATED else tuple(given.split(","))
+    if isinstance(given, Mapping):
+        return tuple(key if period is None else f"{key}={period}" for key, period in given.items())
+    words = tuple(one if isinstance(one, str) else ",".join(one) for one in given)
+    return (",".join(words),) if name == "pair" and words and "," not in words[0] else words
+
+
+def _period(text: str) -> tuple[str, float | None]:
+    name, equals, number = text.partition("=")
+    if equals and not (is_number(number) and 0 < float(number) < math.inf):
+        raise InputError(f"The period in {text} must be a positive number, as in {name}=24.")
+    return name, float(number) if equals else None
 
 
 def _option(default: Any, text: str) -> Any:
@@ -34,6 +55,12 @@ class Options:
     features: tuple[str, ...] | None = _option(None, "the columns to probe, separated by commas")
     numeric: tuple[str, ...] = _option(
         (), "numeric columns to score by R², besides the default features"
+    )
+    cyclic: tuple[str, ...] = _option(
+        (), "a column that comes round again, as in hour=24; repeat for more"
+    )
+    pair: tuple[str, ...] = _option(
+        (), "two numeric columns that go together, as in latitude,longitude; repeat for more"
     )
     group: str | None = _option(None, "a column whose rows stay on one side of the split")
     split: str | None = _option(None, "the column of train, validation and test, or 'none'")
@@ -62,18 +89,19 @@ class Options:
                 raise unknown("option", name, known)
             if name == "layout" and isinstance(option, tuple | list):
                 option = ",".join(option)
-            if name in ("features", "numeric", "pin") and option is not None:
-                separated = (
-                    option.split(",") if isinstance(option, str) and name != "pin" else option
-                )
-                option = (separated,) if isinstance(separated, str) else tuple(separated)
+            if name in ("features", "numeric", *REPEATED) and option is not None:
+                option = _as_words(name, option)
             if option is not None:
                 chosen[name] = os.fspath(option) if isinstance(option, os.PathLike) else option
         return cls(source, **chosen)
 
     @property
     def roles(self) -> Roles:
-        return Roles(self.text, self.features, self.group, self.split, self.numeric)
+        periods = dict(_period(part) for one in self.cyclic for part in one.split(","))
+        pairs = tuple(tuple(pair.split(",")) for pair in self.pair)
+        if any(len(pair) != 2 for pair in pairs):
+            raise InputError("A pair is two columns, as in --pair latitude,longitude.")
+        return Roles(self.text, self.features, self.group, self.split, self.numeric, periods, pairs)
 
     def check(self) -> None:
         if self.device not in DEVICES:
@@ -101,7 +129,7 @@ class Options:
             given, flag = getattr(self, option.name), _flag(option.name)
             if given == option.default:
                 continue
-            if option.name == "pin":
+            if option.name in REPEATED:
                 words += [f"{flag}={token}" for token in given]
             else:
                 text = ",".join(given) if isinstance(given, tuple) else given

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from foldviz.errors import InputError
+from foldviz.errors import InputError, needing
 
 T = TypeVar("T")
 
@@ -37,12 +37,10 @@ def spread_over(jobs: int = 1, scheduler: str | None = None) -> Iterator[None]:
         with joblib.parallel_config(n_jobs=jobs):
             yield
         return
-    try:
+    with needing("dask[distributed]", "A scheduler"):
         from distributed import Client
-
+    try:
         client = Client(scheduler, timeout=10)
-    except ImportError as error:
-        raise InputError('A scheduler needs Dask: pip install "dask[distributed]"') from error
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {scheduler}.") from error
     with client, joblib.parallel_config(backend="dask", n_jobs=-1):

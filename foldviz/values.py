@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, TypeAlias, TypeVar, dataclass_transform
 
 import numpy as np
@@ -11,13 +11,19 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 T = TypeVar("T")
 _TYPES: dict[str, type] = {}
+_TAGS: dict[type, str] = {}
+Builder = Callable[[str, dict[str, Any]], Any]
 
 
-@dataclass_transform(frozen_default=True)
-def value(cls: type[T]) -> type[T]:
-    """A frozen dataclass that may be saved. Its name and field names are part of the format."""
-    _TYPES[cls.__name__] = dataclass(frozen=True)(cls)
-    return cls
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def value(tag: str) -> Callable[[type[T]], type[T]]:
+    """A frozen dataclass that may be saved. Its `tag` and field names are part of the format."""
+
+    def declare(cls: type[T]) -> type[T]:
+        _TYPES[tag], _TAGS[cls] = dataclass(frozen=True)(cls), tag
+        return cls
+
+    return declare
 
 
 def encode(item: Any, store: Callable[[Array], Any]) -> Any:
@@ -27,8 +33,8 @@ def encode(item: Any, store: Callable[[Array], Any]) -> Any:
             return {"texts": item.tolist()}
         return {"array": store(item)}
     if is_dataclass(item):
-        content = {field.name: encode(getattr(item, field.name), store) for field in fields(item)}
-        return {"type": type(item).__name__, "fields": content}
+        content = {name: encode(part, store) for name, part in named_fields(item).items()}
+        return {"type": _TAGS.get(type(item), type(item).__name__), "fields": content}
     if isinstance(item, dict):
         return {"items": [[key, encode(entry, store)] for key, entry in item.items()]}
     if isinstance(item, tuple | list):
@@ -38,10 +44,17 @@ def encode(item: Any, store: Callable[[Array], Any]) -> Any:
     return item.item() if isinstance(item, np.generic) else item
 
 
-def decode(tree: Any, load: Callable[[Any], Array]) -> Any:
-    """The inverse of `encode`. It builds only types declared with `value`."""
+def build_value(tag: str, content: dict[str, Any]) -> Any:
+    """Only types that were declared with `value` can be built."""
+    if tag not in _TYPES:
+        raise LookupError(f"it holds a {tag!r}; import the module that defines that first")
+    return _TYPES[tag](**content)
+
+
+def decode(tree: Any, load: Callable[[Any], Array], build: Builder = build_value) -> Any:
+    """The inverse of `encode`."""
     if isinstance(tree, list):
-        return tuple(decode(entry, load) for entry in tree)
+        return tuple(decode(entry, load, build) for entry in tree)
     if not isinstance(tree, dict):
         return tree
     if "array" in tree:
@@ -49,15 +62,15 @@ def decode(tree: Any, load: Callable[[Any], Array]) -> Any:
     if "texts" in tree:
         return np.array(tree["texts"], dtype=object)
     if "items" in tree:
-        return {key: decode(entry, load) for key, entry in tree["items"]}
-    content = {name: decode(entry, load) for name, entry in tree["fields"].items()}
-    return _TYPES[tree["type"]](**content)
+        return {key: decode(entry, load, build) for key, entry in tree["items"]}
+    content = {name: decode(entry, load, build) for name, entry in tree["fields"].items()}
+    return build(tree["type"], content)
 
 
 def plain(item: Any) -> Any:
     """`item` as ordinary JSON for other programs: no type tags, and null for NaN."""
     if is_dataclass(item):
-        return {field.name: plain(getattr(item, field.name)) for field in fields(item)}
+        return plain(item.to_json() if hasattr(item, "to_json") else named_fields(item))
     if isinstance(item, dict):
         return {str(key): plain(entry) for key, entry in item.items()}
     if isinstance(item, np.ndarray | np.generic):
@@ -65,6 +78,10 @@ def plain(item: Any) -> Any:
     if isinstance(item, tuple | list):
         return [plain(entry) for entry in item]
     return None if isinstance(item, float) and not np.isfinite(item) else item
+
+
+def named_fields(item: Any) -> dict[str, Any]:
+    return {one.name: getattr(item, one.name) for one in fields(item)}
 
 
 def digest(*parts: Any) -> str:

@@ -1,6 +1,7 @@
 """What is being looked at: one small value, which bookmarks, undo and figures all share."""
 
-from foldviz.values import value
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
 
 PCA, FEATURE, UNITS, PROBES, CLASS_MEANS, LINK, DIFFERENCE, TSNE = AXES_KINDS = (
     "pca",
@@ -16,7 +17,7 @@ COLOUR_KINDS = ("feature", "column", "prediction", "error", "logit")
 HELD_OUT, SELECTED, TYPED = SCOPES = ("held-out", "selected", "typed")
 
 
-@value
+@dataclass(frozen=True)
 class Axes:
     """`names` are features for `probes`, or the column for `classes`. `sides` are two sets of
     rows for `difference`. `feature` and `link` follow the view's own feature."""
@@ -27,7 +28,7 @@ class Axes:
     sides: tuple[tuple[int, ...], ...] = ()
 
 
-@value
+@dataclass(frozen=True)
 class Colour:
     """`name` is a feature, a column or an output; None follows the view's own feature."""
 
@@ -35,7 +36,7 @@ class Colour:
     name: str | None = None
 
 
-@value
+@dataclass(frozen=True)
 class Patch:
     """Off while `setting` is empty; else it is (τ,), or a point. `kind` None suits the shape."""
 
@@ -44,7 +45,7 @@ class Patch:
     scope: str = HELD_OUT
 
 
-@value
+@dataclass(frozen=True)
 class Filter:
     """`label` is a feature and the value to keep; `outcome` is `predicted`, `not predicted`,
     `wrong` or `right`, for the view's feature. `held_out` None hides training rows only where
@@ -58,7 +59,7 @@ class Filter:
     isolated: tuple[int, ...] | None = None
 
 
-@value
+@dataclass(frozen=True)
 class Camera:
     """An orthographic turntable. Angles are in degrees; `pan` is in half-heights of the picture."""
 
@@ -71,19 +72,19 @@ class Camera:
 RAISED = Camera(25, 22)  # shows a surface's or a loop's depth
 
 
-@value
-class Twin:
+@dataclass(frozen=True)
+class SecondPicture:
     """A second picture beside the first, differing in layer or colour; None means the same."""
 
     layer: str | None = None
     colour: Colour | None = None
 
 
-@value
+@dataclass(frozen=True)
 class View:
-    """`arrangement` orders and signs the axes, counting from 1. `overlay` is `loops` or
-    `surface`, and `relief` flattens the surface from 1 to 0. `output` is the output or pair to
-    follow, where the feature's own is not wanted."""
+    """`arrangement` orders and signs the axes, counting from 1. `overlay` is `shape`,
+    `loops` or `surface`, and `relief` flattens the surface from 1 to 0. `output` is the output or pair to
+    follow, where the feature's own is not wanted. `deep` asks for a longer search."""
 
     layer: str
     feature: str | None = None
@@ -99,7 +100,7 @@ class View:
     relief: float = 1.0
     output: tuple[str, ...] | None = None
     deep: bool = False
-    twin: Twin | None = None
+    twin: SecondPicture | None = None
 
     @property
     def patched_rows(self) -> tuple[tuple[int, ...] | None, str | None]:
@@ -108,7 +109,36 @@ class View:
         return self.selection if scope == SELECTED else None, self.text if scope == TYPED else None
 
 
-@value
+@dataclass(frozen=True)
 class Bookmark:
     name: str
     view: View
+
+
+_PARTS = {
+    "axes": Axes,
+    "colour": Colour,
+    "patch": Patch,
+    "filter": Filter,
+    "camera": Camera,
+    "twin": SecondPicture,
+}
+
+
+def view_to_json(part: Any, in_full: bool = False) -> Any:
+    """A view, or a part of one. Unless `in_full`, only what differs from the defaults."""
+    if not is_dataclass(part):
+        return part
+    return {
+        one.name: view_to_json(getattr(part, one.name), in_full)
+        for one in fields(part)
+        if in_full or getattr(part, one.name) != one.default
+    }
+
+
+def view_from_json(content: Any, kind: Any = View) -> Any:
+    if isinstance(content, dict):
+        return kind(**{key: view_from_json(part, _PARTS.get(key)) for key, part in content.items()})
+    if isinstance(content, list | tuple):
+        return tuple(view_from_json(part, None) for part in content)
+    return content

@@ -15,6 +15,7 @@ BUILD, BUNDLE = ROOT / "build", ROOT / "dist" / "foldviz"
 ICON = ROOT / "resources" / "icons" / "foldviz.svg"
 # These import their own parts by name, which PyInstaller cannot follow.
 WHOLE = ("foldviz", "pyvista", "sentence_transformers", "peft", "kernels")
+EXTRAS = ("peft", "h5py", "imageio-ffmpeg")
 HIDDEN = ("vtkmodules.all", "matplotlib.backends.backend_svg", "matplotlib.backends.backend_pdf")
 LEFT_OUT = ("tkinter", "pytest", "mypy", "IPython", "dask", "distributed", "nnsight", "pandas")
 
@@ -45,7 +46,9 @@ def licence_texts(package: Distribution) -> str:
 
 
 def main() -> None:
-    packages = dependencies("foldviz", {})
+    packages: dict[str, Distribution] = {}
+    for name in ("foldviz", *EXTRAS):
+        dependencies(name, packages)
     BUILD.mkdir(exist_ok=True)
     icon = QImageReader(str(ICON))
     icon.setScaledSize(icon.size() * 8)

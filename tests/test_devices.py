@@ -8,6 +8,7 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import foldviz
+from foldviz.questions.axes import typed
 from tests.planting import planted
 
 PRESENT = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
@@ -49,8 +50,8 @@ def test_a_language_model(gpu, tmp_path, monkeypatch):
     sizes = dict(hidden_size=32, intermediate_size=64, num_hidden_layers=3, num_attention_heads=4)
     config = transformers.LlamaConfig(vocab_size=8, initializer_range=0.2, **sizes)
     transformers.LlamaForCausalLM(config).save_pretrained(tmp_path / "model")
-    chance = np.random.default_rng(0)
-    texts = [" ".join(chance.choice(WORDS, chance.integers(3, 9))) for _ in range(600)]
+    rng = np.random.default_rng(0)
+    texts = [" ".join(rng.choice(WORDS, rng.integers(3, 9))) for _ in range(600)]
     table = pd.DataFrame({"text": texts, "early": [text[-1] < "e" for text in texts]})
     table.to_json(tmp_path / "rows.jsonl", orient="records", lines=True)
 
@@ -60,7 +61,7 @@ def test_a_language_model(gpu, tmp_path, monkeypatch):
         curve = study.patch("block1", "early", output="a", tau=[-1, 1]).curve
         pull = study.network.gradients("block1", np.arange(3), np.ones((3, 8), np.float32))
         whole = study.network.next_tokens("block1", np.arange(3), lambda x: 2 * x[None])[0]
-        return study.activations("block2"), curve, pull, whole, study.typed("a b").outputs()
+        return study.activations("block2"), curve, pull, whole, typed(study, "a b").outputs()
 
     for here, there in zip(answers("cpu"), answers(gpu), strict=True):
         assert np.allclose(here, there, atol=1e-3)

@@ -13,8 +13,9 @@ from threadpoolctl import threadpool_limits
 from foldviz.errors import InputError
 from foldviz.jobs.runners import ProcessRunner
 from foldviz.options import Options
+from foldviz.questions.subject import can_be_sent
 from foldviz.sources import check_options
-from foldviz.study import Study
+from foldviz.study import Study, prepared
 
 _WITHOUT_A_WINDOW = "foldviz audit, figure, report and save work without one."
 _INSTALL = (
@@ -35,7 +36,7 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
     worker = ProcessRunner()
     worker.start()  # it loads on another core while Qt and VTK load on this one
     if isinstance(source, Study):
-        source.prepare()
+        prepared(source)
     try:
         with _sparing_the_collector():
             application = _application()
@@ -54,7 +55,7 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
     elif block is not False:
         usual = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop never sees Python's
         # With the heavy work in other processes, idle BLAS threads would only spin on a core.
-        alone = isinstance(source, Study) and not source.is_portable
+        alone = isinstance(source, Study) and not can_be_sent(source)
         with threadpool_limits(None if alone else 1, "blas"):
             application.exec()
         signal.signal(signal.SIGINT, usual)

@@ -2,24 +2,22 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QInputDialog, QMenu, QMessageBox
 
-from foldviz import __version__
-from foldviz.app.follow_dialog import choose_followed
-from foldviz.app.selection_actions import SelectionActions
-from foldviz.app.widgets import literal
+from foldviz.app.controls.widgets import literal
+from foldviz.app.files.follow_dialog import choose_followed
+from foldviz.app.layout import MainWindowParts
+from foldviz.app.rows.selection_actions import SelectionActions
 from foldviz.data.cache_space import trim_cache
 from foldviz.errors import InputError
-from foldviz.figures.names import CHART_KINDS, KINDS
+from foldviz.figures.kinds import CHART_KINDS, FIGURES
 from foldviz.jobs.runners import Job
-from foldviz.scene.palette import DARK, LIGHT
-from foldviz.view import Bookmark, Camera, Twin
-
-if TYPE_CHECKING:
-    from foldviz.app.window import Window
+from foldviz.palette import DARK, LIGHT
+from foldviz.scene.opening import second_model_picture
+from foldviz.version import __version__
+from foldviz.view import Bookmark, Camera, SecondPicture
 
 _CONTROLS = """Turn: drag, or the arrow keys
 Zoom: wheel, or + and −
@@ -30,16 +28,22 @@ Every other shortcut stands beside its menu item."""
 
 
 class Menus:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: MainWindowParts) -> None:
         self._window, self._session = window, window.session
         self.actions: dict[str, QAction] = {}
         self.selection = SelectionActions(window.session, window, window.list_selection)
-        titles = ("&File", "&View", "&Selection", "&Bookmarks", "&Analyse", "&Lab", "&Help")
-        self.file, self.view, self.selected, self.bookmarks, self.analyse, self.lab, self.help = (
-            map(window.menuBar().addMenu, titles)
+        bar = window.menuBar()
+        self.file, self.view, self.selected = (
+            bar.addMenu("&File"),
+            bar.addMenu("&View"),
+            window.selection_menu,
         )
+        bar.addMenu(self.selected)
+        titles = ("&Bookmarks", "&Analyse", "&Lab", "&Help")
+        self.bookmarks, self.analyse, self.lab, self.help = map(bar.addMenu, titles)
+        self._fill()
 
-    def fill(self) -> None:
+    def _fill(self) -> None:
         window, session, files, chosen = (
             self._window,
             self._session,
@@ -124,7 +128,7 @@ class Menus:
         for kind in CHART_KINDS:
             add(
                 self.lab if kind in ("training", "zoo") else charts,
-                KINDS[kind],
+                FIGURES[kind].title,
                 partial(window.show_chart, kind),
             )
         add(self.lab, "&Train or sweep…", lambda: window.tabs.setCurrentWidget(window.lab))
@@ -164,13 +168,13 @@ class Menus:
         action.triggered.connect(guarded)
         return action
 
-    def _twin(self) -> Twin:
+    def _twin(self) -> SecondPicture:
         """The second model if there is one, or else a neighbouring layer."""
         layers, other = self._window.files.study().layers, self._session.other
         at = layers.index(self._session.view.layer)
         if other is not None:
-            return Twin(None if layers[at] in other.layers else other.layers[0])
-        return Twin(layers[at - 1] if at else layers[:2][-1])
+            return second_model_picture(layers[at], other)
+        return SecondPicture(layers[at - 1] if at else layers[:2][-1])
 
     def _toggle_lasso(self) -> None:
         for port in self._window.views.viewports:

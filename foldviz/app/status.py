@@ -3,10 +3,10 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from foldviz.app.session import Session
-from foldviz.app.widgets import button, holding, label, row
+from foldviz.app.controls.widgets import button, holding, label, row
+from foldviz.app.state.session import Session
+from foldviz.palette import shortened
 from foldviz.progress import Progress
-from foldviz.scene.palette import shortened
 
 _QUIET_MS = 150  # work that ends sooner is not worth a flicker
 

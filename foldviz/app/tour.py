@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from foldviz.app.banner import Banner
-from foldviz.app.preferences import preferences
-from foldviz.app.session import Session
-from foldviz.app.widgets import button
+from foldviz.app.controls.banner import Banner
+from foldviz.app.controls.widgets import button
+from foldviz.app.state.preferences import preferences
+from foldviz.app.state.session import Session
 from foldviz.audit.results import Audit, Cell
-from foldviz.audit.sentences import headline, shape_phrase
+from foldviz.audit.sentences import headline
 from foldviz.scene.opening import at_cell
 from foldviz.view import PROBES, Axes, View
 
@@ -25,7 +25,7 @@ def tour_steps(cell: Cell, view: View, runnable: bool) -> list[Step]:
         if cell.is_hidden
         else headline(cell)
     )
-    shape = shape_phrase(cell.shape) if cell.shape else "a plain direction"
+    shape = cell.shape.phrase if cell.shape else "a plain direction"
     steps: list[Step] = [
         (
             (
@@ -105,20 +105,11 @@ class Tour:
             if cell is None or cell.linear is None:
                 self.banner.say("The tour needs a model with labels. Open a bundled one.")
                 return
-            self._steps = tour_steps(cell, session.view, study.is_runnable)
+            self._steps = tour_steps(cell, session.view, study.description.is_runnable)
             self._go(0)
 
-        def cells() -> Audit:
-            return Audit(
-                tuple(
-                    cell
-                    for layer in study.layers
-                    for cell in study.cells(layer, tuple(study.features))
-                )
-            )
-
         self.banner.say("The tour starts when the audit is done…")
-        session.requests.ask("tour", cells, begin, session.complain)
+        session.requests.ask("tour", study.audit, begin, session.complain)
 
     def close(self) -> None:
         preferences().setValue("toured", True)

@@ -4,29 +4,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.audit.diagnosis import MLP_PROBE
+from foldviz.audit.probing import MLP_PROBE
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
 from foldviz.errors import InputError
-from foldviz.geometry.frames import project
-from foldviz.geometry.subspace import moment_spectrum
+from foldviz.geometry.moments import moment_spectrum
 from foldviz.geometry.whitened import whitened_sample
-from foldviz.probes.bootstrap import percentile_interval, resampled_scores
-from foldviz.probes.complexity import Complexity, decoding_complexity
+from foldviz.probes.complexity import TARGET_AUC, Complexity, decoding_complexity
 from foldviz.probes.controls import bag_of_words_scores, gated_aucs, shuffled_aucs
-from foldviz.probes.grid import LayerProbes
-from foldviz.probes.ladder import RUNGS, Climb, folds, held_out_scores
+from foldviz.probes.grid import Probes
+from foldviz.probes.ladder import RUNGS, LadderInputs, folds, held_out_scores
 from foldviz.probes.sample import Sample
-from foldviz.probes.scores import Estimate, auc, score
-from foldviz.probes.verdicts import AUC
 from foldviz.progress import report, tracked
+from foldviz.scoring.bootstrap import percentile_interval, resampled_scores
+from foldviz.scoring.metrics import AUC
+from foldviz.scoring.scores import Estimate, auc
+from foldviz.shapes.criteria import CRITERIA
 from foldviz.values import Array, value
 
 _SHOWN_EIGENVALUES = 12
 _WIDEST_SPECTRUM = 2048
 
 
-@value
+@value("Spectrum")
 class Spectrum:
     """Absent minus present covariance, and the classes along its top axis on held-out rows.
 
@@ -40,7 +40,7 @@ class Spectrum:
     counts: Array
 
 
-@value
+@value("Evidence")
 class Evidence:
     """Intervals come from 2,000 paired resamples. The ladder splits a numeric feature at its
     median. `gates` holds the linear AUC within each value of another label, the best first."""
@@ -62,14 +62,14 @@ class Evidence:
 
 
 def gather_evidence(
-    bench: Workbench, probes: LayerProbes, feature: int, diagnosis: Diagnosis
+    bench: Workbench, probes: Probes, feature: int, diagnosis: Diagnosis
 ) -> Evidence:
     own = _usable(bench, feature, diagnosis)
     sample, labelled = own.binary(), ~np.isnan(bench.sample.labels[feature])
     labels, groups = sample.y[sample.test], sample.groups[sample.test]
-    climb = Climb(sample)
+    inputs = LadderInputs(sample)
     rungs = {
-        rung: held_out_scores(climb, rung)
+        rung: held_out_scores(inputs, rung)
         for rung in tracked(list(RUNGS), "Climbing the probe ladder")
     }
     if diagnosis.cell.reader not in (None, MLP_PROBE):  # it may see what no blind probe does
@@ -84,19 +84,16 @@ def gather_evidence(
     for (name, scores), again in zip(scored.items(), resampled, strict=True):
         ladder[name] = percentile_interval(auc(scores, labels), again)
     words = ladder.pop("words")
-    pair, numeric = (
-        np.array([probes.linear[feature, labelled[bench.sample.test]], diagnosis.scores]),
-        own.numeric[0],
-    )
-    low, high = (score(scores, own.y[own.test], numeric) for scores in pair)
-    again = resampled_scores(pair, own.y[own.test], groups, numeric)
+    pair = np.array([probes.linear, diagnosis.scores])
+    low, high = (own.metric.score(scores, own.y[own.test]) for scores in pair)
+    again = resampled_scores(pair, own.y[own.test], groups, own.metric)
 
     report("Running the controls")
     others = bench.other_features(feature)
     names = [bench.rows.features[other].name for other in others]
     gated = np.nan_to_num(gated_aucs(sample, bench.sample.binary().labels[others][:, labelled]))
     order = [at for at in np.argsort(-gated[:, 0], kind="stable") if gated[at, 0]]
-    needed = max(0.85, (diagnosis.cell.linear_auc or 0.5) + AUC.gap)
+    needed = max(CRITERIA.shares_plane, (diagnosis.cell.linear_auc or 0.5) + AUC.gap)
     x, y = sample.x[sample.seen], sample.y[sample.seen]
     other_labels = bench.other_labels(feature)[labelled][sample.seen].T
     return Evidence(
@@ -128,25 +125,25 @@ def cross_validate(bench: Workbench, feature: int, diagnosis: Diagnosis) -> dict
         raise InputError("Five folds need at least five groups.")
     found = np.full((len(RUNGS), 5), np.nan)
     for at, fold in enumerate(tracked(folds(sample), "Cross-validating")):
-        climb = Climb(fold)
+        inputs = LadderInputs(fold)
         for row, rung in enumerate(RUNGS if len(np.unique(fold.y[fold.train])) > 1 else ()):
-            scores = held_out_scores(climb, rung)
+            scores = held_out_scores(inputs, rung)
             found[row, at] = np.nan if scores is None else auc(scores, fold.y[fold.test])
     return dict(zip(RUNGS, found, strict=True))
 
 
 def measure_complexity(
-    bench: Workbench, probes: LayerProbes, feature: int, diagnosis: Diagnosis
+    bench: Workbench, probes: Probes, feature: int, diagnosis: Diagnosis
 ) -> Complexity:
     """Within the feature's subspace where one is known: a probe's first layer can absorb the
     projection, and finding it by descent would measure the search, not the code."""
     sample = _usable(bench, feature, diagnosis).binary()
-    if diagnosis.subspace is not None and diagnosis.shape and diagnosis.shape.name != "unnamed":
-        return decoding_complexity(replace(sample, x=project(sample.x, diagnosis.subspace)))
+    if diagnosis.shape and diagnosis.shape.is_named:
+        return decoding_complexity(replace(sample, x=diagnosis.shape.read(sample.x)))
     white, rows = whitened_sample(bench.sample, bench.whitened, feature)
-    along = ((bench.sample.x - probes.centre) @ probes.directions[:, [feature]])[rows]
+    along = ((bench.sample.x - probes.centre) @ probes.direction[:, None])[rows]
     along /= along.std() + 1e-12
-    easy = (diagnosis.cell.linear_auc or 0) >= 0.9
+    easy = (diagnosis.cell.linear_auc or 0) >= TARGET_AUC
     return decoding_complexity(
         replace(white, x=along if easy else np.hstack([along, white.x[:, :64]]))
     )

@@ -4,23 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.audit.diagnosis import layer_subspace, scaled
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
 from foldviz.geometry.frames import Frame, completed, principal_frame, project
-from foldviz.geometry.link import fit_link
 from foldviz.geometry.linking import FEWEST_POINTS, Linking, linking_number, measure_link
-from foldviz.geometry.naming import leading
-from foldviz.geometry.readout import neighbour_readout
-from foldviz.geometry.subspace import bounded, flat_subspaces, moment_spectrum
+from foldviz.geometry.moments import bounded, moment_spectrum
 from foldviz.geometry.whitened import whitened_sample
-from foldviz.probes.scores import Estimate
 from foldviz.progress import tracked
+from foldviz.scoring.scores import Estimate
+from foldviz.shapes.link import Link, first_link
+from foldviz.shapes.proposals import leading
+from foldviz.shapes.subspaces import flat_subspaces
+from foldviz.shapes.unnamed import fit_neighbours
 from foldviz.values import Array, value
 
 
-@value
-class Link:
+@value("Link")
+class LinkReport:
     """A fact about the three axes of `frame`; `linear` is the whole layer's AUC, for comparison.
 
     The controls are the same loops pulled apart, and the same points with shuffled labels.
@@ -42,30 +42,30 @@ class Link:
         return self.linking.reason
 
 
-def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> Link:
+def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> LinkReport:
     sample, linear = bench.sample.only(feature).binary(), diagnosis.cell.linear
     names = bench.rows.features[feature].class_names
     if linear is None or bench.whitened.dimensions < 2:
-        return Link(Linking(None, diagnosis.cell.note or "The layer has only one live direction."))
+        return LinkReport(
+            Linking(None, diagnosis.cell.note or "The layer has only one live direction.")
+        )
     if min(np.sum(sample.y[sample.train] == side) for side in (0, 1)) < FEWEST_POINTS:
-        return Link(Linking(None, f"Each class needs at least {FEWEST_POINTS} training rows."))
-    linking, space = diagnosis.linking, diagnosis.subspace
-    if linking is None or space is None:
+        return LinkReport(
+            Linking(None, f"Each class needs at least {FEWEST_POINTS} training rows.")
+        )
+    shape = diagnosis.shape
+    if not isinstance(shape, Link):
         white, _ = whitened_sample(bench.sample, bench.whitened, feature)
-        fits = []
-        for axes in tracked(_candidates(bench, feature), "Looking for two loops"):
-            fits.append(fit_link(white, axes, names))
-            if fits[-1].objection is None:
-                break
-        fit = fits[-1] if fits[-1].objection is None else fits[0]
-        space, scale = layer_subspace(bench, fit)
-        assert fit.linking is not None
-        linking = scaled(fit.linking, 1 / scale)
+        subspaces = tracked(_candidates(bench, feature), "Looking for two loops")
+        fits = first_link(white, subspaces, names)
+        shape = bench.placed(fits[-1] if fits[-1].objection is None else fits[0])
+    assert isinstance(shape, Link)
+    linking, space = shape.linking, shape.subspace
     frame = Frame(
         space.centre, space.read, tuple(f"link axis {at + 1}" for at in range(space.size))
     )
     if linking.number is None:
-        return Link(linking, completed(bench.training, frame), linear=linear)
+        return LinkReport(linking, completed(bench.training, frame), linear=linear)
     points, labels, rows = project(sample.x[sample.test], frame), sample.y[sample.test], "held-out"
     unseen = measure_link(points, labels, names)
     if unseen.number is None:  # too few rows to trace the loops afresh
@@ -77,13 +77,15 @@ def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> Link:
     elif unseen.number == linking.number:
         linking = unseen
     else:
-        return Link(
+        return LinkReport(
             replace(unseen, number=None, reason="Training and held-out rows disagree."), frame
         )
     first, second = (loop.vertices for loop in linking.loops)
     away = second + 2 * np.ptp(np.vstack([first, second]), axis=0)
     shuffled = measure_link(points, np.random.default_rng(0).permutation(labels), names)
-    return Link(linking, frame, rows, linear, abs(round(linking_number(first, away))), shuffled)
+    return LinkReport(
+        linking, frame, rows, linear, abs(round(linking_number(first, away))), shuffled
+    )
 
 
 def _candidates(bench: Workbench, feature: int) -> list[Array]:
@@ -98,7 +100,7 @@ def _candidates(bench: Workbench, feature: int) -> list[Array]:
     subspaces = flat_subspaces(white, flat) + [
         stack[:, :size] for stack in stacks for size in (2, 3)
     ]
-    found = [neighbour_readout(white, axes) for axes in subspaces if axes.shape[1] > 1]
+    found = [fit_neighbours(white, axes) for axes in subspaces if axes.shape[1] > 1]
     return [
         *leading(found, 3, 4),
         (principal / widest.std()).astype(np.float32),

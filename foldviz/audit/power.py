@@ -4,31 +4,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.audit.diagnosis import diagnose
+from foldviz.audit.cells import derive_cell
+from foldviz.audit.probing import probe_features
+from foldviz.audit.searching import search_cell
 from foldviz.audit.workbench import Workbench
 from foldviz.errors import InputError
-from foldviz.geometry.planted import PLANTED, planted_shape
-from foldviz.probes.grid import probe_layer
 from foldviz.progress import tracked
+from foldviz.shapes.sought import SHAPES
+
+_NOISE = 0.1
 
 
-def measure_power(bench: Workbench, feature: int, deep: bool) -> dict[str, bool]:
-    """Each shape takes over a few random directions of the whitened layer, under shuffled
-    labels."""
+def measure_power(bench: Workbench, feature: int, deep: bool, cells: int) -> dict[str, bool]:
+    """Each shape takes over a few random directions of the
+    whitened layer, under shuffled labels."""
     if not bench.whitened.dimensions:
         raise InputError("The layer is constant, so nothing can be hiding in it.")
     own = replace(bench.sample, x=bench.whitened.z).only(feature).binary()
     rows = replace(bench.rows, features=(bench.rows.features[feature],))
-    chance = np.random.default_rng(0)
-    found = {}
-    for name in tracked(PLANTED, "Planting shapes"):
-        labels = chance.permutation(own.y)
-        points = planted_shape(name, labels, chance)
-        points += 0.1 * chance.standard_normal(points.shape)
+    rng, found = np.random.default_rng(0), {}
+    for shape in tracked(SHAPES, "Planting shapes"):
+        labels = rng.permutation(own.y)
+        if (points := shape.planted(labels, rng)) is None:
+            continue
+        points += _NOISE * rng.standard_normal(points.shape)
         x = np.pad(own.x, ((0, 0), (0, max(0, points.shape[1] - own.x.shape[1]))))
-        axes = np.linalg.qr(chance.standard_normal((x.shape[1], points.shape[1])))[0]
+        axes = np.linalg.qr(rng.standard_normal((x.shape[1], points.shape[1])))[0]
         x = x + (points / points.std(0) - x @ axes) @ axes.T
         sample = replace(own, x=x.astype(np.float32), labels=labels[None])
-        planted = Workbench(bench.site, rows, sample, bench.cells)
-        found[name] = diagnose(planted, probe_layer(sample), 0, None, deep).cell.is_hidden
+        (probed,) = probe_features(sample)
+        if probed.contrast is None:
+            raise InputError(probed.shortage)
+        search = search_cell(Workbench(bench.point, rows, sample), probed, 0, None, deep)
+        found[shape.name] = derive_cell("", rows.features[0], probed, search, cells).is_hidden
     return found

@@ -1,39 +1,26 @@
-"""What an audit returns."""
+"""What an audit returns. None of it is stored: it is derived from the measurements."""
 
+from dataclasses import dataclass
 from typing import Any
 
+from foldviz.audit.searching import Candidate
+from foldviz.audit.verdicts import HIDDEN, PARTLY_HIDDEN
 from foldviz.errors import unknown
 from foldviz.geometry.frames import Subspace
-from foldviz.geometry.linking import Linking
-from foldviz.probes.scores import Estimate
-from foldviz.probes.verdicts import HIDDEN, PARTLY_HIDDEN
-from foldviz.values import Array, plain, value
+from foldviz.scoring.metrics import R_SQUARED
+from foldviz.scoring.scores import Estimate
+from foldviz.shapes.shape import Relations, Shape
+from foldviz.values import Array, named_fields, plain
 
 
-@value
-class Shape:
-    name: str
-    harmonic: int | None = None
-    linking_number: int | None = None
-
-    def __str__(self) -> str:
-        if self.harmonic and self.name == "ring":
-            return f"ring, harmonic {self.harmonic}"
-        return (
-            self.name
-            if self.linking_number is None
-            else f"link, linking number {self.linking_number}"
-        )
-
-
-@value
+@dataclass(frozen=True)
 class Cell:
-    """One feature at one layer. The estimates are held-out AUCs, or R² if it is `numeric`."""
+    """One feature at one layer. The estimates are held-out scores by its `metric`."""
 
     layer: str
     feature: str
     verdict: str
-    numeric: bool
+    metric: str
     held_out_rows: int
     rank: int
     linear: Estimate | None = None
@@ -48,8 +35,8 @@ class Cell:
         return self.verdict in (HIDDEN, PARTLY_HIDDEN)
 
     @property
-    def metric(self) -> str:
-        return "R²" if self.numeric else "AUC"
+    def numeric(self) -> bool:
+        return self.metric == R_SQUARED.name
 
     @property
     def linear_auc(self) -> float | None:
@@ -63,10 +50,10 @@ class Cell:
         both = {"linear": self.linear, "nonlinear": self.nonlinear}
         r2 = {f"{name}_r2": found and found.value for name, found in both.items() if self.numeric}
         aucs = {"linear_auc": self.linear_auc, "nonlinear_auc": self.nonlinear_auc}
-        return plain(plain(self) | aucs | r2)
+        return plain(named_fields(self) | {"numeric": self.numeric} | aucs | r2)
 
 
-@value
+@dataclass(frozen=True)
 class Audit:
     cells: tuple[Cell, ...]
     notes: tuple[str, ...] = ()
@@ -99,34 +86,17 @@ class Audit:
         return {"cells": [cell.to_json() for cell in self.cells], "notes": list(self.notes)}
 
 
-@value
-class Candidate:
-    """A shape that was tried, its own read-out's held-out AUC, and what ruled it out."""
-
-    name: str
-    auc: float
-    ruled_out_by: str | None
-
-
-@value
+@dataclass(frozen=True)
 class Diagnosis:
-    """A cell with what was found behind it.
-
-    `scores` are the non-linear read-out's on held-out rows. `harmonics` holds each feature's
-    AUC at harmonics 1 to 12 in a ring's plane. `side` is the label that gives a fold's sign.
-    """
+    """A cell with what was found behind it. `scores` are the non-linear read-out's on held-out
+    rows, and `search` says what guided the search for its subspace."""
 
     cell: Cell
     scores: Array | None = None
-    subspace: Subspace | None = None
     search: str | None = None
     can_go_deeper: bool = False
     candidates: tuple[Candidate, ...] = ()
-    linking: Linking | None = None
-    outliers: Array | None = None
-    harmonics: dict[str, Array] | None = None
-    shares_plane_with: dict[str, int] | None = None
-    side: tuple[str, float] | None = None
+    relations: Relations = Relations()
 
     @property
     def shape(self) -> Shape | None:
@@ -137,6 +107,17 @@ class Diagnosis:
         return self.cell.verdict
 
     @property
-    def is_slanted_fold(self) -> bool:
-        """Whether its walls meet in a V, which takes a second axis to read."""
-        return self.shape == Shape("fold") and self.subspace is not None and self.subspace.size > 1
+    def subspace(self) -> Subspace | None:
+        return self.shape.space if self.shape else None
+
+    @property
+    def side(self) -> tuple[str, float] | None:
+        return self.relations.side
+
+    @property
+    def harmonics(self) -> dict[str, Array] | None:
+        return self.relations.harmonics
+
+    @property
+    def shares_plane_with(self) -> dict[str, int] | None:
+        return self.relations.shares_plane_with

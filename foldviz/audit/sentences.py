@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from foldviz.audit import verdicts
 from foldviz.audit.evidence import Evidence
-from foldviz.audit.links import Link
-from foldviz.audit.results import Audit, Cell, Diagnosis, Shape
+from foldviz.audit.links import LinkReport
+from foldviz.audit.results import Audit, Cell, Diagnosis
 from foldviz.geometry.cycle import ClassRing
 from foldviz.geometry.linking import Linking
 from foldviz.patching.circuit import Circuit
-from foldviz.patching.sweep import Sweep
+from foldviz.patching.sweep import TauSweep
 from foldviz.patching.use import CONFOUNDED, DECODABLE, OTHERWISE, UNREACHED, USED, Use
-from foldviz.probes import verdicts
 from foldviz.probes.complexity import Complexity
 
 _WITHOUT_FIGURES = {
@@ -27,24 +27,9 @@ def listed(names: Iterable[object]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-def shape_phrase(shape: Shape) -> str:
-    if shape.name == "link":
-        return (
-            f"two linked loops (linking number {shape.linking_number})"
-            if shape.linking_number
-            else "two unlinked loops"
-        )
-    return {
-        "ring": f"a ring at harmonic {shape.harmonic}",
-        "xor": "an XOR",
-        "masked": "linear, but masked by outliers",
-        "unnamed": "a shape that foldviz cannot name",
-    }.get(shape.name, f"a {shape.name}")
-
-
 def headline(cell: Cell) -> str:
     if cell.shape:
-        return f"{cell.feature} is {cell.verdict} at {cell.layer}: {shape_phrase(cell.shape)}."
+        return f"{cell.feature} is {cell.verdict} at {cell.layer}: {cell.shape.phrase}."
     if cell.verdict == verdicts.TOO_FEW_ROWS:
         return f"{cell.feature} has too few rows for a verdict."
     words = {verdicts.WEAK: "only weakly readable"}
@@ -72,14 +57,11 @@ def finding(diagnosis: Diagnosis) -> list[str]:
         said.append("Shapes, patches and the probe ladder split it at its median.")
     if diagnosis.can_go_deeper:
         said.append("The layer is too wide for the default search for rings and links.")
-    if diagnosis.is_slanted_fold:
-        said.append("Its walls meet in a V, so it takes a second axis besides the magnitude.")
+    said += cell.shape.remarks() if cell.shape else []
     if diagnosis.side:
         said.append(f"The side of the fold is {diagnosis.side[0]} (AUC {diagnosis.side[1]:.2f}).")
     for name, harmonic in (diagnosis.shares_plane_with or {}).items():
         said.append(f"It shares its plane with {name}, at harmonic {harmonic}.")
-    if diagnosis.outliers is not None and len(diagnosis.outliers):
-        said.append(f"{len(diagnosis.outliers):,} rows lie far out and blind the ordinary probe.")
     return said + ([cell.note] if cell.note else [])
 
 
@@ -128,7 +110,7 @@ def use_sentence(use: Use) -> str:
     return _WITHOUT_FIGURES.get(use.verdict, f"Whether the model uses it is unclear: {measured}.")
 
 
-def sweep_sentence(sweep: Sweep) -> str:
+def sweep_sentence(sweep: TauSweep) -> str:
     name, (low, high) = sweep.followed.name, sweep.data_range
     inside = (sweep.tau >= low) & (sweep.tau <= high)
     said = [
@@ -162,7 +144,7 @@ def linking_sentence(linking: Linking) -> str:
     )
 
 
-def link_sentence(link: Link) -> str:
+def link_sentence(link: LinkReport) -> str:
     said = linking_sentence(link.linking)
     if link.shuffled is not None:
         shuffled = "none" if link.shuffled.number is None else link.shuffled.number

@@ -1,26 +1,26 @@
 """One layer, loaded and prepared once for every question asked of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from foldviz.data.rows import Rows
+from foldviz.geometry.frames import make_subspace
 from foldviz.geometry.whitened import Whitened, whiten
-from foldviz.networks.outputs import Followed
-from foldviz.patching.site import Site, thinned
+from foldviz.networks.outputs import TargetLogit
+from foldviz.patching.point import PatchPoint, thinned
 from foldviz.probes.sample import Sample
+from foldviz.shapes.fits import Fit
+from foldviz.shapes.shape import Shape
 from foldviz.values import Array
 
 
 @dataclass(frozen=True)
 class Workbench:
-    """`cells` counts those of the whole audit, which every test of significance allows for."""
-
-    site: Site
+    point: PatchPoint
     rows: Rows
     sample: Sample
-    cells: int
 
     @cached_property
     def whitened(self) -> Whitened:
@@ -29,6 +29,16 @@ class Workbench:
     @property
     def training(self) -> Array:
         return self.sample.x[self.sample.train]
+
+    def labels_of(self, feature: int) -> Sample:
+        """One feature's sample with no units, which costs no copy of the layer."""
+        return replace(self.sample, x=self.sample.x[:, :0]).only(feature)
+
+    def placed(self, fit: Fit) -> Shape:
+        """A fit's shape with its axes in the layer's own units, scaled to about unit spread."""
+        scale = float(np.sqrt((self.whitened.z[self.sample.train] @ fit.axes).var(0).mean()))
+        read = self.whitened.matrix @ fit.axes / scale
+        return fit.shape.placed(make_subspace(self.training, read, fit.centre / scale), scale)
 
     def other_features(self, feature: int) -> list[int]:
         """Those from other columns: the classes of one column are no independent evidence."""
@@ -39,12 +49,12 @@ class Workbench:
         """(rows, other features), with a missing label counted as halfway."""
         return np.nan_to_num(self.sample.labels[self.other_features(feature)].T, nan=0.5)
 
-    def output_scores(self, followed: Followed, ids: Array) -> Array:
-        return followed.score(self.site.network.outputs()[ids])
+    def output_scores(self, followed: TargetLogit, ids: Array) -> Array:
+        return followed.score(self.point.network.outputs()[ids])
 
-    def whitened_gradients(self, followed: Followed) -> Array:
-        rows = thinned(self.sample.ids[self.sample.train], 4 * self.site.effort.rows)
+    def whitened_gradients(self, followed: TargetLogit) -> Array:
+        rows = thinned(self.sample.ids[self.sample.train], 4 * self.point.effort.rows)
         weights = np.tile(followed.weights, (len(rows), 1))
-        gradients = self.site.network.gradients(self.site.layer, rows, weights)
+        gradients = self.point.network.gradients(self.point.layer, rows, weights)
         z = self.whitened.z[self.sample.train]
         return gradients @ ((self.training - self.whitened.mean).T @ z / len(z))

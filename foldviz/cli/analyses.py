@@ -10,6 +10,7 @@ from foldviz.cli.output import Answer, table
 from foldviz.errors import InputError
 from foldviz.patching.edits import POINT
 from foldviz.progress import tracked
+from foldviz.questions.views import patched_outputs
 from foldviz.sources import open_source
 from foldviz.study import Study
 from foldviz.view import HELD_OUT, SELECTED, TYPED, Patch, View
@@ -35,7 +36,7 @@ def patch(arguments: Namespace) -> Answer:
             output=output,
             deep=True,
         )
-        patched = study.patched(view)
+        patched = patched_outputs(study, view)
         means = {
             name: part.mean(0).tolist()
             for name, part in (("before", patched.before), ("after", patched.after))

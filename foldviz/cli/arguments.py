@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from foldviz.cli.options import Parser, add_options, add_source, listing
-from foldviz.figures.names import ANIMATED, KINDS
+from foldviz.figures.kinds import ANIMATED, FIGURES
 from foldviz.figures.page import PRESETS, Page
 from foldviz.options import DATA_OPTIONS
 
@@ -106,7 +106,7 @@ def _figure(parser: Parser) -> None:
     _filters(parser)
     moving = {name: f" (GIF or MP4: {motion})" for name, motion in ANIMATED.items()}
     parser.epilog = "kinds:\n" + "\n".join(
-        f"  {name:11} {title}{moving.get(name, '')}" for name, title in KINDS.items()
+        f"  {name:11} {kind.title}{moving.get(name, '')}" for name, kind in FIGURES.items()
     )
     parser.add_argument("--kind", default="view", help="see below")
     parser.add_argument(

@@ -5,10 +5,10 @@ from typing import Any
 
 from foldviz.audit import sentences
 from foldviz.audit.results import Audit, Cell
+from foldviz.audit.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN, VERDICTS
 from foldviz.cli.analyses import opened
 from foldviz.cli.output import Answer, table
 from foldviz.errors import InputError, unknown
-from foldviz.probes.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN, VERDICTS
 from foldviz.study import Study
 
 
@@ -71,7 +71,7 @@ def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str]
     lines, content = [sentences.headline(cell), *sentences.finding(diagnosis)], dict[str, Any]()
     if cell.linear is None or not cell.rank:
         return lines, content
-    if study.is_runnable:
+    if study.description.is_runnable:
         content["use"] = study.use(*place, arguments.output and tuple(arguments.output))
         lines.append(sentences.use_sentence(content["use"]))
     evidence, complexity = study.evidence(*place), study.complexity(*place)
@@ -97,8 +97,8 @@ def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str]
         )[1:]
     if (
         cell.shape
-        and cell.shape.name == "fold"
-        and study.is_runnable
+        and "relu" in cell.shape.figures
+        and study.description.is_runnable
         and (circuit := study.circuit(*place))
     ):
         content["circuit"] = circuit

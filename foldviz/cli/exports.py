@@ -10,19 +10,32 @@ from foldviz.cli.output import Answer, table
 from foldviz.data.cache_space import cap_bytes, folder_size, trim_cache
 from foldviz.errors import InputError, reading, unknown
 from foldviz.figures.export import check_format, export_chart, export_figure
+from foldviz.figures.kinds import FIGURES
 from foldviz.figures.lab_charts import sweep_chart
-from foldviz.figures.names import KINDS
 from foldviz.figures.page import Page
 from foldviz.figures.tables import export_rows, row_table
 from foldviz.inputs import sparing_inputs
 from foldviz.lab.sweeps import SWEEPS, read_sweep
 from foldviz.locations import cache_folder
+from foldviz.questions.axes import frame_at
+from foldviz.questions.cells import locate
 from foldviz.scene.opening import first_view, view_from_text, view_of
 from foldviz.scene.selecting import filtered_rows
 from foldviz.sources import note_source, open_source
 from foldviz.storage.saved import save_study
 from foldviz.study import Study
-from foldviz.view import COLOUR_KINDS, TSNE, UNITS, Axes, Camera, Colour, Filter, Patch, Twin, View
+from foldviz.view import (
+    COLOUR_KINDS,
+    TSNE,
+    UNITS,
+    Axes,
+    Camera,
+    Colour,
+    Filter,
+    Patch,
+    SecondPicture,
+    View,
+)
 
 _MOST_LISTED = 50
 
@@ -32,8 +45,8 @@ def _written(path: Path, warning: str | None = None) -> Answer:
 
 
 def figure(arguments: Namespace) -> Answer:
-    if arguments.kind not in KINDS:
-        raise unknown("kind of figure", arguments.kind, KINDS)
+    if arguments.kind not in FIGURES:
+        raise unknown("kind of figure", arguments.kind, FIGURES)
     check_format(arguments.out)
     page = Page(
         arguments.preset, arguments.size, arguments.dpi, arguments.transparent, arguments.caption
@@ -85,7 +98,7 @@ def _view(study: Study, arguments: Namespace) -> View:
         "camera": arguments.camera and Camera(*arguments.camera),
         "text": arguments.sentence,
         "output": arguments.output and tuple(arguments.output),
-        "twin": Twin(arguments.beside)
+        "twin": SecondPicture(arguments.beside)
         if arguments.beside or (arguments.against and view.twin is None)
         else None,
         "filter": None if _filter(arguments) == Filter() else _filter(arguments),
@@ -150,8 +163,9 @@ def save(arguments: Namespace) -> Answer:
     with sparing_inputs(arguments.out, resaving=True):
         study = opened(arguments)
     for cell in study.audit().hidden:
-        study.frame(cell.layer, cell.feature, deep=False)
-        if study.is_runnable:
+        study.diagnose(cell.layer, cell.feature, deep=False)
+        frame_at(study, locate(study, cell.layer, cell.feature))
+        if study.description.is_runnable:
             study.patch(cell.layer, cell.feature, deep=False)
             study.use(cell.layer, cell.feature, deep=False)
     save_study(study, arguments.out)

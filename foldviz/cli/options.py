@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from foldviz.errors import InputError
 from foldviz.locations import bundled_models
-from foldviz.options import DATA_OPTIONS, Options
+from foldviz.options import DATA_OPTIONS, REPEATED, Options
 
 
 class Parser(ArgumentParser):
@@ -53,7 +53,7 @@ def second_options(arguments: Namespace) -> Options:
     )
     parser = Parser("foldviz compare")
     add_source(parser)
-    shared = (*DATA_OPTIONS[:5], "numeric", "seed", "device")
+    shared = (*DATA_OPTIONS[:5], "numeric", "cyclic", "pair", "seed", "device")
     return options_from(
         parser.parse_args(words, Namespace(**{name: getattr(arguments, name) for name in shared}))
     )
@@ -69,7 +69,7 @@ def add_options(parser: Parser, only: tuple[str, ...] | None = None) -> None:
         "features": {"type": listing(str)},
         "numeric": {"type": listing(str)},
         "seed": {"type": int},
-        "pin": {"action": "append"},
+        **{name: {"action": "append"} for name in REPEATED},
     }
     for option in fields(Options)[1:]:
         if only is None or option.name in only:

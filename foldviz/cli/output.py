@@ -9,8 +9,8 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
+from foldviz.palette import shortened
 from foldviz.progress import Progress, listening
-from foldviz.scene.palette import shortened
 from foldviz.values import plain
 
 

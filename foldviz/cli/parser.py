@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from foldviz import __version__
 from foldviz.cli.arguments import ARGUMENTS
 from foldviz.cli.options import Parser, add_source
+from foldviz.version import __version__
 
 # Each command's module and summary.
 COMMANDS = {

@@ -13,7 +13,8 @@ import numpy as np
 
 from foldviz.errors import InputError
 from foldviz.locations import replacing
-from foldviz.values import Array, decode, digest, encode
+from foldviz.values import Array, Builder, build_value, decode, digest, encode
+from foldviz.version import __version__
 
 MANIFEST = "manifest.json"
 _LIBRARIES = ("numpy", "scipy", "sklearn", "torch", "transformers", "sentence_transformers", "peft")
@@ -39,9 +40,9 @@ def write_value(
             store(array, name)
 
 
-def read_value(path: Path) -> Any:
+def read_value(path: Path, build: Builder = build_value) -> Any:
     with np.load(path, allow_pickle=False) as archive:
-        return decode(json.loads(archive[MANIFEST])["value"], archive.__getitem__)
+        return decode(json.loads(archive[MANIFEST])["value"], archive.__getitem__, build)
 
 
 def recalled(path: Path, otherwise: Any = None) -> Any:
@@ -64,8 +65,6 @@ def kept(path: Path, item: Any) -> Any:
 @cache
 def code_version() -> str:
     """Values in the cache last only as long as the code and the libraries that made them."""
-    from foldviz import __version__
-
     files = sorted(Path(__file__).parents[1].rglob("*.py"))
     # A library's own file changes with each install, and is far quicker to find than its version.
     specs = filter(None, map(find_spec, _LIBRARIES))

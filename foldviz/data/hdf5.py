@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from foldviz.data.noted import left_out
-from foldviz.errors import InputError
+from foldviz.errors import InputError, needing
 from foldviz.values import Array
 
 
@@ -28,14 +28,16 @@ def load_dataset(path: Path, name: str) -> Array:
 
 
 def _opened(path: Path) -> Any:
-    import h5py
+    with needing("h5py", "HDF5"):
+        import h5py
 
     return h5py.File(path, "r")
 
 
 def _members(path: Path, group: Any, prefix: str, seen: set[Any]) -> Iterator[tuple[str, bool]]:
     """Each array's name, and whether its data is in this file."""
-    import h5py
+    with needing("h5py", "HDF5"):
+        import h5py
 
     if "pandas_type" in group.attrs:
         raise InputError(f"{path} is in pandas' own format. Save it with to_parquet instead.")

@@ -2,52 +2,41 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import field, replace
 
 import numpy as np
 
-from foldviz.data.labels import Feature, classes_of, features_of, is_id, without_strays
+from foldviz.data.duplicates import Duplicates
+from foldviz.data.labels import classes_of, without_strays
 from foldviz.data.limits import MAX_TEXT_LENGTH, check_text
+from foldviz.data.meanings import cyclic_variable, numeric_variable, variable_of
 from foldviz.data.noted import left_out, notes_of
-from foldviz.data.splits import PART_NAMES, Split, given_parts, make_split
-from foldviz.data.tables import Table, is_export
-from foldviz.data.twins import Twins
+from foldviz.data.roles import Roles, find_column, infer_roles, probed_features
+from foldviz.data.splits import Split, given_parts, make_split, probed_parts
+from foldviz.data.tables import Table
 from foldviz.errors import InputError, unknown
 from foldviz.values import Array, digest, value
+from foldviz.variables.binary import Binary
+from foldviz.variables.numeric import Pair
+from foldviz.variables.variable import Feature, Variable
 
-NONE = "none"
-_TEXT_NAMES = ("text", "sentence", "statement", "prompt", "content", "review", "input")
-_SPLIT_NAMES = ("split", "part", "partition", "subset", "set")
 _FEWEST_DISTINCT_ROWS = 20
 
 
-@dataclass(frozen=True)
-class Roles:
-    """What each column is for. `None` means infer it; `"none"` that there is no such column."""
-
-    text: str | None = None
-    features: tuple[str, ...] | None = None
-    group: str | None = None
-    split: str | None = None
-    numeric: tuple[str, ...] = ()
-
-    @property
-    def columns(self) -> set[str]:
-        """Those that were given a role by name."""
-        chosen = (self.text, self.group, self.split, *(self.features or ()), *self.numeric)
-        return set(filter(None, chosen))
-
-
-@value
+@value("Rows")
 class Rows:
-    """A row's id is its position, which never changes."""
+    """A row's id is its position, which never changes. `probed` holds the training, validation
+    and held-out rows that probes use. `periods` and `pairs` are the roles that were given."""
 
     columns: Table
     text_column: str | None
     features: tuple[Feature, ...]
     split: Split
+    probed: tuple[Array, Array, Array]
     notes: tuple[str, ...] = ()
     seed: int = 0
+    periods: dict[str, float | None] = field(default_factory=dict)
+    pairs: tuple[tuple[str, ...], ...] = ()
 
     def __len__(self) -> int:
         return len(self.split.groups)
@@ -68,8 +57,27 @@ class Rows:
                 return feature
         raise unknown("feature", name, [feature.name for feature in self.features])
 
+    def index(self, feature: str) -> int:
+        return [one.name for one in self.features].index(self.feature(feature).name)
+
     def column(self, name: str) -> Array:
         return self.columns[find_column(self.columns, name)]
+
+    def variable(self, name: str) -> Variable:
+        """Any column, whether or not it is probed, or a pair by its two names and a comma."""
+        if name not in self.columns and len(parts := name.split(",")) == 2:
+            columns = (find_column(self.columns, part) for part in parts)
+            return Pair.of(
+                *(numeric_variable(one, classes_of(self.columns[one])) for one in columns)
+            )
+        name = find_column(self.columns, name)
+        for feature in self.features:
+            if feature.name == name:
+                return feature
+        classes = without_strays(self.columns[name])[0]
+        if name in self.periods:
+            return cyclic_variable(name, classes, self.periods[name])
+        return variable_of(name, classes)
 
     def checked(self, rows: Sequence[int] | Array) -> Array:
         ids = np.asarray(rows)
@@ -80,9 +88,17 @@ class Rows:
             raise InputError(f"Choose at least one row, numbered from 0 to {len(self) - 1}.")
         return ids
 
+    def sampling_note(self) -> list[str]:
+        used, split = sum(map(len, self.probed)), self.split
+        said = (
+            f"Probes use a stratified sample of {used:,} rows, {len(self.probed[2]):,} of them "
+            "held out."
+        )
+        return [said] if used < len(split.train) + len(split.validation) + len(split.test) else []
+
     def fingerprint(self) -> str:
         split = self.split
-        labels = [part for f in self.features for part in (f.name, f.values)]
+        labels = [part for f in self.features for part in (f.name, f.targets)]
         return digest(self.texts, *labels, split.train, split.validation, split.test, split.groups)
 
     def with_feature(self, name: str, members: Sequence[int]) -> "Rows":
@@ -93,68 +109,21 @@ class Rows:
         return replace(
             self,
             columns=self.columns | {name: values.astype(np.float64)},
-            features=(*self.features, Feature(name, name, values)),
+            features=(*self.features, Binary(name, values, name)),
         )
 
 
-def find_column(table: Table, name: str) -> str:
-    if name in table:
-        return name
-    for column in table:
-        if column.casefold() == name.strip().casefold():
-            return column
-    raise unknown("column", name, table)
-
-
-def infer_roles(table: Table, roles: Roles) -> Roles:
-    """`roles` with the text, group and split columns settled; `None` now means there is none."""
-    cells = {name: column for name, column in table.items() if column.dtype == object}
-
-    probed = {name.strip().casefold() for name in (*(roles.features or ()), *roles.numeric)}
-
-    def settle(choice: str | None, inferred: list[str]) -> str | None:
-        if choice is None:
-            return next((name for name in inferred if name.casefold() not in probed), None)
-        return None if choice == NONE else find_column(table, choice)
-
-    def length(name: str) -> float:
-        return float(np.mean([len(cell) for cell in cells[name][:1000]]))
-
-    named = [name for wanted in _TEXT_NAMES for name in cells if name.casefold() == wanted]
-    wordy = [
-        name
-        for name, column in cells.items()
-        if not is_id(name)
-        and len(set(column[:1000])) > max(3, min(20, len(column) / 2), len(column[:1000]) / 5)
-        and (length(name) > 15 or len(set(column[:1000])) > len(column[:1000]) / 2)
-        and classes_of(column[:1000]).numbers is None
-    ]
-    splits = [
-        name
-        for name, column in cells.items()
-        if name.casefold() in _SPLIT_NAMES
-        and {cell.strip().casefold() for cell in set(column)} <= {*PART_NAMES, ""}
-    ]
-    return Roles(
-        settle(roles.text, named + sorted(wordy, key=length, reverse=True)),
-        roles.features,
-        settle(roles.group, []),
-        settle(roles.split, splits),
-        tuple(find_column(table, name) for name in roles.numeric),
-    )
-
-
 def make_rows(
-    table: Table, count: int, roles: Roles, seed: int = 0, twins: Twins | None = None
+    table: Table, count: int, roles: Roles, seed: int = 0, duplicates: Duplicates | None = None
 ) -> Rows:
     vectors = [name for name, column in table.items() if column.ndim > 1]
     on_reading = [*notes_of(table), *left_out(vectors, "vectors that this source does not take")]
     table = {name: column for name, column in table.items() if column.ndim == 1}
     roles = infer_roles(table, roles)
-    features, notes = _features(table, roles)
+    features, notes = probed_features(table, roles)
     identities = []
-    if twins is not None:
-        identities.append(_without_commonplaces(twins.numbers(_label_patterns(features))))
+    if duplicates is not None:
+        identities.append(_without_common_vectors(duplicates.numbers(_label_patterns(features))))
     if roles.text is not None:
         table[roles.text] = _checked_texts(table[roles.text])
         normal = [" ".join(text.split()).casefold() for text in table[roles.text]]
@@ -172,23 +141,23 @@ def make_rows(
         identities.insert(0, np.where(codes < 0, codes.max() + 1 + np.arange(count), codes))
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
     split = make_split(features, _joined(identities, count), given, seed)
-    return Rows(
-        table, roles.text, tuple(features), split, (*on_reading, *split.notes, *notes), seed
-    )
+    probed, notes = probed_parts(split, features), [*on_reading, *split.notes, *notes]
+    kinds = dict(roles.periods), roles.pairs
+    return Rows(table, roles.text, tuple(features), split, probed, tuple(notes), seed, *kinds)
 
 
 def _label_patterns(features: list[Feature]) -> int:
     """How many combinations of labels occur."""
     weights = np.random.default_rng(0).random(len(features))
-    weighted = (weight * (one.values == 1) for weight, one in zip(weights, features, strict=True))
+    weighted = (weight * (one.targets == 1) for weight, one in zip(weights, features, strict=True))
     return len(np.unique(sum(weighted)))
 
 
-def _without_commonplaces(twins: Array) -> Array:
+def _without_common_vectors(duplicates: Array) -> Array:
     """A vector that very many rows share, such as all zeros in a sparse layer, is no duplicate."""
-    _, members, sizes = np.unique(twins, return_inverse=True, return_counts=True)
-    common = sizes > max(0.01 * len(twins), 5 * np.median(sizes))
-    return np.where(common[members], np.arange(len(twins)), twins)
+    _, members, sizes = np.unique(duplicates, return_inverse=True, return_counts=True)
+    common = sizes > max(0.01 * len(duplicates), 5 * np.median(sizes))
+    return np.where(common[members], np.arange(len(duplicates)), duplicates)
 
 
 def _checked_texts(column: Array) -> Array:
@@ -197,46 +166,6 @@ def _checked_texts(column: Array) -> Array:
         if len(text) > MAX_TEXT_LENGTH:
             check_text(f"Row {number}", len(text))
     return texts
-
-
-def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
-    features: list[Feature] = []
-    notes = []
-    requested = roles.features is not None
-    others = [name for name in table if name not in (roles.text, roles.group, roles.split)]
-    if is_export(table) and not requested:
-        added = [name for name in others if name == "held_out" or name.startswith("logit:")]
-        others = [name for name in others if name not in added]
-        notes += left_out(
-            [name for name in added if name not in roles.numeric],
-            "results that foldviz added to the rows",
-        )
-    chosen = others if roles.features is None else roles.features
-    spelt = {name.strip().casefold() for name in chosen}
-    numeric = [name for name in roles.numeric if name.casefold() not in spelt]
-    for name in dict.fromkeys([*chosen, *numeric]):
-        one_class = name not in table and "=" in name
-        column = find_column(table, name.partition("=")[0] if one_class else name)
-        classes, strays = without_strays(table[column])
-        notes += [
-            f"{column}: the one row labelled {stray!r} counts as unlabelled." for stray in strays
-        ]
-        found = features_of(column, classes, requested, column in roles.numeric)
-        if isinstance(found, str):
-            notes.append(f"{column} is not probed: {found}.")
-            continue
-        if one_class:
-            level = name.partition("=")[2].casefold()
-            found = [feature for feature in found if feature.present.casefold() == level]
-            if not found:
-                raise unknown(f"class of {column}", level, classes.levels)
-        features += found
-        notes += [f"{column} is taken as a number, and scored by R²."] * found[0].numeric
-        if missing := int(np.sum(classes.codes < 0)):
-            notes.append(f"{column}: {missing:,} rows have no label and are left out for it.")
-        if len(classes.levels) == 2 and found[0].present not in ("1", "True"):
-            notes.append(f"{column}: {found[0].present!r} counts as present.")
-    return features, notes
 
 
 def _joined(identities: list[Array], count: int) -> Array:

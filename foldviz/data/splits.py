@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldviz.data.labels import Feature, classes_of
+from foldviz.data.labels import classes_of
 from foldviz.errors import InputError
 from foldviz.values import Array, value
+from foldviz.variables.variable import Feature
 
 TRAIN, VALIDATION, TEST, UNUSED = range(4)
 PART_NAMES = {
@@ -15,9 +16,11 @@ PART_NAMES = {
     **dict.fromkeys(("test", "testing", "heldout", "held-out", "holdout", "eval"), TEST),
 }
 VALIDATION_SHARE = 0.15
+# Past these counts a probe learns little more, so larger parts are sampled.
+MOST_TRAIN, MOST_VALIDATION, MOST_TEST = 16_000, 3_000, 10_000
 
 
-@value
+@value("Split")
 class Split:
     """Row numbers. Probes fit on `train`, choose on `validation` and are scored on `test`."""
 
@@ -45,7 +48,7 @@ def make_split(
     """`groups` numbers the rows that must stay together; `given` holds any parts already set."""
     count = len(groups)
     labels = label_matrix(features, count)
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     parts = np.full(count, TRAIN) if given is None else given.copy()
     notes = []
     if not np.any(parts == TEST):
@@ -54,7 +57,7 @@ def make_split(
         parts[:] = TRAIN
     if not np.any(parts == TEST):
         share = 0.4 if count < 500 else 0.3 if count < 3000 else 0.2
-        parts[_take_groups(np.flatnonzero(parts == TRAIN), groups, labels, share, chance)] = TEST
+        parts[_take_groups(np.flatnonzero(parts == TRAIN), groups, labels, share, rng)] = TEST
     leaking = (parts < TEST) & np.isin(groups, groups[parts == TEST])
     if leaking.any():
         if leaking.sum() > 0.8 * np.sum(parts < TEST):
@@ -70,22 +73,31 @@ def make_split(
     if not np.any(parts == VALIDATION):
         share = 0.25 if count < 3000 else VALIDATION_SHARE
         rows = np.flatnonzero(parts == TRAIN)
-        parts[_take_groups(rows, groups, labels, share, chance)] = VALIDATION
+        parts[_take_groups(rows, groups, labels, share, rng)] = VALIDATION
     train, validation, test = (np.flatnonzero(parts == part) for part in range(3))
     return Split(train, validation, test, groups, tuple(notes))
 
 
+def probed_parts(split: Split, features: Sequence[Feature]) -> tuple[Array, Array, Array]:
+    labels = label_matrix(features, len(split.groups))
+    return (
+        stratified_sample(split.train, labels, MOST_TRAIN),
+        stratified_sample(split.validation, labels, MOST_VALIDATION),
+        stratified_sample(split.test, labels, MOST_TEST),
+    )
+
+
 def label_matrix(features: Sequence[Feature], count: int) -> Array:
     """(rows, features) of binary labels, for stratifying."""
-    return np.array([feature.as_binary() for feature in features]).reshape(-1, count).T
+    return np.array([feature.classes for feature in features]).reshape(-1, count).T
 
 
 def stratified_sample(rows: Array, labels: Array, size: int, seed: int = 0) -> Array:
     """At most `size` of `rows`, in proportion, but with rare classes kept whole."""
     if len(rows) <= size:
         return rows
-    chance = np.random.default_rng(seed)
-    rows = chance.permutation(rows)
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(rows)
     own = labels[rows]
     keep = np.zeros(len(rows), bool)
     quota = max(1, min(200, size // (4 * max(1, own.shape[1]))))
@@ -112,16 +124,16 @@ def _stratum_order(labels: Array) -> Array:
 
 
 def _take_groups(
-    rows: Array, groups: Array, labels: Array, share: float, chance: np.random.Generator
+    rows: Array, groups: Array, labels: Array, share: float, rng: np.random.Generator
 ) -> Array:
     """Whole groups holding about `share` of `rows`, spread evenly over the label patterns."""
     _, first, member, sizes = np.unique(
         groups[rows], return_index=True, return_inverse=True, return_counts=True
     )
-    order = chance.permutation(len(sizes))
+    order = rng.permutation(len(sizes))
     order = order[_stratum_order(labels[rows[first[order]]])]
     # Every (1 / share)-th group along that order: a systematic sample.
-    marks = np.floor(np.arange(len(order) + 1) * share + chance.random())
+    marks = np.floor(np.arange(len(order) + 1) * share + rng.random())
     taken = np.zeros(len(sizes), bool)
     taken[order] = np.diff(marks) > 0
     if len(sizes) > 1 and not taken.any():

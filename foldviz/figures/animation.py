@@ -7,13 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz.errors import InputError
+from foldviz.errors import InputError, needing
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.figures.kinds import as_shown, history_of, view_chart
-from foldviz.figures.lab_charts import training_chart
-from foldviz.figures.names import ANIMATED, PICTURES
+from foldviz.figures.kinds import ANIMATED, PICTURES
+from foldviz.figures.lab_charts import history_of, training_chart
 from foldviz.figures.patch_charts import draw_curve, relu_chart
-from foldviz.figures.picture import draw_scene, draw_scenes, show_legend
+from foldviz.figures.pictures import as_shown, view_chart
+from foldviz.figures.scene_drawing import draw_scene, draw_scenes, show_legend
+from foldviz.questions.views import sweep_of
 from foldviz.scene.aligning import aligned, glided
 from foldviz.scene.build import build_scene
 from foldviz.scene.scene import Scene
@@ -22,16 +23,16 @@ from foldviz.values import Array
 from foldviz.view import Camera, Patch, View
 
 FRAMES_PER_SECOND = 12
-Frame = Callable[[], Chart]
+FrameMaker = Callable[[], Chart]
 
 
-def animation_frames(study: Study, view: View, kind: str, other: Study | None) -> list[Frame]:
+def animation_frames(study: Study, view: View, kind: str, other: Study | None) -> list[FrameMaker]:
     if kind in PICTURES:
         view = as_shown(kind, view)
         chart = view_chart(study, view, other)
         return [partial(_turned, chart, view.camera, turn) for turn in np.arange(0, 360, 7.5)]
     if kind in ("patch", "relu"):
-        sweep = study.sweep_for(view)
+        sweep = sweep_of(study, view)
         there = np.linspace(sweep.tau.min(), sweep.tau.max(), 37).tolist()
         views = [replace(view, patch=Patch(sweep.kind, (tau,), view.patch.scope)) for tau in there]
         return [
@@ -54,7 +55,7 @@ def _turned(chart: Chart, camera: Camera, degrees: float) -> Chart:
 
 
 def _patch_frame(study: Study, view: View) -> Chart:
-    scene, sweep, tau = build_scene(study, view), study.sweep_for(view), view.patch.setting[0]
+    scene, sweep, tau = build_scene(study, view), sweep_of(study, view), view.patch.setting[0]
 
     def draw(canvas: Canvas) -> None:
         cloud, curve = canvas.figure.subplots(1, 2, width_ratios=(3, 2))
@@ -67,7 +68,7 @@ def _patch_frame(study: Study, view: View) -> Chart:
     return Chart(f"Patching {view.feature} at {view.layer}", scene.caption, draw, {})
 
 
-def _passage(study: Study, view: View) -> Iterator[Frame]:
+def _passage(study: Study, view: View) -> Iterator[FrameMaker]:
     def frame(scene: Scene, layer: str) -> Chart:
         return Chart(
             layer,
@@ -98,7 +99,8 @@ def write_frames(path: Path, frames: Sequence[Array]) -> None:
             path, save_all=True, append_images=rest, duration=1000 // FRAMES_PER_SECOND, loop=0
         )
         return
-    import imageio_ffmpeg
+    with needing("imageio-ffmpeg", "An MP4"):
+        import imageio_ffmpeg
 
     writer = imageio_ffmpeg.write_frames(
         str(path),

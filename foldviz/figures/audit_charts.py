@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.audit import sentences
 from foldviz.audit.comparison import Difference
 from foldviz.audit.results import Audit, Cell
+from foldviz.audit.verdicts import VERDICT_COLOURS
 from foldviz.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.scene import palette
-from foldviz.scene.palette import VERDICT_COLOURS
+from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.view import View
 
@@ -27,10 +28,10 @@ def cell_table(cells: Sequence[Cell]) -> dict[str, list[Any]]:
     return table | {"shape": [str(cell.shape or "") for cell in cells]}
 
 
-def _cells(study: Study, layers: Sequence[str]) -> list[Cell]:
+def _cells(study: Study, layer: str | None = None, feature: str | None = None) -> list[Cell]:
     if not study.features:
         raise InputError("There are no labels to probe.")
-    return [cell for layer in layers for cell in study.cells(layer, tuple(study.features))]
+    return list(study.audit(layer, feature).cells)
 
 
 def _heat_map(
@@ -85,7 +86,7 @@ def _heat_map(
 
 
 def grid_chart(study: Study, view: View) -> Chart:
-    cells = _cells(study, study.layers)
+    cells = _cells(study)
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.patches import Patch
@@ -153,7 +154,7 @@ def _paired(cells: Sequence[Cell], along: str, title: str, sentence: str) -> Cha
 
 
 def layers_chart(study: Study, view: View) -> Chart:
-    cells = [cell for cell in _cells(study, study.layers) if cell.feature == view.feature]
+    cells = _cells(study, feature=view.feature)
     hidden = sentences.listed(cell.layer for cell in cells if cell.is_hidden)
     return _paired(
         cells,
@@ -167,7 +168,7 @@ def layers_chart(study: Study, view: View) -> Chart:
 
 
 def features_chart(study: Study, view: View) -> Chart:
-    cells = _cells(study, [view.layer])
+    cells = _cells(study, view.layer)
     hidden = sentences.listed(cell.feature for cell in cells if cell.is_hidden)
     return _paired(
         cells,
@@ -177,7 +178,15 @@ def features_chart(study: Study, view: View) -> Chart:
     )
 
 
-def comparison_chart(differences: Sequence[Difference], names: tuple[str, str]) -> Chart:
+@recent()
+def _compared(study: Study, other: Study) -> tuple[Difference, ...]:
+    return study.compare(other)
+
+
+def comparison_chart(study: Study, view: View, other: Study | None) -> Chart:
+    if other is None:
+        raise InputError("A comparison needs a second model, opened on the same rows.")
+    differences, names = _compared(study, other), (study.name, other.name)
     cells = [one.first for one in differences]
     table: dict[str, Any] = {
         "layer": [cell.layer for cell in cells],

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldviz.figures.fonts import cover_letters, usual_fonts
-from foldviz.scene.palette import CATEGORIES, Theme, shortened
+from foldviz.palette import CATEGORIES, Theme, shortened
 
 _MARKERS = "osD^vPX<>*"
 _one_at_a_time = threading.RLock()  # matplotlib's settings are global

@@ -5,20 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.audit import sentences
 from foldviz.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.probes.complexity import TARGET_AUC
 from foldviz.probes.ladder import LINEAR_RUNGS
-from foldviz.scene import palette
+from foldviz.questions.views import cell_of
 from foldviz.study import Study
 from foldviz.view import View
-
-
-def cell_of(view: View) -> tuple[str, str]:
-    if view.feature is None:
-        raise InputError("This needs a feature, and there are no labels.")
-    return view.layer, view.feature
 
 
 def dot_plot(

@@ -14,15 +14,14 @@ from foldviz.errors import InputError
 from foldviz.figures.animation import animation_frames, write_frames
 from foldviz.figures.canvas import Chart, canvas
 from foldviz.figures.fonts import font_notice
-from foldviz.figures.kinds import make_chart
-from foldviz.figures.names import PICTURES
+from foldviz.figures.kinds import PICTURES, make_chart
 from foldviz.figures.page import Page
 from foldviz.figures.tables import write_table
 from foldviz.inputs import check_output
 from foldviz.locations import replacing
+from foldviz.palette import LIGHT
 from foldviz.progress import tracked
 from foldviz.scene.opening import view_to_text
-from foldviz.scene.palette import LIGHT
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import View
@@ -60,7 +59,7 @@ def export_figure(
         chart = replace(
             chart,
             sentence=(
-                f"{said} {study.name}; {len(study.parts[2]):,} held-out rows of "
+                f"{said} {study.name}; {len(study.rows.probed[2]):,} held-out rows of "
                 f"{len(study.rows):,}."
             ),
         )

@@ -1,102 +1,69 @@
 """Every kind of figure. A new one is a function and a line here."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from foldviz.audit.comparison import Difference
-from foldviz.data.archive import read_value
-from foldviz.errors import InputError, reading, unknown
-from foldviz.figures import (
-    audit_charts,
-    evidence_charts,
-    lab_charts,
-    moment_charts,
-    patch_charts,
-    shape_charts,
-)
-from foldviz.figures.canvas import Chart
-from foldviz.figures.names import CHART_KINDS, PICTURES
-from foldviz.figures.picture import draw_scenes
-from foldviz.figures.tables import scene_table
-from foldviz.lab.history import HISTORY, Snapshot
-from foldviz.lab.zoo import zoo_around
-from foldviz.memory import remembered
-from foldviz.scene.aligning import build_scenes
-from foldviz.sources import source_path
-from foldviz.study import Study
-from foldviz.view import LINK, RAISED, Axes, Camera, View
+from foldviz.errors import unknown
+
+if TYPE_CHECKING:
+    from foldviz.figures.canvas import Chart
+    from foldviz.study import Study
+    from foldviz.view import View
+
+TURN = "a turn"
 
 
-def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
-    """Its `draw` also takes another `camera`, and `steady`, for the frames of a turn."""
-    scenes = build_scenes(study, view, other)
-    first, titles = scenes[0], []
-    if view.twin is not None:
-        twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
-        titles = [f"{study.name}, {view.layer}", twin]
-    said = dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice) if part)
-    draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
-    return Chart("", " ".join(said), draw, scene_table(study, first, view.feature))
+@dataclass(frozen=True)
+class Kind:
+    """`maker` names the function from a study and a view to its chart, so that listing the kinds
+    imports none. `motion` is what a GIF or MP4 of it shows. It may also take another study."""
+
+    title: str
+    maker: str | None = None
+    motion: str | None = None
+    takes_other: bool = False
 
 
-def history_of(study: Study) -> tuple[Snapshot, ...]:
-    path = source_path(study.options.source) / HISTORY if study.options else None
-    if path is None or not path.is_file():
-        raise InputError("Only a folder that foldviz trained holds a record of its training.")
-    with reading(path, "a record of training"):
-        return read_value(path)
-
-
-def as_shown(kind: str, view: View) -> View:
-    """The view that a kind of 3-D figure stands for."""
-    if kind == "loops":
-        return replace(view, axes=Axes(LINK), overlay="loops")
-    if kind == "surface":
-        return replace(
-            view, overlay="surface", camera=RAISED if view.camera == Camera() else view.camera
-        )
-    return view
-
-
-CHARTS: dict[str, Callable[[Study, View], Chart]] = {
-    "surface": lambda study, view: view_chart(study, as_shown("surface", view)),
-    "loops": lambda study, view: view_chart(study, as_shown("loops", view)),
-    "grid": audit_charts.grid_chart,
-    "layers": audit_charts.layers_chart,
-    "features": audit_charts.features_chart,
-    "ladder": evidence_charts.ladder_chart,
-    "folds": evidence_charts.folds_chart,
-    "spectrum": moment_charts.spectrum_chart,
-    "histogram": moment_charts.histogram_chart,
-    "gating": evidence_charts.gating_chart,
-    "complexity": evidence_charts.complexity_chart,
-    "candidates": shape_charts.candidates_chart,
-    "power": shape_charts.power_chart,
-    "harmonics": shape_charts.harmonics_chart,
-    "link": shape_charts.link_chart,
-    "cycle": shape_charts.cycle_chart,
-    "patch": patch_charts.patch_chart,
-    "effects": patch_charts.effects_chart,
-    "relu": patch_charts.relu_chart,
-    "training": lambda study, _: lab_charts.training_chart(history_of(study)),
-    "zoo": lambda study, _: lab_charts.zoo_chart(zoo_around(study)),
+FIGURES = {
+    "view": Kind("The 3-D view", "pictures:view_chart", TURN, takes_other=True),
+    "shape": Kind("The view, with the shape's outline", "pictures:shape_chart", TURN),
+    "surface": Kind("The fold as a surface", "pictures:surface_chart", TURN),
+    "loops": Kind("The link's loops as tubes", "pictures:loops_chart", TURN),
+    "grid": Kind("The audit grid", "audit_charts:grid_chart"),
+    "layers": Kind(
+        "Layer by layer (the V)", "audit_charts:layers_chart", "the passage through the layers"
+    ),
+    "features": Kind("All features at this layer", "audit_charts:features_chart"),
+    "ladder": Kind("The probe ladder", "evidence_charts:ladder_chart"),
+    "folds": Kind("Five-fold cross-validation", "evidence_charts:folds_chart"),
+    "spectrum": Kind("Covariance-difference spectrum", "moment_charts:spectrum_chart"),
+    "histogram": Kind("Class histograms on its top axis", "moment_charts:histogram_chart"),
+    "gating": Kind("Gating by other labels", "evidence_charts:gating_chart"),
+    "complexity": Kind("Decoding complexity", "evidence_charts:complexity_chart"),
+    "candidates": Kind("Shapes ruled out", "shape_charts:candidates_chart"),
+    "power": Kind("Power: planted shapes found", "shape_charts:power_chart"),
+    "harmonics": Kind("A ring's plane and harmonics", "shape_charts:harmonics_chart"),
+    "link": Kind("Linking number and controls", "shape_charts:link_chart"),
+    "cycle": Kind("Class means on a ring", "shape_charts:cycle_chart"),
+    "patch": Kind("Logit against τ", "patch_charts:patch_chart", "a τ sweep"),
+    "effects": Kind("Side effects on every output", "patch_charts:effects_chart"),
+    "relu": Kind("ReLU(s) + ReLU(−s)", "patch_charts:relu_chart", "a τ sweep"),
+    "compare": Kind("Against the second model", "audit_charts:comparison_chart", takes_other=True),
+    "training": Kind("The shape during training", "lab_charts:history_chart", "training"),
+    "zoo": Kind("The zoo, side by side", "lab_charts:bundled_zoo_chart"),
+    "emergence": Kind("An emergence sweep (SOURCE is its folder)"),
+    "evasion": Kind("An evasion sweep (SOURCE is its folder)"),
 }
+PICTURES = tuple(name for name, kind in FIGURES.items() if kind.motion == TURN)
+CHART_KINDS = tuple(name for name, kind in FIGURES.items() if kind.maker and name not in PICTURES)
+ANIMATED = {name: kind.motion for name, kind in FIGURES.items() if kind.motion}
 
 
-@remembered(lasting=False)
-def _compared(study: Study, other: Study) -> tuple[Difference, ...]:
-    return study.compare(other)
-
-
-def make_chart(study: Study, view: View, kind: str, other: Study | None = None) -> Chart:
-    """`other` is a second model on the same rows, to compare with or to show in a twin."""
-    if kind == "view":
-        return view_chart(study, view, other)
-    if kind == "compare":
-        if other is None:
-            raise InputError("A comparison needs a second model, opened on the same rows.")
-        return audit_charts.comparison_chart(_compared(study, other), (study.name, other.name))
-    if kind not in CHARTS:
-        raise unknown("kind of figure", kind, (*PICTURES, *CHART_KINDS))
-    return CHARTS[kind](study, view)
+def make_chart(study: "Study", view: "View", name: str, other: "Study | None" = None) -> "Chart":
+    """`other` is a second model on the same rows, to compare with or to show beside it."""
+    kind = FIGURES.get(name)
+    if kind is None or kind.maker is None:
+        raise unknown("kind of figure", name, (*PICTURES, *CHART_KINDS))
+    make = resolve_name(f"foldviz.figures.{kind.maker}")
+    return make(study, view, other) if kind.takes_other else make(study, view)

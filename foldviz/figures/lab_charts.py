@@ -6,16 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.audit.sentences import listed
+from foldviz.data.archive import read_value
+from foldviz.errors import InputError, reading
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.evidence_charts import draw_complexities
-from foldviz.figures.picture import draw_scene
-from foldviz.lab.history import Snapshot
+from foldviz.figures.scene_drawing import draw_scene
+from foldviz.lab.history import HISTORY, Snapshot
 from foldviz.lab.sweeps import EMERGENCE, PROBES, SweepResult
-from foldviz.lab.zoo import Exhibit
-from foldviz.scene import palette
-from foldviz.scene.scene import Box, Legend, Scene
-from foldviz.view import Camera
+from foldviz.lab.zoo import Exhibit, zoo_around
+from foldviz.scene.scene import Box, Scene
+from foldviz.sources import source_path
+from foldviz.study import Study
+from foldviz.variables.colouring import Legend
+from foldviz.view import Camera, View
 
 _MEASURES = {**{probe: f"{probe} probe" for probe in PROBES}, "accuracy": "model's accuracy"}
 
@@ -163,3 +168,19 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
         draw,
         table,
     )
+
+
+def history_of(study: Study) -> tuple[Snapshot, ...]:
+    path = source_path(study.options.source) / HISTORY if study.options else None
+    if path is None or not path.is_file():
+        raise InputError("Only a folder that foldviz trained holds a record of its training.")
+    with reading(path, "a record of training"):
+        return read_value(path)
+
+
+def history_chart(study: Study, view: View) -> Chart:
+    return training_chart(history_of(study))
+
+
+def bundled_zoo_chart(study: Study, view: View) -> Chart:
+    return zoo_chart(zoo_around(study))

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.figures.evidence_charts import cell_of
-from foldviz.scene import palette
+from foldviz.questions.views import cell_of
 from foldviz.study import Study
 from foldviz.view import View
 

@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.audit import sentences
 from foldviz.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.figures.evidence_charts import cell_of
-from foldviz.patching.sweep import Sweep
-from foldviz.scene import palette
+from foldviz.patching.sweep import TauSweep
+from foldviz.questions.views import cell_of, sweep_of
 from foldviz.study import Study
 from foldviz.view import View
 
 _MOST_CURVES = 10
 
 
-def draw_curve(canvas: Canvas, axes: Any, sweep: Sweep) -> None:
+def draw_curve(canvas: Canvas, axes: Any, sweep: TauSweep) -> None:
     canvas.key(axes.axvspan(*sweep.data_range, color=palette.BLUE, alpha=0.2, lw=0), "data range")
     canvas.key(
         axes.fill_between(sweep.band_tau, *sweep.band, color=palette.GREY, alpha=0.45, lw=0),
@@ -31,7 +31,7 @@ def draw_curve(canvas: Canvas, axes: Any, sweep: Sweep) -> None:
     axes.margins(x=0)
 
 
-def _table(sweep: Sweep) -> dict[str, Any]:
+def _table(sweep: TauSweep) -> dict[str, Any]:
     table = {"tau": sweep.tau, "followed": sweep.curve, "on_data": sweep.on_data}
     table |= {
         name: np.interp(sweep.tau, sweep.band_tau, side)
@@ -43,7 +43,7 @@ def _table(sweep: Sweep) -> dict[str, Any]:
 
 
 def patch_chart(study: Study, view: View) -> Chart:
-    sweep = study.sweep_for(view)
+    sweep = sweep_of(study, view)
 
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
@@ -66,7 +66,7 @@ def patch_chart(study: Study, view: View) -> Chart:
 
 
 def effects_chart(study: Study, view: View) -> Chart:
-    sweep = study.sweep_for(view)
+    sweep = sweep_of(study, view)
     names = sorted(sweep.changed_share, key=lambda name: -np.ptp(sweep.mean_logit[name]))[
         :_MOST_CURVES
     ]

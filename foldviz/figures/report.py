@@ -11,34 +11,29 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from foldviz import __version__
 from foldviz.audit import sentences
 from foldviz.audit.results import Cell
+from foldviz.audit.verdicts import VERDICT_COLOURS
 from foldviz.errors import InputError
 from foldviz.figures.export import save_chart
-from foldviz.figures.kinds import make_chart
+from foldviz.figures.kinds import PICTURES, make_chart
 from foldviz.figures.page import Page
 from foldviz.inputs import check_output
 from foldviz.locations import RESOURCES, replacing
-from foldviz.patching.site import thinned
+from foldviz.patching.point import thinned
 from foldviz.progress import tracked
+from foldviz.questions.views import patched_outputs, sweep_of
 from foldviz.scene.build import build_scene
 from foldviz.scene.camera import box_edges
 from foldviz.scene.opening import view_of
-from foldviz.scene.palette import VERDICT_COLOURS
 from foldviz.study import Study
 from foldviz.values import Array, plain
+from foldviz.version import __version__
 from foldviz.view import Filter, Patch, View
 
 MOST_SECTIONS = 12
 _MOST_POINTS, _MOST_OUTPUTS = 1200, 12
 _CHARTS = ("layers", "ladder", "spectrum", "gating", "complexity", "candidates")
-_BY_SHAPE = {
-    "fold": ("histogram", "relu"),
-    "ring": ("harmonics",),
-    "xor": ("harmonics",),
-    "link": ("link",),
-}
 
 
 def write_report(study: Study, path: Path) -> None:
@@ -71,14 +66,14 @@ def write_report(study: Study, path: Path) -> None:
 
 
 def _section(study: Study, cell: Cell) -> dict[str, Any]:
-    view, runnable = view_of(study, cell.layer, cell.feature), study.is_runnable
+    view, runnable = view_of(study, cell.layer, cell.feature), study.description.is_runnable
     said = sentences.finding(study.diagnose(cell.layer, cell.feature))
     if runnable:
         said.append(sentences.use_sentence(study.use(cell.layer, cell.feature)))
     charts = []
     for kind in (
         *_CHARTS,
-        *_BY_SHAPE.get(cell.shape.name if cell.shape else "", ()),
+        *(kind for kind in (cell.shape.figures if cell.shape else ()) if kind not in PICTURES),
         "patch",
         "effects",
     ):
@@ -115,13 +110,16 @@ def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
         "caption": scene.caption,
     }
     if runnable:
-        sweep = study.sweep_for(view)
+        sweep = sweep_of(study, view)
         steps = range(0, len(sweep.tau), 1 + len(sweep.tau) // 41)
         moved = [
             build_scene(study, replace(view, patch=Patch(None, (float(sweep.tau[at]),)))).points
             for at in steps
         ]
-        outputs, before = list(sweep.mean_logit)[:_MOST_OUTPUTS], study.patched(view).before
+        outputs, before = (
+            list(sweep.mean_logit)[:_MOST_OUTPUTS],
+            patched_outputs(study, view).before,
+        )
         called = study.description.verdicts(before)
         viewer |= {
             "tau": _rounded(sweep.tau[steps]),

@@ -2,19 +2,21 @@
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.audit import sentences
 from foldviz.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.figures.evidence_charts import cell_of, dot_plot
+from foldviz.figures.evidence_charts import dot_plot
 from foldviz.geometry.linking import BIN_COUNTS
-from foldviz.geometry.ring import HARMONICS
-from foldviz.scene import palette
+from foldviz.questions.axes import coordinates
+from foldviz.questions.views import cell_of, diagnosis_of
+from foldviz.shapes.sectors import HARMONICS
 from foldviz.study import Study
 from foldviz.view import CLASS_MEANS, View
 
 
 def candidates_chart(study: Study, view: View) -> Chart:
-    diagnosis = study.diagnose(*cell_of(view), view.output, view.deep)
+    diagnosis = diagnosis_of(study, view)
     tried = diagnosis.candidates
     if not tried:
         raise InputError(f"Only hidden cells have a shape. {sentences.headline(diagnosis.cell)}")
@@ -46,14 +48,17 @@ def candidates_chart(study: Study, view: View) -> Chart:
 
 def harmonics_chart(study: Study, view: View) -> Chart:
     layer, feature = cell_of(view)
-    diagnosis = study.diagnose(layer, feature, view.output, view.deep)
+    diagnosis = diagnosis_of(study, view)
     harmonics, space = diagnosis.harmonics, diagnosis.subspace
     if harmonics is None or space is None:
         raise InputError(
             f"Harmonics belong to a ring or an XOR. {sentences.headline(diagnosis.cell)}"
         )
-    shown, rows = [feature, *list(diagnosis.shares_plane_with or {})[:1]], study.parts[2][:3000]
-    plane = study.coordinates(layer, space)[rows]
+    shown, rows = (
+        [feature, *list(diagnosis.shares_plane_with or {})[:1]],
+        study.rows.probed[2][:3000],
+    )
+    plane = coordinates(study, layer, space)[rows]
 
     def draw(canvas: Canvas) -> None:
         planes = list(range(len(shown)))
@@ -63,7 +68,7 @@ def harmonics_chart(study: Study, view: View) -> Chart:
             labels, axes = study.rows.feature(name), panels[at]
             for side, marker in enumerate("os"):
                 axes.scatter(
-                    *plane[labels.as_binary()[rows] == side, :2].T,
+                    *plane[labels.classes[rows] == side, :2].T,
                     s=canvas.font_size**2 / 25,
                     marker=marker,
                     c=palette.CATEGORIES[side],

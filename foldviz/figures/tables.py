@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.labels import Feature
 from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
 from foldviz.inputs import check_output
@@ -18,10 +17,10 @@ from foldviz.progress import tracked
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
 from foldviz.values import Array
+from foldviz.variables.numeric import Numeric
 
 _BATCH_ROWS = 20_000
 _MOST_OUTPUTS = 50
-_BITS = (("0", "1"), ("false", "true"))
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
@@ -44,8 +43,8 @@ def scene_table(study: Study, scene: Scene, feature: str | None) -> dict[str, Ar
     axes = zip(scene.box.names, scene.box.coordinates(scene.points).T, strict=True)
     columns = [("row", scene.rows), *((name, axis) for name, axis in axes if name)]
     if feature is not None:
-        name, labels = _label_column(study, study.rows.feature(feature))
-        columns.append((name, labels[scene.rows]))
+        labels = study.rows.feature(feature)
+        columns.append((labels.exported_name, labels.values[scene.rows].astype(np.float64)))
     table: dict[str, Array] = {}
     for name, column in columns:
         while name in table:  # as when a feature is called "row"
@@ -54,23 +53,12 @@ def scene_table(study: Study, scene: Scene, feature: str | None) -> dict[str, Ar
     return table
 
 
-def _label_column(study: Study, feature: Feature) -> tuple[str, Array]:
-    """Only the user's own values go under a column's own name."""
-    if feature.numeric:  # its `values` are z-scores
-        numbers = study.classes(feature.column).as_numbers()
-        return feature.name, np.where(np.isnan(feature.values), np.nan, numbers)
-    is_bit = (feature.absent.casefold(), feature.present.casefold()) in _BITS
-    recoded = feature.name == feature.column and not is_bit
-    name = f"{feature.name}={feature.present}" if recoded else feature.name
-    return name, feature.values.astype(np.float64)
-
-
 def _standardised_outputs(study: Study) -> set[str]:
     """An encoder's outputs are one probe a feature, and that of a number predicts its z-score."""
     if study.description.output_kind != PROBES:
         return set()
     probes = zip(study.description.outputs, study.rows.features, strict=False)
-    return {output for output, feature in probes if feature.numeric}
+    return {output for output, feature in probes if isinstance(feature, Numeric)}
 
 
 def export_rows(study: Study, rows: Sequence[int] | Array, path: Path) -> None:

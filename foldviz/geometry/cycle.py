@@ -17,7 +17,7 @@ FEWEST_CLASSES, MOST_CLASSES = 5, 400
 _TRIALS = 2000
 
 
-@value
+@value("ClassRing")
 class ClassRing:
     """`means` are the held-out class means in `frame`, in ring `order`."""
 

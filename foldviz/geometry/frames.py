@@ -9,7 +9,7 @@ _BLOCK = 16_384
 _MOST_ROWS = 4000
 
 
-@value
+@value("Frame")
 class Frame:
     """`(x - centre) @ read` gives up to three coordinates, one for each of `names`."""
 
@@ -18,7 +18,7 @@ class Frame:
     names: tuple[str, ...]
 
 
-@value
+@value("Subspace")
 class Subspace:
     """Coordinates are `(x - centre) @ read`; adding `change @ write` to x moves them by `change`.
 

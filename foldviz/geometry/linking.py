@@ -10,7 +10,7 @@ BIN_COUNTS = (32, 48, 64, 96)
 _RESAMPLES = 6
 
 
-@value
+@value("Linking")
 class Linking:
     """`number` is the magnitude, or None with the `reason`. `loops` are in the points' axes."""
 
@@ -49,11 +49,11 @@ def measure_link(
         return Linking(None, "The two loops touch or pass through each other.", tuple(loops))
     by_bins = tuple(_magnitude(first, second, count) for count in BIN_COUNTS)
     by_resample = []
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for attempt in range(_RESAMPLES):
         again = []
         for loop, cloud, name in zip(loops, clouds, names, strict=True):
-            drawn = chance.permutation(cloud)[: min(3 * len(cloud) // 4, 1500)]
+            drawn = rng.permutation(cloud)[: min(3 * len(cloud) // 4, 1500)]
             # Fitting afresh shows whether the cloud itself fixes the curve; a shell does not.
             fresh = attempt < 2
             again.append(

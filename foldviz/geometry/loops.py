@@ -6,9 +6,13 @@ from foldviz.values import Array, value
 
 VERTICES = 192
 _MOST_POINTS = 2000
+# In thicknesses: the least length of a loop, and the narrowest that its hole may be.
+_THIN, _OPEN = 20, 4.5
+# The share of points that must lie on it, and the least density along it, against the mean.
+_ON_THE_CURVE, _THINNEST_STRETCH = 0.7, 0.08
 
 
-@value
+@value("Loop")
 class Loop:
     """`vertices` (VERTICES, 3) are evenly spaced; `thickness` is the points' spread about them."""
 
@@ -29,13 +33,21 @@ class Loop:
 
     @property
     def is_open(self) -> bool:
-        return self.opening >= 4.5 * self.thickness
+        return self.opening >= _OPEN * self.thickness
+
+    @property
+    def is_thin(self) -> bool:
+        return self.length > _THIN * self.thickness
+
+    def scaled(self, factor: float) -> "Loop":
+        return Loop(self.vertices * factor, self.thickness * factor)
 
     def polygon(self, corners: int) -> Array:
         return _resampled(self.vertices, corners)
 
 
 def distances(a: Array, b: Array) -> Array:
+    # One matrix product: several times faster than SciPy's cdist in wide layers.
     squared = np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T
     return np.sqrt(np.maximum(squared, 0))
 
@@ -51,10 +63,10 @@ def fit_loop(points: Array, seed: int = 0) -> Loop:
 
     Of several resolutions, the one whose tube has the least volume wins, kinked ones last.
     """
-    chance = np.random.default_rng(seed)
-    points = chance.permutation(points)[:_MOST_POINTS]
+    rng = np.random.default_rng(seed)
+    points = rng.permutation(points)[:_MOST_POINTS]
     loops = [
-        smoothed(_shortest_tour(_cluster_centres(points, count), chance), points, count // 3)
+        smoothed(_shortest_tour(_cluster_centres(points, count), rng), points, count // 3)
         for count in (9, 18, 30, 48)
         if count == 9 or len(points) >= 5 * count
     ]
@@ -81,18 +93,18 @@ def smoothed(polygon: Array, points: Array, harmonics: int, rounds: int = 4) -> 
 
 def flaw(loop: Loop, points: Array) -> str | None:
     """Why `points` are not one closed loop with a hole, if they are not."""
-    if loop.length <= 20 * loop.thickness:
+    if not loop.is_thin:
         return "is a lump with no hole"
     if not loop.is_open:
         return "has no clear hole"
     index, distance = nearest(points, loop.vertices)
     close = distance < 3 * loop.thickness
-    if close.mean() < 0.7:
+    if close.mean() < _ON_THE_CURVE:
         return "does not keep to one curve"
     stretch = max(VERTICES // 20, int(np.ceil(VERTICES * 14 / close.sum())))
     counts = np.bincount(index[close], minlength=VERTICES)
     along = np.convolve(np.append(counts, counts[: stretch - 1]), np.ones(stretch), "valid")
-    if along.min() < 0.08 * along.mean():
+    if along.min() < _THINNEST_STRETCH * along.mean():
         return "has a gap, so it is an arc or a chain of clumps"
     return None
 
@@ -110,7 +122,7 @@ def _resampled(polygon: Array, count: int) -> Array:
 
 
 def _cluster_centres(points: Array, count: int) -> Array:
-    """k-means from well-spread starts, without the small clusters that strays form."""
+    """k-means from well-spread starts. Unlike SciPy's, it drops the small clusters of strays."""
     some = points[:600]
     apart = distances(some, some)
     neighbour = min(6, len(some) - 1)
@@ -130,11 +142,11 @@ def _cluster_centres(points: Array, count: int) -> Array:
     return centres
 
 
-def _shortest_tour(stops: Array, chance: np.random.Generator) -> Array:
+def _shortest_tour(stops: Array, rng: np.random.Generator) -> Array:
     """The best of a few greedy tours, each untangled by reversing stretches (2-opt)."""
     apart = distances(stops, stops)
     tours = []
-    for start in chance.permutation(len(stops))[:4]:
+    for start in rng.permutation(len(stops))[:4]:
         route, left = [start], np.ones(len(stops), bool)
         while len(route) < len(stops):
             left[route[-1]] = False

@@ -23,11 +23,11 @@ def flat_axes(z: Array, checked: Array) -> Array:
         )
     ]
     size = z.shape[1]
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     found = np.zeros((size, 0), np.float32)
     tries_left = 2 if size <= 64 else 4
     while tries_left and found.shape[1] < min(size, MOST_AXES):
-        starts = chance.standard_normal((size, int(np.clip(size, 16, 96))), np.float32)
+        starts = rng.standard_normal((size, int(np.clip(size, 16, 96))), np.float32)
         if found.shape[1]:
             partners = _partners(z, found[:, -3:])[:, : starts.shape[1]]
             starts[:, : partners.shape[1]] = partners

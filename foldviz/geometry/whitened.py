@@ -56,9 +56,7 @@ def whitened_sample(sample: Sample, layer: Whitened, feature: int) -> tuple[Samp
 
     A shape has few parameters, so many training rows are thinned.
     """
-    one = replace(
-        sample, x=layer.z, labels=sample.labels[[feature]], numeric=sample.numeric[[feature]]
-    ).binary()
+    one = replace(sample.of_features([feature]), x=layer.z).binary()
     keep = ~np.isnan(one.y)
     train = stratified_sample(np.flatnonzero(keep[one.train]), one.y[:, None], _MOST_ROWS)
     keep[one.train] = np.isin(np.arange(one.train_count), train)

@@ -74,13 +74,9 @@ class ProcessRunner:
         assert process.stdin is not None and process.stdout is not None
         fresh = None if study is self._study() else study
         if fresh is not None:
-            self._study, self._shared = weakref.ref(study), set(study.memory.lasting)
+            self._study, self._shared = weakref.ref(study), set(study.store.measurements)
         elif study is not None:
-            results = {
-                key: found
-                for key, found in list(study.memory.lasting.items())
-                if key not in self._shared
-            }
+            results = study.store.beyond(self._shared)
         # Arrays go apart, straight into the pipe: copying a large one would stall the window.
         arrays: list[pickle.PickleBuffer] = []
         parts = job.function, job.arguments, study is not None, fresh, results
@@ -98,7 +94,7 @@ class ProcessRunner:
             raise InputError("The worker process stopped, perhaps for lack of memory.") from error
         outcome, learned = answer
         if study is not None:
-            study.memory.lasting |= learned
+            study.store.measurements |= learned
             self._shared |= {*results, *learned}
         if isinstance(outcome, BaseException):
             raise outcome

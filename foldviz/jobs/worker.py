@@ -75,8 +75,8 @@ def serve() -> None:
             function, arguments, uses_study, fresh, results = pickle.loads(question, buffers=arrays)
             study = fresh or study
             if uses_study and study is not None:
-                study.memory.lasting |= results
-                known, arguments = set(study.memory.lasting), (study, *arguments)
+                study.store.measurements |= results
+                known, arguments = set(study.store.measurements), (study, *arguments)
             with listening(listen):
                 outcome = function(*arguments)
         except (InputError, Cancelled) as error:
@@ -84,5 +84,4 @@ def serve() -> None:
         except Exception as error:
             traceback.print_exc(file=sys.stderr)
             outcome = RuntimeError(f"{type(error).__name__}: {error}")
-        learned = study.memory.lasting.items() if study is not None and uses_study else ()
-        send((outcome, {key: found for key, found in learned if key not in known}))
+        send((outcome, study.store.beyond(known) if study is not None and uses_study else {}))

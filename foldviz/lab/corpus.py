@@ -17,26 +17,26 @@ def generate_corpus(seed: int = 0) -> dict[str, list[dict[str, Any]]]:
     """Rows of `text`, `labels` and `template_id` for each part. No text appears twice."""
     words = json.loads((CORPUS / "words.json").read_text(encoding="utf-8"))
     templates = json.loads((CORPUS / "templates.json").read_text(encoding="utf-8"))
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     parts: dict[str, list[dict[str, Any]]] = {part: [] for part in ROWS_PER_PATTERN}
     seen: set[str] = set()
     for labels in itertools.product((0, 1), repeat=len(FEATURES)):
         present = dict(zip(FEATURES, labels, strict=True))
         # Dealing templates from a shuffled deck keeps them independent of the labels.
-        deck = itertools.cycle(chance.sample(range(len(templates)), len(templates)))
+        deck = itertools.cycle(rng.sample(range(len(templates)), len(templates)))
         for part, count in ROWS_PER_PATTERN.items():
             for template_id in itertools.islice(deck, count):
                 text = ""
                 while not text or text in seen:
                     slots = {
-                        name: chance.choice(lists["present" if present[name] else "absent"])
+                        name: rng.choice(lists["present" if present[name] else "absent"])
                         for name, lists in words.items()
                     }
                     text = _sentence(templates[template_id], slots, bool(present["question"]))
                 seen.add(text)
                 parts[part].append({"text": text, "labels": labels, "template_id": template_id})
     for rows in parts.values():
-        chance.shuffle(rows)
+        rng.shuffle(rows)
     return parts
 
 

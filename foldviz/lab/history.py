@@ -4,19 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.geometry.subspace import gradient_axes
+from foldviz.geometry.moments import gradient_axes
 from foldviz.geometry.whitened import whiten
 from foldviz.networks.mlp import Mlp
 from foldviz.probes.grid import probe_layer
 from foldviz.probes.sample import Sample
-from foldviz.probes.scores import auc
+from foldviz.scoring.scores import auc
 from foldviz.values import Array, value
 
 HISTORY = "training.zip"
 _MOST_POINTS = 900
 
 
-@value
+@value("Snapshot")
 class Snapshot:
     step: int
     feature: str
@@ -39,7 +39,7 @@ def take_snapshot(
     """`inputs` has one feature. The axes follow the model's gradients, turned to match
     `previous`."""
     sample = replace(inputs, x=mlp.run(inputs.x, 0, depth))
-    probes, layer, labels = probe_layer(sample), whiten(sample), sample.y[sample.test]
+    probes, layer, labels = probe_layer(sample)[0], whiten(sample), sample.y[sample.test]
     x, z = sample.x[sample.train], layer.z[sample.train]
     pulls = mlp.gradients(x[:500], depth, np.eye(len(mlp.biases[-1]))[[output]])
     axes = (
@@ -57,7 +57,7 @@ def take_snapshot(
         feature,
         points.clip(-4, 4).astype(np.float16),
         labels[:_MOST_POINTS].astype(np.int8),
-        auc(probes.linear[0], labels),
-        auc(probes.nonlinear[0], labels),
+        auc(probes.linear, labels),
+        auc(probes.nonlinear, labels),
         float(np.mean((logits > 0) == labels)),
     )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from foldviz.errors import InputError, unknown
+from foldviz.shapes.link import on_torus
 from foldviz.values import Array
 
 HIDDEN_LAYERS = ("hidden0", "hidden1", "hidden2", "hidden3")
@@ -121,8 +122,7 @@ def _spokes(cluster: Array, count: int, nuisance: Nuisance) -> Array:
 
 
 def _on_torus(around: Array, twist: Array) -> Array:
-    radius = 1.1 + 0.45 * np.cos(twist)
-    return np.column_stack([radius * np.cos(around), radius * np.sin(around), 0.6 * np.sin(twist)])
+    return on_torus(around, twist, 1.1, 0.45, 0.6)
 
 
 def shaped(name: str, shape: TargetShape, described: str = "a shape", features: int = 1) -> Recipe:

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 
 from foldviz.geometry.frames import project
-from foldviz.probes.ladder import Climb, held_out_scores
+from foldviz.probes.ladder import LadderInputs, held_out_scores
 from foldviz.probes.sample import Sample
-from foldviz.probes.scores import auc
+from foldviz.questions.subject import patch_point, target_logit, workbench
+from foldviz.scoring.scores import auc
+from foldviz.shapes.fold import one_axis_auc
 from foldviz.study import Study
 from foldviz.values import plain
 
@@ -16,13 +18,14 @@ from foldviz.values import plain
 def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
     """AUCs, except the two accuracies. Null where a measure does not apply."""
     diagnosis, index = study.diagnose(layer, feature), study.features.index(feature)
-    sample, cell = study.bench(layer).sample.only(index).binary(), diagnosis.cell
+    sample, cell = workbench(study, layer).sample.only(index).binary(), diagnosis.cell
     labels = sample.y[sample.test]
 
     def rungs(on: Sample, *names: str) -> list[float | None]:
-        climb = Climb(on)
+        inputs = LadderInputs(on)
         found = (
-            held_out_scores(climb, name) if diagnosis.scores is not None else None for name in names
+            held_out_scores(inputs, name) if diagnosis.scores is not None else None
+            for name in names
         )
         return [None if scores is None else auc(scores, labels) for scores in found]
 
@@ -36,18 +39,18 @@ def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
         "verdict": cell.verdict,
         "shape": cell.shape,
     }
-    space, followed = diagnosis.subspace, study.followed(feature)
+    space, followed = diagnosis.subspace, target_logit(study, feature)
     if space is not None and followed is not None and not study.description.cannot_run:
         along = project(sample.x, space)
         inside = rungs(replace(sample, x=along), "quadratic", "radial")
         own = along[sample.test]
         moves = (np.random.default_rng(0).permutation(own) - own) @ space.write
-        shuffled = study.site(layer).shifted(sample.ids[sample.test], moves[None])[0]
-        fold_auc = next((one.auc for one in diagnosis.candidates if one.name == "fold"), None)
+        shuffled = patch_point(study, layer).shifted(sample.ids[sample.test], moves[None])[0]
+        tried = {one.name: one.auc for one in diagnosis.candidates}
         scores |= {
             "subspace_quadratic": inside[0],
             "subspace_radial": inside[1],
-            "one_axis_magnitude": None if diagnosis.is_slanted_fold else fold_auc,
+            "one_axis_magnitude": cell.shape and one_axis_auc(cell.shape, tried),
             "accuracy_with_subspace_shuffled": float(np.mean(followed.verdict(shuffled) == labels)),
         }
     return {

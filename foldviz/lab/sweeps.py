@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from foldviz.audit.sentences import listed
+from foldviz.audit.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN
 from foldviz.errors import InputError, reading, unknown
 from foldviz.inputs import sparing_inputs
 from foldviz.lab.recipes import Recipe
@@ -14,8 +15,8 @@ from foldviz.lab.training import train_model, training_inputs
 from foldviz.locations import replacing
 from foldviz.options import Options
 from foldviz.parallel import each_result
-from foldviz.probes.verdicts import AUC, HIDDEN, LINEAR, PARTLY_HIDDEN
 from foldviz.progress import report
+from foldviz.scoring.metrics import AUC
 from foldviz.sources.heads import read_card
 from foldviz.values import digest, plain
 

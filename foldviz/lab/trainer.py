@@ -65,12 +65,12 @@ class Trainer:
         self.inputs, self.labels = put((inputs - self.centre) / self.spread), put(labels)
         self.target = None if target is None else put(_OFFSET + _SCALE * target)
         self.depth = HIDDEN_LAYERS.index(recipe.layer) + 1
-        self.chance = np.random.default_rng(seed)
+        self.rng = np.random.default_rng(seed)
         widths = [inputs.shape[1], *[recipe.width] * len(HIDDEN_LAYERS), labels.shape[1]]
         self.layers = [
             (
-                put(self.chance.uniform(-1, 1, (after, before)) / before**0.5).requires_grad_(),
-                put(self.chance.uniform(-1, 1, after) / before**0.5).requires_grad_(),
+                put(self.rng.uniform(-1, 1, (after, before)) / before**0.5).requires_grad_(),
+                put(self.rng.uniform(-1, 1, after) / before**0.5).requires_grad_(),
             )
             for before, after in pairwise(widths)
         ]
@@ -81,7 +81,7 @@ class Trainer:
             weight.data[:, : target.shape[1]] *= 0.7 * recipe.width**0.5
             bias.data *= recipe.width**0.5
         # Drawing fresh noise would take most of each step, so batches draw from a pool.
-        self.noise = put(_INPUT_NOISE * self.chance.standard_normal((8192, inputs.shape[1])))
+        self.noise = put(_INPUT_NOISE * self.rng.standard_normal((8192, inputs.shape[1])))
         self.adversary: Adversary | None = None
 
     def run(self) -> Iterator[int]:
@@ -122,9 +122,9 @@ class Trainer:
 
     def _batch(self, size: int) -> tuple[Tensor, Tensor]:
         """Some rows, and their pre-activations at the pressed layer."""
-        drawn = self.chance.integers(len(self.inputs), size=size)
+        drawn = self.rng.integers(len(self.inputs), size=size)
         rows = torch.as_tensor(drawn, device=self.inputs.device)
-        start = int(self.chance.integers(len(self.noise) - size))
+        start = int(self.rng.integers(len(self.noise) - size))
         noisy = self.inputs.index_select(0, rows) + self.noise[start : start + size]
         return rows, self._through(noisy, self.layers[: self.depth])
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save_file
 
-from foldviz import __version__
 from foldviz.claims import scratch_folder
 from foldviz.data.archive import write_value
 from foldviz.data.arrays import loaded
 from foldviz.data.labels import classes_of
-from foldviz.data.rows import Rows, infer_roles
+from foldviz.data.roles import infer_roles
+from foldviz.data.rows import Rows
 from foldviz.data.splits import label_matrix, stratified_sample
 from foldviz.devices import torch_device
 from foldviz.errors import InputError, reading, unknown
@@ -27,12 +27,13 @@ from foldviz.lab.scores import measure_feature
 from foldviz.locations import CORPUS
 from foldviz.networks.mlp import Mlp
 from foldviz.options import Options
-from foldviz.probes.sample import make_sample
-from foldviz.probes.verdicts import shortage
+from foldviz.probes.sample import make_sample, shortage
 from foldviz.progress import report
 from foldviz.sources.heads import BUNDLED_DATA, CARD, Inputs, head_network, read_inputs
 from foldviz.study import Study
 from foldviz.values import Array, plain
+from foldviz.variables.binary import Binary
+from foldviz.version import __version__
 
 _USUAL_FEATURES = ("country", "food")
 _WORTH_A_GPU_WIDTH = 512
@@ -40,7 +41,7 @@ _WORTH_A_GPU_WIDTH = 512
 
 def training_inputs(options: Options) -> Inputs:
     inputs = read_inputs(Path(options.data or CORPUS), options)
-    binary = tuple(feature for feature in inputs.rows.features if not feature.numeric)
+    binary = tuple(feature for feature in inputs.rows.features if isinstance(feature, Binary))
     return replace(inputs, rows=replace(inputs.rows, features=binary))
 
 

@@ -7,12 +7,12 @@ from typing import Any
 from foldviz.errors import InputError
 from foldviz.lab.scores import measure_feature
 from foldviz.locations import bundled_models
-from foldviz.memory import remembered
 from foldviz.options import Options
 from foldviz.probes.complexity import Complexity
 from foldviz.progress import report
 from foldviz.sources import note_source, open_source, source_path
 from foldviz.sources.heads import read_card
+from foldviz.store import recent
 from foldviz.study import Study
 
 
@@ -62,7 +62,7 @@ def measure_zoo(
     return tuple(exhibits)
 
 
-@remembered(lasting=False)
+@recent()
 def zoo_around(study: Study) -> tuple[Exhibit, ...]:
     """The bundled models, with this one among them."""
     models = [Options(name) for name in bundled_models()]

@@ -17,6 +17,9 @@ class HeadedNetwork:
     def _owner(self, layer: str) -> Network:
         return self.encoder if layer in self.encoder.description.layers else self.head
 
+    def is_portable(self) -> bool:
+        return True
+
     def is_instant(self, layer: str) -> bool:
         return self._owner(layer).is_instant(layer)
 

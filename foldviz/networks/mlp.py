@@ -39,7 +39,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 
-@value
+@value("Mlp")
 class Mlp:
     """`weights` are (outputs, inputs), as in torch. Depth 0 is the input."""
 
@@ -99,6 +99,9 @@ class MlpNetwork:
     def __getstate__(self) -> dict[str, Any]:
         outputs = {name: layer for name, layer in self._recent.items() if name == "logits"}
         return vars(self) | {"_recent": outputs}
+
+    def is_portable(self) -> bool:
+        return True
 
     def is_instant(self, layer: str) -> bool:
         return True

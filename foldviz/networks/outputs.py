@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldviz.data.labels import Feature
 from foldviz.data.rows import Rows
 from foldviz.errors import InputError, unknown
 from foldviz.networks.protocol import CLASSES, LOGITS, TOKENS, Description
 from foldviz.values import Array, value
+from foldviz.variables.variable import Feature
 
 _CLEAR_MATCH = 0.7  # a correlation with the label
 _MOST_ROWS = 20_000
 
 
-@value
-class Followed:
+@value("Followed")
+class TargetLogit:
     """A weighted sum of outputs that stands for a feature; `winner` is its class, if they
     compete."""
 
@@ -35,7 +35,7 @@ class Followed:
         return self.score(outputs) > 0 if self.winner is None else outputs.argmax(-1) == self.winner
 
 
-def follow(description: Description, names: Sequence[str]) -> Followed:
+def follow(description: Description, names: Sequence[str]) -> TargetLogit:
     """One output, or the first of a pair minus the second."""
     for name in names:
         if name not in description.outputs:
@@ -47,21 +47,21 @@ def follow(description: Description, names: Sequence[str]) -> Followed:
         np.eye(1, count, description.outputs.index(name), np.float32)[0] for name in names
     )
     if second:
-        return Followed(f"{names[0].strip()} − {names[1].strip()}", first - second[0])
+        return TargetLogit(f"{names[0].strip()} − {names[1].strip()}", first - second[0])
     if description.exclusive and count > 1:
-        return Followed(names[0], first - (1 - first) / (count - 1), int(first.argmax()))
-    return Followed(names[0], first)
+        return TargetLogit(names[0], first - (1 - first) / (count - 1), int(first.argmax()))
+    return TargetLogit(names[0], first)
 
 
 def own_output(
     description: Description, outputs: Array, rows: Rows, feature: Feature
-) -> Followed | None:
+) -> TargetLogit | None:
     """The output named like the feature, or else the one that plainly predicts it."""
     if description.output_kind == TOKENS or not description.outputs:
         return None
     for name in description.outputs:
         if name in (feature.name, f"{feature.name} (probe)") or (
-            description.exclusive and name.casefold() == feature.present.casefold()
+            description.exclusive and name.casefold() in map(str.casefold, feature.aliases)
         ):
             return follow(description, [name])
     taken = {other.name for other in rows.features}

@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from foldviz.errors import unknown
 from foldviz.values import Array, value
 
 # From pooled vectors (rows, units) to several edited versions (versions, rows, units).
@@ -13,7 +14,7 @@ Edit = Callable[[Array], Array]
 LOGITS, CLASSES, TOKENS, PROBES = "logits", "classes", "tokens", "probes"
 
 
-@value
+@value("Description")
 class Description:
     """`layers` maps names to widths, in order. `key` changes whenever the numbers would.
 
@@ -30,11 +31,19 @@ class Description:
     cannot_run: str | None = None
     cannot_read_text: str | None = None
     chain: bool = False
-    is_live: bool = False
 
     @property
     def exclusive(self) -> bool:
         return self.output_kind in (CLASSES, TOKENS)
+
+    @property
+    def is_runnable(self) -> bool:
+        return not self.cannot_run and bool(self.outputs)
+
+    def checked(self, layer: str) -> str:
+        if layer not in self.layers:
+            raise unknown("layer", layer, self.layers)
+        return layer
 
     def verdicts(self, outputs: Array) -> Array:
         """Which outputs are on; the last axis runs over outputs."""
@@ -45,6 +54,9 @@ class Description:
 
 class Network(Protocol):
     description: Description
+
+    def is_portable(self) -> bool:
+        """Whether it can be sent to another process cheaply."""
 
     def is_instant(self, layer: str) -> bool:
         """Whether resuming from `layer` is quick enough to do for every frame."""
@@ -63,3 +75,10 @@ class Network(Protocol):
 
     def on_texts(self, texts: Sequence[str]) -> "Network":
         """The same network, bound to these texts instead."""
+
+
+class LanguageModel(Network, Protocol):
+    """What a network whose `output_kind` is `TOKENS` can do besides."""
+
+    def next_tokens(self, layer: str, rows: Array, edit: Edit) -> tuple[Array, dict[str, float]]:
+        """The outputs, and the likeliest next tokens in the whole vocabulary, over all `rows`."""

@@ -7,15 +7,16 @@ from typing import Any, NoReturn
 import numpy as np
 
 from foldviz.data.arrays import Stored, check_layer, loaded
+from foldviz.data.duplicates import Duplicates
 from foldviz.data.grids import CountError
 from foldviz.data.noted import notes_of
 from foldviz.data.precision import within_float32
-from foldviz.data.twins import Twins
 from foldviz.errors import InputError
 from foldviz.networks.protocol import Description, Edit
 from foldviz.progress import tracked
 from foldviz.values import Array, digest
 
+_MOST_BYTES_SENT = 200_000_000
 NO_MODEL = "These are stored activations, so there is no model to run."
 
 
@@ -28,6 +29,9 @@ class StoredNetwork:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_latest": {}}
+
+    def is_portable(self) -> bool:
+        return sum(getattr(layer, "nbytes", 0) for layer in self.layers.values()) < _MOST_BYTES_SENT
 
     def is_instant(self, layer: str) -> bool:
         return False
@@ -62,9 +66,9 @@ def check_same_rows(counts: Mapping[str, int]) -> int:
     return rows
 
 
-def stored_network(stored: Mapping[str, Stored]) -> tuple[StoredNetwork, Twins]:
+def stored_network(stored: Mapping[str, Stored]) -> tuple[StoredNetwork, Duplicates]:
     """The checked network, and which of its rows are copies. The layers have the same rows."""
-    layers, notes, widths, twins = dict(stored), [*notes_of(stored)], {}, Twins()
+    layers, notes, widths, duplicates = dict(stored), [*notes_of(stored)], {}, Duplicates()
     for name in tracked(list(layers), "Checking the layers"):
         layer = loaded(layers[name])
         check_layer(name, layer)
@@ -73,13 +77,15 @@ def stored_network(stored: Mapping[str, Stored]) -> tuple[StoredNetwork, Twins]:
             layers[name] = layer
         notes += changes
         widths[name] = layer.shape[1]
-        twins.add(layer)
+        duplicates.add(layer)
     description = Description(
-        digest(widths, *twins.hashes),
+        digest(widths, *duplicates.hashes),
         f"stored activations, {len(widths)} layer{'s' * (len(widths) > 1)}",
         widths,
         notes=tuple(notes),
         cannot_run=NO_MODEL,
         cannot_read_text=NO_MODEL,
     )
-    return StoredNetwork(description, layers, np.zeros((len(twins), 0), np.float32)), twins
+    return StoredNetwork(
+        description, layers, np.zeros((len(duplicates), 0), np.float32)
+    ), duplicates

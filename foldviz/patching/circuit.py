@@ -3,15 +3,15 @@
 import numpy as np
 
 from foldviz.geometry.frames import Frame, Subspace, project, writing_directions
-from foldviz.networks.outputs import Followed
-from foldviz.patching.site import Site, thinned
+from foldviz.networks.outputs import TargetLogit
+from foldviz.patching.point import PatchPoint, thinned
 from foldviz.values import Array, value
 
 _BINS = 21
 _LEAST_SHARE = 0.03
 
 
-@value
+@value("Circuit")
 class Circuit:
     """Units of `layer` that fire on one wall of the fold, with curves against its coordinate `s`.
 
@@ -30,7 +30,7 @@ class Circuit:
     without_minus: Array
 
 
-@value
+@value("Surface")
 class Surface:
     """The followed logit, `heights[i, j]`, with rows patched to `(across[i], along[j])`."""
 
@@ -40,17 +40,17 @@ class Surface:
 
 
 def find_circuit(
-    site: Site, space: Subspace, followed: Followed, train: Array, test: Array
+    point: PatchPoint, space: Subspace, followed: TargetLogit, train: Array, test: Array
 ) -> Circuit | None:
     """Units are chosen on `train` rows, in the next layer, and the curves measured on `test`."""
-    network, names = site.network, list(site.network.description.layers)
-    if site.layer == names[-1]:
+    network, names = point.network, list(point.network.description.layers)
+    if point.layer == names[-1]:
         return None
-    after = Site(network, names[names.index(site.layer) + 1])
-    train, test = thinned(train, 4 * site.effort.rows), thinned(test, 4 * site.effort.rows)
+    after = PatchPoint(network, names[names.index(point.layer) + 1])
+    train, test = thinned(train, 4 * point.effort.rows), thinned(test, 4 * point.effort.rows)
 
     def look(rows: Array) -> tuple[Array, Array]:
-        s = project(network.activations(site.layer)[rows], space)[:, 0] / space.spread[0]
+        s = project(network.activations(point.layer)[rows], space)[:, 0] / space.spread[0]
         return s, np.asarray(network.activations(after.layer)[rows])
 
     s, units = look(train)
@@ -89,12 +89,12 @@ def find_circuit(
 
 
 def read_out_surface(
-    site: Site, frame: Frame, followed: Followed, training: Array, rows: Array
+    point: PatchPoint, frame: Frame, followed: TargetLogit, training: Array, rows: Array
 ) -> Surface:
     """The model's own logit over the first two axes of `frame`."""
     plane = Frame(frame.centre, frame.read[:, :2], frame.names[:2])
     write, known = writing_directions(training, plane.read), project(training, plane)
-    steps = site.effort.sweep_steps // 2
+    steps = point.effort.sweep_steps // 2
     across, along = (
         np.linspace(np.quantile(axis, 0.005), np.quantile(axis, 0.995), count)
         for axis, count in zip(np.pad(known, ((0, 0), (0, 1))).T, (steps, steps // 2), strict=False)
@@ -102,6 +102,6 @@ def read_out_surface(
     grid = np.stack(np.meshgrid(across, along, indexing="ij"), -1).reshape(-1, 1, 2)[
         ..., : len(write)
     ]
-    few = thinned(rows, site.effort.control_rows // 4)
-    outputs = site.run(few, lambda x: x + (grid - project(x, plane)).astype(np.float32) @ write)
+    few = thinned(rows, point.effort.control_rows // 4)
+    outputs = point.run(few, lambda x: x + (grid - project(x, plane)).astype(np.float32) @ write)
     return Surface(across, along, followed.score(outputs).mean(1).reshape(len(across), -1))

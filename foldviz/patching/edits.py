@@ -88,10 +88,6 @@ KINDS = {
 }
 
 
-def default_kind(shape: str | None) -> str:
-    return {"ring": ANGLE, "xor": ANGLE, "shell": RADIUS}.get(shape or "", AXIS)
-
-
 def displacement(kind: str, space: Subspace, along: Array, setting: Sequence[float]) -> Array:
     """How far each row's coordinates move. `setting` is (τ,), or for `POINT` the coordinates."""
     if kind == POINT:

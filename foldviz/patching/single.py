@@ -1,10 +1,10 @@
 """One patch, as the slider makes it."""
 
 from dataclasses import dataclass
+from typing import cast
 
-from foldviz.networks.pretrained.network import TransformerNetwork
-from foldviz.networks.protocol import TOKENS, Edit
-from foldviz.patching.site import Site
+from foldviz.networks.protocol import TOKENS, Edit, LanguageModel
+from foldviz.patching.point import PatchPoint
 from foldviz.values import Array
 
 
@@ -19,10 +19,12 @@ class Patched:
     next_tokens: dict[str, float] | None = None
 
 
-def patch_once(site: Site, rows: Array, edit: Edit | None) -> Patched:
-    network, before = site.network, site.network.outputs()[rows]
+def patch_once(point: PatchPoint, rows: Array, edit: Edit | None) -> Patched:
+    network, before = point.network, point.network.outputs()[rows]
     if edit is None:
         return Patched(rows, before, before)
-    if isinstance(network, TransformerNetwork) and network.description.output_kind == TOKENS:
-        return Patched(rows, before, *network.next_tokens(site.layer, rows, edit))
-    return Patched(rows, before, site.run(rows, edit)[0])
+    if network.description.output_kind == TOKENS:
+        return Patched(
+            rows, before, *cast(LanguageModel, network).next_tokens(point.layer, rows, edit)
+        )
+    return Patched(rows, before, point.run(rows, edit)[0])

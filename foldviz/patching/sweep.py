@@ -5,15 +5,15 @@ import numpy as np
 from foldviz.errors import InputError, unknown
 from foldviz.geometry.frames import Subspace, project
 from foldviz.geometry.loops import distances
-from foldviz.networks.outputs import Followed
+from foldviz.networks.outputs import TargetLogit
 from foldviz.patching.edits import ANGLE, KINDS, displacement, make_edit, random_writes
-from foldviz.patching.site import Site, thinned
+from foldviz.patching.point import PatchPoint, thinned
 from foldviz.progress import report, tracked
 from foldviz.values import Array, value
 
 
-@value
-class Sweep:
+@value("Sweep")
+class TauSweep:
     """Each curve has one value for each `tau`; the dicts have one curve for each output.
 
     `changed_share` is the share of rows whose verdict differs from the unpatched one, `on_data`
@@ -28,7 +28,7 @@ class Sweep:
     mean_logit: dict[str, Array]
     positive_share: dict[str, Array]
     changed_share: dict[str, Array]
-    followed: Followed
+    followed: TargetLogit
     curve: Array
     baseline: float
     band_tau: Array
@@ -39,18 +39,18 @@ class Sweep:
 
 
 def sweep(
-    site: Site,
+    point: PatchPoint,
     space: Subspace,
     kind: str,
     rows: Array,
     training: Array,
-    followed: Followed,
+    followed: TargetLogit,
     taus: Array | None = None,
-) -> Sweep:
+) -> TauSweep:
     """`training` holds training activations."""
     if kind not in KINDS:
         raise unknown("kind of patch", kind, KINDS)
-    description, effort, edits = site.network.description, site.effort, KINDS[kind]
+    description, effort, edits = point.network.description, point.effort, KINDS[kind]
     if space.size < edits.fewest_axes:
         raise InputError(f"A patch of the {kind} needs a plane, and this feature has one axis.")
     if taus is not None and not (len(taus) and np.isfinite(taus).all()):
@@ -60,17 +60,17 @@ def sweep(
         taus = np.linspace(*edits.limits, steps).round(6) + 0.0
     settings = taus[:, None].tolist()
     report("Sweeping τ")
-    outputs = site.run(rows, make_edit(kind, space, settings))
-    before = site.network.outputs()[rows]
+    outputs = point.run(rows, make_edit(kind, space, settings))
+    before = point.network.outputs()[rows]
     means, verdicts = outputs.mean(1), description.verdicts(outputs)
     curve, baseline = followed.score(means), float(followed.score(before).mean())
 
     few = thinned(rows, effort.control_rows)
     band_tau = np.linspace(taus.min(), taus.max(), effort.sweep_steps // 5)
-    own_baseline = followed.score(site.network.outputs()[few]).mean()
+    own_baseline = followed.score(point.network.outputs()[few]).mean()
     controls = [
         followed.score(
-            site.run(few, make_edit(kind, space, band_tau[:, None].tolist(), write))
+            point.run(few, make_edit(kind, space, band_tau[:, None].tolist(), write))
         ).mean(1)
         for write in tracked(
             list(random_writes(training, space, effort.controls)), "Random directions"
@@ -78,8 +78,8 @@ def sweep(
     ]
     known = project(training, space)
     low, high = np.quantile(edits.measure(known, space), [0.005, 0.995])
-    start = project(site.network.activations(site.layer)[few], space)
-    return Sweep(
+    start = project(point.network.activations(point.layer)[few], space)
+    return TauSweep(
         kind,
         edits.unit,
         len(rows),

@@ -3,10 +3,10 @@
 import numpy as np
 
 from foldviz.geometry.frames import Subspace, project, writing_directions
-from foldviz.networks.outputs import Followed, centred
+from foldviz.networks.outputs import TargetLogit, centred
 from foldviz.networks.protocol import PROBES
 from foldviz.patching.edits import random_writes
-from foldviz.patching.site import Site, thinned
+from foldviz.patching.point import PatchPoint, thinned
 from foldviz.probes.sample import Sample
 from foldviz.progress import report
 from foldviz.values import Array, value
@@ -18,7 +18,7 @@ _FOLLOWS, _UNMOVED = 1.0, 0.005  # a balanced label that the output answers exac
 _TANGLED = 0.8  # the share of variance that the other features account for
 
 
-@value
+@value("Use")
 class Use:
     """`effect` and `random_effect` are shifts of `output`, in its standard deviations.
 
@@ -39,12 +39,12 @@ class Use:
 
 
 def measure_use(
-    site: Site,
+    point: PatchPoint,
     sample: Sample,
     space: Subspace,
     other_labels: Array,
     other_probes: Array,
-    followed: Followed | None,
+    followed: TargetLogit | None,
 ) -> Use:
     """Give held-out rows the coordinates of rows that differ in this label and in no other.
 
@@ -54,7 +54,7 @@ def measure_use(
     """
     report("Testing whether the model uses it")
     x, y, others = sample.x[sample.train], sample.y[sample.train], other_labels[sample.train]
-    places = thinned(np.arange(len(sample.y))[sample.test], 2 * site.effort.control_rows)
+    places = thinned(np.arange(len(sample.y))[sample.test], 2 * point.effort.control_rows)
     swaps = x[_donors(sample, other_labels, places)] - sample.x[places]
     known, readings = project(x, space), (x - x.mean(0)) @ other_probes
     held = _can_be_held(readings, known, y, others)
@@ -63,17 +63,17 @@ def measure_use(
         writing_directions(x, space.read, others),
         writing_directions(x, space.read, np.column_stack([others, apart])),
         _shortest_write(x, space),
-        *random_writes(x, space, site.effort.controls),
+        *random_writes(x, space, point.effort.controls),
     ]
-    rows, description, moves = sample.ids[places], site.network.description, swaps @ space.read
-    after = np.concatenate([site.shifted(rows, (moves @ write)[None]) for write in writes])
-    swapped, before = site.shifted(rows, swaps[None])[0], site.network.outputs()[rows]
+    rows, description, moves = sample.ids[places], point.network.description, swaps @ space.read
+    after = np.concatenate([point.shifted(rows, (moves @ write)[None]) for write in writes])
+    swapped, before = point.shifted(rows, swaps[None])[0], point.network.outputs()[rows]
     readouts = (
         centred(np.eye(before.shape[1]), description.exclusive)
         if followed is None
         else followed.weights[:, None]
     )
-    scores = site.network.outputs()[sample.ids] @ readouts
+    scores = point.network.outputs()[sample.ids] @ readouts
     readouts = readouts / (scores.std(0) + 1e-12)
     shifts = (after - before) @ readouts
     agreed = np.where(shifts[0] * shifts[1] > 0, np.abs(shifts[:2]).min(0), 0).mean(0)

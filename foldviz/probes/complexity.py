@@ -4,8 +4,8 @@ import numpy as np
 
 from foldviz.probes.mlp import random_mlps, train_mlps
 from foldviz.probes.sample import Sample
-from foldviz.probes.scores import auc
 from foldviz.progress import tracked
+from foldviz.scoring.scores import auc
 from foldviz.values import value
 
 UNIT_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48)
@@ -13,7 +13,7 @@ TARGET_AUC = 0.90
 _RESTARTS = 8
 
 
-@value
+@value("Complexity")
 class Complexity:
     """Held-out AUC by number of units, and the fewest that reach 0.90 on validation rows too."""
 

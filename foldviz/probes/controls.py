@@ -7,17 +7,16 @@ import numpy as np
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.grid import probe_layer
 from foldviz.probes.linear import fit_linear
-from foldviz.probes.sample import Sample
-from foldviz.probes.scores import auc
-from foldviz.probes.verdicts import FEWEST_ROWS
+from foldviz.probes.sample import FEWEST_ROWS, Sample
+from foldviz.scoring.scores import auc
 from foldviz.values import Array
 
 
 def shuffled_aucs(sample: Sample) -> tuple[float, float]:
     """The linear and MLP probes' held-out AUC when the labels are shuffled."""
     shuffled = replace(sample, labels=np.random.default_rng(0).permutation(sample.labels, axis=1))
-    probes, labels = probe_layer(shuffled), shuffled.y[sample.test]
-    return auc(probes.linear[0], labels), auc(probes.nonlinear[0], labels)
+    probes, labels = probe_layer(shuffled)[0], shuffled.y[sample.test]
+    return auc(probes.linear, labels), auc(probes.nonlinear, labels)
 
 
 def bag_of_words_scores(sample: Sample, texts: Array) -> Array | None:

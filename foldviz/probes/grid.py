@@ -5,32 +5,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldviz.probes.basis import Basis, fit_basis
-from foldviz.probes.linear import fit_linear, logistic, squared
+from foldviz.probes.linear import fit_linear
+from foldviz.probes.losses import logistic, squared
 from foldviz.probes.mlp import starting_from_linear, train_mlps
 from foldviz.probes.sample import Sample
-from foldviz.probes.scores import chance_error, score
+from foldviz.scoring.metrics import AUC, Metric
+from foldviz.scoring.scores import luck_level
 from foldviz.values import Array, value
 
 _FEATURES_AT_ONCE = 32
+_NOTHING_TO_GAIN, _PLAINLY_BETTER = 0.99, 0.005
 
 
-@value
-class LayerProbes:
-    """Held-out scores as (features, test rows), validation figures, and the linear probes
-    as `(x - centre) @ directions + biases`."""
+@value("Probes")
+class Probes:
+    """One feature's two probes: their scores on its held-out rows, their figures on validation
+    rows, and the linear one as `(x - centre) @ direction + bias`."""
 
     linear: Array
     nonlinear: Array
-    linear_validation: Array
-    nonlinear_validation: Array
+    linear_validation: float
+    nonlinear_validation: float
     centre: Array
-    directions: Array
-    biases: Array
+    direction: Array
+    bias: float
     live_units: int
     rank: int
 
 
-def probe_layer(sample: Sample) -> LayerProbes:
+def probe_layer(sample: Sample) -> list[Probes]:
     basis = fit_basis(sample.x[sample.train])
     rotated = basis.rotate(sample.x)
     probes = linear_probes(rotated, sample)
@@ -40,9 +43,7 @@ def probe_layer(sample: Sample) -> LayerProbes:
     if basis.rank:
         scale = probe_whitening(basis)
         rotated *= scale
-        # A linear probe that only memorised would leave the MLP nothing to learn from.
-        skill = np.where(sample.numeric, linear_validation, 2 * linear_validation - 1)
-        trust = np.where(sample.numeric, 1, np.clip(np.nan_to_num(skill), 0.03, 1) ** 2)
+        trust = np.array(list(map(_trust, sample.metrics, linear_validation)))
         for start in range(0, len(weights), _FEATURES_AT_ONCE):
             some = slice(start, start + _FEATURES_AT_ONCE)
             mlps = train_mlps(
@@ -52,21 +53,32 @@ def probe_layer(sample: Sample) -> LayerProbes:
                 rotated,
                 sample.labels[some],
                 (sample.train, sample.validation),
-                sample.numeric[some],
+                sample.metrics[some],
                 rate=min(0.02, 0.16 / basis.rank**0.5),
             )
             nonlinear[some, sample.train_count :] = mlps.scores(rotated[sample.train_count :])
-    return LayerProbes(
-        linear,
-        nonlinear[:, sample.test].copy(),
-        linear_validation,
-        validation_scores(nonlinear, sample),
-        basis.mean,
-        basis.rotation @ probes.final[:, :-1].T,
-        probes.final[:, -1],
-        basis.live_units,
-        basis.rank,
-    )
+    nonlinear_validation = validation_scores(nonlinear, sample)
+    return [
+        Probes(
+            linear[at, known],
+            nonlinear[at, sample.test][known],
+            float(linear_validation[at]),
+            float(nonlinear_validation[at]),
+            basis.mean,
+            basis.rotation @ probes.final[at, :-1],
+            float(probes.final[at, -1]),
+            basis.live_units,
+            basis.rank,
+        )
+        for at, known in enumerate(~np.isnan(sample.labels[:, sample.test]))
+    ]
+
+
+def _trust(metric: Metric, validation: float) -> float:
+    """How much of the linear probe an MLP starts from. A logistic probe that only memorised its
+    rows would leave no error to learn from."""
+    skill = np.clip(np.nan_to_num(metric.skill(validation)), 0.03, 1)
+    return float(skill**2) if metric.is_logistic else 1.0
 
 
 def probe_whitening(basis: Basis) -> Array:
@@ -76,8 +88,8 @@ def probe_whitening(basis: Basis) -> Array:
 
 def validation_scores(scores: Array, sample: Sample) -> Array:
     part = sample.validation
-    rows = zip(scores[:, part], sample.labels[:, part], sample.numeric, strict=True)
-    return np.array([score(*row) for row in rows])
+    rows = zip(sample.metrics, scores[:, part], sample.labels[:, part], strict=True)
+    return np.array([metric.score(own, labels) for metric, own, labels in rows])
 
 
 @dataclass(frozen=True)
@@ -99,24 +111,24 @@ def linear_probes(rotated: Array, sample: Sample) -> LinearProbes:
     x, checked = rotated[sample.train], rotated[sample.validation]
     trial = np.zeros((len(sample.labels), x.shape[1] + 1), np.float32)
     final, best, chosen = trial.copy(), np.full(len(trial), -np.inf), np.ones(len(trial))
-    for numeric, loss in ((False, logistic), (True, squared)):
-        own = sample.numeric == numeric
+    for metric in dict.fromkeys(sample.metrics):
+        own = np.array([one == metric for one in sample.metrics])
+        loss = logistic if metric.is_logistic else squared
         for attempt, penalty in enumerate((1.0, len(x) / 4, len(x) / 100, 1e-4)):
-            open_features = np.flatnonzero(own & ~(best > 0.99))
+            open_features = np.flatnonzero(own & ~(best > _NOTHING_TO_GAIN))
             if not len(open_features):
                 break
             fits = fit_linear(x, sample.labels[open_features, sample.train], penalty, loss)
             for feature, fit in zip(open_features, np.column_stack(fits), strict=True):
                 labels = sample.labels[feature, sample.validation]
-                found = score(applied(fit[None], checked)[0], labels, numeric)
-                floor = -np.inf if numeric else np.clip(0.5 + 3 * chance_error(labels), 0.6, 0.9)
-                if not attempt or found > max(best[feature] + 0.005, floor):
+                found = metric.score(applied(fit[None], checked)[0], labels)
+                floor = np.clip(luck_level(labels), 0.6, 0.9) if metric == AUC else -np.inf
+                if not attempt or found > max(best[feature] + _PLAINLY_BETTER, floor):
                     trial[feature], best[feature], chosen[feature] = fit, found, penalty
-        if own.any():
-            labels = sample.labels[own, sample.seen]
-            final[own] = np.column_stack(
-                fit_linear(rotated[sample.seen], labels, chosen[own], loss, start=trial[own])
-            )
+        labels = sample.labels[own, sample.seen]
+        final[own] = np.column_stack(
+            fit_linear(rotated[sample.seen], labels, chosen[own], loss, start=trial[own])
+        )
     return LinearProbes(trial, final)
 
 

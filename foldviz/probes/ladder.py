@@ -9,10 +9,11 @@ import numpy as np
 from foldviz.data.splits import stratified_sample
 from foldviz.probes.basis import Basis, fit_basis
 from foldviz.probes.grid import linear_scores, probe_layer
-from foldviz.probes.linear import Loss, fit_linear, logistic, squared, squared_hinge
+from foldviz.probes.linear import fit_linear
+from foldviz.probes.losses import Loss, logistic, squared, squared_hinge
 from foldviz.probes.sample import Sample
-from foldviz.probes.scores import auc
 from foldviz.probes.trimmed import trimmed_probe, trimmings
+from foldviz.scoring.scores import auc
 from foldviz.values import Array
 
 QUADRATIC_DIMENSIONS = 64
@@ -20,7 +21,7 @@ _SVM_ROWS = 4000
 
 
 @dataclass(frozen=True)
-class Climb:
+class LadderInputs:
     """A one-feature binary sample, and what several rungs share. Rungs score at least the
     held-out rows, which come last."""
 
@@ -46,36 +47,36 @@ class Climb:
         return (self.sample.x - self.basis.mean)[:, live] / train[:, live].std(0)
 
 
-def _penalised(climb: Climb, loss: Loss, penalty: float) -> Array:
-    sample = climb.sample
+def _penalised(inputs: LadderInputs, loss: Loss, penalty: float) -> Array:
+    sample = inputs.sample
     weights, _ = fit_linear(
-        climb.rotated[sample.seen], sample.labels[:, sample.seen], penalty, loss, 1e-9, 200
+        inputs.rotated[sample.seen], sample.labels[:, sample.seen], penalty, loss, 1e-9, 200
     )
-    return climb.rotated @ weights[0]
+    return inputs.rotated @ weights[0]
 
 
-def _lda(climb: Climb) -> Array:
-    x, y = climb.rotated[climb.sample.train], climb.sample.y[climb.sample.train]
-    return climb.rotated @ ((x[y == 1].mean(0) - x[y == 0].mean(0)) / climb.basis.variances)
+def _lda(inputs: LadderInputs) -> Array:
+    x, y = inputs.rotated[inputs.sample.train], inputs.sample.y[inputs.sample.train]
+    return inputs.rotated @ ((x[y == 1].mean(0) - x[y == 0].mean(0)) / inputs.basis.variances)
 
 
-def _trimmed(climb: Climb) -> Array | None:
-    probe = trimmed_probe(climb.white, climb.sample, trimmings(climb.white, climb.sample.train))
-    return None if probe is None else climb.white @ probe.direction
+def _trimmed(inputs: LadderInputs) -> Array | None:
+    probe = trimmed_probe(inputs.white, inputs.sample, trimmings(inputs.white, inputs.sample.train))
+    return None if probe is None else inputs.white @ probe.direction
 
 
-def _radial(climb: Climb) -> Array:
-    radius, train = np.linalg.norm(climb.sample.x - climb.basis.mean, axis=1), climb.sample.train
-    return radius if auc(radius[train], climb.sample.y[train]) > 0.5 else -radius
+def _radial(inputs: LadderInputs) -> Array:
+    radius, train = np.linalg.norm(inputs.sample.x - inputs.basis.mean, axis=1), inputs.sample.train
+    return radius if auc(radius[train], inputs.sample.y[train]) > 0.5 else -radius
 
 
-def _squared_activations(climb: Climb) -> Array:
-    return linear_scores(replace(climb.sample, x=np.square(climb.standard)))[0]
+def _squared_activations(inputs: LadderInputs) -> Array:
+    return linear_scores(replace(inputs.sample, x=np.square(inputs.standard)))[0]
 
 
-def _quadratic(climb: Climb) -> Array:
+def _quadratic(inputs: LadderInputs) -> Array:
     """On all products of the widest whitened directions, at the best of three strengths."""
-    sample, z = climb.sample, climb.white[:, :QUADRATIC_DIMENSIONS]
+    sample, z = inputs.sample, inputs.white[:, :QUADRATIC_DIMENSIONS]
     axes = z.T.copy()  # one row an axis, so that each product is of whole rows
     terms = np.vstack([axes, *(axes[at] * axes[at:] for at in range(len(axes)))]).T
     terms -= terms[sample.train].mean(0)
@@ -86,27 +87,27 @@ def _quadratic(climb: Climb) -> Array:
     return max(weights @ terms.T, key=lambda scores: auc(scores[part], sample.y[part]))
 
 
-def _rbf_svm(climb: Climb) -> Array:
+def _rbf_svm(inputs: LadderInputs) -> Array:
     from sklearn.svm import SVC
 
-    sample = climb.sample
+    sample = inputs.sample
     y = sample.y[sample.seen]
     rows = stratified_sample(np.arange(len(y)), y[:, None], _SVM_ROWS)
-    fitted = climb.standard[rows]
+    fitted = inputs.standard[rows]
 
     def kernel(x: Array) -> Array:  # one matrix product, where libsvm would loop
         squares = np.square(x).sum(1)[:, None] + np.square(fitted).sum(1) - 2 * x @ fitted.T
         return np.exp(-squares / x.shape[1])
 
     machine = SVC(kernel="precomputed").fit(kernel(fitted), y[rows])
-    return machine.decision_function(kernel(climb.standard[sample.test]))
+    return machine.decision_function(kernel(inputs.standard[sample.test]))
 
 
-def _mlp(climb: Climb) -> Array:
-    return probe_layer(climb.sample).nonlinear[0]
+def _mlp(inputs: LadderInputs) -> Array:
+    return probe_layer(inputs.sample)[0].nonlinear
 
 
-Rung = Callable[[Climb], Array | None]
+Rung = Callable[[LadderInputs], Array | None]
 LINEAR_RUNGS: dict[str, Rung] = {
     **{
         f"logistic, C = {c:g}": partial(_penalised, loss=logistic, penalty=1 / c)
@@ -118,7 +119,7 @@ LINEAR_RUNGS: dict[str, Rung] = {
     "trimmed linear": _trimmed,
 }
 RUNGS: dict[str, Rung] = LINEAR_RUNGS | {
-    "norm": lambda climb: np.linalg.norm(climb.sample.x, axis=1),
+    "norm": lambda inputs: np.linalg.norm(inputs.sample.x, axis=1),
     "radial": _radial,
     "squared activations": _squared_activations,
     "quadratic": _quadratic,
@@ -127,10 +128,12 @@ RUNGS: dict[str, Rung] = LINEAR_RUNGS | {
 }
 
 
-def held_out_scores(climb: Climb, rung: str) -> Array | None:
+def held_out_scores(inputs: LadderInputs, rung: str) -> Array | None:
     """None where a rung does not apply, as when trimming would cut one class more."""
-    scores = RUNGS[rung](climb) if climb.basis.rank else None
-    return None if scores is None else scores[climb.sample.validation.stop - len(climb.sample.y) :]
+    scores = RUNGS[rung](inputs) if inputs.basis.rank else None
+    return (
+        None if scores is None else scores[inputs.sample.validation.stop - len(inputs.sample.y) :]
+    )
 
 
 def folds(sample: Sample, count: int = 5) -> list[Sample]:

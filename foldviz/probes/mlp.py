@@ -1,5 +1,6 @@
 """Many one-hidden-layer ReLU probes on one matrix, trained together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,14 +8,14 @@ import numpy as np
 
 from foldviz.devices import backend_for
 from foldviz.probes.adam import Adam
-from foldviz.probes.scores import score
 from foldviz.progress import checkpoint
+from foldviz.scoring.metrics import AUC, Metric
 from foldviz.values import Array
 
 UNITS = 48
 _BATCH = 256
 _STEPS_PER_CHECK = 25
-_GOOD_ENOUGH = 0.995
+_GOOD_ENOUGH, _READS_WELL, _WORTHWHILE = 0.995, 0.95, 0.002
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,11 @@ class Mlps:
 
 
 def random_mlps(count: int, inputs: int, units: int = UNITS, seed: int = 0) -> Mlps:
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     return Mlps(
-        chance.standard_normal((count, inputs, units), np.float32) * 0.5 / inputs**0.5,
-        chance.standard_normal((count, 1, units), np.float32) * 0.3,
-        chance.standard_normal((count, units, 1), np.float32) / units**0.5,
+        rng.standard_normal((count, inputs, units), np.float32) * 0.5 / inputs**0.5,
+        rng.standard_normal((count, 1, units), np.float32) * 0.3,
+        rng.standard_normal((count, units, 1), np.float32) / units**0.5,
         np.zeros((count, 1, 1), np.float32),
     )
 
@@ -63,7 +64,7 @@ def train_mlps(
     x: Array,
     targets: Array,
     parts: tuple[slice, slice],
-    numeric: Array | None = None,
+    metrics: Sequence[Metric] | None = None,
     rate: float = 0.02,
     patience: int = 12,
     most_steps: int = 1500,
@@ -74,30 +75,30 @@ def train_mlps(
     gain, or after `patience` checks with no gain: fewer once it already reads well.
     """
     train, validation = parts
-    numeric = np.zeros(len(targets), bool) if numeric is None else numeric
+    metrics = metrics or [AUC] * len(targets)
     backend = backend_for(x.size)
     xp, put = backend.xp, backend.put
     best = [part.copy() for part in vars(start).values()]
     adam = Adam([put(part.copy()) for part in best])
     inputs, checked = put(x[train]), put(x[validation])
     known, goal = put(~np.isnan(targets[:, train])), put(np.nan_to_num(targets[:, train]))
-    linear_link = put(numeric[:, None])
+    linear_link = put(np.array([[not metric.is_logistic] for metric in metrics]))
     training = np.arange(len(targets))
 
     def validate() -> Array:
         outputs = backend.get(_forward(checked, *adam.parameters)[1])
         found = [
-            score(output, targets[probe, validation], numeric[probe])
-            for probe, output in zip(training, outputs, strict=True)
+            metrics[probe].score(output, targets[probe, validation])
+            for probe, output in zip(training.tolist(), outputs, strict=True)
         ]
         return np.nan_to_num(found)
 
     record, idle = validate(), np.zeros(len(targets))
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     size = min(_BATCH, len(inputs))
     for done in range(0, most_steps, _STEPS_PER_CHECK):
         checkpoint()
-        for batch in put(chance.integers(len(inputs), size=(_STEPS_PER_CHECK, size))):
+        for batch in put(rng.integers(len(inputs), size=(_STEPS_PER_CHECK, size))):
             rows = inputs[batch]
             hidden, output = _forward(rows, *adam.parameters)
             mean = linear_link * output + (1 - linear_link) * (0.5 + 0.5 * xp.tanh(0.5 * output))
@@ -112,12 +113,12 @@ def train_mlps(
             )
             adam.step(gradients, rate * (1 - 0.9 * done / most_steps))
         found = validate()
-        idle[training] = np.where(found > record[training] + 0.002, 0, idle[training] + 1)
+        idle[training] = np.where(found > record[training] + _WORTHWHILE, 0, idle[training] + 1)
         better = found > record[training]
         record[training[better]] = found[better]
         for kept, current in zip(best, adam.parameters, strict=True):
             kept[training[better]] = backend.get(current)[better]
-        allowed = np.where(record > 0.95, patience / 4, patience)
+        allowed = np.where(record > _READS_WELL, patience / 4, patience)
         going = np.flatnonzero(((record < _GOOD_ENOUGH) & (idle < allowed))[training])
         if not len(going):
             break

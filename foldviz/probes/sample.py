@@ -1,16 +1,15 @@
 """What the numerics work on: one layer's rows, in three parts, with their labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz.data.labels import halved
 from foldviz.data.rows import Rows
-from foldviz.data.splits import label_matrix, stratified_sample
+from foldviz.scoring.metrics import AUC, Metric
 from foldviz.values import Array
 
-# Past these counts a probe learns little more, so larger parts are sampled.
-MOST_TRAIN, MOST_VALIDATION, MOST_TEST = 16_000, 3_000, 10_000
+FEWEST_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Sample:
 
     x: Array
     labels: Array
-    numeric: Array
+    metrics: tuple[Metric, ...]
     groups: Array
     ids: Array
     train_count: int
@@ -50,18 +49,27 @@ class Sample:
         """The labels of a sample with one feature."""
         return self.labels[0]
 
+    @property
+    def metric(self) -> Metric:
+        """That of a sample with one feature."""
+        return self.metrics[0]
+
+    def of_features(self, features: Sequence[int]) -> "Sample":
+        metrics = tuple(self.metrics[at] for at in features)
+        return replace(self, labels=self.labels[list(features)], metrics=metrics)
+
     def only(self, feature: int) -> "Sample":
         """One feature, on the rows that have its label."""
-        one = replace(self, labels=self.labels[[feature]], numeric=self.numeric[[feature]])
+        one = self.of_features([feature])
         known = ~np.isnan(one.y)
         return one if known.all() else one.where(known)
 
     def binary(self) -> "Sample":
-        """Numeric features split at their training median."""
+        """Every feature as two classes."""
         labels = self.labels.copy()
-        for row in np.flatnonzero(self.numeric):
-            labels[row] = halved(labels[row], labels[row, self.train])
-        return replace(self, labels=labels, numeric=np.zeros_like(self.numeric))
+        for row, metric in zip(labels, self.metrics, strict=True):
+            row[:] = metric.two_classes(row, row[self.train])
+        return replace(self, labels=labels, metrics=(AUC,) * len(labels))
 
     def where(self, keep: Array) -> "Sample":
         parts = (np.arange(len(keep))[part] for part in (self.train, self.validation, self.test))
@@ -72,7 +80,7 @@ class Sample:
         return Sample(
             self.x[at],
             self.labels[:, at],
-            self.numeric,
+            self.metrics,
             self.groups[at],
             self.ids[at],
             len(train),
@@ -80,24 +88,32 @@ class Sample:
         )
 
 
-def sampled_parts(rows: Rows) -> tuple[Array, Array, Array]:
-    labels, split = label_matrix(rows.features, len(rows)), rows.split
-    return (
-        stratified_sample(split.train, labels, MOST_TRAIN),
-        stratified_sample(split.validation, labels, MOST_VALIDATION),
-        stratified_sample(split.test, labels, MOST_TEST),
-    )
-
-
 def make_sample(layer: Array, rows: Rows, parts: tuple[Array, Array, Array]) -> Sample:
     ids = np.concatenate(parts)
-    labels = np.array([feature.values[ids] for feature in rows.features], np.float32)
+    labels = np.array([feature.targets[ids] for feature in rows.features], np.float32)
     return Sample(
         np.asarray(layer[ids], np.float32),
         labels.reshape(-1, len(ids)),
-        np.array([feature.numeric for feature in rows.features], bool),
+        tuple(feature.metric for feature in rows.features),
         rows.split.groups[ids],
         ids,
         len(parts[0]),
         len(parts[1]),
     )
+
+
+def shortage(sample: Sample) -> str | None:
+    """Why a one-feature sample cannot be probed, if it cannot."""
+    parts = {"training": sample.train, "validation": sample.validation, "held-out": sample.test}
+    if sample.metric != AUC:
+        enough = len(sample.y) >= 2 * FEWEST_ROWS and all(
+            len(np.unique(sample.y[part])) > 2 for part in parts.values()
+        )
+        return None if enough else f"Only {len(sample.y)} rows have a value, or too few differ."
+    smallest = min(np.sum(sample.y == side) for side in (0, 1))
+    if smallest < FEWEST_ROWS:
+        return f"A verdict needs {FEWEST_ROWS} rows in each class, and one has {smallest}."
+    for name, part in parts.items():
+        if min(np.sum(sample.y[part] == side) for side in (0, 1)) < 2:
+            return f"The split leaves fewer than 2 {name} rows in one class."
+    return None

@@ -7,8 +7,8 @@ import numpy as np
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.linear import fit_linear
 from foldviz.probes.sample import Sample
-from foldviz.probes.scores import auc, chance_error
 from foldviz.progress import checkpoint
+from foldviz.scoring.scores import auc, chance_error
 from foldviz.values import Array
 
 KEPT_SHARE = 0.8

@@ -3,13 +3,14 @@
 import numpy as np
 
 from foldviz.errors import InputError, unknown
-from foldviz.geometry.frames import Frame, completed, principal_frame, standardised, unit_frame
-from foldviz.memory import remembered
+from foldviz.geometry.frames import Frame, completed, standardised, unit_frame
+from foldviz.questions.axes import frame_at, principal_components, sampled_rows
+from foldviz.questions.cells import cell_at, probed
+from foldviz.questions.evidence import link_at
+from foldviz.questions.views import address_of
+from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import AXES_KINDS, CLASS_MEANS, DIFFERENCE, FEATURE, LINK, PROBES, UNITS, View
-
-_MOST_ROWS = 4000
 
 
 def frame_for(study: Study, view: View) -> tuple[Frame, str]:
@@ -19,11 +20,11 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
         raise unknown("kind of axes", axes.kind, AXES_KINDS)
     instead = ""
     if axes.kind in (FEATURE, LINK) and view.feature is not None:
-        diagnosis = study.diagnose(layer, view.feature, view.output, view.deep)
-        if diagnosis.scores is not None and diagnosis.cell.rank:
-            link = study.link(layer, view.feature).frame if axes.kind == LINK else None
-            return link or study.frame(layer, view.feature, view.output, view.deep), ""
-        instead = f"{diagnosis.cell.note} These are principal components."
+        cell = cell_at(study, address := address_of(study, view))
+        if cell.linear is not None and cell.rank:
+            link = link_at(study, address).frame if axes.kind == LINK else None
+            return link or frame_at(study, address), ""
+        instead = f"{cell.note} These are principal components."
     if axes.kind == UNITS:
         width = study.activations(layer).shape[1]
         units = tuple(unit for unit in axes.units[:3] if 0 <= unit < width)
@@ -41,41 +42,29 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
         return probe_frame(study, layer, axes.names), ""
     if axes.kind == DIFFERENCE:
         return difference_frame(study, layer, axes.sides), ""
-    return principal_axes(study, layer), instead
+    return principal_components(study, layer), instead
 
 
 def is_fitted_to_labels(study: Study, view: View) -> bool:
     """Whether the axes could separate even shuffled labels on the rows they were fitted to."""
-    few_rows = len(study.parts[0]) < 10 * study.description.layers[view.layer]
+    few_rows = len(study.rows.probed[0]) < 10 * study.description.layers[view.layer]
     return few_rows and view.axes.kind in (FEATURE, LINK, PROBES, CLASS_MEANS)
 
 
-def _some_rows(study: Study, layer: str) -> Array:
-    count = len(study.rows)
-    rows = np.sort(np.random.default_rng(0).choice(count, min(count, _MOST_ROWS), replace=False))
-    return np.asarray(study.activations(layer)[rows], np.float32)
-
-
-@remembered(costly=lambda study, layer: study.description.layers[layer] > 512)
-def principal_axes(study: Study, layer: str) -> Frame:
-    return principal_frame(_some_rows(study, layer))
-
-
-@remembered(lasting=False)
+@recent()
 def probe_frame(study: Study, layer: str, features: tuple[str, ...]) -> Frame:
     features = tuple(dict.fromkeys(features))[:3]
     if not features:
         raise InputError("Name one to three features whose probe directions to use.")
-    probes, x = study.probes(layer), _some_rows(study, layer)
-    read = probes.directions[
-        :, [study.features.index(study.rows.feature(name).name) for name in features]
-    ]
+    probes, x = [probed(study, layer, name).probes for name in features], sampled_rows(study, layer)
+    read = np.column_stack([one.direction for one in probes])
     return completed(
-        x, Frame(probes.centre, standardised(x, read), tuple(f"{name} probe" for name in features))
+        x,
+        Frame(probes[0].centre, standardised(x, read), tuple(f"{name} probe" for name in features)),
     )
 
 
-@remembered(lasting=False)
+@recent()
 def difference_frame(study: Study, layer: str, sides: tuple[tuple[int, ...], ...]) -> Frame:
     if len(sides) != 2:
         raise InputError("A difference needs two sets of rows.")
@@ -83,7 +72,7 @@ def difference_frame(study: Study, layer: str, sides: tuple[tuple[int, ...], ...
         study.activations(layer)[study.rows.checked(side)].mean(0, dtype=np.float32)
         for side in sides
     )
-    x = _some_rows(study, layer)
+    x = sampled_rows(study, layer)
     return completed(
         x, Frame((first + second) / 2, standardised(x, (second - first)[:, None]), ("B − A",))
     )

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.errors import InputError
 from foldviz.geometry.frames import project
-from foldviz.patching.edits import RAW, displacement
-from foldviz.scene import palette
+from foldviz.patching.edits import displacement
+from foldviz.questions.axes import coordinates, typed
+from foldviz.questions.subject import patch_point
+from foldviz.questions.views import edit_of, patch_space, patched_outputs
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_rows
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.overlays import decorated, on_surface
@@ -29,7 +32,7 @@ def build_scene(study: Study, view: View, limits: tuple[float, float] | None = N
     """`limits` fixes the range of a colour ramp, so that two scenes can share one."""
     view = (
         replace(view, axes=replace(view.axes, kind=FEATURE), arrangement=(1, 2, 3))
-        if view.overlay == "surface"
+        if view.overlay in ("surface", "shape")
         else view
     )
     layout = lay_out(study, without_looks(view))
@@ -55,10 +58,10 @@ def build_scene(study: Study, view: View, limits: tuple[float, float] | None = N
                 "Only the rows that were run are shown.",
             )
     if frame is not None and view.text:
-        typed = study.typed(view.text).activations(view.layer)
-        point = box.place(layout.arranged(project(typed, frame)))
+        text = typed(study, view.text).activations(view.layer)
+        point = box.place(layout.arranged(project(text, frame)))
         if patching and view.patch.scope != SELECTED:
-            point = point + _shift(study, view, layout, typed, rows[:0])
+            point = point + _shift(study, view, layout, text, rows[:0])
         marks.append(Mark(TYPED, point[0], palette.shortened(view.text, 40)))
     colouring = colour_rows(
         study, view, rows, outputs if view.colour.kind in FROM_OUTPUTS else None, limits
@@ -84,12 +87,11 @@ def build_scene(study: Study, view: View, limits: tuple[float, float] | None = N
     return decorated(study, view, layout, scene)
 
 
-def _shift(study: Study, view: View, layout: Layout, typed: Array | None, rows: Array) -> Array:
+def _shift(study: Study, view: View, layout: Layout, text: Array | None, rows: Array) -> Array:
     """How far the patch moves some rows, or the typed text, in the scene."""
     assert view.feature is not None and layout.frame is not None
-    kind = study.patch_kind(view.layer, view.feature, view.patch.kind, view.output, view.deep)
-    space = study.subspace(view.layer, view.feature, view.output, view.deep, kind == RAW)
-    along = study.coordinates(view.layer, space)[rows] if typed is None else project(typed, space)
+    kind, space = patch_space(study, view)
+    along = coordinates(study, view.layer, space)[rows] if text is None else project(text, space)
     moves = layout.arranged(space.write @ layout.frame.read) * layout.box.scale
     return displacement(kind, space, along, view.patch.setting) @ moves
 
@@ -104,9 +106,9 @@ def _outputs(
     if moved is None or not len(rows[moved]):
         return outputs, known
     if study.network.is_instant(view.layer):
-        outputs[moved] = study.site(view.layer).run(rows[moved], study.edit(view))[0]
+        outputs[moved] = patch_point(study, view.layer).run(rows[moved], edit_of(study, view))[0]
         return outputs, known
-    patched = study.patched(view)
+    patched = patched_outputs(study, view)
     _, here, there = np.intersect1d(rows, patched.rows, return_indices=True)
     known[moved], outputs[here] = False, patched.after[there]
     known[here] = True

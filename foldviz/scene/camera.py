@@ -113,6 +113,7 @@ def framing(box: Box, camera: Camera, room: Array, text_height: float) -> tuple[
 
 
 def _ticks(low: float, high: float, most: int) -> Array:
+    # matplotlib's locator would add 0.12 s to the window's launch.
     steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10, 20])
     step, margin = steps[(high - low) / steps <= most][0], 0.02 * (high - low)
     return (
@@ -120,6 +121,6 @@ def _ticks(low: float, high: float, most: int) -> Array:
     )
 
 
-def point_size(count: int) -> float:
+def point_size(count: int, beside_meshes: bool = False) -> float:
     """A point's diameter in pixels, in a picture whose shorter side is 600."""
-    return float(np.clip(42 / max(1, count) ** 0.26, 1.0, 9))
+    return float(np.clip(42 / max(1, count) ** 0.26, 1.0, 9)) * (0.7 if beside_meshes else 1)

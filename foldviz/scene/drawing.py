@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pyvista
 
+from foldviz.geometry.meshes import Mesh
+from foldviz.palette import Theme
 from foldviz.scene.camera import box_edges, magnification, orientation, point_size
-from foldviz.scene.palette import Theme
-from foldviz.scene.scene import Box, Mesh, Scene
+from foldviz.scene.scene import Box, Scene
 from foldviz.values import Array
 from foldviz.view import Camera
 
@@ -141,7 +142,7 @@ class Drawing:
     def aim(self, camera: Camera, box: Box, height: float, unit: float) -> None:
         """The picture's `height`, and the length of its `unit`, are in device pixels."""
         self._start_afresh()
-        diameter = point_size(self._count) * unit / 300 * (0.7 if self._mesh_actors else 1)
+        diameter = point_size(self._count, bool(self._mesh_actors)) * unit / 300
         self._first.actor.prop.point_size = max(1.0, diameter)
         right, up, toward = orientation(camera)
         scale = magnification(camera, box)

@@ -4,16 +4,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.geometry.frames import Frame
-from foldviz.memory import remembered
-from foldviz.scene import palette
+from foldviz.questions.axes import coordinates, tsne_map
+from foldviz.questions.cells import Address
+from foldviz.questions.views import address_of, shape_of_view
 from foldviz.scene.axes import frame_for, is_fitted_to_labels
 from foldviz.scene.scene import Box
 from foldviz.scene.selecting import filtered_rows
+from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import (
     FEATURE,
+    LINK,
     PROBES,
     TSNE,
     UNITS,
@@ -38,6 +42,10 @@ class Layout:
     held_out: bool
     notice: str
 
+    def place(self, coordinates: Array) -> Array:
+        """From the first few of the frame's coordinates into the scene."""
+        return self.box.place(self.arranged(coordinates[:, :3]))
+
     def arranged(self, coordinates: Array) -> Array:
         padded = np.pad(coordinates, ((0, 0), (0, 3 - coordinates.shape[1])))
         return padded[:, np.abs(self.order) - 1] * np.sign(self.order).astype(np.float32)
@@ -57,8 +65,14 @@ def without_looks(view: View) -> View:
     )
 
 
-@remembered(lasting=False, costly=False)
 def lay_out(study: Study, view: View) -> Layout:
+    is_its_own = view.axes.kind in (FEATURE, LINK) and view.feature is not None
+    return _lay_out(study, view, address_of(study, view) if is_its_own else None)
+
+
+@recent(costly=False)
+def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
+    """A further search can change a cell's axes, so its `address` is part of the question."""
     frame, notice = (None, "") if view.axes.kind == TSNE else frame_for(study, view)
     held_out = view.filter.held_out
     if held_out is None:
@@ -66,39 +80,28 @@ def lay_out(study: Study, view: View) -> Layout:
         notice = _FLATTERING if held_out else notice
     rows = filtered_rows(study, view, held_out)
     if frame is None:
-        mapped, everyone = study.overview(view.layer)
+        mapped, everyone = tsne_map(study, view.layer)
         names: tuple[str, ...] = ("t-SNE 1", "t-SNE 2")
         notice = "t-SNE distorts distances and shapes, so patching and linking are off."
         rows, at, _ = np.intersect1d(mapped, rows, return_indices=True)
     else:
-        everyone, names, at = study.coordinates(view.layer, frame), frame.names, rows
+        everyone, names, at = coordinates(study, view.layer, frame), frame.names, rows
         notice = notice or ("" if names else "This layer is constant.")
     order = view.arrangement if len(names) == 3 else (*(at + 1 for at in range(3)),)
     layout = Layout(frame, rows, everyone, Box(names, *np.zeros((3, 3))), order, held_out, notice)
     # A filter hides points without moving the rest; isolating a selection zooms in on it.
     fitted = everyone[at] if (held_out or view.filter.isolated) and len(at) > 1 else everyone
-    name, depth = _shape_and_depth(study, view)
-    stretched = view.axes.kind in (UNITS, PROBES) or name == "masked" or depth < 1
+    shape = shape_of_view(study, view) if address and view.axes.kind == FEATURE else None
+    stretched = view.axes.kind in (UNITS, PROBES) or bool(shape and shape.is_stretched)
     padded = (*names, "", "", "")
     labels = tuple(
         ("−" if axis < 0 else "") + palette.shortened(padded[abs(axis) - 1]) for axis in order
     )
     box = fit_box(labels, layout.arranged(fitted[:: 1 + len(fitted) // 20_000]), stretched)
-    box = box.squeezed((1, 1, depth))
+    box = box.squeezed((1, 1, shape.depth if shape else 1))
     if not len(rows):
         layout = replace(layout, notice="No row passes the filter.")
     return replace(layout, points=box.place(layout.arranged(everyone[at])), box=box)
-
-
-def _shape_and_depth(study: Study, view: View) -> tuple[str | None, float]:
-    """A deep third axis would smear a flat shape that is seen at a slant."""
-    if view.axes.kind != FEATURE or not view.feature:
-        return None, 1
-    found = study.diagnose(view.layer, view.feature, view.output, view.deep)
-    name = found.shape.name if found.shape else None
-    if name not in ("fold", "ring", "xor") or found.subspace is None:
-        return name, 1
-    return name, 0.6 if found.subspace.size == 1 else 0.25
 
 
 def fit_box(names: tuple[str, ...], coordinates: Array, stretched: bool) -> Box:

@@ -1,17 +1,21 @@
-"""What a scene shows besides its points: class means, a handle, loops, or the fold's surface."""
+"""What a scene shows besides its points: class means, a handle, an outline or a surface."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from foldviz import palette
 from foldviz.audit.sentences import linking_sentence
 from foldviz.geometry.linking import Linking, measure_link
-from foldviz.memory import remembered
+from foldviz.geometry.meshes import Mesh, sheet, tube
 from foldviz.patching.edits import POINT
-from foldviz.scene import palette
+from foldviz.questions.axes import coordinates, subspace_at
+from foldviz.questions.patches import logit_to_show, surface_at
+from foldviz.questions.views import address_of, patched_outputs, shape_of_view
 from foldviz.scene.layout import Layout, fit_box, lay_out, without_looks
-from foldviz.scene.meshes import sheet, tube
-from foldviz.scene.scene import Mark, Mesh, Scene
+from foldviz.scene.scene import Mark, Scene
+from foldviz.shapes.link import loop_tubes
+from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import (
@@ -50,10 +54,10 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
         marks.append(Mark("handle", place, "drag to patch"))
         scene = replace(
             scene,
-            handle_axes=min(
-                3, study.subspace(view.layer, view.feature or "", view.output, view.deep).size
-            ),
+            handle_axes=min(3, subspace_at(study, address_of(study, view)).size),
         )
+    if view.overlay == "shape" and (shape := shape_of_view(study, view)):
+        meshes += shape.meshes(layout.place)
     if view.overlay == "loops":
         feature = (
             view.colour.name if view.colour.kind == "feature" and view.colour.name else view.feature
@@ -65,33 +69,26 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
                 marks=tuple(marks),
                 notice="Loops are fitted to unpatched rows; reset the patch to see them.",
             )
-        colours = palette.categories(2)
-        meshes += [
-            tube(box.place(layout.arranged(loop.vertices[::2])), 0.028, colour)
-            for loop, colour in zip(linking.loops, colours, strict=False)
-        ]
+        meshes += loop_tubes(linking.loops, layout.place)
         scene = replace(scene, notice=linking_sentence(linking))
     return replace(scene, marks=tuple(marks), meshes=tuple(meshes))
 
 
-@remembered(lasting=False)
+@recent()
 def linking_in_view(study: Study, view: View, feature: str) -> Linking:
     """Of the feature's two classes among the rows shown, in the view's three axes."""
     layout, labels = lay_out(study, view), study.rows.feature(feature)
     assert layout.frame is not None
     rows = np.random.default_rng(0).permutation(layout.rows)[:_MOST_LINKED]
-    points = study.coordinates(view.layer, layout.frame)[rows]
-    return measure_link(points, labels.as_binary()[rows], labels.class_names)
+    points = coordinates(study, view.layer, layout.frame)[rows]
+    return measure_link(points, labels.classes[rows], labels.class_names)
 
 
 def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
     """The second axis lies down, and the height becomes the model's own read-out."""
     assert view.feature is not None
-    surface = study.surface(view.layer, view.feature, view.output, view.deep)
-    followed = (
-        study.followed(view.feature, view.output)
-        or study.patch(view.layer, view.feature, deep=view.deep).followed
-    )
+    surface = surface_at(study, address := address_of(study, view), view.output)
+    followed = logit_to_show(study, address, view.output)
     # The crease is drawn as the floor, whichever class lives there.
     sign = -1 if surface.heights[len(surface.heights) // 2].mean() > surface.heights.mean() else 1
     across, along = np.meshgrid(surface.across, surface.along, indexing="ij")
@@ -119,8 +116,8 @@ def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
     marks = []
     for mark in scene.marks:
         setting = () if view.patch.scope == SELECTED else view.patch.setting
-        typed = study.patched(
-            replace(view, patch=replace(view.patch, scope=TYPED, setting=setting))
+        typed = patched_outputs(
+            study, replace(view, patch=replace(view.patch, scope=TYPED, setting=setting))
         )
         marks.append(replace(mark, point=raised(with_heights(mark.point[None], typed.after))[0]))
     points = raised(with_heights(scene.points, outputs))

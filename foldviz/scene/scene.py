@@ -4,17 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldviz.geometry.meshes import Mesh
 from foldviz.values import Array
-
-
-@dataclass(frozen=True)
-class Legend:
-    """Named colours, or a `ramp` of colours between two `limits`."""
-
-    title: str
-    entries: tuple[tuple[str, str], ...] = ()
-    ramp: tuple[str, ...] = ()
-    limits: tuple[float, float] | None = None
+from foldviz.variables.colouring import Legend
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +27,6 @@ class Box:
 
     def coordinates(self, points: Array) -> Array:
         return points / self.scale + self.middle
-
-
-@dataclass(frozen=True)
-class Mesh:
-    """Quadrilaterals: `faces` is (count, 4) indices into `vertices`."""
-
-    vertices: Array
-    faces: Array
-    colour: str
-    opacity: float = 1.0
 
 
 @dataclass(frozen=True)

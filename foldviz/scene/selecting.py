@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from foldviz.errors import InputError, unknown
-from foldviz.memory import remembered
 from foldviz.scene.colouring import followed_by
+from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import View
@@ -30,12 +30,12 @@ def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
     if wanted.search:
         keep &= matching(study, wanted.search, wanted.regex)
     if wanted.label is not None:
-        keep &= study.rows.feature(wanted.label[0]).as_binary() == wanted.label[1]
+        keep &= study.rows.feature(wanted.label[0]).classes == wanted.label[1]
     if wanted.outcome is not None:
         if wanted.outcome not in OUTCOMES:
             raise unknown("outcome", wanted.outcome, OUTCOMES)
         called = followed_by(study, view).verdict(study.network.outputs())
-        labels = study.rows.feature(view.feature or "").as_binary()
+        labels = study.rows.feature(view.feature or "").classes
         keep &= (called, ~called, labels == ~called, labels == called)[
             OUTCOMES.index(wanted.outcome)
         ]
@@ -43,7 +43,7 @@ def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
 
 
 # A regular expression can run for ever, so the window sends it away.
-@remembered(lasting=False, costly=lambda study, search, regex: regex or len(study.rows) > 30_000)
+@recent(costly=lambda study, search, regex: regex or len(study.rows) > 30_000)
 def matching(study: Study, search: str, regex: bool) -> Array:
     """Case is ignored. With no column of texts, every column of words is searched."""
     try:

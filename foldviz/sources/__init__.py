@@ -19,7 +19,7 @@ from foldviz.sources.heads import open_head, weights_in
 from foldviz.sources.stored_files import Contents, array_contents, folder_contents, table_contents
 from foldviz.sources.transformers import open_pretrained
 from foldviz.storage.saved import SUFFIX, load_study
-from foldviz.study import Study
+from foldviz.study import Study, prepared
 
 _ENCODER_OPTIONS = ("pooling", "chat", "adapter", "untrained")
 _HEAD_OPTIONS = ("encoder", "encoder_layers", "activation")
@@ -145,6 +145,4 @@ def _open_transformer(options: Options, followed: Sequence[str]) -> Study:
 
 
 def open_prepared(options: Options) -> Study:
-    study = open_source(options)
-    study.prepare()
-    return study
+    return prepared(open_source(options))

@@ -28,8 +28,8 @@ STORED_OPTIONS = ("layout", "pooling")
 
 def stored_study(name: str, contents: Contents, labels: Any, options: Options) -> Study:
     layers, table = layers_and_labels(contents, labels, options)
-    network, twins = stored_network(layers)
-    rows = make_rows(table, len(twins), options.roles, options.seed, twins)
+    network, duplicates = stored_network(layers)
+    rows = make_rows(table, len(duplicates), options.roles, options.seed, duplicates)
     return Study(name, network, rows, options if options.source else None, options.device)
 
 

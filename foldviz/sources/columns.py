@@ -33,6 +33,7 @@ def with_roles(
             name
             for name, column in table.items()
             if column.dtype != object
+            and name not in options.roles.declared
             and column.ndim == 1
             and len(np.unique(column)) > MAX_CLASSES
             and np.any(column % 1 > 0)

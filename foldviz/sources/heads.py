@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from foldviz.data.arrays import Stored, check_layer, loaded
+from foldviz.data.duplicates import Duplicates
 from foldviz.data.noted import left_out, notes_of
 from foldviz.data.rows import Rows, make_rows
 from foldviz.data.tables import Table, feature_names, read_table, row_count
-from foldviz.data.twins import Twins
 from foldviz.data.units import split_layers
 from foldviz.errors import InputError
 from foldviz.locations import CORPUS
@@ -22,6 +22,7 @@ from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.protocol import LOGITS, Description
 from foldviz.networks.weights import read_mlp
 from foldviz.options import Options
+from foldviz.scoring.metrics import R_SQUARED
 from foldviz.sources.transformers import with_encoder_layers
 from foldviz.study import Study
 from foldviz.values import digest
@@ -67,11 +68,11 @@ def read_inputs(data: Path, options: Options, width: int | None = None) -> Input
     if fitting and not options.encoder:
         vectors = np.asarray(layers.pop(fitting[0]), np.float32)
         check_layer("input", vectors)
-        twins = Twins()
-        twins.add(vectors)
+        duplicates = Duplicates()
+        duplicates.add(vectors)
         others.notes += left_out(layers, f"the model's inputs are the vectors in {fitting[0]!r}")
-        rows = make_rows(others, len(vectors), options.roles, options.seed, twins)
-        return Inputs(others, rows, vectors, None, digest(*twins.hashes))
+        rows = make_rows(others, len(vectors), options.roles, options.seed, duplicates)
+        return Inputs(others, rows, vectors, None, digest(*duplicates.hashes))
     rows = make_rows(table, row_count(table), options.roles, options.seed)
     if rows.texts is None:
         raise InputError(
@@ -164,7 +165,9 @@ def _checked(path: Path, mlp: Mlp, inputs: Inputs, rows: Rows, insisted: bool) -
     def agreement(activation: str) -> float:
         outputs = replace(mlp, activation=activation).run(x)
         outputs = outputs - outputs.mean(1, keepdims=True) if competing else outputs
-        squashed = outputs if all(feature.numeric for feature in features) else np.tanh(outputs / 2)
+        squashed = (
+            outputs if all(one.metric == R_SQUARED for one in features) else np.tanh(outputs / 2)
+        )
         best = correlations(squashed, features, some).max(0)
         return float(np.sort(best)[-min(count, len(features)) :].mean())
 

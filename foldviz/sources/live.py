@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from foldviz.data.limits import check_size
-from foldviz.data.rows import Roles, make_rows
+from foldviz.data.roles import Roles
+from foldviz.data.rows import make_rows
 from foldviz.data.tables import as_table
 from foldviz.errors import InputError
 from foldviz.networks.live.answers import ReadOutput
@@ -31,9 +32,9 @@ def module_study(
     batches, labels = as_batches(model, inputs, labels)
     check_size("The inputs", len(batches))
     network = ModuleNetwork(WatchedModule(model, batches[0], layers, units, read_output), batches)
-    count = len(network.twins)
+    count = len(network.duplicates)
     table = {} if labels is None else as_table(labels, count)
-    rows = make_rows(table, count, roles, seed, network.twins)
+    rows = make_rows(table, count, roles, seed, network.duplicates)
     names, kind = infer_outputs(network.outputs(), rows)
     if outputs is not None and len(set(outputs)) != len(names):
         raise InputError(

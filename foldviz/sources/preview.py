@@ -5,7 +5,8 @@ from pathlib import Path
 
 from foldviz.data.arrays import shape_of
 from foldviz.data.noted import Noted, named, notes_of
-from foldviz.data.rows import Roles, infer_roles, make_rows
+from foldviz.data.roles import Roles, infer_roles
+from foldviz.data.rows import make_rows
 from foldviz.data.tables import Table, read_table, row_count
 from foldviz.data.units import split_layers
 from foldviz.options import Options

@@ -14,7 +14,7 @@ from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, stem_of, suffix_o
 from foldviz.data.folders import is_dataset, is_description, part_of, tables_in
 from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted, left_out, notes_of
-from foldviz.data.rows import Roles
+from foldviz.data.roles import Roles
 from foldviz.data.tables import array_columns, read_columns
 from foldviz.data.units import split_layers
 from foldviz.errors import InputError

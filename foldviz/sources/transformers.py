@@ -15,7 +15,7 @@ from foldviz.networks.protocol import PROBES, Description, Network
 from foldviz.options import Options
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.grid import linear_probes
-from foldviz.probes.sample import make_sample, sampled_parts
+from foldviz.probes.sample import make_sample
 from foldviz.study import Study
 from foldviz.values import digest
 
@@ -52,7 +52,7 @@ def _captured(name: str, rows: Rows, options: Options) -> TransformerNetwork:
 
 def _with_probes(encoder: Network, rows: Rows) -> HeadedNetwork:
     """An encoder has no outputs, so linear probes of its final vector stand in for them."""
-    sample = make_sample(encoder.outputs(), rows, sampled_parts(rows))
+    sample = make_sample(encoder.outputs(), rows, rows.probed)
     basis = fit_basis(sample.x[sample.train])
     probes = linear_probes(basis.rotate(sample.x), sample).final
     matrix = probes[:, :-1] @ basis.rotation.T

@@ -17,7 +17,7 @@ from foldviz.locations import cache_folder
 from foldviz.networks.pretrained.hub import local_name, model_files
 from foldviz.values import digest
 
-MISSING = "The model's folder was not found"
+NOT_THERE = "The model's folder was not found"
 _MOST_STEPS_UP = 2
 
 
@@ -75,7 +75,7 @@ class ModelPlaces:
         for name in self._unused:
             raise InputError(f"This study does not run a model or an adapter such as {name}.")
         return [
-            f"{MISSING}: {name}. To patch or to type a sentence, say where it is with --model, or "
+            f"{NOT_THERE}: {name}. To patch or to type a sentence, say where it is with --model, or "
             "with File ▸ Locate the model."
             for name in dict.fromkeys(self._missing)
         ]

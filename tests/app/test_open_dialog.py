@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from foldviz.app.open_dialog import OpenDialog
+from foldviz.app.files.open_dialog import OpenDialog
 from foldviz.options import Options
 from foldviz.sources.dropped import paired
 from tests.samples import FRAME, X, Y

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 
 import foldviz
-from foldviz.app import selection_actions
-from foldviz.app.export_dialog import ExportDialog
+from foldviz.app.files.export_dialog import ExportDialog
+from foldviz.app.rows import selection_actions
 from foldviz.options import Options
 from tests.app.conftest import settle
 from tests.figures.test_fonts import RARE

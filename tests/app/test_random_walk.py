@@ -8,7 +8,7 @@ import psutil
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication
 
-from foldviz.app.widgets import Choice
+from foldviz.app.controls.widgets import Choice
 from foldviz.app.window import Window
 from foldviz.options import Options
 from tests.app.conftest import settle
@@ -18,19 +18,19 @@ ACTIONS, WINDOWS = 2000, 2
 SKIPPED = ("Quit", "Mouse and keys", "About", "Clear the cache")
 
 
-def act(window, qtbot, chance):
+def act(window, qtbot, rng):
     port, left = window.views.viewport, Qt.MouseButton.LeftButton
 
     def somewhere(widget):
-        return QPoint(chance.randrange(widget.width()), chance.randrange(widget.height()))
+        return QPoint(rng.randrange(widget.width()), rng.randrange(widget.height()))
 
     def choose(choice):
         if choice.count() and choice.isEnabled():
-            choice.setCurrentIndex(chance.randrange(choice.count()))
+            choice.setCurrentIndex(rng.randrange(choice.count()))
             choice.activated.emit(choice.currentIndex())
 
     def drag():
-        button = chance.choice([left, Qt.MouseButton.RightButton])
+        button = rng.choice([left, Qt.MouseButton.RightButton])
         qtbot.mousePress(port, button, pos=somewhere(port))
         for _ in range(3):
             qtbot.mouseMove(port, somewhere(port))
@@ -46,26 +46,24 @@ def act(window, qtbot, chance):
     ]
     choices = [one for one in window.findChildren(Choice) if one is not window.model.models]
     weighted = {
-        chance.choice(menus).trigger: 25,
-        partial(choose, chance.choice(choices)): 20,
+        rng.choice(menus).trigger: 25,
+        partial(choose, rng.choice(choices)): 20,
         partial(click, window.grid.table.viewport()): 10,
         partial(click, port): 8,
         drag: 8,
-        partial(window.patch.slider.setValue, chance.randint(-150, 150)): 12,
-        chance.choice([*window.finding.buttons.values(), window.views.controls.loops]).click: 6,
+        partial(window.patch.slider.setValue, rng.randint(-150, 150)): 12,
+        rng.choice([*window.finding.buttons.values(), window.views.controls.loops]).click: 6,
         partial(window.show_chart, None): 6,
-        partial(window.rows.search.setText, chance.choice(["", "", "apple", "(", "zzz"])): 2,
-        partial(
-            window.views.live_text.box.setText, chance.choice(["", "<b>Two pies</b> in Peru"])
-        ): 1,
+        partial(window.rows.search.setText, rng.choice(["", "", "apple", "(", "zzz"])): 2,
+        partial(window.views.live_text.box.setText, rng.choice(["", "<b>Two pies</b> in Peru"])): 1,
         partial(choose, window.model.models): 1,
-        partial(window.resize, chance.randint(1100, 1500), chance.randint(700, 950)): 1,
+        partial(window.resize, rng.randint(1100, 1500), rng.randint(700, 950)): 1,
     }
-    chance.choices(list(weighted), list(weighted.values()))[0]()
+    rng.choices(list(weighted), list(weighted.values()))[0]()
 
 
 def test_a_random_walk_raises_nothing_and_leaks_nothing(qtbot, capfd):
-    chance, process, threads, sizes = (
+    rng, process, threads, sizes = (
         random.Random(0),
         psutil.Process(),
         threading.active_count(),
@@ -78,8 +76,8 @@ def test_a_random_walk_raises_nothing_and_leaks_nothing(qtbot, capfd):
         window.files.open(Options("fold"))
         settle(window)
         for step in range(ACTIONS // WINDOWS):
-            act(window, qtbot, chance)
-            for _ in range(chance.choice([1, 1, 2, 5])):
+            act(window, qtbot, rng)
+            for _ in range(rng.choice([1, 1, 2, 5])):
                 QApplication.processEvents()
                 time.sleep(0.004)
             if step % 250 == 249:

@@ -13,8 +13,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QMessageBox, QToolTip
 
 import foldviz
-from foldviz.app.export_dialog import ExportDialog
-from foldviz.app.open_dialog import OpenDialog
+from foldviz.app.files.export_dialog import ExportDialog
+from foldviz.app.files.open_dialog import OpenDialog
 from foldviz.locations import MODELS
 from foldviz.options import Options
 from foldviz.scene.camera import to_picture
@@ -96,7 +96,7 @@ def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
 def test_axis_labels_follow_a_turn(window, qtbot, monkeypatch):
     port, cameras = window.views.viewport, []
     monkeypatch.setattr(
-        "foldviz.app.overlay.axis_labels", lambda _, camera: cameras.append(camera) or []
+        "foldviz.app.view.overlay.axis_labels", lambda _, camera: cameras.append(camera) or []
     )
     drag(qtbot, port, [QPoint(30, 200), QPoint(90, 210)])
     qtbot.waitUntil(lambda: cameras[-1:] == [window.session.view.camera])
@@ -110,10 +110,8 @@ def on_screen(port):
 
 
 def test_a_large_cloud_is_filled_in_on_screen_exactly_as_if_drawn_at_once(window):
-    chance = np.random.default_rng(0)
-    window.session.open(
-        study_of(chance.standard_normal((300_000, 3)), chance.integers(2, size=300_000))
-    )
+    rng = np.random.default_rng(0)
+    window.session.open(study_of(rng.standard_normal((300_000, 3)), rng.integers(2, size=300_000)))
     settle(window)
     port = window.views.viewport
     scene, filled = port.scene, on_screen(port)

@@ -5,7 +5,6 @@ import pytest
 import torch
 
 import foldviz
-from foldviz.audit.results import Shape
 
 CELL = ("hidden2", "country")
 
@@ -17,7 +16,7 @@ def puzzle(shared):
 
 def test_the_one_hidden_cell(puzzle):
     (cell,) = puzzle.audit().hidden
-    assert (cell.layer, cell.feature, cell.verdict, cell.shape) == (*CELL, "hidden", Shape("fold"))
+    assert (cell.layer, cell.feature, cell.verdict, str(cell.shape)) == (*CELL, "hidden", "fold")
     assert cell.linear_auc == pytest.approx(0.49, abs=0.02) and cell.nonlinear_auc >= 0.98
     assert puzzle.diagnose(*CELL).side[0] == "food"
 
@@ -55,23 +54,21 @@ def test_the_patch_and_the_opposing_units(puzzle):
 @pytest.mark.parametrize(
     ("name", "shape"),
     [
-        ("ring", Shape("ring", 4)),
-        ("superposition", Shape("ring", 6)),
-        ("link", Shape("link", None, 3)),
-        ("unlinked", Shape("link", None, 0)),
-        ("masked", Shape("masked")),
+        ("ring", "ring, harmonic 4"),
+        ("superposition", "ring, harmonic 6"),
+        ("link", "link, linking number 3"),
+        ("unlinked", "link, linking number 0"),
+        ("masked", "masked"),
     ],
 )
 def test_trained_heads_are_named(shared, tmp_path, name, shape, disguised):
     path = shared / "trained" / f"{name}.pt"
     if disguised:  # the same function, with hidden2 shuffled and rescaled among 512 units
-        weights, chance = list(torch.load(path).values()), np.random.default_rng(0)
-        wide = (
-            torch.tensor(chance.standard_normal((448, 64)), dtype=torch.float32) * weights[4].std()
-        )
+        weights, rng = list(torch.load(path).values()), np.random.default_rng(0)
+        wide = torch.tensor(rng.standard_normal((448, 64)), dtype=torch.float32) * weights[4].std()
         order, scale = (
-            chance.permutation(512),
-            torch.tensor(chance.uniform(0.2, 5, 512), dtype=torch.float32),
+            rng.permutation(512),
+            torch.tensor(rng.uniform(0.2, 5, 512), dtype=torch.float32),
         )
         weights[4] = (
             torch.cat([weights[4], 0.2 * wide[:, :1] * weights[4][-1:].expand(448, -1)])[order]
@@ -87,4 +84,4 @@ def test_trained_heads_are_named(shared, tmp_path, name, shape, disguised):
             },
             path,
         )
-    assert foldviz.open(path, data=shared / "puzzle").audit(*CELL).cells[0].shape == shape
+    assert str(foldviz.open(path, data=shared / "puzzle").audit(*CELL).cells[0].shape) == shape

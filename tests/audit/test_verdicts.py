@@ -14,9 +14,9 @@ from tests.planting import cell_of, planted, study_of
 @pytest.mark.parametrize(("rows", "width"), [(100, 8), (200, 4096), (500, 384), (1000, 32)])
 @pytest.mark.parametrize("seed", range(3))
 def test_noise_is_never_a_finding(rows, width, seed):
-    chance = np.random.default_rng(seed)
-    labels = {name: chance.integers(2, size=rows) for name in "abc"}
-    audit = foldviz.from_arrays(chance.standard_normal((rows, width)), labels).audit()
+    rng = np.random.default_rng(seed)
+    labels = {name: rng.integers(2, size=rows) for name in "abc"}
+    audit = foldviz.from_arrays(rng.standard_normal((rows, width)), labels).audit()
     assert {cell.verdict for cell in audit.cells} == {"not found"}
 
 
@@ -36,10 +36,10 @@ def test_a_linear_feature_under_loud_shared_noise_is_not_hidden():
 @pytest.mark.parametrize("shape", ["linear", "fold"])
 def test_rescaling_and_reordering_change_nothing(shape):
     layer, labels = planted(shape, 1, width=16, rows=3000)
-    chance, first = np.random.default_rng(0), cell_of(layer, labels)
-    order = chance.permutation(3000)
-    changed = (layer * 10 ** chance.uniform(-3, 3, 16))[order][:, chance.permutation(16)]
-    second = cell_of(np.column_stack([changed, 1000 * chance.standard_normal(3000)]), labels[order])
+    rng, first = np.random.default_rng(0), cell_of(layer, labels)
+    order = rng.permutation(3000)
+    changed = (layer * 10 ** rng.uniform(-3, 3, 16))[order][:, rng.permutation(16)]
+    second = cell_of(np.column_stack([changed, 1000 * rng.standard_normal(3000)]), labels[order])
     assert (second.verdict, second.shape) == (first.verdict, first.shape)
     assert second.nonlinear_auc == pytest.approx(first.nonlinear_auc, abs=0.01)
 
@@ -94,8 +94,8 @@ def test_numeric_features_are_scored_by_r_squared():
 
 
 def test_negations_split_by_row_are_named_as_a_leak_and_a_group_cures_it():
-    chance, city = np.random.default_rng(0), np.arange(600) // 2
-    layer = chance.standard_normal((300, 500))[city] + 0.1 * chance.standard_normal((600, 500))
+    rng, city = np.random.default_rng(0), np.arange(600) // 2
+    layer = rng.standard_normal((300, 500))[city] + 0.1 * rng.standard_normal((600, 500))
     labels = np.arange(600) % 2
     leaking, grouped = cell_of(layer, labels), cell_of(layer, labels, group=city)
     assert leaking.linear_auc < 0.3 and "leaks" in leaking.note and not leaking.is_hidden
@@ -103,8 +103,8 @@ def test_negations_split_by_row_are_named_as_a_leak_and_a_group_cures_it():
 
 
 def test_labels_that_only_follow_a_few_groups_are_no_finding():
-    chance, group = np.random.default_rng(3), np.arange(2000) % 20
-    layer = chance.standard_normal((20, 16))[group] + 0.2 * chance.standard_normal((2000, 16))
+    rng, group = np.random.default_rng(3), np.arange(2000) % 20
+    layer = rng.standard_normal((20, 16))[group] + 0.2 * rng.standard_normal((2000, 16))
     assert cell_of(layer, group % 2, group=group).verdict in ("not found", "too few rows")
 
 
@@ -121,9 +121,9 @@ def test_power_tells_a_narrow_layer_from_a_wide_one():
 
 
 def test_evidence_finds_a_gate_only_where_there_is_one():
-    chance = np.random.default_rng(0)
-    gate, other, label = chance.integers(2, size=(3, 3000))
-    layer = np.column_stack([gate ^ label, gate, other]) + 0.2 * chance.standard_normal((3000, 3))
+    rng = np.random.default_rng(0)
+    gate, other, label = rng.integers(2, size=(3, 3000))
+    layer = np.column_stack([gate ^ label, gate, other]) + 0.2 * rng.standard_normal((3000, 3))
     study = foldviz.from_arrays(layer, {"label": label, "gate": gate, "other": other})
     assert study.evidence("layer", "label").gated_by == ("gate",)
     assert study.evidence("layer", "other").gated_by == ()
@@ -173,12 +173,12 @@ def test_a_cluster_gives_the_same_audit_even_when_a_worker_dies():
 
 
 def test_the_zero_rows_of_a_sparse_layer_are_not_one_group():
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     labels, layer = (
-        chance.integers(2, size=2000),
-        chance.random((2000, 40)) * (chance.random((2000, 40)) < 0.02),
+        rng.integers(2, size=2000),
+        rng.random((2000, 40)) * (rng.random((2000, 40)) < 0.02),
     )
-    layer[:, 0] = labels * (chance.random(2000) < 0.8) * chance.random(2000)
+    layer[:, 0] = labels * (rng.random(2000) < 0.8) * rng.random(2000)
     assert cell_of(layer, labels).verdict == "linear"
 
 

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 import foldviz
 from foldviz import InputError
 from foldviz.data.files import read_text
-from foldviz.data.rows import Roles, make_rows
+from foldviz.data.roles import Roles
+from foldviz.data.rows import make_rows
 from foldviz.data.tables import read_table, row_count
 from tests.samples import FRAME, X, features, said
 

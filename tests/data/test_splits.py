@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foldviz import InputError
-from foldviz.data.labels import Feature
-from foldviz.data.rows import Roles, make_rows
+from foldviz.data.roles import Roles
+from foldviz.data.rows import make_rows
 from foldviz.data.splits import make_split, stratified_sample
+from foldviz.variables.variable import Feature
 
 
 def feature(values):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 import foldviz
 from foldviz import InputError
-from foldviz.data.rows import Roles, make_rows
+from foldviz.data.roles import Roles
+from foldviz.data.rows import make_rows
 from foldviz.data.tables import read_table, row_count
 
 TEXTS = [f"sentence number {at}, with a comma" for at in range(30)]

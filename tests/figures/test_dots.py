@@ -3,7 +3,7 @@ import pytest
 
 from foldviz.figures import dots
 from foldviz.figures.canvas import canvas
-from foldviz.scene.palette import LIGHT, categories, rgb
+from foldviz.palette import LIGHT, categories, rgb
 
 
 def picture(places, colours):

@@ -11,12 +11,11 @@ from PIL import Image
 import foldviz
 from foldviz.figures.canvas import canvas
 from foldviz.figures.export import figure_command
-from foldviz.figures.kinds import make_chart
-from foldviz.figures.names import CHART_KINDS, PICTURES
+from foldviz.figures.kinds import CHART_KINDS, PICTURES, make_chart
 from foldviz.figures.page import PRESETS, Page
 from foldviz.figures.tables import export_rows
+from foldviz.palette import LIGHT
 from foldviz.scene.opening import view_of
-from foldviz.scene.palette import LIGHT
 from foldviz.view import Axes, Camera, Colour, Patch
 from tests.planting import planted
 

@@ -6,7 +6,7 @@ import pytest
 import foldviz
 from foldviz.figures.canvas import canvas
 from foldviz.figures.fonts import MissingFontWarning
-from foldviz.scene.palette import LIGHT
+from foldviz.palette import LIGHT
 from tests.planting import planted
 
 RARE = "\U00030edd"  # a Chinese character that few fonts have

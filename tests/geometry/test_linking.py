@@ -33,9 +33,9 @@ def test_any_two_polygons_give_an_integer_that_a_mirror_negates(seed):
 @pytest.mark.parametrize(("name", "number"), [(0, 0), (2, 2), ("blobs", None), ("shuffled", None)])
 def test_a_study_finds_the_three_axes_itself(name, number):
     points, labels = two_clouds(name, 3, rows=5000)
-    chance = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     layer = (
-        np.hstack([points, chance.standard_normal((5000, 13))])
-        @ np.linalg.qr(chance.standard_normal((16, 16)))[0]
+        np.hstack([points, rng.standard_normal((5000, 13))])
+        @ np.linalg.qr(rng.standard_normal((16, 16)))[0]
     )
     assert study_of(layer, labels).link("layer", "y").linking_number == number

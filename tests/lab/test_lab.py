@@ -61,11 +61,9 @@ def test_bundled_models_are_what_their_cards_say(name, feature, shape):
 
 
 def test_a_users_own_shape_on_their_own_vectors(tmp_path):
-    chance = np.random.default_rng(0)
-    labels = chance.integers(2, size=(3000, 2))
-    vectors = np.hstack([2.0 * labels, np.zeros((3000, 6))]) + 0.3 * chance.standard_normal(
-        (3000, 8)
-    )
+    rng = np.random.default_rng(0)
+    labels = rng.integers(2, size=(3000, 2))
+    vectors = np.hstack([2.0 * labels, np.zeros((3000, 6))]) + 0.3 * rng.standard_normal((3000, 8))
     pd.DataFrame({"vector": vectors.tolist(), "a": labels[:, 0], "b": labels[:, 1]}).to_parquet(
         tmp_path / "rows.parquet"
     )

@@ -7,6 +7,7 @@ import foldviz
 from foldviz import InputError
 from foldviz.networks.encoder import DEFAULT_ENCODER
 from foldviz.networks.pretrained.network import load
+from foldviz.questions.axes import typed
 
 GPT2, SST2 = "openai-community/gpt2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 TEXTS = [
@@ -79,7 +80,7 @@ def test_an_encoder_shows_probes_and_its_layers_can_precede_a_head(fold):
     assert stacked.network.resume("block3", np.arange(3), lambda x: x[None])[0] == pytest.approx(
         alone.network.outputs()[:3], abs=1e-2
     )
-    assert fold.typed(fold.rows.texts[0]).outputs()[0] == pytest.approx(
+    assert typed(fold, fold.rows.texts[0]).outputs()[0] == pytest.approx(
         fold.network.outputs()[0], abs=0.1
     )
 

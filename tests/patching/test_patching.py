@@ -15,9 +15,9 @@ CELL = ("hidden2", "country")
 
 @given(st.sampled_from(list(KINDS)), st.floats(0.1, 2), st.integers(0, 100))
 def test_an_edit_sets_exactly_what_it_measures(kind, tau, seed):
-    chance = np.random.default_rng(seed)
-    x = (chance.standard_normal((200, 6)) @ chance.standard_normal((6, 6))).astype(np.float32)
-    space = make_subspace(x, chance.standard_normal((6, 2)), 0.3)
+    rng = np.random.default_rng(seed)
+    x = (rng.standard_normal((200, 6)) @ rng.standard_normal((6, 6))).astype(np.float32)
+    space = make_subspace(x, rng.standard_normal((6, 2)), 0.3)
     edited = make_edit(kind, space, [(tau,)])(x)[0]
     assert KINDS[kind].measure(project(edited, space), space) == pytest.approx(tau, abs=0.01)
 
@@ -57,24 +57,26 @@ def test_turning_a_ring_flips_the_verdict_twice_a_harmonic():
 @pytest.mark.parametrize("storage", ["clusters", "continuous", "fold"])
 @pytest.mark.parametrize("correlation", [0, 0.5, 0.8])
 def test_a_stored_but_ignored_feature_is_never_called_used(storage, correlation):
-    chance = np.random.default_rng(0)
-    latent = chance.multivariate_normal(
+    rng = np.random.default_rng(0)
+    latent = rng.multivariate_normal(
         [0, 0], [[1, np.sin(correlation * np.pi / 2)], [np.sin(correlation * np.pi / 2), 1]], 5000
     )
     read, ignored = (latent > 0).T
-    x = 0.3 * chance.standard_normal((5000, 12))
+    x = 0.3 * rng.standard_normal((5000, 12))
     x[:, :2] += latent if storage == "continuous" else np.sign(latent)
     if storage == "fold":
-        x[:, 1] = np.where(ignored, 0, 2) * chance.choice(
-            [-1, 1], 5000
-        ) + 0.3 * chance.standard_normal(5000)
+        x[:, 1] = np.where(ignored, 0, 2) * rng.choice([-1, 1], 5000) + 0.3 * rng.standard_normal(
+            5000
+        )
     model = torch.nn.Linear(12, 1, bias=False)
     model.weight.data = 4 * torch.eye(1, 12)
     study = foldviz.from_module(
         model, torch.tensor(x, dtype=torch.float32), {"read": read, "ignored": ignored}
     )
-    twins = storage == "continuous" and correlation == 0.8  # their directions correlate at 0.95
-    assert study.use("input", "read").verdict in ["used"] + ["confounded"] * twins
+    duplicates = (
+        storage == "continuous" and correlation == 0.8
+    )  # their directions correlate at 0.95
+    assert study.use("input", "read").verdict in ["used"] + ["confounded"] * duplicates
     allowed = ["merely decodable"] + ["confounded"] * (correlation > 0)
     assert study.use("input", "ignored").verdict in allowed
 
@@ -85,8 +87,8 @@ def test_stored_activations_say_why_they_cannot_be_patched():
 
 
 def test_an_ignored_fold_whose_axis_follows_a_used_feature_is_not_called_used():
-    chance = np.random.default_rng(0)
-    x = chance.standard_normal((4000, 8)).astype(np.float32)
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((4000, 8)).astype(np.float32)
     x[:, 1] = 0.9 * x[:, 0] + 0.44 * x[:, 1]
     model = torch.nn.Linear(8, 1, bias=False)
     model.weight.data = 4 * torch.eye(1, 8)
@@ -101,10 +103,10 @@ def test_a_task_that_passes_through_a_layer_is_never_merely_decodable_there():
 
 @pytest.mark.parametrize(("label", "verdict"), [("spurious", "confounded"), ("coin", "not found")])
 def test_a_zero_weight_is_not_called_used_when_the_real_cause_has_no_label(label, verdict):
-    chance = np.random.default_rng(0)
-    x = chance.standard_normal((3000, 20)).astype(np.float32)
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((3000, 20)).astype(np.float32)
     x[:, 1] = 0.6 * x[:, 0] + 0.8 * x[:, 1]
     model = torch.nn.Linear(20, 1, bias=False)
     model.weight.data = 4 * torch.eye(1, 20)
-    labels = {"spurious": x[:, 1] > 0, "coin": chance.random(3000) < 0.5}
+    labels = {"spurious": x[:, 1] > 0, "coin": rng.random(3000) < 0.5}
     assert foldviz.from_module(model, x, labels).use("input", label).verdict == verdict

@@ -12,20 +12,21 @@ from sklearn.svm import SVC, LinearSVC
 
 from foldviz.devices import Backend
 from foldviz.probes import basis, linear, mlp
-from foldviz.probes.bootstrap import resampled_scores
 from foldviz.probes.grid import probe_layer
-from foldviz.probes.ladder import Climb, held_out_scores
-from foldviz.probes.scores import auc, influence, interval, standard_error
+from foldviz.probes.ladder import LadderInputs, held_out_scores
+from foldviz.scoring.bootstrap import resampled_scores
+from foldviz.scoring.metrics import AUC
+from foldviz.scoring.scores import auc, standard_error
 from tests.planting import study_of
 
 
 @pytest.fixture(scope="module")
 def sample():
-    chance = np.random.default_rng(0)
-    z = chance.standard_normal((4000, 10))
-    labels = z[:, 0] + z[:, 1] ** 2 + 0.5 * chance.standard_normal(4000) > 1
+    rng = np.random.default_rng(0)
+    z = rng.standard_normal((4000, 10))
+    labels = z[:, 0] + z[:, 1] ** 2 + 0.5 * rng.standard_normal(4000) > 1
     return (
-        study_of(z @ (np.eye(10) + 0.2 * chance.standard_normal((10, 10))) + 3, labels)
+        study_of(z @ (np.eye(10) + 0.2 * rng.standard_normal((10, 10))) + 3, labels)
         .bench("layer")
         .sample
     )
@@ -54,7 +55,7 @@ def test_each_probe_agrees(sample, rung, steps, tolerance):
     peer = make_pipeline(StandardScaler(), *steps).fit(sample.x[sample.seen], sample.y[sample.seen])
     x, labels = sample.x[sample.test], sample.y[sample.test]
     theirs = peer.predict_proba(x)[:, 1] if rung == "MLP" else peer.decision_function(x)
-    ours = held_out_scores(Climb(sample), rung)
+    ours = held_out_scores(LadderInputs(sample), rung)
     assert auc(ours, labels) == pytest.approx(roc_auc_score(labels, theirs), abs=tolerance)
 
 
@@ -75,13 +76,13 @@ def test_auc_counts_ties_as_scikit_learn_does(scores):
 
 @pytest.mark.parametrize("copies", [1, 5])
 def test_intervals_cover_the_truth_at_their_stated_rate(copies):
-    chance, truth, covered = np.random.default_rng(0), 0.76025, []
+    rng, truth, covered = np.random.default_rng(0), 0.76025, []
     groups = np.repeat(np.arange(200), copies)
     labels = (groups % 2).astype(float)
     for _ in range(200):
-        scores = chance.standard_normal(200)[groups] + labels
-        found, shares = influence(scores, labels, False)
-        quick = interval(found, standard_error(shares, groups), True)
+        scores = rng.standard_normal(200)[groups] + labels
+        found, shares = AUC.influence(scores, labels)
+        quick = AUC.interval(found, standard_error(shares, groups))
         low, high = np.percentile(
             resampled_scores(scores[None], labels, groups, count=400), [2.5, 97.5]
         )

@@ -6,12 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foldviz
+from foldviz.questions.subject import target_logit
 from foldviz.scene.aligning import aligned, build_scenes
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import view_from_text, view_of, view_to_text
 from foldviz.scene.picking import inside, thinned_by_class
 from foldviz.scene.selecting import filtered_rows
-from foldviz.view import Axes, Camera, Colour, Filter, Patch, Twin, View
+from foldviz.view import Axes, Camera, Colour, Filter, Patch, SecondPicture, View
 from tests.planting import planted, study_of
 
 
@@ -40,7 +41,7 @@ def test_a_patch_moves_only_its_rows_and_recolours_them(fold):
 def test_the_surface_is_the_models_read_out_and_flattens(fold):
     view = replace(view_of(fold), overlay="surface")
     folded, flat = build_scene(fold, view), build_scene(fold, replace(view, relief=0))
-    logits = fold.followed("country").score(fold.network.outputs())
+    logits = target_logit(fold, "country").score(fold.network.outputs())
     assert folded.box.coordinates(folded.points)[:, 1] == pytest.approx(-logits, abs=0.01)
     assert np.ptp(flat.meshes[0].vertices[:, 1]) == 0 < np.ptp(folded.meshes[0].vertices[:, 1])
 
@@ -60,7 +61,7 @@ def test_twins_share_one_colour_range(fold):
             "hidden1",
             "food",
             colour=Colour("logit"),
-            twin=Twin("hidden3", Colour("logit", "question")),
+            twin=SecondPicture("hidden3", Colour("logit", "question")),
         ),
     )
     assert left.legend.limits == right.legend.limits and left.legend.title != right.legend.title
@@ -134,6 +135,6 @@ def test_a_view_survives_the_command_line(text, tau, rows):
         patch=Patch(None, (tau,)),
         camera=Camera(pan=(tau, 1)),
         selection=tuple(rows),
-        twin=Twin(colour=Colour()),
+        twin=SecondPicture(colour=Colour()),
     )
     assert view_from_text(view_to_text(view)) == view

@@ -6,7 +6,8 @@ import pytest
 
 import foldviz
 from foldviz import InputError
-from foldviz.storage.places import MISSING
+from foldviz.questions.axes import typed
+from foldviz.storage.places import NOT_THERE
 from tests import tiny
 
 
@@ -18,7 +19,7 @@ def saved(tmp_path):
 
 
 def runs(study):
-    return np.allclose(study.typed(tiny.TEXTS[1]).outputs(), study.network.outputs()[1], atol=1e-4)
+    return np.allclose(typed(study, tiny.TEXTS[1]).outputs(), study.network.outputs()[1], atol=1e-4)
 
 
 def test_a_study_holds_no_absolute_path_and_moves_with_its_model(tmp_path, saved):
@@ -34,11 +35,11 @@ def test_this_machine_finds_the_model_of_a_study_that_moved_alone(tmp_path, save
 def test_a_model_that_moved_is_asked_for(tmp_path, saved):
     model = shutil.move(saved.with_suffix(""), tmp_path / "elsewhere")
     lost = foldviz.open(saved)
-    assert any(note.startswith(MISSING) for note in lost.notes) and lost.layers
+    assert any(note.startswith(NOT_THERE) for note in lost.notes) and lost.layers
     with pytest.raises(InputError, match="--model"):
         runs(lost)
     found = foldviz.open(saved, model=model)
-    assert runs(found) and not any(note.startswith(MISSING) for note in found.notes)
+    assert runs(found) and not any(note.startswith(NOT_THERE) for note in found.notes)
 
 
 def test_another_model_is_not_taken_for_it(tmp_path, saved):

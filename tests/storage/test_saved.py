@@ -59,7 +59,7 @@ def test_a_transformer_is_saved_by_reference(tmp_path):
 
 def test_a_file_of_format_1_still_opens_whole():
     study = foldviz.open(VERSION_1)
-    saved = dict(study.memory.lasting)
+    saved = dict(study.store.measurements)
     cell = study.audit().cell("input", "inside")
     assert (cell.verdict, cell.shape.name, study.use("input", "inside").verdict) == (
         "hidden",
@@ -67,7 +67,7 @@ def test_a_file_of_format_1_still_opens_whole():
         "used",
     )
     assert study.evidence("input", "inside").ladder["quadratic"].value > 0.95
-    assert study.memory.lasting.keys() == saved.keys(), (
+    assert study.store.measurements.keys() == saved.keys(), (
         "the saved results must be found, not redone"
     )
     assert "an earlier foldviz" in study.notes[-1]

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from foldviz.data.arrays import as_array, check_layer
+from foldviz.data.duplicates import Duplicates
 from foldviz.data.limits import check_size
-from foldviz.data.twins import Twins
 from foldviz.errors import InputError
 from foldviz.networks.agreement import SAME_RUN, agree
 from foldviz.networks.hooks import first_tensor
@@ -41,21 +41,23 @@ class ModuleNetwork:
         scale = logit_scale(self._returned)
         self._as_logits: Callable[[Tensor], Tensor] = scale or (lambda outputs: outputs)
         self._outputs = self._as_logits(torch.as_tensor(self._returned)).numpy()
-        self.twins = twins = Twins()
+        self.duplicates = duplicates = Duplicates()
         for layer in self._layers.values():
-            twins.add(layer)
+            duplicates.add(layer)
         steady = self._gives_the_same(np.arange(self._starts[1])[::2], [])
         widths = {name: layer.shape[1] for name, layer in self._layers.items()}
         self.description = Description(
-            digest(widths, self._outputs, *twins.hashes),
+            digest(widths, self._outputs, *duplicates.hashes),
             f"{type(module.model).__name__}, a live module",
             widths,
             tuple(f"output{at}" for at in range(self._outputs.shape[1])),
             notes=(*[_AS_LOGITS] * bool(scale), *module.notes, *[_UNSTEADY] * (not steady)),
             cannot_run=None if steady else _UNSTEADY,
             cannot_read_text="A live module takes tensors, not text.",
-            is_live=True,
         )
+
+    def is_portable(self) -> bool:
+        return False
 
     def is_instant(self, layer: str) -> bool:
         return False

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from foldviz.devices import torch_device
-from foldviz.errors import InputError, reading
+from foldviz.errors import InputError, needing, reading
 from foldviz.networks.pretrained import loading
 from foldviz.networks.pretrained.checkpoint import USE_A_MODULE, Checkpoint, refuse_custom_code
 from foldviz.networks.pretrained.head import Head
@@ -41,6 +41,9 @@ def load_pretrained(checkpoint: Checkpoint) -> Pretrained:
     folders = checkpoint.folders()
     for folder in folders:
         refuse_custom_code(folder)
+    if checkpoint.adapter:
+        with needing("peft", "An adapter"):
+            import peft  # noqa: F401
     loading.silence_libraries()
     with reading(checkpoint.name, "a transformer"):
         is_sentence = any(_is_sentence_encoder(checkpoint.title, folder) for folder in folders)

@@ -60,6 +60,9 @@ class TransformerNetwork:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_passes": {}, "_recognised": False}
 
+    def is_portable(self) -> bool:
+        return True
+
     def is_instant(self, layer: str) -> bool:
         return False
 
@@ -92,7 +95,6 @@ class TransformerNetwork:
         return other
 
     def next_tokens(self, layer: str, rows: Array, edit: Edit) -> tuple[Array, dict[str, float]]:
-        """The outputs, and the likeliest next tokens in the whole vocabulary, over all `rows`."""
         from foldviz.networks.pretrained.vocabulary import likeliest
 
         logits = self._outputs(layer, rows, edit, None)[0]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
-from foldviz.data.cache import Plan
+from foldviz.data.capture import Plan
 from foldviz.errors import InputError
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.passes import logits_from
@@ -18,7 +19,7 @@ _ROWS_AT_ONCE = 1024
 def plan_logits(loaded: Pretrained, layer: str, last_states: Array, pins: Sequence[str]) -> Plan:
     """The logits of the pinned tokens and of the likeliest ones, as a layer of that name."""
     some = last_states[np.linspace(0, len(last_states) - 1, 128).astype(int)]
-    chances = probabilities(logits_from(loaded, some, None)).mean(0)
+    chances = softmax(logits_from(loaded, some, None), axis=-1).mean(0)
     typed = _pinned(loaded.tokenizer, pins)
     tokens = list(dict.fromkeys([*typed, *np.argsort(-chances)[:TRACKED_TOKENS].tolist()]))
     return Plan(
@@ -31,7 +32,7 @@ def plan_logits(loaded: Pretrained, layer: str, last_states: Array, pins: Sequen
 
 def likeliest(loaded: Pretrained, logits: Array) -> dict[str, float]:
     """The likeliest tokens over all rows of `logits`, with their mean probabilities."""
-    chances = probabilities(logits).mean(0)
+    chances = softmax(logits, axis=-1).mean(0)
     top = np.argsort(-chances)[:TRACKED_TOKENS].tolist()
     return dict(zip(token_names(loaded.tokenizer, top), chances[top].tolist(), strict=True))
 
@@ -46,11 +47,6 @@ def token_names(
         f"{name}#{token}" if names.count(name) > 1 and token not in typed else name
         for name, token in zip(names, tokens, strict=True)
     ]
-
-
-def probabilities(logits: Array) -> Array:
-    weights = np.exp(logits - logits.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
 
 
 def _pinned(tokenizer: Any, pins: Sequence[str]) -> dict[int, str]:

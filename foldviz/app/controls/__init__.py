@@ -1,0 +1,1 @@
+"""Small widgets, fonts and the theme, which every part uses."""

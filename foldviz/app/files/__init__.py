@@ -1,0 +1,1 @@
+"""Choosing a model; opening, saving and exporting."""

@@ -1,0 +1,50 @@
+"""Which model is open, what it looks like, and what was assumed."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QWidget
+
+from foldviz.app.controls.widgets import Choice, button, column, holding, label, row, scrolling
+from foldviz.app.state.preferences import recent_sources
+from foldviz.app.state.session import Session
+from foldviz.locations import bundled_models
+from foldviz.options import Options
+from foldviz.palette import shortened
+
+
+class ModelPanel(QWidget):
+    def __init__(
+        self, session: Session, open_source: Callable[[Options], None], browse: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self._session = session
+        self.models = Choice(
+            "Bundled and recent models", lambda options: self._choose(options, open_source)
+        )
+        self.summary, self.notes = label(), label(role="muted")
+        hint = "Open a model, stored activations or a saved study, or drop one on the window."
+        top = row((self.models, 1), button("Open…", browse, hint))
+        self._notes_area = scrolling(holding(column(self.notes, None)))
+        self._notes_area.hide()
+        self.setLayout(column(top, self.summary, (self._notes_area, 100), None, margin=8))
+        session.opened.connect(self._fill)
+        self._fill()
+
+    def _choose(self, options: Options | None, open_source: Callable[[Options], None]) -> None:
+        self._fill()  # it names the open model until another has really opened
+        if options is not None:
+            open_source(options)
+
+    def _fill(self) -> None:
+        study = self._session.study
+        options: list[tuple[str, Options | None]] = [
+            (name, Options(name)) for name in bundled_models()
+        ]
+        options += [(shortened(name), recent) for name, recent in recent_sources()]
+        if study is not None and study.options not in [one for _, one in options if one]:
+            options.insert(0, (shortened(study.name), study.options))
+        self.models.offer(options).select(study and study.options)
+        if study is not None:
+            self.summary.setText(study.description.summary)
+            self._notes_area.setVisible(bool(study.notes))
+            self.notes.setText("\n".join(shortened(note, 400) for note in study.notes[:40]))

@@ -1,0 +1,249 @@
+"""Choosing a source and its table, with a preview of what each column was taken for."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from foldviz.app.controls.widgets import Choice, button, column, label, row
+from foldviz.app.state.session import Session, explained
+from foldviz.data.roles import NONE
+from foldviz.devices import DEVICES
+from foldviz.jobs.runners import Job
+from foldviz.networks.mlp import ACTIVATIONS
+from foldviz.networks.pretrained.poolings import POOLINGS
+from foldviz.options import Options
+from foldviz.sources import model_options
+from foldviz.sources.preview import Preview, preview_table
+
+_PROMPT = "Choose a model, and its table of rows is shown here."
+
+
+def path_row(field: QLineEdit, parent: QWidget, files: bool = True) -> QLayout:
+    def pick(chosen: str) -> None:
+        field.setText(chosen or field.text())
+
+    buttons = (
+        [button("File…", lambda: pick(QFileDialog.getOpenFileName(parent)[0]))] if files else []
+    )
+    buttons.append(button("Folder…", lambda: pick(QFileDialog.getExistingDirectory(parent))))
+    for one in buttons:
+        one.setAutoDefault(False)
+    return row((field, 1), *buttons)
+
+
+class OpenDialog(QDialog):
+    def __init__(
+        self,
+        session: Session,
+        parent: QWidget,
+        title: str,
+        source: str = "",
+        data: str = "",
+        dropped: bool = False,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self._session = session
+        self.preview: Preview | None = None
+        self._asked: Options | None = None
+        self._may_be_the_source = dropped and not source
+        self.source = QLineEdit(
+            source, placeholderText="A folder, weights, activations, a .foldviz file, or hf:NAME"
+        )
+        self.data = QLineEdit(
+            data,
+            placeholderText="A table or dataset folder, if the source has no rows of its own",
+        )
+        self.roles = {role: Choice(f"The {role} column") for role in ("text", "group", "split")}
+        self.features, self.table, self.status = QListWidget(), QTableWidget(), label(role="muted")
+        self.features.setAccessibleName("Label columns")
+        self.features.setFixedWidth(170)
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setTabKeyNavigation(False)
+        self.texts = {
+            name: QLineEdit(placeholderText=hint)
+            for name, hint in (
+                ("encoder", "default"),
+                ("adapter", "none"),
+                ("layout", "such as rows,layers,units"),
+            )
+        }
+        self.choices = {
+            name: Choice(name.capitalize()).offer(
+                (option or "default", option) for option in options
+            )
+            for name, options in (
+                ("pooling", (None, *POOLINGS)),
+                ("activation", (None, *ACTIVATIONS)),
+                ("device", DEVICES),
+            )
+        }
+        self.switches = {
+            "encoder_layers": QCheckBox("Encoder's layers too"),
+            "chat": QCheckBox("Chat template"),
+            "untrained": QCheckBox("Random weights"),
+        }
+        self._settings: dict[str, QWidget] = {**self.texts, **self.choices, **self.switches}
+        self.buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel
+        )
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        form = QFormLayout()
+        form.addRow("Model", path_row(self.source, self))
+        form.addRow("Data", path_row(self.data, self))
+
+        def named(widgets: dict[str, Choice] | dict[str, QLineEdit]) -> QLayout:
+            return row(
+                *(
+                    part
+                    for name, widget in widgets.items()
+                    for part in (label(name.capitalize(), wrap=False), (widget, 1))
+                )
+            )
+
+        labels = column(label("Labels", wrap=False), self.features)
+        self.setLayout(
+            column(
+                form,
+                self.status,
+                (row((self.table, 1), labels), 1),
+                named(self.roles),
+                named(self.choices),
+                named(self.texts),
+                row(*self.switches.values(), None),
+                self.buttons,
+                margin=12,
+            )
+        )
+        self.resize(820, 560)
+        self._pause = QTimer(self, singleShot=True, interval=250)
+        self._pause.timeout.connect(self._read)
+        for field in (self.source, self.data):
+            field.textChanged.connect(self._changed)
+        self.texts["layout"].textChanged.connect(self._changed)
+        self.choices["pooling"].currentIndexChanged.connect(self._pooling_changed)
+        self.switches["encoder_layers"].toggled.connect(self._enable)
+        self._changed()
+
+    def options(self) -> Options:
+        chosen = {name: choice.value for name, choice in self.choices.items()}
+        chosen |= {name: field.text().strip() or None for name, field in self.texts.items()}
+        chosen |= {name: box.isChecked() for name, box in self.switches.items()}
+        chosen = {name: one for name, one in chosen.items() if self._settings[name].isEnabled()}
+        if self.preview is not None:  # only what the user changed is pinned down
+            chosen |= {
+                role: choice.value or NONE
+                for role, choice in self.roles.items()
+                if choice.value != getattr(self.preview.roles, role)
+            }
+            items = [self.features.item(at) for at in range(self.features.count())]
+            ticked = tuple(
+                item.text() for item in items if item.checkState() == Qt.CheckState.Checked
+            )
+            chosen["features"] = (
+                None
+                if ticked == self.preview.labels
+                else tuple(
+                    name
+                    for name in ticked
+                    if name not in [choice.value for choice in self.roles.values()]
+                )
+            )
+        return replace(self._paths(), **chosen)
+
+    def _paths(self) -> Options:
+        return Options(self.source.text().strip(), self.data.text().strip() or None)
+
+    def _changed(self) -> None:
+        self._enable()
+        self._pause.start()
+
+    def _pooling_changed(self) -> None:
+        if self._layout():  # only then does the preview depend on it
+            self._pause.start()
+
+    def _layout(self) -> str | None:
+        field = self.texts["layout"]
+        return field.text().strip() or None if field.isEnabled() else None
+
+    def _enable(self) -> None:
+        source, applying = self._paths().source, ["device"]
+        with suppress(OSError, RuntimeError):  # half-typed, it may be no possible path
+            applying += model_options(
+                source, self.switches["encoder_layers"].isChecked(), self.texts["layout"].text()
+            )
+        self.buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(bool(source))
+        for name, widget in self._settings.items():
+            widget.setEnabled(name in applying)
+
+    def done(self, result: int) -> None:
+        self._pause.stop()
+        self._asked = None
+        super().done(result)
+
+    def _read(self) -> None:
+        layout = self._layout()
+        pooling = (
+            self.choices["pooling"].value
+            if layout and self.choices["pooling"].isEnabled()
+            else None
+        )
+        paths = self._asked = replace(self._paths(), layout=layout, pooling=pooling)
+        self._show(None, "Reading…" if paths.source or paths.data else _PROMPT)
+
+        def answer(preview: Preview | None, status: str = "") -> None:
+            if self._asked is not paths:
+                return
+            if preview and preview.layers and not paths.source and self._may_be_the_source:
+                self._may_be_the_source = False  # a dropped table of vectors needs no model
+                self.source.setText(paths.data)
+                self.data.clear()
+            self._show(preview, status)
+
+        if paths.source or paths.data:
+            self._session.requests.start(
+                "files",
+                Job(preview_table, (paths,)),
+                answer,
+                lambda error: answer(None, explained(error)),
+            )
+
+    def _show(self, preview: Preview | None, status: str) -> None:
+        self.preview, names = preview, list(preview.cells) if preview else []
+        self.status.setText(
+            " ".join([f"{preview.count:,} rows.", *preview.notes[:4]]) if preview else status
+        )
+        self.features.clear()
+        self.table.setColumnCount(len(names))
+        self.table.setHorizontalHeaderLabels(names)
+        self.table.setRowCount(len(preview.cells[names[0]]) if preview and names else 0)
+        for role, choice in self.roles.items():
+            choice.offer([("none", None), *((name, name) for name in names)]).select(
+                preview and getattr(preview.roles, role)
+            )
+            choice.setEnabled(preview is not None)
+        for at, name in enumerate(names):
+            assert preview is not None
+            item = QListWidgetItem(name, self.features)
+            item.setCheckState(
+                Qt.CheckState.Checked if name in preview.labels else Qt.CheckState.Unchecked
+            )
+            for line, cell in enumerate(preview.cells[name]):
+                self.table.setItem(line, at, QTableWidgetItem(cell))
+            self.table.setColumnWidth(at, 280 if name == preview.roles.text else 84)

@@ -1,0 +1,1 @@
+"""The τ slider and the model's outputs."""

@@ -1,0 +1,233 @@
+"""The τ slider, its curve, and the model's outputs."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QSlider, QWidget
+
+from foldviz.app.controls.chart_view import ChartView, Rendered
+from foldviz.app.controls.widgets import Choice, button, column, label, row, tip
+from foldviz.app.patch.bars import Bar, Bars, make_bars
+from foldviz.app.state.session import Session, Watch, explained
+from foldviz.audit.sentences import sweep_sentence
+from foldviz.errors import InputError
+from foldviz.patching.edits import KINDS, POINT
+from foldviz.patching.sweep import TauSweep
+from foldviz.questions.axes import subspace_at
+from foldviz.questions.subject import target_logit
+from foldviz.questions.views import address_of, patched_outputs, sweep_of
+from foldviz.study import Study
+from foldviz.view import FEATURE, HELD_OUT, SELECTED, TSNE, TYPED, Axes, View
+
+_STEPS_PER_UNIT = 50
+
+
+@dataclass(frozen=True)
+class Outputs:
+    bars: list[Bar]
+    followed: str
+    reach: float
+    heading: str
+
+
+class PatchPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.sweep: TauSweep | None = None
+        self.kind = Choice("How to patch", self._choose_kind)
+        self.scope = Choice("What to patch", lambda scope: session.set_patch(scope=scope))
+        self.curve, self.bars, self.heading = ChartView(130), Bars(), label(role="muted")
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setSingleStep(5)
+        self.slider.setPageStep(25)
+        self.slider.setAccessibleName("τ")
+        self.slider.setToolTip(
+            "Overwrite the feature's coordinate with τ, and run the rest of the network"
+        )
+        self.slider.valueChanged.connect(self._slide)
+        self.slider.sliderPressed.connect(self._slide)
+        self.tau = label(wrap=False)
+        self.tau.setFixedSize(66, 22)  # so that a new τ does not lay the whole window out again
+        self.reset = button(
+            "Reset", lambda: session.set_patch(setting=()), "Back to the unpatched model (Ctrl+R)"
+        )
+        sliding = row(self.tau, (self.slider, 1), self.reset)
+        self.setLayout(
+            column(
+                row((self.kind, 1), (self.scope, 1)),
+                (self.curve, 1),
+                sliding,
+                self.heading,
+                self.bars,
+                margin=8,
+            )
+        )
+        self._renderer, self._state = self.curve.renderer(session.theme), object()
+        session.watch(
+            Watch(
+                "curve",
+                _curve_key,
+                self._draw_curve,
+                self._show_curve,
+                self._no_curve,
+                "paint",
+                self._await_curve,
+            )
+        )
+        session.watch(
+            Watch(
+                "bars",
+                lambda view: (_curve_key(view), view.layer, view.patch, view.patched_rows),
+                _outputs,
+                self._show_outputs,
+                self._no_outputs,
+                "scene",
+            )
+        )
+        session.opened.connect(lambda: self.bars.show_bars([]))
+        session.changed.connect(self._follow)
+        session.themed.connect(self._restyle)
+        self.curve.resized.connect(lambda: session.refresh("curve"))
+
+    def _restyle(self) -> None:
+        self.bars.theme = self._session.theme
+        self._session.refresh("curve")
+
+    def _await_curve(self) -> None:
+        view = self._session.view
+        self._renderer = self.curve.renderer(self._session.theme)
+        place = (
+            self._session.study,
+            view.layer,
+            view.feature,
+            view.patch.kind,
+            view.axes.kind == TSNE,
+        )
+        if place != self._state:  # otherwise the old curve may stay until the new one is drawn
+            self._state, self.sweep = place, None
+            self.curve.show_chart(None, "Sweeping τ…" if view.feature else "")
+            self._follow()
+
+    def _draw_curve(self, study: Study, view: View) -> tuple[View, TauSweep, int, Rendered]:
+        if view.axes.kind == TSNE:
+            raise InputError("Patching is off in the t-SNE overview.")
+        sweep = sweep_of(study, view)
+        size = subspace_at(study, address_of(study, view)).size
+        from foldviz.figures.patch_charts import draw_curve
+
+        return (
+            view,
+            sweep,
+            size,
+            self._renderer.render(
+                lambda canvas: draw_curve(canvas, canvas.panels()[0], sweep), font_size=7.5
+            ),
+        )
+
+    def _show_curve(self, answer: tuple[View, TauSweep, int, Rendered]) -> None:
+        view, sweep, size, rendered = answer
+        if _curve_key(view) != _curve_key(self._session.view):
+            return
+        self.sweep = sweep
+        dragging = view.patch.kind == POINT
+        self.curve.show_chart(
+            None if dragging else rendered,
+            "Drag the handle in the view, on the feature's own axes.",
+        )
+        self.curve.setToolTip(tip(sweep_sentence(sweep)))
+        self.kind.offer(
+            [
+                *((kind.title, name) for name, kind in KINDS.items() if kind.fewest_axes <= size),
+                ("Drag in the view", POINT),
+            ]
+        )
+        with QSignalBlocker(self.slider):
+            self.slider.setRange(
+                *(round(_STEPS_PER_UNIT * end) for end in (sweep.tau.min(), sweep.tau.max()))
+            )
+        self._follow()
+
+    def _no_curve(self, error: BaseException) -> None:
+        self.sweep = None
+        self.curve.show_chart(None, explained(error))
+        self._follow()
+
+    def _show_outputs(self, outputs: Outputs) -> None:
+        self.bars.show_bars(outputs.bars, outputs.followed, outputs.reach)
+        self.heading.setText(outputs.heading)
+
+    def _no_outputs(self, error: BaseException) -> None:
+        self.bars.show_bars([])
+        self.heading.setText(explained(error) if self._session.view.patch.setting else "")
+
+    def _follow(self) -> None:
+        view, sweep = self._session.view, self.sweep
+        patch, count = view.patch, len(view.selection)
+        scopes = [
+            ("Held-out rows", HELD_OUT),
+            *[(f"Selected row{'s' * (count > 1)}", SELECTED)] * bool(count),
+            *[("Typed sentence", TYPED)] * bool(view.text),
+        ]
+        self.scope.offer(scopes).select(patch.scope)
+        self.kind.select(patch.kind or (sweep and sweep.kind))
+        self.kind.setEnabled(sweep is not None)
+        self.slider.setEnabled(sweep is not None and patch.kind != POINT)
+        self.reset.setEnabled(bool(patch.setting))
+        tau = patch.setting[0] if patch.setting and patch.kind != POINT else None
+        self.tau.setText(
+            f"τ = {tau:.2f}" if tau is not None else "patched" if patch.setting else "τ: off"
+        )
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(_STEPS_PER_UNIT * (tau or 0)))
+        self.curve.set_marker(
+            None
+            if tau is None or sweep is None
+            else (tau, float(np.interp(tau, sweep.tau, sweep.curve)))
+        )
+
+    def _slide(self) -> None:
+        self._session.set_patch("tau", setting=(self.slider.value() / _STEPS_PER_UNIT,))
+
+    def _choose_kind(self, kind: str) -> None:
+        view = self._session.view
+        view = replace(view, axes=Axes(FEATURE), overlay=None) if kind == POINT else view
+        self._session.go(replace(view, patch=replace(view.patch, kind=kind, setting=())))
+
+
+def _curve_key(view: View) -> object:
+    return view.feature and (
+        view.layer,
+        view.feature,
+        view.patch.kind,
+        view.patched_rows,
+        view.output,
+        view.deep,
+        view.axes.kind == TSNE,
+    )
+
+
+def _outputs(study: Study, view: View) -> Outputs:
+    patched, followed = patched_outputs(study, view), target_logit(study, view.feature, view.output)
+    name, count = followed.name if followed else "", len(patched.rows)
+    bars = make_bars(study.description, patched, name)
+    heading = (
+        "Logit and verdict."
+        if count == 1
+        else f"Mean logit, and share of {count:,} rows called yes."
+    )
+    if followed is None and view.feature:
+        heading += (
+            " This feature has no output of its own; the curve follows the one it moves most."
+        )
+    if patched.next_tokens:
+        heading += " Likeliest now: " + ", ".join(
+            f"{token!r} {chance:.0%}" for token, chance in list(patched.next_tokens.items())[:5]
+        )
+    reach = (
+        np.abs(patched.before - patched.before.mean(1, keepdims=True) * study.description.exclusive)
+        .max(1)
+        .mean()
+    )
+    return Outputs(bars, name, 1.1 * float(reach) or 1, heading)

@@ -1,0 +1,1 @@
+"""The table of rows, and what can be done with a selection."""

@@ -1,0 +1,1 @@
+"""The Charts and Lab tabs."""

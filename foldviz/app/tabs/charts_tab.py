@@ -1,0 +1,91 @@
+"""Every chart of the current cell, drawn by the same functions that export it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from foldviz.app.controls.chart_view import ChartView, Rendered
+from foldviz.app.controls.widgets import Choice, button, column, label, row
+from foldviz.app.state.session import Session, Watch, explained
+from foldviz.figures.kinds import CHART_KINDS, FIGURES
+from foldviz.study import Study
+from foldviz.view import Camera, View
+
+_MOVED_BY_TAU = ("patch", "relu")
+
+
+class ChartsTab(QWidget):
+    def __init__(self, session: Session, export: Callable[[], None]) -> None:
+        super().__init__()
+        self._session = session
+        self.kind = Choice("The chart to show", lambda _: session.refresh("chart")).offer(
+            (FIGURES[name].title, name) for name in CHART_KINDS
+        )
+        self.kind.select("layers")
+        self.sentence, self.chart = label(), ChartView(240)
+        self.setLayout(
+            column(
+                row((self.kind, 1), button("Export…", export, "Save this chart, or its numbers")),
+                self.sentence,
+                (self.chart, 1),
+                margin=8,
+            )
+        )
+        self._renderer, self._kind, self._subject = (
+            self.chart.renderer(session.theme),
+            "layers",
+            object(),
+        )
+        session.watch(
+            Watch("chart", self._key, self._draw, self._show, self._fail, "paint", self._wait)
+        )
+        self.chart.resized.connect(self._redraw)
+        session.themed.connect(self._redraw)
+
+    def show_kind(self, kind: str) -> None:
+        self.kind.select(kind)
+        self._redraw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._redraw()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._session.requests.forget("chart")
+
+    def _redraw(self) -> None:
+        self._session.refresh("chart")
+
+    def _key(self, view: View) -> View | None:
+        patch = view.patch if self.kind.value in _MOVED_BY_TAU else replace(view.patch, setting=())
+        return replace(view, camera=Camera(), patch=patch) if self.isVisible() else None
+
+    def _wait(self) -> None:
+        view = self._session.view
+        self._renderer, self._kind = self.chart.renderer(self._session.theme), self.kind.value
+        subject = (self._session.study, view.layer, view.feature, self._kind)
+        if subject != self._subject:
+            self._subject = subject
+            self.sentence.clear()
+            self.chart.show_chart(None, "Measuring…")
+
+    def _draw(self, study: Study, view: View) -> tuple[object, str, Rendered]:
+        from foldviz.figures.kinds import make_chart
+
+        kind = self._kind
+        chart = make_chart(study, view, kind, self._session.other)
+        return (
+            (study, view.layer, view.feature, kind),
+            chart.sentence,
+            self._renderer.render(chart.draw, chart.title),
+        )
+
+    def _show(self, answer: tuple[object, str, Rendered]) -> None:
+        if answer[0] == self._subject:
+            self.sentence.setText(answer[1])
+            self.chart.show_chart(answer[2])
+
+    def _fail(self, error: BaseException) -> None:
+        self.sentence.clear()
+        self.chart.show_chart(None, explained(error))

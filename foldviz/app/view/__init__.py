@@ -1,0 +1,1 @@
+"""The 3-D view, with its controls and live text."""

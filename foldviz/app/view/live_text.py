@@ -1,0 +1,80 @@
+"""The box in which a sentence is typed, to be placed in the view as it grows."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QFocusEvent
+from PySide6.QtWidgets import QWidget
+
+from foldviz.app.controls.widgets import TextBox, column, label, say
+from foldviz.app.state.session import Session, explained
+from foldviz.questions.axes import typed
+from foldviz.view import HELD_OUT, TYPED
+
+_ON_PURPOSE = (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ShortcutFocusReason)
+
+
+class LiveText(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._placed = session, ""
+        self.box = TextBox(clearButtonEnabled=True, maxLength=2000)
+        self.box.setAccessibleName("Live text")
+        self.box.textChanged.connect(self._read)
+        self.box.installEventFilter(self)
+        self.status = label(role="muted")
+        self.status.hide()
+        self.setLayout(column(self.box, self.status))
+        session.opened.connect(self._start_over)
+        session.changed.connect(self._follow)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        study = self._session.study
+        chosen = (
+            isinstance(event, QFocusEvent) and event.gotFocus() and event.reason() in _ON_PURPOSE
+        )
+        if chosen and study is not None and not self.box.text():
+            # Start loading the encoder now, so that it is ready by the end of the sentence.
+            warm_up = partial(typed, study, "[[a]]")
+            self._session.requests.ask("text", warm_up, lambda _: None, self._fail)
+        return False
+
+    def _start_over(self) -> None:
+        study = self._session.study
+        assert study is not None
+        reason = study.description.cannot_read_text
+        self.box.setEnabled(reason is None)
+        self.box.setPlaceholderText(reason or "Type a sentence to place it in the view…")
+        self._placed = self._session.view.text
+        self.box.setText(self._placed)
+        say(self.status, "")
+
+    def _follow(self) -> None:
+        if self._session.view.text != self._placed:  # by undo or a bookmark
+            self._placed = self._session.view.text
+            self.box.setText(self._placed)
+
+    def _read(self, entered: str) -> None:
+        session, text = self._session, entered.strip()
+        if session.study is None or not text or text == self._placed:
+            session.requests.forget("text")
+            self._place(text)
+            return
+        if not session.view.text:
+            say(self.status, "Encoding… the first sentence waits for the encoder to load.")
+        encode = partial(typed, session.study, text)
+        session.requests.ask("text", encode, lambda _: self._place(text), self._fail)
+
+    def _place(self, text: str) -> None:
+        say(self.status, "")
+        if text == self._placed:
+            return
+        self._placed, view = text, self._session.view
+        patch = view.patch
+        if not patch.setting and bool(text) != bool(view.text):
+            patch = replace(patch, scope=TYPED if text else HELD_OUT)
+        self._session.update("text", text=text, patch=patch)
+
+    def _fail(self, error: BaseException) -> None:
+        say(self.status, explained(error))

@@ -1,0 +1,24 @@
+"""Axes from second moments: of two classes, and of a read-out's gradients."""
+
+import numpy as np
+
+from foldviz.values import Array
+
+
+def moment_spectrum(z: Array, labels: Array) -> tuple[Array, Array]:
+    """Eigenvalues, largest in size first, and axes of absent minus present second moments."""
+    weights = np.where(labels == 1, -1 / np.sum(labels == 1), 1 / np.sum(labels == 0))
+    sizes, axes = np.linalg.eigh((z.T * weights.astype(np.float32)) @ z)
+    order = np.argsort(-np.abs(sizes))
+    return sizes[order], axes[:, order]
+
+
+def bounded(z: Array) -> Array:
+    """Far rows drawn in, so that a few outliers cannot decide a second moment."""
+    lengths = np.linalg.norm(z, axis=1, keepdims=True)
+    return z * np.minimum(1, np.quantile(lengths, 0.8) / (lengths + 1e-12))
+
+
+def gradient_axes(gradients: Array, count: int = 8) -> Array:
+    """The directions along which a read-out changes most, from its gradients (rows, dimensions)."""
+    return np.linalg.eigh(gradients.T @ gradients)[1][:, ::-1][:, :count].astype(np.float32)

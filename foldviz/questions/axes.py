@@ -1,0 +1,86 @@
+"""Where rows lie: in a feature's own axes, on a map of the whole layer, and beside each other."""
+
+import numpy as np
+
+from foldviz.audit.axes import feature_frame, linear_subspace, raw_subspace
+from foldviz.data.splits import label_matrix, stratified_sample
+from foldviz.errors import InputError
+from foldviz.geometry.frames import Frame, Subspace, principal_frame, project
+from foldviz.geometry.overview import MOST_MAPPED, nearest_rows, tsne
+from foldviz.networks.protocol import Network
+from foldviz.questions.cells import Address, cell_at, probed
+from foldviz.questions.subject import Subject, workbench
+from foldviz.store import Question, measured, recent
+from foldviz.values import Array
+
+_MOST_ROWS, _WIDEST_AT_ONCE = 4000, 512
+
+
+def subspace_at(study: Subject, address: Address, raw: bool = False) -> Subspace:
+    """The shape's subspace, or else the linear probe's axis; or the `raw` top eigenvector."""
+    cell = cell_at(study, address)
+    if not cell.rank or cell.linear is None:
+        raise InputError(f"{cell.feature} has no subspace at {cell.layer}. {cell.note}")
+    if raw:
+        return _raw_axis(study, cell.layer, cell.feature)
+    return (cell.shape and cell.shape.space) or _linear_axis(study, cell.layer, cell.feature)
+
+
+@measured(Question("linear axis", reads_all_labels=True))
+def _linear_axis(study: Subject, layer: str, feature: str) -> Subspace:
+    probes = probed(study, layer, feature).probes
+    return linear_subspace(workbench(study, layer), probes, study.rows.index(feature))
+
+
+@measured(Question("raw axis"))
+def _raw_axis(study: Subject, layer: str, feature: str) -> Subspace:
+    return raw_subspace(workbench(study, layer), study.rows.index(feature))
+
+
+@measured(Question("frame", reads_all_labels=True))
+def frame_at(study: Subject, address: Address) -> Frame:
+    """Three axes that show the feature: its subspace, filled up."""
+    space, shape = subspace_at(study, address), cell_at(study, address).shape
+    index = study.rows.index(address.feature)
+    return feature_frame(workbench(study, address.layer), index, shape, space)
+
+
+def sampled_rows(study: Subject, layer: str) -> Array:
+    count = len(study.rows)
+    rows = np.sort(np.random.default_rng(0).choice(count, min(count, _MOST_ROWS), replace=False))
+    return np.asarray(study.activations(layer)[rows], np.float32)
+
+
+@measured(
+    Question("principal axes"),
+    lambda study, layer: study.description.layers[layer] > _WIDEST_AT_ONCE,
+)
+def principal_components(study: Subject, layer: str) -> Frame:
+    return principal_frame(sampled_rows(study, layer))
+
+
+@measured(Question("t-SNE"))
+def tsne_map(study: Subject, layer: str) -> tuple[Array, Array]:
+    """A stratified sample of rows, and their layout."""
+    labels = label_matrix(study.rows.features, len(study.rows))
+    rows = stratified_sample(np.arange(len(study.rows)), labels, MOST_MAPPED)
+    return rows, tsne(np.asarray(study.activations(layer)[rows], np.float32))
+
+
+@recent(costly=False)
+def coordinates(study: Subject, layer: str, axes: Frame | Subspace) -> Array:
+    return project(study.activations(layer), axes)
+
+
+@recent()
+def typed(study: Subject, text: str) -> Network:
+    """The network on one new text."""
+    return study.network.on_texts([text])
+
+
+def nearest_to(study: Subject, layer: str, row: int | str, count: int) -> tuple[Array, Array]:
+    if isinstance(row, str):
+        own = typed(study, row).activations(layer)
+    else:
+        own = study.activations(layer)[study.rows.checked([row])]
+    return nearest_rows(study.activations(layer), np.asarray(own[0], np.float32), count)

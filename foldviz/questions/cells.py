@@ -1,0 +1,168 @@
+"""A cell's measurements, and the one verdict that they give."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from foldviz.audit.cells import derive_cell
+from foldviz.audit.probing import Probing, probe_features
+from foldviz.audit.results import Cell, Diagnosis
+from foldviz.audit.searching import Search, is_worth_searching, search_cell
+from foldviz.parallel import each_result
+from foldviz.progress import report
+from foldviz.questions.subject import (
+    Output,
+    OutputNames,
+    Subject,
+    output_names,
+    target_logit,
+    workbench,
+)
+from foldviz.shapes.shape import Relations
+from foldviz.store import MISSING, Measurement, Pending, Question, measured, recent
+
+PROBING = Question("probes", version=2)
+SEARCH, FURTHER_SEARCH = Question("search", version=2), Question("further search", version=2)
+
+
+class Address(NamedTuple):
+    """A cell, and which search of it: the usual one, a `deep` one, or one whose `guide` was the
+    gradient of some other output."""
+
+    layer: str
+    feature: str
+    deep: bool = False
+    guide: OutputNames = None
+
+
+@measured(PROBING)
+def probed(study: Subject, layer: str, feature: str) -> Probing:
+    """All the layer's features that are still unprobed are probed together, which is faster."""
+    report(
+        f"Probing {layer}", study.layers.index(study.description.checked(layer)), len(study.layers)
+    )
+    keys = {study.rows.index(name): PROBING.key(layer, name) for name in (feature, *study.features)}
+    missing = [at for at in sorted(keys) if study.store.recall(keys[at]) is MISSING]
+    found = probe_features(workbench(study, layer).sample.of_features(missing))
+    results = dict(zip(missing, found, strict=True))
+    own = results.pop(study.rows.index(feature))
+    for at, result in results.items():
+        study.store.keep(PROBING, keys[at], result)
+    return own
+
+
+@measured(SEARCH)
+def _usual_search(study: Subject, layer: str, feature: str) -> Search:
+    return _search(study, Address(layer, feature))
+
+
+@measured(FURTHER_SEARCH)
+def _further_search(study: Subject, address: Address) -> Search:
+    return _search(study, address)
+
+
+def _search(study: Subject, address: Address) -> Search:
+    layer, feature, deep, guide = address
+    found, target = probed(study, layer, feature), target_logit(study, feature, guide)
+    return search_cell(workbench(study, layer), found, study.rows.index(feature), target, deep)
+
+
+def searched(study: Subject, address: Address) -> Search | None:
+    layer, feature, deep, guide = address
+    if not is_worth_searching(probed(study, layer, feature)):
+        return None
+    return (
+        _further_search(study, address) if deep or guide else _usual_search(study, layer, feature)
+    )
+
+
+def locate(
+    study: Subject, layer: str, feature: str, output: Output = None, deep: bool = False
+) -> Address:
+    """The search that speaks for a cell: the best that this study has made of it. Another is made
+    first if `output` or `deep` asks for it, and no shape has a name yet."""
+    usual = Address(layer, study.rows.feature(feature).name)
+    first = searched(study, usual)
+    if first is None or first.has_named_shape:
+        return usual
+    searched(study, usual._replace(deep=deep and first.is_partial, guide=output_names(output)))
+    made = {usual: first} | _further_searches(study, usual)
+    return max(made, key=lambda one: (made[one].has_named_shape, made[one].validation, one.deep))
+
+
+def _further_searches(study: Subject, usual: Address) -> dict[Address, Search]:
+    return {
+        usual._replace(deep=deep, guide=output_names(guide)): search
+        for ((layer, feature, deep, guide),), search in study.store.asked(FURTHER_SEARCH)
+        if (layer, feature) == usual[:2]
+    }
+
+
+def cell_at(study: Subject, address: Address) -> Cell:
+    layer, feature = address[:2]
+    measurements = probed(study, layer, feature), searched(study, address)
+    return derive_cell(layer, study.rows.feature(feature), *measurements, cell_count(study))
+
+
+def cell_count(study: Subject) -> int:
+    return len(study.description.layers) * len(study.rows.features)
+
+
+def diagnosis_at(study: Subject, address: Address) -> Diagnosis:
+    cell, search = cell_at(study, address), searched(study, address)
+    if search is None:
+        scores = probed(study, *address[:2]).probes.nonlinear
+        return Diagnosis(cell, scores if cell.linear else None)
+    is_open = search.is_partial and not (cell.shape and cell.shape.is_named)
+    can_go_deeper = is_open and not any(one.deep for one in _further_searches(study, address))
+    found = Diagnosis(cell, search.scores, search.source, can_go_deeper)
+    if cell.shape is None or cell.shape.space is None:
+        return found
+    return replace(found, candidates=search.candidates, relations=_relations(study, address))
+
+
+@measured(Question("relations", reads_all_labels=True))
+def _relations(study: Subject, address: Address) -> Relations:
+    search, bench = searched(study, address), workbench(study, address.layer)
+    assert search is not None and search.shape is not None
+    features = [own := study.rows.index(address.feature), *bench.other_features(own)]
+    sample = replace(bench.sample.of_features(features), x=search.shape.read(bench.sample.x))
+    return search.shape.relations(sample.binary(), [study.features[at] for at in features])
+
+
+def layer_cells(
+    study: Subject, layer: str, features: Sequence[str], deep: bool = False
+) -> tuple[Cell, ...]:
+    try:
+        return tuple(cell_at(study, locate(study, layer, one, deep=deep)) for one in features)
+    except Pending:  # one trip to the worker for the whole layer
+        return _measure_layer(study, layer, tuple(features), deep)
+
+
+@recent()
+def _measure_layer(
+    study: Subject, layer: str, features: tuple[str, ...], deep: bool
+) -> tuple[Cell, ...]:
+    return layer_cells(study, layer, features, deep)
+
+
+def audited_cells(
+    study: Subject, layers: Sequence[str], features: Sequence[str], deep: bool
+) -> tuple[Cell, ...]:
+    """One job a layer, here or on other machines."""
+    found: dict[str, tuple[Cell, ...]] = {}
+    jobs = [(study, layer, features, deep) for layer in layers if features]
+    report("Auditing", 0, len(jobs))
+    for cells, learned in each_result(_audit_layer, jobs):
+        study.store.measurements |= learned
+        found[cells[0].layer] = cells
+        report(f"Audited {cells[0].layer}", len(found), len(jobs), cells)
+    return tuple(cell for layer in layers for cell in found.get(layer, ()))
+
+
+def _audit_layer(
+    study: Subject, layer: str, features: Sequence[str], deep: bool
+) -> tuple[tuple[Cell, ...], dict[str, Measurement]]:
+    known = set(study.store.measurements)
+    cells = layer_cells(study, layer, features, deep)
+    return cells, study.store.beyond(known)

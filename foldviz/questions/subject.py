@@ -1,0 +1,94 @@
+"""What every question is asked of: a network, its rows, and the answers so far."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from foldviz.audit.workbench import Workbench
+from foldviz.data.rows import Rows
+from foldviz.errors import InputError
+from foldviz.networks.outputs import TargetLogit, follow, own_output
+from foldviz.networks.protocol import Description, Network
+from foldviz.patching.point import PatchPoint
+from foldviz.probes.sample import make_sample
+from foldviz.shapes.sought import SHAPES
+from foldviz.store import Store, recent
+from foldviz.values import Array, digest, encode
+from foldviz.variables.variable import Variable
+
+Output = str | Sequence[str] | None
+OutputNames = tuple[str, ...] | None
+
+
+class Subject:
+    def __init__(self, network: Network, rows: Rows, device: str, is_cached: bool) -> None:
+        self.network, self.rows, self.device = network, rows, device
+        # Every field counts: a result may read any column, or quote the name of a class.
+        self.key = digest(device, encode((network.description, rows), digest))
+        shapes = [f"{shape.__module__}.{shape.__name__}" for shape in SHAPES]
+        # The cache cannot tell when the code of someone's own shape has changed.
+        self._has_own_shapes = not all(name.startswith("foldviz.") for name in shapes)
+        self.store = Store(self.key if is_cached and not self._has_own_shapes else None)
+        self._bench: Workbench | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bench": None}
+
+    @property
+    def description(self) -> Description:
+        return self.network.description
+
+    @property
+    def layers(self) -> list[str]:
+        return list(self.description.layers)
+
+    @property
+    def features(self) -> list[str]:
+        return [feature.name for feature in self.rows.features]
+
+    def activations(self, layer: str) -> Array:
+        return self.network.activations(self.description.checked(layer))
+
+    @cached_property
+    def _own_logits(self) -> dict[str, TargetLogit | None]:
+        outputs = self.network.outputs()
+        return {
+            feature.name: own_output(self.description, outputs, self.rows, feature)
+            for feature in self.rows.features
+        }
+
+
+def workbench(study: Subject, layer: str) -> Workbench:
+    """Only the latest layer is kept, so memory does not grow with their number."""
+    bench = study._bench
+    if bench is None or bench.point.layer != layer:
+        bench = study._bench = None
+        sample = make_sample(study.activations(layer), study.rows, study.rows.probed)
+        bench = study._bench = Workbench(PatchPoint(study.network, layer), study.rows, sample)
+    return bench
+
+
+def patch_point(study: Subject, layer: str) -> PatchPoint:
+    if not study.description.is_runnable:
+        raise InputError(study.description.cannot_run or "The model has no outputs to watch.")
+    return PatchPoint(study.network, study.description.checked(layer))
+
+
+def target_logit(study: Subject, feature: str | None, output: Output = None) -> TargetLogit | None:
+    """The named output or pair, or else the feature's own, if it has one."""
+    names = output_names(output)
+    return follow(study.description, names) if names else study._own_logits.get(feature or "")
+
+
+def output_names(output: Output) -> OutputNames:
+    return (str(output),) if isinstance(output, str | int) else tuple(output or ()) or None
+
+
+@recent(costly=False)
+def variable(study: Subject, name: str) -> Variable:
+    return study.rows.variable(name)
+
+
+def can_be_sent(study: Subject) -> bool:
+    """To another process, which would not know of shapes that were defined in this one."""
+    return study.network.is_portable() and not study._has_own_shapes

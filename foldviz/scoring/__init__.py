@@ -1,0 +1,1 @@
+"""How well a read-out agrees with its labels, and how sure that is."""

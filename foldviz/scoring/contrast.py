@@ -1,0 +1,45 @@
+"""A linear read-out against a non-linear one on held-out rows: all that a verdict needs."""
+
+from foldviz.scoring.metrics import Metric, normal_interval
+from foldviz.scoring.scores import Estimate, standard_error
+from foldviz.values import Array, value
+
+
+@value("Contrast")
+class Contrast:
+    """Each `_p` is how often chance would do as well: as that read-out, as the linear one
+    `reversed`, or as a `perfect` one. `gap_in_ranks` is the gap that the scores' order earns."""
+
+    metric: Metric
+    rows: int
+    linear: Estimate
+    nonlinear: Estimate
+    gap: Estimate
+    gap_error: float
+    gap_in_ranks: float
+    linear_p: float
+    nonlinear_p: float
+    reversed_p: float
+    perfect_p: float
+
+
+def contrast(
+    metric: Metric, linear: Array, nonlinear: Array, labels: Array, groups: Array
+) -> Contrast:
+    (low, low_shares), (high, high_shares) = (
+        metric.influence(scores, labels) for scores in (linear, nonlinear)
+    )
+    gap_error = standard_error(high_shares - low_shares, groups)
+    return Contrast(
+        metric,
+        len(labels),
+        metric.interval(low, standard_error(low_shares, groups)),
+        metric.interval(high, standard_error(high_shares, groups)),
+        normal_interval(high - low, gap_error),
+        gap_error,
+        metric.in_ranks(nonlinear, labels) - metric.in_ranks(linear, labels),
+        *(
+            metric.chance_probability(scores, labels, groups)
+            for scores in (linear, nonlinear, -linear, labels)
+        ),
+    )

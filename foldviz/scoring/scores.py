@@ -1,0 +1,69 @@
+"""AUC and ranks, and sampling errors that respect groups."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from foldviz.values import Array, value
+
+NORMAL = NormalDist()
+
+
+@value("Estimate")
+class Estimate:
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} [{self.low:.2f}, {self.high:.2f}]"
+
+
+def auc(scores: Array, labels: Array) -> float:
+    """Rows without a label are skipped; NaN if a class is missing."""
+    positive, negative = scores[labels == 1], scores[labels == 0]
+    if not len(positive) or not len(negative):
+        return float("nan")
+    return float(share_below(np.sort(positive), negative).mean())
+
+
+def standard_error(shares: Array, groups: Array) -> float:
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], shares)
+    return float(np.sqrt(np.sum(sums**2) * len(sums) / max(1, len(sums) - 1)))
+
+
+def chance_error(labels: Array) -> float:
+    """The standard deviation of the AUC of scores that know nothing."""
+    present, absent = int(np.sum(labels == 1)), int(np.sum(labels == 0))
+    return float(np.sqrt((present + absent + 1) / (12 * max(1, present * absent))))
+
+
+def luck_level(labels: Array) -> float:
+    """The AUC that scores which know nothing pass about once in 700 tries."""
+    return 0.5 + 3 * chance_error(labels)
+
+
+def clustering(labels: Array, groups: Array) -> float:
+    """By how much groups that share a label count as fewer rows."""
+    centred = labels - labels.mean()
+    members = np.unique(groups, return_inverse=True)[1]
+    return max(1.0, np.sum(np.bincount(members, centred) ** 2) / np.sum(centred**2))
+
+
+def rank_correlation(scores: Array, targets: Array) -> float:
+    # scipy.stats has this, but takes 0.7 s to import: longer than a small audit.
+    ranked = [share_below(values, values) for values in (scores, targets)]
+    return float(np.corrcoef(ranked)[0, 1]) if ranked[0].std() else 0.0
+
+
+def critical_z(probability: float) -> float:
+    return -NORMAL.inv_cdf(probability)
+
+
+def share_below(scores: Array, others: Array) -> Array:
+    """For each score, the share of `others` below it; ties count half."""
+    others = np.sort(others)
+    below = np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")
+    return below / (2 * len(others))

@@ -1,0 +1,53 @@
+"""Every limit that decides where the search looks and what it names, each with its reason.
+
+Scores are AUCs on validation rows, unless a name says otherwise.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Criteria:
+    # Proposing subspaces
+    widest_pursued: int = 64  # projection pursuit needs rows as the square of the width
+    readable: float = 0.8  # a wide layer whose proposals read less is worth a deep search
+    far_behind: float = 0.15  # a subspace this far below the best holds too little to pursue
+    promise: float = 0.03  # the gain over a linear probe that makes refining a wide layer pay
+    sharp: float = 0.97  # a subspace that reads this well needs no sharpening
+    same_subspace: float = 0.95  # the cosine from which two proposals are one
+
+    # Selecting a shape
+    tolerance: float = 0.03  # how far a shape's own read-out may trail a free probe
+    held_out_slack: float = 0.01  # and further on held-out rows, for their own sampling error
+    weakest: float = 0.78  # below this, many shapes fit about equally
+    tie: float = 0.005  # two fits this close read equally well
+    small_gain: float = 0.01  # another axis, or another reader, must gain this much
+
+    # Fold
+    thinnest_wall: float = 0.05  # the lesser wall's share; thinner, and it is one-sided
+    weakest_magnitude: float = 0.88  # in a V, distance from the crease must still do most
+    rival_fold: float = 0.05  # a second fold this close, with the other class at the crease
+
+    # XOR and ring
+    emptiest_sector: float = 0.15  # of its even share of the rows
+    in_pieces: float = 0.85  # cut in two, a bell keeps 64% between the halves, an even band 75%
+    smallest_piece: float = 0.15  # less than this share is strays
+    lopsided: float = 0.25  # in radii, how far a turn of one period may leave the cloud
+    strong_harmonic: float = 0.6  # of the strongest harmonic's amplitude
+    ring_hole: float = 0.4  # in radii
+    fullest_hole: float = 0.15  # the share of rows that may lie in it
+    uneven_radii: float = 1.7  # the farthest sector's radius over the nearest's
+    shares_plane: float = 0.85  # from here another label shares the plane, or gives a side
+
+    # Shell
+    one_sided: float = 0.3  # the length of the outer class's mean direction
+    wider_shell: float = 0.003  # what more dimensions must gain
+
+    # Masking
+    masked_reads: float = 0.85  # what one plain direction must read
+    uneven_outliers: float = 0.08  # a class with this much more of them has a fold's wall
+    fewest_unseen_groups: int = 50  # to fit a probe on held-out rows alone
+    fewest_unseen_rows: int = 100  # of each class, likewise
+
+
+CRITERIA = Criteria()

@@ -1,0 +1,118 @@
+"""The first stage of the search: subspaces that may hold the feature, whatever its shape."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldviz.geometry.moments import bounded, gradient_axes, moment_spectrum
+from foldviz.geometry.whitened import Whitened
+from foldviz.probes.sample import Sample
+from foldviz.probes.trimmed import Trimmed, far_out, trimmed_probe
+from foldviz.shapes.criteria import CRITERIA
+from foldviz.shapes.fits import Fit, best
+from foldviz.shapes.subspaces import FreeProbe, flat_subspaces, grown, probe_axes, sharpened
+from foldviz.shapes.unnamed import fit_neighbours
+from foldviz.values import Array
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """All in whitened coordinates, and chosen on training and validation rows.
+
+    `subspaces` have up to three axes, and are scored by neighbours. `moments` holds the axes along
+    which one class is wider, and `saddle` the widest for each class. `gradients` are the axes that
+    the model reads, and `flat` those along which the rows are flatter than a bell.
+    `linear_auc` and `known_auc` are the scores of the linear probe and of the best so far.
+    """
+
+    subspaces: tuple[Fit, ...]
+    moments: Array
+    saddle: Array
+    gradients: Array | None
+    flat: Array | None
+    trimmed: Trimmed | None
+    linear_auc: float
+    known_auc: float
+    stacks: tuple[Array, ...] = ()
+    probes: tuple[FreeProbe, ...] = ()
+
+    @property
+    def level(self) -> float:
+        """The best score of any read-out."""
+        readers: tuple[Fit | FreeProbe, ...] = (*self.subspaces, *self.probes)
+        return max(self.known_auc, *(one.validation_auc for one in readers))
+
+    @property
+    def spans(self) -> list[Array]:
+        return [axes for axes in (self.gradients, self.flat) if axes is not None and axes.size]
+
+    def leading(self, size: int, count: int, above: float = 0) -> list[Array]:
+        return leading([one for one in self.subspaces if one.validation_auc > above], size, count)
+
+    def with_axes(self, sample: Sample, more: Iterable[Array]) -> "Proposals":
+        fits = (fit_neighbours(sample, axes) for axes in more if 0 < axes.shape[1] <= 3)
+        return replace(self, subspaces=(*self.subspaces, *fits))
+
+
+def leading(fits: list[Fit], size: int, count: int) -> list[Array]:
+    """The best few subspaces of one size, leaving out those that repeat a better one."""
+    kept: list[Array] = []
+    for one in sorted(fits, key=lambda one: -one.validation_auc):
+        if one.size == size and len(kept) < count:
+            axes = np.linalg.qr(one.axes)[0]
+            cosines = (np.linalg.svd(axes.T @ other, compute_uv=False).min() for other in kept)
+            if all(cosine < CRITERIA.same_subspace for cosine in cosines):
+                kept.append(axes)
+    return kept
+
+
+def propose(
+    sample: Sample,
+    layer: Whitened,
+    rows: Array,
+    gradients: Array | None,
+    linear_auc: float,
+    known_auc: float,
+    deep: bool,
+) -> Proposals:
+    """`sample.x` is `layer.z[rows]`. `gradients` are the model's, in whitened coordinates."""
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    distances = [each[rows] for each in layer.trimmings if far_out(each[rows]).any()]
+    sizes, moments = moment_spectrum(bounded(z), y)
+    used = None if gradients is None else gradient_axes(gradients)
+    stacks = (moments[:, sizes * sizes[0] > 0], moments, *([] if used is None else [used]))
+    saddle = moments[:, [sizes.argmax(), sizes.argmin()]]
+    trimmed = trimmed_probe(sample.x, sample, distances)
+    found = Proposals((), stacks[0], saddle, used, None, trimmed, linear_auc, known_auc, stacks)
+    axes = [*(axes for stack in stacks for axes in _first_few(stack)), *[saddle] * (z.shape[1] > 1)]
+    found = found.with_axes(sample, axes)
+    # A link's shadow can pass for a simpler shape, so narrow layers are always pursued.
+    is_unread = best(found.subspaces).validation_auc < max(
+        CRITERIA.readable, known_auc - CRITERIA.far_behind
+    )
+    if layer.dimensions <= CRITERIA.widest_pursued or (deep and is_unread):
+        found = replace(found, flat=layer.flat_axes)
+        found = found.with_axes(sample, flat_subspaces(sample, layer.flat_axes))
+    return found
+
+
+def refined(sample: Sample, found: Proposals) -> Proposals:
+    """With subspaces grown from the best, those of MLP probes, and the best sharpened."""
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    seeds = (z.T @ (y - y.mean())[:, None], *found.leading(1, 1), *found.leading(2, 1))
+    found = found.with_axes(
+        sample, (grown(sample, one) for one in seeds if one.shape[1] < z.shape[1])
+    )
+    promising = np.column_stack([best(found.subspaces).axes, *(one[:, :4] for one in found.stacks)])
+    for within in (None, np.linalg.qr(promising)[0]):
+        probe, stack = probe_axes(sample, within)
+        found = replace(found.with_axes(sample, _first_few(stack)), probes=(*found.probes, probe))
+    for size in (2, 3) if best(found.subspaces).validation_auc < CRITERIA.sharp else ():
+        sharper = (sharpened(sample, fit_neighbours(sample, one)) for one in found.leading(size, 1))
+        found = replace(found, subspaces=(*found.subspaces, *sharper))
+    return found
+
+
+def _first_few(stack: Array) -> list[Array]:
+    return [stack[:, :size] for size in (1, 2, 3) if size <= stack.shape[1]]

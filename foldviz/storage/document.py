@@ -1,0 +1,22 @@
+"""What a `.foldviz` file holds, in the current format."""
+
+from typing import Any
+
+from foldviz.data.rows import Rows
+from foldviz.storage.networks import SavedNetwork
+from foldviz.store import Measurement
+from foldviz.values import value
+
+FORMAT_VERSION = 2
+
+
+@value("SavedStudy")
+class SavedStudy:
+    """A view is held as its JSON, and a bookmark as its name and that."""
+
+    name: str
+    network: SavedNetwork
+    rows: Rows
+    measurements: dict[str, Measurement]
+    view: dict[str, Any] | None
+    bookmarks: tuple[tuple[str, dict[str, Any]], ...]

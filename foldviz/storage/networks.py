@@ -1,0 +1,97 @@
+"""A network as a saved study holds it: its layers, and its weights or the name of its model."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from foldviz.data.arrays import FileArray
+from foldviz.data.rows import Rows
+from foldviz.networks.headed import HeadedNetwork
+from foldviz.networks.mlp import Mlp, MlpNetwork
+from foldviz.networks.pretrained.checkpoint import Checkpoint
+from foldviz.networks.pretrained.network import TransformerNetwork
+from foldviz.networks.pretrained.observation import Observation
+from foldviz.networks.protocol import Description, Network
+from foldviz.networks.stored import NO_MODEL, StoredNetwork
+from foldviz.progress import tracked
+from foldviz.storage.places import ModelPlaces
+from foldviz.values import Array, value
+
+
+@value("SavedNetwork")
+class SavedNetwork:
+    """An `mlp` with its `encoder`, a reference to a `transformer`, two `parts`, or just layers."""
+
+    description: Description
+    outputs: Array | None = None
+    mlp: Mlp | None = None
+    encoder: str | None = None
+    transformer: dict[str, Any] | None = None
+    parts: tuple["SavedNetwork", ...] = ()
+
+
+def _member(description: Description, layer: str) -> str:
+    # With the key in the name, a study never reads layers from a file saved over its own.
+    return f"layers/{description.key}/{list(description.layers).index(layer)}"
+
+
+def saved_layers(network: Network) -> Iterator[tuple[str, Array]]:
+    if isinstance(network, HeadedNetwork):
+        yield from saved_layers(network.encoder)
+        yield from saved_layers(network.head)
+        return
+    # An MLP's other layers follow exactly from its input and weights.
+    names = ["input"] if isinstance(network, MlpNetwork) else list(network.description.layers)
+    for name in tracked(names, "Saving layers"):
+        yield _member(network.description, name), network.activations(name)
+
+
+def saved_network(network: Network, places: ModelPlaces) -> SavedNetwork:
+    description = network.description
+    if isinstance(network, HeadedNetwork):
+        return SavedNetwork(
+            description,
+            parts=(saved_network(network.encoder, places), saved_network(network.head, places)),
+        )
+    if isinstance(network, MlpNetwork):
+        return SavedNetwork(description, mlp=network.mlp, encoder=places.saved(network.encoder))
+    if isinstance(network, TransformerNetwork):
+        source = network.checkpoint
+        names = {"name": places.saved(source.name), "adapter": places.saved(source.adapter)}
+        reference = vars(network.observation) | {
+            "source": names | {"untrained": source.untrained},
+            "tokens": network.tokens,
+        }
+        return SavedNetwork(description, network.outputs(), transformer=reference)
+    return SavedNetwork(
+        replace(description, cannot_run=NO_MODEL, cannot_read_text=NO_MODEL), network.outputs()
+    )
+
+
+def restored_network(
+    saved: SavedNetwork, path: Path, rows: Rows, device: str, places: ModelPlaces
+) -> Network:
+    description = saved.description
+    if saved.parts:
+        encoder, head = (restored_network(part, path, rows, device, places) for part in saved.parts)
+        assert isinstance(head, MlpNetwork)
+        return HeadedNetwork(description, encoder, head)
+    layers = {name: FileArray(path, _member(description, name)) for name in description.layers}
+    if saved.mlp is not None:
+        first_text = None if rows.texts is None else rows.texts[0]
+        name = places.found(saved.encoder)
+        return MlpNetwork(description, saved.mlp, layers["input"], name, device, first_text)
+    assert saved.outputs is not None
+    if saved.transformer is None or rows.texts is None:
+        return StoredNetwork(description, layers, saved.outputs)
+    kept, source = saved.transformer, saved.transformer["source"]
+    name, adapter = places.found(source["name"]), places.found(source["adapter"], is_adapter=True)
+    assert name is not None
+    # A model's files may differ from when it was last loaded, so each study loads it afresh.
+    checkpoint = Checkpoint(name, adapter, source["untrained"], device, description.key)
+    how = Observation(kept["pooling"], kept["chat"], kept["date"], kept["counts_first"])
+    tokens = kept["tokens"] and list(kept["tokens"])
+    return TransformerNetwork(
+        description, checkpoint, how, rows.texts, layers, saved.outputs, tokens
+    )

@@ -1,0 +1,163 @@
+"""The one object behind the window, the command line and Python. It only passes questions on."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from foldviz.audit.comparison import Difference
+from foldviz.audit.evidence import Evidence
+from foldviz.audit.links import LinkReport
+from foldviz.audit.results import Audit, Diagnosis
+from foldviz.data.rows import Rows
+from foldviz.geometry.cycle import ClassRing
+from foldviz.networks.protocol import Network
+from foldviz.options import Options
+from foldviz.patching.circuit import Circuit
+from foldviz.patching.sweep import TauSweep
+from foldviz.patching.use import Use
+from foldviz.probes.complexity import Complexity
+from foldviz.questions import axes, cells, evidence, patches
+from foldviz.questions.subject import Output, Subject, output_names, patch_point, target_logit
+from foldviz.values import Array
+from foldviz.variables.binary import Binary
+from foldviz.view import Bookmark, View
+
+_OLDER = (
+    "Some saved results were measured by an earlier foldviz. Its methods have changed since (see "
+    "the changelog); open the source itself to measure them afresh."
+)
+
+
+class Study(Subject):
+    """A network or stored activations, the rows it was run on, and every result so far.
+
+    Wherever a method takes `output`, that is the output or pair of outputs to follow in place
+    of the feature's own. `deep` also searches wide layers for rings and links.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        network: Network,
+        rows: Rows,
+        options: Options | None = None,
+        device: str = "auto",
+    ) -> None:
+        super().__init__(network, rows, device, is_cached=options is not None)
+        self.name, self.options = name, options
+        self.inputs: frozenset[Path] = frozenset()  # no output replaces these; never saved
+        self.view: View | None = None
+        self.bookmarks: tuple[Bookmark, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<Study {self.name}: {self.description.summary}; {len(self.rows):,} rows>"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was assumed, left out or sampled."""
+        older = [_OLDER] * self.store.has_older_methods()
+        return (*self.description.notes, *self.rows.notes, *self.rows.sampling_note(), *older)
+
+    @cached_property
+    def accuracies(self) -> dict[str, float]:
+        """The model's own held-out accuracy, for each binary feature that has an output."""
+        found, test = {}, self.rows.split.test
+        for feature in self.rows.features:
+            target, known = target_logit(self, feature.name), test[feature.known[test]]
+            if target and len(known) and isinstance(feature, Binary):
+                called = target.verdict(self.network.outputs()[known])
+                found[feature.name] = float(np.mean(called == feature.values[known]))
+        return found
+
+    def audit(
+        self, layer: str | None = None, feature: str | None = None, deep: bool = False
+    ) -> Audit:
+        """Verdicts and shapes for every cell, or for one layer or feature."""
+        layers = self.layers if layer is None else [self.description.checked(layer)]
+        features = self.features if feature is None else [self.rows.feature(feature).name]
+        return Audit(cells.audited_cells(self, layers, features, deep), self.notes)
+
+    def diagnose(
+        self, layer: str, feature: str, output: Output = None, deep: bool = True
+    ) -> Diagnosis:
+        """One cell's verdict, its shape and subspace, and the candidates that were ruled out."""
+        return cells.diagnosis_at(self, cells.locate(self, layer, feature, output, deep))
+
+    def evidence(self, layer: str, feature: str, deep: bool = True) -> Evidence:
+        """The probe ladder, bootstrap intervals, controls, spectra and gating."""
+        return evidence.evidence_at(self, cells.locate(self, layer, feature, deep=deep))
+
+    def complexity(self, layer: str, feature: str, deep: bool = True) -> Complexity:
+        """How many ReLU units a probe needs."""
+        return evidence.complexity_at(self, cells.locate(self, layer, feature, deep=deep))
+
+    def cross_validate(self, layer: str, feature: str) -> dict[str, Array]:
+        """Each probe's AUC on five folds."""
+        return evidence.fold_scores(self, layer, feature)
+
+    def power(self, layer: str, feature: str, deep: bool = True) -> dict[str, bool]:
+        """Which shapes the audit would have found here, had they been there."""
+        return evidence.planted_found(self, layer, feature, deep)
+
+    def link(self, layer: str, feature: str) -> LinkReport:
+        """The linking number of the feature's two classes."""
+        return evidence.link_at(self, cells.locate(self, layer, feature, deep=True))
+
+    def class_ring(self, layer: str, column: str) -> ClassRing:
+        """Whether the class means of a many-class column lie on a ring, and in what order."""
+        return evidence.ring_of_classes(self, layer, column)
+
+    def compare(self, other: "Study") -> tuple[Difference, ...]:
+        """Each cell that the two share, as `other` minus this one."""
+        return evidence.differences(self, other)
+
+    def patch(
+        self,
+        layer: str,
+        feature: str,
+        kind: str | None = None,
+        output: Output = None,
+        tau: Sequence[float] | None = None,
+        rows: Sequence[int] | None = None,
+        text: str | None = None,
+        deep: bool = True,
+    ) -> TauSweep:
+        """Sweep τ on held-out rows, on `rows`, or on `text`. `kind` is `axis`, `raw`,
+        `magnitude`, `angle` or `radius`; by default, whichever suits the shape."""
+        patch_point(self, layer)
+        taus, ids = (None if one is None else tuple(np.ravel(one).tolist()) for one in (tau, rows))
+        address = cells.locate(self, layer, feature, output, deep)
+        return patches.tau_sweep(self, address, kind, output_names(output), taus, ids, text)
+
+    def use(self, layer: str, feature: str, output: Output = None, deep: bool = True) -> Use:
+        """Whether the model uses the feature at this layer, or it is merely decodable."""
+        address = cells.locate(self, layer, feature, output, deep)
+        return patches.use_at(self, address, output_names(output))
+
+    def circuit(
+        self, layer: str, feature: str, output: Output = None, deep: bool = True
+    ) -> Circuit | None:
+        """The next layer's opposing units, if it reads the feature's axis that way."""
+        address = cells.locate(self, layer, feature, output, deep)
+        return patches.circuit_at(self, address, output_names(output))
+
+    def neighbours(self, layer: str, row: int | str, count: int = 20) -> tuple[Array, Array]:
+        """The rows nearest to a row or a text in the full layer, and their distances."""
+        return axes.nearest_to(self, layer, row, count)
+
+    def with_feature(self, name: str, rows: Sequence[int]) -> "Study":
+        """A study with one more feature, present on `rows`. Only that one is measured anew."""
+        study = Study(
+            self.name, self.network, self.rows.with_feature(name, rows), None, self.device
+        )
+        study.bookmarks, study.view, study.inputs = self.bookmarks, self.view, self.inputs
+        study.store.measurements = self.store.apart_from_labels()
+        return prepared(study)
+
+
+def prepared(study: Study) -> Study:
+    """With what a window reads at once worked out, so that its own thread need not."""
+    _ = study.accuracies
+    return study

@@ -1,0 +1,1 @@
+"""What a column means: how it is encoded, scored, spelt and coloured. One file a kind."""

@@ -1,0 +1,57 @@
+"""Variables with named classes: in no order, or in one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from foldviz import palette
+from foldviz.values import Array
+from foldviz.variables.binary import Binary, indicator
+from foldviz.variables.colouring import Colouring, by_class
+from foldviz.variables.variable import Feature, Variable
+
+
+@dataclass(frozen=True)
+class Categorical(Variable):
+    """The class named `levels[i]` has the value `places[i]`; the places rise."""
+
+    kind = "categorical"
+    levels: tuple[str, ...]
+    places: Array
+
+    @cached_property
+    def codes(self) -> Array:
+        """Each row's index among the levels, or −1."""
+        return np.where(self.known, np.searchsorted(self.places, self.values), -1)
+
+    def encoding(self, values: Array) -> Array:
+        """One column a class."""
+        return (values[:, None] == self.places).astype(np.float32)
+
+    def features(self) -> tuple[Feature, ...]:
+        return tuple(
+            Binary(
+                f"{self.name}={level}", indicator(self.codes, at), self.name, level, f"not {level}"
+            )
+            for at, level in enumerate(self.levels)
+        )
+
+    def spelt(self, value: Any) -> str:
+        matching = np.flatnonzero(self.places == value)
+        return self.levels[matching[0]] if len(matching) else f"{value:.6g}"
+
+    def colouring(self, rows: Array, limits: tuple[float, float] | None = None) -> Colouring:
+        return by_class(self.name, self.codes[rows], self.levels, self.class_colours())
+
+    def class_colours(self) -> tuple[str, ...]:
+        return palette.categories(len(self.levels))
+
+
+@dataclass(frozen=True)
+class Ordered(Categorical):
+    kind = "ordered"
+
+    def class_colours(self) -> tuple[str, ...]:
+        return palette.hexes(palette.ramp_colours(palette.SEQUENTIAL, len(self.levels)))

@@ -1,0 +1,3 @@
+"""The release, apart from the front door so that any level may import it."""
+
+__version__ = "0.2.0"
