@@ -47,8 +47,9 @@ def separator_of(path: Path, text: str) -> str:
     body = [line for line in lines if not line.startswith("#")]
     if body and all(map(_is_spaced, body[1:] or body)):
         return " "
-    if suffix_of(path) == ".tsv":
-        return "\t"
+    if suffix_of(path) == ".tsv":  # one column of texts, unless each line has the same bare marks
+        marks = {tuple(re.findall(r"[,;](?! )", re.sub(r'"[^"]*"', "", line))) for line in body}
+        return next(iter(marks.pop()), "\t") if len(marks) == 1 and len(body) > 2 else "\t"
     import clevercsv
 
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)

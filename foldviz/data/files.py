@@ -16,6 +16,7 @@ HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf")
 ARRAY_SUFFIXES = (".npy", ".npz", ".safetensors", *TORCH_SUFFIXES, *HDF5_SUFFIXES)
 # In order of preference. Offered more code pages, the detector reads a short "café" as Urdu.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_GARBLED = 0.9  # Russian read as Windows-1252 scores 0.96, and dense French 0.4
 
 
 def suffix_of(path: Path) -> str:
@@ -44,8 +45,9 @@ def decoded(content: bytes) -> Any:
     """The bytes as charset-normalizer reads them, or None if they are not text."""
     from charset_normalizer import from_bytes
 
-    found = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1, preemptive_behaviour=False)
-    return min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    found = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
+    likely = [match for match in found if match.encoding == "utf_8" or match.chaos < _GARBLED]
+    return min(likely, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
 
 
 def read_text(path: Path) -> tuple[str, list[str]]:

@@ -10,6 +10,7 @@ from foldviz.errors import InputError
 from foldviz.values import Array, value
 
 MAX_CLASSES = 20
+_IGNORED = "-100"  # torch's label for rows that do not count
 _YES = ("1", "true", "yes", "y", "t", "positive", "pos", "present", "on")
 _NO = ("0", "-1", "false", "no", "n", "f", "negative", "neg", "absent", "off", "none")
 _ID = re.compile(
@@ -123,6 +124,9 @@ def _mostly_numbers(levels: list[str]) -> bool:
 def without_strays(column: Array) -> tuple[Classes, list[str]]:
     """A yes-or-no column stays binary despite a typo or a row of totals, which are returned."""
     classes = classes_of(column)
+    if classes.levels[:2] == (_IGNORED, "0") and 3 <= len(classes.levels) <= MAX_CLASSES:
+        if classes.numbers is not None and classes.numbers[-1] < MAX_CLASSES:
+            return classes_of(np.where(classes.codes == 0, np.nan, classes.as_numbers())), []
     counts = np.bincount(classes.codes + 1, minlength=len(classes.levels) + 1)[1:]
     usual = np.array([_key(level) in (*_YES, *_NO) for level in classes.levels[:6]], bool)
     if (

@@ -17,6 +17,8 @@ _LONGEST_TUPLE = 8  # a longer list has one item a row, or one a layer
 
 def flattened(content: Any, name: str) -> Noted[Array]:
     """Nested names are joined by dots. `name` is for content that has none of its own."""
+    if _holds_examples(content):
+        content = tuple(map(list, zip(*content, strict=True)))
     if isinstance(content, _SEQUENCES) and _holds_parts(content):
         content = _named_parts(content)
     is_named = isinstance(content, Mapping) or _holds_records(content)
@@ -39,6 +41,15 @@ def _axes(item: Any) -> int:
 
 def _length(item: Any) -> int:
     return item.shape[0] if hasattr(item, "shape") else len(item)
+
+
+def _holds_examples(items: Any) -> bool:
+    """As a dataset lists them: (vector, label) for each row."""
+    return (
+        isinstance(items, _SEQUENCES)
+        and len(items) > _LONGEST_TUPLE
+        and all(isinstance(item, tuple) and list(map(_axes, item)) == [1, 0] for item in items)
+    )
 
 
 def _holds_records(items: Any) -> bool:
@@ -87,7 +98,7 @@ def _leaves(item: Any, name: str) -> Iterator[tuple[str, Array | None]]:
         yield name, _stacked(name, item)
     elif hasattr(item, "shape") or hasattr(item, "__array__"):
         if _axes(item) == 2:  # before a sparse or narrow one grows on conversion
-            check_size(f"The array {name!r}", max(1, *item.shape))
+            check_size(f"The array {name!r}", *(max(1, size) for size in item.shape))
         yield name, as_array(item)
     else:
         yield name, None
@@ -102,5 +113,7 @@ def _stacked(name: str, items: Any) -> Array | None:
     try:
         array = np.array([np.nan if row is None else row for row in rows])
     except ValueError:
-        return None
+        lengths = [len(row) for row in rows if np.ndim(row) == 1]
+        are_batches = len(lengths) == len(rows) and set(lengths[:-1]) == {max(lengths)}
+        return np.concatenate(rows) if are_batches else None
     return array if len(array) and array.dtype != object else None

@@ -63,8 +63,9 @@ def _from_object(path: Path, content: dict[str, Any], prefix: str) -> Noted[Any]
     if {"columns", "data"} <= set(content) <= {"columns", "index", "data"}:  # orient="split"
         columns = _from_rows(path, content["data"], prefix).values()
         return Noted(dict(zip(map(str, content["columns"]), columns, strict=True)))
+    content = _in_counted_order(content)
     if kinds == {dict}:
-        return Noted(_from_objects(content))
+        return Noted(_from_objects({key: _in_counted_order(one) for key, one in content.items()}))
     wrapped = [
         name
         for name, part in content.items()
@@ -81,6 +82,14 @@ def _from_object(path: Path, content: dict[str, Any], prefix: str) -> Noted[Any]
     if all(key.isdecimal() for key in content):  # a pandas Series
         return Noted({INDEX: list(content), "label": list(content.values())})
     return Noted(columns_of([content]))
+
+
+def _in_counted_order(content: dict[str, Any]) -> dict[str, Any]:
+    """Row numbers that were sorted as text ("1", "10", "2"), as by sort_keys=True."""
+    keys = list(content)
+    if all(map(str.isdecimal, keys)) and keys == sorted(keys):
+        return {key: content[key] for key in sorted(keys, key=int)}
+    return content
 
 
 def _from_objects(content: dict[str, dict[str, Any]]) -> dict[str, Any]:

@@ -234,6 +234,8 @@ def _features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
         notes += [f"{column} is taken as a number, and scored by R²."] * found[0].numeric
         if missing := int(np.sum(classes.codes < 0)):
             notes.append(f"{column}: {missing:,} rows have no label and are left out for it.")
+        if classes.levels[:3] == ("-1", "0", "1") and not found[0].numeric:
+            notes.append(f"{column}: -1 counts as a class. If it means no label, leave it empty.")
         if len(classes.levels) == 2 and found[0].present not in ("1", "True"):
             notes.append(f"{column}: {found[0].present!r} counts as present.")
     return features, notes

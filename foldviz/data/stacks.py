@@ -8,6 +8,7 @@ import numpy as np
 from foldviz.data.arrays import Stored, loaded, shape_of
 from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted
+from foldviz.data.padding import real_tokens
 from foldviz.errors import InputError
 from foldviz.values import Array
 
@@ -66,7 +67,7 @@ def sizes_of(name: str, shape: tuple[int, ...], layout: Layout) -> dict[str, int
 def layers_in(
     name: str, stored: Stored, layout: Layout, pooling: str | None, masks: Mapping[str, Stored]
 ) -> Noted[Stored]:
-    """One (rows, units) array a layer. A mask of shape (rows, tokens) marks padding with 0."""
+    """One (rows, units) array a layer. A mask of shape (rows, tokens) marks padding."""
     shape = shape_of(stored)
     if layout == _PLAIN and len(shape) == 2:
         return Noted({name: stored})
@@ -77,10 +78,11 @@ def layers_in(
     layers: Noted[Stored] = Noted()
     if LAYERS in layout:
         layers.notes.append(f"{name} {shape} is read as ({', '.join(layout)}).")
-    mask = next((mask for mask in masks.values() if shape_of(mask) == stack.shape[-3:-1]), None)
+    fitting = (key for key, one in masks.items() if shape_of(one) == stack.shape[-3:-1])
+    mask = next((real_tokens(key, loaded(masks[key])) for key in fitting), None)
     for at, layer in enumerate(stack) if LAYERS in layout else [(None, stack)]:
         if TOKENS in layout:
-            layer = _pooled(name, layer, pooling, None if mask is None else loaded(mask) != 0)
+            layer = _pooled(name, layer, pooling, mask)
         layers[name if at is None else f"{name}.{at}"] = layer
     if TOKENS in layout:
         padding = "vectors of zeros" if mask is None else "those that the attention mask hides"

@@ -17,7 +17,9 @@ def read_sheets(path: Path) -> tuple[dict[str, Grid], list[str]]:
     with opened(path) as file, CalamineWorkbook.from_filelike(file) as book:
         listed = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
         listed.sort(key=lambda one: one.visible != SheetVisibleEnum.Visible)
-        sheets = {one.name: book.get_sheet_by_name(one.name) for one in listed}
+        sheets = {
+            one.name: book.get_sheet_by_name(one.name, load_merged_cells=False) for one in listed
+        }
         filled = [name for name, sheet in sheets.items() if sheet.start is not None]
         if not filled:
             raise InputError(f"{path} is empty.")

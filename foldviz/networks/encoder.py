@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from foldviz.data.arrays import FileArray
-from foldviz.data.cache import Entry, Plan
+from foldviz.data.cache import Entry
+from foldviz.data.capture import Plan
 from foldviz.errors import reading
 from foldviz.locations import CORPUS
 from foldviz.networks.pretrained.checkpoint import Checkpoint, find_checkpoint, refuse_custom_code

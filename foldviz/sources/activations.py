@@ -4,13 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from foldviz.data import stacks
+from foldviz.data.alignment import frame_index, lined_up
 from foldviz.data.arrays import Stored, shape_of
-from foldviz.data.cells import as_texts
 from foldviz.data.grids import INDEX, CountError
-from foldviz.data.labels import classes_of
+from foldviz.data.labels import is_id
 from foldviz.data.nested import flattened
 from foldviz.data.noted import Noted, left_out
 from foldviz.data.rows import make_rows
@@ -40,6 +38,7 @@ def python_contents(layers: Any) -> Contents:
         found, columns = split_layers(table, "layer")
         if not found:  # its columns have names, but it was given as a layer
             found, columns = split_layers(_numbered(table), "layer")
+        columns.absorb({} if INDEX in columns else frame_index(layers))
         return Contents(Noted(found), columns)
     with reading("The layers", "arrays"):
         arrays = flattened(layers, "layer")
@@ -109,15 +108,20 @@ def _labels(contents: Contents, labels: Any, count: int) -> Noted[Array]:
     own, table = contents.columns, Noted[Array]()
     if labels is None:
         if contents.beside:
-            table.absorb(as_table(contents.beside, count))
-        _check_same_order(own, table)
+            table = lined_up(_as_noted(contents.beside, count), own)
         table.absorb(as_table(_of_length(own, count), count))
         return table
-    table.absorb(as_table(labels, count))
-    _check_same_order(own, table)
-    unused = [name for name in own if name != INDEX]
+    table = lined_up(_as_noted(labels, count), own)
+    unused = [name for name in own if name != INDEX and not (is_id(name) and name in table)]
     unused += [contents.beside.name] if contents.beside and not _is(labels, contents.beside) else []
     table.notes += [*own.notes, *left_out(unused, "the labels were given separately")]
+    return table
+
+
+def _as_noted(labels: Any, count: int) -> Noted[Array]:
+    table = Noted[Array]()
+    table.absorb(as_table(labels, count))
+    table.absorb({} if INDEX in table else frame_index(labels))
     return table
 
 
@@ -133,14 +137,3 @@ def _of_length(columns: Noted[Array], count: int) -> Noted[Array]:
         return columns
     kept = {name: column for name, column in columns.items() if name not in short}
     return Noted(kept, [*columns.notes, *left_out(short, f"too short for {count:,} rows")])
-
-
-def _check_same_order(own: Table, labels: Table) -> None:
-    """Rows are matched by position, which the two files' indexes may contradict."""
-    if INDEX in own and INDEX in labels and len(own[INDEX]) == len(labels[INDEX]):
-        first, second = (classes_of(as_texts(table[INDEX])) for table in (own, labels))
-        if first.levels == second.levels and not np.array_equal(first.codes, second.codes):
-            raise InputError(
-                "The vectors and the labels have the same index in different orders, so their "
-                "rows do not line up. Sort both by it, and save them again."
-            )

@@ -18,7 +18,7 @@ from foldviz.locations import CORPUS
 from foldviz.networks.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
 from foldviz.networks.mlp import ACTIVATIONS, Mlp, MlpNetwork
 from foldviz.networks.outputs import correlations, infer_outputs
-from foldviz.networks.pretrained.hub import settings
+from foldviz.networks.pretrained.hub import settings, unused_weights
 from foldviz.networks.protocol import LOGITS, Description
 from foldviz.networks.weights import read_mlp
 from foldviz.options import Options
@@ -128,7 +128,7 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
         network.description,
         outputs=outputs,
         output_kind=kind,
-        notes=(*notes, *notes_of(tensors), *inputs.notes),
+        notes=(*notes, *notes_of(tensors), *inputs.notes, *unused_weights(folder) * in_own_folder),
     )
     name = folder.resolve().name if in_own_folder else path.stem
     whole = (

@@ -7,17 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from foldviz.data import projector
+from foldviz.data.alignment import check_same_order
 from foldviz.data.arrays import Stored, loaded, natural_order, shape_of
+from foldviz.data.batches import joined_batches
 from foldviz.data.cells import PER_TOKEN, is_label_list, is_named_per_token, is_whole
 from foldviz.data.containers import list_arrays
-from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, stem_of, suffix_of
+from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, opened, stem_of, suffix_of
 from foldviz.data.folders import is_dataset, is_description, part_of, tables_in
 from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted, left_out, notes_of
+from foldviz.data.padding import is_padding_mask
 from foldviz.data.rows import Roles
-from foldviz.data.tables import array_columns, read_columns
+from foldviz.data.tables import array_columns, is_export, read_columns
 from foldviz.data.units import split_layers
-from foldviz.errors import InputError
+from foldviz.errors import InputError, reading
 from foldviz.networks.weights import holds_weights
 from foldviz.values import Array
 
@@ -42,6 +45,7 @@ def is_label_file(path: Path) -> bool:
 
 def array_contents(arrays: Noted[Stored]) -> Contents:
     """Beside the layers there may be labels: 1-D arrays, or a matrix named `labels`."""
+    arrays = joined_batches(arrays)
     shapes = {name: shape_of(array) for name, array in arrays.items()}
     if len(arrays) == 1 and len(next(iter(shapes.values()))) < 2:
         raise InputError(
@@ -53,7 +57,7 @@ def array_contents(arrays: Noted[Stored]) -> Contents:
         shape = shapes[name]
         if len(arrays) > 1 and _describes_rows(name, array, shape):
             columns[name] = array
-            if len(shape) == 2 and name.casefold().endswith("attention_mask"):
+            if len(shape) == 2 and is_padding_mask(name):
                 found.masks[name] = array
         else:
             found.layers[name] = array
@@ -108,10 +112,11 @@ def folder_contents(folder: Path, roles: Roles) -> Contents:
     found = array_contents(arrays)
     for path in in_tables:
         own = table_contents(path, roles)
+        check_same_order(found.columns, own.columns)
         found.layers.absorb(own.layers)
         found.columns.absorb(_new_columns(own.columns, found.columns))
     # Notes and settings come as .txt and .json too, so those count only if named as labels.
-    others = [path for path in tables if path not in in_tables]
+    others = [path for path in tables if path not in in_tables and not _is_exported(path)]
     labels = [path for path in others if is_label_file(path) and suffix_of(path) != ".json"] or [
         path
         for path in others
@@ -122,6 +127,13 @@ def folder_contents(folder: Path, roles: Roles) -> Contents:
     unused = [path.name for path in paths if path not in used]
     found.layers.notes += left_out(unused, "no layer; name a table of labels with --data")
     return found
+
+
+def _is_exported(path: Path) -> bool:
+    """Rows that foldviz wrote beside the layers must not displace their labels."""
+    with reading(path, "a table"), opened(path) as file:
+        words = re.findall(r"\w+", file.readline(100_000).decode(errors="replace"))
+    return is_export(dict.fromkeys(words))
 
 
 def _under_its_name(path: Path) -> Noted[Stored]:

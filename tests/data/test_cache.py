@@ -8,7 +8,8 @@ import pytest
 
 from foldviz import InputError
 from foldviz.data import capture
-from foldviz.data.cache import Entry, Plan
+from foldviz.data.cache import Entry
+from foldviz.data.capture import Plan
 from foldviz.errors import Cancelled
 
 LAYER = np.arange(4000, dtype=np.float32).reshape(100, 40)

@@ -15,8 +15,9 @@ import pytest
 from foldviz import InputError
 from foldviz.data import cache, capture
 from foldviz.data.arrays import loaded
-from foldviz.data.cache import Entry, Plan
+from foldviz.data.cache import Entry
 from foldviz.data.cache_space import trim_cache
+from foldviz.data.capture import Plan
 from foldviz.errors import Cancelled
 from tests.data.test_cache import BATCHES, LAYER, own_cache  # noqa: F401
 

@@ -131,3 +131,11 @@ def test_a_gated_model_names_its_licence_and_the_login(hub, bert, monkeypatch, r
     monkeypatch.setattr(huggingface_hub, "model_info", failing(error))
     status, _, err = run("audit", "hf:lab/gated", "--data", bert.with_suffix(".csv"))
     assert status == 2 and "licence" in err and "hf auth login" in err
+
+
+def test_a_second_set_of_weights_and_broken_ones_are_named(bert):
+    (bert / "pytorch_model.bin").touch()
+    assert any("pytorch_model.bin" in note for note in tiny.study_of(bert).notes)
+    rewrite_weights(bert, lambda w: w | {"classifier.bias": w["classifier.bias"] * np.nan})
+    with pytest.raises(InputError, match="weights are broken"):
+        tiny.study_of(bert)

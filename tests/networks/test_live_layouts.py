@@ -126,3 +126,19 @@ def test_a_module_that_has_changed_since_capture_is_not_patched():
 def test_a_random_module_can_be_probed_but_not_patched():
     model = nn.Sequential(nn.Linear(4, 4), Apply(lambda states: states + torch.randn_like(states)))
     assert "from run to run" in study_of(model, torch.randn(33, 4)).description.cannot_run
+
+
+def test_a_padding_mask_counts_however_it_is_passed():
+    class Masked(nn.Sequential):
+        def forward(self, ids, padding_mask):
+            return self[0](ids)[:, 0]
+
+    ids, real = token_ids(), torch.arange(7) <= torch.arange(33)[:, None] % 7
+    bert, own = tiny.make("BertModel"), Masked(nn.Embedding(100, 4))
+    for model, inputs, layer, states in (
+        (bert, (ids, real * 1), "encoder.layer.2", bert(ids, real * 1).last_hidden_state),
+        (own, (ids, ~real), "0", own[0](ids)),
+    ):
+        expected = ((states * real[..., None]).sum(1) / real.sum(1, keepdim=True)).detach()
+        found = study_of(model, inputs, layers=[layer]).activations(layer)
+        assert found == pytest.approx(expected, abs=1e-4)

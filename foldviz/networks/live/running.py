@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from inspect import signature
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from foldviz.data.padding import is_padding_mask, real_tokens
 from foldviz.networks.live.feeds import Batch, each_tensor
 
 
@@ -25,6 +27,19 @@ def call(model: nn.Module, batch: Batch) -> Any:
         if isinstance(batch, dict):
             return model(**batch)
         return model(*batch) if isinstance(batch, tuple) else model(batch)
+
+
+def padding_mask(model: nn.Module, batch: Batch) -> tuple[Tensor, Tensor] | None:
+    """Any such argument, named or positional, and which of its (rows, tokens) are real."""
+    if isinstance(batch, Tensor):
+        return None
+    names = batch if isinstance(batch, dict) else signature(model.forward).parameters
+    parts = batch.values() if isinstance(batch, dict) else batch
+    for name, part in zip(names, parts, strict=False):
+        if is_padding_mask(name) and part.ndim == 2:
+            real = real_tokens(name, part)
+            return part, real | ~real.any(1, keepdim=True)
+    return None
 
 
 def token_ids(batch: Batch) -> Tensor | None:

@@ -18,7 +18,7 @@ from foldviz.networks.hooks import FINAL_STATE, INPUT, Site, first_tensor, visit
 from foldviz.networks.live.axes import Units, find_units
 from foldviz.networks.live.feeds import Batch, each_tensor, some_rows
 from foldviz.networks.live.parts import chosen_parts
-from foldviz.networks.live.running import call, on_device, token_ids
+from foldviz.networks.live.running import call, on_device, padding_mask, token_ids
 
 
 @dataclass(frozen=True)
@@ -128,9 +128,9 @@ def _is_causal(model: nn.Module, batch: Batch) -> bool:
     ids = token_ids(batch)
     if ids is None or ids.shape[1] < 2 or len(ids.unique()) < 2:
         return False
-    mask = batch.get("attention_mask") if isinstance(batch, dict) else None
-    if mask is not None:
-        mask.fill_(1)
+    if padding := padding_mask(model, batch):
+        mask, real = padding
+        mask.fill_(mask[real][0])
     others = torch.where(ids[0] == ids.max(), ids.min(), ids.max())
     ids[1, 1:], ids[2, 0] = others[1:], others[0]
     looks_back, looks_ahead = [], []

@@ -11,7 +11,7 @@ from foldviz.errors import InputError
 from foldviz.networks.hooks import Site, first_tensor, visiting
 from foldviz.networks.live.answers import ReadOutput, check_outputs, last_token, main_tensor
 from foldviz.networks.live.feeds import Batch
-from foldviz.networks.live.running import call, on_device, token_ids
+from foldviz.networks.live.running import call, on_device, padding_mask, token_ids
 from foldviz.networks.live.survey import first_rows, survey
 from foldviz.networks.pooling import Pooling
 from foldviz.progress import checkpoint
@@ -94,11 +94,11 @@ class WatchedModule:
 
     def _pooling(self, batch: Batch, states: Tensor) -> Pooling:
         """Padding does not count, and nor does a decoder's first token, unless it is alone."""
-        mask = batch.get("attention_mask") if isinstance(batch, dict) else None
+        _, mask = padding_mask(self.model, batch) or (None, None)
         ids = token_ids(batch) if mask is None else mask
         if ids is None or states.ndim < 3 or states.shape[:2] != ids.shape:
             return Pooling()
-        counts = torch.ones_like(ids, dtype=torch.bool) if mask is None else mask != 0
+        counts = torch.ones_like(ids, dtype=torch.bool) if mask is None else mask
         if self._skips_first:
             counts = counts & ((counts.cumsum(1) > 1) | (counts.sum(1, keepdim=True) == 1))
             self.notes[_NO_FIRST] = None

@@ -42,6 +42,10 @@ def check_against_library(
         found = (
             logits_from(loaded, answers.cpu().numpy(), None) if loaded.kind == CAUSAL else answers
         )
+        if not torch.isfinite(answers).all():
+            raise InputError(
+                f"{loaded.title} gives NaN or infinity for row {rows[0]}: its weights are broken."
+            )
         as_encoded = not how.chat and rows[0] not in tokens.prefixed
         text = unmarked(texts[rows[0]], how) if as_encoded else None
         states, expected = _by_the_library(loaded, make_batch(loaded, tokens, rows[:1], how), text)

@@ -15,6 +15,7 @@ from foldviz.networks.pretrained.hub import (
     locate,
     model_files,
     settings,
+    unused_weights,
 )
 from foldviz.values import digest
 
@@ -43,7 +44,8 @@ class Checkpoint:
         return [locate(name) for name in (self.adapter, self.name) if name]
 
     def notes(self) -> list[str]:
-        return [
+        local = [Path(name) for name in (self.adapter, self.name) if name and Path(name).is_dir()]
+        return [note for folder in local for note in unused_weights(folder)] + [
             f"The hub could not be asked whether all of {name} is on this machine; the files "
             "that are here were used."
             for name in (self.adapter, self.name)

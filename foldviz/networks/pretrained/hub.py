@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from foldviz.data.archive import kept, recalled
+from foldviz.data.noted import left_out
 from foldviz.errors import InputError, reading
 from foldviz.locations import entry_folder
 from foldviz.progress import report
@@ -64,6 +65,16 @@ def model_files(folder: Path) -> list[Path]:
     return sorted(
         file for file in files if file.is_file() and any(file.match(kind) for kind in kinds)
     )
+
+
+def unused_weights(folder: Path) -> list[str]:
+    """A note on a second set of weights, which may be the newer one."""
+    for_each_format = (
+        sorted(folder.glob(f"*model*.{kind}")) for kind in ("safetensors", "bin", "pt", "pth")
+    )
+    used, *others = [files for files in for_each_format if files] or [[]]
+    names = [file.name for files in others for file in files]
+    return left_out(names, f"the weights are read from {used[0].name}") if names else []
 
 
 def settings(folder: Path, name: str) -> Any:

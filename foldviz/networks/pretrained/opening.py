@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 
 from foldviz.data.arrays import as_array
-from foldviz.data.cache import Entry, Plan
+from foldviz.data.cache import Entry
+from foldviz.data.capture import Plan
 from foldviz.errors import reading, unknown
 from foldviz.networks.pretrained.checkpoint import Checkpoint
 from foldviz.networks.pretrained.hub import settings

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.cache import Plan
+from foldviz.data.capture import Plan
 from foldviz.errors import InputError
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.passes import logits_from
