@@ -114,6 +114,7 @@ def test_a_time_first_recurrent_model_fed_ids_and_masks():
     study = foldviz.from_module(model, DataLoader(TensorDataset(ids, mask, ids[:, -1] % 2), 8))
     assert (study.layers, study.features) == (["embed", "gru", "gru.state", "out"], ["label"])
     states, _ = model.gru((model.embed(ids) * mask[..., None]).transpose(0, 1))
-    assert study.activations("gru") == pytest.approx(states.mean(0).detach().numpy(), abs=1e-5)
+    real = (states * mask.T[..., None]).sum(0) / mask.sum(1, keepdim=True)
+    assert study.activations("gru") == pytest.approx(real.detach().numpy(), abs=1e-5)
     zeroed = study.network.resume("gru.state", np.arange(3), lambda x: 0 * x[None])
     assert zeroed == pytest.approx(model.out.bias.item(), abs=1e-6)
