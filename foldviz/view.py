@@ -83,8 +83,8 @@ class SecondPicture:
 @dataclass(frozen=True)
 class View:
     """`arrangement` orders and signs the axes, counting from 1. `overlay` is `shape`,
-    `loops` or `surface`, and `relief` flattens the surface from 1 to 0. `output` is the output or pair to
-    follow, where the feature's own is not wanted. `deep` asks for a longer search."""
+    `loops` or `surface`, and `relief` flattens the surface from 1 to 0. `output` is the output or
+    pair to follow, where the feature's own is not wanted. `deep` asks for a longer search."""
 
     layer: str
     feature: str | None = None

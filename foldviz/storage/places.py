@@ -75,8 +75,8 @@ class ModelPlaces:
         for name in self._unused:
             raise InputError(f"This study does not run a model or an adapter such as {name}.")
         return [
-            f"{NOT_THERE}: {name}. To patch or to type a sentence, say where it is with --model, or "
-            "with File ▸ Locate the model."
+            f"{NOT_THERE}: {name}. To patch or to type a sentence, say where it is with --model, "
+            "or with File ▸ Locate the model."
             for name in dict.fromkeys(self._missing)
         ]
 

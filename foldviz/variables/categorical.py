@@ -53,5 +53,9 @@ class Categorical(Variable):
 class Ordered(Categorical):
     kind = "ordered"
 
+    def assumptions(self) -> list[str]:
+        said = f"{self.name}: -1 counts as a class. If it means no label, leave it empty."
+        return [said] if self.levels[:3] == ("-1", "0", "1") else []
+
     def class_colours(self) -> tuple[str, ...]:
         return palette.hexes(palette.ramp_colours(palette.SEQUENTIAL, len(self.levels)))
