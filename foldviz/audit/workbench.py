@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.data.rows import Rows
+from foldviz.data.splits import thinned
 from foldviz.geometry.frames import make_subspace
 from foldviz.geometry.whitened import Whitened, whiten
 from foldviz.networks.outputs import TargetLogit
-from foldviz.patching.point import PatchPoint, thinned
+from foldviz.patching.point import PatchPoint
 from foldviz.probes.sample import Sample
 from foldviz.shapes.fits import Fit
 from foldviz.shapes.shape import Shape

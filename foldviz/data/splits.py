@@ -139,3 +139,10 @@ def _take_groups(
     if len(sizes) > 1 and not taken.any():
         taken[order[0]] = True
     return rows[taken[member]]
+
+
+def thinned(rows: Array, count: int) -> Array:
+    """A seeded choice of at most `count` of `rows`."""
+    return (
+        rows if len(rows) <= count else np.sort(np.random.default_rng(0).permutation(rows)[:count])
+    )

@@ -14,13 +14,13 @@ import numpy as np
 from foldviz.audit import sentences
 from foldviz.audit.results import Cell
 from foldviz.audit.verdicts import VERDICT_COLOURS
+from foldviz.data.splits import thinned
 from foldviz.errors import InputError
 from foldviz.figures.export import save_chart
 from foldviz.figures.kinds import PICTURES, make_chart
 from foldviz.figures.page import Page
 from foldviz.inputs import check_output
 from foldviz.locations import RESOURCES, replacing
-from foldviz.patching.point import thinned
 from foldviz.progress import tracked
 from foldviz.questions.views import patched_outputs, sweep_of
 from foldviz.scene.build import build_scene

@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from foldviz.data.splits import thinned
 from foldviz.geometry.frames import Frame, Subspace, project, writing_directions
 from foldviz.networks.outputs import TargetLogit
-from foldviz.patching.point import PatchPoint, thinned
+from foldviz.patching.point import PatchPoint
 from foldviz.values import Array, value
 
 _BINS = 21

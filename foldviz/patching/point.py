@@ -42,10 +42,3 @@ class PatchPoint:
     def shifted(self, rows: Array, changes: Array) -> Array:
         """The outputs with `changes` (versions, rows, units) added."""
         return self.network.resume(self.layer, rows, lambda x: x + changes)
-
-
-def thinned(rows: Array, count: int) -> Array:
-    """A seeded choice of at most `count` of `rows`."""
-    return (
-        rows if len(rows) <= count else np.sort(np.random.default_rng(0).permutation(rows)[:count])
-    )

@@ -2,11 +2,12 @@
 
 import numpy as np
 
+from foldviz.data.splits import thinned
 from foldviz.geometry.frames import Subspace, project, writing_directions
 from foldviz.networks.outputs import TargetLogit, centred
 from foldviz.networks.protocol import PROBES
 from foldviz.patching.edits import random_writes
-from foldviz.patching.point import PatchPoint, thinned
+from foldviz.patching.point import PatchPoint
 from foldviz.probes.sample import Sample
 from foldviz.progress import report
 from foldviz.values import Array, value

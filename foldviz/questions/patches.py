@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.audit.verdicts import NOT_FOUND
+from foldviz.data.splits import thinned
 from foldviz.networks.outputs import TargetLogit, follow
 from foldviz.patching.circuit import Circuit, Surface, find_circuit, read_out_surface
 from foldviz.patching.edits import AXIS, RAW
-from foldviz.patching.point import PatchPoint, thinned
+from foldviz.patching.point import PatchPoint
 from foldviz.patching.sweep import TauSweep, sweep
 from foldviz.patching.use import Use, measure_use
 from foldviz.questions.axes import frame_at, subspace_at, typed

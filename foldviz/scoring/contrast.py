@@ -1,6 +1,7 @@
 """A linear read-out against a non-linear one on held-out rows: all that a verdict needs."""
 
-from foldviz.scoring.metrics import Metric, normal_interval
+from foldviz.scoring.intervals import freedom, symmetric_interval
+from foldviz.scoring.metrics import Metric
 from foldviz.scoring.scores import Estimate, standard_error
 from foldviz.values import Array, value
 
@@ -29,13 +30,14 @@ def contrast(
     (low, low_shares), (high, high_shares) = (
         metric.influence(scores, labels) for scores in (linear, nonlinear)
     )
-    gap_error = standard_error(high_shares - low_shares, groups)
+    shares = high_shares - low_shares
+    gap_error, degrees = standard_error(shares, groups), freedom(shares, groups)
     return Contrast(
         metric,
         len(labels),
-        metric.interval(low, standard_error(low_shares, groups)),
-        metric.interval(high, standard_error(high_shares, groups)),
-        normal_interval(high - low, gap_error),
+        metric.estimate(linear, labels, groups),
+        metric.estimate(nonlinear, labels, groups),
+        symmetric_interval(high - low, gap_error, degrees),
         gap_error,
         metric.in_ranks(nonlinear, labels) - metric.in_ranks(linear, labels),
         *(

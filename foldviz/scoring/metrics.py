@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from foldviz.scoring.intervals import auc_interval, effective_size, freedom, r_squared_interval
 from foldviz.scoring.scores import (
     NORMAL,
     Estimate,
@@ -18,7 +19,6 @@ from foldviz.scoring.scores import (
 )
 from foldviz.values import Array, value
 
-_Z_95 = 1.96
 _FEW_IN_A_CLASS, _MOST_FOR_AN_EXACT_TEST = 15, 3000
 
 
@@ -58,16 +58,13 @@ class Metric(ABC):
     def two_classes(self, labels: Array, reference: Array) -> Array:
         """The labels as 1 and 0, by a rule that depends on `reference` alone."""
 
-    def interval(self, found: float, error: float) -> Estimate:
-        return normal_interval(found, error)
+    @abstractmethod
+    def estimate(self, scores: Array, labels: Array, groups: Array) -> Estimate:
+        """The score, with an interval that takes each group as one unit."""
 
     def skill(self, found: Any) -> Any:
         """A score rescaled so that chance is 0 and the best is 1."""
         return (found - self.chance) / (1 - self.chance)
-
-
-def normal_interval(found: float, error: float) -> Estimate:
-    return Estimate(found, found - _Z_95 * error, found + _Z_95 * error)
 
 
 @value("AUC")
@@ -118,13 +115,12 @@ class Auc(Metric):
     def two_classes(self, labels: Array, reference: Array) -> Array:
         return labels
 
-    def interval(self, found: float, error: float) -> Estimate:
-        """On the logit scale, which keeps it between 0 and 1."""
-        if not 0 < found < 1:
-            return normal_interval(found, error)
-        reach = np.exp(min(_Z_95 * error / (found * (1 - found)), 30))
-        odds = found / (1 - found)
-        return Estimate(found, float(odds / (odds + reach)), float(odds / (odds + 1 / reach)))
+    def estimate(self, scores: Array, labels: Array, groups: Array) -> Estimate:
+        found, shares = self.influence(scores, labels)
+        present, absent = (
+            effective_size(scores[own], groups[own]) for own in (labels == 1, labels == 0)
+        )
+        return auc_interval(found, standard_error(shares, groups), (present, absent))
 
 
 @value("R²")
@@ -163,6 +159,10 @@ class RSquared(Metric):
         middle = np.nanmedian(reference)
         above = labels > middle if middle < np.nanmax(reference) else labels >= middle
         return np.where(np.isnan(labels), np.nan, above).astype(np.float32)
+
+    def estimate(self, scores: Array, labels: Array, groups: Array) -> Estimate:
+        found, shares = self.influence(scores, labels)
+        return r_squared_interval(found, standard_error(shares, groups), freedom(shares, groups))
 
 
 AUC, R_SQUARED = Auc(), RSquared()

@@ -18,7 +18,7 @@ class Estimate:
     high: float
 
     def __str__(self) -> str:
-        return f"{self.value:.2f} [{self.low:.2f}, {self.high:.2f}]"
+        return f"{self.value:z.2f} [{self.low:z.2f}, {self.high:z.2f}]"
 
 
 def auc(scores: Array, labels: Array) -> float:
@@ -29,8 +29,12 @@ def auc(scores: Array, labels: Array) -> float:
     return float(share_below(np.sort(positive), negative).mean())
 
 
+def group_sums(numbers: Array, groups: Array) -> Array:
+    return np.bincount(np.unique(groups, return_inverse=True)[1], numbers)
+
+
 def standard_error(shares: Array, groups: Array) -> float:
-    sums = np.bincount(np.unique(groups, return_inverse=True)[1], shares)
+    sums = group_sums(shares, groups)
     return float(np.sqrt(np.sum(sums**2) * len(sums) / max(1, len(sums) - 1)))
 
 
@@ -48,8 +52,7 @@ def luck_level(labels: Array) -> float:
 def clustering(labels: Array, groups: Array) -> float:
     """By how much groups that share a label count as fewer rows."""
     centred = labels - labels.mean()
-    members = np.unique(groups, return_inverse=True)[1]
-    return max(1.0, np.sum(np.bincount(members, centred) ** 2) / np.sum(centred**2))
+    return max(1.0, np.sum(group_sums(centred, groups) ** 2) / np.sum(centred**2))
 
 
 def rank_correlation(scores: Array, targets: Array) -> float:

@@ -14,9 +14,10 @@ from foldviz.devices import Backend
 from foldviz.probes import basis, linear, mlp
 from foldviz.probes.grid import probe_layer
 from foldviz.probes.ladder import LadderInputs, held_out_scores
+from foldviz.questions.subject import workbench
 from foldviz.scoring.bootstrap import resampled_scores
 from foldviz.scoring.metrics import AUC
-from foldviz.scoring.scores import auc, standard_error
+from foldviz.scoring.scores import auc
 from tests.planting import study_of
 
 
@@ -25,11 +26,8 @@ def sample():
     rng = np.random.default_rng(0)
     z = rng.standard_normal((4000, 10))
     labels = z[:, 0] + z[:, 1] ** 2 + 0.5 * rng.standard_normal(4000) > 1
-    return (
-        study_of(z @ (np.eye(10) + 0.2 * rng.standard_normal((10, 10))) + 3, labels)
-        .bench("layer")
-        .sample
-    )
+    study = study_of(z @ (np.eye(10) + 0.2 * rng.standard_normal((10, 10))) + 3, labels)
+    return workbench(study, "layer").sample
 
 
 @pytest.mark.parametrize(
@@ -60,10 +58,10 @@ def test_each_probe_agrees(sample, rung, steps, tolerance):
 
 
 def test_the_torch_backend_gives_the_same_probes(sample, monkeypatch):
-    expected = probe_layer(sample)
+    (expected,) = probe_layer(sample)
     for module in (basis, linear, mlp):
         monkeypatch.setattr(module, "backend_for", lambda _: Backend("cpu"))
-    found = probe_layer(sample)
+    (found,) = probe_layer(sample)
     assert found.linear == pytest.approx(expected.linear, abs=0.02)
     assert found.nonlinear_validation == pytest.approx(expected.nonlinear_validation, abs=0.005)
 
@@ -81,8 +79,7 @@ def test_intervals_cover_the_truth_at_their_stated_rate(copies):
     labels = (groups % 2).astype(float)
     for _ in range(200):
         scores = rng.standard_normal(200)[groups] + labels
-        found, shares = AUC.influence(scores, labels)
-        quick = AUC.interval(found, standard_error(shares, groups))
+        quick = AUC.estimate(scores, labels, groups)
         low, high = np.percentile(
             resampled_scores(scores[None], labels, groups, count=400), [2.5, 97.5]
         )

@@ -91,7 +91,10 @@ def test_only_a_fold_with_slanted_walls_gets_a_second_axis():
     upright, slanted = (
         study_of(*planted(name, 0, 16)).diagnose("layer", "y") for name in ("fold", "vee")
     )
-    assert upright.shape == slanted.shape and (upright.subspace.size, slanted.subspace.size) == (
+    assert upright.shape.name == slanted.shape.name and (
+        upright.subspace.size,
+        slanted.subspace.size,
+    ) == (
         1,
         2,
     )
