@@ -8,14 +8,14 @@ import json
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar, cast
 
 from foldviz.data.archive import code_version, kept, recalled
-from foldviz.devices import using_device
+from foldviz.devices import blas_threads, using_device
 from foldviz.locations import entry_folder
 from foldviz.values import digest, encode, value
 
@@ -163,7 +163,8 @@ def _answering(function: Function, question: Question, costly: Costly, is_saved:
             return found
         if _deferring.get() and (costly(study, **arguments) if callable(costly) else costly):
             raise Pending(study, ask, arguments, key)
-        with using_device(study.device):
+        widest = max(study.description.layers.values())
+        with using_device(study.device), blas_threads(widest) if is_saved else nullcontext():
             found = function(study, **arguments)
         return store.keep(question, key, found) if is_saved else store.keep_recent(key, found)
 

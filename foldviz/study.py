@@ -9,6 +9,7 @@ import numpy as np
 from foldviz.audit.comparison import Difference
 from foldviz.audit.evidence import Evidence
 from foldviz.audit.links import LinkReport
+from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Diagnosis
 from foldviz.data.rows import Rows
 from foldviz.geometry.cycle import ClassRing
@@ -34,7 +35,8 @@ class Study(Subject):
     """A network or stored activations, the rows it was run on, and every result so far.
 
     Wherever a method takes `output`, that is the output or pair of outputs to follow in place
-    of the feature's own. `deep` also searches wide layers for rings and links.
+    of the feature's own. `deep` searches a wide layer for rings and links in more directions
+    than its rows are likely to allow; the cell then keeps that result everywhere.
     """
 
     def __init__(
@@ -77,19 +79,20 @@ class Study(Subject):
         """Verdicts and shapes for every cell, or for one layer or feature."""
         layers = self.layers if layer is None else [self.description.checked(layer)]
         features = self.features if feature is None else [self.rows.feature(feature).name]
-        return Audit(cells.audited_cells(self, layers, features, deep), self.notes)
+        found = cells.audited_cells(self, layers, features, deep)
+        return Audit(found, (*self.notes, *cells.unsearched_notes(self, found)))
 
     def diagnose(
-        self, layer: str, feature: str, output: Output = None, deep: bool = True
+        self, layer: str, feature: str, output: Output = None, deep: bool = False
     ) -> Diagnosis:
         """One cell's verdict, its shape and subspace, and the candidates that were ruled out."""
         return cells.diagnosis_at(self, cells.locate(self, layer, feature, output, deep))
 
-    def evidence(self, layer: str, feature: str, deep: bool = True) -> Evidence:
+    def evidence(self, layer: str, feature: str, deep: bool = False) -> Evidence:
         """The probe ladder, bootstrap intervals, controls, spectra and gating."""
         return evidence.evidence_at(self, cells.locate(self, layer, feature, deep=deep))
 
-    def complexity(self, layer: str, feature: str, deep: bool = True) -> Complexity:
+    def complexity(self, layer: str, feature: str, deep: bool = False) -> Complexity:
         """How many ReLU units a probe needs."""
         return evidence.complexity_at(self, cells.locate(self, layer, feature, deep=deep))
 
@@ -97,13 +100,13 @@ class Study(Subject):
         """Each probe's AUC on five folds."""
         return evidence.fold_scores(self, layer, feature)
 
-    def power(self, layer: str, feature: str, deep: bool = True) -> dict[str, bool]:
+    def power(self, layer: str, feature: str) -> dict[str, Tally]:
         """Which shapes the audit would have found here, had they been there."""
-        return evidence.planted_found(self, layer, feature, deep)
+        return evidence.planted_found(self, layer, feature)
 
     def link(self, layer: str, feature: str) -> LinkReport:
         """The linking number of the feature's two classes."""
-        return evidence.link_at(self, cells.locate(self, layer, feature, deep=True))
+        return evidence.link_at(self, cells.locate(self, layer, feature))
 
     def class_ring(self, layer: str, column: str) -> ClassRing:
         """Whether the class means of a many-class column lie on a ring, and in what order."""
@@ -122,7 +125,7 @@ class Study(Subject):
         tau: Sequence[float] | None = None,
         rows: Sequence[int] | None = None,
         text: str | None = None,
-        deep: bool = True,
+        deep: bool = False,
     ) -> TauSweep:
         """Sweep τ on held-out rows, on `rows`, or on `text`. `kind` is `axis`, `raw`,
         `magnitude`, `angle` or `radius`; by default, whichever suits the shape."""
@@ -131,13 +134,13 @@ class Study(Subject):
         address = cells.locate(self, layer, feature, output, deep)
         return patches.tau_sweep(self, address, kind, output_names(output), taus, ids, text)
 
-    def use(self, layer: str, feature: str, output: Output = None, deep: bool = True) -> Use:
+    def use(self, layer: str, feature: str, output: Output = None, deep: bool = False) -> Use:
         """Whether the model uses the feature at this layer, or it is merely decodable."""
         address = cells.locate(self, layer, feature, output, deep)
         return patches.use_at(self, address, output_names(output))
 
     def circuit(
-        self, layer: str, feature: str, output: Output = None, deep: bool = True
+        self, layer: str, feature: str, output: Output = None, deep: bool = False
     ) -> Circuit | None:
         """The next layer's opposing units, if it reads the feature's axis that way."""
         address = cells.locate(self, layer, feature, output, deep)

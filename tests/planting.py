@@ -6,9 +6,8 @@ import foldviz
 from foldviz.shapes.sought import SHAPES
 
 
-def planted(name, seed, width=64, rows=6000, turns=0):
-    """A shape, rotated among noise: (layer, labels)."""
-    rng = np.random.default_rng(seed)
+def planted_points(name, rng, rows, turns=0):
+    """(points, labels), with a little noise."""
     labels, noise = rng.integers(2, size=rows), 0.1
     if name == "spiral":
         along = rng.uniform(0.5, 3 * np.pi, rows)
@@ -32,8 +31,15 @@ def planted(name, seed, width=64, rows=6000, turns=0):
         points = rng.standard_normal((rows, 1))
     else:
         points = next(one for one in SHAPES if one.name == name).planted(labels, rng, turns)
+    return points + noise * rng.standard_normal(points.shape), labels
+
+
+def planted(name, seed, width=64, rows=6000, turns=0):
+    """A shape, rotated among noise: (layer, labels)."""
+    rng = np.random.default_rng(seed)
+    points, labels = planted_points(name, rng, rows, turns)
     layer = rng.standard_normal((rows, width))
-    layer[:, : points.shape[1]] = points + noise * rng.standard_normal(points.shape)
+    layer[:, : points.shape[1]] = points
     rotation = np.linalg.qr(rng.standard_normal((width, width)))[0]
     return (layer @ rotation).astype(np.float32), labels
 

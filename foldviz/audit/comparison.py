@@ -1,5 +1,6 @@
 """Two models on the same rows, cell by cell, with paired intervals."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,3 +33,22 @@ def difference(
         for at in (0, 1)
     )
     return Difference(*cells, linear, nonlinear)
+
+
+def unpaired_difference(first: Cell, second: Cell) -> Difference:
+    """For cells that were scored on different rows, from their own intervals (Newcombe's way)."""
+
+    def between(old: Estimate | None, new: Estimate | None) -> Estimate:
+        assert old is not None and new is not None
+        change = new.value - old.value
+        below = math.hypot(new.value - new.low, old.high - old.value)
+        return Estimate(
+            change, change - below, change + math.hypot(new.high - new.value, old.value - old.low)
+        )
+
+    return Difference(
+        first,
+        second,
+        between(first.linear, second.linear),
+        between(first.nonlinear, second.nonlinear),
+    )

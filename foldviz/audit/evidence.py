@@ -16,9 +16,9 @@ from foldviz.probes.grid import Probes
 from foldviz.probes.ladder import RUNGS, LadderInputs, folds, held_out_scores
 from foldviz.probes.sample import Sample
 from foldviz.progress import report, tracked
-from foldviz.scoring.bootstrap import percentile_interval, resampled_scores
+from foldviz.scoring.bootstrap import percentile_interval, resampled_scores, widened
 from foldviz.scoring.metrics import AUC
-from foldviz.scoring.scores import Estimate, auc
+from foldviz.scoring.scores import Estimate, auc, sampling_units
 from foldviz.shapes.criteria import CRITERIA
 from foldviz.values import Array, value
 
@@ -66,7 +66,8 @@ def gather_evidence(
 ) -> Evidence:
     own = _usable(bench, feature, diagnosis)
     sample, labelled = own.binary(), ~np.isnan(bench.sample.labels[feature])
-    labels, groups = sample.y[sample.test], sample.groups[sample.test]
+    labels = sample.y[sample.test]
+    groups = sampling_units(labels, sample.groups[sample.test])
     inputs = LadderInputs(sample)
     rungs = {
         rung: held_out_scores(inputs, rung)
@@ -82,7 +83,9 @@ def gather_evidence(
     resampled = resampled_scores(np.array(list(scored.values())), labels, groups)
     ladder: dict[str, Estimate | None] = dict.fromkeys(rungs)
     for (name, scores), again in zip(scored.items(), resampled, strict=True):
-        ladder[name] = percentile_interval(auc(scores, labels), again)
+        ladder[name] = widened(
+            percentile_interval(auc(scores, labels), again), AUC.estimate(scores, labels, groups)
+        )
     words = ladder.pop("words")
     pair = np.array([probes.linear, diagnosis.scores])
     low, high = (own.metric.score(scores, own.y[own.test]) for scores in pair)
@@ -97,9 +100,9 @@ def gather_evidence(
     x, y = sample.x[sample.seen], sample.y[sample.seen]
     other_labels = bench.other_labels(feature)[labelled][sample.seen].T
     return Evidence(
-        percentile_interval(low, again[0]),
-        percentile_interval(high, again[1]),
-        percentile_interval(high - low, again[1] - again[0]),
+        widened(percentile_interval(low, again[0]), diagnosis.cell.linear),
+        widened(percentile_interval(high, again[1]), diagnosis.cell.nonlinear),
+        widened(percentile_interval(high - low, again[1] - again[0]), diagnosis.cell.gap),
         ladder,
         shuffled_aucs(sample),
         words,

@@ -7,7 +7,7 @@ import numpy as np
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
 from foldviz.geometry.frames import Frame, completed, principal_frame, project
-from foldviz.geometry.linking import FEWEST_POINTS, Linking, linking_number, measure_link
+from foldviz.geometry.linking import FEWEST_POINTS, Linking, measure_link
 from foldviz.geometry.moments import bounded, moment_spectrum
 from foldviz.geometry.whitened import whitened_sample
 from foldviz.progress import tracked
@@ -23,14 +23,13 @@ from foldviz.values import Array, value
 class LinkReport:
     """A fact about the three axes of `frame`; `linear` is the whole layer's AUC, for comparison.
 
-    The controls are the same loops pulled apart, and the same points with shuffled labels.
+    The control is the same points with `shuffled` labels.
     """
 
     linking: Linking
     frame: Frame | None = None
     measured_on: str | None = None
     linear: Estimate | None = None
-    pulled_apart: int | None = None
     shuffled: Linking | None = None
 
     @property
@@ -80,12 +79,8 @@ def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> LinkRepor
         return LinkReport(
             replace(unseen, number=None, reason="Training and held-out rows disagree."), frame
         )
-    first, second = (loop.vertices for loop in linking.loops)
-    away = second + 2 * np.ptp(np.vstack([first, second]), axis=0)
     shuffled = measure_link(points, np.random.default_rng(0).permutation(labels), names)
-    return LinkReport(
-        linking, frame, rows, linear, abs(round(linking_number(first, away))), shuffled
-    )
+    return LinkReport(linking, frame, rows, linear, shuffled)
 
 
 def _candidates(bench: Workbench, feature: int) -> list[Array]:

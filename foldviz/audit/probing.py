@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+from foldviz.data.splits import make_split
+from foldviz.probes.basis import Basis, fit_basis
+from foldviz.probes.clumps import Neighbourhoods
 from foldviz.probes.grid import Probes, probe_layer
 from foldviz.probes.sample import Sample, shortage
 from foldviz.scoring.contrast import Contrast, contrast
@@ -10,18 +13,70 @@ from foldviz.values import Array, value
 MLP_PROBE = "an MLP probe"
 
 
+@value("ClumpSplit")
+class ClumpSplit:
+    """A split of a layer's probed rows that holds out whole `clumps`. `parts` index those rows."""
+
+    clumps: Array
+    parts: tuple[Array, ...]
+
+    def applied(self, sample: Sample) -> Sample:
+        return replace(sample, groups=self.clumps).regrouped(*self.parts)
+
+
 @value("Probing")
 class Probing:
-    """With no `contrast`, the rows do not allow probing, and `shortage` says why."""
+    """With no `contrast`, the rows do not allow probing, and `shortage` says why.
+
+    With a `clump_split`, all of the cell's figures come from it. On the study's own split, where
+    a probe could remember the clumps, the better probe scored `remembered`.
+    """
 
     probes: Probes
     contrast: Contrast | None
     shortage: str | None = None
+    clump_split: ClumpSplit | None = None
+    remembered: float | None = None
 
 
 def probe_features(sample: Sample) -> list[Probing]:
+    basis = fit_basis(sample.x[sample.train])
+    found = _probed(sample, basis)
+    usable = [at for at, one in enumerate(found) if one.contrast and basis.rank]
+    if not usable:
+        return found
+    nearby = Neighbourhoods(sample, basis)
+    doubted = [
+        at for at in usable if nearby.could_be_remembered(at, found[at].probes.linear_validation)
+    ]
+    if doubted:
+        split = make_split((), nearby.clumps, units=nearby.clumps.max() + 1)
+        by_clump = ClumpSplit(nearby.clumps, (split.train, split.validation, split.test))
+        for at, again in zip(
+            doubted, _probed(by_clump.applied(sample.of_features(doubted))), strict=True
+        ):
+            before = found[at].contrast
+            assert before is not None
+            if not _generalises(before, again.contrast):
+                remembered = max(before.linear.value, before.nonlinear.value)
+                found[at] = replace(again, clump_split=by_clump, remembered=remembered)
+    return found
+
+
+def _generalises(usual: Contrast, by_clump: Contrast | None) -> bool:
+    """Whether a probe reads it well, and both read it on unseen clumps as on unseen rows."""
+    metric = usual.metric
+    if by_clump is None or usual.nonlinear.value < 1 - metric.gap:
+        return False
+    keeps_linear = usual.linear.value <= max(
+        by_clump.linear.value + metric.gap / 2, metric.blind - metric.gap
+    )
+    return keeps_linear and by_clump.nonlinear.value >= usual.nonlinear.value - metric.gap / 2
+
+
+def _probed(sample: Sample, basis: Basis | None = None) -> list[Probing]:
     bare = replace(sample, x=sample.x[:, :0])
-    return [probing(one, bare.only(at)) for at, one in enumerate(probe_layer(sample))]
+    return [probing(one, bare.only(at)) for at, one in enumerate(probe_layer(sample, basis))]
 
 
 def probing(probes: Probes, sample: Sample) -> Probing:

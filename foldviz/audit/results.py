@@ -14,6 +14,14 @@ from foldviz.values import Array, named_fields, plain
 
 
 @dataclass(frozen=True)
+class Needed:
+    """About how many rows, groups or clumps in all would settle an inconclusive cell."""
+
+    count: int
+    unit: str
+
+
+@dataclass(frozen=True)
 class Cell:
     """One feature at one layer. The estimates are held-out scores by its `metric`."""
 
@@ -29,6 +37,8 @@ class Cell:
     reader: str | None = None
     shape: Shape | None = None
     note: str | None = None
+    needed: Needed | None = None
+    is_reversed: bool = False
 
     @property
     def is_hidden(self) -> bool:
@@ -74,7 +84,9 @@ class Audit:
             found = cell.linear.value if cell.linear else -1
             return round(found, 1), -abs(layers.index(cell.layer) - len(layers) // 2)
 
-        return next(iter(self.hidden), None) or max(self.cells, key=appeal, default=None)
+        reversed_cells = (cell for cell in self.cells if cell.is_reversed)
+        first = next(iter(self.hidden), None) or next(reversed_cells, None)
+        return first or max(self.cells, key=appeal, default=None)
 
     def cell(self, layer: str, feature: str) -> Cell:
         for cell in self.cells:

@@ -2,27 +2,32 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from foldviz.audit.probing import MLP_PROBE, Probing, contrast_on
 from foldviz.audit.workbench import Workbench
+from foldviz.geometry.moments import gradient_axes
+from foldviz.geometry.pursuit import WIDEST
 from foldviz.geometry.whitened import whitened_sample
 from foldviz.networks.outputs import TargetLogit
+from foldviz.probes.grid import Probes
+from foldviz.probes.linear import fit_linear
 from foldviz.probes.sample import Sample
 from foldviz.progress import report
 from foldviz.scoring.contrast import Contrast
 from foldviz.scoring.metrics import AUC
-from foldviz.scoring.scores import auc, luck_level
+from foldviz.scoring.scores import auc, chance_error, luck_level, memorisable_auc
 from foldviz.shapes.criteria import CRITERIA
-from foldviz.shapes.fits import Fit
+from foldviz.shapes.fits import Fit, sampling_margin
 from foldviz.shapes.masked import masked_in_training
-from foldviz.shapes.proposals import propose
-from foldviz.shapes.search import Selection, select_shape
+from foldviz.shapes.proposals import first_few, propose
+from foldviz.shapes.search import Selection, search_layer, select_shape
 from foldviz.shapes.select import is_confirmed
 from foldviz.shapes.shape import Shape
 from foldviz.shapes.subspaces import FreeProbe
 from foldviz.shapes.unnamed import Unnamed, fit_neighbours
 from foldviz.values import Array, value
 
-THE_MODEL = "the rest of the model"
 _BETTER_READER = 0.002
 
 
@@ -39,7 +44,9 @@ class Candidate:
 class Search:
     """The best non-linear `reader`, with its held-out `scores` and its `validation` AUC.
 
-    `source` says what guided the search. It `is_partial` if a deeper one could find more.
+    `source` says what guided the search. Rings and links were `pursued` in so many of the widest
+    directions, if not in all, and it `is_partial` if a deeper search could take more. `linear`
+    holds a linear read-out's scores, if the search came upon a better one than the linear probe.
     There is a `shape` wherever the gap is wide enough to count as hiding.
     """
 
@@ -52,6 +59,8 @@ class Search:
     shape: Shape | None = None
     candidates: tuple[Candidate, ...] = ()
     note: str | None = None
+    linear: Array | None = None
+    pursued: int | None = None
 
     @property
     def has_named_shape(self) -> bool:
@@ -79,65 +88,110 @@ def unsearched(found: Probing) -> Search:
 def search_cell(
     bench: Workbench, found: Probing, feature: int, target: TargetLogit | None, deep: bool
 ) -> Search:
-    """`deep` also pursues rings and links in layers too wide to search by default."""
-    search, labels, probes = unsearched(found), bench.labels_of(feature), found.probes
-    if not bench.whitened.dimensions:
+    """`deep` pursues rings and links in more directions than the rows are likely to allow."""
+    search, layer = unsearched(found), bench.whitened
+    if not layer.dimensions:
         return search
     report(f"Searching {bench.point.layer} for the shape of {bench.rows.features[feature].name}")
-    white, rows = whitened_sample(bench.sample, bench.whitened, feature)
+    white, rows = whitened_sample(bench.sample, layer, feature)
     # A shape reads two classes, so it is no reader of a number.
-    is_binary, description = labels.metric == AUC, bench.point.network.description
-    linear_auc = (
-        probes.linear_validation if is_binary else (1 + max(0, probes.linear_validation)) / 2
-    )
-    search = search if is_binary else replace(search, validation=AUC.chance)
-
-    def read_by(reader: str, scores: Array, validation: float) -> Search:
-        return Search(reader, scores, validation, contrast_on(labels, probes.linear, scores))
-
-    gradients = None
-    if target is not None:
-        outputs = bench.output_scores(target, white.ids)
-        output_auc = auc(outputs[white.validation], white.y[white.validation])
-        if description.chain and is_binary and output_auc > search.validation + CRITERIA.small_gain:
-            search = read_by(THE_MODEL, outputs[white.test], output_auc)
-        if not description.cannot_run and (deep or output_auc > linear_auc + AUC.gap):
-            gradients = bench.whitened_gradients(target)
-    is_partial = bench.whitened.dimensions > CRITERIA.widest_pursued and not deep
-    floor = max(luck_level(white.y[white.validation]), (linear_auc + CRITERIA.promise) * is_partial)
-    proposals = propose(white, bench.whitened, rows, gradients, linear_auc, search.validation, deep)
+    is_binary, linear_auc = search.contrast.metric == AUC, found.probes.linear_validation
+    if not is_binary:
+        search, linear_auc = replace(search, validation=AUC.chance), (1 + max(0, linear_auc)) / 2
+    gradients = _model_axes(bench, white, target, linear_auc, deep)
+    widest = WIDEST if deep else layer.widest_pursuable
+    start = propose(white, layer, rows, gradients, linear_auc, search.validation)
+    white, proposals = search_layer(white, layer, rows, start, widest)
+    floor = luck_level(white.y[white.validation])
+    if layer.dimensions > CRITERIA.always_pursued and not deep:  # refining is costly here
+        floor = max(floor, linear_auc + CRITERIA.promise)
     selection = select_shape(white, proposals, floor)
-    chosen = selection.chosen
-    leader = chosen if chosen.validation_auc >= selection.free.validation_auc else selection.free
-    if is_binary and leader.validation_auc > search.validation + _BETTER_READER:
-        is_named = leader is chosen and chosen.shape.is_named
-        reader = f"the {chosen.shape.name} read-out" if is_named else "a probe of its subspace"
-        search = read_by(reader, leader.scores(white.x[white.test]), leader.validation_auc)
-    source = (
-        "the activations alone"
-        if gradients is None
-        else "the model's gradients and the activations"
+    if is_binary:
+        search = _with_best_readers(search, found.probes, bench.labels_of(feature), selection)
+    guided = proposals.gradients is not None
+    search = replace(
+        search,
+        source="the model's gradients and the activations" if guided else "the activations alone",
+        is_partial=widest < min(layer.dimensions, WIDEST),
+        pursued=widest if widest < layer.dimensions else None,
+        shape=None,
     )
-    search = replace(search, source=source, is_partial=is_partial, shape=None)
-    return _with_shape(search, bench, white, selection) if _is_wide(search.contrast) else search
+    return _with_shape(search, bench, selection) if _is_wide(search.contrast) else search
+
+
+def _model_axes(
+    bench: Workbench, white: Sample, target: TargetLogit | None, linear_auc: float, deep: bool
+) -> Array | None:
+    """The axes that the model reads, if they show something bent, and more plainly than a model
+    could that had merely been trained on these rows."""
+    if target is None or bench.point.network.description.cannot_run:
+        return None
+    checked = white.y[white.validation]
+    output_auc = auc(bench.output_scores(target, white.ids[white.validation]), checked)
+    if not deep and output_auc <= linear_auc + AUC.gap:
+        return None
+    axes = gradient_axes(bench.whitened_gradients(target))
+    straight = auc(_linear_within(white, axes[:, :3])[white.validation], checked)
+    for fit in (fit_neighbours(white, few) for few in first_few(axes)):
+        remembered = memorisable_auc(fit.size * len(axes), len(bench.rows))
+        if fit.validation_auc > max(remembered + CRITERIA.beyond_memory, straight + AUC.gap):
+            return axes
+    return None
+
+
+def _linear_within(white: Sample, axes: Array) -> Array:
+    along = white.x @ axes.astype(np.float32)
+    along -= along[white.train].mean(0)
+    return along @ fit_linear(along[white.train], white.labels[:, white.train])[0][0]
+
+
+def _with_best_readers(
+    search: Search, probes: Probes, labels: Sample, selection: Selection
+) -> Search:
+    white, chosen = selection.sample, selection.chosen
+    leader = chosen if chosen.validation_auc >= selection.free.validation_auc else selection.free
+    if leader.validation_auc <= search.validation + _BETTER_READER:
+        return search
+    is_named = leader is chosen and chosen.shape.is_named
+    reader = f"the {chosen.shape.name} read-out" if is_named else "a probe of its subspace"
+    scores, linear = leader.scores(white.x[white.test]), None
+    # A subspace may only have found the direction that the linear probe lost among so many.
+    if isinstance(leader, Fit) and chosen.shape.must_match_free_probe:
+        within = _linear_within(white, leader.axes)
+        gain = auc(within[white.validation], white.y[white.validation]) - probes.linear_validation
+        linear = (
+            within[white.test]
+            if gain > max(AUC.gap / 2, 2 * chance_error(white.y[white.validation]))
+            else None
+        )
+    found = contrast_on(labels, probes.linear if linear is None else linear, scores)
+    return Search(reader, scores, leader.validation_auc, found, linear=linear)
 
 
 def _is_wide(found: Contrast) -> bool:
     return found.gap.value >= found.metric.gap
 
 
-def _with_shape(search: Search, bench: Workbench, white: Sample, selection: Selection) -> Search:
+def _with_shape(search: Search, bench: Workbench, selection: Selection) -> Search:
     """The chosen shape, if held-out rows confirm it."""
+    white, chosen, found = selection.sample, selection.chosen, search.contrast
 
     def held_out(reader: Fit | FreeProbe) -> float:
         return auc(reader.scores(white.x[white.test]), white.y[white.test])
 
-    chosen, found, doubt, note = selection.chosen, search.contrast, None, None
-    name, own, is_binary = chosen.shape.name, held_out(chosen), found.metric == AUC
+    name, own, is_binary, doubt, note = (
+        chosen.shape.name,
+        held_out(chosen),
+        found.metric == AUC,
+        None,
+        None,
+    )
     linear, nonlinear = (
         (found.linear.value, found.nonlinear.value) if is_binary else (AUC.chance, 0)
     )
-    if not is_confirmed(chosen.shape, own, max(held_out(selection.free), nonlinear), linear):
+    scores = (one.scores(white.x[white.test]) for one in (chosen, selection.free))
+    luck = sampling_margin(next(scores), next(scores), white, white.test)
+    if not is_confirmed(chosen.shape, own, max(held_out(selection.free), nonlinear), linear, luck):
         chosen, doubt = (
             fit_neighbours(white, chosen.axes, chosen.centre),
             "held-out rows do not confirm it",

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from foldviz.audit import verdicts
 from foldviz.audit.evidence import Evidence
 from foldviz.audit.links import LinkReport
+from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Cell, Diagnosis
 from foldviz.geometry.cycle import ClassRing
 from foldviz.geometry.linking import Linking
 from foldviz.patching.circuit import Circuit
 from foldviz.patching.sweep import TauSweep
-from foldviz.patching.use import CONFOUNDED, DECODABLE, OTHERWISE, UNREACHED, USED, Use
+from foldviz.patching.use import CONFOUNDED, DECODABLE, OTHERWISE, UNFOLLOWED, UNREACHED, USED, Use
 from foldviz.probes.complexity import Complexity
 
 _WITHOUT_FIGURES = {
@@ -32,6 +33,10 @@ def headline(cell: Cell) -> str:
         return f"{cell.feature} is {cell.verdict} at {cell.layer}: {cell.shape.phrase}."
     if cell.verdict == verdicts.TOO_FEW_ROWS:
         return f"{cell.feature} has too few rows for a verdict."
+    if cell.is_reversed:
+        return f"{cell.feature} is reversed at {cell.layer}: held-out rows run the other way."
+    if cell.verdict == verdicts.INCONCLUSIVE:
+        return f"Whether {cell.feature} is hidden at {cell.layer} is inconclusive."
     words = {verdicts.WEAK: "only weakly readable"}
     return f"{cell.feature} is {words.get(cell.verdict, cell.verdict)} at {cell.layer}."
 
@@ -48,7 +53,12 @@ def finding(diagnosis: Diagnosis) -> list[str]:
         said.append(
             f"The gap, {cell.gap}, stays clear of zero after allowing for every cell tried."
         )
-    if cell.verdict == verdicts.NOT_FOUND and cell.rank:
+    if cell.needed and cell.gap:
+        said.append(
+            f"The gap, {cell.gap}, may be wide enough to hide it, and may not. About "
+            f"{cell.needed.count:,} {cell.needed.unit} in all would settle that."
+        )
+    if cell.verdict == verdicts.NOT_FOUND and cell.rank and not cell.is_reversed:
         said.append(
             "That does not show it is absent: a shape can escape every probe among "
             f"{cell.rank} directions."
@@ -56,7 +66,7 @@ def finding(diagnosis: Diagnosis) -> list[str]:
     if cell.numeric and cell.linear and cell.rank:
         said.append("Shapes, patches and the probe ladder split it at its median.")
     if diagnosis.can_go_deeper:
-        said.append("The layer is too wide for the default search for rings and links.")
+        said.append("These rows allow a search for rings and links in its widest directions only.")
     said += cell.shape.remarks() if cell.shape else []
     if diagnosis.side:
         said.append(f"The side of the fold is {diagnosis.side[0]} (AUC {diagnosis.side[1]:.2f}).")
@@ -80,15 +90,33 @@ def summary(audit: Audit) -> str:
         f"A linear probe misses {hidden} of {cells}."
         if hidden
         else f"No hidden feature was found in {cells}."
+    ) + "".join(
+        f" {found} {'is' if found == 1 else 'are'} {what}."
+        for what, found in (
+            ("inconclusive", sum(cell.verdict == verdicts.INCONCLUSIVE for cell in audit.cells)),
+            ("reversed on held-out rows", sum(cell.is_reversed for cell in audit.cells)),
+        )
+        if found
     )
 
 
 def use_sentence(use: Use) -> str:
     output = use.output if use.output_is_own else f"“{use.output}”"
+    moved = "the whole answer toward theirs" if use.is_whole_answer else output
     measured = (
-        f"giving {use.rows} held-out rows the other class's coordinates moves {output} by "
+        f"giving {use.rows} held-out rows the other class's coordinates moves {moved} by "
         f"{use.effect:.2f} standard deviations (random directions: up to {use.random_effect:.2f})"
     )
+    if use.verdict == UNFOLLOWED:
+        return (
+            f"The model's answer does not follow it (AUC {use.output_auc:.2f} for {output}), so a "
+            "patch cannot show whether it is used. Choose an output that it should change."
+        )
+    if use.has_shortcut:
+        return (
+            f"The model seems to read a shortcut that goes with it: {output} follows it at AUC "
+            f"{use.output_auc:.2f} only, and the patch moves the output by dragging that along."
+        )
     if use.verdict == USED:
         flips = f" and flips {use.flipped_share:.0%} of its verdicts" * (use.flipped_share > 0)
         reader = "The final vector depends on it" if use.output_is_probe else "The model uses it"
@@ -148,10 +176,7 @@ def link_sentence(link: LinkReport) -> str:
     said = linking_sentence(link.linking)
     if link.shuffled is not None:
         shuffled = "none" if link.shuffled.number is None else link.shuffled.number
-        said += (
-            f" It was measured on {link.measured_on} rows; pulled apart the loops give "
-            f"{link.pulled_apart}, and shuffled labels give {shuffled}."
-        )
+        said += f" It was measured on {link.measured_on} rows; shuffled labels give {shuffled}."
     return said + (
         f" A linear probe on the whole layer reads {link.linear}." if link.linear else ""
     )
@@ -196,10 +221,9 @@ def complexity_sentence(complexity: Complexity) -> str:
     return f"A probe needs {units} ReLU unit{'s' * (units > 1)} to reach AUC 0.90."
 
 
-def power_sentence(power: dict[str, bool]) -> str:
-    found, missed = ([name for name in power if power[name] == side] for side in (True, False))
-    said = f"Planted in this layer with these rows, the audit finds {listed(found) or 'no shape'}"
-    return said + (f", but misses {listed(missed)}." if found and missed else ".")
+def power_sentence(power: dict[str, Tally]) -> str:
+    counts = listed(f"{name} {tally}" for name, tally in power.items())
+    return f"Planted in this layer, with these rows and groups, the audit names: {counts}."
 
 
 def circuit_sentence(circuit: Circuit) -> str:

@@ -1,14 +1,18 @@
 """From a measured contrast to a verdict, allowing for how many cells were tried."""
 
+from dataclasses import dataclass
+
 from foldviz import palette
 from foldviz.scoring.contrast import Contrast
+from foldviz.scoring.intervals import Z_95, t_to_z
 from foldviz.scoring.scores import critical_z
 
-LINEAR, WEAK, PARTLY_HIDDEN, HIDDEN, NOT_FOUND, TOO_FEW_ROWS = VERDICTS = (
+LINEAR, WEAK, PARTLY_HIDDEN, HIDDEN, INCONCLUSIVE, NOT_FOUND, TOO_FEW_ROWS = VERDICTS = (
     "linear",
     "weak",
     "partly hidden",
     "hidden",
+    "inconclusive",
     "not found",
     "too few rows",
 )
@@ -17,35 +21,66 @@ VERDICT_COLOURS = {
     WEAK: "#e9f0f6",
     PARTLY_HIDDEN: "#fbdca4",
     HIDDEN: palette.ORANGE,
+    INCONCLUSIVE: "#e4dcf1",
     NOT_FOUND: "#dcdee1",
     TOO_FEW_ROWS: "#f6f6f6",
 }
 
 FALSE_ALARM_RATE = 0.01  # for a whole audit
+_ONE_SIDED_95 = 1.645
+_MOST_TIMES = 100
 
 
-def judge(found: Contrast, cells: int) -> tuple[str, str | None]:
-    """The verdict, and any note on it. `cells` counts those in the whole audit."""
-    metric, allowed, note = found.metric, FALSE_ALARM_RATE / (2 * cells), None
-    linear, nonlinear, gap = found.linear.value, found.nonlinear.value, found.gap.value
-    is_clear = min(gap, nonlinear - metric.chance) >= metric.gap
-    is_clear &= gap > critical_z(allowed) * found.gap_error
-    if linear < metric.chance - metric.gap and found.reversed_p < allowed:
-        note = (
-            f"The linear probe is reliably wrong ({metric.name} {linear:.2f}). That happens when "
-            "the split leaks, with near-copies of opposite label on both sides; if so, name a "
-            "group column. It also happens when the rows are a whole balanced table."
+@dataclass(frozen=True)
+class Judgement:
+    """An inconclusive verdict would be settled by about `times` as many rows or groups."""
+
+    verdict: str
+    note: str | None = None
+    times: float | None = None
+    is_reversed: bool = False
+
+
+def judge(found: Contrast, cells: int) -> Judgement:
+    """`cells` counts those in the whole audit."""
+    metric, allowed = found.metric, FALSE_ALARM_RATE / (2 * cells)
+    linear, nonlinear = found.linear.value, found.nonlinear.value
+    # A linear probe below chance makes no feature more hidden.
+    gap = min(found.gap.value, nonlinear - metric.chance)
+    is_wide = min(gap, found.gap_in_ranks) >= metric.gap
+    needed = critical_z(allowed)
+    clearance = t_to_z(found.gap.value / (found.gap_error + 1e-12), found.degrees)
+    is_reversed = linear < metric.chance - metric.gap and found.reversed_p < allowed
+    if is_wide and clearance > needed and found.nonlinear_p < allowed:
+        return Judgement(
+            HIDDEN if linear <= metric.blind else PARTLY_HIDDEN, None, None, is_reversed
         )
-    if is_clear and found.gap_in_ranks < metric.gap:
-        is_clear = False
-        note = "It grows unevenly along one direction: a linear probe ranks the rows as well."
-    if is_clear and found.nonlinear_p < allowed:
-        return HIDDEN if linear <= metric.blind else PARTLY_HIDDEN, note
-    if min(found.linear_p, found.nonlinear_p) < allowed:
-        return LINEAR if linear >= metric.readable else WEAK, note
-    if found.perfect_p >= allowed:
-        return (
-            TOO_FEW_ROWS,
-            "With so few held-out rows or groups, even a perfect probe could be luck.",
+    is_read = min(found.linear_p, found.nonlinear_p) < allowed
+    if is_wide and (is_read or found.nonlinear_p < FALSE_ALARM_RATE):
+        shown = min(clearance, critical_z(max(found.nonlinear_p, 1e-15)))
+        return Judgement(INCONCLUSIVE, None, _times(needed, shown), is_reversed)
+    if not is_read and found.perfect_p >= allowed:
+        return Judgement(
+            TOO_FEW_ROWS, "With so few held-out rows or groups, even a perfect probe could be luck."
         )
-    return NOT_FOUND, note
+    if not is_read:
+        return Judgement(NOT_FOUND, None, None, is_reversed)
+    verdict = LINEAR if linear >= metric.readable else WEAK
+    if gap >= metric.gap:
+        return Judgement(
+            verdict, "It grows unevenly along one direction: a linear probe ranks the rows as well."
+        )
+    # Two read-outs that nearly coincide have a gap with no error, yet the few rows that tell
+    # little about the linear one could not have shown a better one either.
+    reach = max(
+        _ONE_SIDED_95 / Z_95 * (found.gap.high - found.gap.value),
+        _ONE_SIDED_95 / Z_95 * (found.linear.high - found.linear.low) / 2,
+    )
+    if min(gap + reach, 1 - found.linear.low) < metric.gap or linear > 1 - metric.gap / 2:
+        return Judgement(verdict)
+    return Judgement(INCONCLUSIVE, None, _times(reach, metric.gap - gap))
+
+
+def _times(needed: float, shown: float) -> float:
+    """An error falls with the square root of the rows. Half as many again makes success likely."""
+    return min(_MOST_TIMES, 1.5 * (needed / max(shown, 1e-9)) ** 2)

@@ -1,10 +1,11 @@
 """One layer, loaded and prepared once for every question asked of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from foldviz.audit.probing import Probing
 from foldviz.data.rows import Rows
 from foldviz.data.splits import thinned
 from foldviz.geometry.frames import make_subspace
@@ -13,19 +14,35 @@ from foldviz.networks.outputs import TargetLogit
 from foldviz.patching.point import PatchPoint
 from foldviz.probes.sample import Sample
 from foldviz.shapes.fits import Fit
+from foldviz.shapes.search import padded
 from foldviz.shapes.shape import Shape
 from foldviz.values import Array
 
 
 @dataclass(frozen=True)
 class Workbench:
+    """`spare_rows` are training rows beyond the sample, for work that needs many and no labels."""
+
     point: PatchPoint
     rows: Rows
     sample: Sample
+    spare_rows: Array = field(default_factory=lambda: np.zeros(0, int))
+    _by_clump: list["Workbench"] = field(default_factory=list, init=False)
 
     @cached_property
     def whitened(self) -> Whitened:
-        return whiten(self.sample)
+        return replace(whiten(self.sample), spare=self._spare, spare_count=len(self.spare_rows))
+
+    def _spare(self, count: int) -> Array:
+        return self.point.network.activations(self.point.layer)[thinned(self.spare_rows, count)]
+
+    def split_for(self, probing: Probing) -> "Workbench":
+        """With the rows split as they were for a cell's probes."""
+        if probing.clump_split is None:
+            return self
+        if not self._by_clump:
+            self._by_clump.append(replace(self, sample=probing.clump_split.applied(self.sample)))
+        return self._by_clump[0]
 
     @property
     def training(self) -> Array:
@@ -37,8 +54,9 @@ class Workbench:
 
     def placed(self, fit: Fit) -> Shape:
         """A fit's shape with its axes in the layer's own units, scaled to about unit spread."""
-        scale = float(np.sqrt((self.whitened.z[self.sample.train] @ fit.axes).var(0).mean()))
-        read = self.whitened.matrix @ fit.axes / scale
+        axes = padded(fit.axes, self.whitened.dimensions)
+        scale = float(np.sqrt((self.whitened.z[self.sample.train] @ axes).var(0).mean()))
+        read = self.whitened.matrix @ axes / scale
         return fit.shape.placed(make_subspace(self.training, read, fit.centre / scale), scale)
 
     def other_features(self, feature: int) -> list[int]:

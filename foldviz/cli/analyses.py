@@ -34,7 +34,6 @@ def patch(arguments: Namespace) -> Answer:
             selection=arguments.rows or (),
             text=arguments.sentence or "",
             output=output,
-            deep=True,
         )
         patched = patched_outputs(study, view)
         means = {

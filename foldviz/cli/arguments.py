@@ -38,7 +38,9 @@ def _audit(parser: Parser) -> None:
     _json(parser)
     _spread(parser)
     parser.add_argument(
-        "--deep", action="store_true", help="search wide layers for rings and links too"
+        "--deep",
+        action="store_true",
+        help="search more directions of wide layers for rings and links",
     )
     parser.add_argument(
         "--cv", action="store_true", help="for one cell: five-fold cross-validation"

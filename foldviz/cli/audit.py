@@ -9,6 +9,7 @@ from foldviz.audit.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN, VERDICTS
 from foldviz.cli.analyses import opened
 from foldviz.cli.output import Answer, table
 from foldviz.errors import InputError, unknown
+from foldviz.scoring.metrics import AUC
 from foldviz.study import Study
 
 
@@ -24,10 +25,8 @@ def audit(arguments: Namespace) -> Answer:
         advice = "There are no labels to probe; name a table of them with --data."
         raise InputError(" ".join([advice, *study.rows.notes]))
     if one_cell:
-        found = Audit(
-            (study.diagnose(arguments.layer, arguments.feature, arguments.output).cell,),
-            study.notes,
-        )
+        study.diagnose(arguments.layer, arguments.feature, arguments.output, arguments.deep)
+        found = study.audit(arguments.layer, arguments.feature)
         lines, extra = _evidence(study, found.cells[0], arguments)
     else:
         found, extra = study.audit(arguments.layer, arguments.feature, arguments.deep), {}
@@ -58,11 +57,14 @@ def _cell_text(cell: Cell) -> str:
 
 def _findings(study: Study, found: Audit, deep: bool) -> list[str]:
     lines = []
-    for cell in found.hidden:
+    doubtful = (
+        cell for cell in found.cells if cell.needed and cell.gap and cell.gap.value >= AUC.gap
+    )
+    for cell in (*found.hidden, *doubtful):
         diagnosis = study.diagnose(cell.layer, cell.feature, deep=deep)
         lines += [sentences.headline(cell), *(f"  {one}" for one in sentences.finding(diagnosis))]
-    noted = [cell for cell in found.cells if cell.note and not cell.is_hidden]
-    return lines + list(dict.fromkeys(f"{cell.feature}: {cell.note}" for cell in noted))
+    noted = {cell.feature: cell for cell in found.cells if cell.note and not cell.is_hidden}
+    return lines + [f"{cell.feature} at {cell.layer}: {cell.note}" for cell in noted.values()]
 
 
 def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str], dict[str, Any]]:

@@ -163,11 +163,11 @@ def save(arguments: Namespace) -> Answer:
     with sparing_inputs(arguments.out, resaving=True):
         study = opened(arguments)
     for cell in study.audit().hidden:
-        study.diagnose(cell.layer, cell.feature, deep=False)
+        study.diagnose(cell.layer, cell.feature)
         frame_at(study, locate(study, cell.layer, cell.feature))
         if study.description.is_runnable:
-            study.patch(cell.layer, cell.feature, deep=False)
-            study.use(cell.layer, cell.feature, deep=False)
+            study.patch(cell.layer, cell.feature)
+            study.use(cell.layer, cell.feature)
     save_study(study, arguments.out)
     return _written(arguments.out)
 

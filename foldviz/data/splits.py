@@ -43,10 +43,15 @@ def given_parts(name: str, column: Array) -> Array:
 
 
 def make_split(
-    features: Sequence[Feature], groups: Array, given: Array | None = None, seed: int = 0
+    features: Sequence[Feature],
+    groups: Array,
+    given: Array | None = None,
+    seed: int = 0,
+    units: int | None = None,
 ) -> Split:
-    """`groups` numbers the rows that must stay together; `given` holds any parts already set."""
-    count = len(groups)
+    """`groups` numbers the rows that must stay together; `given` holds any parts already set.
+    The fewer `units` there are, rows by default, the larger the share that is held out."""
+    count, units = len(groups), units or len(groups)
     labels = label_matrix(features, count)
     rng = np.random.default_rng(seed)
     parts = np.full(count, TRAIN) if given is None else given.copy()
@@ -56,7 +61,7 @@ def make_split(
     if not np.any(parts == TRAIN):
         parts[:] = TRAIN
     if not np.any(parts == TEST):
-        share = 0.4 if count < 500 else 0.3 if count < 3000 else 0.2
+        share = 0.4 if units < 500 else 0.3 if units < 3000 else 0.2
         parts[_take_groups(np.flatnonzero(parts == TRAIN), groups, labels, share, rng)] = TEST
     leaking = (parts < TEST) & np.isin(groups, groups[parts == TEST])
     if leaking.any():
@@ -71,7 +76,7 @@ def make_split(
             "with test rows, so no probe is fitted on them."
         )
     if not np.any(parts == VALIDATION):
-        share = 0.25 if count < 3000 else VALIDATION_SHARE
+        share = 0.25 if units < 3000 else VALIDATION_SHARE
         rows = np.flatnonzero(parts == TRAIN)
         parts[_take_groups(rows, groups, labels, share, rng)] = VALIDATION
     train, validation, test = (np.flatnonzero(parts == part) for part in range(3))

@@ -129,7 +129,9 @@ def relu_chart(study: Study, view: View) -> Chart:
             xlim=(-reach, reach),
             ylim=(-reach, reach),
             aspect="equal",
-            title="s and −s: the same radius",
+            title="radius at s: {:.2g}; at −s: {:.2g}".format(
+                *np.abs(np.interp([now, -now], s, total))
+            ),
         )
         shell.set_axis_off()
 

@@ -120,7 +120,7 @@ def link_chart(study: Study, view: View) -> Chart:
     groups: dict[str, dict[str, int | None]] = {
         "bin counts": dict(zip(map(str, BIN_COUNTS), link.linking.by_bins, strict=True)),
         "resamples": {f"#{at + 1}": number for at, number in enumerate(link.linking.by_resample)},
-        "controls": {"pulled apart": link.pulled_apart, "shuffled": link.shuffled.number},
+        "control": {"shuffled": link.shuffled.number},
     }
     trials = [
         (group, name, number) for group, own in groups.items() for name, number in own.items()
@@ -204,27 +204,24 @@ def cycle_chart(study: Study, view: View) -> Chart:
 
 
 def power_chart(study: Study, view: View) -> Chart:
-    power = study.power(*cell_of(view), view.deep)
+    power = study.power(*cell_of(view))
 
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
-        for at, found in enumerate(power.values()):
-            canvas.line(
-                axes,
-                [at],
-                [int(found)],
-                "found" if found else "missed",
-                2 if found else 3,
-                ls="",
-                ms=canvas.font_size,
-            )
-        axes.set_yticks([0, 1], ["missed", "found"])
-        axes.set(ylim=(-0.6, 1.6), xlim=(-0.6, len(power) - 0.4), xlabel="planted shape")
+        shares = [tally.found / tally.trials for tally in power.values()]
+        canvas.key(axes.bar(range(len(power)), shares, 0.6, color=palette.GREEN), "named rightly")
+        for at, (share, tally) in enumerate(zip(shares, power.values(), strict=True)):
+            axes.annotate(str(tally), (at, share), (0, 3), textcoords="offset points", ha="center")
+        axes.set(ylim=(0, 1.12), xlabel="planted shape", ylabel="share of trials")
         canvas.name_ticks(axes, list(power))
 
     return Chart(
         f"What the audit would find at {view.layer}",
         sentences.power_sentence(power),
         draw,
-        {"shape": list(power), "found": list(power.values())},
+        {
+            "shape": list(power),
+            "found": [one.found for one in power.values()],
+            "trials": [one.trials for one in power.values()],
+        },
     )

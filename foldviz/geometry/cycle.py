@@ -8,8 +8,8 @@ import numpy as np
 from foldviz.data.labels import Classes
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame
-from foldviz.geometry.loops import distances
 from foldviz.probes.basis import fixed_signs
+from foldviz.probes.distances import distances
 from foldviz.probes.sample import Sample
 from foldviz.values import Array, value
 

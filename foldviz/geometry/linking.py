@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from foldviz.geometry.loops import Loop, distances, fit_loop, flaw, nearest, smoothed
+from foldviz.geometry.loops import Loop, fit_loop, flaw, nearest, smoothed
+from foldviz.probes.distances import distances
 from foldviz.values import Array, value
 
 FEWEST_POINTS = 60

@@ -1,7 +1,10 @@
 """Fitting a closed curve to a cloud, with no labels and no known angle."""
 
+from functools import cached_property
+
 import numpy as np
 
+from foldviz.probes.distances import distances
 from foldviz.values import Array, value
 
 VERTICES = 192
@@ -19,11 +22,11 @@ class Loop:
     vertices: Array
     thickness: float
 
-    @property
+    @cached_property
     def length(self) -> float:
         return float(_edges(self.vertices).sum())
 
-    @property
+    @cached_property
     def opening(self) -> float:
         """The least distance between parts of the loop that are far apart along it."""
         steps = np.abs(np.arange(VERTICES)[:, None] - np.arange(VERTICES))
@@ -46,29 +49,26 @@ class Loop:
         return _resampled(self.vertices, corners)
 
 
-def distances(a: Array, b: Array) -> Array:
-    # One matrix product: several times faster than SciPy's cdist in wide layers.
-    squared = np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T
-    return np.sqrt(np.maximum(squared, 0))
-
-
 def nearest(points: Array, vertices: Array) -> tuple[Array, Array]:
     """Each point's nearest vertex, and its distance from it."""
-    index = (np.square(vertices).sum(1) / 2 - points @ vertices.T).argmin(1)
+    closeness = points.astype(np.float32) @ vertices.T.astype(np.float32)
+    closeness -= np.square(vertices).sum(1, dtype=np.float32) / 2
+    index = closeness.argmax(1)
     return index, np.linalg.norm(points - vertices[index], axis=1)
 
 
-def fit_loop(points: Array, seed: int = 0) -> Loop:
+def fit_loop(points: Array, seed: int = 0, roughly: bool = False) -> Loop:
     """Tour the cloud's clusters by the shortest route, then smooth that onto the points.
 
     Of several resolutions, the one whose tube has the least volume wins, kinked ones last.
     """
     rng = np.random.default_rng(seed)
-    points = rng.permutation(points)[:_MOST_POINTS]
+    points = rng.permutation(points)[: _MOST_POINTS // 2 if roughly else _MOST_POINTS]
+    counts = (12, 36) if roughly else (9, 18, 30, 48)
     loops = [
         smoothed(_shortest_tour(_cluster_centres(points, count), rng), points, count // 3)
-        for count in (9, 18, 30, 48)
-        if count == 9 or len(points) >= 5 * count
+        for count in counts
+        if count == counts[0] or len(points) >= 5 * count
     ]
     return min(loops, key=lambda loop: (not loop.is_open, loop.length * loop.thickness**1.7))
 

@@ -9,7 +9,26 @@ from foldviz.values import Array
 
 MOST_AXES = 16
 _FREQUENCY = 1.5
-_ROWS_PER_DIMENSION = 100
+WIDEST = 512
+_NARROWEST, _FEWEST_ROWS = 32, 4000
+_STARTS, _STEPS = 24, 36
+_CONFIRMED, _NEW = 4, 0.7  # in standard errors; the share of an axis outside those found
+
+
+def widest_pursuable(rows: int) -> int:
+    """Pursuit needs rows as the square of the width: about a quarter of that, to stand a chance."""
+    return int(np.clip(2.1 * rows**0.5, _NARROWEST, WIDEST))
+
+
+def rows_to_pursue(width: int) -> int:
+    """More would gain little."""
+    return max(_FEWEST_ROWS, width**2 // 2)
+
+
+def nested_widths(widest: int) -> list[int]:
+    """32, 64, 128 and so on, up to `widest`."""
+    doubling = (_NARROWEST << step for step in range(8))
+    return [*(width for width in doubling if 1.2 * width < widest), widest]
 
 
 def flat_axes(z: Array, checked: Array) -> Array:
@@ -17,30 +36,33 @@ def flat_axes(z: Array, checked: Array) -> Array:
 
     Each is confirmed on the `checked` rows, then removed so that the next round finds others.
     """
-    z = z[
-        np.linspace(0, len(z) - 1, min(len(z), _ROWS_PER_DIMENSION * max(60, z.shape[1]))).astype(
-            int
-        )
-    ]
     size = z.shape[1]
-    rng = np.random.default_rng(0)
-    found = np.zeros((size, 0), np.float32)
-    tries_left = 2 if size <= 64 else 4
+    z = z[np.linspace(0, len(z) - 1, min(len(z), rows_to_pursue(size))).astype(int)]
+    z = (z - z.mean(0)) / (z.std(0) + 1e-6)
+    rng, found = np.random.default_rng(0), np.zeros((size, 0), np.float32)
+    likely = _least_peaked(z)
+    tries_left = 2
     while tries_left and found.shape[1] < min(size, MOST_AXES):
-        starts = rng.standard_normal((size, int(np.clip(size, 16, 96))), np.float32)
-        if found.shape[1]:
-            partners = _partners(z, found[:, -3:])[:, : starts.shape[1]]
-            starts[:, : partners.shape[1]] = partners
-        axes = _descend(z, starts, found, steps=40 if size <= 64 else 70)
+        mixed = likely @ rng.standard_normal((likely.shape[1], _STARTS), np.float32)
         before = found.shape[1]
+        first = _partners(z, found[:, -3:]) if before else likely[:, : 8 * (tries_left - 1)]
+        axes = _descend(z, np.hstack([first, mixed])[:, : min(_STARTS, 2 * size)], found, _STEPS)
         flatness = _flatness(checked @ axes)
         for at in np.argsort(-flatness):
             fresh = axes[:, at] - found @ (found.T @ axes[:, at])
-            if flatness[at] > 4 and fresh @ fresh > 0.7 and found.shape[1] < MOST_AXES:
+            if flatness[at] > _CONFIRMED and fresh @ fresh > _NEW and found.shape[1] < MOST_AXES:
                 found = np.column_stack([found, fresh / np.linalg.norm(fresh)])
-        tries_left -= 1 if found.shape[1] == before else 0
-        tries_left = min(tries_left, 1) if found.shape[1] > before else tries_left
+        tries_left = 1 if found.shape[1] > before else tries_left - 1
     return found
+
+
+def _least_peaked(z: Array) -> Array:
+    """Directions in which the longest rows are no wider than the rest. A flat axis lies largely
+    among them, so they are far better starts than random ones (Cardoso's FOBI, 1989)."""
+    lengths = np.square(z).sum(1)
+    lengths = lengths.clip(*np.quantile(lengths, [0.01, 0.99]).tolist())
+    moment = (z.T * (lengths - lengths.mean())) @ z
+    return np.linalg.eigh(moment)[1][:, : max(_NARROWEST, z.shape[1] // 8)]
 
 
 def telling_subsets(along: Array, labels: Array, size: int, count: int) -> list[tuple[int, ...]]:

@@ -1,12 +1,13 @@
 """A layer in whitened coordinates, where the search for shapes takes place."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from foldviz.data.splits import stratified_sample
-from foldviz.geometry.pursuit import flat_axes
+from foldviz.geometry.pursuit import flat_axes, rows_to_pursue, widest_pursuable
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import WIDE, far_out, trimmings
@@ -19,13 +20,17 @@ _RAREST_UNIT = 0.002
 
 @dataclass(frozen=True)
 class Whitened:
-    """`z = (x - mean) @ matrix`. What needs no labels is worked out once for all features."""
+    """`z = (x - mean) @ matrix`. What needs no labels is worked out once for all features.
+    The widest axes come first. `spare` gives up to `spare_count` more rows of the layer."""
 
     z: Array
     mean: Array
     matrix: Array
     train: slice
     validation: slice
+    spare: Callable[[int], Array] | None = None
+    spare_count: int = 0
+    _narrower: dict[int, "Whitened"] = field(default_factory=dict, init=False)
 
     @property
     def dimensions(self) -> int:
@@ -33,7 +38,22 @@ class Whitened:
 
     @cached_property
     def flat_axes(self) -> Array:
-        return flat_axes(self.z[self.train], self.z[self.validation])
+        z = self.z[self.train]
+        lacking = min(rows_to_pursue(self.dimensions) - len(z), self.spare_count)
+        if self.spare and lacking > 0:
+            z = np.vstack([z, ((self.spare(lacking) - self.mean) @ self.matrix).astype(np.float32)])
+        return flat_axes(z, self.z[self.validation])
+
+    @property
+    def widest_pursuable(self) -> int:
+        return widest_pursuable(self.train.stop + self.spare_count)
+
+    def narrowed(self, width: int) -> "Whitened":
+        """Its widest directions only."""
+        if width < self.dimensions and width not in self._narrower:
+            z = np.ascontiguousarray(self.z[:, :width])
+            self._narrower[width] = replace(self, z=z, matrix=self.matrix[:, :width])
+        return self._narrower.get(width, self)
 
     @cached_property
     def trimmings(self) -> list[Array]:

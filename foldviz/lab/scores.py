@@ -8,7 +8,8 @@ import numpy as np
 from foldviz.geometry.frames import project
 from foldviz.probes.ladder import LadderInputs, held_out_scores
 from foldviz.probes.sample import Sample
-from foldviz.questions.subject import patch_point, target_logit, workbench
+from foldviz.questions.cells import cell_bench
+from foldviz.questions.subject import patch_point, target_logit
 from foldviz.scoring.scores import auc
 from foldviz.shapes.fold import one_axis_auc
 from foldviz.study import Study
@@ -18,7 +19,7 @@ from foldviz.values import plain
 def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
     """AUCs, except the two accuracies. Null where a measure does not apply."""
     diagnosis, index = study.diagnose(layer, feature), study.features.index(feature)
-    sample, cell = workbench(study, layer).sample.only(index).binary(), diagnosis.cell
+    sample, cell = cell_bench(study, layer, feature).sample.only(index).binary(), diagnosis.cell
     labels = sample.y[sample.test]
 
     def rungs(on: Sample, *names: str) -> list[float | None]:

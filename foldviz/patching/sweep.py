@@ -5,10 +5,10 @@ import numpy as np
 from foldviz.data.splits import thinned
 from foldviz.errors import InputError, unknown
 from foldviz.geometry.frames import Subspace, project
-from foldviz.geometry.loops import distances
 from foldviz.networks.outputs import TargetLogit
 from foldviz.patching.edits import ANGLE, KINDS, displacement, make_edit, random_writes
 from foldviz.patching.point import PatchPoint
+from foldviz.probes.distances import distances
 from foldviz.progress import report, tracked
 from foldviz.values import Array, value
 

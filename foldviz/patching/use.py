@@ -10,13 +10,19 @@ from foldviz.patching.edits import random_writes
 from foldviz.patching.point import PatchPoint
 from foldviz.probes.sample import Sample
 from foldviz.progress import report
+from foldviz.scoring.contrast import Contrast, contrast
+from foldviz.scoring.metrics import AUC
 from foldviz.values import Array, value
 
 USED, DECODABLE, CONFOUNDED, UNCLEAR = "used", "merely decodable", "confounded", "unclear"
-UNREACHED, OTHERWISE = "not reached", "read another way"
+UNREACHED, OTHERWISE, UNFOLLOWED = "not reached", "read another way", "not followed"
 _CLEAR_EFFECT, _NO_EFFECT = 0.4, 0.15  # in standard deviations of the output
 _FOLLOWS, _UNMOVED = 1.0, 0.005  # a balanced label that the output answers exactly gives 2
 _TANGLED = 0.8  # the share of variance that the other features account for
+_CROWDED = 0.95  # and the share of its coordinates that their probes do
+_WEAKEST_FOLLOWING, _SURE = 0.6, 0.001  # an output's AUC for the label, and its p
+_OWN_SHARE = 0.25  # of the effect, what the shortest patch must achieve
+_CONFIDENT_ERRORS = 0.85  # wrong answers' distance from the middle, over right answers'
 
 
 @value("Use")
@@ -25,6 +31,8 @@ class Use:
 
     `has_bypass` is whether later layers may see more than this layer's pooled vector.
     `whole_effect` is the shift toward the other class when the whole layer is swapped.
+    `output_auc` is how well the unpatched output tells the label. If it `is_whole_answer`, shifts
+    are of all the outputs, toward the answer for the row that lent its coordinates.
     """
 
     verdict: str
@@ -37,6 +45,9 @@ class Use:
     output_is_probe: bool = False
     whole_effect: float | None = None
     output_is_own: bool = True
+    output_auc: float | None = None
+    has_shortcut: bool = False
+    is_whole_answer: bool = False
 
 
 def measure_use(
@@ -46,12 +57,15 @@ def measure_use(
     other_labels: Array,
     other_probes: Array,
     followed: TargetLogit | None,
+    reader: Array,
+    is_chosen: bool,
 ) -> Use:
     """Give held-out rows the coordinates of rows that differ in this label and in no other.
 
     Writing also moves whatever is correlated. Holding the other labels fixed leaves a little of
     that, and holding their probes fixed (`other_probes`, units by features) overcorrects, so only
-    the shift on which the two agree counts. `other_labels` is (rows, features).
+    the shift on which the two agree counts. `other_labels` is (rows, features). `reader` holds
+    the best probe's held-out scores, and `is_chosen` says that the user named the output.
     """
     report("Testing whether the model uses it")
     x, y, others = sample.x[sample.train], sample.y[sample.train], other_labels[sample.train]
@@ -76,26 +90,49 @@ def measure_use(
     )
     scores = point.network.outputs()[sample.ids] @ readouts
     readouts = readouts / (scores.std(0) + 1e-12)
-    shifts = (after - before) @ readouts
+    shifts, whole_shifts = (after - before) @ readouts, (swapped - before) @ readouts
+    whole_shifts *= (1 - 2 * sample.y[places])[:, None]
+    if description.exclusive and before.shape[1] > 2 and not is_chosen:
+        toward, distance = _toward_donors(
+            point.network.outputs()[sample.ids], before, swapped, after
+        )
+        shifts, whole_shifts = (
+            np.dstack([shifts, toward]),
+            np.column_stack([whole_shifts, distance]),
+        )
     agreed = np.where(shifts[0] * shifts[1] > 0, np.abs(shifts[:2]).min(0), 0).mean(0)
-    which, sizes = int(agreed.argmax()), np.abs(shifts).mean(1)
-    effect, loose_effect = float(agreed[which]), sizes[0].max()
-    random_effect = float(np.quantile(sizes[3:, which], 0.95))
-    whole_shift = (swapped - before) @ readouts[:, which]
-    whole_effect = abs(float(np.mean(whole_shift * (1 - 2 * sample.y[places]))))
+    sizes, single = np.abs(shifts).mean(1), int(agreed[: scores.shape[1]].argmax())
+    random_effects = np.quantile(sizes[3:], 0.95, axis=0)
+    is_whole = (
+        len(agreed) > scores.shape[1]
+        and (agreed - random_effects)[-1] > (agreed - random_effects)[single]
+    )
+    which = -1 if is_whole else single
+    effect, loose_effect, shortest = float(agreed[which]), sizes[0].max(), sizes[2, which]
+    random_effect, whole_effect = (
+        float(random_effects[which]),
+        abs(float(whole_shifts[:, which].mean())),
+    )
+    follower, following = _best_follower(scores, sample, reader)
+    is_followed = following.linear.value >= _WEAKEST_FOLLOWING and following.linear_p < _SURE
+    has_shortcut = is_followed and _has_shortcut(
+        follower, following, sample, shortest / (effect + 1e-12)
+    )
 
     # An output that follows a label whose probe could not be held fixed may have moved with it,
     # unless it plainly follows this label among rows that agree on the others.
-    output = scores[sample.train][:, [which]]
+    output = scores[sample.train][:, [single]]
     rivalled = _explained(output, others[:, ~held])[0] > _explained(output, y[:, None])[0]
-    crowded = _explained(known, apart).max() > 0.95 or (rivalled and not held.all())
+    crowded = _explained(known, apart).max() > _CROWDED or (rivalled and not held.all())
     tangled = crowded and (followed is None or whole_effect < _FOLLOWS)
     tangled |= _explained(y[:, None], others)[0] > _TANGLED
     # Nothing says that this output is about the feature, and it moves only with what tags along.
-    tangled |= followed is None and sizes[2, which] < _NO_EFFECT < _CLEAR_EFFECT <= effect
-    if max(sizes.max(), np.abs(whole_shift).mean()) < _UNMOVED:
+    tangled |= followed is None and shortest < _NO_EFFECT < _CLEAR_EFFECT <= effect
+    if max(sizes.max(), np.abs(whole_shifts[:, which]).mean()) < _UNMOVED:
         verdict = UNREACHED
-    elif tangled and loose_effect >= _NO_EFFECT:
+    elif not is_followed and not (min(effect, shortest) >= _NO_EFFECT and effect > random_effect):
+        verdict = UNFOLLOWED
+    elif (tangled or has_shortcut) and loose_effect >= _NO_EFFECT:
         verdict = CONFOUNDED
     elif effect >= _CLEAR_EFFECT and effect > random_effect:
         verdict = USED
@@ -105,13 +142,15 @@ def measure_use(
         verdict = UNCLEAR
     else:
         verdict = OTHERWISE if whole_effect >= _FOLLOWS else DECODABLE
-    if followed is None:
+    if is_whole:
+        flipped = after[0].argmax(1) != before.argmax(1)
+    elif followed is None:
         flipped = (description.verdicts(after[0]) != description.verdicts(before))[:, which]
     else:
         flipped = followed.verdict(after[0]) != followed.verdict(before)
     return Use(
         verdict,
-        description.outputs[which] if followed is None else followed.name,
+        description.outputs[single] if followed is None else followed.name,
         effect,
         random_effect,
         float(flipped.mean()),
@@ -119,7 +158,48 @@ def measure_use(
         not description.chain,
         description.output_kind == PROBES,
         whole_effect,
+        output_auc=following.linear.value,
+        has_shortcut=bool(has_shortcut and verdict == CONFOUNDED),
+        is_whole_answer=bool(is_whole),
     )
+
+
+def _toward_donors(
+    outputs: Array, before: Array, swapped: Array, after: Array
+) -> tuple[Array, Array]:
+    """How far each patch moves a row's whole answer toward its donor's, and how far off that is;
+    in the typical distance of an answer from the mean one."""
+    spread = np.sqrt(centred(outputs, True).var(0).sum()) + 1e-12
+    way = centred(swapped - before, True)
+    distance = np.linalg.norm(way, axis=1) + 1e-12
+    return (((after - before) * way).sum(2) / distance).clip(min=0) / spread, distance / spread
+
+
+def _best_follower(scores: Array, sample: Sample, reader: Array) -> tuple[Array, Contrast]:
+    """The held-out values of the output that best tells the label on training rows, turned to rise
+    with it, and how they compare with the best probe."""
+    y, train = sample.y[sample.train], scores[sample.train]
+    leans = (y - y.mean()) @ train / (train.std(0) + 1e-12)
+    at = int(np.abs(leans).argmax())
+    follower = np.sign(leans[at]) * scores[sample.test, at]
+    return follower, contrast(
+        AUC, follower, reader, sample.y[sample.test], sample.groups[sample.test]
+    )
+
+
+def _has_shortcut(follower: Array, following: Contrast, sample: Sample, own_share: float) -> bool:
+    """A model that reads something which only goes with the feature errs where the two disagree,
+    although the layer has it right. It then errs as confidently as it answers, or the patch works
+    only by what it drags along: `own_share` is what is left of the effect without that."""
+    errs_more = 1 - following.linear.value > 2 * (1 - following.nonlinear.value)
+    if not (errs_more and following.gap.low > 0):
+        return False
+    labels = sample.y[sample.test]
+    middle = np.mean([np.median(follower[labels == side]) for side in (0, 1)])
+    margins = (follower - middle) * (2 * labels - 1)
+    wrong, right = -margins[margins < 0], margins[margins > 0]
+    is_confident = len(wrong) > 0 and np.median(wrong) > _CONFIDENT_ERRORS * np.median(right)
+    return is_confident or own_share < _OWN_SHARE
 
 
 def _donors(sample: Sample, other_labels: Array, places: Array) -> Array:

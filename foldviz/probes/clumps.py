@@ -3,75 +3,129 @@
 A probe can tell such a row's label by remembering its clump, without reading any feature.
 """
 
-from bisect import bisect_left
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from foldviz.data.splits import thinned
+from foldviz.probes.basis import Basis
+from foldviz.probes.distances import squared_distances
+from foldviz.probes.grid import probe_whitening
+from foldviz.probes.sample import Sample
 from foldviz.progress import checkpoint
+from foldviz.scoring.metrics import AUC
+from foldviz.scoring.scores import memorisable_auc
 from foldviz.values import Array
 
 FEWEST_CLUMPS = 25  # fewer are a code of a few clusters, such as a ring's
-_SKETCH, _QUERIES, _CANDIDATES, _BLOCK = 96, 256, 8, 512
+_FEWEST_IN_A_CLASS = 4  # with fewer clumps, the class is that word or name
+_SKETCH, _QUERIES, _CANDIDATES, _BLOCK = 192, 400, 8, 512
 _NEAR = 0.75  # of the distance within which a row has a 25th of all rows
-_LARGEST_SHARE = 2 / FEWEST_CLUMPS
+_SHARPNESS, _NEARLY_BEST = 6, 0.9
+_RESOLUTION = 3  # how many times more ties than chance two communities need, to be one
+# How much better a row's label must correlate with its nearest neighbour's than with that of the
+# nearest in another clump.
+_REMEMBERED = 0.25
+_BEYOND_MEMORY = 0.05
 
 
-@dataclass(frozen=True)
 class Neighbourhoods:
-    """A glance at a few rows, the `queries`: the `nearest` row of another group to each, and about
-    how many clumps of near-copies all the rows come in."""
+    """Of a sample's rows, by their distances once whitened. It looks at no label until asked."""
 
-    queries: Array
-    nearest: Array
-    clumps: float
+    def __init__(self, sample: Sample, basis: Basis) -> None:
+        matrix = basis.rotation * probe_whitening(basis)
+        if basis.rank > _SKETCH:  # a random projection keeps distances nearly enough
+            matrix = matrix @ np.random.default_rng(0).standard_normal(
+                (basis.rank, _SKETCH), np.float32
+            )
+        self._sample, self._rank = sample, basis.rank
+        self._points = (sample.x - basis.mean) @ matrix.astype(np.float32)
+        self._queries = thinned(np.arange(len(sample.x))[sample.test], _QUERIES)
+        self._apart = squared_distances(self._points[self._queries], self._points[sample.seen])
+
+    def could_be_remembered(self, feature: int, linear_score: float) -> bool:
+        """Whether held-out rows share their label with near-copies among the other rows, and with
+        those alone. `linear_score` is the linear probe's, on validation rows."""
+        labels, metric = self._sample.labels[feature], self._sample.metrics[feature]
+        near = self._agreement(labels, self._nearest)
+        if near < _REMEMBERED:
+            return False
+        remembered = AUC.skill(memorisable_auc(self._rank, self._rough_count))
+        if metric.skill(linear_score) > max(remembered + _BEYOND_MEMORY, AUC.skill(1 - AUC.gap)):
+            return False
+        classes = metric.two_classes(labels, labels)
+        counts = [len(np.unique(self.clumps[classes == side])) for side in (0, 1)]
+        if self.clumps.max() + 1 < FEWEST_CLUMPS or min(counts) < _FEWEST_IN_A_CLASS:
+            return False
+        return near - self._agreement(labels, self._nearest_outside) >= _REMEMBERED
+
+    @cached_property
+    def clumps(self) -> Array:
+        """Each row's community in the graph of near neighbours, with its group kept whole."""
+        neighbours, lengths = _near_neighbours(self._points)
+        lengths += 0.01 * np.sqrt(self._points.var(0).sum())  # exact copies are equally near
+        # Only a row's own near-copies are about as close as its nearest neighbour.
+        weights = (lengths.min(1, keepdims=True) / lengths) ** _SHARPNESS
+        groups = np.unique(self._sample.groups, return_inverse=True)[1]
+        return _communities(groups, neighbours, weights)
+
+    @cached_property
+    def _nearest(self) -> Array:
+        return self._apart.argmin(1)
+
+    @cached_property
+    def _nearest_outside(self) -> Array:
+        same = self.clumps[self._queries, None] == self.clumps[self._sample.seen]
+        return np.where(same, np.inf, self._apart).argmin(1)
+
+    @cached_property
+    def _rough_count(self) -> float:
+        """About how many clumps there are, which is far quicker to tell than which."""
+        some, kth = (
+            self._apart[:: 1 + len(self._apart) // 100],
+            self._apart.shape[1] // FEWEST_CLUMPS,
+        )
+        reach = np.partition(some, kth, axis=1)[:, [kth]]
+        return some.shape[1] * float(np.mean(1 / np.sum(some <= _NEAR**2 * reach, axis=1).clip(1)))
+
+    def _agreement(self, labels: Array, neighbours: Array) -> float:
+        own, theirs = labels[self._queries], labels[neighbours]
+        known = ~np.isnan(own + theirs)
+        varies = known.any() and own[known].std() and theirs[known].std()
+        return float(np.corrcoef(own[known], theirs[known])[0, 1]) if varies else 0.0
 
 
-def sketched(white: Array) -> Array:
-    """Whitened rows in few dimensions, with about the same distances."""
-    if white.shape[1] <= _SKETCH:
-        return np.ascontiguousarray(white, np.float32)
-    return white @ np.random.default_rng(0).standard_normal((white.shape[1], _SKETCH), np.float32)
-
-
-def glance(points: Array, groups: Array) -> Neighbourhoods:
-    queries = thinned(np.arange(len(points)), _QUERIES)
-    apart = squared_distances(points[queries], points)
-    reach = np.partition(apart, len(points) // FEWEST_CLUMPS, axis=1)[
-        :, len(points) // FEWEST_CLUMPS
-    ]
-    sizes = np.sum(apart <= _NEAR**2 * reach[:, None], axis=1)
-    apart[groups[queries, None] == groups] = np.inf
-    return Neighbourhoods(
-        queries, apart.argmin(1), float(len(points) * np.mean(1 / np.maximum(sizes, 1)))
-    )
-
-
-def find_clumps(points: Array, groups: Array) -> Array:
-    """Each row's clump, with `groups` kept whole. Rows are joined to their neighbours, the nearest
-    first, until one more would start to join everything up."""
+def _communities(members: Array, neighbours: Array, weights: Array) -> Array:
+    """Round by round, each community joins the one that it is most tied to, for as long as that
+    raises the graph's modularity."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    members = np.unique(groups, return_inverse=True)[1]
-    neighbours, lengths = _near_neighbours(points)
-    order = np.argsort(lengths, axis=None)
-    starts, ends = members[order // _CANDIDATES], members[neighbours.ravel()[order]]
-
-    def joined_by(count: int) -> Array:
-        ties = coo_array(
-            (np.ones(count), (starts[:count], ends[:count])), shape=[members.max() + 1] * 2
-        )
-        return connected_components(ties, directed=False)[1][members]
-
-    def is_too_joined(count: int) -> bool:
-        return bool(np.bincount(joined_by(count)).max() > _LARGEST_SHARE * len(points))
-
-    step = 1 + len(order) // 256
-    return joined_by(
-        max(0, bisect_left(range(0, len(order), step), True, key=is_too_joined) - 1) * step
+    rows = np.repeat(np.arange(len(members)), neighbours.shape[1])
+    ties = coo_array(
+        (weights.ravel(), (members[rows], members[neighbours.ravel()])),
+        shape=[members.max() + 1] * 2,
     )
+    ties = (ties + ties.T).tocsr()
+    while True:
+        checkpoint()
+        degrees, pairs = ties.sum(1), ties.tocoo()
+        first, second = pairs.coords
+        density = pairs.data * degrees.sum() / (degrees[first] * degrees[second])
+        density[first == second] = 0
+        best = np.zeros(len(degrees))
+        np.maximum.at(best, first, density)
+        joins = (density > _RESOLUTION) & (
+            density >= _NEARLY_BEST * np.maximum(best[first], best[second])
+        )
+        if not joins.any():
+            return members
+        chosen = coo_array((density[joins], (first[joins], second[joins])), shape=ties.shape)
+        count, merged = connected_components(chosen, directed=False)
+        members = merged[members]
+        ties = coo_array(
+            (pairs.data, (merged[first], merged[second])), shape=(count, count)
+        ).tocsr()
 
 
 def _near_neighbours(points: Array) -> tuple[Array, Array]:
@@ -90,8 +144,3 @@ def _near_neighbours(points: Array) -> tuple[Array, Array]:
             closeness[own >= 0, own[own >= 0]] = -np.inf
             neighbours[start : start + _BLOCK, at] = share[closeness.argmax(1)]
     return neighbours, np.linalg.norm(points[neighbours] - points[:, None], axis=2)
-
-
-def squared_distances(a: Array, b: Array) -> Array:
-    # One matrix product: several times faster than SciPy's cdist in wide layers.
-    return np.maximum(np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T, 0)

@@ -33,8 +33,8 @@ class Probes:
     rank: int
 
 
-def probe_layer(sample: Sample) -> list[Probes]:
-    basis = fit_basis(sample.x[sample.train])
+def probe_layer(sample: Sample, basis: Basis | None = None) -> list[Probes]:
+    basis = basis or fit_basis(sample.x[sample.train])
     rotated = basis.rotate(sample.x)
     probes = linear_probes(rotated, sample)
     weights, biases = probes.trial[:, :-1], probes.trial[:, -1]

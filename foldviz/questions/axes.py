@@ -8,8 +8,8 @@ from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame, Subspace, principal_frame, project
 from foldviz.geometry.overview import MOST_MAPPED, nearest_rows, tsne
 from foldviz.networks.protocol import Network
-from foldviz.questions.cells import Address, cell_at, probed
-from foldviz.questions.subject import Subject, workbench
+from foldviz.questions.cells import Address, cell_at, cell_bench, probed
+from foldviz.questions.subject import Subject
 from foldviz.store import Question, measured, recent
 from foldviz.values import Array
 
@@ -29,12 +29,12 @@ def subspace_at(study: Subject, address: Address, raw: bool = False) -> Subspace
 @measured(Question("linear axis", reads_all_labels=True))
 def _linear_axis(study: Subject, layer: str, feature: str) -> Subspace:
     probes = probed(study, layer, feature).probes
-    return linear_subspace(workbench(study, layer), probes, study.rows.index(feature))
+    return linear_subspace(cell_bench(study, layer, feature), probes, study.rows.index(feature))
 
 
 @measured(Question("raw axis"))
 def _raw_axis(study: Subject, layer: str, feature: str) -> Subspace:
-    return raw_subspace(workbench(study, layer), study.rows.index(feature))
+    return raw_subspace(cell_bench(study, layer, feature), study.rows.index(feature))
 
 
 @measured(Question("frame", reads_all_labels=True))
@@ -42,7 +42,7 @@ def frame_at(study: Subject, address: Address) -> Frame:
     """Three axes that show the feature: its subspace, filled up."""
     space, shape = subspace_at(study, address), cell_at(study, address).shape
     index = study.rows.index(address.feature)
-    return feature_frame(workbench(study, address.layer), index, shape, space)
+    return feature_frame(cell_bench(study, *address[:2]), index, shape, space)
 
 
 def sampled_rows(study: Subject, layer: str) -> Array:

@@ -1,6 +1,6 @@
 """A cell's measurements, and the one verdict that they give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,6 +8,9 @@ from foldviz.audit.cells import derive_cell
 from foldviz.audit.probing import Probing, probe_features
 from foldviz.audit.results import Cell, Diagnosis
 from foldviz.audit.searching import Search, is_worth_searching, search_cell
+from foldviz.audit.workbench import Workbench
+from foldviz.data.noted import named
+from foldviz.geometry.whitened import MOST_DIMENSIONS
 from foldviz.parallel import each_result
 from foldviz.progress import report
 from foldviz.questions.subject import (
@@ -21,8 +24,8 @@ from foldviz.questions.subject import (
 from foldviz.shapes.shape import Relations
 from foldviz.store import MISSING, Measurement, Pending, Question, measured, recent
 
-PROBING = Question("probes", version=2)
-SEARCH, FURTHER_SEARCH = Question("search", version=2), Question("further search", version=2)
+PROBING = Question("probes", version=3)
+SEARCH, FURTHER_SEARCH = Question("search", version=3), Question("further search", version=3)
 
 
 class Address(NamedTuple):
@@ -51,6 +54,12 @@ def probed(study: Subject, layer: str, feature: str) -> Probing:
     return own
 
 
+def cell_bench(study: Subject, layer: str, feature: str) -> Workbench:
+    """The layer, with its rows split as they are for this cell."""
+    found = probed(study, layer, feature)
+    return workbench(study, layer).split_for(found)
+
+
 @measured(SEARCH)
 def _usual_search(study: Subject, layer: str, feature: str) -> Search:
     return _search(study, Address(layer, feature))
@@ -64,7 +73,9 @@ def _further_search(study: Subject, address: Address) -> Search:
 def _search(study: Subject, address: Address) -> Search:
     layer, feature, deep, guide = address
     found, target = probed(study, layer, feature), target_logit(study, feature, guide)
-    return search_cell(workbench(study, layer), found, study.rows.index(feature), target, deep)
+    return search_cell(
+        cell_bench(study, layer, feature), found, study.rows.index(feature), target, deep
+    )
 
 
 def searched(study: Subject, address: Address) -> Search | None:
@@ -123,11 +134,28 @@ def diagnosis_at(study: Subject, address: Address) -> Diagnosis:
 
 @measured(Question("relations", reads_all_labels=True))
 def _relations(study: Subject, address: Address) -> Relations:
-    search, bench = searched(study, address), workbench(study, address.layer)
+    search, bench = searched(study, address), cell_bench(study, *address[:2])
     assert search is not None and search.shape is not None
     features = [own := study.rows.index(address.feature), *bench.other_features(own)]
     sample = replace(bench.sample.of_features(features), x=search.shape.read(bench.sample.x))
     return search.shape.relations(sample.binary(), [study.features[at] for at in features])
+
+
+def unsearched_notes(study: Subject, cells: Iterable[Cell]) -> list[str]:
+    """Where a ring or a link could still be hiding."""
+    layers: dict[int, dict[str, None]] = {}
+    for cell in cells:
+        search = (
+            None if cell.is_hidden else searched(study, locate(study, cell.layer, cell.feature))
+        )
+        if search is not None and search.pursued:
+            layers.setdefault(search.pursued, {})[cell.layer] = None
+    return [
+        f"Rings and links were sought only in the widest {width} directions of {named(names)}, "
+        "since more directions need more rows. Folds, XORs and shells were sought in up to "
+        f"{MOST_DIMENSIONS:,}."
+        for width, names in layers.items()
+    ]
 
 
 def layer_cells(

@@ -1,11 +1,13 @@
 """What stands behind a cell's verdict, and how two models differ."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from foldviz.audit.comparison import Difference, difference
+from foldviz.audit.comparison import Difference, difference, unpaired_difference
 from foldviz.audit.evidence import Evidence, cross_validate, gather_evidence, measure_complexity
 from foldviz.audit.links import LinkReport, find_link
-from foldviz.audit.power import measure_power
+from foldviz.audit.power import Tally, measure_power
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
 from foldviz.data.labels import classes_of
@@ -13,19 +15,35 @@ from foldviz.errors import InputError
 from foldviz.geometry.cycle import ClassRing, class_ring
 from foldviz.probes.complexity import Complexity
 from foldviz.probes.grid import Probes
-from foldviz.questions.cells import Address, cell_count, diagnosis_at, locate, probed
+from foldviz.questions.cells import (
+    Address,
+    cell_bench,
+    cell_count,
+    diagnosis_at,
+    locate,
+    probed,
+    searched,
+)
 from foldviz.questions.subject import Subject, workbench
 from foldviz.store import Question, measured
 from foldviz.values import Array
+from foldviz.variables.variable import Feature
+
+
+def _probes_at(study: Subject, address: Address) -> Probes:
+    probes, search = probed(study, *address[:2]).probes, searched(study, address)
+    return (
+        probes if search is None or search.linear is None else replace(probes, linear=search.linear)
+    )
 
 
 def _materials(study: Subject, address: Address) -> tuple[Workbench, Probes, int, Diagnosis]:
     layer, feature = address[:2]
-    diagnosis, probes = diagnosis_at(study, address), probed(study, layer, feature).probes
-    return workbench(study, layer), probes, study.rows.index(feature), diagnosis
+    diagnosis, probes = diagnosis_at(study, address), _probes_at(study, address)
+    return cell_bench(study, layer, feature), probes, study.rows.index(feature), diagnosis
 
 
-@measured(Question("evidence", reads_all_labels=True))
+@measured(Question("evidence", 2, reads_all_labels=True))
 def evidence_at(study: Subject, address: Address) -> Evidence:
     return gather_evidence(*_materials(study, address))
 
@@ -41,10 +59,10 @@ def fold_scores(study: Subject, layer: str, feature: str) -> dict[str, Array]:
     return cross_validate(bench, index, diagnosis)
 
 
-@measured(Question("power", reads_all_labels=True))
-def planted_found(study: Subject, layer: str, feature: str, deep: bool) -> dict[str, bool]:
+@measured(Question("power", 2, reads_all_labels=True))
+def planted_found(study: Subject, layer: str, feature: str) -> dict[str, Tally]:
     index = study.rows.index(feature)
-    return measure_power(workbench(study, layer), index, deep, cell_count(study))
+    return measure_power(cell_bench(study, layer, feature), index, cell_count(study))
 
 
 @measured(Question("link"))
@@ -65,16 +83,23 @@ def differences(study: Subject, other: Subject) -> tuple[Difference, ...]:
     layers = [layer for layer in study.layers if layer in other.layers]
     if not layers:
         raise InputError("The two models have no layer name in common.")
-    found, test = [], study.rows.probed[2]
-    for layer in layers:
-        for feature in study.rows.features:
-            first, second = (
-                diagnosis_at(one, locate(one, layer, feature.name)) for one in (study, other)
-            )
-            if first.scores is not None and second.scores is not None:
-                linear = [probed(one, layer, feature.name).probes.linear for one in (study, other)]
-                scores = np.array([linear[0], first.scores, linear[1], second.scores])
-                rows, cells = test[feature.known[test]], (first.cell, second.cell)
-                held_out = feature.targets[rows], study.rows.split.groups[rows]
-                found.append(difference(cells, feature.metric, scores, *held_out))
-    return tuple(found)
+    pairs = ((layer, feature) for layer in layers for feature in study.rows.features)
+    return tuple(filter(None, (_difference((study, other), *pair) for pair in pairs)))
+
+
+def _difference(
+    studies: tuple[Subject, Subject], layer: str, feature: Feature
+) -> Difference | None:
+    addresses = [(one, locate(one, layer, feature.name)) for one in studies]
+    first, second = (diagnosis_at(*one) for one in addresses)
+    if first.scores is None or second.scores is None:
+        return None
+    if any(probed(one, layer, feature.name).clump_split for one in studies):
+        return unpaired_difference(first.cell, second.cell)
+    linear, test = [_probes_at(*one).linear for one in addresses], studies[0].rows.probed[2]
+    scores, rows = (
+        np.array([linear[0], first.scores, linear[1], second.scores]),
+        test[feature.known[test]],
+    )
+    held_out = feature.targets[rows], studies[0].rows.split.groups[rows]
+    return difference((first.cell, second.cell), feature.metric, scores, *held_out)

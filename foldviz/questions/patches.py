@@ -13,8 +13,8 @@ from foldviz.patching.point import PatchPoint
 from foldviz.patching.sweep import TauSweep, sweep
 from foldviz.patching.use import Use, measure_use
 from foldviz.questions.axes import frame_at, subspace_at, typed
-from foldviz.questions.cells import Address, cell_at, probed
-from foldviz.questions.subject import OutputNames, Subject, patch_point, target_logit, workbench
+from foldviz.questions.cells import Address, cell_at, cell_bench, probed, searched
+from foldviz.questions.subject import OutputNames, Subject, patch_point, target_logit
 from foldviz.store import Question, measured, recent
 from foldviz.values import Array
 
@@ -59,7 +59,7 @@ def _chosen_sweep(
 ) -> TauSweep:
     space, target = subspace_at(study, address, kind == RAW), logit_to_show(study, address, output)
     point, ids = patched_rows(study, address.layer, rows, text)
-    training = workbench(study, address.layer).training
+    training = cell_bench(study, *address[:2]).training
     return sweep(
         point, space, kind, ids, training, target, None if taus is None else np.array(taus, float)
     )
@@ -81,16 +81,18 @@ def use_at(study: Subject, address: Address, output: OutputNames = None) -> Use:
     return replace(use, verdict=NOT_FOUND) if cell_at(study, address).verdict == NOT_FOUND else use
 
 
-@measured(Question("use", reads_all_labels=True))
+@measured(Question("use", 2, reads_all_labels=True))
 def _measured_use(study: Subject, address: Address, output: OutputNames) -> Use:
     layer, feature = address[:2]
     point, index = patch_point(study, layer), study.rows.index(feature)
-    space, bench = subspace_at(study, address), workbench(study, layer)
+    space, bench = subspace_at(study, address), cell_bench(study, layer, feature)
     others = bench.other_labels(index)[~np.isnan(bench.sample.labels[index])]
     directions = [probed(study, layer, name).probes.direction for name in study.features]
     probes = np.column_stack(directions)[:, bench.other_features(index)]
     sample, own = bench.sample.only(index).binary(), target_logit(study, feature)
-    use = measure_use(point, sample, space, others, probes, target_logit(study, feature, output))
+    search, target = searched(study, address), target_logit(study, feature, output)
+    reader = search.scores if search else probed(study, layer, feature).probes.nonlinear
+    use = measure_use(point, sample, space, others, probes, target, reader, output is not None)
     return replace(use, output_is_own=own is not None and own.name == use.output)
 
 
@@ -112,6 +114,6 @@ def surface_at(study: Subject, address: Address, output: OutputNames) -> Surface
     point, frame = patch_point(study, address.layer), frame_at(study, address)
     target, training = (
         logit_to_show(study, address, output),
-        workbench(study, address.layer).training,
+        cell_bench(study, *address[:2]).training,
     )
     return read_out_surface(point, frame, target, training, study.rows.probed[2])

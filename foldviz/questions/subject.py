@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from foldviz.audit.workbench import Workbench
 from foldviz.data.rows import Rows
 from foldviz.errors import InputError
@@ -64,7 +66,10 @@ def workbench(study: Subject, layer: str) -> Workbench:
     if bench is None or bench.point.layer != layer:
         bench = study._bench = None
         sample = make_sample(study.activations(layer), study.rows, study.rows.probed)
-        bench = study._bench = Workbench(PatchPoint(study.network, layer), study.rows, sample)
+        spare = np.setdiff1d(study.rows.split.train, study.rows.probed[0], assume_unique=True)
+        bench = study._bench = Workbench(
+            PatchPoint(study.network, layer), study.rows, sample, spare
+        )
     return bench
 
 

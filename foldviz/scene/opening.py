@@ -33,9 +33,7 @@ def view_of(study: Study, layer: str | None = None, feature: str | None = None) 
         cell = study.audit(layer, feature).most_striking
         assert cell is not None
         layer, feature = cell.layer, cell.feature
-    return View(
-        study.description.checked(layer), study.rows.feature(feature).name, Axes(FEATURE), deep=True
-    )
+    return View(study.description.checked(layer), study.rows.feature(feature).name, Axes(FEATURE))
 
 
 def view_to_text(view: View) -> str:

@@ -31,3 +31,9 @@ def resampled_scores(
 def percentile_interval(found: float, resampled: Array) -> Estimate:
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
     return Estimate(found, float(low), float(high))
+
+
+def widened(resampled: Estimate, other: Estimate | None) -> Estimate:
+    """Resamples of few groups, or of a perfect score, vary too little."""
+    other = other or resampled
+    return Estimate(resampled.value, min(resampled.low, other.low), max(resampled.high, other.high))

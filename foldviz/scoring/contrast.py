@@ -1,15 +1,18 @@
 """A linear read-out against a non-linear one on held-out rows: all that a verdict needs."""
 
+import numpy as np
+
 from foldviz.scoring.intervals import freedom, symmetric_interval
 from foldviz.scoring.metrics import Metric
-from foldviz.scoring.scores import Estimate, standard_error
+from foldviz.scoring.scores import Estimate, sampling_units, standard_error
 from foldviz.values import Array, value
 
 
 @value("Contrast")
 class Contrast:
     """Each `_p` is how often chance would do as well: as that read-out, as the linear one
-    `reversed`, or as a `perfect` one. `gap_in_ranks` is the gap that the scores' order earns."""
+    `reversed`, or as a `perfect` one. `gap_in_ranks` is the gap that the scores' order earns.
+    `gap_error` has `degrees` of freedom."""
 
     metric: Metric
     rows: int
@@ -22,11 +25,14 @@ class Contrast:
     nonlinear_p: float
     reversed_p: float
     perfect_p: float
+    groups: int
+    degrees: float
 
 
 def contrast(
     metric: Metric, linear: Array, nonlinear: Array, labels: Array, groups: Array
 ) -> Contrast:
+    groups = np.unique(sampling_units(labels, groups), return_inverse=True)[1]
     (low, low_shares), (high, high_shares) = (
         metric.influence(scores, labels) for scores in (linear, nonlinear)
     )
@@ -40,8 +46,10 @@ def contrast(
         symmetric_interval(high - low, gap_error, degrees),
         gap_error,
         metric.in_ranks(nonlinear, labels) - metric.in_ranks(linear, labels),
-        *(
-            metric.chance_probability(scores, labels, groups)
-            for scores in (linear, nonlinear, -linear, labels)
-        ),
+        metric.chance_probability(linear, labels, groups),
+        metric.chance_probability(nonlinear, labels, groups),
+        metric.chance_probability(-linear, labels, groups) if low < metric.chance else 1.0,
+        metric.chance_probability(labels, labels, groups),
+        int(groups.max()) + 1,
+        degrees,
     )

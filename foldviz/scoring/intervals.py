@@ -64,9 +64,11 @@ def auc_interval(found: float, error: float, sizes: tuple[float, float]) -> Esti
 
 def effective_size(scores: Array, groups: Array) -> float:
     """How many independent rows these are worth, going by how alike a group's ranks are."""
+    if np.bincount(groups).max() == 1:
+        return float(len(scores))
     ranks = share_below(scores, scores) - 0.5
     sums = group_sums(ranks, groups)
-    if len(sums) == len(scores) or len(sums) == 1 or not ranks.any():
+    if len(sums) == 1 or not ranks.any():
         return float(len(sums))
     inflation = np.square(sums).sum() / np.square(ranks).sum() * len(sums) / (len(sums) - 1)
     return float(np.clip(len(scores) / max(inflation, 1e-9), len(sums), len(scores)))

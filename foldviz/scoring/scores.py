@@ -7,6 +7,7 @@ import numpy as np
 from foldviz.values import Array, value
 
 NORMAL = NormalDist()
+_FEWEST_GROUPS = 5
 
 
 @value("Estimate")
@@ -29,8 +30,22 @@ def auc(scores: Array, labels: Array) -> float:
     return float(share_below(np.sort(positive), negative).mean())
 
 
+def memorisable_auc(parameters: float, cases: float) -> float:
+    """About the AUC that a read-out reaches on the very cases it was fitted to, if their labels
+    are coin flips. With a parameter for every two cases it separates them all (Cover, 1965)."""
+    explained = min(2 * parameters / cases, 0.999)
+    return NORMAL.cdf(np.sqrt(2 * explained / (1 - explained)))
+
+
+def sampling_units(labels: Array, groups: Array) -> Array:
+    """The groups, unless they are too few to measure an error by and share no label anyway."""
+    are_few = len(np.unique(groups)) < _FEWEST_GROUPS and clustering(labels, groups) < 2
+    return np.arange(len(groups)) if are_few else groups
+
+
 def group_sums(numbers: Array, groups: Array) -> Array:
-    return np.bincount(np.unique(groups, return_inverse=True)[1], numbers)
+    """`groups` are whole numbers from 0."""
+    return np.bincount(groups, numbers)[np.bincount(groups) > 0]
 
 
 def standard_error(shares: Array, groups: Array) -> float:
@@ -67,6 +82,9 @@ def critical_z(probability: float) -> float:
 
 def share_below(scores: Array, others: Array) -> Array:
     """For each score, the share of `others` below it; ties count half."""
-    others = np.sort(others)
-    below = np.searchsorted(others, scores, "left") + np.searchsorted(others, scores, "right")
+    others, order = np.sort(others), np.argsort(scores)
+    ordered, below = scores[order], np.empty(len(scores))  # searching in order is much faster
+    below[order] = np.searchsorted(others, ordered, "left") + np.searchsorted(
+        others, ordered, "right"
+    )
     return below / (2 * len(others))

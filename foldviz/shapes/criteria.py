@@ -9,24 +9,26 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Criteria:
     # Proposing subspaces
-    widest_pursued: int = 64  # projection pursuit needs rows as the square of the width
-    readable: float = 0.8  # a wide layer whose proposals read less is worth a deep search
+    always_pursued: int = 64  # up to this width, projection pursuit costs next to nothing
+    readable: float = 0.8  # from here a fit is worth starting again from its own axes
+    beyond_memory: float = 0.05  # by which the model's axes must beat what it could have memorised
     far_behind: float = 0.15  # a subspace this far below the best holds too little to pursue
     promise: float = 0.03  # the gain over a linear probe that makes refining a wide layer pay
     sharp: float = 0.97  # a subspace that reads this well needs no sharpening
+    flawless: float = 0.99  # and one that reads this well needs no refining at all
     same_subspace: float = 0.95  # the cosine from which two proposals are one
 
     # Selecting a shape
     tolerance: float = 0.03  # how far a shape's own read-out may trail a free probe
-    held_out_slack: float = 0.01  # and further on held-out rows, for their own sampling error
+    widest_tolerance: float = 0.06  # or this far, where that is within sampling error
+    errors: float = 2.5  # a difference within this many standard errors may be luck
     weakest: float = 0.78  # below this, many shapes fit about equally
-    tie: float = 0.005  # two fits this close read equally well
+    tie: float = 0.005  # two fits this close read equally well, however many the rows
     small_gain: float = 0.01  # another axis, or another reader, must gain this much
 
     # Fold
     thinnest_wall: float = 0.05  # the lesser wall's share; thinner, and it is one-sided
     weakest_magnitude: float = 0.88  # in a V, distance from the crease must still do most
-    rival_fold: float = 0.05  # a second fold this close, with the other class at the crease
 
     # XOR and ring
     emptiest_sector: float = 0.15  # of its even share of the rows
@@ -42,6 +44,10 @@ class Criteria:
     # Shell
     one_sided: float = 0.3  # the length of the outer class's mean direction
     wider_shell: float = 0.003  # what more dimensions must gain
+
+    # Clusters
+    relabelled: float = 0.03  # the share of relabellings that may fit a shape as well as the truth
+    coincide: float = 0.15  # in spreads, how near two clusters must land to count as one
 
     # Masking
     masked_reads: float = 0.85  # what one plain direction must read

@@ -9,7 +9,7 @@ from foldviz.geometry.moments import bounded, moment_spectrum
 from foldviz.probes.sample import Sample
 from foldviz.scoring.scores import auc
 from foldviz.shapes.criteria import CRITERIA
-from foldviz.shapes.fits import Fit, FormulaShape, best, passing, tuned
+from foldviz.shapes.fits import Fit, FormulaShape, best, passing, reads_as_well, tuned
 from foldviz.shapes.proposals import Proposals
 from foldviz.shapes.shape import Relations, Shape
 from foldviz.shapes.sought import SoughtShape
@@ -45,9 +45,9 @@ class Fold(FormulaShape, SoughtShape):
         corners = [fit for fit in passing(fits) if fit.shape.harmonic == 2]
         if not passing(folds) or not corners:
             return fits
-        is_rivalled = best(corners).validation_auc > best(folds).validation_auc - CRITERIA.tie
+        is_rivalled = reads_as_well(best(corners), best(folds), sample, CRITERIA.tie)
         upright = [fold for fold in folds if fold.size == 1]
-        floor = best(upright).validation_auc - CRITERIA.rival_fold
+        floor = best(upright).validation_auc - CRITERIA.widest_tolerance
         z, y = sample.x[sample.train], sample.y[sample.train]
         creases = {
             present_at_centre(np.abs(fold.coordinates(z)[:, 0]), y)

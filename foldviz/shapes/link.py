@@ -8,17 +8,19 @@ import numpy as np
 from foldviz import palette
 from foldviz.geometry.frames import Subspace
 from foldviz.geometry.linking import Linking, link_score, measure_link
-from foldviz.geometry.loops import Loop, fit_loop, nearest, smoothed
+from foldviz.geometry.loops import Loop, fit_loop, flaw, nearest, smoothed
 from foldviz.geometry.meshes import Mesh, tube
 from foldviz.probes.sample import Sample
+from foldviz.scoring.metrics import AUC
 from foldviz.shapes.criteria import CRITERIA
-from foldviz.shapes.fits import Fit, best, passing, scored
+from foldviz.shapes.fits import Fit, best, passing, reads_as_well, scored
 from foldviz.shapes.proposals import Proposals
 from foldviz.shapes.shape import Placing
 from foldviz.shapes.sought import SoughtShape
 from foldviz.values import Array, value
 
 _ROWS_PER_DIMENSION = 20
+_AJAR = 3  # in thicknesses, a hole that turning the axes may yet open
 
 
 @value("link")
@@ -32,7 +34,7 @@ class Link(SoughtShape):
     loops: tuple[Loop, ...] = field(compare=False, repr=False)
 
     def score(self, coordinates: Array) -> Array:
-        return link_score(coordinates, self.loops)
+        return link_score(coordinates, self.loops) if self.loops else 0 * coordinates[:, 0]
 
     def placed(self, space: Subspace, scale: float) -> "Link":
         linking = replace(
@@ -45,7 +47,9 @@ class Link(SoughtShape):
     def fit(cls, sample: Sample, proposals: Proposals) -> list[Fit]:
         floor = max(CRITERIA.weakest, proposals.level - CRITERIA.far_behind)
         z, y, used = sample.x[sample.train], sample.y[sample.train], proposals.gradients
-        if z.shape[1] < 3 or best(proposals.subspaces).validation_auc <= floor:
+        sure = (fit for fit in passing(proposals.rivals) if not fit.shape.can_be_a_shadow)
+        is_settled = any(fit.validation_auc >= proposals.level - CRITERIA.tolerance for fit in sure)
+        if z.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
             return []
         # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
         offset = [
@@ -66,7 +70,7 @@ class Link(SoughtShape):
         looped = [fit for fit in fits if isinstance(fit.shape, Link) and fit.shape.linking.loops]
         if not rivals or not looped or passing(looped):
             return fits
-        if best(looped).validation_auc <= best(rivals).validation_auc + CRITERIA.tie:
+        if reads_as_well(best(rivals), best(looped), sample, CRITERIA.tie):
             return fits
         objection = "it may be the shadow of two loops"
         return [fit.objected(objection) if fit.shape.must_match_free_probe else fit for fit in fits]
@@ -122,18 +126,28 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
     z, y = sample.x[sample.train], sample.y[sample.train]
     padding = ((0, 0), (0, 3 - axes.shape[1]))
     points = np.pad(z @ axes, padding)
-    loops = [fit_loop(points[y == side]) for side in (0, 1)]
-    if all(loop.is_thin and loop.opening > 3 * loop.thickness for loop in loops):
-        inverse = np.linalg.inv(z.T @ z + 1e-3 * len(z) * np.eye(z.shape[1])).astype(np.float32)
-        for _ in range(5):
-            on_loop, miss = np.empty_like(points), np.empty(len(points))
-            for side, loop in enumerate(loops):
-                index, miss[y == side] = nearest(points[y == side], loop.vertices)
-                on_loop[y == side] = loop.vertices[index]
-            goal = np.where(miss[:, None] < 3 * np.median(miss), on_loop, points)  # strays stay put
-            axes = inverse @ (z.T @ goal[:, : axes.shape[1]].astype(np.float32))
-            points = np.pad(z @ axes, padding)
-            loops = [smoothed(loops[side].vertices, points[y == side], 12, 2) for side in (0, 1)]
+    loops = []
+    for side, name in enumerate(names):
+        loops.append(loop := fit_loop(points[y == side], roughly=True))
+        if not (loop.is_thin and loop.opening > _AJAR * loop.thickness):
+            reason = f"The class “{name}” {flaw(loop, points[y == side])}."
+            return Fit(
+                Link(None, Linking(None, reason), ()),
+                axes,
+                np.zeros(axes.shape[1]),
+                AUC.chance,
+                reason,
+            )
+    inverse = np.linalg.inv(z.T @ z + 1e-3 * len(z) * np.eye(z.shape[1])).astype(np.float32)
+    for _ in range(5):
+        on_loop, miss = np.empty_like(points), np.empty(len(points))
+        for side, loop in enumerate(loops):
+            index, miss[y == side] = nearest(points[y == side], loop.vertices)
+            on_loop[y == side] = loop.vertices[index]
+        goal = np.where(miss[:, None] < 3 * np.median(miss), on_loop, points)  # strays stay put
+        axes = inverse @ (z.T @ goal[:, : axes.shape[1]].astype(np.float32))
+        points = np.pad(z @ axes, padding)
+        loops = [smoothed(loops[side].vertices, points[y == side][:1500], 12, 2) for side in (0, 1)]
     # Axes fitted on few rows flatter those rows, so wide layers are judged on the others.
     judged = sample.seen if len(z) > _ROWS_PER_DIMENSION * z.shape[1] else sample.validation
     linking = measure_link(sample.x[judged] @ axes, sample.y[judged], names)

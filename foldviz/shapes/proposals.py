@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz.geometry.moments import bounded, gradient_axes, moment_spectrum
+from foldviz.geometry.moments import bounded, moment_spectrum
 from foldviz.geometry.whitened import Whitened
 from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import Trimmed, far_out, trimmed_probe
@@ -14,6 +14,8 @@ from foldviz.shapes.fits import Fit, best
 from foldviz.shapes.subspaces import FreeProbe, flat_subspaces, grown, probe_axes, sharpened
 from foldviz.shapes.unnamed import fit_neighbours
 from foldviz.values import Array
+
+_REPEAT = 0.998
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Proposals:
     which one class is wider, and `saddle` the widest for each class. `gradients` are the axes that
     the model reads, and `flat` those along which the rows are flatter than a bell.
     `linear_auc` and `known_auc` are the scores of the linear probe and of the best so far.
+    For a shape that is fitted last, `rivals` holds the other shapes' fits.
     """
 
     subspaces: tuple[Fit, ...]
@@ -36,6 +39,7 @@ class Proposals:
     known_auc: float
     stacks: tuple[Array, ...] = ()
     probes: tuple[FreeProbe, ...] = ()
+    rivals: tuple[Fit, ...] = ()
 
     @property
     def level(self) -> float:
@@ -51,8 +55,22 @@ class Proposals:
         return leading([one for one in self.subspaces if one.validation_auc > above], size, count)
 
     def with_axes(self, sample: Sample, more: Iterable[Array]) -> "Proposals":
-        fits = (fit_neighbours(sample, axes) for axes in more if 0 < axes.shape[1] <= 3)
-        return replace(self, subspaces=(*self.subspaces, *fits))
+        fits = list(self.subspaces)
+        for axes in more:
+            same_size = (fit.axes for fit in fits if fit.size == axes.shape[1])
+            if 0 < axes.shape[1] <= 3 and all(_cosine(axes, one) < _REPEAT for one in same_size):
+                fits.append(fit_neighbours(sample, axes))
+        return replace(self, subspaces=tuple(fits))
+
+    @property
+    def best_auc(self) -> float:
+        return best(self.subspaces).validation_auc
+
+
+def _cosine(first: Array, second: Array) -> float:
+    """Of the widest angle between two subspaces."""
+    overlap = np.linalg.qr(first)[0].T @ np.linalg.qr(second)[0]
+    return float(np.linalg.svd(overlap, compute_uv=False).min())
 
 
 def leading(fits: list[Fit], size: int, count: int) -> list[Array]:
@@ -61,8 +79,7 @@ def leading(fits: list[Fit], size: int, count: int) -> list[Array]:
     for one in sorted(fits, key=lambda one: -one.validation_auc):
         if one.size == size and len(kept) < count:
             axes = np.linalg.qr(one.axes)[0]
-            cosines = (np.linalg.svd(axes.T @ other, compute_uv=False).min() for other in kept)
-            if all(cosine < CRITERIA.same_subspace for cosine in cosines):
+            if all(_cosine(axes, other) < CRITERIA.same_subspace for other in kept):
                 kept.append(axes)
     return kept
 
@@ -74,27 +91,29 @@ def propose(
     gradients: Array | None,
     linear_auc: float,
     known_auc: float,
-    deep: bool,
 ) -> Proposals:
-    """`sample.x` is `layer.z[rows]`. `gradients` are the model's, in whitened coordinates."""
+    """From moments, and from the axes of the model's `gradients`. `sample.x` is `layer.z[rows]`."""
     z, y = sample.x[sample.train], sample.y[sample.train]
     distances = [each[rows] for each in layer.trimmings if far_out(each[rows]).any()]
     sizes, moments = moment_spectrum(bounded(z), y)
-    used = None if gradients is None else gradient_axes(gradients)
-    stacks = (moments[:, sizes * sizes[0] > 0], moments, *([] if used is None else [used]))
+    stacks = (
+        moments[:, sizes * sizes[0] > 0],
+        moments,
+        *([] if gradients is None else [gradients]),
+    )
     saddle = moments[:, [sizes.argmax(), sizes.argmin()]]
     trimmed = trimmed_probe(sample.x, sample, distances)
-    found = Proposals((), stacks[0], saddle, used, None, trimmed, linear_auc, known_auc, stacks)
-    axes = [*(axes for stack in stacks for axes in _first_few(stack)), *[saddle] * (z.shape[1] > 1)]
-    found = found.with_axes(sample, axes)
-    # A link's shadow can pass for a simpler shape, so narrow layers are always pursued.
-    is_unread = best(found.subspaces).validation_auc < max(
-        CRITERIA.readable, known_auc - CRITERIA.far_behind
+    found = Proposals(
+        (), stacks[0], saddle, gradients, None, trimmed, linear_auc, known_auc, stacks
     )
-    if layer.dimensions <= CRITERIA.widest_pursued or (deep and is_unread):
-        found = replace(found, flat=layer.flat_axes)
-        found = found.with_axes(sample, flat_subspaces(sample, layer.flat_axes))
-    return found
+    axes = [*(axes for stack in stacks for axes in first_few(stack)), *[saddle] * (z.shape[1] > 1)]
+    return found.with_axes(sample, axes)
+
+
+def pursued(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
+    """With subspaces from projection pursuit, which finds the rings and links that moments miss."""
+    found = replace(found, flat=layer.flat_axes)
+    return found.with_axes(sample, flat_subspaces(sample, layer.flat_axes))
 
 
 def refined(sample: Sample, found: Proposals) -> Proposals:
@@ -107,12 +126,12 @@ def refined(sample: Sample, found: Proposals) -> Proposals:
     promising = np.column_stack([best(found.subspaces).axes, *(one[:, :4] for one in found.stacks)])
     for within in (None, np.linalg.qr(promising)[0]):
         probe, stack = probe_axes(sample, within)
-        found = replace(found.with_axes(sample, _first_few(stack)), probes=(*found.probes, probe))
-    for size in (2, 3) if best(found.subspaces).validation_auc < CRITERIA.sharp else ():
+        found = replace(found.with_axes(sample, first_few(stack)), probes=(*found.probes, probe))
+    for size in (2, 3) if found.best_auc < CRITERIA.sharp else ():
         sharper = (sharpened(sample, fit_neighbours(sample, one)) for one in found.leading(size, 1))
         found = replace(found, subspaces=(*found.subspaces, *sharper))
     return found
 
 
-def _first_few(stack: Array) -> list[Array]:
+def first_few(stack: Array) -> list[Array]:
     return [stack[:, :size] for size in (1, 2, 3) if size <= stack.shape[1]]

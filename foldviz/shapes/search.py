@@ -2,23 +2,61 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from foldviz.geometry.pursuit import nested_widths
+from foldviz.geometry.whitened import Whitened
 from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import WIDE
+from foldviz.shapes.criteria import CRITERIA
 from foldviz.shapes.fits import Fit, best
-from foldviz.shapes.proposals import Proposals, refined
+from foldviz.shapes.proposals import Proposals, propose, pursued, refined
 from foldviz.shapes.select import judged, simplest
 from foldviz.shapes.sought import SHAPES
 from foldviz.shapes.subspaces import FreeProbe
+from foldviz.values import Array
 
 
 @dataclass(frozen=True)
 class Selection:
     """`chosen` may be unnamed. `free` is the best read-out of any kind, and `tried` the best fit
-    of each shape."""
+    of each shape. Their axes lie in `sample`, which may hold the layer's widest directions only."""
 
+    sample: Sample
     chosen: Fit
     free: Fit | FreeProbe
     tried: tuple[Fit, ...]
+
+
+def search_layer(
+    sample: Sample, layer: Whitened, rows: Array, start: Proposals, widest: int
+) -> tuple[Sample, Proposals]:
+    """Pursue ever more of the widest directions, up to `widest`, until some read the feature."""
+    if layer.dimensions <= CRITERIA.always_pursued:  # a link's shadow can pass for a simpler shape
+        return sample, pursued(sample, layer, start)
+    leader = sample, start
+    for width in nested_widths(min(widest, layer.dimensions)):
+        if leader[1].best_auc >= max(CRITERIA.sharp, start.known_auc - CRITERIA.tolerance):
+            break
+        part, narrow = (
+            replace(sample, x=np.ascontiguousarray(sample.x[:, :width])),
+            layer.narrowed(width),
+        )
+        found = (
+            start
+            if narrow is layer
+            else propose(part, narrow, rows, None, start.linear_auc, start.known_auc)
+        )
+        found = pursued(part, narrow, found)
+        if leader[0].x.shape[1] < width:  # the best so far may be sharper with more directions
+            found = found.with_axes(part, [padded(best(leader[1].subspaces).axes, width)])
+        if found.best_auc > leader[1].best_auc:
+            leader = part, found
+    return leader
+
+
+def padded(axes: Array, width: int) -> Array:
+    return np.pad(axes, ((0, width - len(axes)), (0, 0)))
 
 
 def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selection:
@@ -27,7 +65,8 @@ def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selectio
     fits: list[Fit] = []
     if max(proposals.level, trimmed_auc) > floor:
         is_wide = sample.x.shape[1] > WIDE
-        if not (is_wide and any(shape.settles(sample, proposals) for shape in SHAPES)):
+        is_sharp = proposals.best_auc >= CRITERIA.flawless
+        if not (is_sharp or (is_wide and any(one.settles(sample, proposals) for one in SHAPES))):
             proposals = refined(sample, proposals)
         fits, proposals = _fit_every_shape(sample, proposals)
     readers: list[Fit | FreeProbe] = [*proposals.subspaces, *proposals.probes, *fits]
@@ -35,7 +74,7 @@ def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selectio
     fits = judged(fits, max(proposals.level, free.validation_auc), sample, proposals)
     names = dict.fromkeys(fit.shape.name for fit in fits)
     tried = (best(fit for fit in fits if fit.shape.name == name) for name in names)
-    return Selection(simplest(fits, proposals), free, tuple(tried))
+    return Selection(sample, simplest(fits, proposals, sample), free, tuple(tried))
 
 
 def _fit_every_shape(sample: Sample, proposals: Proposals) -> tuple[list[Fit], Proposals]:
@@ -46,5 +85,6 @@ def _fit_every_shape(sample: Sample, proposals: Proposals) -> tuple[list[Fit], P
     fits = fitted(last=False)
     exact = [fit for fit in fits if fit.shape.must_match_free_probe]
     level = max([proposals.known_auc, *(fit.validation_auc for fit in exact)])
-    proposals = replace(proposals.with_axes(sample, (fit.axes for fit in exact)), known_auc=level)
+    near = (fit.axes for fit in exact if fit.validation_auc > level - CRITERIA.far_behind)
+    proposals = replace(proposals.with_axes(sample, near), known_auc=level, rivals=tuple(fits))
     return fits + fitted(last=True), proposals

@@ -26,6 +26,11 @@ class Unnamed(Shape):
         if self.landmarks is None or self.labels is None:
             raise InputError("No read-out was kept for this shape.")
         count = min(int(np.clip(len(self.labels) ** 0.5 / 3, 2, 40)), len(self.labels))
+        if coordinates.shape[1] == 1:  # along a line, a moving average is the same and faster
+            order = np.argsort(self.landmarks[:, 0])
+            means = np.convolve(self.labels[order], np.ones(count) / count, "valid")
+            places = np.searchsorted(self.landmarks[order, 0], (coordinates / self.spread)[:, 0])
+            return means[np.clip(places - count // 2, 0, len(means) - 1)]
         tree = KDTree(self.landmarks, 32, balanced_tree=False)
         return self.labels[tree.query(coordinates / self.spread, count)[1]].mean(1)
 

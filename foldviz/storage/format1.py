@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.audit.power import Tally
 from foldviz.audit.probing import MLP_PROBE, Probing, contrast_on, probing
 from foldviz.audit.searching import Search
 from foldviz.data.archive import read_value
@@ -62,7 +63,6 @@ _ABOUT_A_CELL = {
 }
 _SAME_ARGUMENTS = {
     "cross_validate": "folds",
-    "power": "power",
     "class_ring": "class ring",
     "overview": "t-SNE",
     "principal_axes": "principal axes",
@@ -81,7 +81,7 @@ def _build(tag: str, content: dict[str, Any]) -> Any:
         return content
     if tag in _RESHAPED:
         return SimpleNamespace(**content)
-    content.pop("is_live", None)
+    content = {key: one for key, one in content.items() if key not in ("is_live", "pulled_apart")}
     if content.get("transformer"):
         content["transformer"] = {"date": None, "counts_first": True} | content["transformer"]
     return build_value(tag, content)
@@ -132,7 +132,9 @@ def adopt_results(study: Study, results: dict[str, Any], method: int) -> None:
         if raw or cell_at(study, locate(study, layer, feature)).shape is None:
             keep("raw axis" if raw else "linear axis", (layer, feature), space)
     for name, arguments, result in asked:
-        if name in _SAME_ARGUMENTS:
+        if name == "power":
+            keep(name, arguments[:2], {shape: Tally(int(hit), 1) for shape, hit in result.items()})
+        elif name in _SAME_ARGUMENTS:
             keep(_SAME_ARGUMENTS[name], arguments, result)
         elif name in _ABOUT_A_CELL:
             layer, feature, *rest = arguments

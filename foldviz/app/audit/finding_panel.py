@@ -9,7 +9,7 @@ from foldviz.app.controls.widgets import button, column, holding, label, row, sc
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.audit import sentences
 from foldviz.audit.results import Diagnosis
-from foldviz.audit.verdicts import NOT_FOUND
+from foldviz.audit.verdicts import INCONCLUSIVE, NOT_FOUND
 from foldviz.questions.views import diagnosis_of
 from foldviz.study import Study
 from foldviz.view import FEATURE, LINK, RAISED, Axes, Camera, View
@@ -60,7 +60,7 @@ class FindingPanel(QWidget):
             "deeper": button(
                 "Search deeper",
                 lambda: session.update(deep=True),
-                "Also look for rings and links in this wide layer",
+                "Look for rings and links in more directions of this wide layer",
             ),
             "power": button(
                 "Power",
@@ -158,7 +158,7 @@ def _next_steps(diagnosis: Diagnosis, runnable: bool) -> set[str]:
         "shape": shape and shape.space and shape.curves(),
         "outliers": shape and len(shape.outliers),
         "deeper": diagnosis.can_go_deeper,
-        "power": cell.verdict == NOT_FOUND and cell.rank,
+        "power": cell.verdict in (NOT_FOUND, INCONCLUSIVE) and cell.rank,
     }
     return figures | {name for name in applies if applies[name]}
 

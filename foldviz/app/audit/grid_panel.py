@@ -31,6 +31,7 @@ _SHORT_NAMES = {"input": "in", "logits": "out", "embeddings": "emb"}
 _DARK_COLOURS = {
     verdicts.LINEAR: "#27476a",
     verdicts.WEAK: "#2c3743",
+    verdicts.INCONCLUSIVE: "#463c5c",
     verdicts.NOT_FOUND: "#35383d",
     verdicts.TOO_FEW_ROWS: "#282b30",
 }

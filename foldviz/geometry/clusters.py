@@ -1,0 +1,71 @@
+"""Finding whether rows lie in a few tight clusters, and in which directions those differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.data.splits import thinned
+from foldviz.probes.distances import squared_distances
+from foldviz.values import Array
+
+MOST_CLUSTERS = 32
+_MOST_POINTS, _NEIGHBOURS = 1500, 8
+_SMALLEST, _COVERED = 0.008, 0.85  # shares of the rows: in one cluster, and in all
+_APART = 1.5  # variance between clusters over that within them, along a direction that counts
+
+
+@dataclass(frozen=True)
+class FewClusters:
+    """`centres` (clusters, directions) lie in `z @ axes`, and `members` numbers each row's."""
+
+    axes: Array
+    centres: Array
+    members: Array
+
+
+def find_clusters(z: Array, axes: Array) -> FewClusters | None:
+    """Starts from `axes`, and turns to wherever in the whitened rows `z` the clusters differ."""
+    found = None
+    for _ in range(3):
+        points = z @ axes
+        centres = _dense_places(points)
+        if centres is None:
+            break
+        members = squared_distances(points, centres).argmin(1)
+        sizes = np.bincount(members, minlength=len(centres)).clip(1)
+        means = np.eye(len(centres), dtype=np.float32)[members].T @ z / sizes[:, None]
+        _, spreads, directions = np.linalg.svd(
+            means * np.sqrt(sizes / len(z))[:, None], full_matrices=False
+        )
+        within = (z @ directions.T).var(0) - spreads**2
+        axes = directions[spreads**2 > _APART * within].T.astype(np.float32)
+        if not axes.size:
+            break
+        settled, found = (
+            found and len(found.centres) == len(centres),
+            FewClusters(axes, means @ axes, members),
+        )
+        if settled:
+            break
+    return found
+
+
+def _dense_places(points: Array) -> Array | None:
+    """The middles of the separate pieces of the graph of mutual neighbours, if those are few."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    some = points[thinned(np.arange(len(points)), _MOST_POINTS)]
+    count, apart = (
+        min(_NEIGHBOURS * 2 ** (some.shape[1] < 3), len(some) // 20),
+        squared_distances(some, some),
+    )
+    reach = np.partition(apart, count, axis=1)[:, count] + 1e-3 * some.var(0).sum()
+    is_core = reach <= np.quantile(reach, 0.9)  # strays would bridge two clusters
+    ties = (apart <= np.maximum(reach, reach[:, None])) & is_core & is_core[:, None]
+    pieces = connected_components(coo_array(ties), directed=False)[1]
+    sizes = np.bincount(pieces)
+    large = np.flatnonzero(sizes >= max(3, _SMALLEST * len(some)))
+    if not 3 <= len(large) <= MOST_CLUSTERS or sizes[large].sum() < _COVERED * len(some):
+        return None
+    return np.array([some[pieces == piece].mean(0) for piece in large])

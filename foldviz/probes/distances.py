@@ -1,0 +1,14 @@
+"""Distances between rows."""
+
+import numpy as np
+
+from foldviz.values import Array
+
+
+def squared_distances(a: Array, b: Array) -> Array:
+    # One matrix product: several times faster than SciPy's cdist in wide layers.
+    return np.maximum(np.square(a).sum(1)[:, None] + np.square(b).sum(1) - 2 * a @ b.T, 0)
+
+
+def distances(a: Array, b: Array) -> Array:
+    return np.sqrt(squared_distances(a, b))
