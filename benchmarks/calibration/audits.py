@@ -86,7 +86,9 @@ def random_clusters(seed):
     members, size = rng.integers(12, size=3000), 3 + seed % 3
     points = rng.standard_normal((12, size))[members] + 0.08 * rng.standard_normal((3000, size))
     study = foldviz.from_arrays(planted_in(layer, points, rng, 0.2), {"y": members % 2})
-    return "clusters", said_of(study.audit().cells[0])
+    (cell,) = study.audit().cells
+    # So few clusters are often nearly separable by a plane, and then nothing is hidden.
+    return "linear" if cell.linear_auc > 0.9 else "clusters", said_of(cell)
 
 
 CASES = {

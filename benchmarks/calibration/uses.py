@@ -29,6 +29,7 @@ def _case(truth, read, folded=False):
         shortcut = feature * np.where(rng.random(count) < rng.uniform(0.7, 0.95), 1, -1)
         if seed % 2:  # a graded shortcut
             shortcut = 0.7 * feature + rng.uniform(0.4, 0.9) * rng.standard_normal(count)
+        shortcut = 0.3 * shortcut + rng.standard_normal(count) if folded else shortcut
         stored = (feature < 0) * 2 * rng.choice([-1, 1], count) if folded else feature
         points = np.column_stack([stored, shortcut, other]) + 0.2 * rng.standard_normal((count, 3))
         axes, scale = (

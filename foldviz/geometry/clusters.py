@@ -11,6 +11,7 @@ from foldviz.values import Array
 MOST_CLUSTERS = 32
 _MOST_POINTS, _NEIGHBOURS = 1500, 8
 _SMALLEST, _COVERED = 0.008, 0.85  # shares of the rows: in one cluster, and in all
+_MIXED = 0.22  # more than label noise would put in the wrong class
 _APART = 1.5  # variance between clusters over that within them, along a direction that counts
 
 
@@ -23,7 +24,7 @@ class FewClusters:
     members: Array
 
 
-def find_clusters(z: Array, axes: Array) -> FewClusters | None:
+def find_clusters(z: Array, labels: Array, axes: Array) -> FewClusters | None:
     """Starts from `axes`, and turns to wherever in the whitened rows `z` the clusters differ."""
     found = None
     for _ in range(3):
@@ -32,6 +33,7 @@ def find_clusters(z: Array, axes: Array) -> FewClusters | None:
         if centres is None:
             break
         members = squared_distances(points, centres).argmin(1)
+        centres, members = _parted_by_label(points, labels, members)
         sizes = np.bincount(members, minlength=len(centres)).clip(1)
         means = np.eye(len(centres), dtype=np.float32)[members].T @ z / sizes[:, None]
         _, spreads, directions = np.linalg.svd(
@@ -48,6 +50,15 @@ def find_clusters(z: Array, axes: Array) -> FewClusters | None:
         if settled:
             break
     return found
+
+
+def _parted_by_label(points: Array, labels: Array, members: Array) -> tuple[Array, Array]:
+    """Two clusters that touch are told apart, if they are of different classes."""
+    shares = np.bincount(members, labels) / np.bincount(members).clip(1)
+    is_mixed = np.minimum(shares, 1 - shares) > _MIXED
+    parts = np.unique(2 * members + labels * is_mixed[members], return_inverse=True)[1]
+    centres = np.array([points[parts == part].mean(0) for part in range(parts.max() + 1)])
+    return centres, squared_distances(points, centres).argmin(1)
 
 
 def _dense_places(points: Array) -> Array | None:

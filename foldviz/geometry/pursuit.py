@@ -26,8 +26,8 @@ def rows_to_pursue(width: int) -> int:
 
 
 def nested_widths(widest: int) -> list[int]:
-    """32, 64, 128 and so on, up to `widest`."""
-    doubling = (_NARROWEST << step for step in range(8))
+    """64, 128, 256 and so on, up to `widest`."""
+    doubling = (_NARROWEST << step for step in range(1, 8))
     return [*(width for width in doubling if 1.2 * width < widest), widest]
 
 
@@ -65,19 +65,26 @@ def _least_peaked(z: Array) -> Array:
     return np.linalg.eigh(moment)[1][:, : max(_NARROWEST, z.shape[1] // 8)]
 
 
-def telling_subsets(along: Array, labels: Array, size: int, count: int) -> list[tuple[int, ...]]:
-    """The `count` sets of `size` columns whose grid cells differ most in their labels."""
+def telling_subsets(
+    along: Array, labels: Array, size: int, count: int
+) -> list[tuple[float, list[int]]]:
+    """The `count` sets of `size` columns whose grid cells differ most in their labels, each after
+    how far its chi-square lies above chance, in standard errors."""
     bins = {1: 16, 2: 10, 3: 6}[size]
-    cells = np.clip((along / along.std(0) + 2) * bins / 4, 0, bins - 1).astype(int).T
-    centred = (labels - labels.mean()) / labels.std()
+    cells = np.clip((along / along.std(0) + 2) * bins / 4, 0, bins - 1).astype(int).T.copy()
+    centred = ((labels - labels.mean()) / labels.std()).astype(float)
 
-    def excess_chi_square(subset: tuple[int, ...]) -> float:
-        cell = sum(cells[column] * bins**power for power, column in enumerate(subset))
+    def excess_chi_square(subset: tuple[int, ...]) -> tuple[float, list[int]]:
+        cell = cells[subset[0]]
+        for column in subset[1:]:
+            cell = cell * bins + cells[column]
         sizes, sums = np.bincount(cell), np.bincount(cell, centred)
-        return float(np.sum(sums[sizes > 0] ** 2 / sizes[sizes > 0] - 1))
+        excess = sums[sizes > 0] ** 2 / sizes[sizes > 0] - 1
+        return float(excess.sum() / np.sqrt(2 * len(excess))), list(subset)
 
-    subsets = combinations(range(along.shape[1]), size)
-    return sorted(subsets, key=excess_chi_square, reverse=True)[:count]
+    return sorted(map(excess_chi_square, combinations(range(along.shape[1]), size)), reverse=True)[
+        :count
+    ]
 
 
 def _descend(z: Array, axes: Array, known: Array, steps: int) -> Array:

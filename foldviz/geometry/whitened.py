@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.data.splits import stratified_sample
+from foldviz.geometry.hollow import MOST_COMPONENTS, Bands, hollow_planes
 from foldviz.geometry.pursuit import flat_axes, rows_to_pursue, widest_pursuable
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.sample import Sample
@@ -26,10 +27,12 @@ class Whitened:
     z: Array
     mean: Array
     matrix: Array
+    training: Array
     train: slice
     validation: slice
     spare: Callable[[int], Array] | None = None
     spare_count: int = 0
+    _hollow: dict[Bands, Array] = field(default_factory=dict, init=False)
     _narrower: dict[int, "Whitened"] = field(default_factory=dict, init=False)
 
     @property
@@ -43,6 +46,21 @@ class Whitened:
         if self.spare and lacking > 0:
             z = np.vstack([z, ((self.spare(lacking) - self.mean) @ self.matrix).astype(np.float32)])
         return flat_axes(z, self.z[self.validation])
+
+    def hollow_planes(self, bands: Bands) -> Array:
+        """(dimensions, 2, planes)."""
+        if bands not in self._hollow:
+            found = hollow_planes(self.z[self.train] @ self._components, bands)
+            self._hollow[bands] = np.tensordot(self._components, found, 1)
+        return self._hollow[bands]
+
+    @cached_property
+    def _components(self) -> Array:
+        """The axes of the layer's own widest principal components, before it was standardised."""
+        z = self.z[self.train]
+        spread = z.std(0)
+        mixing = (z / spread).T @ (self.training - self.mean) / len(z)
+        return np.linalg.eigh(mixing @ mixing.T)[1][:, ::-1][:, :MOST_COMPONENTS] / spread[:, None]
 
     @property
     def widest_pursuable(self) -> int:
@@ -68,7 +86,7 @@ def whiten(sample: Sample) -> Whitened:
     scale = basis.whitening(min(0.5, (basis.rank / basis.fitted_rows) ** 2))
     matrix = (basis.rotation * scale)[:, :MOST_DIMENSIONS]
     z = (sample.x - basis.mean) @ matrix
-    return Whitened(z, basis.mean, matrix, sample.train, sample.validation)
+    return Whitened(z, basis.mean, matrix, sample.x[sample.train], sample.train, sample.validation)
 
 
 def whitened_sample(sample: Sample, layer: Whitened, feature: int) -> tuple[Sample, Array]:

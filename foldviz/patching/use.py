@@ -8,6 +8,7 @@ from foldviz.networks.outputs import TargetLogit, centred
 from foldviz.networks.protocol import PROBES
 from foldviz.patching.edits import random_writes
 from foldviz.patching.point import PatchPoint
+from foldviz.probes.basis import principal_axes
 from foldviz.probes.sample import Sample
 from foldviz.progress import report
 from foldviz.scoring.contrast import Contrast, contrast
@@ -21,7 +22,8 @@ _FOLLOWS, _UNMOVED = 1.0, 0.005  # a balanced label that the output answers exac
 _TANGLED = 0.8  # the share of variance that the other features account for
 _CROWDED = 0.95  # and the share of its coordinates that their probes do
 _WEAKEST_FOLLOWING, _SURE = 0.6, 0.001  # an output's AUC for the label, and its p
-_OWN_SHARE = 0.25  # of the effect, what the shortest patch must achieve
+_SHRINKAGE = 0.25  # of the classes' covariance, in standardised units
+_OWN_SHARE = 0.5  # of the effect, what the shortest patch must achieve
 _CONFIDENT_ERRORS = 0.85  # wrong answers' distance from the middle, over right answers'
 
 
@@ -77,7 +79,7 @@ def measure_use(
     writes = [
         writing_directions(x, space.read, others),
         writing_directions(x, space.read, np.column_stack([others, apart])),
-        _shortest_write(x, space),
+        _shortest_write(x, y, space),
         *random_writes(x, space, point.effort.controls),
     ]
     rows, description, moves = sample.ids[places], point.network.description, swaps @ space.read
@@ -220,10 +222,18 @@ def _can_be_held(readings: Array, known: Array, labels: Array, others: Array) ->
     return ~((overlap > 0.9) & weaker)
 
 
-def _shortest_write(x: Array, space: Subspace) -> Array:
-    """The least change to the standardised units that moves the coordinates."""
-    spread = x.std(0)
-    return np.linalg.pinv(space.read * spread[:, None]) * spread
+def _shortest_write(x: Array, labels: Array, space: Subspace) -> Array:
+    """The least change to the standardised units that moves the coordinates. For a linear feature
+    it is along the discriminant, which leans less than a probe on what only goes with the label."""
+    spread = x.std(0) + 1e-12
+    if space.size > 1 or _is_bent(project(x, space), labels):
+        return np.linalg.pinv(space.read * spread[:, None]) * spread
+    means = np.array([x[labels == side].mean(0) for side in (0, 1)])
+    within = (x - means[labels.astype(int)])[thinned(np.arange(len(x)), 4000)] / spread
+    variances, axes = principal_axes(within)
+    apart = (means[1] - means[0]) / spread
+    way = (apart - axes @ (variances / (variances + _SHRINKAGE) * (apart @ axes))) * spread
+    return (way / (way @ space.read + 1e-20))[None].astype(np.float32)
 
 
 def _is_bent(along: Array, labels: Array) -> bool:

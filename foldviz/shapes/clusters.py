@@ -43,7 +43,7 @@ class Clusters(SoughtShape):
         starts += [] if proposals.flat is None or not proposals.flat.size else [proposals.flat]
         fits = []
         for start in starts:
-            found = find_clusters(z, np.linalg.qr(start)[0].astype(np.float32))
+            found = find_clusters(z, y, np.linalg.qr(start)[0].astype(np.float32))
             if found is None:
                 continue
             points = z @ found.axes

@@ -16,6 +16,7 @@ class Criteria:
     promise: float = 0.03  # the gain over a linear probe that makes refining a wide layer pay
     sharp: float = 0.97  # a subspace that reads this well needs no sharpening
     flawless: float = 0.99  # and one that reads this well needs no refining at all
+    telling: float = 6.0  # in standard errors, the label's chi-square over a grid of a subspace
     same_subspace: float = 0.95  # the cosine from which two proposals are one
 
     # Selecting a shape
@@ -43,6 +44,7 @@ class Criteria:
 
     # Shell
     one_sided: float = 0.3  # the length of the outer class's mean direction
+    two_sided: float = 0.55  # how much of its even share the outer class has in any direction
     wider_shell: float = 0.003  # what more dimensions must gain
 
     # Clusters

@@ -17,6 +17,7 @@ from foldviz.shapes.fits import Fit, best, passing, reads_as_well, scored
 from foldviz.shapes.proposals import Proposals
 from foldviz.shapes.shape import Placing
 from foldviz.shapes.sought import SoughtShape
+from foldviz.shapes.subspaces import with_third_axis
 from foldviz.values import Array, value
 
 _ROWS_PER_DIMENSION = 20
@@ -46,18 +47,15 @@ class Link(SoughtShape):
     @classmethod
     def fit(cls, sample: Sample, proposals: Proposals) -> list[Fit]:
         floor = max(CRITERIA.weakest, proposals.level - CRITERIA.far_behind)
-        z, y, used = sample.x[sample.train], sample.y[sample.train], proposals.gradients
+        used = proposals.gradients
         sure = (fit for fit in passing(proposals.rivals) if not fit.shape.can_be_a_shadow)
         is_settled = any(fit.validation_auc >= proposals.level - CRITERIA.tolerance for fit in sure)
-        if z.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
+        if sample.x.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
             return []
         # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
-        offset = [
-            np.linalg.qr(np.column_stack([plane, z.T @ (y - y.mean())]))[0]
-            for plane in proposals.leading(2, 1, floor)
-        ]
+        offset = [with_third_axis(sample, plane) for plane in proposals.leading(2, 1, floor)]
         first = [] if used is None else [used[:, :3]]
-        return first_link(sample, [*first, *proposals.leading(3, 3, floor), *offset])
+        return first_link(sample, [*first, *offset, *proposals.leading(3, 2, floor)])
 
     @classmethod
     def contest(cls, fits: list[Fit], sample: Sample, proposals: Proposals) -> list[Fit]:

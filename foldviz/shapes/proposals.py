@@ -5,13 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldviz.geometry.hollow import PASSES
 from foldviz.geometry.moments import bounded, moment_spectrum
+from foldviz.geometry.pursuit import telling_subsets
 from foldviz.geometry.whitened import Whitened
 from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import Trimmed, far_out, trimmed_probe
 from foldviz.shapes.criteria import CRITERIA
 from foldviz.shapes.fits import Fit, best
-from foldviz.shapes.subspaces import FreeProbe, flat_subspaces, grown, probe_axes, sharpened
+from foldviz.shapes.subspaces import (
+    FreeProbe,
+    flat_subspaces,
+    grown,
+    probe_axes,
+    sharpened,
+    with_third_axis,
+)
 from foldviz.shapes.unnamed import fit_neighbours
 from foldviz.values import Array
 
@@ -114,6 +123,21 @@ def pursued(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
     """With subspaces from projection pursuit, which finds the rings and links that moments miss."""
     found = replace(found, flat=layer.flat_axes)
     return found.with_axes(sample, flat_subspaces(sample, layer.flat_axes))
+
+
+def hollowed(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
+    """With the hollow planes that say most about the label, alone and with a third axis."""
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    for bands in PASSES:
+        planes = layer.hollow_planes(bands).transpose(2, 0, 1)
+        told = [telling_subsets(z @ plane, y, 2, 1)[0][0] for plane in planes]
+        telling = [planes[at] for at in np.argsort(told)[::-1][:2] if told[at] > CRITERIA.telling]
+        found = found.with_axes(
+            sample, [*telling, *(with_third_axis(sample, one) for one in telling)]
+        )
+        if found.best_auc >= CRITERIA.sharp:
+            break
+    return found
 
 
 def refined(sample: Sample, found: Proposals) -> Proposals:

@@ -10,7 +10,7 @@ from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import WIDE
 from foldviz.shapes.criteria import CRITERIA
 from foldviz.shapes.fits import Fit, best
-from foldviz.shapes.proposals import Proposals, propose, pursued, refined
+from foldviz.shapes.proposals import Proposals, hollowed, propose, pursued, refined
 from foldviz.shapes.select import judged, simplest
 from foldviz.shapes.sought import SHAPES
 from foldviz.shapes.subspaces import FreeProbe
@@ -34,6 +34,8 @@ def search_layer(
     """Pursue ever more of the widest directions, up to `widest`, until some read the feature."""
     if layer.dimensions <= CRITERIA.always_pursued:  # a link's shadow can pass for a simpler shape
         return sample, pursued(sample, layer, start)
+    if max(fit.validation_auc for fit in start.subspaces if fit.size == 1) < CRITERIA.sharp:
+        start = hollowed(sample, layer, start)
     leader = sample, start
     for width in nested_widths(min(widest, layer.dimensions)):
         if leader[1].best_auc >= max(CRITERIA.sharp, start.known_auc - CRITERIA.tolerance):

@@ -52,5 +52,7 @@ def _fit_in(sample: Sample, axes: Array) -> Fit:
     along = shell.coordinates(sample.x[sample.train])
     radius = np.linalg.norm(along, axis=1) + 1e-12
     directions = (along / radius[:, None])[outer_class(radius, sample.y[sample.train])]
+    narrowest = np.linalg.eigvalsh(directions.T @ directions)[0] * shell.size / len(directions)
     one_sided = np.linalg.norm(directions.mean(0)) > CRITERIA.one_sided
+    one_sided |= shell.size <= 3 and narrowest < CRITERIA.two_sided
     return shell.objected("the outer class does not surround the inner" if one_sided else None)

@@ -14,6 +14,8 @@ from foldviz.shapes.fits import Fit, FormulaShape, tuned
 from foldviz.shapes.unnamed import fit_neighbours
 from foldviz.values import Array
 
+_SLICES = 5
+
 
 @dataclass(frozen=True)
 class FreeProbe:
@@ -80,6 +82,19 @@ def grown(sample: Sample, axes: Array) -> Array:
     return axes
 
 
+def with_third_axis(sample: Sample, plane: Array) -> Array:
+    """The plane, and the axis that is best told by a row's place in it together with its label.
+    That is where two loops part (sliced inverse regression)."""
+    z, plane = sample.x[sample.train], np.linalg.qr(plane)[0]
+    along = z @ plane
+    cells = np.clip((along / along.std(0) + 2) * _SLICES / 4, 0, _SLICES - 1).astype(int)
+    slices = np.unique(2 * (cells @ [1, _SLICES]) + sample.y[sample.train], return_inverse=True)[1]
+    members = np.eye(slices.max() + 1, dtype=np.float32)[slices]
+    means = members.T @ z / np.sqrt(members.sum(0))[:, None]
+    means -= means @ plane @ plane.T
+    return np.column_stack([plane, np.linalg.svd(means, full_matrices=False)[2][0]])
+
+
 def sharpened(sample: Sample, start: Fit) -> Fit:
     """A bottleneck probe, trained in turns: a small MLP on the axes, then the axes under it."""
     record, parts = start, (sample.train, sample.validation)
@@ -108,5 +123,5 @@ def flat_subspaces(sample: Sample, flat: Array) -> list[Array]:
     return [
         flat[:, subset]
         for size, count in ((1, 1), (2, 2), (3, 2))
-        for subset in telling_subsets(along, labels, size, count)
+        for _, subset in telling_subsets(along, labels, size, count)
     ]
