@@ -8,6 +8,8 @@ from importlib import import_module
 
 BENCHMARKS = {
     "audit": "probes",
+    "heads": "probes",
+    "busy": "probes",
     "bootstrap": "probes",
     "scale": "probes",
     "launch": "window",

@@ -1,6 +1,8 @@
 """The audit, the bootstrap, and how time and memory grow."""
 
 import os
+import subprocess
+import sys
 import tempfile
 import threading
 import warnings
@@ -52,31 +54,55 @@ def our_grid(study):
     return np.array([(auc(one.linear, y), auc(one.nonlinear, y)) for one, y in pairs])
 
 
-def audit():
+def cold(opened):
+    network = opened.network
+    return Study("", type(network)(network.description, network.mlp, network.inputs), opened.rows)
+
+
+def best_loop(opened):
     warnings.simplefilter("ignore")
+    loops = []
+    for threads in (1, None):
+        with threadpool_limits(threads):
+            loops.append(seconds(lambda: scikit_learn_loop(cold(opened))))
+    return min(loops, key=lambda timed: timed[0])
+
+
+def audit():
     for source in [PUZZLE] * PUZZLE.is_dir() + ["superposition"]:
         opened = foldviz.open(source)
+        loop, theirs = best_loop(opened)
+        grid, ours = seconds(lambda opened=opened: our_grid(cold(opened)), 3)
+        worst = f"worst cell {np.min(ours - theirs):+.3f}"
+        yield Row(f"AUC grid, {opened.name}", grid, loop, 20, remark=worst)
+        whole, _ = seconds(lambda opened=opened: cold(opened).audit(), 3)
+        yield Row(f"Whole audit, {opened.name}", whole, loop, 4)
 
-        def cold(opened=opened):
-            network = opened.network
-            return Study(
-                "", type(network)(network.description, network.mlp, network.inputs), opened.rows
+
+def heads():
+    """Ten heads, trained afresh."""
+    recipes = ("fold", "xor", "shell", "ring", "superposition", "link", *["fold"] * 4)
+    with tempfile.TemporaryDirectory() as folder:
+        for seed, recipe in enumerate(recipes, 7000):
+            opened = foldviz.train(recipe, Path(folder, str(seed)), seed)
+            whole, found = seconds(lambda opened=opened: cold(opened).audit(), 2)
+            shapes = ", ".join(cell.shape.name for cell in found.hidden)
+            yield Row(
+                f"Whole audit, a new {recipe}", whole, best_loop(opened)[0], 10, remark=shapes
             )
 
-        loops = []
-        for threads in (1, None):
-            with threadpool_limits(threads):
-                loops.append(seconds(lambda: scikit_learn_loop(cold())))
-        loop, theirs = min(loops, key=lambda timed: timed[0])
-        grid, ours = seconds(lambda: our_grid(cold()), 3)
-        yield Row(
-            f"AUC grid, {opened.name}",
-            grid,
-            loop,
-            20,
-            remark=f"worst cell {np.min(ours - theirs):+.3f}",
-        )
-        yield Row(f"Whole audit, {opened.name}", seconds(lambda: cold().audit(), 3)[0], loop, 4)
+
+def busy():
+    opened, others = foldviz.open("fold"), []
+    quiet, _ = seconds(lambda: cold(opened).audit(), 3)
+    try:
+        for count, slower in ((1, 1.3), (2, 2.5)):
+            others.append(subprocess.Popen([sys.executable, "-c", "while True: pass"]))
+            beside, _ = seconds(lambda: cold(opened).audit(), 3)
+            yield Row(f"An audit beside {count} busy, against alone", beside, quiet, 1 / slower)
+    finally:
+        for other in others:
+            other.kill()
 
 
 def bootstrap():

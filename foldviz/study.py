@@ -11,6 +11,7 @@ from foldviz.audit.evidence import Evidence
 from foldviz.audit.links import LinkReport
 from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Diagnosis
+from foldviz.audit.transfer import Transfer
 from foldviz.data.rows import Rows
 from foldviz.geometry.cycle import ClassRing
 from foldviz.networks.protocol import Network
@@ -103,6 +104,10 @@ class Study(Subject):
     def power(self, layer: str, feature: str) -> dict[str, Tally]:
         """Which shapes the audit would have found here, had they been there."""
         return evidence.planted_found(self, layer, feature)
+
+    def transfer(self, layer: str, feature: str, across: str) -> Transfer:
+        """Fit a probe where the column `across` has one value, and test where it has another."""
+        return evidence.transfer_across(self, layer, feature, across)
 
     def link(self, layer: str, feature: str) -> LinkReport:
         """The linking number of the feature's two classes."""

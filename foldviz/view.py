@@ -84,7 +84,8 @@ class SecondPicture:
 class View:
     """`arrangement` orders and signs the axes, counting from 1. `overlay` is `shape`,
     `loops` or `surface`, and `relief` flattens the surface from 1 to 0. `output` is the output or
-    pair to follow, where the feature's own is not wanted. `deep` asks for a longer search."""
+    pair to follow, where the feature's own is not wanted. `deep` asks for a longer search.
+    `across` is the column that transfer is measured across."""
 
     layer: str
     feature: str | None = None
@@ -101,6 +102,7 @@ class View:
     output: tuple[str, ...] | None = None
     deep: bool = False
     twin: SecondPicture | None = None
+    across: str | None = None
 
     @property
     def patched_rows(self) -> tuple[tuple[int, ...] | None, str | None]:

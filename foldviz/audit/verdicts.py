@@ -59,6 +59,9 @@ def judge(found: Contrast, cells: int) -> Judgement:
     if is_wide and (is_read or found.nonlinear_p < FALSE_ALARM_RATE):
         shown = min(clearance, critical_z(max(found.nonlinear_p, 1e-15)))
         return Judgement(INCONCLUSIVE, None, _times(needed, shown), is_reversed)
+    is_likely_read = min(found.linear_p, found.nonlinear_p) < FALSE_ALARM_RATE
+    if not is_read and is_likely_read and linear >= metric.readable:
+        return Judgement(INCONCLUSIVE, None, _times(needed, critical_z(found.linear_p)))
     if not is_read and found.perfect_p >= allowed:
         return Judgement(
             TOO_FEW_ROWS, "With so few held-out rows or groups, even a perfect probe could be luck."
@@ -76,6 +79,7 @@ def judge(found: Contrast, cells: int) -> Judgement:
         _ONE_SIDED_95 / Z_95 * (found.gap.high - found.gap.value),
         _ONE_SIDED_95 / Z_95 * (found.linear.high - found.linear.low) / 2,
     )
+    gap = max(gap, 0)
     if min(gap + reach, 1 - found.linear.low) < metric.gap or linear > 1 - metric.gap / 2:
         return Judgement(verdict)
     return Judgement(INCONCLUSIVE, None, _times(reach, metric.gap - gap))

@@ -5,6 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 from foldviz.audit import sentences
+from foldviz.audit.transfer import transfer_sentence
 from foldviz.cli.options import options_from, second_options
 from foldviz.cli.output import Answer, table
 from foldviz.errors import InputError
@@ -91,6 +92,14 @@ def link(arguments: Namespace) -> Answer:
         "linear_auc": found.linear and found.linear.value,
     }
     return Answer([sentences.link_sentence(found)], content)
+
+
+def transfer(arguments: Namespace) -> Answer:
+    found = opened(arguments).transfer(arguments.layer, arguments.feature, arguments.across)
+    rows = ((*pair, one, f"{found.angle[pair]:.0f}°") for pair, one in found.intervals.items())
+    header = ["fitted on", "tested on", f"held-out {found.metric.name} [95% interval]", "angle"]
+    notes = (f"Note: {note}" for note in found.notes)
+    return Answer([transfer_sentence(found), *table(header, rows), *notes], found)
 
 
 def cycle(arguments: Namespace) -> Answer:

@@ -72,6 +72,16 @@ def _link(parser: Parser) -> None:
     _json(parser)
 
 
+def _transfer(parser: Parser) -> None:
+    add_source(parser)
+    _json(parser)
+    parser.add_argument("--layer", required=True)
+    parser.add_argument("--feature", required=True)
+    parser.add_argument(
+        "--across", required=True, metavar="COLUMN", help="what tells the kinds apart"
+    )
+
+
 def _cycle(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
@@ -121,6 +131,7 @@ def _figure(parser: Parser) -> None:
     )
     parser.add_argument("--tau", type=float, help="show the view patched to this τ")
     parser.add_argument("--camera", type=listing(float, count=2), metavar="AZIMUTH,ELEVATION")
+    parser.add_argument("--across", metavar="COLUMN", help="for --kind transfer")
     parser.add_argument("--sentence", help="place this text in the view")
     parser.add_argument("--beside", metavar="LAYER", help="show this layer too, side by side")
     parser.add_argument("--against", help="a second SOURCE, side by side or for --kind compare")
@@ -218,6 +229,7 @@ ARGUMENTS = {
     "audit": _audit,
     "patch": _patch,
     "link": _link,
+    "transfer": _transfer,
     "cycle": _cycle,
     "compare": _compare,
     "figure": _figure,

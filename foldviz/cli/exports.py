@@ -97,6 +97,7 @@ def _view(study: Study, arguments: Namespace) -> View:
         "patch": None if arguments.tau is None else Patch(setting=(arguments.tau,)),
         "camera": arguments.camera and Camera(*arguments.camera),
         "text": arguments.sentence,
+        "across": arguments.across,
         "output": arguments.output and tuple(arguments.output),
         "twin": SecondPicture(arguments.beside)
         if arguments.beside or (arguments.against and view.twin is None)

@@ -11,6 +11,7 @@ COMMANDS = {
     "audit": ("audit", "verdicts and shapes; with --layer and --feature, the evidence too"),
     "patch": ("analyses", "sweep τ and watch the outputs"),
     "link": ("analyses", "the linking number of a feature's two classes"),
+    "transfer": ("analyses", "fit a probe on one kind of row, and test it on another"),
     "cycle": ("analyses", "whether a column's class means lie on a ring"),
     "compare": ("analyses", "two models on the same rows, cell by cell"),
     "figure": ("exports", "a figure or an animation, or its numbers"),

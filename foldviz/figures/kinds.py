@@ -40,6 +40,7 @@ FIGURES = {
     "spectrum": Kind("Covariance-difference spectrum", "moment_charts:spectrum_chart"),
     "histogram": Kind("Class histograms on its top axis", "moment_charts:histogram_chart"),
     "gating": Kind("Gating by other labels", "evidence_charts:gating_chart"),
+    "transfer": Kind("Transfer across a column", "transfer_chart:transfer_chart"),
     "complexity": Kind("Decoding complexity", "evidence_charts:complexity_chart"),
     "candidates": Kind("Shapes ruled out", "shape_charts:candidates_chart"),
     "power": Kind("Power: planted shapes found", "shape_charts:power_chart"),

@@ -9,7 +9,7 @@ from foldviz.probes.distances import squared_distances
 from foldviz.values import Array
 
 MOST_CLUSTERS = 32
-_MOST_POINTS, _NEIGHBOURS = 1500, 8
+_MOST_POINTS, _NEIGHBOURS = 900, 7
 _SMALLEST, _COVERED = 0.008, 0.85  # shares of the rows: in one cluster, and in all
 _MIXED = 0.22  # more than label noise would put in the wrong class
 _APART = 1.5  # variance between clusters over that within them, along a direction that counts

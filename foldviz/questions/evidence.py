@@ -9,6 +9,7 @@ from foldviz.audit.evidence import Evidence, cross_validate, gather_evidence, me
 from foldviz.audit.links import LinkReport, find_link
 from foldviz.audit.power import Tally, measure_power
 from foldviz.audit.results import Diagnosis
+from foldviz.audit.transfer import MOST_VALUES, Transfer, measure_transfer
 from foldviz.audit.workbench import Workbench
 from foldviz.data.labels import classes_of
 from foldviz.errors import InputError
@@ -27,6 +28,7 @@ from foldviz.questions.cells import (
 from foldviz.questions.subject import Subject, workbench
 from foldviz.store import Question, measured
 from foldviz.values import Array
+from foldviz.variables.binary import Binary
 from foldviz.variables.variable import Feature
 
 
@@ -71,6 +73,12 @@ def link_at(study: Subject, address: Address) -> LinkReport:
     return find_link(bench, index, diagnosis)
 
 
+@measured(Question("transfer"))
+def transfer_across(study: Subject, layer: str, feature: str, across: str) -> Transfer:
+    sample = cell_bench(study, layer, feature).sample.only(study.rows.index(feature))
+    return measure_transfer(layer, feature, across, sample, classes_of(study.rows.column(across)))
+
+
 @measured(Question("class ring"))
 def ring_of_classes(study: Subject, layer: str, column: str) -> ClassRing:
     return class_ring(workbench(study, layer).sample, classes_of(study.rows.column(column)))
@@ -103,3 +111,14 @@ def _difference(
     )
     held_out = feature.targets[rows], studies[0].rows.split.groups[rows]
     return difference((first.cell, second.cell), feature.metric, scores, *held_out)
+
+
+def columns_to_cross(study: Subject, feature: str | None) -> list[str]:
+    """Those with few values, besides the feature's own."""
+    own = feature and study.rows.feature(feature).column
+    columns = [one.column for one in study.rows.features if isinstance(one, Binary)]
+    return [
+        name
+        for name in dict.fromkeys(columns)
+        if name != own and columns.count(name) <= MOST_VALUES
+    ]

@@ -16,6 +16,7 @@ from foldviz.shapes.sought import SoughtShape
 from foldviz.values import Array, value
 
 _RELABELLINGS, _STARTS, _KEPT, _STEPS = 100, 600, 4, 50
+_MOST_FLAT, _SLIVER = 5, 0.5
 _COMPACT = 0.35  # the share of the variance, in the clusters' own axes, that may lie within them
 
 
@@ -35,15 +36,13 @@ class Clusters(SoughtShape):
         z, y = sample.x[sample.train], sample.y[sample.train]
         if proposals.level < CRITERIA.weakest:
             return []
-        starts = [
-            best(proposals.subspaces).axes,
-            *proposals.leading(3, 1),
-            *proposals.leading(2, 1),
-        ]
-        starts += [] if proposals.flat is None or not proposals.flat.size else [proposals.flat]
+        # The most axes first: in few, clusters that differ elsewhere would pass for one.
+        flat = [] if proposals.flat is None else [proposals.flat[:, :_MOST_FLAT]]
+        starts = [*proposals.leading(3, 1), *proposals.leading(2, 1), *proposals.leading(1, 1)]
+        starts = [np.column_stack([*starts, *flat]), *starts]
         fits = []
         for start in starts:
-            found = find_clusters(z, y, np.linalg.qr(start)[0].astype(np.float32))
+            found = find_clusters(z, y, _span(start))
             if found is None:
                 continue
             points = z @ found.axes
@@ -73,6 +72,12 @@ class Clusters(SoughtShape):
     @property
     def phrase(self) -> str:
         return f"{len(self.centres)} clusters, in no pattern that foldviz can name"
+
+
+def _span(axes: Array) -> Array:
+    """Orthonormal, without the slivers by which near-repeats differ."""
+    directions, sizes, _ = np.linalg.svd(axes / np.linalg.norm(axes, axis=0), full_matrices=False)
+    return directions[:, sizes > _SLIVER].astype(np.float32)
 
 
 def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldviz.geometry.moments import bounded, moment_spectrum
 from foldviz.probes.sample import Sample
+from foldviz.scoring.metrics import AUC
 from foldviz.scoring.scores import auc
 from foldviz.shapes.criteria import CRITERIA
 from foldviz.shapes.fits import Fit, FormulaShape, best, passing, reads_as_well, tuned
@@ -31,6 +32,7 @@ class Fold(FormulaShape, SoughtShape):
         may_slant = CRITERIA.weakest < best(fits).validation_auc < 1 - CRITERIA.tolerance / 2
         if may_slant and sample.x.shape[1] > 1:
             fits.append(_fit_slanted(sample, best(fits)))
+            fits += [_fit_slanted_in(sample, plane) for plane in proposals.leading(2, 1)]
         return fits
 
     @classmethod
@@ -141,12 +143,31 @@ def _fit_slanted(sample: Sample, upright: Fit) -> Fit:
     walls = outer_class(radius, y).astype(np.float32)
     slant = z.T @ (walls - np.polyval(np.polyfit(radius, walls, 3), radius).astype(np.float32))
     start = np.column_stack([upright.axes, 0.2 * slant / (np.linalg.norm(slant) + 1e-12)])
+    return _tuned_slanted(sample, start)
+
+
+def _fit_slanted_in(sample: Sample, plane: Array) -> Fit:
+    """From whichever way of folding the plane reads best."""
+    points, y = sample.x[sample.validation] @ plane, sample.y[sample.validation]
+    turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+    starts = [
+        np.array([[np.cos(a), -slant * np.sin(a)], [np.sin(a), slant * np.cos(a)]])
+        for a in turns
+        for slant in (0.4, 1)
+    ]
+    scores = [auc(SlantedFold().score(points @ start), y) for start in starts]
+    return _tuned_slanted(sample, plane @ starts[np.abs(np.subtract(scores, AUC.chance)).argmax()])
+
+
+def _tuned_slanted(sample: Sample, start: Array) -> Fit:
+    z, y = sample.x[sample.train], sample.y[sample.train]
     fold = tuned(SlantedFold(), sample, start)
     assert isinstance(fold.shape, SlantedFold)
     spread = ((z @ fold.axes).std(0) + 1e-12) * np.array([1, -1], np.float32)  # the V opens upward
     shape = replace(fold.shape, weights=(float(spread[0]), float(spread[1])))
     fold = replace(fold, shape=shape, axes=fold.axes / spread, centre=fold.centre / spread)
-    if auc(np.abs(fold.coordinates(z)[:, 0]), walls) < CRITERIA.weakest_magnitude:
+    radius = np.abs(fold.coordinates(z)[:, 0])
+    if auc(radius, outer_class(radius, y)) < CRITERIA.weakest_magnitude:
         return fold.objected("its magnitude alone says too little")
     return fold.objected(_flaw(fold, sample))
 

@@ -53,7 +53,11 @@ class Link(SoughtShape):
         if sample.x.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
             return []
         # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
-        offset = [with_third_axis(sample, plane) for plane in proposals.leading(2, 1, floor)]
+        offset = [
+            one
+            for plane in proposals.leading(2, 1, floor)
+            for one in with_third_axis(sample, plane)
+        ]
         first = [] if used is None else [used[:, :3]]
         return first_link(sample, [*first, *offset, *proposals.leading(3, 2, floor)])
 

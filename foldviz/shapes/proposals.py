@@ -133,7 +133,7 @@ def hollowed(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
         told = [telling_subsets(z @ plane, y, 2, 1)[0][0] for plane in planes]
         telling = [planes[at] for at in np.argsort(told)[::-1][:2] if told[at] > CRITERIA.telling]
         found = found.with_axes(
-            sample, [*telling, *(with_third_axis(sample, one) for one in telling)]
+            sample, [*telling, *(with_third_axis(sample, one)[0] for one in telling)]
         )
         if found.best_auc >= CRITERIA.sharp:
             break

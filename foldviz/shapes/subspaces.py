@@ -8,6 +8,7 @@ from foldviz.geometry.moments import gradient_axes
 from foldviz.geometry.pursuit import telling_subsets
 from foldviz.probes.mlp import Mlps, random_mlps, train_mlps
 from foldviz.probes.sample import Sample
+from foldviz.probes.trimmed import WIDE
 from foldviz.scoring.scores import auc
 from foldviz.shapes.criteria import CRITERIA
 from foldviz.shapes.fits import Fit, FormulaShape, tuned
@@ -82,9 +83,10 @@ def grown(sample: Sample, axes: Array) -> Array:
     return axes
 
 
-def with_third_axis(sample: Sample, plane: Array) -> Array:
+def with_third_axis(sample: Sample, plane: Array) -> list[Array]:
     """The plane, and the axis that is best told by a row's place in it together with its label.
-    That is where two loops part (sliced inverse regression)."""
+    That is where two loops part (sliced inverse regression). In a wide layer it is sought first
+    among the widest directions alone, where there is less noise."""
     z, plane = sample.x[sample.train], np.linalg.qr(plane)[0]
     along = z @ plane
     cells = np.clip((along / along.std(0) + 2) * _SLICES / 4, 0, _SLICES - 1).astype(int)
@@ -92,7 +94,12 @@ def with_third_axis(sample: Sample, plane: Array) -> Array:
     members = np.eye(slices.max() + 1, dtype=np.float32)[slices]
     means = members.T @ z / np.sqrt(members.sum(0))[:, None]
     means -= means @ plane @ plane.T
-    return np.column_stack([plane, np.linalg.svd(means, full_matrices=False)[2][0]])
+    size = z.shape[1]
+    thirds = (
+        np.linalg.svd(means[:, :width], full_matrices=False)[2][0]
+        for width in sorted({min(size, WIDE), size})
+    )
+    return [np.column_stack([plane, np.pad(third, (0, size - len(third)))]) for third in thirds]
 
 
 def sharpened(sample: Sample, start: Fit) -> Fit:

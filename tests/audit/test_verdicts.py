@@ -98,7 +98,7 @@ def test_negations_split_by_row_are_named_as_a_leak_and_a_group_cures_it():
     layer = rng.standard_normal((300, 500))[city] + 0.1 * rng.standard_normal((600, 500))
     labels = np.arange(600) % 2
     leaking, grouped = cell_of(layer, labels), cell_of(layer, labels, group=city)
-    assert leaking.linear_auc < 0.3 and "leaks" in leaking.note and not leaking.is_hidden
+    assert leaking.linear_auc < 0.3 and "name a group" in leaking.note and not leaking.is_hidden
     assert (grouped.verdict, grouped.note) == ("not found", None)
 
 

@@ -77,7 +77,7 @@ def test_a_stored_but_ignored_feature_is_never_called_used(storage, correlation)
         storage == "continuous" and correlation == 0.8
     )  # their directions correlate at 0.95
     assert study.use("input", "read").verdict in ["used"] + ["confounded"] * duplicates
-    allowed = ["merely decodable"] + ["confounded"] * (correlation > 0)
+    allowed = ["merely decodable", "confounded"] if correlation else ["not followed"]
     assert study.use("input", "ignored").verdict in allowed
 
 
@@ -110,3 +110,31 @@ def test_a_zero_weight_is_not_called_used_when_the_real_cause_has_no_label(label
     model.weight.data = 4 * torch.eye(1, 20)
     labels = {"spurious": x[:, 1] > 0, "coin": rng.random(3000) < 0.5}
     assert foldviz.from_module(model, x, labels).use("input", label).verdict == verdict
+
+
+@pytest.mark.parametrize("agreement", [0.8, 0.95])
+@pytest.mark.parametrize(("weights", "verdict"), [((0, 4), "confounded"), ((4, 2), "used")])
+def test_a_model_that_reads_only_a_shortcut_does_not_use_the_feature(agreement, weights, verdict):
+    rng = np.random.default_rng(0)
+    labels, x = rng.random(3000) < 0.5, rng.standard_normal((3000, 32)).astype(np.float32)
+    shortcut = labels ^ (rng.random(3000) > agreement)
+    x[:, :2] = 2 * np.column_stack([labels, shortcut]) - 1 + 0.2 * x[:, :2]
+    model = torch.nn.Linear(32, 1, bias=False)
+    model.weight.data = torch.tensor([[*weights, *[0.0] * 30]])
+    assert foldviz.from_module(model, x, {"y": labels}).use("input", "y").verdict == verdict
+
+
+def test_a_many_class_model_is_judged_by_its_whole_answer():
+    class Shifter(torch.nn.Module):
+        """Answers a + 7 where the first bit is set, and a otherwise."""
+
+        def forward(self, x):
+            gate = x[:, :1].clamp(0, 1)
+            return torch.log_softmax(8 * ((1 - gate) * x[:, 2:] + gate * x[:, 2:].roll(7, 1)), 1)
+
+    rng = np.random.default_rng(0)
+    bits, a = rng.integers(2, size=(3000, 2)), rng.integers(59, size=3000)
+    x = np.column_stack([bits, np.eye(59)[a]]) + 0.03 * rng.standard_normal((3000, 61))
+    labels = {"shifts": bits[:, 0], "idle": bits[:, 1]}
+    study = foldviz.from_module(torch.nn.Sequential(Shifter()), x.astype(np.float32), labels)
+    assert [study.use("input", name).verdict for name in labels] == ["used", "not followed"]

@@ -18,8 +18,8 @@ from tests.planting import cell_of, planted, study_of
         ("stripes", 0, 64, "unnamed"),
         ("spiral", 0, 16, "unnamed"),
         ("vee", 0, 32, "fold"),
-        ("parity", 3, 32, "unnamed"),
-        ("parity", 4, 16, "unnamed"),
+        ("parity", 3, 32, "clusters"),
+        ("parity", 4, 16, "clusters"),
         ("xor", 0, 256, "xor"),
         ("shell", 0, 256, "shell"),
         ("fold", 0, 768, "fold"),
@@ -31,9 +31,9 @@ def test_planted_shapes_are_named_from_activations_alone(name, turns, width, sha
     assert str(cell_of(*planted(name, 7, width, turns=turns)).shape) == shape
 
 
-def test_a_ring_in_a_wide_layer_is_found_on_request():
+def test_a_ring_in_a_wide_layer_has_one_verdict():
     study = study_of(*planted("ring", 7, 112))
-    assert study.audit().cells[0].verdict == "not found"
+    assert study.audit().cells[0] == study.diagnose("layer", "y").cell
     assert str(study.diagnose("layer", "y").shape) == "ring, harmonic 4"
 
 

@@ -10,6 +10,8 @@ from foldviz.app.controls.chart_view import ChartView, Rendered
 from foldviz.app.controls.widgets import Choice, button, column, label, row
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.figures.kinds import CHART_KINDS, FIGURES
+from foldviz.palette import shortened
+from foldviz.questions.evidence import columns_to_cross
 from foldviz.study import Study
 from foldviz.view import Camera, View
 
@@ -24,10 +26,15 @@ class ChartsTab(QWidget):
             (FIGURES[name].title, name) for name in CHART_KINDS
         )
         self.kind.select("layers")
+        self.across = Choice("The column to go across", lambda name: session.update(across=name))
         self.sentence, self.chart = label(), ChartView(240)
         self.setLayout(
             column(
-                row((self.kind, 1), button("Export…", export, "Save this chart, or its numbers")),
+                row(
+                    (self.kind, 2),
+                    (self.across, 1),
+                    button("Export…", export, "Save this chart, or its numbers"),
+                ),
                 self.sentence,
                 (self.chart, 1),
                 margin=8,
@@ -64,6 +71,14 @@ class ChartsTab(QWidget):
     def _wait(self) -> None:
         view = self._session.view
         self._renderer, self._kind = self.chart.renderer(self._session.theme), self.kind.value
+        study = self._session.study
+        columns = (
+            columns_to_cross(study, view.feature) if study and self._kind == "transfer" else []
+        )
+        self.across.offer((f"across {shortened(name)}", name) for name in columns).select(
+            view.across or next(iter(columns), None)
+        )
+        self.across.setVisible(bool(columns))
         subject = (self._session.study, view.layer, view.feature, self._kind)
         if subject != self._subject:
             self._subject = subject

@@ -1,0 +1,68 @@
+"""The matrix of probes fitted on one kind of row and tested on another."""
+
+import numpy as np
+
+from foldviz import palette
+from foldviz.audit.transfer import transfer_sentence
+from foldviz.errors import InputError
+from foldviz.figures.canvas import Canvas, Chart
+from foldviz.questions.evidence import columns_to_cross
+from foldviz.questions.views import cell_of
+from foldviz.study import Study
+from foldviz.view import View
+
+
+def transfer_chart(study: Study, view: View) -> Chart:
+    across = view.across or next(iter(columns_to_cross(study, view.feature)), None)
+    if across is None:
+        raise InputError("Transfer needs another column, with few values, to go across.")
+    found = study.transfer(*cell_of(view), across)
+    count, cells = len(found.values), found.intervals
+
+    def draw(canvas: Canvas) -> None:
+        from matplotlib.colors import LinearSegmentedColormap
+        from matplotlib.patches import Patch
+
+        (axes,) = canvas.panels()
+        shades = LinearSegmentedColormap.from_list("", (palette.PURPLE, "#f4f5f7", "#6fb1e3"))
+        skills = found.metric.skill(np.reshape(list(found.auc.values()), (count, count)))
+        axes.pcolormesh(
+            *[np.arange(count)] * 2,
+            skills,
+            cmap=shades,
+            vmin=-1,
+            vmax=1,
+            ec=canvas.theme.background,
+        )
+        for at, (pair, one) in enumerate(cells.items() if count <= 12 else ()):
+            apart = f"\n{found.angle[pair]:.0f}° apart" * (pair[0] != pair[1])
+            text = f"{one.value:z.2f}" + f"\n[{one.low:z.2f}, {one.high:z.2f}]{apart}" * (
+                count <= 4
+            )
+            size = canvas.font_size * min(1, 6 / count)
+            axes.text(
+                at % count,
+                at // count,
+                text,
+                ha="center",
+                va="center",
+                size=size,
+                color=palette.LIGHT.ink,
+            )
+        axes.set_yticks(range(count), [palette.shortened(one, 16) for one in found.values])
+        canvas.name_ticks(axes, list(found.values))
+        name = palette.shortened(across, 20)
+        axes.set(
+            xlabel=f"tested where {name} is",
+            ylabel=f"fitted where {name} is",
+            ylim=(count - 0.5, -0.5),
+            frame_on=False,
+        )
+        for shade, label in ((1.0, "reads it"), (0.5, "chance"), (0.0, "reversed")):
+            canvas.key(Patch(fc=shades(shade), ec=canvas.theme.rule), label)
+
+    rows = found.to_json()["transfer"]
+    title = f"Transfer of {found.feature} at {found.layer}: held-out {found.metric.name}"
+    return Chart(
+        title, transfer_sentence(found), draw, {key: [row[key] for row in rows] for key in rows[0]}
+    )
