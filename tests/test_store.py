@@ -76,4 +76,4 @@ def test_a_new_feature_is_the_only_one_that_is_measured(fold):
 
 def test_a_verdict_allows_for_the_cells_that_there_are_now():
     found = probed(study_of(*planted("linear", 0, 4, 200)), "layer", "y").contrast
-    assert judge(found, 1)[0] == "linear" != judge(found, 10**14)[0]
+    assert judge(found, 1).verdict == "linear" != judge(found, 10**14).verdict

@@ -158,12 +158,10 @@ def _with_best_readers(
     # A subspace may only have found the direction that the linear probe lost among so many.
     if isinstance(leader, Fit) and chosen.shape.must_match_free_probe:
         within = _linear_within(white, leader.axes)
-        gain = auc(within[white.validation], white.y[white.validation]) - probes.linear_validation
-        linear = (
-            within[white.test]
-            if gain > max(AUC.gap / 2, 2 * chance_error(white.y[white.validation]))
-            else None
-        )
+        checked = white.y[white.validation]
+        gain = auc(within[white.validation], checked) - max(probes.linear_validation, AUC.chance)
+        if gain > max(AUC.gap / 2, 2 * chance_error(checked)):
+            linear = within[white.test]
     found = contrast_on(labels, probes.linear if linear is None else linear, scores)
     return Search(reader, scores, leader.validation_auc, found, linear=linear)
 
@@ -179,13 +177,8 @@ def _with_shape(search: Search, bench: Workbench, selection: Selection) -> Searc
     def held_out(reader: Fit | FreeProbe) -> float:
         return auc(reader.scores(white.x[white.test]), white.y[white.test])
 
-    name, own, is_binary, doubt, note = (
-        chosen.shape.name,
-        held_out(chosen),
-        found.metric == AUC,
-        None,
-        None,
-    )
+    name, own, is_binary = chosen.shape.name, held_out(chosen), found.metric == AUC
+    doubt = note = None
     linear, nonlinear = (
         (found.linear.value, found.nonlinear.value) if is_binary else (AUC.chance, 0)
     )

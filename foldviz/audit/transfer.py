@@ -1,5 +1,6 @@
 """Whether a linear probe that was fitted on one kind of row still works on another."""
 
+from itertools import chain, compress, product
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,8 @@ def measure_transfer(
     notes += left_out(lacking, f"too few rows there, or {feature} does not vary")
     if len(kinds) < 2:
         raise InputError(
-            f"Transfer needs two values of {across} within which {feature} varies, with {FEWEST_ROWS} rows in each class."
+            f"Transfer needs two values of {across} within which {feature} varies, "
+            f"with {FEWEST_ROWS} rows in each class."
         )
     probes = [
         _probe(own) for own in tracked(list(kinds.values()), "Fitting a probe for each value")

@@ -17,6 +17,7 @@ from foldviz.values import Array, value
 
 _RELABELLINGS, _STARTS, _KEPT, _STEPS = 100, 600, 4, 50
 _MOST_FLAT, _SLIVER = 5, 0.5
+_OVERLAPPING = 1.5  # clusters closer than this many of their own standard deviations look like one
 _COMPACT = 0.35  # the share of the variance, in the clusters' own axes, that may lie within them
 
 
@@ -93,9 +94,11 @@ def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:
     z = sample.x[sample.train]
     members = squared_distances(clusters.coordinates(z), found.centres).argmin(1)
     along = fit.coordinates(z)
-    places = np.array([along[members == at].mean(0) for at in np.unique(members)]) / along.std(0)
+    along, members = along / along.std(0), np.unique(members, return_inverse=True)[1]
+    places = np.array([along[members == at].mean(0) for at in range(members.max() + 1)])
+    reach = max(CRITERIA.coincide, _OVERLAPPING * (along - places[members]).std())
     # Clusters that land on each other in pairs or more differ in some other feature.
-    together = np.sum(distances(places, places) < CRITERIA.coincide * np.sqrt(fit.size), axis=1)
+    together = np.sum(distances(places, places) < reach * np.sqrt(fit.size), axis=1)
     if together.min() > 1 and count - np.sum(1 / together) >= spanned - fit.size + 2:
         return False
     rng = np.random.default_rng(0)

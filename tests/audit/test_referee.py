@@ -85,7 +85,7 @@ def test_a_model_is_no_witness_on_rows_that_it_has_learned():
         ).backward()
         adam.step()
     study = head_study(model, x, labels)
-    assert study.accuracies["y"] > 0.95 and study.diagnose("input", "y").verdict == "not found"
+    assert study.accuracies["y"] > 0.95 and not study.audit("input").hidden
 
 
 def test_a_linear_model_hides_nothing():

@@ -93,7 +93,7 @@ def test_an_ignored_fold_whose_axis_follows_a_used_feature_is_not_called_used():
     model = torch.nn.Linear(8, 1, bias=False)
     model.weight.data = 4 * torch.eye(1, 8)
     study = foldviz.from_module(model, x, {"read": x[:, 0] > 0, "ignored": np.abs(x[:, 1]) < 0.67})
-    assert study.use("input", "ignored").verdict == "confounded"
+    assert study.use("input", "ignored").verdict == "not followed"
 
 
 def test_a_task_that_passes_through_a_layer_is_never_merely_decodable_there():
