@@ -165,12 +165,17 @@ def train(
     recipe: str | Recipe, out: PathText, seed: int = 0, overwrite: bool = False, **options: Any
 ) -> Study:
     """Train a head into the folder `out`, and open it. The options describe the `data=`."""
+    from foldviz.lab.adder import ADDER, train_adder
     from foldviz.lab.recipes import find_recipe
     from foldviz.lab.training import train_model
     from foldviz.options import DATA_OPTIONS
 
-    chosen = find_recipe(recipe) if isinstance(recipe, str) else recipe
     rows = _options("", options)
+    if recipe == ADDER:
+        rows.refuse_all_but((), "the adder", in_python=True)
+        train_adder(seed, Path(out), overwrite)
+        return open(out)
+    chosen = find_recipe(recipe) if isinstance(recipe, str) else recipe
     rows.refuse_all_but(DATA_OPTIONS, "train", in_python=True)
     train_model(chosen, rows, seed, Path(out), overwrite)
     return open(out)

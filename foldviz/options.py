@@ -98,7 +98,7 @@ class Options:
     @property
     def roles(self) -> Roles:
         periods = dict(_period(part) for one in self.cyclic for part in one.split(","))
-        pairs = tuple(tuple(pair.split(",")) for pair in self.pair)
+        pairs = tuple(tuple(map(str.strip, pair.split(","))) for pair in self.pair)
         if any(len(pair) != 2 for pair in pairs):
             raise InputError("A pair is two columns, as in --pair latitude,longitude.")
         return Roles(self.text, self.features, self.group, self.split, self.numeric, periods, pairs)

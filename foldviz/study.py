@@ -13,7 +13,8 @@ from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Diagnosis
 from foldviz.audit.transfer import Transfer
 from foldviz.data.rows import Rows
-from foldviz.geometry.cycle import ClassRing
+from foldviz.manifolds.result import Geometry
+from foldviz.manifolds.ring import ClassRing
 from foldviz.networks.protocol import Network
 from foldviz.options import Options
 from foldviz.patching.circuit import Circuit
@@ -21,7 +22,15 @@ from foldviz.patching.sweep import TauSweep
 from foldviz.patching.use import Use
 from foldviz.probes.complexity import Complexity
 from foldviz.questions import axes, cells, evidence, patches
-from foldviz.questions.subject import Output, Subject, output_names, patch_point, target_logit
+from foldviz.questions.geometry import geometry_at, ring_of_classes
+from foldviz.questions.subject import (
+    Output,
+    Subject,
+    output_names,
+    patch_point,
+    target_logit,
+    variable,
+)
 from foldviz.values import Array
 from foldviz.variables.binary import Binary
 from foldviz.view import Bookmark, View
@@ -113,9 +122,16 @@ class Study(Subject):
         """The linking number of the feature's two classes."""
         return evidence.link_at(self, cells.locate(self, layer, feature))
 
+    def geometry(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> Geometry:
+        """The shape of a column, or of a pair such as "lat,lon". `without` names columns, such as
+        the template, whose own effect is taken out first."""
+        nuisances = (without,) if isinstance(without, str) else tuple(without)
+        name = variable(self, feature).name
+        return geometry_at(self, self.description.checked(layer), name, nuisances)
+
     def class_ring(self, layer: str, column: str) -> ClassRing:
         """Whether the class means of a many-class column lie on a ring, and in what order."""
-        return evidence.ring_of_classes(self, layer, column)
+        return ring_of_classes(self, layer, column)
 
     def compare(self, other: "Study") -> tuple[Difference, ...]:
         """Each cell that the two share, as `other` minus this one."""

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
-PCA, FEATURE, UNITS, PROBES, CLASS_MEANS, LINK, DIFFERENCE, TSNE = AXES_KINDS = (
+PCA, FEATURE, GEOMETRY, UNITS, PROBES, CLASS_MEANS, LINK, DIFFERENCE, TSNE = AXES_KINDS = (
     "pca",
     "feature",
+    "geometry",
     "units",
     "probes",
     "classes",
@@ -20,12 +21,19 @@ HELD_OUT, SELECTED, TYPED = SCOPES = ("held-out", "selected", "typed")
 @dataclass(frozen=True)
 class Axes:
     """`names` are features for `probes`, or the column for `classes`. `sides` are two sets of
-    rows for `difference`. `feature` and `link` follow the view's own feature."""
+    rows for `difference`. `feature` and `link` follow the view's own feature. For `geometry`,
+    `names` make up the variable, `period` chooses a plane, and `without` names nuisances."""
 
     kind: str = PCA
     names: tuple[str, ...] = ()
     units: tuple[int, ...] = ()
     sides: tuple[tuple[int, ...], ...] = ()
+    period: float | None = None
+    without: tuple[str, ...] = ()
+
+    @property
+    def variable(self) -> str:
+        return ",".join(self.names)
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QGuiApplication, QIcon
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
 from foldviz.app.audit.finding_panel import FindingPanel
+from foldviz.app.audit.geometry_panel import GeometryPanel
 from foldviz.app.audit.grid_panel import GridPanel
 from foldviz.app.controls.banner import Banner
 from foldviz.app.controls.fonts import undrawable_letters
@@ -27,6 +28,7 @@ from foldviz.figures.fonts import font_notice
 from foldviz.jobs.runners import ProcessRunner
 from foldviz.locations import RESOURCES
 from foldviz.palette import DARK, LIGHT, Theme
+from foldviz.view import GEOMETRY
 
 _Side = Qt.DockWidgetArea
 _MOVABLE = QDockWidget.DockWidgetFeature.DockWidgetMovable
@@ -45,6 +47,14 @@ class MainWindowParts(QMainWindow):
         self.model = ModelPanel(session, self.files.open, self.files.browse)
         self.grid = GridPanel(session)
         self.finding = FindingPanel(session, self.show_chart, lambda: self.show_chart(None))
+        self.shape = GeometryPanel(session, self.show_chart)
+        self._findings = QStackedWidget()
+        self._findings.addWidget(self.finding)
+        self._findings.addWidget(self.shape)
+        session.changed.connect(
+            lambda: self._findings.setCurrentIndex(session.view.axes.kind == GEOMETRY)
+        )
+        self.charts.plane_chosen.connect(lambda: self.show_chart(None))
         self.patch = PatchPanel(session)
         self.rows = RowsPanel(session, self.views, self.selection_menu)
         self.tour, self.status = Tour(session, self.show_chart), Status(session)
@@ -71,7 +81,7 @@ class MainWindowParts(QMainWindow):
         panels: tuple[tuple[str, QWidget, _Side], ...] = (
             ("Model", self.model, left),
             ("Audit", self.grid, left),
-            ("Finding", self.finding, right),
+            ("Finding", self._findings, right),
             ("Patch", self.patch, right),
             ("Rows", self.rows, _Side.BottomDockWidgetArea),
         )

@@ -14,6 +14,7 @@ from foldviz.data.cache_space import trim_cache
 from foldviz.errors import InputError
 from foldviz.figures.kinds import CHART_KINDS, FIGURES
 from foldviz.jobs.runners import Job
+from foldviz.lab.examples import READY_MADE
 from foldviz.palette import DARK, LIGHT
 from foldviz.scene.opening import second_model_picture
 from foldviz.version import __version__
@@ -52,6 +53,9 @@ class Menus:
         )
         add = self._add
         add(self.file, "&Open…", files.browse, "Ctrl+O")
+        self.examples = self.file.addMenu("E&xamples")
+        for title, options in READY_MADE.items():
+            add(self.examples, title, partial(files.open, options))
         add(self.file, "Open a se&cond model…", files.browse_second)
         add(self.file, "&Locate the model…", files.locate_model)
         add(self.file, "&Save study…", files.save, "Ctrl+S")

@@ -7,8 +7,8 @@ from foldviz.audit.evidence import Evidence
 from foldviz.audit.links import LinkReport
 from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Cell, Diagnosis
-from foldviz.geometry.cycle import ClassRing
 from foldviz.geometry.linking import Linking
+from foldviz.manifolds.ring import ClassRing
 from foldviz.patching.circuit import Circuit
 from foldviz.patching.sweep import TauSweep
 from foldviz.patching.use import CONFOUNDED, DECODABLE, OTHERWISE, UNFOLLOWED, UNREACHED, USED, Use

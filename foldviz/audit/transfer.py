@@ -43,7 +43,7 @@ class Transfer:
     @property
     def intervals(self) -> dict[tuple[str, str], Estimate]:
         """By the values fitted on and tested on."""
-        return dict(zip(product(self.values, repeat=2), chain(*self.estimates), strict=True))
+        return dict(zip(product(self.values, self.values), chain(*self.estimates), strict=True))
 
     @property
     def auc(self) -> dict[tuple[str, str], float]:

@@ -9,8 +9,11 @@ from foldviz.audit.transfer import transfer_sentence
 from foldviz.cli.options import options_from, second_options
 from foldviz.cli.output import Answer, table
 from foldviz.errors import InputError
+from foldviz.manifolds.result import most_striking
+from foldviz.manifolds.sentences import geometry_headline, standing_out
 from foldviz.patching.edits import POINT
 from foldviz.progress import tracked
+from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
 from foldviz.questions.views import patched_outputs
 from foldviz.sources import open_source
 from foldviz.study import Study
@@ -100,6 +103,32 @@ def transfer(arguments: Namespace) -> Answer:
     header = ["fitted on", "tested on", f"held-out {found.metric.name} [95% interval]", "angle"]
     notes = (f"Note: {note}" for note in found.notes)
     return Answer([transfer_sentence(found), *table(header, rows), *notes], found)
+
+
+def geometry(arguments: Namespace) -> Answer:
+    study, nuisances = opened(arguments), tuple(arguments.without)
+    layers = [study.description.checked(arguments.layer)] if arguments.layer else study.layers
+    names = [one for one in shaped_variables(study) if one not in nuisances]
+    if arguments.feature:
+        names = [study.rows.variable(arguments.feature).name]
+    if not names:
+        advice = "No column has five ordered or probed values; name one with --feature."
+        raise InputError(" ".join([advice, *study.rows.notes]))
+    found = sorted(
+        geometries(study, layers, names, nuisances), key=lambda one: names.index(one.feature)
+    )
+    best = most_striking(found) or found[0]
+    rows = (
+        [one.feature, one.layer, one.kind, one.dimensions or None, one.share or None]
+        + [f"{one.p:.2g}", standing_out(one)]
+        for one in found
+    )
+    header = ["variable", "layer", "kind", "dimensions", "share", "p", "what stands out"]
+    said = [geometry_headline(best), *geometry_finding(study, best, nuisances)]
+    return Answer(
+        [*said, *table(header, rows), *(f"Note: {note}" for note in study.notes)],
+        {"geometry": [one.to_json() for one in found], "notes": study.notes},
+    )
 
 
 def cycle(arguments: Namespace) -> Answer:

@@ -82,6 +82,24 @@ def _transfer(parser: Parser) -> None:
     )
 
 
+def _geometry(parser: Parser) -> None:
+    add_source(parser)
+    _json(parser)
+    parser.add_argument("--layer")
+    parser.add_argument("--feature", help="a column, or a pair as A,B; default: all that suit")
+    _without(parser)
+
+
+def _without(parser: Parser) -> None:
+    parser.add_argument(
+        "--without",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="take this column's own effect out of a variable's shape first, such as the template",
+    )
+
+
 def _cycle(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
@@ -132,6 +150,8 @@ def _figure(parser: Parser) -> None:
     parser.add_argument("--tau", type=float, help="show the view patched to this τ")
     parser.add_argument("--camera", type=listing(float, count=2), metavar="AZIMUTH,ELEVATION")
     parser.add_argument("--across", metavar="COLUMN", help="for --kind transfer")
+    parser.add_argument("--period", type=float, help="show a variable on this period's plane")
+    _without(parser)
     parser.add_argument("--sentence", help="place this text in the view")
     parser.add_argument("--beside", metavar="LAYER", help="show this layer too, side by side")
     parser.add_argument("--against", help="a second SOURCE, side by side or for --kind compare")
@@ -169,7 +189,7 @@ def _train(parser: Parser) -> None:
     parser.add_argument(
         "recipe",
         metavar="RECIPE",
-        help="fold, ring, superposition, link, unlinked, xor, shell or plain",
+        help="fold, ring, superposition, link, unlinked, xor, shell or plain; or adder",
     )
     _out(parser, "the folder to write")
     _json(parser)
@@ -230,6 +250,7 @@ ARGUMENTS = {
     "patch": _patch,
     "link": _link,
     "transfer": _transfer,
+    "geometry": _geometry,
     "cycle": _cycle,
     "compare": _compare,
     "figure": _figure,

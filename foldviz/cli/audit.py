@@ -9,6 +9,9 @@ from foldviz.audit.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN, VERDICTS
 from foldviz.cli.analyses import opened
 from foldviz.cli.output import Answer, table
 from foldviz.errors import InputError, unknown
+from foldviz.manifolds.sentences import geometry_headline
+from foldviz.questions.geometry import shaped_variables
+from foldviz.scene.opening import leading_geometry
 from foldviz.scoring.metrics import AUC
 from foldviz.study import Study
 
@@ -21,7 +24,7 @@ def audit(arguments: Namespace) -> Answer:
     if (arguments.cv or arguments.power or arguments.output) and not one_cell:
         raise InputError("--cv, --power and --output need both --layer and --feature.")
     study = opened(arguments)
-    if not study.features:
+    if not study.features and (arguments.feature or not shaped_variables(study)):
         advice = "There are no labels to probe; name a table of them with --data."
         raise InputError(" ".join([advice, *study.rows.notes]))
     if one_cell:
@@ -30,7 +33,13 @@ def audit(arguments: Namespace) -> Answer:
         lines, extra = _evidence(study, found.cells[0], arguments)
     else:
         found, extra = study.audit(arguments.layer, arguments.feature, arguments.deep), {}
-        lines = [sentences.summary(found), *_grid(found), *_findings(study, found, arguments.deep)]
+        lines = [sentences.summary(found)] * bool(found.cells) + [
+            *_grid(found),
+            *_findings(study, found, arguments.deep),
+        ]
+        if arguments.feature is None and (shape := leading_geometry(study, arguments.layer)):
+            lines.insert(0, f"{geometry_headline(shape)} See foldviz geometry.")
+        lines = lines or ["No variable shows a shape, and there are no labels to probe."]
     content = found.to_json() | {"accuracy": study.accuracies} | extra
     return Answer(
         [*lines, *(f"Note: {note}" for note in found.notes)],
@@ -40,6 +49,8 @@ def audit(arguments: Namespace) -> Answer:
 
 
 def _grid(found: Audit) -> list[str]:
+    if not found.cells:
+        return []
     cells = {(cell.feature, cell.layer): cell for cell in found.cells}
     features, layers = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
     rows = ([name, *(_cell_text(cells[name, layer]) for layer in layers)] for name in features)

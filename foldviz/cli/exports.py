@@ -13,6 +13,7 @@ from foldviz.figures.export import check_format, export_chart, export_figure
 from foldviz.figures.kinds import FIGURES
 from foldviz.figures.lab_charts import sweep_chart
 from foldviz.figures.page import Page
+from foldviz.figures.pictures import on_geometry
 from foldviz.figures.tables import export_rows, row_table
 from foldviz.inputs import sparing_inputs
 from foldviz.lab.sweeps import SWEEPS, read_sweep
@@ -84,6 +85,10 @@ def _view(study: Study, arguments: Namespace) -> View:
                 else Axes(kind, tuple(filter(None, names.split(","))))
             )
         view = replace(view, axes=axes, camera=Camera(0, 0) if kind == TSNE else view.camera)
+    if arguments.period is not None or arguments.without:
+        view = on_geometry(study, view)
+        chosen = replace(view.axes, period=arguments.period, without=tuple(arguments.without))
+        view = replace(view, axes=chosen)
     if name := arguments.colour:
         kind, _, output = name.partition(":")
         by_output = kind in COLOUR_KINDS and name not in (*study.features, *study.rows.columns)

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from foldviz.cli.options import data_options
 from foldviz.cli.output import Answer, table
+from foldviz.errors import InputError
 from foldviz.figures.export import STILL, check_format, export_chart
 from foldviz.figures.lab_charts import sweep_chart, zoo_chart
 from foldviz.figures.page import Page
 from foldviz.inputs import sparing_inputs
+from foldviz.lab.adder import ADDER, train_adder
 from foldviz.lab.recipes import find_recipe
 from foldviz.lab.sweeps import PROBES, SweepPlan, run_sweep
 from foldviz.lab.training import train_model
@@ -23,6 +25,8 @@ def train(arguments: Namespace) -> Answer:
         name: getattr(arguments, name)
         for name in ("layer", "steps", "width", "weight_decay", "rate")
     }
+    if arguments.recipe == ADDER:
+        return _train_adder(arguments, [*changes.values(), arguments.turns, arguments.feature])
     recipe = find_recipe(arguments.recipe, arguments.turns, arguments.feature, **changes)
     card = train_model(
         recipe, data_options(arguments), arguments.seed, arguments.out, arguments.overwrite
@@ -42,6 +46,15 @@ def train(arguments: Namespace) -> Answer:
     return Answer(
         [said, *table([f"at {recipe.layer}", *_MEASURES, "verdict", "shape"], rows)], card
     )
+
+
+def _train_adder(arguments: Namespace, changes: list[object]) -> Answer:
+    data_options(arguments).refuse_all_but((), "the adder")
+    if any(one is not None for one in changes):
+        raise InputError("The adder takes only --out, --seed and --overwrite.")
+    card = train_adder(arguments.seed, arguments.out, arguments.overwrite)
+    said = f"Wrote {arguments.out}. Its accuracy on unseen sums is {card['accuracy']['sum']:.3f}."
+    return Answer([said], card)
 
 
 def sweep(arguments: Namespace) -> Answer:

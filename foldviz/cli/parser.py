@@ -9,6 +9,7 @@ from foldviz.version import __version__
 # Each command's module and summary.
 COMMANDS = {
     "audit": ("audit", "verdicts and shapes; with --layer and --feature, the evidence too"),
+    "geometry": ("analyses", "the shape of each variable: line, curve, helix, loop or sheet"),
     "patch": ("analyses", "sweep τ and watch the outputs"),
     "link": ("analyses", "the linking number of a feature's two classes"),
     "transfer": ("analyses", "fit a probe on one kind of row, and test it on another"),

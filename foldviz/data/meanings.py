@@ -23,6 +23,7 @@ _CALENDARS = (
 )
 _USUAL_PERIODS = (1.0, 2 * np.pi, 24.0, 360.0)
 _NEARLY_ALL = 0.9
+_ONLY_ITS_SHAPE = "it is numeric, so only its shape is fitted; name it as a feature for an R² too"
 
 
 def variable_of(name: str, classes: Classes, is_numeric: bool = False) -> Variable:
@@ -73,7 +74,7 @@ def why_not_probed(name: str, classes: Classes, requested: bool) -> str | None:
     if count == 2:
         return None
     if classes.numbers is not None and count > MAX_CLASSES:
-        return None if requested else "it is numeric; name it among the features to score it by R²"
+        return None if requested else _ONLY_ITS_SHAPE
     if count > MAX_CLASSES and _is_nearly_numeric(classes):
         if requested:
             numeric_variable(name, classes)

@@ -30,6 +30,11 @@ FIGURES = {
     "shape": Kind("The view, with the shape's outline", "pictures:shape_chart", TURN),
     "surface": Kind("The fold as a surface", "pictures:surface_chart", TURN),
     "loops": Kind("The link's loops as tubes", "pictures:loops_chart", TURN),
+    "geometry": Kind("A variable's fitted shape", "pictures:geometry_chart", TURN),
+    "frequencies": Kind("A variable's frequencies", "geometry_charts:frequencies_chart"),
+    "planes": Kind("A variable's planes, side by side", "geometry_charts:planes_chart"),
+    "distances": Kind("Distances between a variable's values", "geometry_charts:distances_chart"),
+    "strength": Kind("A variable's shape, layer by layer", "geometry_charts:strength_chart"),
     "grid": Kind("The audit grid", "audit_charts:grid_chart"),
     "layers": Kind(
         "Layer by layer (the V)", "audit_charts:layers_chart", "the passage through the layers"

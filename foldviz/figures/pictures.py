@@ -6,9 +6,11 @@ from functools import partial
 from foldviz.figures.canvas import Chart
 from foldviz.figures.scene_drawing import draw_scenes
 from foldviz.figures.tables import scene_table
+from foldviz.questions.geometry import geometry_of
 from foldviz.scene.aligning import build_scenes
+from foldviz.scene.opening import variable_view
 from foldviz.study import Study
-from foldviz.view import LINK, RAISED, Axes, Camera, View
+from foldviz.view import GEOMETRY, LINK, RAISED, Axes, Camera, View
 
 
 def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
@@ -44,3 +46,11 @@ def surface_chart(study: Study, view: View) -> Chart:
 
 def loops_chart(study: Study, view: View) -> Chart:
     return view_chart(study, as_shown("loops", view))
+
+
+def geometry_chart(study: Study, view: View) -> Chart:
+    return view_chart(study, on_geometry(study, view))
+
+
+def on_geometry(study: Study, view: View) -> View:
+    return view if view.axes.kind == GEOMETRY else variable_view(geometry_of(study, view), view)

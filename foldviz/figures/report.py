@@ -21,11 +21,14 @@ from foldviz.figures.kinds import PICTURES, make_chart
 from foldviz.figures.page import Page
 from foldviz.inputs import check_output
 from foldviz.locations import RESOURCES, replacing
+from foldviz.manifolds.result import Geometry, most_striking, strikingness
+from foldviz.manifolds.sentences import geometry_headline
 from foldviz.progress import tracked
+from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
 from foldviz.questions.views import patched_outputs, sweep_of
 from foldviz.scene.build import build_scene
 from foldviz.scene.camera import box_edges
-from foldviz.scene.opening import view_of
+from foldviz.scene.opening import variable_view, view_of
 from foldviz.study import Study
 from foldviz.values import Array, plain
 from foldviz.version import __version__
@@ -34,6 +37,7 @@ from foldviz.view import Filter, Patch, View
 MOST_SECTIONS = 12
 _MOST_POINTS, _MOST_OUTPUTS = 1200, 12
 _CHARTS = ("layers", "ladder", "spectrum", "gating", "complexity", "candidates")
+_VARIABLE_CHARTS = ("geometry", "frequencies", "planes", "distances", "strength")
 
 
 def write_report(study: Study, path: Path) -> None:
@@ -44,16 +48,21 @@ def write_report(study: Study, path: Path) -> None:
     cells = audit.hidden[:MOST_SECTIONS] or tuple(
         cell for cell in [audit.most_striking] if cell and cell.linear and cell.rank
     )
+    shapes = _shapes(study)
+    findings = [_section(study, cell) for cell in tracked(cells, "Writing the report")]
+    variables = [_variable_section(study, one) for one in tracked(shapes, "Drawing the shapes")]
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True
     )
     page = templates.get_template("report.html").render(
         study=study,
         audit=audit,
-        summary=sentences.summary(audit),
+        summary=" ".join(
+            [*map(geometry_headline, shapes[:1] * (not audit.hidden)), sentences.summary(audit)]
+        ),
         headlines=[sentences.headline(cell) for cell in audit.hidden],
         colours=VERDICT_COLOURS,
-        sections=[_section(study, cell) for cell in tracked(cells, "Writing the report")],
+        sections=[*findings, *variables] if audit.hidden else [*variables, *findings],
         seed=study.rows.seed,
         data_hash=study.rows.fingerprint(),
         versions={
@@ -70,13 +79,34 @@ def _section(study: Study, cell: Cell) -> dict[str, Any]:
     said = sentences.finding(study.diagnose(cell.layer, cell.feature))
     if runnable:
         said.append(sentences.use_sentence(study.use(cell.layer, cell.feature)))
+    own = (kind for kind in (cell.shape.figures if cell.shape else ()) if kind not in PICTURES)
+    return {
+        "headline": sentences.headline(cell),
+        "finding": said,
+        "charts": _charts(study, view, (*_CHARTS, *own, "patch", "effects")),
+        "viewer": _viewer(study, view, runnable),
+    }
+
+
+def _shapes(study: Study) -> list[Geometry]:
+    """Each variable that has a shape, at its best layer, the most striking first."""
+    each = (list(geometries(study, study.layers, [name])) for name in shaped_variables(study))
+    return sorted(filter(None, map(most_striking, each)), key=strikingness)[:MOST_SECTIONS]
+
+
+def _variable_section(study: Study, found: Geometry) -> dict[str, Any]:
+    view = variable_view(found)
+    return {
+        "headline": geometry_headline(found),
+        "finding": geometry_finding(study, found),
+        "charts": _charts(study, view, _VARIABLE_CHARTS),
+        "viewer": _viewer(study, view, False),
+    }
+
+
+def _charts(study: Study, view: View, kinds: tuple[str, ...]) -> list[dict[str, str]]:
     charts = []
-    for kind in (
-        *_CHARTS,
-        *(kind for kind in (cell.shape.figures if cell.shape else ()) if kind not in PICTURES),
-        "patch",
-        "effects",
-    ):
+    for kind in kinds:
         with suppress(InputError):  # a chart that does not apply to this cell
             chart, image = make_chart(study, view, kind), io.BytesIO()
             save_chart(chart, image, "svg", Page(size=(1200, 780), caption=False))
@@ -87,12 +117,7 @@ def _section(study: Study, cell: Cell) -> dict[str, Any]:
                     "svg": base64.b64encode(image.getvalue()).decode(),
                 }
             )
-    return {
-        "headline": sentences.headline(cell),
-        "finding": said,
-        "charts": charts,
-        "viewer": _viewer(study, view, runnable),
-    }
+    return charts
 
 
 def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:

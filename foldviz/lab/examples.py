@@ -1,8 +1,10 @@
-"""The generators of the two small example tables."""
+"""The generators of the small example tables, and the examples that open in one click."""
 
 import calendar
 import random
 from itertools import product
+
+from foldviz.options import Options
 
 _OPENINGS = (
     "The meeting is",
@@ -77,4 +79,34 @@ def review_rows() -> list[dict[str, str]]:
     return rows
 
 
-EXAMPLES = {"calendar": calendar_rows, "reviews": review_rows}
+def _counted(column: str, numbers: range, templates: tuple[str, ...]) -> list[dict[str, str]]:
+    """Each text ends in its number, which is one token of GPT-2."""
+    return [
+        {"text": f"{opening} {number}", column: str(number), "template": opening}
+        for opening, number in product(templates, numbers)
+    ]
+
+
+def number_rows() -> list[dict[str, str]]:
+    return _counted("number", range(300), ("The number is", "Turn to page", "Her score was"))
+
+
+def year_rows() -> list[dict[str, str]]:
+    openings = ("It happened in", "The bridge was built in", "She was born in", "The war ended in")
+    return _counted("year", range(1900, 2021), openings)
+
+
+EXAMPLES = {
+    "calendar": calendar_rows,
+    "numbers": number_rows,
+    "years": year_rows,
+    "reviews": review_rows,
+}
+_GPT2 = "hf:openai-community/gpt2"
+READY_MADE = {
+    "The adder's circles": Options("adder"),
+    "Months and weekdays in GPT-2": Options(_GPT2, "example:calendar"),
+    "Numbers in GPT-2": Options(_GPT2, "example:numbers"),
+    "Years in GPT-2": Options(_GPT2, "example:years"),
+    "Reviews in MiniLM": Options("hf:sentence-transformers/all-MiniLM-L6-v2", "example:reviews"),
+}

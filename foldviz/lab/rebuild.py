@@ -12,6 +12,7 @@ import numpy as np
 
 from foldviz.data.splits import Split
 from foldviz.data.tables import read_table
+from foldviz.lab.adder import ADDER, train_adder
 from foldviz.lab.corpus import FEATURES, generate_corpus
 from foldviz.lab.examples import EXAMPLES
 from foldviz.lab.recipes import RECIPES
@@ -88,3 +89,4 @@ if __name__ == "__main__":
         rebuild_corpus()
         rebuild_examples()
     rebuild_models()
+    train_adder(0, MODELS / ADDER, overwrite=True)

@@ -1,16 +1,13 @@
 """From a recipe and data to a folder that opens like any model."""
 
 import json
-import shutil
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import save_file
 
-from foldviz.claims import scratch_folder
 from foldviz.data.archive import write_value
 from foldviz.data.arrays import loaded
 from foldviz.data.labels import classes_of
@@ -18,9 +15,10 @@ from foldviz.data.roles import infer_roles
 from foldviz.data.rows import Rows
 from foldviz.data.splits import label_matrix, stratified_sample
 from foldviz.devices import torch_device
-from foldviz.errors import InputError, reading, unknown
+from foldviz.errors import InputError, unknown
 from foldviz.inputs import sparing_inputs
 from foldviz.lab.history import HISTORY, Snapshot, take_snapshot
+from foldviz.lab.model_folder import check_training, new_folder, write_head
 from foldviz.lab.nuisance import find_nuisance
 from foldviz.lab.recipes import Recipe
 from foldviz.lab.scores import measure_feature
@@ -29,7 +27,7 @@ from foldviz.networks.mlp import Mlp
 from foldviz.options import Options
 from foldviz.probes.sample import make_sample, shortage
 from foldviz.progress import report
-from foldviz.sources.heads import BUNDLED_DATA, CARD, Inputs, head_network, read_inputs
+from foldviz.sources.heads import BUNDLED_DATA, Inputs, head_network, read_inputs
 from foldviz.study import Study
 from foldviz.values import Array, plain
 from foldviz.variables.binary import Binary
@@ -69,15 +67,7 @@ def train_model(
     watch: bool = True,
 ) -> dict[str, Any]:
     """Returns the card. The folder appears only once it is whole. `watch` records snapshots."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        if not overwrite:
-            raise InputError(f"{out} already exists. Choose another folder, or give --overwrite.")
-        if not (out / CARD).is_file():
-            raise InputError(
-                f"{out} is not a model that foldviz trained, so it is not overwritten."
-            )
-    if seed < 0:
-        raise InputError("The seed must not be negative.")
+    check_training(seed, out, overwrite)
     with sparing_inputs(out):
         inputs = training_inputs(options)
     pressed = pressed_features(recipe, inputs.rows)
@@ -102,17 +92,13 @@ def train_model(
         "accuracy": {name: round(found, 4) for name, found in study.accuracies.items()},
         "scores": {name: measure_feature(study, recipe.layer, name) for name in pressed},
     }
-    with reading(out, "a folder to write to"):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with scratch_folder(out.parent) as scratch:
-            folder = scratch / "model"
-            _write(folder, mlp, names, card, history)
-            if options.data:
-                _write_rows(folder / "data", inputs, group is not None)
-            if out.exists():  # the user's own files in it stay
-                shutil.copytree(folder, out, dirs_exist_ok=True)
-            else:
-                folder.rename(out)
+    with new_folder(out) as folder:
+        write_head(folder, mlp, card)
+        (folder / "feature_names.json").write_text(json.dumps(names) + "\n", encoding="utf-8")
+        if history:
+            write_value(folder / HISTORY, history)
+        if options.data:
+            _write_rows(folder / "data", inputs, group is not None)
     return card
 
 
@@ -178,20 +164,6 @@ def _target(recipe: Recipe, x: Array, labels: Array, columns: list[int], rows: R
     ):
         raise InputError("A target shape must give (rows, dimensions) numbers between -2 and 2.")
     return target
-
-
-def _write(
-    folder: Path, mlp: Mlp, names: list[str], card: dict[str, Any], history: list[Snapshot]
-) -> None:
-    folder.mkdir()
-    tensors: dict[str, Array] = {}
-    for at, (weight, bias) in enumerate(zip(mlp.weights, mlp.biases, strict=True)):
-        tensors |= {f"layers.{at}.weight": weight, f"layers.{at}.bias": bias}
-    save_file(tensors, folder / "model.safetensors")
-    (folder / "feature_names.json").write_text(json.dumps(names) + "\n", encoding="utf-8")
-    (folder / CARD).write_text(json.dumps(card, indent=2) + "\n", encoding="utf-8")
-    if history:
-        write_value(folder / HISTORY, history)
 
 
 def _write_rows(folder: Path, inputs: Inputs, grouped: bool) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from foldviz.errors import InputError
 from foldviz.lab.scores import measure_feature
-from foldviz.locations import bundled_models
+from foldviz.locations import MODELS, bundled_models
 from foldviz.options import Options
 from foldviz.probes.complexity import Complexity
 from foldviz.progress import report
@@ -26,11 +26,16 @@ class Exhibit:
     complexity: Complexity
 
 
+def _bundled() -> list[Options]:
+    """Those that share the corpus."""
+    return [Options(name) for name in bundled_models() if "recipe" in read_card(MODELS / name)]
+
+
 def measure_zoo(
     models: Sequence[Options] = (), layer: str | None = None, feature: str | None = None
 ) -> tuple[Exhibit, ...]:
     """By default the bundled models, at the cell that each was trained on, simplest code first."""
-    models = models or [Options(name) for name in bundled_models()]
+    models = models or _bundled()
     for options in models:  # a clash with the output is then found before any is measured
         note_source(options)
     exhibits: list[Exhibit] = []
@@ -65,7 +70,7 @@ def measure_zoo(
 @recent()
 def zoo_around(study: Study) -> tuple[Exhibit, ...]:
     """The bundled models, with this one among them."""
-    models = [Options(name) for name in bundled_models()]
+    models = _bundled()
     return measure_zoo(
         models
         + (

@@ -13,7 +13,6 @@ from foldviz.audit.transfer import MOST_VALUES, Transfer, measure_transfer
 from foldviz.audit.workbench import Workbench
 from foldviz.data.labels import classes_of
 from foldviz.errors import InputError
-from foldviz.geometry.cycle import ClassRing, class_ring
 from foldviz.probes.complexity import Complexity
 from foldviz.probes.grid import Probes
 from foldviz.questions.cells import (
@@ -25,7 +24,7 @@ from foldviz.questions.cells import (
     probed,
     searched,
 )
-from foldviz.questions.subject import Subject, workbench
+from foldviz.questions.subject import Subject
 from foldviz.store import Question, measured
 from foldviz.values import Array
 from foldviz.variables.binary import Binary
@@ -77,11 +76,6 @@ def link_at(study: Subject, address: Address) -> LinkReport:
 def transfer_across(study: Subject, layer: str, feature: str, across: str) -> Transfer:
     sample = cell_bench(study, layer, feature).sample.only(study.rows.index(feature))
     return measure_transfer(layer, feature, across, sample, classes_of(study.rows.column(across)))
-
-
-@measured(Question("class ring"))
-def ring_of_classes(study: Subject, layer: str, column: str) -> ClassRing:
-    return class_ring(workbench(study, layer).sample, classes_of(study.rows.column(column)))
 
 
 def differences(study: Subject, other: Subject) -> tuple[Difference, ...]:

@@ -49,7 +49,9 @@ def build_scenes(study: Study, view: View, other: Study | None = None) -> list[S
         return [first]
     other = other or study
     twin = replace(
-        view, layer=view.twin.layer or view.layer, colour=view.twin.colour or view.colour
+        view,
+        layer=other.description.checked(view.twin.layer or view.layer),
+        colour=view.twin.colour or view.colour,
     )
     if twin.layer != view.layer or other is not study:  # τ means something else there
         twin = replace(twin, patch=replace(view.patch, kind=None, setting=()))

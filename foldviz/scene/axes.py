@@ -8,9 +8,20 @@ from foldviz.questions.axes import frame_at, principal_components, sampled_rows
 from foldviz.questions.cells import cell_at, probed
 from foldviz.questions.evidence import link_at
 from foldviz.questions.views import address_of
+from foldviz.scene.variable_shape import shown_geometry
 from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.view import AXES_KINDS, CLASS_MEANS, DIFFERENCE, FEATURE, LINK, PROBES, UNITS, View
+from foldviz.view import (
+    AXES_KINDS,
+    CLASS_MEANS,
+    DIFFERENCE,
+    FEATURE,
+    GEOMETRY,
+    LINK,
+    PROBES,
+    UNITS,
+    View,
+)
 
 
 def frame_for(study: Study, view: View) -> tuple[Frame, str]:
@@ -36,6 +47,8 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
             )
             return unit_frame(study.activations(layer), units), missing
         instead = f"This layer has units 0 to {width - 1} only. These are principal components."
+    if axes.kind == GEOMETRY:
+        return shown_geometry(study, view)[1], ""
     if axes.kind == CLASS_MEANS:
         return study.class_ring(layer, *axes.names[:1] or ("",)).frame, ""
     if axes.kind == PROBES:
@@ -48,7 +61,7 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
 def is_fitted_to_labels(study: Study, view: View) -> bool:
     """Whether the axes could separate even shuffled labels on the rows they were fitted to."""
     few_rows = len(study.rows.probed[0]) < 10 * study.description.layers[view.layer]
-    return few_rows and view.axes.kind in (FEATURE, LINK, PROBES, CLASS_MEANS)
+    return few_rows and view.axes.kind in (FEATURE, LINK, PROBES)
 
 
 @recent()

@@ -20,6 +20,7 @@ from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import (
     FEATURE,
+    GEOMETRY,
     HELD_OUT,
     LINK,
     SELECTED,
@@ -125,6 +126,7 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
     which = f"{count:,} held-out rows" if layout.held_out else which
     projection = {
         FEATURE: f"the subspace of {view.feature}",
+        GEOMETRY: f"axes fitted to {view.axes.variable}",
         LINK: f"the link axes of {view.feature}",
     }.get(view.axes.kind)
     said = (

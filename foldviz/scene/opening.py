@@ -4,17 +4,24 @@ import json
 from dataclasses import replace
 
 from foldviz.errors import InputError, reading
+from foldviz.manifolds.result import HELIX, Geometry, most_striking
+from foldviz.questions.geometry import geometries, shaped_variables
 from foldviz.study import Study
 from foldviz.values import plain
 from foldviz.view import (
     FEATURE,
+    GEOMETRY,
     Axes,
+    Camera,
+    Colour,
     Patch,
     SecondPicture,
     View,
     view_from_json,
     view_to_json,
 )
+
+_FROM_THE_SIDE = Camera(62, 16)
 
 
 def first_view(study: Study) -> View:
@@ -27,6 +34,13 @@ def view_of(study: Study, layer: str | None = None, feature: str | None = None) 
     the most striking cell."""
     if layer is None and feature is None and study.view is not None:
         return study.view
+    if feature is not None and feature not in study.features and _is_variable(study, feature):
+        return variable_view(
+            _best_geometry(study, layer, [feature])
+            or study.geometry(layer or first_view(study).layer, feature)
+        )
+    if feature is None and (found := leading_geometry(study, layer)):
+        return variable_view(found)
     if not study.features:
         return View(study.description.checked(layer or first_view(study).layer))
     if layer is None or feature is None:
@@ -34,6 +48,33 @@ def view_of(study: Study, layer: str | None = None, feature: str | None = None) 
         assert cell is not None
         layer, feature = cell.layer, cell.feature
     return View(study.description.checked(layer), study.rows.feature(feature).name, Axes(FEATURE))
+
+
+def _is_variable(study: Study, name: str) -> bool:
+    return all(part in study.rows.columns for part in name.split(",")) or name in study.rows.columns
+
+
+def _best_geometry(study: Study, layer: str | None, names: list[str]) -> Geometry | None:
+    layers = study.layers if layer is None else [study.description.checked(layer)]
+    return most_striking(list(geometries(study, layers, names)))
+
+
+def leading_geometry(study: Study, layer: str | None = None) -> Geometry | None:
+    """The most striking shape of a variable, unless a hidden feature outdoes it."""
+    if study.features and study.audit(layer).hidden:
+        return None
+    return _best_geometry(study, layer, shaped_variables(study))
+
+
+def variable_view(found: Geometry, before: View | None = None) -> View:
+    """A variable on its own axes. It keeps the selection and the text of the view `before`."""
+    before = at_cell(before, found.layer, None) if before else View(found.layer)
+    return replace(
+        before,
+        axes=Axes(GEOMETRY, (found.feature,)),
+        colour=Colour("column", found.feature),
+        camera=_FROM_THE_SIDE if found.kind == HELIX else Camera(),
+    )
 
 
 def view_to_text(view: View) -> str:

@@ -14,6 +14,7 @@ from foldviz.questions.patches import logit_to_show, surface_at
 from foldviz.questions.views import address_of, patched_outputs, shape_of_view
 from foldviz.scene.layout import Layout, fit_box, lay_out, without_looks
 from foldviz.scene.scene import Mark, Scene
+from foldviz.scene.variable_shape import with_variable_shape
 from foldviz.shapes.link import loop_tubes
 from foldviz.store import recent
 from foldviz.study import Study
@@ -21,6 +22,7 @@ from foldviz.values import Array
 from foldviz.view import (
     CLASS_MEANS,
     FEATURE,
+    GEOMETRY,
     SELECTED,
     TYPED,
     View,
@@ -34,6 +36,8 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
     meshes: list[Mesh] = []
     if layout.frame is None:
         return scene
+    if view.axes.kind == GEOMETRY and view.overlay is None:
+        return with_variable_shape(study, view, scene, layout.place)
     if view.axes.kind == CLASS_MEANS:
         ring = study.class_ring(view.layer, view.axes.names[0])
         places = box.place(layout.arranged(ring.means))

@@ -19,7 +19,7 @@ from foldviz.networks.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
 from foldviz.networks.mlp import ACTIVATIONS, Mlp, MlpNetwork
 from foldviz.networks.outputs import correlations, infer_outputs
 from foldviz.networks.pretrained.hub import settings, unused_weights
-from foldviz.networks.protocol import LOGITS, Description
+from foldviz.networks.protocol import CLASSES, LOGITS, Description
 from foldviz.networks.weights import read_mlp
 from foldviz.options import Options
 from foldviz.scoring.metrics import R_SQUARED
@@ -123,6 +123,8 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
     network = head_network(mlp, inputs, names or (), options.device)
     check_layer("logits", network.outputs())
     outputs, kind = (tuple(names), LOGITS) if names else infer_outputs(network.outputs(), labelled)
+    if len(classes := card.get("classes", ())) == mlp.layers["logits"] and not names:
+        outputs, kind = tuple(map(str, classes)), CLASSES
     if not card:
         notes += _checked(path, mlp, inputs, labelled, insisted=options.activation is not None)
     network.description = replace(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from foldviz.palette import LIGHT, Theme
@@ -59,6 +59,7 @@ class ChartRenderer:
 
 class ChartView(QWidget):
     resized = Signal()
+    clicked = Signal(float)  # along the first panel's x axis
 
     def __init__(self, least_height: int) -> None:
         super().__init__()
@@ -84,6 +85,11 @@ class ChartView(QWidget):
                 centre = self.rendered.to_widget(old_or_new).toPoint()
                 self.update(centre.x() - 9, centre.y() - 9, 18, 18)
         self.marker = place
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self.rendered is not None:
+            scale, _, offset = self.rendered.to_pixels[0]
+            self.clicked.emit(float((event.position().x() - offset) / scale))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._settled.start()

@@ -83,6 +83,10 @@ class OpenDialog(QDialog):
                 ("layout", "such as rows,layers,units"),
             )
         }
+        self.kinds = {
+            name: QLineEdit(placeholderText=hint)
+            for name, hint in (("cyclic", "such as hour=24; angle"), ("pair", "such as lat,lon"))
+        }
         self.choices = {
             name: Choice(name.capitalize()).offer(
                 (option or "default", option) for option in options
@@ -124,6 +128,7 @@ class OpenDialog(QDialog):
                 self.status,
                 (row((self.table, 1), labels), 1),
                 named(self.roles),
+                named(self.kinds),
                 named(self.choices),
                 named(self.texts),
                 row(*self.switches.values(), None),
@@ -156,6 +161,8 @@ class OpenDialog(QDialog):
             ticked = tuple(
                 item.text() for item in items if item.checkState() == Qt.CheckState.Checked
             )
+            for name, field in self.kinds.items():
+                chosen[name] = tuple(filter(None, map(str.strip, field.text().split(";"))))
             chosen["features"] = (
                 None
                 if ticked == self.preview.labels

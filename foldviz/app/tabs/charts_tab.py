@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
@@ -12,13 +13,17 @@ from foldviz.app.state.session import Session, Watch, explained
 from foldviz.figures.kinds import CHART_KINDS, FIGURES
 from foldviz.palette import shortened
 from foldviz.questions.evidence import columns_to_cross
+from foldviz.questions.geometry import geometry_of
+from foldviz.scene.opening import variable_view
 from foldviz.study import Study
-from foldviz.view import Camera, View
+from foldviz.view import GEOMETRY, Camera, View
 
 _MOVED_BY_TAU = ("patch", "relu")
 
 
 class ChartsTab(QWidget):
+    plane_chosen = Signal()
+
     def __init__(self, session: Session, export: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
@@ -49,6 +54,7 @@ class ChartsTab(QWidget):
             Watch("chart", self._key, self._draw, self._show, self._fail, "paint", self._wait)
         )
         self.chart.resized.connect(self._redraw)
+        self.chart.clicked.connect(self._show_plane)
         session.themed.connect(self._redraw)
 
     def show_kind(self, kind: str) -> None:
@@ -63,6 +69,15 @@ class ChartsTab(QWidget):
 
     def _redraw(self) -> None:
         self._session.refresh("chart")
+
+    def _show_plane(self, turns: float) -> None:
+        session = self._session
+        if self._kind == "frequencies" and session.study is not None:
+            found, view = geometry_of(session.study, session.view), session.view  # already charted
+            view = view if view.axes.kind == GEOMETRY else variable_view(found, view)
+            axes = replace(view.axes, period=found.period_near(turns))
+            session.go(replace(view, axes=axes, camera=Camera()))
+            self.plane_chosen.emit()
 
     def _key(self, view: View) -> View | None:
         patch = view.patch if self.kind.value in _MOVED_BY_TAU else replace(view.patch, setting=())
@@ -79,7 +94,7 @@ class ChartsTab(QWidget):
             view.across or next(iter(columns), None)
         )
         self.across.setVisible(bool(columns))
-        subject = (self._session.study, view.layer, view.feature, self._kind)
+        subject = (self._session.study, view.layer, view.feature, view.axes.names, self._kind)
         if subject != self._subject:
             self._subject = subject
             self.sentence.clear()
@@ -91,14 +106,15 @@ class ChartsTab(QWidget):
         kind = self._kind
         chart = make_chart(study, view, kind, self._session.other)
         return (
-            (study, view.layer, view.feature, kind),
+            (study, view.layer, view.feature, view.axes.names, kind),
             chart.sentence,
             self._renderer.render(chart.draw, chart.title),
         )
 
     def _show(self, answer: tuple[object, str, Rendered]) -> None:
         if answer[0] == self._subject:
-            self.sentence.setText(answer[1])
+            hint = " Click a frequency to see its plane." * (self._kind == "frequencies")
+            self.sentence.setText(answer[1] + hint)
             self.chart.show_chart(answer[2])
 
     def _fail(self, error: BaseException) -> None:

@@ -7,14 +7,16 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QSpinBox, QTabBar, QWidget
 
 from foldviz.app.controls.widgets import Choice, button, column, holding, label, literal, row
-from foldviz.app.state.session import Session
+from foldviz.app.state.session import Session, Watch
 from foldviz.palette import shortened
+from foldviz.questions.geometry import shaped_variables
 from foldviz.questions.subject import target_logit
 from foldviz.study import Study
 from foldviz.view import (
     CLASS_MEANS,
     DIFFERENCE,
     FEATURE,
+    GEOMETRY,
     LINK,
     PCA,
     PROBES,
@@ -46,6 +48,11 @@ def colour_options(study: Study, view: View) -> list[tuple[str, Colour]]:
         name for name in study.rows.columns if name not in (*study.features, study.rows.text_column)
     ]
     options += [(f"column: {shortened(name)}", Colour("column", name)) for name in others]
+    pairs = (",".join(pair) for pair in study.rows.pairs)
+    options += [(f"pair: {shortened(name)}", Colour("column", name)) for name in pairs]
+    options += [(shortened(view.colour.name or ""), view.colour)] * (
+        view.colour.kind == "column" and view.colour not in dict(options).values()
+    )
     for kind in ("logit", "prediction"):
         outputs = study.description.outputs[:_MOST_LISTED]
         options += [
@@ -114,11 +121,18 @@ class ViewControls(QWidget):
         )
         self.setLayout(column(self.layers, choices, *self._extras.values(), margin=8))
         self._shown: object = None
+        self._variables: list[str] = []
+        listed = Watch("variables", lambda _: True, _variables, self._list, session.complain)
+        session.watch(listed)
         session.opened.connect(self._fill)
         session.changed.connect(self._follow)
 
     def step_layer(self, step: int) -> None:
         self.layers.setCurrentIndex(max(0, self.layers.currentIndex() + step))
+
+    def _list(self, variables: list[str]) -> None:
+        self._variables, self._shown = variables, None
+        self._follow()
 
     def _fill(self) -> None:
         study, self._shown = self._session.study, None
@@ -154,8 +168,10 @@ class ViewControls(QWidget):
         with QSignalBlocker(self.layers), QSignalBlocker(self.relief):
             self.layers.setCurrentIndex(study.layers.index(view.layer))
             self.relief.setValue(round(100 * view.relief))
-        self.axes.offer(_axes_options(study, view)).select(
-            Axes(view.axes.kind) if view.axes.kind in (UNITS, PROBES) else view.axes
+        self.axes.offer(_axes_options(self._variables, view)).select(
+            Axes(view.axes.kind)
+            if view.axes.kind in (UNITS, PROBES)
+            else replace(view.axes, period=None, without=())
         )
         colours = colour_options(study, view)
         self.colour.offer(colours).select(view.colour)
@@ -193,7 +209,7 @@ class ViewControls(QWidget):
             overlay="loops" if view.overlay == "loops" and not flat else None,
             camera=Camera(0, 0) if flat else Camera() if view.axes.kind == TSNE else view.camera,
             patch=replace(view.patch, setting=()) if flat else view.patch,
-            colour=Colour("column", axes.names[0]) if axes.kind == CLASS_MEANS else view.colour,
+            colour=Colour("column", axes.names[0]) if axes.kind == GEOMETRY else view.colour,
         )
 
     def _toggle_loops(self) -> None:
@@ -203,7 +219,11 @@ class ViewControls(QWidget):
         self._session.update(twin=replace(self._session.view.twin or SecondPicture(), **changes))
 
 
-def _axes_options(study: Study, view: View) -> list[tuple[str, Axes]]:
+def _variables(study: Study, view: View) -> list[str]:
+    return shaped_variables(study)
+
+
+def _axes_options(variables: list[str], view: View) -> list[tuple[str, Axes]]:
     options = [("Principal components", Axes(PCA)), ("Three chosen units", Axes(UNITS))]
     if view.feature is not None:
         name = shortened(view.feature, 24)
@@ -214,8 +234,9 @@ def _axes_options(study: Study, view: View) -> list[tuple[str, Axes]]:
             (f"{name}'s link axes", Axes(LINK)),
         ]
     options += [
-        (f"Class means of {shortened(name)}", Axes(CLASS_MEANS, (name,)))
-        for name in study.rows.many_class_columns
+        (f"The shape of {shortened(name)}", Axes(GEOMETRY, (name,)))
+        for name in dict.fromkeys([*variables, *view.axes.names * (view.axes.kind == GEOMETRY)])
     ]
+    options += [("Class means", view.axes)] * (view.axes.kind == CLASS_MEANS)
     options += [("Difference of two selections", view.axes)] * (view.axes.kind == DIFFERENCE)
     return [*options, ("t-SNE overview (distorts)", Axes(TSNE))]

@@ -1,0 +1,80 @@
+"""Whether the last value leads back to the first, as any value leads to the next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.manifolds.means import averaged
+from foldviz.probes.distances import squared_distances
+from foldviz.values import Array
+
+_SCALES = (48, 24, 12)
+_ORDINARY, _OUTLYING = 4.5, 7.0  # in standard deviations of the other steps
+_LONGER = 1.8  # times an ordinary squared step: a third again as long
+_RETURNED = 0.25  # of the way from the distance of far values to that of neighbours
+
+
+@dataclass(frozen=True)
+class Seam:
+    """Squared distances: between the `ends`, of an ordinary `step`, and of values `far` apart."""
+
+    ends: float
+    step: float
+    step_spread: float
+    far: float
+    far_spread: float
+
+    @property
+    def excess(self) -> float:
+        return (self.ends - self.step) / self.step_spread
+
+    @property
+    def returned(self) -> float:
+        return (self.far - self.ends) / max(self.far - self.step, 1e-30)
+
+    @property
+    def is_open(self) -> bool:
+        has_left = self.returned < _RETURNED / 2 and self.far > self.step + self.step_spread
+        is_long = self.ends > _LONGER * self.step or self.returned < 0.8
+        return (self.excess > _OUTLYING and is_long) or (has_left and self.excess > 2.5)
+
+    @property
+    def is_closed(self) -> bool:
+        has_returned = self.returned > _RETURNED and self.far - self.ends > self.far_spread
+        return has_returned and self.excess < _ORDINARY
+
+
+def seams(points: Array, noise: Array) -> list[Seam]:
+    """Value by value, then in ever fewer runs of values, where noise hides less."""
+    count = len(points)
+    sizes = [count] * (count <= 2 * _SCALES[0]) + [size for size in _SCALES if count >= 2 * size]
+    runs = (np.arange(count) * size // count for size in sizes)
+    return [
+        _seam(averaged(points, run), averaged(noise[:, None], run)[:, 0] / np.bincount(run))
+        for run in runs
+    ]
+
+
+def _seam(points: Array, noise: Array) -> Seam:
+    noise = noise - noise.mean()  # only its unevenness matters
+    apart, count = squared_distances(points, points) - noise - noise[:, None], len(points)
+    steps = np.diagonal(apart, 1)
+    lags = [np.diagonal(apart, lag) for lag in range(2, 2 + count // 2)]
+    far = max(lags, key=np.mean)
+    least = 0.02 * abs(steps.mean()) + 1e-4 * apart.mean()
+    spreads = (max(float(one.std(ddof=1)) if len(one) > 1 else 0, least) for one in (steps, far))
+    return Seam(apart[0, -1], steps.mean(), next(spreads), far.mean(), next(spreads))
+
+
+def closure(found: list[Seam]) -> bool | None:
+    """None if the rows cannot settle it."""
+    if any(seam.is_open for seam in found):
+        return False
+    return True if any(seam.is_closed for seam in found[-2:]) else None
+
+
+def longest_step(points: Array) -> int:
+    """The value after it. On a loop, that is where a break would be."""
+    reach = max(1, len(points) // 24)
+    jumps = sum(np.roll(points, -at, 0) - np.roll(points, at + 1, 0) for at in range(reach))
+    return int(np.sum(np.square(jumps), axis=1).argmax())

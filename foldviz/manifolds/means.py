@@ -1,0 +1,125 @@
+"""The mean activation at each value of a variable, and how much of it is noise."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from foldviz.values import Array
+
+MOST_VALUES, _POOLED_VALUES = 1100, 256
+_RARE = 0.25  # of the rows that a typical row's value has
+_TOLD_APART = 5  # standard errors
+_MOST_FOR_NOISE, _MOST_COMPONENTS = 500, 96
+
+
+@dataclass(frozen=True)
+class ValueMeans:
+    """`means` (values, units) lie around `centre`, and `places` are their values.
+
+    `noise` is the squared error that each mean is expected to have, or 0 with one row a value.
+    `noise_rank` is the number of directions that it effectively fills.
+    """
+
+    places: Array
+    centre: Array
+    means: Array
+    noise: Array
+    noise_rank: float
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @cached_property
+    def components(self) -> Array:
+        """The means on their widest principal axes, which no order of the values influences."""
+        count, width = self.means.shape
+        if count <= width:
+            sizes, vectors = np.linalg.eigh(self.means @ self.means.T)
+            scores = vectors * np.sqrt(sizes.clip(0))
+        else:
+            scores = self.means @ np.linalg.eigh(self.means.T @ self.means)[1]
+        return np.ascontiguousarray(scores[:, ::-1][:, :_MOST_COMPONENTS])
+
+    @property
+    def total(self) -> float:
+        return float(np.sum(self.means**2))
+
+    @property
+    def are_told_apart(self) -> bool:
+        """Whether the values differ by more than their rows do."""
+        if not self.noise.any():
+            return False
+        expected = self.noise.mean() * (len(self) - 1)
+        error = np.sqrt(2 * np.sum(self.noise**2) / self.noise_rank)
+        return bool(self.total - expected > _TOLD_APART * error)
+
+    def reordered(self, order: Array, places: Array) -> "ValueMeans":
+        return replace(self, places=places, means=self.means[order], noise=self.noise[order])
+
+
+def value_means(
+    x: Array, values: Array, groups: Array, nuisances: list[Array], may_pool: bool
+) -> ValueMeans:
+    """Rows of one group and value count as one. `nuisances` hold class codes to take out."""
+    places, slots = np.unique(values, axis=0 if values.ndim > 1 else None, return_inverse=True)
+    if may_pool:
+        slots = _pooled(places, np.bincount(slots))[slots]
+        places = averaged(values.reshape(len(values), -1), slots).reshape(-1, *values.shape[1:])
+    centre = x.mean(0, dtype=np.float64).astype(np.float32)
+    x = without(x - centre, slots, nuisances)
+    units = np.unique(slots * (groups.max() + 1) + groups, return_inverse=True)[1]
+    if units.max() + 1 < len(x):
+        x, slots = averaged(x, units), slots[np.unique(units, return_index=True)[1]]
+    means, counts = averaged(x, slots), np.bincount(slots)
+    within = x - means[slots]
+    squares = np.bincount(slots, np.einsum("ij,ij->i", within, within))
+    pooled = squares.sum() / max(1, len(x) - len(means))
+    noise = np.where(counts > 1, squares / (counts - 1).clip(1), pooled) / counts
+    middle = means.mean(0)
+    rank = effective_rank(within[:: 1 + len(within) // _MOST_FOR_NOISE])
+    return ValueMeans(places, centre + middle, (means - middle).astype(float), noise, rank)
+
+
+def averaged(x: Array, codes: Array) -> Array:
+    """The mean row of each code, from 0 up."""
+    from scipy.sparse import csr_array
+
+    weights = (1 / np.bincount(codes)[codes]).astype(np.result_type(x, np.float32))
+    return csr_array((weights, (codes, np.arange(len(codes))))) @ x
+
+
+def without(x: Array, slots: Array, nuisances: list[Array]) -> Array:
+    """Less each nuisance's own effect, fitted together with the variable's by backfitting."""
+    for codes in nuisances * 8:
+        x = x - averaged(x - averaged(x, slots)[slots], codes)[codes]
+    return x
+
+
+def effective_rank(rows: Array) -> float:
+    gram = rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
+    gram = gram / (np.trace(gram) or 1)
+    return max(1.0, 1 / float(np.sum(gram**2) or 1))
+
+
+def _pooled(places: Array, counts: Array) -> Array:
+    """A slot for each value. Neighbours share one if they are very many, or rare."""
+    if places.ndim > 1:
+        if len(places) <= MOST_VALUES:
+            return np.arange(len(places))
+        side = int(MOST_VALUES**0.5)
+        cells = places.argsort(0).argsort(0) * side // len(places)
+        return np.unique(cells @ (side, 1), return_inverse=True)[1]
+    steps = np.diff(places)
+    is_lattice = np.median(steps) < 1.01 * steps.min()  # where a short period can be seen
+    least = _RARE * np.median(np.repeat(counts, counts))
+    if len(places) > (MOST_VALUES if is_lattice else _POOLED_VALUES):
+        least = counts.sum() / _POOLED_VALUES
+    elif len(places) <= 24:
+        least = 0
+    slots, slot, held = np.empty(len(places), int), 0, 0
+    for at, count in enumerate(counts):
+        slots[at], held = slot, held + count
+        if held >= least:
+            slot, held = slot + 1, 0
+    return np.minimum(slots, max(0, slot - 1))

@@ -1,0 +1,101 @@
+"""What was found of one variable in one layer."""
+
+from dataclasses import field
+from typing import Any
+
+import numpy as np
+
+from foldviz.geometry.frames import Frame
+from foldviz.manifolds.curve import Curve
+from foldviz.manifolds.spectrum import Spectrum
+from foldviz.values import Array, value
+
+# The most striking first.
+HELIX, LOOP, SHEET, UNDECIDED, CURVE, LINE, CLUSTERS, NOT_FOUND = KINDS = (
+    "helix",
+    "loop",
+    "sheet",
+    "curve or loop",
+    "curve",
+    "line",
+    "clusters",
+    "not found",
+)
+_MOST_LABELS, _STRIDES = 14, (1, 2, 5, 10, 25, 50, 100, 250)
+_REPORTED = (
+    *("layer", "feature", "kind", "periods", "frequencies", "order"),
+    *("share", "p", "dimensions", "unseen", "notes"),
+)
+
+
+@value("Geometry")
+class Geometry:
+    """`periods` are in the variable's units, and `frequencies` in whole turns per loop.
+
+    `share` is the part of the variation between values that the shape explains, and `unseen` its
+    R² on values that were left out of the fit. `p` is against shuffled values. `places` are the
+    values along the shape, `names` spell them, and `points` are their means in `frame`.
+    """
+
+    layer: str
+    feature: str
+    kind: str
+    places: Array = field(repr=False, compare=False)
+    names: tuple[str, ...] = field(repr=False)
+    points: Array = field(repr=False, compare=False)
+    frame: Frame = field(repr=False, compare=False)
+    p: float = 1.0
+    share: float = 0.0
+    unseen: float = 0.0
+    dimensions: int = 0
+    periods: tuple[float, ...] = ()
+    frequencies: tuple[int, ...] = ()
+    order: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    curve: Curve | None = field(default=None, repr=False, compare=False)
+    spectrum: Spectrum | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def labelled(self) -> range:
+        """Which of the values a picture has room to name."""
+        count = len(self.names)
+        most = _MOST_LABELS // (1 + (self.kind == SHEET or count > 2 * _MOST_LABELS))
+        return range(0, count, next(step for step in _STRIDES if count <= most * step))
+
+    def lines(self, frame: Frame, most_turns: float = np.inf) -> list[Array]:
+        """The fitted curve, or a net on the fitted sheet, in a frame's coordinates."""
+        if self.curve is None:
+            return []
+        if self.kind == SHEET:
+            low, high = np.quantile(self.places, [0.03, 0.97], axis=0)
+            u, v = np.linspace(low, high, 25).T
+            net = np.stack(np.meshgrid(u, v), axis=2)
+            paths = [*net[::4], *net.swapaxes(0, 1)[::4]]
+        else:
+            span = self.curve.terms.period or np.ptp(self.places)
+            if self.kind == HELIX:
+                span = min(span, most_turns * max(self.periods[:4]))
+            count = int(np.clip(24 * span / max(self.periods[:4], default=span), 120, 2400))
+            paths = [self.places.min() + np.linspace(0, span, count)]
+        return [(self.curve.at(path) - frame.centre) @ frame.read for path in paths]
+
+    def period_near(self, turns: float) -> float:
+        """The period at a place on the spectrum, or one nearby that stands out."""
+        assert self.spectrum is not None
+        known, length = self.spectrum.turns, self.spectrum.length
+        reach = max(0.5, known[-1] / 50)
+        near = (one for one in self.periods if abs(length / one - turns) <= reach)
+        return next(near, length / float(known[np.abs(known - turns).argmin()]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _REPORTED}
+
+
+def strikingness(found: Geometry) -> tuple[int, float]:
+    """Lower for a rarer kind, and then where it predicts unseen values better."""
+    return KINDS.index(found.kind), -found.unseen
+
+
+def most_striking(found: list[Geometry]) -> Geometry | None:
+    shaped = (one for one in found if one.curve is not None)
+    return min(shaped, key=strikingness, default=None)

@@ -1,0 +1,121 @@
+"""Questions about the shape of a variable."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from foldviz.data.labels import classes_of, is_id
+from foldviz.data.splits import thinned
+from foldviz.errors import InputError
+from foldviz.geometry.frames import Frame
+from foldviz.manifolds.axes import plane_frame
+from foldviz.manifolds.means import MOST_VALUES, ValueMeans, value_means
+from foldviz.manifolds.measure import FEWEST_VALUES, measure_geometry
+from foldviz.manifolds.result import Geometry
+from foldviz.manifolds.ring import ClassRing, class_ring
+from foldviz.manifolds.sentences import geometry_details
+from foldviz.progress import tracked
+from foldviz.questions.subject import Subject, variable
+from foldviz.store import Question, measured, recent
+from foldviz.values import Array
+from foldviz.variables.categorical import Categorical, Ordered
+from foldviz.variables.numeric import Numeric, Pair
+from foldviz.view import GEOMETRY, View
+
+_MOST_NUMBERS = 40_000_000
+_EMBEDDINGS = "embeddings"
+
+
+@recent(costly=False)
+def shaped_variables(study: Subject) -> list[str]:
+    """Those with enough values for a shape: pairs, numbers, calendar names and probed classes."""
+    rows = study.rows
+    probed, names = {one.column for one in rows.features}, [",".join(one) for one in rows.pairs]
+    for name in rows.columns:
+        if name == rows.text_column or (is_id(name) and name not in probed):
+            continue
+        with suppress(InputError):
+            one = rows.variable(name)
+            if name in probed or isinstance(one, Numeric | Ordered):
+                names += [name] * (len(np.unique(one.values[one.known])) >= FEWEST_VALUES)
+    return names
+
+
+@recent()
+def means_of(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> ValueMeans:
+    shown, x = variable(study, name), study.activations(layer)
+    rows = thinned(np.flatnonzero(shown.known), _MOST_NUMBERS // x.shape[1])
+    values = shown.values[rows]
+    if not len(rows) or (values == values[0]).all():
+        raise InputError(f"{shown.name} has {'one value' if len(rows) else 'no values'}: no shape.")
+    may_pool = isinstance(shown, Numeric | Pair | Ordered)
+    if isinstance(shown, Categorical) and not may_pool and len(shown.levels) > MOST_VALUES:
+        raise InputError(f"{name} has {len(shown.levels):,} classes; the most is {MOST_VALUES:,}.")
+    codes = [_nuisance(study, one, rows, values, name) for one in nuisances]
+    groups = study.rows.split.groups[rows]
+    return value_means(np.asarray(x[rows], np.float32), values, groups, codes, may_pool)
+
+
+def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) -> Array:
+    codes = np.unique(classes_of(study.rows.column(name)).codes[rows], return_inverse=True)[1]
+    count = codes.max() + 1
+    if count > 1 and len(np.unique(np.column_stack([codes, values]), axis=0)) == count:
+        raise InputError(f"Each value of {name} has one value of {of}, so it cannot be taken out.")
+    return codes
+
+
+@measured(Question("geometry"))
+def geometry_at(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> Geometry:
+    return measure_geometry(layer, variable(study, name), means_of(study, layer, name, nuisances))
+
+
+@measured(Question("class ring", 2))
+def ring_of_classes(study: Subject, layer: str, column: str) -> ClassRing:
+    return class_ring(geometry_at(study, layer, column), means_of(study, layer, column))
+
+
+def geometry_of(study: Subject, view: View) -> Geometry:
+    """Of the variable in view, or else of its feature's column, or of the first that there is."""
+    names = [view.axes.variable] if view.axes.kind == GEOMETRY else shaped_variables(study)
+    own = [one.column for one in study.rows.features if one.name == view.feature]
+    name = next(iter([one for one in own if one in names] or names), None)
+    if not name:
+        raise InputError(f"A shape needs a column with at least {FEWEST_VALUES} values.")
+    return geometry_at(study, view.layer, variable(study, name).name, view.axes.without)
+
+
+def geometries(
+    study: Subject, layers: Sequence[str], names: Sequence[str], nuisances: tuple[str, ...] = ()
+) -> Iterator[Geometry]:
+    for layer in tracked(layers, "Fitting shapes") if names else ():
+        yield from (geometry_at(study, layer, name, nuisances) for name in names)
+
+
+def geometry_finding(study: Subject, found: Geometry, nuisances: tuple[str, ...] = ()) -> list[str]:
+    """In words, with how much of it the model had from its embeddings."""
+    is_later = _EMBEDDINGS in study.layers and found.layer != _EMBEDDINGS
+    first = geometry_at(study, _EMBEDDINGS, found.feature, nuisances) if is_later else None
+    return geometry_details(found, first) + [f"{one} was taken out first." for one in nuisances]
+
+
+@recent()
+def plane_at(
+    study: Subject, layer: str, name: str, nuisances: tuple[str, ...], period: float
+) -> tuple[Frame, Array]:
+    """The axes of one period, and the means in them, in the order of the geometry's places."""
+    means = means_along(study, layer, name, nuisances)
+    if means.places.ndim > 1 or not 0 < period < np.inf:
+        raise InputError("A plane needs one variable, and a period above 0.")
+    frame = plane_frame(means, period)
+    return frame, means.means @ frame.read
+
+
+def means_along(study: Subject, layer: str, name: str, nuisances: tuple[str, ...]) -> ValueMeans:
+    """In the order of the shape, which may have been searched for."""
+    found = geometry_at(study, layer, name, nuisances)
+    means = means_of(study, layer, name, nuisances)
+    if found.places.ndim > 1 or np.array_equal(found.places, means.places) and not found.order:
+        return means
+    at = {variable(study, name).spelt(place): at for at, place in enumerate(means.places)}
+    return means.reordered(np.array([at[one] for one in found.names]), found.places)

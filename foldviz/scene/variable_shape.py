@@ -1,0 +1,47 @@
+"""A variable's fitted shape in a scene: its curve or sheet, with values marked along it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from foldviz import palette
+from foldviz.geometry.frames import Frame
+from foldviz.geometry.meshes import tube
+from foldviz.manifolds.result import SHEET, Geometry
+from foldviz.manifolds.sentences import geometry_headline
+from foldviz.questions.geometry import geometry_of, plane_at
+from foldviz.scene.scene import Mark, Scene
+from foldviz.study import Study
+from foldviz.values import Array
+from foldviz.view import View
+
+ANY_PLANE = "This period does not stand out, and any values look round in their own fitted plane."
+
+
+def shown_geometry(study: Study, view: View) -> tuple[Geometry, Frame, Array]:
+    """With the axes that the view asks for, and the means in them."""
+    found, axes = geometry_of(study, view), view.axes
+    if axes.period is None:
+        return found, found.frame, found.points
+    return found, *plane_at(study, view.layer, found.feature, axes.without, axes.period)
+
+
+def with_variable_shape(
+    study: Study, view: View, scene: Scene, place: Callable[[Array], Array]
+) -> Scene:
+    found, frame, means = shown_geometry(study, view)
+    if not frame.names:
+        return scene
+    marks = [
+        Mark("mean", place(means[at : at + 1])[0], palette.shortened(found.names[at], 16))
+        for at in found.labelled
+    ]
+    radius = 0.003 if found.kind == SHEET or len(found.periods) > 1 else 0.007
+    tubes = tuple(tube(place(line), radius, palette.GREY, False) for line in found.lines(frame))
+    notice = geometry_headline(found)
+    if view.axes.period and not np.isclose(found.periods, view.axes.period).any():
+        notice = ANY_PLANE
+    elif view.axes.without:
+        notice += f" The points still vary with {', '.join(view.axes.without)}; the fit does not."
+    return replace(scene, marks=(*scene.marks, *marks), meshes=tubes, notice=notice)
