@@ -12,6 +12,7 @@ BENCHMARKS = {
     "busy": "probes",
     "bootstrap": "probes",
     "scale": "probes",
+    "geometry": "geometry",
     "launch": "window",
     "slider": "window",
     "turning": "window",

@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 from benchmarks.calibration import intervals
 from benchmarks.calibration.audits import NOTHING
 from benchmarks.calibration.backgrounds import BACKGROUNDS
+from benchmarks.calibration.geometry import NO_ORDER
 
 FIRST_SEED = 7000
 missed = []
@@ -70,6 +71,18 @@ def uses():
         target(f"{kind.capitalize()} features that are called used", share, **bounds)
 
 
+def geometry():
+    results = confusion("geometry")
+    planted = [(truth, said) for truth, said in results if truth != NO_ORDER]
+    right = np.mean([said == truth for truth, said in planted])
+    target("Variables that get the right kind", right, least=0.95)
+    doubts = ("curve or loop", "not found")
+    wrong = np.mean([said not in (truth, *doubts) for truth, said in planted])
+    target("Variables that get a wrong kind", wrong, most=0.01)
+    ordered = np.mean([said != truth for truth, said in results if truth == NO_ORDER])
+    target("Shuffled variables that get an order", ordered, most=0.02)
+
+
 def coverage():
     found = dict(intervals.coverages(FIRST_SEED, 2000))
     for name in (min(found, key=found.get), max(found, key=found.get)):
@@ -92,7 +105,7 @@ def linking():
 
 for background in BACKGROUNDS:
     background()
-for check in (audits, uses, coverage, linking):
+for check in (audits, uses, geometry, coverage, linking):
     if check.__name__ in sys.argv[1:] or not sys.argv[1:]:
         check()
 sys.exit(bool(missed))

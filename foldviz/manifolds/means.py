@@ -10,7 +10,7 @@ from foldviz.values import Array
 MOST_VALUES, _POOLED_VALUES = 1100, 256
 _RARE = 0.25  # of the rows that a typical row's value has
 _TOLD_APART = 5  # standard errors
-_MOST_FOR_NOISE, _MOST_COMPONENTS = 500, 96
+_MOST_FOR_NOISE, _MOST_SHARED, _MOST_COMPONENTS = 400, 40, 96
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ def value_means(
 ) -> ValueMeans:
     """Rows of one group and value count as one. `nuisances` hold class codes to take out."""
     places, slots = np.unique(values, axis=0 if values.ndim > 1 else None, return_inverse=True)
-    if may_pool:
-        slots = _pooled(places, np.bincount(slots))[slots]
+    if may_pool and (pools := _pooled(places, np.bincount(slots))).max() + 1 < len(places):
+        slots = pools[slots]
         places = averaged(values.reshape(len(values), -1), slots).reshape(-1, *values.shape[1:])
     centre = x.mean(0, dtype=np.float64).astype(np.float32)
     x = without(x - centre, slots, nuisances)
@@ -72,13 +72,31 @@ def value_means(
     if units.max() + 1 < len(x):
         x, slots = averaged(x, units), slots[np.unique(units, return_index=True)[1]]
     means, counts = averaged(x, slots), np.bincount(slots)
-    within = x - means[slots]
+    within = _unshared(x - means[slots], means, counts)
     squares = np.bincount(slots, np.einsum("ij,ij->i", within, within))
     pooled = squares.sum() / max(1, len(x) - len(means))
     noise = np.where(counts > 1, squares / (counts - 1).clip(1), pooled) / counts
     middle = means.mean(0)
     rank = effective_rank(within[:: 1 + len(within) // _MOST_FOR_NOISE])
     return ValueMeans(places, centre + middle, (means - middle).astype(float), noise, rank)
+
+
+def _unshared(within: Array, means: Array, counts: Array) -> Array:
+    """Where every value comes in the same templates, rows differ in ways that the means do not.
+    Those directions add no noise to the means, so they are taken out."""
+    from scipy.special import chdtri
+
+    some = within[np.random.default_rng(0).permutation(len(within))[:_MOST_FOR_NOISE]]
+    chooser, judge = some[: len(some) // 4], some[len(some) // 4 :]
+    if len(chooser) < 4 or not within.any():
+        return within
+    sizes, vectors = np.linalg.eigh(chooser @ chooser.T)
+    kept = np.flatnonzero(sizes > 1e-4 * sizes[-1])[-_MOST_SHARED:]
+    directions = chooser.T @ vectors[:, kept] / np.sqrt(sizes[kept])
+    expected = np.mean((judge @ directions) ** 2, axis=0) * np.mean(1 / counts)
+    observed = np.sum(((means - means.mean(0)) @ directions) ** 2, axis=0)
+    shared = directions[:, observed < 0.7 * chdtri(len(means) - 1, 0.999) * expected]
+    return within - within @ shared @ shared.T if shared.size else within
 
 
 def averaged(x: Array, codes: Array) -> Array:

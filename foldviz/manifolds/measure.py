@@ -18,13 +18,15 @@ from foldviz.manifolds.order import (
 )
 from foldviz.manifolds.result import Geometry
 from foldviz.manifolds.spectrum import spectrum_of, standing_harmonics, standing_periods
+from foldviz.values import Array
 from foldviz.variables.categorical import Categorical, Ordered
 from foldviz.variables.cyclic import Cyclic
 from foldviz.variables.numeric import Pair
 from foldviz.variables.variable import Variable
 
 FEWEST_VALUES, _FEWEST_PLACES, _FEWEST_FOR_PERIODS = 5, 12, 12
-_WHOLE = 0.12  # of a turn
+_WHOLE = 0.25  # of a turn
+_AS_GOOD = 0.03  # in R² on unseen values
 _WIDEST_GAP = 0.3  # of a period
 _TWO_WAYS = 0.1  # of a loop's variance tells the way out from the way back
 
@@ -110,7 +112,7 @@ def _in_given_order(shapeless: Geometry, found: ValueMeans, period: float | None
     return geometry
 
 
-def _open_length(found: ValueMeans, gaps: np.ndarray, period: float | None) -> float:
+def _open_length(found: ValueMeans, gaps: Array, period: float | None) -> float:
     """From the first value to one step past the last."""
     span = period - gaps.max() if period else np.ptp(found.places)
     return float(span * len(found) / (len(found) - 1))
@@ -122,22 +124,24 @@ def _along(
     """The values are known to be in order."""
     places, points = found.places, found.components
     is_closed = closure(seams(points, found.noise))
-    if periods:  # such a shape closes if each period fits whole, and the rest does not stay open
-        waves = np.column_stack([np.ones(len(found)), *(wave(places, one) for one in periods)])
-        are_whole = all(abs(length / one - round(length / one)) < _WHOLE for one in periods)
-        rest = residual(points, waves)
+    fit = fit_curve(found, Terms(_knots(places), None, periods), range(1, 40))
+    if periods:  # such a shape closes if its periods fit whole, and the rest does not stay open
+        whole = (wave(places, length / round(length / one)) for one in periods)
+        rest = residual(points, np.column_stack([np.ones(len(found)), *whole]))
         is_slight = np.sum(rest**2) < 0.01 * np.sum(points**2)
-        is_closed = are_whole and (is_slight or closure(seams(rest, found.noise)) is not False)
+        is_closed = abs(length / periods[0] - round(length / periods[0])) < _WHOLE and (
+            is_slight or closure(seams(rest, found.noise)) is not False
+        )
     if is_closed:
         turns = standing_harmonics(places, points, length)
         terms = Terms(places, length, tuple(length / one for one in turns))
-        fit = fit_curve(found, terms, range(0 if turns else 2, 40, 2))
-        if fit.dimensions > 1 and not _doubles_back(fit):
+        closed = fit_curve(found, terms, range(0 if turns else 2, 40, 2))
+        if closed.dimensions == 1 or _doubles_back(closed):
+            said = "It doubles back on itself, so different values share a place."
+            shapeless = replace(shapeless, notes=(*shapeless.notes, said))
+        elif not periods or closed.unseen > fit.unseen - _AS_GOOD:
             loop = replace(shapeless, frequencies=turns, periods=terms.periods)
-            return _described(loop, found, result.LOOP, fit, length)
-        said = "It doubles back on itself, so different values share a place."
-        shapeless, is_closed = replace(shapeless, notes=(*shapeless.notes, said)), False
-    fit = fit_curve(found, Terms(_knots(places), None, periods), range(1, 40))
+            return _described(loop, found, result.LOOP, closed, length)
     steps = np.diff(fit.points[:, 0])
     is_straight = fit.dimensions == 1 and abs(steps.sum()) > 0.7 * np.abs(steps).sum()
     kind = result.LINE if is_straight else result.UNDECIDED if is_closed is None else result.CURVE
@@ -145,7 +149,7 @@ def _along(
     return _described(replace(shapeless, periods=periods), found, kind, fit, length)
 
 
-def _knots(places: np.ndarray) -> np.ndarray:
+def _knots(places: Array) -> Array:
     """Evenly spaced, unless the values crowd together, as sizes and prices do."""
     even = np.linspace(places[0], places[-1], len(places))
     return places if np.abs(places - even).max() > 0.2 * np.ptp(places) else even

@@ -60,6 +60,9 @@ def order_probability(found: ValueMeans, length: float, is_cyclic: bool) -> floa
     power = _shuffled_power(found, slow, orders)
     # Weighted thus, the powers add up to how close neighbours are, at two scales.
     statistics = [power @ np.cos(np.pi * pace / count), power @ (1 / pace)]
+    if 7 <= count <= 12 and not is_cyclic:  # numbers may close too, going round once or twice
+        turning = _shuffled_power(found, Waves(along, 1, np.array([1.0, 2.0])).rows, orders)
+        statistics += [turning[:, :2].sum(1)] + [turning[:, 2:].sum(1)] * (count > 9)
     if count > 12:
         waves = Waves(found.places, length, all_turns(found.places, length, 1 / (1 + (count < 99))))
         power = _shuffled_power(found, waves.rows, orders, 24 if count < 400 else 8)

@@ -24,7 +24,8 @@ def standing_out(found: Geometry) -> str:
     if found.frequencies:
         turns = ", ".join(map(str, found.frequencies))
         return f"{turns} turn{'s' * (turns != '1')} per loop"
-    return "period " * bool(found.periods) + ", ".join(f"{one:.4g}" for one in found.periods)
+    periods = ", ".join(f"{one:.4g}" for one in found.periods)
+    return periods and f"period{'s' * (len(found.periods) > 1)} {periods}"
 
 
 def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list[str]:

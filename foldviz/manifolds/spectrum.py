@@ -105,8 +105,25 @@ def standing_periods(places: Array, points: Array, length: float) -> tuple[float
         after, gain = waves.power(rest), np.sum(left**2) - np.sum(rest**2)
         needed = max(_LEAST_RATIO, 1.3 * _needed_ratio(rest, len(turns)))
         if length / period >= FEWEST_TURNS and gain > needed * _level(turns, after, best):
-            found[period], terms, left, power = gain, more, rest, after
+            found = _refitted(places, points, found | {period: gain}, length, turns[-1])
+            terms = np.column_stack([_trend(places), *(wave(places, one) for one in found)])
+            left = residual(points, terms)
+            power = waves.power(left)
     return tuple(sorted(found, key=found.__getitem__, reverse=True))
+
+
+def _refitted(
+    places: Array, points: Array, gains: dict[float, float], length: float, most: float
+) -> dict[float, float]:
+    """Each period again with the others taken out, since strong peaks pull on each other."""
+    periods = list(gains)
+    for at, period in enumerate(periods if len(periods) > 1 and len(places) < 200 else ()):
+        others = (wave(places, one) for one in periods[:at] + periods[at + 1 :])
+        terms = np.column_stack([_trend(places), *others])
+        periods[at] = _refined(
+            places, residual(points, terms), terms, length, length / period, most
+        )
+    return dict(zip(periods, gains.values(), strict=True))
 
 
 def _level(turns: Array, power: Array, at: int) -> float:
@@ -128,10 +145,12 @@ def _refined(
     places: Array, points: Array, terms: Array, length: float, near: float, most: float
 ) -> float:
     """The best period nearby, or a round one if that fits as well."""
+    if length / near < 2.01 * np.median(np.diff(places)):  # alternate values: it can be no shorter
+        return 2 * float(np.median(np.diff(places)))
     periods = length / np.linspace(near - 0.4, min(near + 0.4, most), 33)
     middle = length / near
     digits = -int(np.floor(np.log10(middle)))
-    rounded = [round(2 * middle, digits + more) / 2 for more in (0, 1)]
+    rounded = [round(2 * middle, digits) / 2, length / max(1, round(near))]
     periods = np.array([*rounded, *periods])
     apart = residual(np.hstack([wave(places, one) for one in periods]), terms)
     bases, sizes, _ = np.linalg.svd(apart.T.reshape(-1, 2, len(places)).mT, full_matrices=False)

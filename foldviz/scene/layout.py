@@ -8,6 +8,7 @@ from foldviz import palette
 from foldviz.geometry.frames import Frame
 from foldviz.questions.axes import coordinates, tsne_map
 from foldviz.questions.cells import Address
+from foldviz.questions.subject import variable
 from foldviz.questions.views import address_of, shape_of_view
 from foldviz.scene.axes import frame_for, is_fitted_to_labels
 from foldviz.scene.scene import Box
@@ -17,6 +18,7 @@ from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import (
     FEATURE,
+    GEOMETRY,
     LINK,
     PROBES,
     TSNE,
@@ -79,6 +81,10 @@ def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
         held_out = not notice and is_fitted_to_labels(study, view)
         notice = _FLATTERING if held_out else notice
     rows = filtered_rows(study, view, held_out)
+    is_confined = held_out or bool(view.filter.isolated)
+    if view.axes.kind == GEOMETRY:
+        known = variable(study, view.axes.variable).known
+        rows, is_confined = rows[known[rows]], is_confined or not known.all()
     if frame is None:
         mapped, everyone = tsne_map(study, view.layer)
         names: tuple[str, ...] = ("t-SNE 1", "t-SNE 2")
@@ -90,7 +96,7 @@ def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
     order = view.arrangement if len(names) == 3 else (*(at + 1 for at in range(3)),)
     layout = Layout(frame, rows, everyone, Box(names, *np.zeros((3, 3))), order, held_out, notice)
     # A filter hides points without moving the rest; isolating a selection zooms in on it.
-    fitted = everyone[at] if (held_out or view.filter.isolated) and len(at) > 1 else everyone
+    fitted = everyone[at] if is_confined and len(at) > 1 else everyone
     shape = shape_of_view(study, view) if address and view.axes.kind == FEATURE else None
     stretched = view.axes.kind in (UNITS, PROBES) or bool(shape and shape.is_stretched)
     padded = (*names, "", "", "")

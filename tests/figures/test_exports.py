@@ -38,11 +38,10 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
         {"loops": "link", "link": "link", "harmonics": "superposition"}.get(kind, "fold")
     )
     view = view_of(study, "hidden2", "country")
-    view = (
-        replace(view, layer="input", axes=Axes("classes", ("template_id",)))
-        if kind == "cycle"
-        else view
-    )
+    if kind in ("cycle", "geometry", "frequencies", "planes", "distances", "strength"):
+        study = foldviz.open("adder")
+        view = view_of(study, "hidden0", "sum")
+        view = replace(view, axes=Axes("classes", ("sum",))) if kind == "cycle" else view
     chart = make_chart(study, view, kind, foldviz.open("plain"))
     for page in map(Page, PRESETS):
         with canvas(page.pixels, page.dpi, page.font_size, LIGHT) as drawn:
@@ -53,7 +52,8 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
         assert (
             min(edge.min() for edge in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1])) == 255
         ), page.preset
-        assert drawn.figure.legends or drawn.figure.axes[0].get_legend()
+        has_key = drawn.figure.legends or drawn.figure.axes[0].get_legend()
+        assert has_key or kind in ("planes", "distances")  # those have titles, or a colour bar
     foldviz.figure(study, tmp_path / "a.csv", kind, view=view, against=fold)
     assert len((tmp_path / "a.csv").read_text().splitlines()) > 2
 
