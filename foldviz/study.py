@@ -1,8 +1,10 @@
 """The one object behind the window, the command line and Python. It only passes questions on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +23,7 @@ from foldviz.patching.circuit import Circuit
 from foldviz.patching.sweep import TauSweep
 from foldviz.patching.use import Use
 from foldviz.probes.complexity import Complexity
-from foldviz.questions import axes, cells, evidence, patches
+from foldviz.questions import axes, cells, evidence, patches, steering
 from foldviz.questions.geometry import geometry_at, ring_of_classes
 from foldviz.questions.subject import (
     Output,
@@ -31,6 +33,8 @@ from foldviz.questions.subject import (
     target_logit,
     variable,
 )
+from foldviz.steering.results import Steer, Steered
+from foldviz.steering.use import ShapeUse
 from foldviz.values import Array
 from foldviz.variables.binary import Binary
 from foldviz.view import Bookmark, View
@@ -125,9 +129,8 @@ class Study(Subject):
     def geometry(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> Geometry:
         """The shape of a column, or of a pair such as "lat,lon". `without` names columns, such as
         the template, whose own effect is taken out first."""
-        nuisances = (without,) if isinstance(without, str) else tuple(without)
         name = variable(self, feature).name
-        return geometry_at(self, self.description.checked(layer), name, nuisances)
+        return geometry_at(self, self.description.checked(layer), name, _listed(without))
 
     def class_ring(self, layer: str, column: str) -> ClassRing:
         """Whether the class means of a many-class column lie on a ring, and in what order."""
@@ -155,6 +158,34 @@ class Study(Subject):
         address = cells.locate(self, layer, feature, output, deep)
         return patches.tau_sweep(self, address, kind, output_names(output), taus, ids, text)
 
+    def steer(
+        self,
+        layer: str,
+        feature: str,
+        to: Any = None,
+        by: Any = None,
+        rows: Sequence[int] | None = None,
+        text: str | None = None,
+        path: str = "curve",
+        frequencies: Sequence[float] | None = None,
+        generate: int | None = None,
+        without: str | Sequence[str] = (),
+    ) -> Steered:
+        """Set a column `to` a value, or move it `by` a step, along its fitted shape: on held-out
+        rows, on `rows`, or on `text`. `frequencies` confines it to some turns per loop, or to some
+        periods of an open shape. `generate` continues the text by so many tokens."""
+        ids = None if rows is None else tuple(self.rows.checked(rows).tolist())
+        asked = Steer(layer, feature, rows=ids, text=text, path=path, without=_listed(without))
+        asked = steering.steer_from(self, asked, to, by, frequencies)
+        found = steering.steered(self, asked)
+        if generate is None:
+            return found
+        return replace(found, continuation=[*steering.continuations(self, asked, generate)][-1])
+
+    def shape_use(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> ShapeUse:
+        """How often a steered row answers as a real row of the target value, beside controls."""
+        return steering.shape_use_at(self, layer, variable(self, feature).name, _listed(without))
+
     def use(self, layer: str, feature: str, output: Output = None, deep: bool = False) -> Use:
         """Whether the model uses the feature at this layer, or it is merely decodable."""
         address = cells.locate(self, layer, feature, output, deep)
@@ -179,6 +210,10 @@ class Study(Subject):
         study.bookmarks, study.view, study.inputs = self.bookmarks, self.view, self.inputs
         study.store.measurements = self.store.apart_from_labels()
         return prepared(study)
+
+
+def _listed(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def prepared(study: Study) -> Study:

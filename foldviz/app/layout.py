@@ -15,6 +15,7 @@ from foldviz.app.files.export_dialog import ExportDialog
 from foldviz.app.files.file_actions import FileActions
 from foldviz.app.files.model_panel import ModelPanel
 from foldviz.app.patch.patch_panel import PatchPanel
+from foldviz.app.patch.steer_panel import SteerPanel
 from foldviz.app.rows.rows_panel import RowsPanel
 from foldviz.app.state.preferences import preferences
 from foldviz.app.state.requests import Requests
@@ -48,12 +49,7 @@ class MainWindowParts(QMainWindow):
         self.grid = GridPanel(session)
         self.finding = FindingPanel(session, self.show_chart, lambda: self.show_chart(None))
         self.shape = GeometryPanel(session, self.show_chart)
-        self._findings = QStackedWidget()
-        self._findings.addWidget(self.finding)
-        self._findings.addWidget(self.shape)
-        session.changed.connect(
-            lambda: self._findings.setCurrentIndex(session.view.axes.kind == GEOMETRY)
-        )
+        self.steer = SteerPanel(session, self.show_chart)
         self.charts.plane_chosen.connect(lambda: self.show_chart(None))
         self.patch = PatchPanel(session)
         self.rows = RowsPanel(session, self.views, self.selection_menu)
@@ -81,8 +77,8 @@ class MainWindowParts(QMainWindow):
         panels: tuple[tuple[str, QWidget, _Side], ...] = (
             ("Model", self.model, left),
             ("Audit", self.grid, left),
-            ("Finding", self._findings, right),
-            ("Patch", self.patch, right),
+            ("Finding", self._either(self.finding, self.shape), right),
+            ("Patch", self._either(self.patch, self.steer), right),
             ("Rows", self.rows, _Side.BottomDockWidgetArea),
         )
         for title, panel, side in panels:
@@ -99,6 +95,13 @@ class MainWindowParts(QMainWindow):
         self.resizeDocks([audit, patch], [362, 336], Qt.Orientation.Horizontal)
         self.resizeDocks([finding, patch], [320, 420], Qt.Orientation.Vertical)
         self._fit_model_dock(False)
+
+    def _either(self, for_features: QWidget, for_variables: QWidget) -> QWidget:
+        stack, session = QStackedWidget(), self.session
+        stack.addWidget(for_features)
+        stack.addWidget(for_variables)
+        session.changed.connect(lambda: stack.setCurrentIndex(session.view.axes.kind == GEOMETRY))
+        return stack
 
     def _fit_model_dock(self, has_notes: bool) -> None:
         model, audit = self.docks["Model"], self.docks["Audit"]

@@ -1,6 +1,7 @@
 """The commands that measure something and print it."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from foldviz.cli.output import Answer, table
 from foldviz.errors import InputError
 from foldviz.manifolds.result import most_striking
 from foldviz.manifolds.sentences import geometry_headline, standing_out
+from foldviz.patching.answers import Likely
 from foldviz.patching.edits import POINT
 from foldviz.progress import tracked
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
@@ -30,25 +32,24 @@ def opened(arguments: Namespace) -> Study:
 def patch(arguments: Namespace) -> Answer:
     study, place = opened(arguments), (arguments.layer, arguments.feature)
     output = arguments.output and tuple(arguments.output)
+    scope = TYPED if arguments.sentence else SELECTED if arguments.rows else HELD_OUT
+    view = View(
+        *place,
+        patch=Patch(scope=scope),
+        selection=arguments.rows or (),
+        text=arguments.sentence or "",
+        output=output,
+    )
     if arguments.point:
-        scope = TYPED if arguments.sentence else SELECTED if arguments.rows else HELD_OUT
-        view = View(
-            *place,
-            patch=Patch(POINT, arguments.point, scope),
-            selection=arguments.rows or (),
-            text=arguments.sentence or "",
-            output=output,
-        )
-        patched = patched_outputs(study, view)
+        patched = patched_outputs(study, replace(view, patch=Patch(POINT, arguments.point, scope)))
         means = {
             name: part.mean(0).tolist()
             for name, part in (("before", patched.before), ("after", patched.after))
         }
+        logits = zip(study.description.outputs, *means.values(), strict=True)
         return Answer(
-            table(
-                ["mean logit", *means], zip(study.description.outputs, *means.values(), strict=True)
-            ),
-            {"outputs": study.description.outputs} | means,
+            likeliest_table(patched.likeliest) or table(["mean logit", *means], logits),
+            {"outputs": study.description.outputs, "likeliest": patched.likeliest} | means,
         )
     sweep = study.patch(
         *place, arguments.kind, output, arguments.tau, arguments.rows, arguments.sentence
@@ -78,10 +79,29 @@ def patch(arguments: Namespace) -> Answer:
             "it is on."
         ),
     ]
-    return Answer(
-        lines + table(["τ", "on data", *names], rows),
-        vars(sweep) | {"followed": sweep.followed.name, "use": use},
+    shown, content = (
+        table(["τ", "on data", *names], rows),
+        dict[str, object](followed=sweep.followed.name, use=use),
     )
+    if patched_outputs(study, view).likeliest:  # a few fixed outputs would hide the real answer
+        views = (
+            replace(view, patch=Patch(sweep.kind, (float(sweep.tau[at]),), scope)) for at in steps
+        )
+        content["likeliest"] = listed = [
+            patched_outputs(study, one).likeliest for one in (view, *views)
+        ]
+        settings = ["off", *(float(sweep.tau[at]) for at in steps)]
+        said = (", ".join(f"{one.name!r} {one.after:.0%}" for one in some[:5]) for some in listed)
+        likely = table(["τ", "likeliest answers"], zip(settings, said, strict=True))
+        lines, shown = (
+            (lines, shown + likely) if output else ([*lines[:-1], f"τ: {sweep.unit}."], likely)
+        )
+    return Answer(lines + shown, vars(sweep) | content)
+
+
+def likeliest_table(listed: tuple[Likely, ...]) -> list[str]:
+    rows = [[repr(one.name), f"{one.before:.1%}", f"{one.after:.1%}"] for one in listed]
+    return table(["probability of", "before", "after"], rows) if rows else []
 
 
 def link(arguments: Namespace) -> Answer:

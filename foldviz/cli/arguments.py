@@ -90,6 +90,29 @@ def _geometry(parser: Parser) -> None:
     _without(parser)
 
 
+def _steer(parser: Parser) -> None:
+    add_source(parser)
+    _json(parser)
+    parser.add_argument("--layer", required=True)
+    parser.add_argument("--feature", required=True, help="a column, or a pair as A,B")
+    _steering(parser)
+    parser.add_argument("--rows", type=listing(int), help="steer these rows, not the held-out ones")
+    parser.add_argument("--sentence", help="steer this text instead")
+    parser.add_argument("--generate", type=int, metavar="N", help="continue it by N tokens")
+    parser.add_argument("--path", default="curve", help="curve, or straight for the best line")
+    parser.add_argument(
+        "--frequencies",
+        type=listing(float),
+        help="move only along these turns per loop, or these periods of an open shape",
+    )
+    _without(parser)
+
+
+def _steering(parser: Parser) -> None:
+    parser.add_argument("--to", metavar="VALUE", help="set the variable to this, as in March")
+    parser.add_argument("--by", metavar="STEP", help="or add this, in the variable's own units")
+
+
 def _without(parser: Parser) -> None:
     parser.add_argument(
         "--without",
@@ -151,6 +174,7 @@ def _figure(parser: Parser) -> None:
     parser.add_argument("--camera", type=listing(float, count=2), metavar="AZIMUTH,ELEVATION")
     parser.add_argument("--across", metavar="COLUMN", help="for --kind transfer")
     parser.add_argument("--period", type=float, help="show a variable on this period's plane")
+    _steering(parser)
     _without(parser)
     parser.add_argument("--sentence", help="place this text in the view")
     parser.add_argument("--beside", metavar="LAYER", help="show this layer too, side by side")
@@ -251,6 +275,7 @@ ARGUMENTS = {
     "link": _link,
     "transfer": _transfer,
     "geometry": _geometry,
+    "steer": _steer,
     "cycle": _cycle,
     "compare": _compare,
     "figure": _figure,

@@ -20,6 +20,7 @@ from foldviz.lab.sweeps import SWEEPS, read_sweep
 from foldviz.locations import cache_folder
 from foldviz.questions.axes import frame_at
 from foldviz.questions.cells import locate
+from foldviz.questions.steering import steer_from, steer_of
 from foldviz.scene.opening import first_view, view_from_text, view_of
 from foldviz.scene.selecting import filtered_rows
 from foldviz.sources import note_source, open_source
@@ -27,7 +28,9 @@ from foldviz.storage.saved import save_study
 from foldviz.study import Study
 from foldviz.view import (
     COLOUR_KINDS,
+    GEOMETRY,
     TSNE,
+    TYPED,
     UNITS,
     Axes,
     Camera,
@@ -109,7 +112,14 @@ def _view(study: Study, arguments: Namespace) -> View:
         else None,
         "filter": None if _filter(arguments) == Filter() else _filter(arguments),
     }
-    return replace(view, **{name: change for name, change in changes.items() if change is not None})
+    view = replace(view, **{name: change for name, change in changes.items() if change is not None})
+    if arguments.to is not None or arguments.by is not None:
+        view = on_geometry(study, view)
+        steer = steer_from(study, steer_of(view), arguments.to, arguments.by)
+        view = replace(view, patch=Patch(steer.kind, steer.setting))
+    if view.axes.kind == GEOMETRY and arguments.sentence:
+        view = replace(view, patch=replace(view.patch, scope=TYPED))
+    return view
 
 
 def _filter(arguments: Namespace) -> Filter:

@@ -11,6 +11,7 @@ COMMANDS = {
     "audit": ("audit", "verdicts and shapes; with --layer and --feature, the evidence too"),
     "geometry": ("analyses", "the shape of each variable: line, curve, helix, loop or sheet"),
     "patch": ("analyses", "sweep τ and watch the outputs"),
+    "steer": ("steering", "set a variable to a value, or add a step, and see the answer"),
     "link": ("analyses", "the linking number of a feature's two classes"),
     "transfer": ("analyses", "fit a probe on one kind of row, and test it on another"),
     "cycle": ("analyses", "whether a column's class means lie on a ring"),

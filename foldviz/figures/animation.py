@@ -12,8 +12,10 @@ from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.kinds import ANIMATED, PICTURES
 from foldviz.figures.lab_charts import history_of, training_chart
 from foldviz.figures.patch_charts import draw_curve, relu_chart
-from foldviz.figures.pictures import as_shown, view_chart
+from foldviz.figures.pictures import as_shown, on_geometry, view_chart
 from foldviz.figures.scene_drawing import draw_scene, draw_scenes, show_legend
+from foldviz.figures.steering_charts import draw_probabilities
+from foldviz.questions.steering import scale_at, steer_of, steer_sweep
 from foldviz.questions.views import sweep_of
 from foldviz.scene.aligning import aligned, glided
 from foldviz.scene.build import build_scene
@@ -38,6 +40,13 @@ def animation_frames(study: Study, view: View, kind: str, other: Study | None) -
         return [
             partial(_patch_frame if kind == "patch" else relu_chart, study, one) for one in views
         ]
+    if kind == "steering":
+        view = on_geometry(study, view)
+        tau = steer_sweep(study, replace(steer_of(view), setting=())).tau
+        patches = (
+            replace(view.patch, setting=(one,)) for one in tau[:: 1 + len(tau) // 60].tolist()
+        )
+        return [partial(_steer_frame, study, replace(view, patch=one)) for one in patches]
     if kind == "layers":
         return list(_passage(study, replace(view, patch=Patch(), overlay=None)))
     if kind == "training":
@@ -66,6 +75,23 @@ def _patch_frame(study: Study, view: View) -> Chart:
         curve.set_xlabel("τ")
 
     return Chart(f"Patching {view.feature} at {view.layer}", scene.caption, draw, {})
+
+
+def _steer_frame(study: Study, view: View) -> Chart:
+    steer = replace(steer_of(view), setting=())
+    scene, sweep = build_scene(study, view), steer_sweep(study, steer)
+    scale = scale_at(study, steer.layer, steer.feature, steer.without)
+
+    def draw(canvas: Canvas) -> None:
+        cloud, curves = canvas.figure.subplots(1, 2)
+        draw_scene(canvas, cloud, scene, view.camera, 2)
+        show_legend(canvas, [cloud], scene.legend)
+        canvas.columns /= 2
+        draw_probabilities(canvas, curves, sweep, steer, scale)
+        canvas.columns *= 2
+        canvas.level(curves, view.patch.setting[0], across=False)
+
+    return Chart(f"Steering {steer.feature} at {view.layer}", scene.caption, draw, {})
 
 
 def _passage(study: Study, view: View) -> Iterator[FrameMaker]:

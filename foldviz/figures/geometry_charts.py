@@ -128,7 +128,7 @@ def strength_chart(study: Study, view: View) -> Chart:
         for series, kind in enumerate(dict.fromkeys(table["kind"])):
             own = at[np.array(table["kind"]) == kind]
             canvas.line(axes, own, np.take(table["share"], own), kind, series, ls="", clip_on=False)
-        unseen = axes.plot(at, table["unseen"], color=palette.GREY, ls=":")[0]
+        unseen = axes.plot(at, table["unseen"], color=palette.GREY, ls=":", marker=".")[0]
         canvas.key(unseen, "R² on values left out")
         axes.set(ylim=(0, 1.02), ylabel="share of the variation between values")
         canvas.name_ticks(axes, study.layers)

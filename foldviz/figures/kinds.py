@@ -35,6 +35,11 @@ FIGURES = {
     "planes": Kind("A variable's planes, side by side", "geometry_charts:planes_chart"),
     "distances": Kind("Distances between a variable's values", "geometry_charts:distances_chart"),
     "strength": Kind("A variable's shape, layer by layer", "geometry_charts:strength_chart"),
+    "steering": Kind(
+        "Steering: probability against τ", "steering_charts:steering_chart", "a steer"
+    ),
+    "shape-use": Kind("Is the shape used?", "steering_charts:shape_use_chart"),
+    "use-by-layer": Kind("Steering, layer by layer", "steering_charts:use_by_layer_chart"),
     "grid": Kind("The audit grid", "audit_charts:grid_chart"),
     "layers": Kind(
         "Layer by layer (the V)", "audit_charts:layers_chart", "the passage through the layers"

@@ -29,6 +29,7 @@ from foldviz.questions.views import patched_outputs, sweep_of
 from foldviz.scene.build import build_scene
 from foldviz.scene.camera import box_edges
 from foldviz.scene.opening import variable_view, view_of
+from foldviz.steering.use import shape_use_sentence
 from foldviz.study import Study
 from foldviz.values import Array, plain
 from foldviz.version import __version__
@@ -37,7 +38,7 @@ from foldviz.view import Filter, Patch, View
 MOST_SECTIONS = 12
 _MOST_POINTS, _MOST_OUTPUTS = 1200, 12
 _CHARTS = ("layers", "ladder", "spectrum", "gating", "complexity", "candidates")
-_VARIABLE_CHARTS = ("geometry", "frequencies", "planes", "distances", "strength")
+_VARIABLE_CHARTS = ("geometry", "frequencies", "planes", "distances", "strength", "shape-use")
 
 
 def write_report(study: Study, path: Path) -> None:
@@ -95,10 +96,12 @@ def _shapes(study: Study) -> list[Geometry]:
 
 
 def _variable_section(study: Study, found: Geometry) -> dict[str, Any]:
-    view = variable_view(found)
+    view, use = variable_view(found), []
+    with suppress(InputError):  # there is no model to run
+        use.append(shape_use_sentence(study.shape_use(found.layer, found.feature)))
     return {
         "headline": geometry_headline(found),
-        "finding": geometry_finding(study, found),
+        "finding": [*geometry_finding(study, found), *use],
         "charts": _charts(study, view, _VARIABLE_CHARTS),
         "viewer": _viewer(study, view, False),
     }
@@ -146,6 +149,10 @@ def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
             patched_outputs(study, view).before,
         )
         called = study.description.verdicts(before)
+        if patched_outputs(study, view).likeliest:
+            viewer["likeliest"] = [
+                _likeliest(study, view, tau) for tau in (None, *sweep.tau[steps])
+            ]
         viewer |= {
             "tau": _rounded(sweep.tau[steps]),
             "unpatched": _rounded(
@@ -162,6 +169,12 @@ def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
             ],
         }
     return plain(viewer)
+
+
+def _likeliest(study: Study, view: View, tau: float | None) -> list[tuple[str, float]]:
+    patch = Patch(None, () if tau is None else (float(tau),))
+    listed = patched_outputs(study, replace(view, patch=patch)).likeliest
+    return [(one.name, round(one.after, 3)) for one in listed]
 
 
 def _rounded(numbers: Array) -> Array:

@@ -96,7 +96,24 @@ def year_rows() -> list[dict[str, str]]:
     return _counted("year", range(1900, 2021), openings)
 
 
+def month_span_rows() -> list[dict[str, str]]:
+    """Texts whose next word depends on the [[marked]] month."""
+    frames = (
+        "It rained all through [[{}]] and into",
+        "The works continued through [[{}]] and into",
+        "Sales were slow in [[{}]] and",
+        "The festival runs from late [[{}]] to early",
+        "She was away for most of [[{}]] and",
+        "It began at the end of [[{}]] or the start of",
+    )
+    return [
+        {"text": lead + frame.format(month), "month": month}
+        for lead, frame, month in product(_LEADS[:3], frames, calendar.month_name[1:])
+    ]
+
+
 EXAMPLES = {
+    "month-spans": month_span_rows,
     "calendar": calendar_rows,
     "numbers": number_rows,
     "years": year_rows,
@@ -106,6 +123,7 @@ _GPT2 = "hf:openai-community/gpt2"
 READY_MADE = {
     "The adder's circles": Options("adder"),
     "Months and weekdays in GPT-2": Options(_GPT2, "example:calendar"),
+    "Steering GPT-2's months": Options(_GPT2, "example:month-spans"),
     "Numbers in GPT-2": Options(_GPT2, "example:numbers"),
     "Years in GPT-2": Options(_GPT2, "example:years"),
     "Reviews in MiniLM": Options("hf:sentence-transformers/all-MiniLM-L6-v2", "example:reviews"),

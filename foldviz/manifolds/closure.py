@@ -41,7 +41,8 @@ class Seam:
     @property
     def is_closed(self) -> bool:
         has_returned = self.returned > _RETURNED and self.far - self.ends > self.far_spread
-        return has_returned and self.excess < _ORDINARY
+        is_clear = self.far - self.step > 2 * max(self.far_spread, self.step_spread)
+        return is_clear and has_returned and self.excess < _ORDINARY
 
 
 def seams(points: Array, noise: Array) -> list[Seam]:

@@ -59,9 +59,9 @@ class ValueMeans:
 
 
 def value_means(
-    x: Array, values: Array, groups: Array, nuisances: list[Array], may_pool: bool
+    x: Array, values: Array, groups: Array, nuisances: Array, may_pool: bool
 ) -> ValueMeans:
-    """Rows of one group and value count as one. `nuisances` hold class codes to take out."""
+    """Rows of one group and value count as one. `nuisances` are columns to regress out."""
     places, slots = np.unique(values, axis=0 if values.ndim > 1 else None, return_inverse=True)
     if may_pool and (pools := _pooled(places, np.bincount(slots))).max() + 1 < len(places):
         slots = pools[slots]
@@ -76,6 +76,7 @@ def value_means(
     squares = np.bincount(slots, np.einsum("ij,ij->i", within, within))
     pooled = squares.sum() / max(1, len(x) - len(means))
     noise = np.where(counts > 1, squares / (counts - 1).clip(1), pooled) / counts
+    noise *= np.median(counts) > 1  # a few chance repeats say little of the rest
     middle = means.mean(0)
     rank = effective_rank(within[:: 1 + len(within) // _MOST_FOR_NOISE])
     return ValueMeans(places, centre + middle, (means - middle).astype(float), noise, rank)
@@ -107,11 +108,27 @@ def averaged(x: Array, codes: Array) -> Array:
     return csr_array((weights, (codes, np.arange(len(codes))))) @ x
 
 
-def without(x: Array, slots: Array, nuisances: list[Array]) -> Array:
-    """Less each nuisance's own effect, fitted together with the variable's by backfitting."""
-    for codes in nuisances * 8:
-        x = x - averaged(x - averaged(x, slots)[slots], codes)[codes]
-    return x
+def without(x: Array, slots: Array, nuisances: Array) -> Array:
+    """Less the effect of the `nuisances` (rows, any), as it shows among rows of one value."""
+    from scipy.special import chdtri
+
+    if not nuisances.size:
+        return x
+    nuisances = nuisances - nuisances.mean(0)
+    within = nuisances - averaged(nuisances, slots)[slots]
+    inverse = np.linalg.pinv(within.T @ within, 1e-6, hermitian=True)
+    x = x - (nuisances @ (inverse @ (within.T @ x))).astype(np.float32)
+    # Where a nuisance goes with the value, the error in its effect is itself a smooth shape.
+    # As far as the means could be that error, they are shrunk to the size of ordinary noise.
+    means, profiles = averaged(x, slots), averaged(nuisances, slots)
+    profiles -= profiles.mean(0)
+    errors, patterns = np.linalg.eigh(profiles @ inverse @ profiles.T)
+    ordinary, rest = np.mean(1 / np.bincount(slots)), x - means[slots]
+    expected = (ordinary + errors) * np.sum(rest**2) / max(1, len(x) - len(means))
+    along, rank = patterns.T @ means, effective_rank(rest[:_MOST_FOR_NOISE])
+    is_error = np.sum(along**2, axis=1) < expected * chdtri(rank, 0.001) / rank
+    excess = is_error * (1 - np.sqrt(ordinary / (ordinary + errors.clip(0))))
+    return x - (patterns @ (excess[:, None] * along)).astype(np.float32)[slots]
 
 
 def effective_rank(rows: Array) -> float:

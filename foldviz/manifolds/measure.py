@@ -8,7 +8,8 @@ import numpy as np
 from foldviz.manifolds import result
 from foldviz.manifolds.axes import plane_frame, widest_frame
 from foldviz.manifolds.closure import closure, longest_step, seams
-from foldviz.manifolds.curve import CurveFit, Terms, fit_curve, residual, wave
+from foldviz.manifolds.curve import CurveFit, Terms, fit_curve
+from foldviz.manifolds.forms import ordered_form
 from foldviz.manifolds.means import ValueMeans
 from foldviz.manifolds.order import (
     order_probability,
@@ -17,18 +18,15 @@ from foldviz.manifolds.order import (
     significance,
 )
 from foldviz.manifolds.result import Geometry
-from foldviz.manifolds.spectrum import spectrum_of, standing_harmonics, standing_periods
+from foldviz.manifolds.spectrum import spectrum_of
 from foldviz.values import Array
 from foldviz.variables.categorical import Categorical, Ordered
 from foldviz.variables.cyclic import Cyclic
 from foldviz.variables.numeric import Pair
 from foldviz.variables.variable import Variable
 
-FEWEST_VALUES, _FEWEST_PLACES, _FEWEST_FOR_PERIODS = 5, 12, 12
-_WHOLE = 0.25  # of a turn
-_AS_GOOD = 0.03  # in R² on unseen values
+FEWEST_VALUES, _FEWEST_PLACES = 5, 12
 _WIDEST_GAP = 0.3  # of a period
-_TWO_WAYS = 0.1  # of a loop's variance tells the way out from the way back
 
 
 def measure_geometry(layer: str, variable: Variable, found: ValueMeans) -> Geometry:
@@ -65,6 +63,8 @@ def _sheet(shapeless: Geometry, variable: Pair, found: ValueMeans) -> Geometry:
     if len(shown) < 2:
         return replace(shapeless, notes=tuple(f"Only {name} shows by itself." for name in shown))
     fit = fit_curve(found, Terms(found.places), (2, 5, 9, 14, 20))
+    if fit.dimensions == 1:
+        return replace(shapeless, notes=("Only one mix of the two numbers shows.",))
     return _described(shapeless, found, result.SHEET, fit)
 
 
@@ -78,7 +78,7 @@ def _in_any_order(shapeless: Geometry, found: ValueMeans) -> Geometry:
     order = order if order[0] < order[-1] else order[::-1]
     names = tuple(shapeless.names[at] for at in order)
     in_order = found.reordered(order, np.arange(len(found), dtype=float))
-    geometry = _along(replace(shapeless, names=names), in_order, len(found), ())
+    geometry = _along(replace(shapeless, names=names), in_order, len(found), False)
     return replace(geometry, order=names) if geometry.curve else shapeless
 
 
@@ -101,10 +101,8 @@ def _in_given_order(shapeless: Geometry, found: ValueMeans, period: float | None
         start = 0 if is_open else longest_step(found.components)
     order = np.roll(np.arange(len(found)), -start)
     cut = found.reordered(order, places[order] + (period or 0) * (order < start))
-    has_room = len(found) >= _FEWEST_FOR_PERIODS
-    periods = standing_periods(cut.places, cut.components, length) if has_room else ()
     names = tuple(shapeless.names[at] for at in order)
-    geometry = _along(replace(shapeless, names=names), cut, length, periods)
+    geometry = _along(replace(shapeless, names=names), cut, length, True, is_round)
     if geometry.kind in (result.LOOP, result.UNDECIDED) or geometry.curve is None:
         back = order.argsort()
         points = geometry.points if geometry.curve is None else geometry.points[back]
@@ -119,46 +117,15 @@ def _open_length(found: ValueMeans, gaps: Array, period: float | None) -> float:
 
 
 def _along(
-    shapeless: Geometry, found: ValueMeans, length: float, periods: tuple[float, ...]
+    shapeless: Geometry, found: ValueMeans, length: float, may_repeat: bool, is_cycle: bool = False
 ) -> Geometry:
     """The values are known to be in order."""
-    places, points = found.places, found.components
-    is_closed = closure(seams(points, found.noise))
-    fit = fit_curve(found, Terms(_knots(places), None, periods), range(1, 40))
-    if periods:  # such a shape closes if its periods fit whole, and the rest does not stay open
-        whole = (wave(places, length / round(length / one)) for one in periods)
-        rest = residual(points, np.column_stack([np.ones(len(found)), *whole]))
-        is_slight = np.sum(rest**2) < 0.01 * np.sum(points**2)
-        is_closed = abs(length / periods[0] - round(length / periods[0])) < _WHOLE and (
-            is_slight or closure(seams(rest, found.noise)) is not False
-        )
-    if is_closed:
-        turns = standing_harmonics(places, points, length)
-        terms = Terms(places, length, tuple(length / one for one in turns))
-        closed = fit_curve(found, terms, range(0 if turns else 2, 40, 2))
-        if closed.dimensions == 1 or _doubles_back(closed):
-            said = "It doubles back on itself, so different values share a place."
-            shapeless = replace(shapeless, notes=(*shapeless.notes, said))
-        elif not periods or closed.unseen > fit.unseen - _AS_GOOD:
-            loop = replace(shapeless, frequencies=turns, periods=terms.periods)
-            return _described(loop, found, result.LOOP, closed, length)
-    steps = np.diff(fit.points[:, 0])
-    is_straight = fit.dimensions == 1 and abs(steps.sum()) > 0.7 * np.abs(steps).sum()
-    kind = result.LINE if is_straight else result.UNDECIDED if is_closed is None else result.CURVE
-    kind = result.HELIX if periods else kind
-    return _described(replace(shapeless, periods=periods), found, kind, fit, length)
-
-
-def _knots(places: Array) -> Array:
-    """Evenly spaced, unless the values crowd together, as sizes and prices do."""
-    even = np.linspace(places[0], places[-1], len(places))
-    return places if np.abs(places - even).max() > 0.2 * np.ptp(places) else even
-
-
-def _doubles_back(fit: CurveFit) -> bool:
-    return bool(
-        np.sum((fit.points - fit.points[::-1]) ** 2) < 4 * _TWO_WAYS * np.sum(fit.points**2)
-    )
+    form = ordered_form(found, length, may_repeat, is_cycle)
+    geometry = replace(shapeless, notes=(*shapeless.notes, *form.notes))
+    if form.fit is None:
+        return replace(geometry, kind=form.kind)
+    geometry = replace(geometry, periods=form.fit.curve.terms.periods, frequencies=form.frequencies)
+    return _described(geometry, found, form.kind, form.fit, form.fit.curve.terms.period or length)
 
 
 def _described(

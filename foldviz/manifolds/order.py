@@ -60,11 +60,14 @@ def order_probability(found: ValueMeans, length: float, is_cyclic: bool) -> floa
     power = _shuffled_power(found, slow, orders)
     # Weighted thus, the powers add up to how close neighbours are, at two scales.
     statistics = [power @ np.cos(np.pi * pace / count), power @ (1 / pace)]
-    if 7 <= count <= 12 and not is_cyclic:  # numbers may close too, going round once or twice
-        turning = _shuffled_power(found, Waves(along, 1, np.array([1.0, 2.0])).rows, orders)
-        statistics += [turning[:, :2].sum(1)] + [turning[:, 2:].sum(1)] * (count > 9)
-    if count > 12:
-        waves = Waves(found.places, length, all_turns(found.places, length, 1 / (1 + (count < 99))))
+    if count >= 7:  # enough orders to spare: a cycle may be straight, and numbers may close
+        other = Waves(along, 1, np.ones(1)).rows
+        other = orthonormal((along - 0.5)[:, None]).T if is_cyclic else other
+        statistics.append(_shuffled_power(found, other, orders).sum(1))
+    if count > 9:
+        waves = Waves(
+            found.places, length, all_turns(found.places, length, 1 / (1 + (12 < count < 99)))
+        )
         power = _shuffled_power(found, waves.rows, orders, 24 if count < 400 else 8)
         statistics.append(power.reshape(len(orders), -1, 2).sum(2).max(1))
     return _probability(np.column_stack(statistics))
@@ -94,12 +97,16 @@ def searched_order(found: ValueMeans) -> tuple[Array, float]:
     widest = np.sum(points[:, 0] ** 2)
     noise = min(found.noise.mean(), (found.total - widest) / (count - 2))
     straight = (widest - noise) / (found.total - noise * (count - 1))
+    if found.means.shape[1] < 3:  # there any means lie on a line, or around their middle
+        straight = 0
     if straight > _ON_A_LINE:
         order = points[:, 0].argsort()
         is_spread = np.diff(points[order, 0]).max() < 0.5 * np.ptp(points[:, 0])
         # Against means that are scattered over as few as three directions.
         sizes = np.linalg.svd(random, compute_uv=False) ** 2
         return order, _rank(straight, sizes[:, 0] / sizes.sum(1)) if is_spread else 1.0
+    if points.shape[1] < 2:
+        return np.arange(count), 1.0
     (order,), (neatness,) = _along_arcs(points[None, :, :2])
     chance = _rank(neatness, _along_arcs(random[..., :2])[1])
     return order, chance if neatness > _ON_A_CURVE else max(chance, 0.05)

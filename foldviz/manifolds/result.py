@@ -21,6 +21,7 @@ HELIX, LOOP, SHEET, UNDECIDED, CURVE, LINE, CLUSTERS, NOT_FOUND = KINDS = (
     "clusters",
     "not found",
 )
+_FAINT = 0.1
 _MOST_LABELS, _STRIDES = 14, (1, 2, 5, 10, 25, 50, 100, 250)
 _REPORTED = (
     *("layer", "feature", "kind", "periods", "frequencies", "order"),
@@ -72,11 +73,12 @@ class Geometry:
             net = np.stack(np.meshgrid(u, v), axis=2)
             paths = [*net[::4], *net.swapaxes(0, 1)[::4]]
         else:
-            span = self.curve.terms.period or np.ptp(self.places)
+            knots = self.curve.terms.knots
+            span = self.curve.terms.period or np.ptp(knots)
             if self.kind == HELIX:
                 span = min(span, most_turns * max(self.periods[:4]))
             count = int(np.clip(24 * span / max(self.periods[:4], default=span), 120, 2400))
-            paths = [self.places.min() + np.linspace(0, span, count)]
+            paths = [knots.min() + np.linspace(0, span, count)]
         return [(self.curve.at(path) - frame.centre) @ frame.read for path in paths]
 
     def period_near(self, turns: float) -> float:
@@ -91,9 +93,9 @@ class Geometry:
         return {name: getattr(self, name) for name in _REPORTED}
 
 
-def strikingness(found: Geometry) -> tuple[int, float]:
-    """Lower for a rarer kind, and then where it predicts unseen values better."""
-    return KINDS.index(found.kind), -found.unseen
+def strikingness(found: Geometry) -> tuple[bool, int, float]:
+    """Lower for a plain shape of a rarer kind, then where it predicts unseen values better."""
+    return found.unseen < _FAINT, KINDS.index(found.kind), -found.unseen
 
 
 def most_striking(found: list[Geometry]) -> Geometry | None:

@@ -9,6 +9,7 @@ from foldviz.values import Array, value
 FEWEST_TURNS = 1.8  # with fewer, nothing is seen to repeat
 _MOST_TURNS, _MOST_PEAKS = 550, 8
 _FALSE_ALARM_RATE, _LEAST_RATIO, _LEAST_SHARE = 0.003, 4.0, 0.005
+_LEAST_SEEN = 0.3  # of the range
 _NEARBY = 10  # turns on each side that set the local level
 
 
@@ -104,7 +105,13 @@ def standing_periods(places: Array, points: Array, length: float) -> tuple[float
         rest = residual(points, more)
         after, gain = waves.power(rest), np.sum(left**2) - np.sum(rest**2)
         needed = max(_LEAST_RATIO, 1.3 * _needed_ratio(rest, len(turns)))
-        if length / period >= FEWEST_TURNS and gain > needed * _level(turns, after, best):
+        gaps = np.diff(places)  # where they are too wide, any wave would fit
+        is_seen = gaps[gaps <= 0.51 * period].sum() > max(1.5 * period, _LEAST_SEEN * length)
+        if (
+            is_seen
+            and length / period >= FEWEST_TURNS
+            and gain > needed * _level(turns, after, best)
+        ):
             found = _refitted(places, points, found | {period: gain}, length, turns[-1])
             terms = np.column_stack([_trend(places), *(wave(places, one) for one in found)])
             left = residual(points, terms)

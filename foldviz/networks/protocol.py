@@ -80,5 +80,14 @@ class Network(Protocol):
 class LanguageModel(Network, Protocol):
     """What a network whose `output_kind` is `TOKENS` can do besides."""
 
-    def next_tokens(self, layer: str, rows: Array, edit: Edit) -> tuple[Array, dict[str, float]]:
-        """The outputs, and the likeliest next tokens in the whole vocabulary, over all `rows`."""
+    tokens: list[int] | None  # those whose logits are its outputs
+
+    def all_logits(self, layer: str, rows: Array, edit: Edit) -> Array:
+        """As `resume`, for the whole vocabulary."""
+
+    def token_names(self, tokens: list[int]) -> list[str]: ...
+
+    def continued(
+        self, layer: str, row: int, change: Array, new: tuple[int, ...], count: int
+    ) -> tuple[tuple[int, ...], str]:
+        """The `new` tokens after a row with `change` added, `count` longer, and their text."""

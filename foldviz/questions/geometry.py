@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from foldviz.data.labels import classes_of, is_id
+from foldviz.data.labels import is_id
 from foldviz.data.splits import thinned
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame
@@ -23,7 +23,7 @@ from foldviz.variables.categorical import Categorical, Ordered
 from foldviz.variables.numeric import Numeric, Pair
 from foldviz.view import GEOMETRY, View
 
-_MOST_NUMBERS = 40_000_000
+_MOST_NUMBERS, _MOST_NUISANCE_CLASSES = 40_000_000, 500
 _EMBEDDINGS = "embeddings"
 
 
@@ -33,7 +33,9 @@ def shaped_variables(study: Subject) -> list[str]:
     rows = study.rows
     probed, names = {one.column for one in rows.features}, [",".join(one) for one in rows.pairs]
     for name in rows.columns:
-        if name == rows.text_column or (is_id(name) and name not in probed):
+        if name == rows.text_column or any(name in pair for pair in rows.pairs):
+            continue
+        if is_id(name) and name not in probed:
             continue
         with suppress(InputError):
             one = rows.variable(name)
@@ -44,25 +46,41 @@ def shaped_variables(study: Subject) -> list[str]:
 
 @recent()
 def means_of(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> ValueMeans:
+    shown = variable(study, name)
+    return means_in_rows(study, layer, name, nuisances, np.flatnonzero(shown.known), shown.values)
+
+
+def means_in_rows(
+    study: Subject, layer: str, name: str, nuisances: tuple[str, ...], rows: Array, values: Array
+) -> ValueMeans:
+    """`values` has an entry for every row of the study."""
     shown, x = variable(study, name), study.activations(layer)
-    rows = thinned(np.flatnonzero(shown.known), _MOST_NUMBERS // x.shape[1])
-    values = shown.values[rows]
+    rows = thinned(rows, _MOST_NUMBERS // x.shape[1])
+    values = values[rows]
     if not len(rows) or (values == values[0]).all():
         raise InputError(f"{shown.name} has {'one value' if len(rows) else 'no values'}: no shape.")
     may_pool = isinstance(shown, Numeric | Pair | Ordered)
     if isinstance(shown, Categorical) and not may_pool and len(shown.levels) > MOST_VALUES:
         raise InputError(f"{name} has {len(shown.levels):,} classes; the most is {MOST_VALUES:,}.")
-    codes = [_nuisance(study, one, rows, values, name) for one in nuisances]
+    terms = [_nuisance(study, one, rows, values, name) for one in nuisances]
+    columns = np.hstack([np.zeros((len(rows), 0)), *terms])
     groups = study.rows.split.groups[rows]
-    return value_means(np.asarray(x[rows], np.float32), values, groups, codes, may_pool)
+    return value_means(np.asarray(x[rows], np.float32), values, groups, columns, may_pool)
 
 
 def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) -> Array:
-    codes = np.unique(classes_of(study.rows.column(name)).codes[rows], return_inverse=True)[1]
-    count = codes.max() + 1
-    if count > 1 and len(np.unique(np.column_stack([codes, values]), axis=0)) == count:
-        raise InputError(f"Each value of {name} has one value of {of}, so it cannot be taken out.")
-    return codes
+    """A column for each class, or a cubic for a number."""
+    nuisance = variable(study, name)
+    own = np.nan_to_num(nuisance.values[rows], nan=np.nanmin(nuisance.values) - 1)
+    levels, codes = np.unique(own, axis=0, return_inverse=True)
+    distinct = len(np.unique(np.column_stack([codes, values]), axis=0))
+    if len(levels) > 1 and distinct == len(np.unique(values, axis=0)):
+        raise InputError(f"Each value of {of} has one value of {name}, so it cannot be taken out.")
+    if isinstance(nuisance, Numeric):
+        return np.vander((own - own.mean()) / (own.std() or 1), 4)[:, :3]
+    if len(levels) > _MOST_NUISANCE_CLASSES:
+        raise InputError(f"{name} has over {_MOST_NUISANCE_CLASSES} classes: too many to take out.")
+    return np.eye(len(levels))[codes]
 
 
 @measured(Question("geometry"))

@@ -4,16 +4,19 @@ from foldviz.audit.results import Diagnosis
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Subspace
 from foldviz.networks.protocol import Edit
+from foldviz.patching.answers import language_model, whole_logits
 from foldviz.patching.edits import POINT, RAW, make_edit
 from foldviz.patching.single import Patched, patch_once
 from foldviz.patching.sweep import TauSweep
 from foldviz.questions.axes import subspace_at
 from foldviz.questions.cells import Address, cell_at, diagnosis_at, locate
 from foldviz.questions.patches import RowIds, patch_kind, patched_rows, tau_sweep
+from foldviz.questions.steering import steer_of, steered
 from foldviz.questions.subject import Subject
 from foldviz.shapes.shape import Shape
 from foldviz.store import recent
-from foldviz.view import View
+from foldviz.values import Array
+from foldviz.view import GEOMETRY, View
 
 
 def cell_of(view: View) -> tuple[str, str]:
@@ -54,13 +57,30 @@ def edit_of(study: Subject, view: View) -> Edit:
 
 def patched_outputs(study: Subject, view: View) -> Patched:
     """The outputs before and after the view's patch, on the rows that it applies to."""
+    if view.axes.kind == GEOMETRY:
+        return steered(study, steer_of(view)).patched
     if view.patch.setting and not study.network.is_instant(view.layer):
         kind, space = patch_space(study, view)
         return _patched_slowly(
             study, view.layer, kind, space, view.patch.setting, *view.patched_rows
         )
     point, rows = patched_rows(study, view.layer, *view.patched_rows)
-    return patch_once(point, rows, edit_of(study, view) if view.patch.setting else None)
+    if language_model(point.network):
+        return _unpatched(study, view.layer, *view.patched_rows)
+    baseline = point.network.outputs()[rows]
+    return patch_once(point, rows, baseline, edit_of(study, view) if view.patch.setting else None)
+
+
+@recent()
+def _baseline(study: Subject, layer: str, rows: RowIds, text: str | None) -> Array:
+    return whole_logits(*patched_rows(study, layer, rows, text))[0]
+
+
+@recent()
+def _unpatched(study: Subject, layer: str, rows: RowIds, text: str | None) -> Patched:
+    """Naming a language model's tokens needs the model itself."""
+    baseline = _baseline(study, layer, rows, text)
+    return patch_once(*patched_rows(study, layer, rows, text), baseline, None)
 
 
 @recent()
@@ -73,4 +93,5 @@ def _patched_slowly(
     rows: RowIds,
     text: str | None,
 ) -> Patched:
-    return patch_once(*patched_rows(study, layer, rows, text), make_edit(kind, space, [setting]))
+    baseline, edit = _baseline(study, layer, rows, text), make_edit(kind, space, [setting])
+    return patch_once(*patched_rows(study, layer, rows, text), baseline, edit)

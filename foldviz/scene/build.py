@@ -9,6 +9,7 @@ from foldviz.errors import InputError
 from foldviz.geometry.frames import project
 from foldviz.patching.edits import displacement
 from foldviz.questions.axes import coordinates, typed
+from foldviz.questions.steering import steer_of
 from foldviz.questions.subject import patch_point
 from foldviz.questions.views import edit_of, patch_space, patched_outputs
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_rows
@@ -16,6 +17,7 @@ from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.overlays import decorated, on_surface
 from foldviz.scene.picking import thinned_by_class
 from foldviz.scene.scene import Mark, Scene
+from foldviz.scene.variable_shape import steered_by
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import (
@@ -44,7 +46,8 @@ def build_scene(study: Study, view: View, limits: tuple[float, float] | None = N
         if view.selection
         else np.zeros(0, int)
     )
-    patching = bool(view.patch.setting) and frame is not None and view.feature is not None
+    has_subject = view.feature is not None or view.axes.kind == GEOMETRY
+    patching = bool(view.patch.setting) and frame is not None and has_subject
     moved = {HELD_OUT: slice(None), SELECTED: selected}.get(view.patch.scope) if patching else None
     if frame is not None and moved is not None:
         points = points.copy()
@@ -90,7 +93,12 @@ def build_scene(study: Study, view: View, limits: tuple[float, float] | None = N
 
 def _shift(study: Study, view: View, layout: Layout, text: Array | None, rows: Array) -> Array:
     """How far the patch moves some rows, or the typed text, in the scene."""
-    assert view.feature is not None and layout.frame is not None
+    assert layout.frame is not None
+    if view.axes.kind == GEOMETRY:
+        return (
+            layout.arranged(steered_by(study, view, layout.frame, rows, text is not None))
+            * layout.box.scale
+        )
     kind, space = patch_space(study, view)
     along = coordinates(study, view.layer, space)[rows] if text is None else project(text, space)
     moves = layout.arranged(space.write @ layout.frame.read) * layout.box.scale
@@ -106,7 +114,7 @@ def _outputs(
     outputs, known = study.network.outputs()[rows], np.ones(len(rows), bool)
     if moved is None or not len(rows[moved]):
         return outputs, known
-    if study.network.is_instant(view.layer):
+    if study.network.is_instant(view.layer) and view.axes.kind != GEOMETRY:
         outputs[moved] = patch_point(study, view.layer).run(rows[moved], edit_of(study, view))[0]
         return outputs, known
     patched = patched_outputs(study, view)
@@ -134,4 +142,6 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
         f"{projection or ', '.join(filter(None, layout.box.names))}."
     )
     setting = ", ".join(f"{part:.2f}" for part in view.patch.setting)
+    if patching and view.axes.kind == GEOMETRY:
+        return f"{said} Steered {steer_of(view).kind} {setting}."
     return said + (f" Patched to τ = {setting}." if patching else "")

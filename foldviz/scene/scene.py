@@ -62,3 +62,4 @@ class Scene:
     marks: tuple[Mark, ...] = ()
     thinned: Array | None = None
     handle_axes: int = 0
+    handle_path: tuple[Array, Array] | None = None  # values of τ, and their places

@@ -11,7 +11,9 @@ from foldviz.geometry.meshes import tube
 from foldviz.manifolds.result import SHEET, Geometry
 from foldviz.manifolds.sentences import geometry_headline
 from foldviz.questions.geometry import geometry_of, plane_at
+from foldviz.questions.steering import start_of, steer_of
 from foldviz.scene.scene import Mark, Scene
+from foldviz.steering.results import BY
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import View
@@ -39,9 +41,25 @@ def with_variable_shape(
     ]
     radius = 0.003 if found.kind == SHEET or len(found.periods) > 1 else 0.007
     tubes = tuple(tube(place(line), radius, palette.GREY, False) for line in found.lines(frame))
+    if found.curve and len(view.patch.setting) == 1 and view.patch.kind != BY:
+        terms, (line,) = found.curve.terms, found.lines(frame)
+        tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
+        target = (found.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
+        marks.append(Mark("handle", place(target)[0], "τ"))
+        scene = replace(scene, handle_path=(tau, place(line)))
     notice = geometry_headline(found)
     if view.axes.period and not np.isclose(found.periods, view.axes.period).any():
         notice = ANY_PLANE
     elif view.axes.without:
         notice += f" The points still vary with {', '.join(view.axes.without)}; the fit does not."
     return replace(scene, marks=(*scene.marks, *marks), meshes=tubes, notice=notice)
+
+
+def steered_by(study: Study, view: View, frame: Frame, rows: Array, is_typed: bool) -> Array:
+    """How far the view's steer moves some rows, or the typed text, in a frame."""
+    steer = steer_of(view)
+    start = start_of(study, replace(steer, text=view.text if is_typed else None))
+    if not is_typed:
+        start = replace(start, rows=rows, own=start.scale.own[rows])
+    track = start.track.seen_in(frame.read)
+    return replace(start, track=track).changes(steer, steer.setting)

@@ -63,12 +63,11 @@ class Clusters(SoughtShape):
         if clusters is None:
             return fits
         objection = "the same clusters, relabelled, often fit it as well"
-        return [
-            fit.objected(objection)
-            if fit.objection is None and _is_luck(fit, clusters, sample)
-            else fit
-            for fit in fits
-        ]
+        # A shape stands or falls with its best fit, which is the one that luck would flatter.
+        names = dict.fromkeys(fit.shape.name for fit in passing(fits))
+        leaders = (best(fit for fit in passing(fits) if fit.shape.name == name) for name in names)
+        lucky = {fit.shape.name for fit in leaders if _is_luck(fit, clusters, sample)}
+        return [fit.objected(objection) if fit.shape.name in lucky else fit for fit in fits]
 
     @property
     def phrase(self) -> str:
@@ -88,7 +87,7 @@ def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:
     if (
         not isinstance(shape, FormulaShape)
         or spanned <= fit.size
-        and count <= 2 * (shape.harmonic or 3)
+        and count <= 2 * (shape.harmonic or 3 / fit.size)
     ):
         return False  # the clusters span its axes and no more, so no projection was chosen
     z = sample.x[sample.train]
@@ -96,7 +95,8 @@ def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:
     along = fit.coordinates(z)
     along, members = along / along.std(0), np.unique(members, return_inverse=True)[1]
     places = np.array([along[members == at].mean(0) for at in range(members.max() + 1)])
-    reach = max(CRITERIA.coincide, _OVERLAPPING * (along - places[members]).std())
+    overlap = _OVERLAPPING * (along - places[members]).std() * (spanned > fit.size)
+    reach = max(CRITERIA.coincide, overlap)
     # Clusters that land on each other in pairs or more differ in some other feature.
     together = np.sum(distances(places, places) < reach * np.sqrt(fit.size), axis=1)
     if together.min() > 1 and count - np.sum(1 / together) >= spanned - fit.size + 2:

@@ -72,7 +72,7 @@ class Link(SoughtShape):
         looped = [fit for fit in fits if isinstance(fit.shape, Link) and fit.shape.linking.loops]
         if not rivals or not looped or passing(looped):
             return fits
-        if reads_as_well(best(rivals), best(looped), sample, CRITERIA.tie):
+        if not reads_as_well(best(looped), best(rivals), sample, CRITERIA.tie):
             return fits
         objection = "it may be the shadow of two loops"
         return [fit.objected(objection) if fit.shape.must_match_free_probe else fit for fit in fits]

@@ -60,7 +60,12 @@ for (const viewer of document.querySelectorAll(".viewer")) {
     const off = step === null;
     points = off ? data.points : data.moved[step];
     viewer.querySelector("output").textContent = off ? "not patched" : data.tau[step].toFixed(2);
-    data.outputs.forEach(([, logits, shares], at) => {
+    data.likeliest?.[off ? 0 : step + 1].forEach(([name, chance], at) => {
+      const cells = viewer.querySelector("table").rows[at + 1].cells;
+      cells[0].textContent = JSON.stringify(name);
+      cells[1].textContent = (100 * chance).toFixed(1) + "%";
+    });
+    if (!data.likeliest) data.outputs.forEach(([, logits, shares], at) => {
       const cells = viewer.querySelector("table").rows[at + 1].cells;
       const [logit, share] = off ? data.unpatched[at] : [logits[step], shares[step]];
       cells[1].textContent = logit.toFixed(1);

@@ -291,7 +291,8 @@ def test_a_language_model_shows_its_next_tokens(window):
     settle(window, 280)
     window.patch.slider.setValue(50)
     settle(window)
-    assert "Likeliest now" in window.patch.heading.text()
+    assert "probability" in window.patch.heading.text().lower()
+    assert 0.2 < sum(bar.after for bar in window.patch.bars.bars) < 1
 
 
 @pytest.mark.parametrize("scale", ["1", "1.5", "2"])

@@ -1,4 +1,4 @@
-"""A bar for each output: its logit now, a tick where it was, and its verdict."""
+"""A bar for each output: its logit or probability now, and a tick where it was."""
 
 from dataclasses import dataclass
 
@@ -7,8 +7,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from foldviz.networks.protocol import TOKENS, Description
+from foldviz.networks.protocol import Description
 from foldviz.palette import BLUE, LIGHT, ORANGE, shortened
+from foldviz.patching.answers import Likely
 from foldviz.patching.single import Patched
 
 _ROW_HEIGHT, _MOST_BARS = 18, 10
@@ -16,19 +17,26 @@ _ROW_HEIGHT, _MOST_BARS = 18, 10
 
 @dataclass(frozen=True)
 class Bar:
-    """`share` is that of the rows on which the output is on."""
+    """A logit, or if it `is_probability`, that. `figures` are written beside it."""
 
     name: str
     before: float
     after: float
-    share: float
-    verdict: str
+    figures: tuple[str, str]
+    is_probability: bool = False
+
+
+def likely_bars(listed: tuple[Likely, ...]) -> list[Bar]:
+    return [
+        Bar(one.name, one.before, one.after, (f"{one.before:.0%}", f"{one.after:.0%}"), True)
+        for one in listed
+    ]
 
 
 def make_bars(description: Description, patched: Patched, followed: str | None) -> list[Bar]:
+    if patched.likeliest:
+        return likely_bars(patched.likeliest)
     before, after = patched.before.mean(0), patched.after.mean(0)
-    if description.output_kind == TOKENS:  # only differences between tokens mean anything
-        before, after = before - before.mean(), after - after.mean()
     shares, names = description.verdicts(patched.after).mean(0), description.outputs
     ranked = sorted(
         range(len(names)), key=lambda at: (names[at] != followed, -shares[at], -after[at])
@@ -38,8 +46,10 @@ def make_bars(description: Description, patched: Patched, followed: str | None) 
             names[at],
             before[at],
             after[at],
-            shares[at],
-            f"{shares[at]:.0%}" if len(patched.rows) > 1 else "yes" if shares[at] else "no",
+            (
+                f"{after[at]:+z.1f}",
+                f"{shares[at]:.0%}" if len(patched.rows) > 1 else "yes" if shares[at] else "no",
+            ),
         )
         for at in sorted(ranked[:_MOST_BARS])
     ]
@@ -63,14 +73,16 @@ class Bars(QWidget):
             (self.fontMetrics().horizontalAdvance(bar.name) for bar in self.bars), default=0
         )
         left, right = min(130, widest + 18), self.width() - 90
-        middle, ink = (left + right) / 2, QColor(self.theme.ink)
+        middle, ink, reach = (left + right) / 2, QColor(self.theme.ink), self.reach
+        if self.bars and self.bars[0].is_probability:
+            middle, reach = left, max(0.25, *(max(bar.before, bar.after) for bar in self.bars))
         with QPainter(self) as painter:
             font = painter.font()
             for at, bar in enumerate(self.bars):
                 top = at * _ROW_HEIGHT
-                before, after = np.clip(
-                    [bar.before / self.reach, bar.after / self.reach], -1, 1
-                ) * (right - middle)
+                before, after = np.clip([bar.before / reach, bar.after / reach], -1, 1) * (
+                    right - middle
+                )
                 painter.fillRect(
                     QRectF(left, top + 3, right - left, _ROW_HEIGHT - 6),
                     QColor(self.theme.background),
@@ -88,7 +100,7 @@ class Bars(QWidget):
                 painter.drawText(
                     QRectF(0, top, left, _ROW_HEIGHT), Qt.AlignmentFlag.AlignVCenter, name
                 )
-                for start, text in ((right, f"{bar.after:+z.1f}"), (right + 45, bar.verdict)):
+                for start, text in zip((right, right + 45), bar.figures, strict=True):
                     painter.drawText(
                         QRectF(start, top, 45, _ROW_HEIGHT),
                         Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,

@@ -18,7 +18,7 @@ from foldviz.questions.axes import subspace_at
 from foldviz.questions.subject import target_logit
 from foldviz.questions.views import address_of, patched_outputs, sweep_of
 from foldviz.study import Study
-from foldviz.view import FEATURE, HELD_OUT, SELECTED, TSNE, TYPED, Axes, View
+from foldviz.view import FEATURE, GEOMETRY, HELD_OUT, SELECTED, TSNE, TYPED, Axes, View
 
 _STEPS_PER_UNIT = 50
 
@@ -79,7 +79,7 @@ class PatchPanel(QWidget):
         session.watch(
             Watch(
                 "bars",
-                lambda view: (_curve_key(view), view.layer, view.patch, view.patched_rows),
+                _bars_key,
                 _outputs,
                 self._show_outputs,
                 self._no_outputs,
@@ -164,13 +164,8 @@ class PatchPanel(QWidget):
 
     def _follow(self) -> None:
         view, sweep = self._session.view, self.sweep
-        patch, count = view.patch, len(view.selection)
-        scopes = [
-            ("Held-out rows", HELD_OUT),
-            *[(f"Selected row{'s' * (count > 1)}", SELECTED)] * bool(count),
-            *[("Typed sentence", TYPED)] * bool(view.text),
-        ]
-        self.scope.offer(scopes).select(patch.scope)
+        patch = view.patch
+        self.scope.offer(scope_options(view)).select(patch.scope)
         self.kind.select(patch.kind or (sweep and sweep.kind))
         self.kind.setEnabled(sweep is not None)
         self.slider.setEnabled(sweep is not None and patch.kind != POINT)
@@ -196,7 +191,23 @@ class PatchPanel(QWidget):
         self._session.go(replace(view, patch=replace(view.patch, kind=kind, setting=())))
 
 
+def scope_options(view: View) -> list[tuple[str, str]]:
+    count = len(view.selection)
+    return [
+        ("Held-out rows", HELD_OUT),
+        *[(f"Selected row{'s' * (count > 1)}", SELECTED)] * bool(count),
+        *[("Typed sentence", TYPED)] * bool(view.text),
+    ]
+
+
+def _bars_key(view: View) -> object:
+    own = _curve_key(view), view.layer, view.patch, view.patched_rows
+    return None if view.axes.kind == GEOMETRY else own
+
+
 def _curve_key(view: View) -> object:
+    if view.axes.kind == GEOMETRY:
+        return None
     return view.feature and (
         view.layer,
         view.feature,
@@ -217,13 +228,11 @@ def _outputs(study: Study, view: View) -> Outputs:
         if count == 1
         else f"Mean logit, and share of {count:,} rows called yes."
     )
+    if patched.likeliest:
+        heading = f"Probability before and now{f', over {count:,} rows' * (count > 1)}."
     if followed is None and view.feature:
         heading += (
             " This feature has no output of its own; the curve follows the one it moves most."
-        )
-    if patched.next_tokens:
-        heading += " Likeliest now: " + ", ".join(
-            f"{token!r} {chance:.0%}" for token, chance in list(patched.next_tokens.items())[:5]
         )
     reach = (
         np.abs(patched.before - patched.before.mean(1, keepdims=True) * study.description.exclusive)

@@ -18,7 +18,7 @@ from foldviz.scene.opening import variable_view
 from foldviz.study import Study
 from foldviz.view import GEOMETRY, Camera, View
 
-_MOVED_BY_TAU = ("patch", "relu")
+_MOVED_BY_TAU = ("patch", "relu", "steering")
 
 
 class ChartsTab(QWidget):

@@ -25,6 +25,7 @@ from foldviz.view import (
     Axes,
     Camera,
     Colour,
+    Patch,
     SecondPicture,
     View,
 )
@@ -176,7 +177,7 @@ class ViewControls(QWidget):
         colours = colour_options(study, view)
         self.colour.offer(colours).select(view.colour)
         self.loops.setChecked(view.overlay == "loops")
-        self.loops.setEnabled(view.axes.kind != TSNE and view.feature is not None)
+        self.loops.setEnabled(view.axes.kind not in (TSNE, GEOMETRY) and view.feature is not None)
         for box, unit in zip(self.units, view.axes.units, strict=False):
             with QSignalBlocker(box):
                 box.setValue(unit)
@@ -202,13 +203,17 @@ class ViewControls(QWidget):
             axes = Axes(UNITS, units=tuple(box.value() for box in self.units))
         if axes.kind == PROBES:
             axes = Axes(PROBES, tuple(choice.value for choice in self.probes if choice.value))
-        flat = axes.kind == TSNE
+        flat, is_other_tau = axes.kind == TSNE, GEOMETRY in (axes.kind, view.axes.kind)
         self._session.update(
             axes=axes,
             arrangement=(1, 2, 3),
             overlay="loops" if view.overlay == "loops" and not flat else None,
             camera=Camera(0, 0) if flat else Camera() if view.axes.kind == TSNE else view.camera,
-            patch=replace(view.patch, setting=()) if flat else view.patch,
+            patch=Patch(scope=view.patch.scope)
+            if is_other_tau
+            else replace(view.patch, setting=())
+            if flat
+            else view.patch,
             colour=Colour("column", axes.names[0]) if axes.kind == GEOMETRY else view.colour,
         )
 

@@ -147,7 +147,11 @@ class ViewTab(QWidget):
 
     def _drag_handle(self, port: Viewport, place: Array) -> None:
         session, scene = self._session, port.scene
-        if scene is not None and scene.handle_axes:
+        if scene is not None and scene.handle_path is not None:
+            tau, path = scene.handle_path
+            nearest = tau[np.square(path - place).sum(1).argmin()]
+            session.set_patch("handle", setting=(round(float(nearest), 6),))
+        elif scene is not None and scene.handle_axes:
             coordinates = (scene.box.coordinates(place) * np.sign(scene.order))[
                 np.argsort(np.abs(scene.order))
             ]

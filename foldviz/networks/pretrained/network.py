@@ -94,11 +94,25 @@ class TransformerNetwork:
         other._recognised = True
         return other
 
-    def next_tokens(self, layer: str, rows: Array, edit: Edit) -> tuple[Array, dict[str, float]]:
-        from foldviz.networks.pretrained.vocabulary import likeliest
+    def all_logits(self, layer: str, rows: Array, edit: Edit) -> Array:
+        return self._outputs(layer, rows, edit, None)
 
-        logits = self._outputs(layer, rows, edit, None)[0]
-        return logits[:, self.tokens], likeliest(self._model(), logits)
+    def token_names(self, tokens: list[int]) -> list[str]:
+        from foldviz.networks.pretrained.vocabulary import token_names
+
+        return token_names(self._model().tokenizer, tokens)
+
+    def continued(
+        self, layer: str, row: int, change: Array, new: tuple[int, ...], count: int
+    ) -> tuple[tuple[int, ...], str]:
+        from foldviz.networks.pretrained.continuing import continue_text
+        from foldviz.networks.pretrained.passes import make_batch
+        from foldviz.networks.pretrained.tokens import tokenize
+
+        loaded, how = self._model(), self.observation
+        batch = make_batch(loaded, tokenize(loaded, [self.texts[row]], how), np.zeros(1, int), how)
+        new = continue_text(loaded, layer, batch, change, new, count)
+        return new, loaded.tokenizer.decode(list(new), skip_special_tokens=True)
 
     def _model(self) -> "Pretrained":
         """The model, once it has given row 0's numbers again: its files may have changed."""

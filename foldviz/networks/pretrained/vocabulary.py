@@ -30,13 +30,6 @@ def plan_logits(loaded: Pretrained, layer: str, last_states: Array, pins: Sequen
     )
 
 
-def likeliest(loaded: Pretrained, logits: Array) -> dict[str, float]:
-    """The likeliest tokens over all rows of `logits`, with their mean probabilities."""
-    chances = softmax(logits, axis=-1).mean(0)
-    top = np.argsort(-chances)[:TRACKED_TOKENS].tolist()
-    return dict(zip(token_names(loaded.tokenizer, top), chances[top].tolist(), strict=True))
-
-
 def token_names(
     tokenizer: Any, tokens: list[int], typed: dict[int, str] | None = None
 ) -> list[str]:

@@ -1,0 +1,168 @@
+"""Steering the variable in view: its control, its curves, and the model's likeliest answers."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from foldviz.app.controls.chart_view import ChartView, Rendered
+from foldviz.app.controls.widgets import Choice, button, column, label, row
+from foldviz.app.patch.bars import Bars, likely_bars
+from foldviz.app.patch.patch_panel import scope_options
+from foldviz.app.patch.tau_control import TauControl
+from foldviz.app.state.session import Session, Watch, explained
+from foldviz.networks.protocol import TOKENS
+from foldviz.palette import shortened
+from foldviz.questions.steering import continuations, scale_at, steer_of, steer_sweep, steered
+from foldviz.steering.results import BY, TO, Steer, Steered
+from foldviz.steering.scale import IN_THE_TABLE, Scale
+from foldviz.study import Study
+from foldviz.view import GEOMETRY, View
+
+_NEW_TOKENS = 18
+
+
+class SteerPanel(QWidget):
+    def __init__(self, session: Session, show_chart: Callable[[str], None]) -> None:
+        super().__init__()
+        self._session = session
+        self.kind = Choice("How to steer", lambda kind: session.set_patch(kind=kind, setting=()))
+        self.kind.offer([("Set it to", TO), ("Move it by", BY)])
+        self.scope = Choice("What to steer", lambda scope: session.set_patch(scope=scope))
+        self.control = TauControl(lambda setting: session.set_patch("tau", setting=setting))
+        self.curve, self.bars, self.heading = ChartView(90), Bars(), label(role="muted")
+        self.texts = label()
+        self.reset = button("Reset", lambda: session.set_patch(setting=()), "Unsteered (Ctrl+R)")
+        self.test = button(
+            "Is it used?", lambda: show_chart("shape-use"), "Steer held-out rows, beside controls"
+        )
+        self.continuing = button(
+            "Continue",
+            lambda: session.refresh("continue"),
+            "Continue the text, steered and not",
+            True,
+        )
+        self.setLayout(
+            column(
+                row((self.kind, 1), (self.scope, 1)),
+                (self.curve, 1),
+                self.texts,
+                self.control,
+                self.heading,
+                self.bars,
+                row(self.test, self.continuing, None, self.reset),
+                margin=8,
+            )
+        )
+        self._renderer = self.curve.renderer(session.theme)
+        for watch in (
+            Watch("scale", _unset, _scale, self._show_scale, lambda _: self._show_scale(None)),
+            Watch(
+                "steering",
+                _unset,
+                self._draw,
+                self.curve.show_chart,
+                self._no_curve,
+                "paint",
+                self._wait,
+            ),
+            Watch("answers", _steer, _steered, self._show_answers, self._no_answers, "scene"),
+            Watch(
+                "continue",
+                self._to_continue,
+                _continued,
+                self.texts.setText,
+                self._no_text,
+                waiting=self._await_text,
+            ),
+        ):
+            session.watch(watch)
+        session.changed.connect(self._follow)
+        session.themed.connect(self._restyle)
+        self.curve.resized.connect(lambda: session.refresh("steering"))
+
+    def _restyle(self) -> None:
+        self.bars.theme = self._session.theme
+        self._session.refresh("steering")
+
+    def _follow(self) -> None:
+        study, view = self._session.study, self._session.view
+        if study is None or view.axes.kind != GEOMETRY:
+            return
+        self.scope.offer(scope_options(view)).select(view.patch.scope)
+        self.kind.select(steer_of(view).kind)
+        self.control.show_setting(view.patch.setting)
+        self.reset.setEnabled(bool(view.patch.setting))
+        self.test.setEnabled(study.description.is_runnable)
+        self.continuing.setVisible(study.description.output_kind == TOKENS)
+
+    def _show_scale(self, answer: tuple[Scale, str] | None) -> None:
+        self.control.set_scale(*answer or (None, TO))
+        self._follow()
+
+    def _wait(self) -> None:
+        self._renderer = self.curve.renderer(self._session.theme)
+        self.curve.show_chart(None, "Sweeping τ…")
+
+    def _draw(self, study: Study, view: View) -> Rendered:
+        steer = replace(steer_of(view), setting=())
+        sweep, (scale, _) = steer_sweep(study, steer), _scale(study, view)
+        from foldviz.figures.steering_charts import draw_probabilities
+
+        return self._renderer.render(
+            lambda canvas: draw_probabilities(canvas, canvas.panels()[0], sweep, steer, scale),
+            font_size=7.5,
+        )
+
+    def _no_curve(self, error: BaseException) -> None:
+        self.curve.show_chart(None, explained(error))
+
+    def _show_answers(self, found: Steered) -> None:
+        self.bars.show_bars(likely_bars(found.likeliest))
+        about = (
+            f"From {shortened(found.own[0])}"
+            if len(found.rows) == 1
+            else f"Mean of {len(found.rows):,} rows"
+        )
+        marked = f", to a value {found.reach}" * (found.reach != IN_THE_TABLE)
+        self.heading.setText(f"{about}{marked}. Probability before and now:")
+
+    def _no_answers(self, error: BaseException) -> None:
+        self.bars.show_bars([])
+        self.heading.clear()
+
+    def _to_continue(self, view: View) -> Steer | None:
+        return _steer(view) if self.continuing.isChecked() else None
+
+    def _await_text(self) -> None:
+        is_on = self._to_continue(self._session.view) is not None
+        self.texts.setText("Continuing…")
+        self.texts.setVisible(is_on)
+        self.curve.setVisible(not is_on)
+
+    def _no_text(self, error: BaseException) -> None:
+        self.texts.setText(explained(error))
+
+
+def _steer(view: View) -> Steer | None:
+    return steer_of(view) if view.axes.kind == GEOMETRY else None
+
+
+def _unset(view: View) -> Steer | None:
+    return _steer(replace(view, patch=replace(view.patch, setting=())))
+
+
+def _scale(study: Study, view: View) -> tuple[Scale, str]:
+    return scale_at(study, view.layer, view.axes.variable, view.axes.without), steer_of(view).kind
+
+
+def _steered(study: Study, view: View) -> Steered:
+    return steered(study, steer_of(view))
+
+
+def _continued(study: Study, view: View) -> Iterator[str]:
+    if not view.patch.setting:
+        yield "Choose a value, and the text is continued with it and without."
+        return
+    for plain, moved in continuations(study, steer_of(view), _NEW_TOKENS):
+        yield f"Unsteered: …{' '.join(plain.split())}\nSteered: …{' '.join(moved.split())}"

@@ -1,0 +1,37 @@
+"""The steer command."""
+
+from argparse import Namespace
+
+from foldviz.cli.analyses import likeliest_table, opened
+from foldviz.cli.output import Answer, table
+from foldviz.steering.results import steered_sentence
+from foldviz.steering.use import UNFOLLOWED, shape_use_sentence
+
+_MOST_ROWS_SHOWN = 12
+
+
+def steer(arguments: Namespace) -> Answer:
+    study, place = opened(arguments), (arguments.layer, arguments.feature)
+    names = ("to", "by", "rows", "path", "frequencies", "generate", "without")
+    found = study.steer(
+        *place, text=arguments.sentence, **{one: getattr(arguments, one) for one in names}
+    )
+    lines, content = [steered_sentence(found)], found.to_json()
+    if len(found.rows) == 1 or arguments.to is not None:
+        lines += likeliest_table(found.likeliest)
+    if len(found.rows) > 1:
+        rows = zip(
+            found.rows.tolist(), found.own, found.target, found.top_before, found.top, strict=True
+        )
+        lines += table(
+            ["row", "from", "to", "answer before", "after"], list(rows)[:_MOST_ROWS_SHOWN]
+        )
+    if found.continuation:
+        lines += [f"Unsteered: {found.continuation[0]!r}", f"Steered:   {found.continuation[1]!r}"]
+    if arguments.sentence is None:
+        use = content["use"] = study.shape_use(*place, arguments.without)
+        lines.insert(0 if use.verdict == UNFOLLOWED else len(lines), shape_use_sentence(use))
+        lines += table(["moved along", "answers as a real row"], use.rates.items()) * bool(
+            use.rates
+        )
+    return Answer(lines, content)

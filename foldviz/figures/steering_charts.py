@@ -1,0 +1,141 @@
+"""Charts of a steer: probabilities against τ, and how well each way of steering works."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foldviz import palette
+from foldviz.errors import InputError
+from foldviz.figures.canvas import Canvas, Chart
+from foldviz.figures.pictures import on_geometry
+from foldviz.questions.steering import scale_at, shape_use_at, start_of, steer_of, steer_sweep
+from foldviz.steering.results import BY, Steer, SteerSweep
+from foldviz.steering.scale import Scale
+from foldviz.steering.use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
+from foldviz.study import Study
+from foldviz.view import View
+
+
+def draw_probabilities(
+    canvas: Canvas, axes: Any, sweep: SteerSweep, steer: Steer, scale: Scale
+) -> None:
+    """Each curve is named at its peak, which needs no legend."""
+    for at, (name, curve) in enumerate(zip(sweep.names, sweep.probabilities.T, strict=True)):
+        colour, peak = palette.CATEGORIES[at % 10], curve.argmax()
+        axes.plot(sweep.tau, curve, color=colour)
+        axes.annotate(
+            palette.shortened(
+                name.strip() or repr(name), 3 + int(canvas.columns / len(sweep.names) / 2)
+            ),
+            (sweep.tau[peak], curve[peak]),
+            (0, 2),
+            textcoords="offset points",
+            ha="center",
+            color=colour,
+        )
+    axes.set(ylabel="probability", ylim=(0, 1.15 * sweep.probabilities.max()))
+    axes.set_xlabel(
+        f"{palette.shortened(steer.feature)} {'moved by' if steer.kind == BY else 'set to'}"
+    )
+    if steer.kind != BY and 0 < len(scale.names) <= 24:
+        names = sorted(scale.names, key=scale.names.__getitem__)
+        room = max(3, int(0.7 * canvas.columns / len(names)) - 1)
+        names = names[:: 1 + int(4.5 * len(names) // canvas.columns)]
+        axes.set_xticks([scale.names[one] for one in names], [one[:room] for one in names])
+    if steer.kind != BY and not scale.period:
+        for ends in ((sweep.tau[0], scale.low), (scale.high, sweep.tau[-1])):
+            axes.axvspan(*map(float, ends), color=palette.GREY, alpha=0.15, lw=0)
+
+
+def steering_chart(study: Study, view: View) -> Chart:
+    steer = steer_of(on_geometry(study, view))
+    unset = replace(steer, setting=())
+    sweep, start = steer_sweep(study, unset), start_of(study, unset)
+    scale, chord = scale_at(study, steer.layer, steer.feature, steer.without), None
+    if steer.setting and (steer.kind == BY or len(start.rows) == 1):
+        origin = 0.0 if steer.kind == BY else float(start.own[0])
+        chord = steer_sweep(study, unset, (origin, steer.setting[0]))
+
+    def draw(canvas: Canvas) -> None:
+        from matplotlib.lines import Line2D
+
+        (axes,) = canvas.panels()
+        draw_probabilities(canvas, axes, sweep, steer, scale)
+        canvas.key(Line2D([], [], color=canvas.theme.muted), "along the shape")
+        for at, name in enumerate(sweep.names if chord else ()):
+            if chord and name in chord.names:
+                curve = chord.probabilities[:, chord.names.index(name)]
+                axes.plot(chord.tau, curve, color=palette.CATEGORIES[at % 10], ls="--")
+                canvas.key(Line2D([], [], color=canvas.theme.muted, ls="--"), "along the chord")
+
+    parts = {"shape": sweep} | ({"chord": chord} if chord else {})
+    rows = [
+        (path, tau, name, chance)
+        for path, part in parts.items()
+        for tau, chances in zip(part.tau, part.probabilities, strict=True)
+        for name, chance in zip(part.names, chances, strict=True)
+    ]
+    table = dict(
+        zip(("path", "tau", "answer", "probability"), zip(*rows, strict=True), strict=True)
+    )
+    about = repr(steer.text) if steer.text else "the rows, on average"
+    said = f"The answers whose probability moves most, for {about}."
+    said += " Shaded values lie beyond the table." * (steer.kind != BY and not scale.period)
+    return Chart(f"Steering {steer.feature} at {steer.layer}", said, draw, table)
+
+
+def shape_use_chart(study: Study, view: View) -> Chart:
+    steer = steer_of(on_geometry(study, view))
+    use = shape_use_at(study, steer.layer, steer.feature, steer.without)
+    if use.verdict == UNFOLLOWED:
+        raise InputError(shape_use_sentence(use))
+    table = {
+        key: np.array([getattr(one, key) for one in use.rates.values()])
+        for key in ("value", "low", "high")
+    }
+
+    def draw(canvas: Canvas) -> None:
+        (axes,) = canvas.panels()
+        at, rates = np.arange(len(use.rates)), 100 * table["value"]
+        colours = [
+            palette.GREY if name in (LINE, RANDOM, SWAP) else palette.BLUE for name in use.rates
+        ]
+        axes.barh(at, rates, 0.65, color=colours)
+        spans = axes.hlines(at, 100 * table["low"], 100 * table["high"], color=canvas.theme.ink)
+        canvas.key(spans, "95% interval")
+        axes.set_yticks(
+            at, [name.replace(", frequency", ",").replace(", period", ",") for name in use.rates]
+        )
+        axes.set(xlim=(0, 101), ylim=(len(at) - 0.5, -0.5), xlabel="% answering as a real row")
+
+    title = f"Does the model use the shape of {steer.feature} at {steer.layer}?"
+    return Chart(title, shape_use_sentence(use), draw, {"moved along": list(use.rates)} | table)
+
+
+def use_by_layer_chart(study: Study, view: View) -> Chart:
+    steer, uses = steer_of(on_geometry(study, view)), []
+    here = shape_use_at(study, steer.layer, steer.feature, steer.without)
+    if here.verdict == UNFOLLOWED:
+        raise InputError(shape_use_sentence(here))
+    for layer in study.layers:
+        with suppress(InputError):  # it has no shape there
+            uses.append(shape_use_at(study, layer, steer.feature, steer.without))
+    uses = [one for one in uses if one.rates]
+    layers, ways = [one.layer for one in uses], (SHAPE, SWAP, LINE, RANDOM)
+    table = {way: [one.rates[way].value for one in uses] for way in ways}
+
+    def draw(canvas: Canvas) -> None:
+        (axes,) = canvas.panels()
+        at = [study.layers.index(one) for one in layers]
+        ends = np.array([(one.rates[SHAPE].low, one.rates[SHAPE].high) for one in uses])
+        axes.fill_between(at, *100 * ends.T, color=palette.CATEGORIES[0], alpha=0.15, lw=0)
+        for series, way in enumerate(ways):
+            canvas.line(axes, at, 100 * np.array(table[way]), way, series, zorder=9 - series)
+        axes.set(ylim=(-3, 103), ylabel="% answering as a real row")
+        canvas.name_ticks(axes, study.layers)
+
+    said = "How often a steered row answers as a real row with the target value does."
+    said += " Layers with no shape are left out." * (len(layers) < len(study.layers))
+    return Chart(f"Steering {steer.feature}, layer by layer", said, draw, {"layer": layers} | table)

@@ -1,0 +1,30 @@
+"""A language model's likeliest continuation of a text, with the text's own states changed."""
+
+import torch
+
+from foldviz.networks.hooks import visiting
+from foldviz.networks.pretrained.model import Pretrained
+from foldviz.networks.pretrained.passes import Batch, answer
+from foldviz.progress import checkpoint
+from foldviz.values import Array
+
+
+def continue_text(
+    loaded: Pretrained, layer: str, batch: Batch, change: Array, new: tuple[int, ...], count: int
+) -> tuple[int, ...]:
+    """`new` and up to `count` more tokens. They are not changed, but attend to those that are."""
+    site, shift = {layer: loaded.stack.sites[layer]}, torch.as_tensor(change)[None]
+    for _ in range(count):
+        checkpoint()
+        if (
+            new[-1:] == (loaded.tokenizer.eos_token_id,)
+            or batch.ids.shape[1] + len(new) >= loaded.limit
+        ):
+            break
+        ids = torch.cat([batch.ids, batch.ids.new_tensor([new])], dim=1)
+        with (
+            visiting(site, lambda _, states: batch.pooling.shifted(states, shift)),
+            torch.no_grad(),
+        ):
+            new += (int(answer(loaded, Batch({"input_ids": ids}, batch.pooling)).argmax()),)
+    return new

@@ -1,0 +1,1 @@
+"""Moving rows along a variable's fitted shape, and watching the answer."""
