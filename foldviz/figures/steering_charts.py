@@ -10,7 +10,14 @@ from foldviz import palette
 from foldviz.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.pictures import on_geometry
-from foldviz.questions.steering import scale_at, shape_use_at, start_of, steer_of, steer_sweep
+from foldviz.questions.steering import (
+    scale_at,
+    shape_use_at,
+    start_of,
+    steer_of,
+    steer_sweep,
+    tau_range,
+)
 from foldviz.steering.results import BY, Steer, SteerSweep
 from foldviz.steering.scale import Scale
 from foldviz.steering.use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
@@ -22,19 +29,18 @@ def draw_probabilities(
     canvas: Canvas, axes: Any, sweep: SteerSweep, steer: Steer, scale: Scale
 ) -> None:
     """Each curve is named at its peak, which needs no legend."""
+    letters, free = max(3, int(0.8 * canvas.columns / len(sweep.names))), -np.inf
     for at, (name, curve) in enumerate(zip(sweep.names, sweep.probabilities.T, strict=True)):
         colour, peak = palette.CATEGORIES[at % 10], curve.argmax()
         axes.plot(sweep.tau, curve, color=colour)
-        axes.annotate(
-            palette.shortened(
-                name.strip() or repr(name), 3 + int(canvas.columns / len(sweep.names) / 2)
-            ),
-            (sweep.tau[peak], curve[peak]),
-            (0, 2),
-            textcoords="offset points",
-            ha="center",
-            color=colour,
-        )
+        text = palette.shortened(name.strip() or repr(name))
+        text = text[: max(letters, 4 * text.isdigit())]
+        half = 0.5 * len(text) * np.ptp(sweep.tau) / canvas.columns
+        if sweep.tau[peak] - half >= free:  # else it would cover the name before
+            place, free = (sweep.tau[peak], curve[peak]), sweep.tau[peak] + half
+            axes.annotate(
+                text, place, (0, 2), textcoords="offset points", ha="center", color=colour
+            )
     axes.set(ylabel="probability", ylim=(0, 1.15 * sweep.probabilities.max()))
     axes.set_xlabel(
         f"{palette.shortened(steer.feature)} {'moved by' if steer.kind == BY else 'set to'}"
@@ -44,8 +50,9 @@ def draw_probabilities(
         room = max(3, int(0.7 * canvas.columns / len(names)) - 1)
         names = names[:: 1 + int(4.5 * len(names) // canvas.columns)]
         axes.set_xticks([scale.names[one] for one in names], [one[:room] for one in names])
+    axes.set_xlim(sweep.tau[[0, -1]] + np.ptp(sweep.tau) * np.array([-0.04, 0.04]))
     if steer.kind != BY and not scale.period:
-        for ends in ((sweep.tau[0], scale.low), (scale.high, sweep.tau[-1])):
+        for ends in zip(tau_range(scale, steer.kind), (scale.low, scale.high), strict=True):
             axes.axvspan(*map(float, ends), color=palette.GREY, alpha=0.15, lw=0)
 
 
@@ -56,7 +63,9 @@ def steering_chart(study: Study, view: View) -> Chart:
     scale, chord = scale_at(study, steer.layer, steer.feature, steer.without), None
     if steer.setting and (steer.kind == BY or len(start.rows) == 1):
         origin = 0.0 if steer.kind == BY else float(start.own[0])
-        chord = steer_sweep(study, unset, (origin, steer.setting[0]))
+        if origin != steer.setting[0]:
+            ends = min(origin, steer.setting[0]), max(origin, steer.setting[0])
+            sweep, chord = (steer_sweep(study, unset, ends, is_chord) for is_chord in (False, True))
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.lines import Line2D
@@ -105,9 +114,7 @@ def shape_use_chart(study: Study, view: View) -> Chart:
         axes.barh(at, rates, 0.65, color=colours)
         spans = axes.hlines(at, 100 * table["low"], 100 * table["high"], color=canvas.theme.ink)
         canvas.key(spans, "95% interval")
-        axes.set_yticks(
-            at, [name.replace(", frequency", ",").replace(", period", ",") for name in use.rates]
-        )
+        axes.set_yticks(at, list(use.rates))
         axes.set(xlim=(0, 101), ylim=(len(at) - 0.5, -0.5), xlabel="% answering as a real row")
 
     title = f"Does the model use the shape of {steer.feature} at {steer.layer}?"

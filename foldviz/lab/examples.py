@@ -123,7 +123,7 @@ _GPT2 = "hf:openai-community/gpt2"
 READY_MADE = {
     "The adder's circles": Options("adder"),
     "Months and weekdays in GPT-2": Options(_GPT2, "example:calendar"),
-    "Steering GPT-2's months": Options(_GPT2, "example:month-spans"),
+    "Steering GPT-2's months": Options(_GPT2, "example:month-spans", pooling="marked"),
     "Numbers in GPT-2": Options(_GPT2, "example:numbers"),
     "Years in GPT-2": Options(_GPT2, "example:years"),
     "Reviews in MiniLM": Options("hf:sentence-transformers/all-MiniLM-L6-v2", "example:reviews"),

@@ -9,7 +9,7 @@ from foldviz.probes.distances import squared_distances
 from foldviz.values import Array
 
 _SCALES = (48, 24, 12)
-_ORDINARY, _OUTLYING = 4.5, 7.0  # in standard deviations of the other steps
+_LONG, _ORDINARY, _OUTLYING = 2.5, 4.5, 7.0  # in standard deviations of the other steps
 _LONGER = 1.8  # times an ordinary squared step: a third again as long
 _RETURNED = 0.25  # of the way from the distance of far values to that of neighbours
 
@@ -32,11 +32,13 @@ class Seam:
     def returned(self) -> float:
         return (self.far - self.ends) / max(self.far - self.step, 1e-30)
 
-    @property
-    def is_open(self) -> bool:
+    def is_open(self, is_longest: bool) -> bool:
+        """A step that was picked for being the longest must stand out more."""
         has_left = self.returned < _RETURNED / 2 and self.far > self.step + self.step_spread
         is_long = self.ends > _LONGER * self.step or self.returned < 0.8
-        return (self.excess > _OUTLYING and is_long) or (has_left and self.excess > 2.5)
+        return (self.excess > _OUTLYING and is_long) or (
+            has_left and self.excess > (_ORDINARY if is_longest else _LONG)
+        )
 
     @property
     def is_closed(self) -> bool:
@@ -67,9 +69,9 @@ def _seam(points: Array, noise: Array) -> Seam:
     return Seam(apart[0, -1], steps.mean(), next(spreads), far.mean(), next(spreads))
 
 
-def closure(found: list[Seam]) -> bool | None:
+def closure(found: list[Seam], is_longest: bool = False) -> bool | None:
     """None if the rows cannot settle it."""
-    if any(seam.is_open for seam in found):
+    if any(seam.is_open(is_longest) for seam in found):
         return False
     return True if any(seam.is_closed for seam in found[-2:]) else None
 

@@ -39,7 +39,7 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
     if runs := _runs(found, opened):
         said = f"Neighbouring values lie together in {runs} runs, with no smooth path between."
         return Form(result.CLUSTERS, None, notes=(said,))
-    is_closed, notes = closure(seams(points, found.noise)), tuple[str, ...]()
+    is_closed, notes = closure(seams(points, found.noise), is_cycle), tuple[str, ...]()
     repeats = periods
     if may_repeat and not periods and len(found) < _FEW_VALUES:  # too few for a local level
         turns = standing_harmonics(places, points, length)

@@ -77,7 +77,8 @@ class Geometry:
             span = self.curve.terms.period or np.ptp(knots)
             if self.kind == HELIX:
                 span = min(span, most_turns * max(self.periods[:4]))
-            count = int(np.clip(24 * span / max(self.periods[:4], default=span), 120, 2400))
+            finest = (max if self.kind == HELIX else min)(self.periods[:4] or [span])
+            count = int(np.clip(24 * span / finest, 120, 2400))
             paths = [knots.min() + np.linspace(0, span, count)]
         return [(self.curve.at(path) - frame.centre) @ frame.read for path in paths]
 

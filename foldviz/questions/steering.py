@@ -9,6 +9,8 @@ import numpy as np
 from foldviz.data.splits import thinned
 from foldviz.errors import InputError
 from foldviz.manifolds.measure import FEWEST_VALUES
+from foldviz.networks.pretrained.network import TransformerNetwork
+from foldviz.networks.pretrained.poolings import MARK, MARKED
 from foldviz.patching.answers import (
     answer_names,
     in_batches,
@@ -33,6 +35,7 @@ from foldviz.view import View
 
 MOST_NEW_TOKENS = 200
 _TOKENS_AT_ONCE, _MOST_CURVES, _LEAST_PROBABILITY = 3, 12, 0.02
+_FEW_STOPS, _MOST_STOPS = 30, (25, 200)
 _ROWS_TO_TEST, _ROWS_TO_SWEEP = (64, 400), (8, 200)  # in a slow model, and in an instant one
 
 
@@ -94,6 +97,11 @@ def start_of(study: Subject, steer: Steer) -> Start:
     scale = scale_at(study, *place)
     if steer.text is not None:
         network, track = typed(study, steer.text), track_at(study, *place, ())
+        reads_marks = (
+            isinstance(network, TransformerNetwork) and network.observation.pooling == MARKED
+        )
+        if MARK.search(steer.text) and not reads_marks:
+            raise InputError("To steer a [[marked]] word, open the model with --pooling marked.")
         own = scale.in_text(steer.text)
         own = track.nearest(network.activations(steer.layer)) if own is None else own[None]
         return Start(PatchPoint(network, steer.layer), np.zeros(1, int), own, scale, track)
@@ -160,7 +168,8 @@ def steered(study: Subject, steer: Steer) -> Steered:
     if steer.setting:
         targets = start.targets(steer.kind, np.reshape(steer.setting, scale.low.shape))
         if (changes := start.changes(steer, steer.setting)).any():
-            after = whole_logits(point, rows, changes[None])[0]
+            swept = _swept_logits(study, replace(steer, setting=())).get(steer.setting[0])
+            after = whole_logits(point, rows, changes[None])[0] if swept is None else swept
 
     def spelt(places: Array) -> tuple[str, ...]:
         distinct, which = np.unique(places, axis=0, return_inverse=True)
@@ -188,31 +197,42 @@ def tau_range(scale: Scale, kind: str) -> tuple[Array, Array]:
     return scale.low - margin, scale.low + span + margin
 
 
+def tau_step(scale: Scale, kind: str) -> float:
+    """A control stops at the table's own values, and between them where those are few."""
+    low, high = tau_range(scale, kind)
+    step = max(float(np.median(np.diff(np.sort(scale.places)))), float(high - low) / 2000)
+    return step / (4 if (high - low) / step < _FEW_STOPS else 1)
+
+
+@recent(costly=False)
+def _swept_logits(study: Subject, steer: Steer) -> dict[float, Array]:
+    """A sweep of one row leaves its logits here, so that the control need not run the model."""
+    return {}
+
+
 @recent()
 def steer_sweep(
-    study: Subject, steer: Steer, chord: tuple[float, float] | None = None
+    study: Subject, steer: Steer, ends: tuple[float, float] | None = None, is_chord: bool = False
 ) -> SteerSweep:
-    """Over the whole range of τ, or along the straight `chord` between two values of τ."""
+    """Over the whole range of τ or between two `ends`; along the shape, or the straight chord."""
     start = start_of(study, steer)
     if start.scale.is_pair:
         raise InputError("A sheet has two numbers, so no one curve shows its steering.")
-    point, count = start.point, 49 if len(start.rows) == 1 or not _is_slow(study, steer) else 25
-    start = start.thinned(_ROWS_TO_SWEEP[not _is_slow(study, steer)])
-    if chord is None:
-        low, high = tau_range(start.scale, steer.kind)
-        step = np.median(np.diff(np.sort(start.scale.places)))
-        whole = np.arange(np.ceil(low / step), high / step + 1e-9) * step
-        tau = whole if count / 2 < len(whole) <= 2 * count else np.linspace(low, high, count)
-        changes = np.array([start.changes(steer, [one]) for one in tau])
-    else:
-        tau, (first, last) = np.linspace(*chord, 17), (start.changes(steer, [one]) for one in chord)
-        changes = np.linspace(first, last, len(tau), dtype=np.float32)
-    chances = np.concatenate(
-        [
-            probabilities(study.description, whole_logits(point, start.rows, some)).mean(1)
-            for some in tracked(in_batches(point, changes), "Sweeping τ")
-        ]
-    )
+    is_single, is_slow = len(start.rows) == 1, _is_slow(study, steer)
+    start, point = start.thinned(_ROWS_TO_SWEEP[not is_slow]), start.point
+    (low, high), step = tau_range(start.scale, steer.kind), tau_step(start.scale, steer.kind)
+    tau = (np.arange(round(float(low) / step), round(float(high) / step) + 1) * step).round(9)
+    tau = tau[:: -(-len(tau) // _MOST_STOPS[is_single or not is_slow])]
+    tau = tau if ends is None else np.linspace(*ends, _MOST_STOPS[0])
+    changes = np.array([start.changes(steer, [one]) for one in tau])
+    changes = np.linspace(changes[0], changes[-1], len(tau), dtype="f") if is_chord else changes
+    kept, means = [], []
+    for some in tracked(in_batches(point, changes), "Sweeping τ"):
+        logits = whole_logits(point, start.rows, some)
+        means.append(probabilities(study.description, logits).mean(1))
+        kept += list(logits) * (is_single and ends is None)
+    _swept_logits(study, steer).update(zip(tau.tolist(), kept, strict=False))
+    chances = np.concatenate(means)
     moved = np.ptp(chances, axis=0)
     top = np.argsort(-moved)[:_MOST_CURVES]
     top = top[moved[top] >= min(_LEAST_PROBABILITY, moved.max() / 2)]

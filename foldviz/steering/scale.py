@@ -1,6 +1,5 @@
 """A variable's values as users write them, and as places along its fitted shape."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,13 +9,13 @@ from foldviz.data.numbers import is_number
 from foldviz.errors import InputError, unknown
 from foldviz.manifolds.result import Geometry
 from foldviz.manifolds.sentences import geometry_headline
+from foldviz.networks.pretrained.poolings import MARK
 from foldviz.values import Array
 from foldviz.variables.categorical import Categorical, Ordered
 from foldviz.variables.cyclic import Cyclic
 from foldviz.variables.variable import Variable
 
 IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "beyond the table"
-_MARK = re.compile(r"\[\[(.+?)\]\]")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Scale:
 
     def in_text(self, text: str) -> Array | None:
         """The value that the marked word spells, or else the last word."""
-        word = marked[1] if (marked := _MARK.search(text)) else text.strip().rpartition(" ")[2]
+        word = marked[1] if (marked := MARK.search(text)) else text.strip().rpartition(" ")[2]
         try:
             is_named = self.names and not any(map(is_number, self.names))
             return None if is_named and is_number(word) else self.place(word)

@@ -53,7 +53,9 @@ def measure_shape_use(
     ways[RANDOM] = ways[SHAPE][:, rng.permutation(units)] * rng.choice([-1, 1], units)
     ways[SWAP] = layer[donors] - x
     for count in range(1, 1 + min(len(periods), _MOST_PARTS)):
-        name = f"only {', '.join(list(periods)[:count])}"
+        name = f"only {', '.join(list(periods)[:count])}".replace(", frequency", ",").replace(
+            ", period", ","
+        )
         ways[name] = track.changes(*ends, periods=list(periods.values())[:count])
     axes = np.linalg.qr(track.means.means.T @ track.means.components[:, :8])[0]
     for count in (size for size in (1, 2, 4, 8) if size < axes.shape[1] + (size == 8)):

@@ -29,3 +29,14 @@ def test_a_columns_classes_unfold_from_its_row(window):
     assert window.grid.summary.text().startswith("At layer, month lies on a loop.")
     window.grid.table.verticalHeader().sectionClicked.emit(0)
     assert window.grid.model.rows[1] == ("month=January", False)
+
+
+def test_the_dial_and_the_handle_steer_the_sum(window):
+    window.menus.examples.actions()[0].trigger()
+    settle(window)
+    window.steer.control.dial.setValue(17)
+    settle(window)
+    assert window.steer.bars.bars[0].name == "17" and window.steer.bars.bars[0].after > 0.8
+    tau, places = window.views.viewport.scene.handle_path
+    window.views.viewport.dragged.emit(places[40])
+    assert window.session.view.patch.setting == (round(float(tau[40]), 6),)

@@ -38,7 +38,17 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
         {"loops": "link", "link": "link", "harmonics": "superposition"}.get(kind, "fold")
     )
     view = view_of(study, "hidden2", "country")
-    if kind in ("cycle", "geometry", "frequencies", "planes", "distances", "strength"):
+    if kind in (
+        "cycle",
+        "geometry",
+        "frequencies",
+        "planes",
+        "distances",
+        "strength",
+        "steering",
+        "shape-use",
+        "use-by-layer",
+    ):
         study = foldviz.open("adder")
         view = view_of(study, "hidden0", "sum")
         view = replace(view, axes=Axes("classes", ("sum",))) if kind == "cycle" else view

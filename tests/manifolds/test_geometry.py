@@ -68,6 +68,23 @@ def test_a_path_that_comes_back_the_way_it_went_is_no_loop():
     assert found.kind == "curve" and "doubles back" in found.notes[0]
 
 
+def test_values_that_double_each_time_invent_no_period():
+    codes = np.arange(600) % 12
+    found = geometry(layer_of(np.arange(12.0)[:, None], codes), 2**codes)
+    assert (found.kind, found.periods) == ("line", ())
+
+
+def test_a_flat_circle_gone_round_many_times_is_no_helix():
+    codes = np.arange(1000) % 100
+    found = geometry(layer_of(circle(np.arange(100) / 7), codes), codes)
+    assert (found.kind, found.periods) == ("loop", (7,))
+
+
+def test_months_that_only_share_a_season_are_clusters():
+    codes = np.arange(480) % 12
+    assert geometry(layer_of(np.eye(4), codes // 3), MONTHS[codes]).kind == "clusters"
+
+
 def test_the_order_of_names_is_found_and_not_invented():
     codes, names = np.arange(900) % 9, np.array(list("cafbidgeh"))
     found = geometry(layer_of(circle(0.6 * np.arange(9) / 9), codes), names[codes])

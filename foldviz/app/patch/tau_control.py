@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QDial, QSlider, QWidget
 
 from foldviz.app.controls.widgets import label, row
 from foldviz.palette import BLUE, GREY, shortened
-from foldviz.questions.steering import tau_range
+from foldviz.questions.steering import tau_range, tau_step
 from foldviz.steering.results import BY, TO
 from foldviz.steering.scale import Scale
 from foldviz.values import Array
 
-_MOST_STOPS, _PAD_SIZE = 120, 84
+_PAD_SIZE = 84
 
 
 class Pad(QWidget):
@@ -70,9 +70,7 @@ class TauControl(QWidget):
         if scale is None or is_pair:
             return
         low, high = map(float, tau_range(scale, kind))
-        # The stops fall on the table's own values, and between them where those are few.
-        step = float(np.median(np.diff(np.sort(scale.places))))
-        self._step = step / (4 if (high - low) / step < _MOST_STOPS / 4 else 1)
+        self._step = tau_step(scale, kind)
         for one in (self.slider, self.dial):
             with QSignalBlocker(one):
                 one.setRange(round(low / self._step), round(high / self._step))

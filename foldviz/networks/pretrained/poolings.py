@@ -1,5 +1,7 @@
 """Which tokens stand for a text."""
 
+import re
+
 import numpy as np
 
 from foldviz.values import Array
@@ -16,6 +18,7 @@ DESCRIPTIONS = {
     WEIGHTED: "mean of tokens, weighted by position",
     ROOT: "sum of tokens over the root of their number",
 }
+MARK = re.compile(r"\[\[(.+?)\]\]")
 OVER_ALL_TOKENS = (MEAN, MAX, WEIGHTED, ROOT)
 
 

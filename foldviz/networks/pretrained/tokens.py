@@ -13,11 +13,10 @@ from foldviz.errors import InputError
 from foldviz.networks.pretrained.kinds import SENTENCE
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.observation import Observation, cut_note
-from foldviz.networks.pretrained.poolings import FIRST, LAST, MARKED, OVER_ALL_TOKENS
+from foldviz.networks.pretrained.poolings import FIRST, LAST, MARK, MARKED, OVER_ALL_TOKENS
 from foldviz.progress import checkpoint
 from foldviz.values import Array
 
-_MARK = re.compile(r"\[\[(.+?)\]\]")
 _ASKS_THE_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _TEXTS_AT_ONCE = 512
 
@@ -65,7 +64,7 @@ def tokenize(loaded: Pretrained, texts: Sequence[str], how: Observation) -> Toke
 
 
 def unmarked(text: str, how: Observation) -> str:
-    return _MARK.sub(r"\1", text, count=1) if how.pooling == MARKED else text
+    return MARK.sub(r"\1", text, count=1) if how.pooling == MARKED else text
 
 
 def _as_the_tokenizer_does(
@@ -166,7 +165,7 @@ def _marked_tokens(
     whole = loaded.tokenizer([unmarked(prompt, how) for prompt in prompts], **options)
     positions = []
     for row, prompt in enumerate(prompts):
-        mark, spans = _MARK.search(prompt), whole["offset_mapping"][row]
+        mark, spans = MARK.search(prompt), whole["offset_mapping"][row]
         start, end = (mark.start(), mark.end() - 4) if mark else (0, 0)
         inside = [at for at, span in enumerate(spans) if span[0] < end and span[1] > start]
         through = slice(inside[-1] + 1 if inside else 0)

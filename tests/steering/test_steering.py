@@ -1,0 +1,99 @@
+"""Steering in a variable's own units."""
+
+import calendar
+import json
+
+import numpy as np
+import pytest
+import torch
+
+import foldviz
+from foldviz.errors import InputError
+from tests.manifolds.test_geometry import circle, layer_of
+
+MONTHS = calendar.month_name[1:]
+
+
+@pytest.fixture(scope="module")
+def adder():
+    return foldviz.open("adder")
+
+
+@pytest.mark.parametrize(("layer", "name"), [("input", "a"), ("input", "b"), ("hidden0", "sum")])
+def test_the_adder_adds_the_step(adder, layer, name):
+    found = adder.steer(layer, name, by=7)
+    right = np.array(found.top, int) == (adder.rows.column("sum")[found.rows] + 7) % 59
+    assert right.mean() > 0.95 and not set(found.rows) & set(adder.rows.split.train)
+
+
+def test_a_zero_step_changes_nothing_and_one_circle_is_not_enough(adder):
+    still = adder.steer("input", "a", by=0).patched
+    assert np.array_equal(still.before, still.after)
+    use, strongest = adder.shape_use("input", "a"), adder.geometry("input", "a").frequencies[0]
+    assert use.verdict == "used" and use.rates[f"only frequency {strongest}"].high < 0.5
+    assert use.rates["the best line"].high < 0.1 > use.rates["a random shape"].high
+
+
+def test_a_shape_that_the_model_ignores_is_not_called_used():
+    codes = np.arange(1200) % 12
+    x = torch.tensor(np.hstack([layer_of(circle(np.arange(12) / 12), codes), np.eye(12)[codes]]))
+    torch.manual_seed(0)
+    model = torch.nn.Linear(76, 12, bias=False).double()
+    model.weight.data = torch.zeros(12, 76).double()
+    model.weight.data[:, 64:] = torch.eye(12)
+    rates = foldviz.from_module(model, x, {"v": codes}).shape_use("input", "v").rates
+    assert rates["only frequency 1, 2"].value < 0.9 and rates["its 2 widest dimensions"].value < 0.5
+    deaf = torch.nn.Linear(76, 12).double()
+    deaf.weight.data *= 0
+    assert (
+        foldviz.from_module(deaf, x, {"v": codes}).shape_use("input", "v").verdict == "not followed"
+    )
+
+
+def test_a_live_module_is_steered_as_a_plain_hook_would():
+    codes = np.arange(900) % 30
+    x = torch.tensor(layer_of(np.arange(30.0)[:, None], codes, 0.01), dtype=torch.float32)
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(64, 16), torch.nn.Tanh(), torch.nn.Linear(16, 30))
+    found = foldviz.from_module(model, x, {"v": codes}).steer("input", "v", to=40, rows=[3])
+    expected = model(x[3] + 37 * (x[codes == 20].mean(0) - x[codes == 10].mean(0)) / 10)
+    assert found.patched.after[0] == pytest.approx(expected.detach().numpy(), abs=0.02)
+    assert found.reach == "beyond the table"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("a", {"to": "ten"}, "give a number"),
+        ("a", {"to": 1, "by": 1}, "either"),
+        ("a", {"by": 1, "path": "round"}, "path"),
+        ("a", {"by": 1, "generate": 3}, "language model"),
+        ("sum", {"by": 1}, "no shape to steer along"),
+    ],
+)
+def test_what_cannot_be_steered_says_why(adder, name, options, message):
+    with pytest.raises(InputError, match=message):
+        adder.steer("input", name, **options)
+
+
+def test_the_command_and_the_film(run, tmp_path):
+    status, out, _ = run(*"steer adder --layer hidden0 --feature sum --to 5 --json".split())
+    assert status == 0 and json.loads(out)["top"].count("5") > 950
+    film = (
+        f"figure adder --layer input --feature a --kind steering --size 320x200 -o {tmp_path}/a.gif"
+    )
+    assert run(*film.split())[0] == 0 and (tmp_path / "a.gif").stat().st_size > 10_000
+
+
+def test_gpt2_says_the_month_after_the_one_it_was_steered_to():
+    study = foldviz.open("hf:openai-community/gpt2", data="example:month-spans", pooling="marked")
+    frame = "We stayed through [[{}]] and into"
+    for at, step in enumerate((3, 6, 9)):
+        found = study.steer("block3", "month", by=step, text=frame.format(MONTHS[at]), generate=3)
+        assert found.top == (f" {MONTHS[(at + step + 1) % 12]}",)
+        assert found.continuation[0].startswith(f" {MONTHS[at + 1]}")
+        assert found.continuation[1].startswith(found.top[0])
+    with pytest.raises(InputError, match="Smarch"):
+        study.steer("block3", "month", to="Smarch")
+    with pytest.raises(InputError, match="marked word"):
+        study.steer("block3", "month", by=1, text="No mark here")
