@@ -18,6 +18,7 @@ BENCHMARKS = {
     "turning": "window",
     "stalls": "window",
     "patch": "models",
+    "steer": "models",
     "encoding": "models",
     "interfaces": "interfaces",
 }

@@ -14,6 +14,8 @@ import foldviz
 from benchmarks.timing import Row, seconds
 from foldviz.networks.encoder import DEFAULT_ENCODER
 from foldviz.networks.pretrained.network import load
+from foldviz.patching.answers import whole_logits
+from foldviz.patching.point import PatchPoint
 
 GPT2 = "openai-community/gpt2"
 TEXT = "The committee met on Tuesday to discuss the budget, and after a long debate they"
@@ -60,6 +62,29 @@ def patch():
             "ms",
             f"{baseline / everything:.1f}x with the whole vocabulary",
         )
+
+
+def steer():
+    """A sweep of 32 at a marked word, the 14th of 16 tokens, after block 3; all logits."""
+    from nnsight import TransformersModel
+
+    marked = TEXT.replace("long", "[[long]]")
+    study = foldviz.open(f"hf:{GPT2}", data=table_of([marked]), pooling="marked", device="cpu")
+    peer = TransformersModel(GPT2, task="text-generation", device_map="cpu", dispatch=True)
+    changes = np.random.default_rng(0).standard_normal((32, 1, 768), np.float32)
+
+    def theirs():
+        with torch.no_grad(), peer.trace([TEXT] * len(changes)):
+            peer.transformer.h[3].output[:, -3] += torch.tensor(changes[:, 0])
+            logits = peer.lm_head.output[:, -1].save()
+        return logits.numpy()
+
+    torch.set_num_threads(os.cpu_count())
+    baseline, expected = seconds(theirs, 5)
+    point = PatchPoint(study.network, "block3")
+    ours, found = seconds(lambda: whole_logits(point, np.zeros(1, int), changes), 5)
+    assert np.allclose(found[:, 0], expected, atol=0.01)
+    yield Row("GPT-2: a sweep of 32 at a marked word", 1000 * ours, 1000 * baseline, 8, "ms")
 
 
 def encoding():

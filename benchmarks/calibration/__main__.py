@@ -12,7 +12,7 @@ from benchmarks.calibration.audits import NOTHING
 from benchmarks.calibration.backgrounds import BACKGROUNDS
 from benchmarks.calibration.geometry import NO_ORDER
 
-FIRST_SEED = 8000
+FIRST_SEED = 9000
 missed = []
 
 

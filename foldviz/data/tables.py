@@ -26,7 +26,7 @@ from foldviz.data.records import columns_of, read_json
 from foldviz.data.scanning import check_text_file
 from foldviz.data.workbooks import read_sheets
 from foldviz.errors import InputError, reading
-from foldviz.locations import RESOURCES
+from foldviz.locations import CORPUS, RESOURCES
 from foldviz.values import Array
 
 Table = dict[str, Array]
@@ -49,7 +49,7 @@ def read_columns(path: Path, expected_rows: int | None, prefix: str) -> Noted[Ar
         raise too_many_rows(path)
     each = expected_rows if len(parts) == 1 else None
     table = joined([(part, file.name, _read_file(file, each, prefix)) for part, file in parts])
-    table.notes += notes
+    table.notes += notes if path != CORPUS else []  # its other files are our own
     check_rows(table, expected_rows, str(path))
     return table
 

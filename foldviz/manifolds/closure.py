@@ -43,7 +43,7 @@ class Seam:
     @property
     def is_closed(self) -> bool:
         has_returned = self.returned > _RETURNED and self.far - self.ends > self.far_spread
-        is_clear = self.far - self.step > 2 * max(self.far_spread, self.step_spread)
+        is_clear = self.far - self.step > 2.5 * self.step_spread
         return is_clear and has_returned and self.excess < _ORDINARY
 
 

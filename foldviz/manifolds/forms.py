@@ -17,6 +17,7 @@ _AS_GOOD = 0.03  # in R² on unseen values
 _TWO_WAYS = 0.1  # of a loop's variance tells the way out from the way back
 _CROWDED = 0.2  # of the range, between a value and where even spacing would put it
 _FAR_BETTER = 0.6  # of another fit's error
+_DOUBLES_BACK = "It doubles back on itself, so different values share a place."
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
         loops.reverse()
     for fit, turns in loops:
         if fit.dimensions == 1 or (fit.curve.terms.period == length and _doubles_back(fit)):
-            notes = ("It doubles back on itself, so different values share a place.",)
+            notes = (_DOUBLES_BACK,)
         elif fit.unseen > opened.unseen - _AS_GOOD or (not repeats and len(found) <= _FEW_VALUES):
             return Form(result.LOOP, fit, turns)
         elif not repeats:
@@ -63,6 +64,8 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
         return Form(result.LINE, opened)
     if periods and opened.dimensions >= 3:
         return Form(result.HELIX, opened)
+    if not periods and _doubles_back(opened):
+        notes = (_DOUBLES_BACK,)
     is_undecided = is_closed is None and not (periods or notes) and opened.dimensions > 1
     return Form(result.UNDECIDED if is_undecided else result.CURVE, opened, notes=notes)
 

@@ -23,7 +23,7 @@ _TANGLED = 0.8  # the share of variance that the other features account for
 _CROWDED = 0.95  # and the share of its coordinates that their probes do
 _WEAKEST_FOLLOWING, _SURE = 0.6, 0.001  # an output's AUC for the label, and its p
 _SHRINKAGE = 0.25  # of the classes' covariance, in standardised units
-_OWN_SHARE = 0.5  # of the effect, what the shortest patch must achieve
+_OWN_SHARE = 0.67  # of the effect, what the shortest patch must achieve
 _CONFIDENT_ERRORS = 0.85  # wrong answers' distance from the middle, over right answers'
 
 

@@ -149,7 +149,7 @@ def test_states_answers_and_patches_are_the_librarys(tmp_path, name):
 
         assert network.outputs() == pytest.approx(answers(), abs=2e-4)
         listed = [tiny.run(own, text).hidden_states for text in texts]
-        offset = name.startswith(("Mamba", "Rwkv"))  # their lists lack the embeddings
+        offset = name.startswith(("MambaFor", "Rwkv"))  # their lists lack the embeddings
         for depth, layer in list(enumerate(layers))[offset:-1]:
             expected = [
                 states[depth - offset][0, counted(text)].mean(0)

@@ -110,7 +110,8 @@ def test_a_time_first_recurrent_model_fed_ids_and_masks():
             states = (self.embed(ids) * mask[..., None]).transpose(0, 1)
             return self.out(self.gru(states)[1][0]).squeeze()
 
-    model, ids, mask = Reader(), torch.randint(9, (97, 8)), torch.rand(97, 8) < 0.8
+    model, ids, mask = Reader(), torch.randint(9, (97, 8)), torch.ones(97, 8, dtype=bool)
+    mask[::2, :3] = False  # the last batch is one row, which starts with padding
     study = foldviz.from_module(model, DataLoader(TensorDataset(ids, mask, ids[:, -1] % 2), 8))
     assert (study.layers, study.features) == (["embed", "gru", "gru.state", "out"], ["label"])
     states, _ = model.gru((model.embed(ids) * mask[..., None]).transpose(0, 1))

@@ -10,6 +10,7 @@ import transformers
 import foldviz
 from foldviz import InputError
 from foldviz.networks.pretrained import opening
+from foldviz.questions.axes import typed
 from tests import tiny
 
 
@@ -59,7 +60,7 @@ def test_a_dated_template_keeps_the_day_of_its_capture(tmp_path, monkeypatch):
     first, second = on(date(2020, 3, 1)), on(date(2020, 3, 2))
     assert first.activations("block2") == pytest.approx(last_block(model, "01 Mar rain"), abs=1e-4)
     assert not np.allclose(first.activations("block2"), second.activations("block2"))
-    assert first.typed("rain").outputs() == pytest.approx(first.network.outputs(), abs=1e-4)
+    assert typed(first, "rain").outputs() == pytest.approx(first.network.outputs(), abs=1e-4)
 
 
 def test_roberta_cuts_a_long_text_where_its_positions_end(tmp_path):

@@ -1,7 +1,6 @@
 """Steering in a variable's own units."""
 
 import calendar
-import json
 
 import numpy as np
 import pytest
@@ -34,20 +33,24 @@ def test_a_zero_step_changes_nothing_and_one_circle_is_not_enough(adder):
     assert use.rates["the best line"].high < 0.1 > use.rates["a random shape"].high
 
 
-def test_a_shape_that_the_model_ignores_is_not_called_used():
+class Ignoring(torch.nn.Module):
+    """Its `side` layer holds a circle, but its answer comes from other inputs, or from none."""
+
+    def __init__(self, gain):
+        super().__init__()
+        self.side, self.gain = torch.nn.Linear(64, 32), gain
+
+    def forward(self, x):
+        return self.gain * x[:, 64:] + 1e-4 * self.side(x[:, :64])[:, :12] + torch.eye(12)[0] / 100
+
+
+@pytest.mark.parametrize(("gain", "verdict"), [(5, "not used here"), (0, "not followed")])
+def test_a_shape_that_the_model_ignores_is_not_called_used(gain, verdict):
     codes = np.arange(1200) % 12
-    x = torch.tensor(np.hstack([layer_of(circle(np.arange(12) / 12), codes), np.eye(12)[codes]]))
-    torch.manual_seed(0)
-    model = torch.nn.Linear(76, 12, bias=False).double()
-    model.weight.data = torch.zeros(12, 76).double()
-    model.weight.data[:, 64:] = torch.eye(12)
-    rates = foldviz.from_module(model, x, {"v": codes}).shape_use("input", "v").rates
-    assert rates["only frequency 1, 2"].value < 0.9 and rates["its 2 widest dimensions"].value < 0.5
-    deaf = torch.nn.Linear(76, 12).double()
-    deaf.weight.data *= 0
-    assert (
-        foldviz.from_module(deaf, x, {"v": codes}).shape_use("input", "v").verdict == "not followed"
-    )
+    x = np.hstack([layer_of(circle(np.arange(12) / 12), codes), np.eye(12)[codes]])
+    study = foldviz.from_module(Ignoring(gain), x.astype("f"), {"v": codes}, layers=["side"])
+    assert study.geometry("side", "v").kind == "loop"
+    assert study.shape_use("side", "v").verdict == verdict
 
 
 def test_a_live_module_is_steered_as_a_plain_hook_would():
@@ -77,8 +80,8 @@ def test_what_cannot_be_steered_says_why(adder, name, options, message):
 
 
 def test_the_command_and_the_film(run, tmp_path):
-    status, out, _ = run(*"steer adder --layer hidden0 --feature sum --to 5 --json".split())
-    assert status == 0 and json.loads(out)["top"].count("5") > 950
+    status, out, _ = run("steer", "adder", "--layer=hidden0", "--feature=sum", "--to=5", "--json")
+    assert status == 0 and out["top"].count("5") > 950
     film = (
         f"figure adder --layer input --feature a --kind steering --size 320x200 -o {tmp_path}/a.gif"
     )

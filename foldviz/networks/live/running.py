@@ -29,7 +29,9 @@ def call(model: nn.Module, batch: Batch) -> Any:
         return model(*batch) if isinstance(batch, tuple) else model(batch)
 
 
-def padding_mask(model: nn.Module, batch: Batch) -> tuple[Tensor, Tensor] | None:
+def padding_mask(
+    model: nn.Module, batch: Batch, example: Tensor | None = None
+) -> tuple[Tensor, Tensor] | None:
     """Any such argument, named or positional, and which of its (rows, tokens) are real."""
     if isinstance(batch, Tensor):
         return None
@@ -37,7 +39,7 @@ def padding_mask(model: nn.Module, batch: Batch) -> tuple[Tensor, Tensor] | None
     parts = batch.values() if isinstance(batch, dict) else batch
     for name, part in zip(names, parts, strict=False):
         if is_padding_mask(name) and part.ndim == 2:
-            real = real_tokens(name, part)
+            real = real_tokens(name, part, example)
             return part, real | ~real.any(1, keepdim=True)
     return None
 

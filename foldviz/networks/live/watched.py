@@ -37,6 +37,7 @@ class WatchedModule:
             raise InputError("The model must be a torch.nn.Module, and not TorchScript.")
         self.model, self._lock = model, threading.RLock()
         self._read_output = read_output or (lambda result: result)
+        self._first_mask, _ = padding_mask(model, example) or (None, None)
         found = survey(model, example, names, units)
         self.sites, self._is_causal = found.sites, found.is_causal
         self._outputs_axis = found.outputs_axis
@@ -94,7 +95,7 @@ class WatchedModule:
 
     def _pooling(self, batch: Batch, states: Tensor) -> Pooling:
         """Padding does not count, and nor does a decoder's first token, unless it is alone."""
-        _, mask = padding_mask(self.model, batch) or (None, None)
+        _, mask = padding_mask(self.model, batch, self._first_mask) or (None, None)
         ids = token_ids(batch) if mask is None else mask
         if ids is None or states.ndim < 3 or states.shape[:2] != ids.shape:
             return Pooling()

@@ -18,7 +18,6 @@ from foldviz.networks.agreement import SAME_MODEL, agree
 from foldviz.networks.pretrained.checkpoint import Checkpoint
 from foldviz.networks.pretrained.kinds import CAUSAL
 from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.poolings import LAST
 from foldviz.networks.protocol import Description, Edit
 from foldviz.progress import checkpoint, report
 from foldviz.values import Array
@@ -194,7 +193,7 @@ class TransformerNetwork:
         for some in passes.rows_by_length(tokens):
             checkpoint()
             batch = passes.make_batch(loaded, tokens, some, how)
-            resumption = resuming.prepare(loaded, layer, batch, how.pooling == LAST)
+            resumption = resuming.prepare(loaded, layer, batch)
             if not agree(resumption.pooled(), captured[some], SAME_MODEL):
                 raise self._another_model()
             yield some, resumption

@@ -1,8 +1,8 @@
 """Running a transformer again with the states at one site changed.
 
 The plain way repeats the whole pass. Two shortcuts skip the blocks before the site, and reuse the
-keys and values of the tokens before a changed last one. Each is taken only once it has matched the
-plain way on this model and site, because blocks may hand on more than their states.
+keys and values of the tokens before the first changed one. Each is taken only once it has matched
+the plain way on this model and site, because blocks may hand on more than their states.
 """
 
 import copy
@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from transformers import DynamicCache
@@ -22,7 +23,7 @@ from foldviz.networks.pretrained.kinds import CAUSAL
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.passes import Batch, answer
 
-PLAIN, SKIPPING, LAST_TOKEN = "plain", "skipping", "last token"
+PLAIN, SKIPPING, LAST_TOKEN, LAST_TOKENS = "plain", "skipping", "last token", "last tokens"
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Resumption:
         copies, sites = len(changes), self.loaded.stack.sites
         batch, depth = self.batch.repeated(copies), list(sites).index(self.layer)
         edited = batch.pooling.shifted(self.states.repeat(copies, 1, 1), changes.flatten(0, 1))
-        cache = None if self.cache is None else _before_last(self.cache, depth, copies)
+        cache = (
+            None if self.cache is None else _before(self.cache, self.states.shape[1], depth, copies)
+        )
         with (
             _skipping(self.loaded, depth if self.skips else 0),
             visiting({self.layer: sites[self.layer]}, lambda _, __: edited),
@@ -52,30 +55,40 @@ class Resumption:
             return answer(self.loaded, batch, tokens, cache).unflatten(0, (copies, -1))
 
 
-def prepare(loaded: Pretrained, layer: str, batch: Batch, only_last: bool) -> Resumption:
-    """`only_last` promises that only the last token will change."""
-    ways = [LAST_TOKEN] * (only_last and loaded.kind == CAUSAL and batch.ids.shape[1] > 1)
+def prepare(loaded: Pretrained, layer: str, batch: Batch) -> Resumption:
+    changed = _changed_tokens(batch)
+    is_tail = loaded.kind == CAUSAL and changed < batch.ids.shape[1]
+    ways = [LAST_TOKEN if changed == 1 else LAST_TOKENS] * is_tail
     way = next((way for way in (*ways, SKIPPING) if _is_exact(loaded, layer, way)), PLAIN)
     return _prepared(loaded, layer, batch, way)
 
 
+def _changed_tokens(batch: Batch) -> int:
+    """How many, from the first that a change is added to."""
+    weights, length = batch.pooling.weights, batch.ids.shape[1]
+    return length if weights is None else length - int((weights > 0).any(0).nonzero()[0])
+
+
 def _prepared(loaded: Pretrained, layer: str, batch: Batch, way: str) -> Resumption:
     seen: list[Tensor] = []
-    cache = DynamicCache(config=loaded.model.config) if way == LAST_TOKEN else None
+    cache = DynamicCache(config=loaded.model.config) if way in (LAST_TOKEN, LAST_TOKENS) else None
     site = {layer: loaded.stack.sites[layer]}
     with visiting(site, lambda _, states: seen.append(states.clone())), torch.no_grad():
         answer(loaded, batch, [0], cache)
     if cache is None:
         return Resumption(loaded, layer, batch, seen[0], way == SKIPPING)
-    inputs = {name: part[:, -1:] for name, part in batch.inputs.items()}
-    last = replace(batch, inputs=inputs, pooling=Pooling())
-    return Resumption(loaded, layer, last, seen[0][:, -1:], True, cache)
+    tail, weights = np.s_[:, -_changed_tokens(batch) :], batch.pooling.weights
+    assert weights is not None
+    inputs = {name: part[tail] for name, part in batch.inputs.items()}
+    last = replace(batch, inputs=inputs, pooling=replace(batch.pooling, weights=weights[tail]))
+    return Resumption(loaded, layer, last, seen[0][tail], True, cache)
 
 
 def _is_exact(loaded: Pretrained, layer: str, way: str) -> bool:
     if (layer, way) not in loaded.shortcuts:
         ids, exact = loaded.stack.trial, False
-        last = (torch.arange(ids.shape[1]) == ids.shape[1] - 1).float().expand(ids.shape)
+        place = ids.shape[1] - (3 if way == LAST_TOKENS else 1)
+        last = (torch.arange(ids.shape[1]) == place).float().expand(ids.shape)
         batch = Batch({"input_ids": ids}, Pooling(last))
         # A model that cannot take the shortcut may fail in any way, and then takes the plain one.
         with suppress(Exception), torch.no_grad():
@@ -108,13 +121,13 @@ def _skipping(loaded: Pretrained, count: int) -> Iterator[None]:
         yield
 
 
-def _before_last(cache: Any, depth: int, copies: int) -> Any:
-    """Keys and values of all tokens but the last, repeated for the blocks that will run."""
+def _before(cache: Any, count: int, depth: int, copies: int) -> Any:
+    """Keys and values of all but the last `count` tokens, repeated for the blocks that will run."""
     repeated = copy.copy(cache)
     repeated.layers = [copy.copy(layer) for layer in cache.layers]
     for at, layer in enumerate(repeated.layers):
         for name in ("keys", "values"):
-            before = getattr(layer, name)[:, :, :-1]
+            before = getattr(layer, name)[:, :, :-count]
             grown = before if at < depth else before.expand(copies, *before.shape).flatten(0, 1)
             setattr(layer, name, grown)
     return repeated

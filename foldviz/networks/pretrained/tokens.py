@@ -170,8 +170,9 @@ def _marked_tokens(
         inside = [at for at, span in enumerate(spans) if span[0] < end and span[1] > start]
         through = slice(inside[-1] + 1 if inside else 0)
         if not inside or whole["input_ids"][row][through] != tokens.ids[row][through]:
+            which = f"Row {row}" if len(prompts) > 1 else "The text"
             raise InputError(
-                f"Row {row} has no marked word, such as [[Monday]], that can be found among its "
+                f"{which} has no marked word, such as [[Monday]], that can be found among its "
                 f"first {loaded.limit} tokens."
             )
         positions.append(inside[-1])
