@@ -53,7 +53,9 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
     if loops and not repeats and _error(loops[-1][0]) < _FAR_BETTER * _error(loops[0][0]):
         loops.reverse()
     for fit, turns in loops:
-        if fit.dimensions == 1 or (fit.curve.terms.period == length and _doubles_back(fit)):
+        if fit.dimensions == 1 or (
+            (not repeats or fit.curve.terms.period == length) and _doubles_back(fit)
+        ):
             notes = (_DOUBLES_BACK,)
         elif fit.unseen > opened.unseen - _AS_GOOD or (not repeats and len(found) <= _FEW_VALUES):
             return Form(result.LOOP, fit, turns)

@@ -37,7 +37,8 @@ class WatchedModule:
             raise InputError("The model must be a torch.nn.Module, and not TorchScript.")
         self.model, self._lock = model, threading.RLock()
         self._read_output = read_output or (lambda result: result)
-        self._first_mask, _ = padding_mask(model, example) or (None, None)
+        padding = padding_mask(model, example)
+        self._first_mask = padding[0] if padding else None
         found = survey(model, example, names, units)
         self.sites, self._is_causal = found.sites, found.is_causal
         self._outputs_axis = found.outputs_axis
