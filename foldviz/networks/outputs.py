@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from foldviz.data.labels import classes_of
 from foldviz.data.rows import Rows
 from foldviz.errors import InputError, unknown
 from foldviz.networks.protocol import CLASSES, LOGITS, TOKENS, Description
@@ -97,6 +98,19 @@ def correlations(outputs: Array, features: Sequence[Feature], rows: Rows) -> Arr
     return found
 
 
+def _answers_a_column(outputs: Array, rows: Rows) -> bool:
+    """Whether the largest output tells a column that has as many values as there are outputs."""
+    count, largest = outputs.shape[1], outputs.argmax(1)
+    for name in (name for name in rows.columns if name != rows.text_column):
+        classes = classes_of(rows.columns[name])
+        if len(classes.levels) == count:
+            pairs = (classes.codes * count + largest)[classes.codes >= 0]
+            table = np.bincount(pairs, minlength=count**2).reshape(count, count)
+            if min(table.max(0).sum(), table.max(1).sum()) > len(pairs) / 2:
+                return True
+    return False
+
+
 def infer_outputs(outputs: Array, rows: Rows) -> tuple[tuple[str, ...], str]:
     """Names for outputs that have none, from the labels they track, and whether they compete."""
     count = outputs.shape[1]
@@ -105,6 +119,7 @@ def infer_outputs(outputs: Array, rows: Rows) -> tuple[tuple[str, ...], str]:
         return tuple(names), CLASSES
     columns = [feature.column for feature in rows.features]
     exclusive = count > 2 and any(columns.count(column) == count for column in columns)
+    exclusive |= 2 < count != len(columns) and _answers_a_column(outputs, rows)
     if count == 2 and outputs.std(0).all():
         # They compete if their difference tells some label better than both tell two labels.
         apart = np.abs(correlations(outputs[:, 1:] - outputs[:, :1], rows.features, rows)).max(

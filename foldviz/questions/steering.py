@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldviz.data.splits import thinned
-from foldviz.errors import InputError
+from foldviz.errors import InputError, reading
 from foldviz.manifolds.measure import FEWEST_VALUES
 from foldviz.networks.pretrained.network import TransformerNetwork
 from foldviz.networks.pretrained.poolings import MARK, MARKED
@@ -128,9 +128,13 @@ def steer_from(
     patch_point(study, steer.layer)
     steer = replace(steer, feature=variable(study, steer.feature).name)
     scale = scale_at(study, steer.layer, steer.feature, steer.without)
-    numbers = tuple(map(float, np.ravel(() if frequencies is None else frequencies)))
+    with reading("The frequencies", "numbers"):
+        numbers = tuple(map(float, np.ravel(() if frequencies is None else frequencies)))
+    most = len(scale.places) // 2
+    if scale.period and not set(numbers) <= set(range(1, most + 1)):
+        raise InputError(f"Frequencies are whole turns per loop, from 1 to {most} here.")
     if not all(0 < one < np.inf for one in numbers):
-        raise InputError("Frequencies and periods must be above 0.")
+        raise InputError("Periods must be above 0.")
     setting = scale.number(by) if to is None else scale.place(to)
     periods = tuple(scale.period / one for one in numbers) if scale.period else numbers
     kind = BY if to is None else TO

@@ -30,6 +30,7 @@ class Scale:
     high: Array
     period: float | None
     names: dict[str, float]
+    is_loop: bool
 
     @property
     def is_pair(self) -> bool:
@@ -53,7 +54,7 @@ class Scale:
         named = {name.casefold(): place for name, place in self.names.items()}
         if (word := str(given).strip().casefold()) in named:
             return np.array(named[word])
-        if self.names and isinstance(given, str) and not is_number(word):
+        if self.names and not (is_number(word) and isinstance(self.variable, Ordered)):
             raise unknown(f"value of {self.variable.name}", given, self.names)
         return self.wrapped(self.number(given))
 
@@ -78,7 +79,7 @@ class Scale:
 
     def reach(self, targets: Array) -> str:
         targets = self.wrapped(targets)
-        if not self.period and ((targets < self.low) | (targets > self.high)).any():
+        if not self.is_loop and ((targets < self.low) | (targets > self.high)).any():
             return BEYOND
         is_known = np.isin(targets.round(6), self.own.round(6)).all()
         return IN_THE_TABLE if is_known else BETWEEN
@@ -99,4 +100,13 @@ def scale_of(variable: Variable, found: Geometry) -> Scale:
         places = low + (places - low) % period if period else places
         own = np.append(places, np.nan)[variable.codes]
         names = dict(zip(variable.levels, places.tolist(), strict=True))
-    return Scale(variable, own, found.places, np.array(low), np.array(high), period, names)
+    return Scale(
+        variable,
+        own,
+        found.places,
+        np.array(low),
+        np.array(high),
+        period,
+        names,
+        bool(terms.period),
+    )

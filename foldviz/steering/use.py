@@ -15,6 +15,9 @@ USED, PARTLY_USED, UNUSED, UNFOLLOWED = "used", "partly used", "not used here", 
 SHAPE, LINE, RANDOM, SWAP = "the whole shape", "the best line", "a random shape", "the whole layer"
 _FEWEST_ROWS, _FEWEST_SHARE, _MOST_DONORS = 8, 0.25, 4000
 _MOST_PARTS = 3
+# Outputs that do not compete may be any numbers. Two answers then differ by half their usual
+# spread, and a steered row has arrived within a third of the way.
+_DIFFERENT, _NEAR = 0.5, 1 / 3
 
 
 @value("ShapeUse")
@@ -43,7 +46,9 @@ def measure_shape_use(
     x = np.asarray(layer[rows], np.float32)
     donors = _donors(layer, track, own, rows, rng)
     before, real = (_answers(point, whole_logits(point, some)[0]) for some in (rows, donors))
-    differs, tried = (before != real).any(1), len(rows)
+    way, tried = np.linalg.norm(real - before, axis=1), len(rows)
+    exclusive = point.network.description.exclusive
+    differs = way > (0 if exclusive else _DIFFERENT * np.linalg.norm(before.std(0)))
     if differs.sum() < max(_FEWEST_ROWS, _FEWEST_SHARE * tried):
         return ShapeUse(point.layer, feature, UNFOLLOWED, tried, int(differs.sum()), {})
     rows, donors, real, x = rows[differs], donors[differs], real[differs], x[differs]
@@ -65,7 +70,8 @@ def measure_shape_use(
     given = np.concatenate(
         [_answers(point, whole_logits(point, rows, one)) for one in tracked(batches, "Steering")]
     )
-    rates = dict(zip(ways, map(_wilson, (given == real).all(2)), strict=True))
+    hits = np.linalg.norm(given - real, axis=2) <= (0 if exclusive else _NEAR * way[differs])
+    rates = dict(zip(ways, map(_wilson, hits), strict=True))
     verdict = UNUSED if rates[SHAPE].low <= rates[RANDOM].high else PARTLY_USED
     verdict = USED if verdict != UNUSED and rates[SHAPE].low > 0.5 else verdict
     return ShapeUse(point.layer, feature, verdict, tried, len(rows), rates)
@@ -73,7 +79,7 @@ def measure_shape_use(
 
 def _answers(point: PatchPoint, logits: Array) -> Array:
     exclusive = point.network.description.exclusive
-    return logits.argmax(-1, keepdims=True) if exclusive else logits > 0
+    return logits.argmax(-1, keepdims=True) if exclusive else logits
 
 
 def _donors(layer: Array, track: Track, own: Array, rows: Array, rng: np.random.Generator) -> Array:
@@ -105,7 +111,7 @@ def shape_use_sentence(use: ShapeUse) -> str:
     said = {USED: "uses", PARTLY_USED: "partly uses", UNUSED: "was not seen to use"}[use.verdict]
     shape, line, random, swap = (use.rates[name] for name in (SHAPE, LINE, RANDOM, SWAP))
     return (
-        f"The model {said} the shape of {use.feature} at {use.layer}. Steered along it, "
+        f"The model {said} the shape of {use.feature} at {use.layer}. Steered along all of it, "
         f"{shape.value:.0%} of {use.rows} rows [{shape.low:.0%}, {shape.high:.0%}] answer as a "
         f"real row with the target value does. The best line gives {line.value:.0%}, a random "
         f"shape {random.value:.0%}, and swapping the whole layer {swap.value:.0%}."

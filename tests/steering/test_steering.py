@@ -53,6 +53,18 @@ def test_a_shape_that_the_model_ignores_is_not_called_used(gain, verdict):
     assert study.shape_use("side", "v").verdict == verdict
 
 
+@pytest.mark.parametrize("count", [24, 1])
+def test_a_classifier_of_many_hours_and_a_regression_both_use_their_shape(count):
+    codes = np.arange(1200) % 24
+    points = circle(np.arange(24) / 24) if count > 1 else np.arange(24.0)[:, None]
+    x = layer_of(points, codes, 0.01)
+    model, wanted = torch.nn.Linear(64, count, bias=False), 9 * points[codes] @ points[-count:].T
+    model.weight.data = torch.tensor(np.linalg.lstsq(x, wanted)[0].T, dtype=torch.float32)
+    study = foldviz.from_module(model, x.astype("f"), {"v": codes})
+    assert study.description.exclusive == (count > 1)
+    assert study.shape_use("input", "v").rates["the whole shape"].value > 0.9
+
+
 def test_a_live_module_is_steered_as_a_plain_hook_would():
     codes = np.arange(900) % 30
     x = torch.tensor(layer_of(np.arange(30.0)[:, None], codes, 0.01), dtype=torch.float32)
@@ -71,6 +83,8 @@ def test_a_live_module_is_steered_as_a_plain_hook_would():
         ("a", {"to": 1, "by": 1}, "either"),
         ("a", {"by": 1, "path": "round"}, "path"),
         ("a", {"by": 1, "generate": 3}, "language model"),
+        ("a", {"by": 1, "frequencies": [100]}, "from 1 to 29"),
+        ("a", {"by": 1, "frequencies": ["x"]}, "numbers"),
         ("sum", {"by": 1}, "no shape to steer along"),
     ],
 )

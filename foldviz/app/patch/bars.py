@@ -24,6 +24,7 @@ class Bar:
     after: float
     figures: tuple[str, str]
     is_probability: bool = False
+    share: float | None = None  # of the rows on which a logit is on
 
 
 def likely_bars(listed: tuple[Likely, ...]) -> list[Bar]:
@@ -50,6 +51,7 @@ def make_bars(description: Description, patched: Patched, followed: str | None) 
                 f"{after[at]:+z.1f}",
                 f"{shares[at]:.0%}" if len(patched.rows) > 1 else "yes" if shares[at] else "no",
             ),
+            share=shares[at],
         )
         for at in sorted(ranked[:_MOST_BARS])
     ]

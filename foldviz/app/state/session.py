@@ -15,8 +15,9 @@ from foldviz.inputs import SAVED_STUDY, check_output
 from foldviz.jobs.runners import Job
 from foldviz.palette import LIGHT, Theme
 from foldviz.scene.opening import at_cell, first_view
+from foldviz.steering.results import BY, TO
 from foldviz.study import Study
-from foldviz.view import HELD_OUT, SELECTED, TYPED, Bookmark, View
+from foldviz.view import GEOMETRY, HELD_OUT, SELECTED, TYPED, Bookmark, Patch, View
 
 _MOST_UNDO = 100
 _UNSET = object()
@@ -85,6 +86,11 @@ class Session(QObject):
             view.patch.scope == TYPED and not view.text
         ):
             view = replace(view, patch=replace(view.patch, scope=HELD_OUT, setting=()))
+        is_steer, before = view.axes.kind == GEOMETRY, self.view.axes
+        subjects = {(one.variable if one.kind == GEOMETRY else None) for one in (view.axes, before)}
+        is_carried_over = len(subjects) > 1 and view.patch == self.view.patch
+        if is_carried_over or (view.patch.kind and (view.patch.kind in (TO, BY)) != is_steer):
+            view = replace(view, patch=Patch(scope=view.patch.scope))  # τ means something else here
         if view == self.view or self.study is None:
             return
         if gesture is None or gesture != self._gesture:

@@ -25,7 +25,6 @@ from foldviz.view import (
     Axes,
     Camera,
     Colour,
-    Patch,
     SecondPicture,
     View,
 )
@@ -203,17 +202,13 @@ class ViewControls(QWidget):
             axes = Axes(UNITS, units=tuple(box.value() for box in self.units))
         if axes.kind == PROBES:
             axes = Axes(PROBES, tuple(choice.value for choice in self.probes if choice.value))
-        flat, is_other_tau = axes.kind == TSNE, GEOMETRY in (axes.kind, view.axes.kind)
+        flat = axes.kind == TSNE
         self._session.update(
             axes=axes,
             arrangement=(1, 2, 3),
             overlay="loops" if view.overlay == "loops" and not flat else None,
             camera=Camera(0, 0) if flat else Camera() if view.axes.kind == TSNE else view.camera,
-            patch=Patch(scope=view.patch.scope)
-            if is_other_tau
-            else replace(view.patch, setting=())
-            if flat
-            else view.patch,
+            patch=replace(view.patch, setting=()) if flat else view.patch,
             colour=Colour("column", axes.names[0]) if axes.kind == GEOMETRY else view.colour,
         )
 
