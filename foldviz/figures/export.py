@@ -56,13 +56,9 @@ def export_figure(
     chart = make_chart(study, view, kind, other)
     if kind not in (*PICTURES, "zoo", "training"):
         said = chart.sentence if len(chart.sentence) < 260 else ""
-        chart = replace(
-            chart,
-            sentence=(
-                f"{said} {study.name}; {len(study.rows.probed[2]):,} held-out rows of "
-                f"{len(study.rows):,}."
-            ),
-        )
+        split = f"; {len(study.rows.probed[2]):,} held-out rows of {len(study.rows):,}"
+        is_by_value = kind in ("frequencies", "planes", "distances", "strength", "cycle")
+        chart = replace(chart, sentence=f"{said} {study.name}{'' if is_by_value else split}.")
     return export_chart(chart, path, page)
 
 

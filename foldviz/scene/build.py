@@ -27,17 +27,18 @@ from foldviz.view import (
     LINK,
     SELECTED,
     TYPED,
+    Patch,
     View,
 )
 
 
 def build_scene(study: Study, view: View, limits: tuple[float, float] | None = None) -> Scene:
     """`limits` fixes the range of a colour ramp, so that two scenes can share one."""
-    view = (
-        replace(view, axes=replace(view.axes, kind=FEATURE), arrangement=(1, 2, 3))
-        if view.overlay in ("surface", "shape")
-        else view
-    )
+    if view.overlay in ("surface", "shape"):  # these belong to the feature, on its own axes
+        patch = Patch() if view.axes.kind == GEOMETRY else view.patch
+        view = replace(
+            view, axes=replace(view.axes, kind=FEATURE), arrangement=(1, 2, 3), patch=patch
+        )
     layout = lay_out(study, without_looks(view))
     frame, box, rows, points = layout.frame, layout.box, layout.rows, layout.points
     base, notice, marks = points, layout.notice, []

@@ -40,7 +40,9 @@ def view_of(study: Study, layer: str | None = None, feature: str | None = None) 
             or study.geometry(layer or first_view(study).layer, feature)
         )
     if feature is None and (found := leading_geometry(study, layer)):
-        return variable_view(found)
+        # The figures of a feature still need one.
+        cell = study.audit(found.layer).most_striking if study.features else None
+        return replace(variable_view(found), feature=cell.feature if cell else None)
     if not study.features:
         return View(study.description.checked(layer or first_view(study).layer))
     if layer is None or feature is None:
@@ -68,7 +70,7 @@ def leading_geometry(study: Study, layer: str | None = None) -> Geometry | None:
 
 def variable_view(found: Geometry, before: View | None = None) -> View:
     """A variable on its own axes. It keeps the selection and the text of the view `before`."""
-    before = at_cell(before, found.layer, None) if before else View(found.layer)
+    before = at_cell(before, found.layer, before.feature) if before else View(found.layer)
     return replace(
         before,
         axes=Axes(GEOMETRY, (found.feature,)),

@@ -90,7 +90,6 @@ def linking_in_view(study: Study, view: View, feature: str) -> Linking:
 
 def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
     """The second axis lies down, and the height becomes the model's own read-out."""
-    assert view.feature is not None
     surface = surface_at(study, address := address_of(study, view), view.output)
     followed = logit_to_show(study, address, view.output)
     # The crease is drawn as the floor, whichever class lives there.

@@ -64,12 +64,12 @@ def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
     qtbot.waitUntil(lambda: f"row {front}" in QToolTip.text())
     qtbot.mouseClick(port, LEFT, pos=place)
     settle(window)
-    assert session.view.selection == (front,) and bars(window)["food"].verdict in ("yes", "no")
+    assert session.view.selection == (front,) and bars(window)["food"].figures[1] in ("yes", "no")
 
     qtbot.keyClicks(window.views.live_text.box, "Did Alice eat three apples in Japan?")
     settle(window)
     assert [mark.kind for mark in port.scene.marks] == ["typed"]
-    assert [bars(window)[name].verdict for name in ("question", "food", "color")] == [
+    assert [bars(window)[name].figures[1] for name in ("question", "food", "color")] == [
         "yes",
         "yes",
         "no",

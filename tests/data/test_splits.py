@@ -7,11 +7,11 @@ from foldviz import InputError
 from foldviz.data.roles import Roles
 from foldviz.data.rows import make_rows
 from foldviz.data.splits import make_split, stratified_sample
-from foldviz.variables.variable import Feature
+from foldviz.variables.binary import Binary
 
 
 def feature(values):
-    return Feature("y", "y", np.asarray(values, np.float32))
+    return Binary("y", np.asarray(values, np.float32), "y")
 
 
 def cells(values):

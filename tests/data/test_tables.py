@@ -79,7 +79,7 @@ def test_a_row_of_totals_and_decimal_commas(tmp_path):
         "\n".join(["text;label;size", *lines, "Total;20;#DIV/0!"]),
         numeric=("size",),
     )
-    assert [(feature.name, feature.numeric) for feature in rows.features] == [
+    assert [(feature.name, feature.kind == "numeric") for feature in rows.features] == [
         ("label", False),
         ("size", True),
     ]

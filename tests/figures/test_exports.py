@@ -63,7 +63,11 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
             min(edge.min() for edge in (pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1])) == 255
         ), page.preset
         has_key = drawn.figure.legends or drawn.figure.axes[0].get_legend()
-        assert has_key or kind in ("planes", "distances")  # those have titles, or a colour bar
+        assert has_key or kind in (
+            "planes",
+            "distances",
+            "geometry",
+        )  # those have titles, or a colour bar
     foldviz.figure(study, tmp_path / "a.csv", kind, view=view, against=fold)
     assert len((tmp_path / "a.csv").read_text().splitlines()) > 2
 

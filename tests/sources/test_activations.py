@@ -143,4 +143,4 @@ def test_numeric_is_kept_in_python(more):
         foldviz.from_module(torch.nn.Linear(6, 1), T, labels, numeric=["size"], **more),
     ):
         assert list(features(study.rows)) == ["good", "size"]
-        assert study.rows.feature("size").numeric
+        assert study.rows.feature("size").kind == "numeric"

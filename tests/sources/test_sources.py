@@ -156,7 +156,7 @@ def test_a_second_opening_encodes_nothing(monkeypatch):
 def test_offline_the_bundled_model_opens_and_typing_says_what_is_missing(tmp_path):
     script = (
         "import foldviz, sys; s = foldviz.open('fold'); print(s.accuracies, 'torch' in "
-        "sys.modules); s.typed('x')"
+        "sys.modules); s.neighbours('input', 'x')"
     )
     offline = os.environ | {"HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
     done = subprocess.run(
