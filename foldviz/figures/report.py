@@ -144,12 +144,10 @@ def _viewer(study: Study, view: View, runnable: bool) -> dict[str, Any]:
             build_scene(study, replace(view, patch=Patch(None, (float(sweep.tau[at]),)))).points
             for at in steps
         ]
-        outputs, before = (
-            list(sweep.mean_logit)[:_MOST_OUTPUTS],
-            patched_outputs(study, view).before,
-        )
+        unpatched = patched_outputs(study, view)
+        outputs, before = list(sweep.mean_logit)[:_MOST_OUTPUTS], unpatched.before
         called = study.description.verdicts(before)
-        if patched_outputs(study, view).likeliest:
+        if unpatched.likeliest:
             viewer["likeliest"] = [
                 _likeliest(study, view, tau) for tau in (None, *sweep.tau[steps])
             ]

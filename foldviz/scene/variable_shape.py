@@ -44,13 +44,14 @@ def with_variable_shape(
         for at in found.labelled
     ]
     radius = 0.003 if found.kind == SHEET or len(found.periods) > 1 else 0.007
-    tubes = tuple(tube(place(line), radius, palette.GREY, False) for line in found.lines(frame))
+    lines = [place(line) for line in found.lines(frame)]
+    tubes = tuple(tube(line, radius, palette.GREY, False) for line in lines)
     if found.curve and len(view.patch.setting) == 1 and view.patch.kind != BY:
-        terms, (line,) = found.curve.terms, found.lines(frame)
+        terms, (line,) = found.curve.terms, lines
         tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
         target = (found.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
         marks.append(Mark("handle", place(target)[0], "τ"))
-        scene = replace(scene, handle_path=(tau, place(line)))
+        scene = replace(scene, handle_path=(tau, line))
     notice = geometry_headline(found)
     if view.axes.period and not np.isclose(found.periods, view.axes.period).any():
         notice = ANY_PLANE
