@@ -1,26 +1,23 @@
 """Colours that stay apart under colour blindness, in hue and in lightness."""
 
 import colorsys
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from foldviz.values import Array
 
-BLUE, ORANGE, GREY, GREEN, RED, PURPLE = (
-    "#2b78c2",
-    "#f2a01f",
-    "#a3a8ae",
-    "#009e73",
-    "#d5451b",
-    "#b565a7",
-)
+BLUE, ORANGE = "#2b78c2", "#f2a01f"  # no and yes: a label, or the model's answer
+PURPLE = "#9a4cb5"  # what only a non-linear read-out finds
+TEAL = "#0d9488"  # what the user does: a patch, a steer, a choice
+GREY, RED = "#a3a8ae", "#d5451b"  # context and controls; a mistake
 CATEGORIES = (
     BLUE,
     ORANGE,
-    GREEN,
+    "#009e73",
     RED,
-    PURPLE,
+    "#b565a7",
     "#6cc5f0",
     "#8c6d31",
     "#d6cb2e",
@@ -39,10 +36,16 @@ class Theme:
     ink: str
     muted: str
     rule: str
+    series: tuple[str, ...]  # for the lines of a chart; blue and orange are kept for classes
 
 
-LIGHT = Theme("#ffffff", "#f4f5f7", "#1d232a", "#5b6570", "#d3d7dc")
-DARK = Theme("#16191d", "#22262c", "#e8eaed", "#a3abb5", "#3c424b")
+_OTHER_SERIES = (TEAL, "#8c6d31", "#d1608a", "#6a8f1f", "#6f6ae0", RED)
+LIGHT = Theme(
+    "#ffffff", "#f4f5f7", "#1d232a", "#5b6570", "#d3d7dc", ("#56616d", PURPLE, *_OTHER_SERIES)
+)
+DARK = Theme(
+    "#16191d", "#22262c", "#e8eaed", "#a3abb5", "#3c424b", ("#aab2bc", "#c77fdc", *_OTHER_SERIES)
+)
 
 
 def rgb(colours: tuple[str, ...]) -> Array:
@@ -73,3 +76,18 @@ def shortened(text: str, length: int = 32) -> str:
     """One printable line of a user's text."""
     line = "".join(letter if letter.isprintable() else " " for letter in text[: length + 1])
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def abbreviated(names: Sequence[str]) -> list[str]:
+    """Many words, such as the months, by their first three letters if those tell them apart."""
+    short = [name[:3] for name in names]
+    is_clear = len(set(short)) == len(short) > 6 and all(map(str.isalpha, short))
+    return short if is_clear else [shortened(name, 16) for name in names]
+
+
+def number_text(number: float, reach: float) -> str:
+    """With the digits that matter on a scale of length `reach`, and no exponent for years."""
+    if not 1e-4 < reach < 1e7:
+        return f"{number:z.3g}".replace("-", "−")
+    text = f"{number:z.{max(0, 2 - int(np.log10(reach) // 1))}f}".replace("-", "−")
+    return text.rstrip("0").rstrip(".") if "." in text else text

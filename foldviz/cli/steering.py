@@ -17,9 +17,12 @@ def steer(arguments: Namespace) -> Answer:
         *place, text=arguments.sentence, **{one: getattr(arguments, one) for one in names}
     )
     lines, content = [steered_sentence(found)], found.to_json()
-    if len(found.rows) == 1 or arguments.to is not None:
+    if not found.compete:
+        moved = ((one.name, f"{one.before:z.4g}", f"{one.after:z.4g}") for one in found.likeliest)
+        lines += table(["output", "before", "after"], moved)
+    elif len(found.rows) == 1 or arguments.to is not None:
         lines += likeliest_table(found.likeliest)
-    if len(found.rows) > 1:
+    if len(found.rows) > 1 and found.compete:
         rows = zip(
             found.rows.tolist(), found.own, found.target, found.top_before, found.top, strict=True
         )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from foldviz.figures.fonts import cover_letters, usual_fonts
-from foldviz.palette import CATEGORIES, Theme, shortened
+from foldviz.palette import Theme, shortened
 
 _MARKERS = "osD^vPX<>*"
 _one_at_a_time = threading.RLock()  # matplotlib's settings are global
@@ -41,12 +41,15 @@ class Canvas:
         """Put an artist in the legend, under a label that is taken literally."""
         self._keys.setdefault(shortened(label, 40), artist)
 
+    def series_colour(self, series: int) -> str:
+        return self.theme.series[series % len(self.theme.series)]
+
     def line(
         self, axes: Any, x: Any, y: Any, label: str, series: int, marked: bool = True, **style: Any
     ) -> None:
         """Series differ in marker as well as in colour."""
         looks = {
-            "color": CATEGORIES[series % 10],
+            "color": self.series_colour(series),
             "marker": _MARKERS[series % 10],
             "markevery": None if marked else 0.12,
         }

@@ -209,7 +209,7 @@ def power_chart(study: Study, view: View) -> Chart:
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
         shares = [tally.found / tally.trials for tally in power.values()]
-        canvas.key(axes.bar(range(len(power)), shares, 0.6, color=palette.GREEN), "named rightly")
+        canvas.key(axes.bar(range(len(power)), shares, 0.6, color=palette.TEAL), "named rightly")
         for at, (share, tally) in enumerate(zip(shares, power.values(), strict=True)):
             axes.annotate(str(tally), (at, share), (0, 3), textcoords="offset points", ha="center")
         axes.set(ylim=(0, 1.12), xlabel="planted shape", ylabel="share of trials")

@@ -28,28 +28,32 @@ from foldviz.view import View
 def draw_probabilities(
     canvas: Canvas, axes: Any, sweep: SteerSweep, steer: Steer, scale: Scale
 ) -> None:
-    """Each curve is named at its peak, which needs no legend."""
-    letters, free = max(3, int(0.8 * canvas.columns / len(sweep.names))), -np.inf
-    for at, (name, curve) in enumerate(zip(sweep.names, sweep.probabilities.T, strict=True)):
-        colour, peak = palette.CATEGORIES[at % 10], curve.argmax()
-        axes.plot(sweep.tau, curve, color=colour)
-        text = palette.shortened(name.strip() or repr(name))
-        text = text[: max(letters, 4 * text.isdigit())]
-        half = 0.5 * len(text) * np.ptp(sweep.tau) / canvas.columns
-        if sweep.tau[peak] - half >= free:  # else it would cover the name before
-            place, free = (sweep.tau[peak], curve[peak]), sweep.tau[peak] + half
+    """Probabilities are named at their peaks, as far as there is room; other outputs in a key."""
+    span, free, peaks = np.ptp(sweep.tau), -np.inf, sweep.strengths.argmax(0)
+    per_letter = 1.1 * span / max(1, canvas.columns - 8)
+    for at, (name, curve) in enumerate(zip(sweep.names, sweep.strengths.T, strict=True)):
+        colour, text = canvas.series_colour(at), palette.shortened(name.strip() or repr(name), 12)
+        (line,) = axes.plot(sweep.tau, curve, color=colour)
+        place, half = (sweep.tau[peaks[at]], curve[peaks[at]]), (len(text) + 0.5) * per_letter / 2
+        if not sweep.compete:
+            canvas.key(line, name)
+        elif place[0] - half >= free:  # else it would cover the name before
+            free = place[0] + half
             axes.annotate(
                 text, place, (0, 2), textcoords="offset points", ha="center", color=colour
-            )
-    axes.set(ylabel="probability", ylim=(0, 1.15 * sweep.probabilities.max()))
+            ).set_in_layout(False)
+    which = "" if sweep.row is None else f", row {sweep.row}"
+    axes.set_ylabel(("probability" if sweep.compete else "output") + which)
+    if sweep.compete:
+        axes.set_ylim(0, 1.18 * sweep.strengths.max())
     axes.set_xlabel(
         f"{palette.shortened(steer.feature)} {'moved by' if steer.kind == BY else 'set to'}"
     )
     if steer.kind != BY and 0 < len(scale.names) <= 24:
         names = sorted(scale.names, key=scale.names.__getitem__)
-        room = max(3, int(0.7 * canvas.columns / len(names)) - 1)
-        names = names[:: 1 + int(4.5 * len(names) // canvas.columns)]
-        axes.set_xticks([scale.names[one] for one in names], [one[:room] for one in names])
+        texts = palette.abbreviated(names)
+        step = 1 + int((max(map(len, texts)) + 1.5) * len(names) // (canvas.columns - 6))
+        axes.set_xticks([scale.names[one] for one in names[::step]], texts[::step])
     axes.set_xlim(sweep.tau[[0, -1]] + np.ptp(sweep.tau) * np.array([-0.04, 0.04]))
     if steer.kind != BY and not scale.period:
         for ends in zip(tau_range(scale, steer.kind), (scale.low, scale.high), strict=True):
@@ -61,11 +65,16 @@ def steering_chart(study: Study, view: View) -> Chart:
     unset = replace(steer, setting=())
     sweep, start = steer_sweep(study, unset), start_of(study, unset)
     scale, chord = scale_at(study, steer.layer, steer.feature, steer.without), None
+    if sweep.row is not None:  # so that the shape and the chord are of the same row
+        unset = replace(unset, rows=(sweep.row,))
+        start = start_of(study, unset)
+    row = sweep.row
     if steer.setting and (steer.kind == BY or len(start.rows) == 1):
         origin = 0.0 if steer.kind == BY else float(start.own[0])
         if origin != steer.setting[0]:
             ends = min(origin, steer.setting[0]), max(origin, steer.setting[0])
             sweep, chord = (steer_sweep(study, unset, ends, is_chord) for is_chord in (False, True))
+            sweep = replace(sweep, row=row)
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.lines import Line2D
@@ -75,22 +84,22 @@ def steering_chart(study: Study, view: View) -> Chart:
         canvas.key(Line2D([], [], color=canvas.theme.muted), "along the shape")
         for at, name in enumerate(sweep.names if chord else ()):
             if chord and name in chord.names:
-                curve = chord.probabilities[:, chord.names.index(name)]
-                axes.plot(chord.tau, curve, color=palette.CATEGORIES[at % 10], ls="--")
+                curve = chord.strengths[:, chord.names.index(name)]
+                axes.plot(chord.tau, curve, color=canvas.series_colour(at), ls="--")
                 canvas.key(Line2D([], [], color=canvas.theme.muted, ls="--"), "along the chord")
 
     parts = {"shape": sweep} | ({"chord": chord} if chord else {})
     rows = [
         (path, tau, name, chance)
         for path, part in parts.items()
-        for tau, chances in zip(part.tau, part.probabilities, strict=True)
+        for tau, chances in zip(part.tau, part.strengths, strict=True)
         for name, chance in zip(part.names, chances, strict=True)
     ]
-    table = dict(
-        zip(("path", "tau", "answer", "probability"), zip(*rows, strict=True), strict=True)
-    )
+    measure = "probability" if sweep.compete else "value"
+    table = dict(zip(("path", "tau", "answer", measure), zip(*rows, strict=True), strict=True))
     about = repr(steer.text) if steer.text else "the rows, on average"
-    said = f"The answers whose probability moves most, for {about}."
+    about = about if row is None else f"row {row}; over all rows they cancel out"
+    said = f"The answers whose {measure} moves most, for {about}."
     said += " Shaded values lie beyond the table." * (steer.kind != BY and not scale.period)
     return Chart(f"Steering {steer.feature} at {steer.layer}", said, draw, table)
 

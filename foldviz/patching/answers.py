@@ -15,7 +15,7 @@ _ROWS_AT_ONCE = 64  # of a language model, whose answer has some 50,000 numbers 
 
 @value("Likely")
 class Likely:
-    """An answer's probability `before` and `after` a patch, as a mean over the rows."""
+    """An answer's strength `before` and `after` a patch, as a mean over the rows."""
 
     name: str
     before: float
@@ -45,9 +45,10 @@ def in_batches(point: PatchPoint, changes: Array) -> list[Array]:
     return np.array_split(changes, min(len(changes), -(-changes[..., 0].size // rows)))
 
 
-def probabilities(description: Description, logits: Array) -> Array:
+def strengths(description: Description, logits: Array) -> Array:
+    """Probabilities, where answers compete. Other outputs may be any numbers, and stay as such."""
     if not description.exclusive:
-        return 0.5 + 0.5 * np.tanh(logits / 2)
+        return logits
     weights = np.exp(logits - logits.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
 
@@ -59,10 +60,14 @@ def answer_names(network: Network, answers: Sequence[int]) -> list[str]:
 
 
 def likeliest(network: Network, before: Array, after: Array) -> tuple[Likely, ...]:
-    """From logits (rows, answers): those likeliest on either side, the likeliest now first."""
-    old, new = (probabilities(network.description, one).mean(0) for one in (before, after))
-    top = np.argpartition(-np.maximum(old, new), min(MOST_LISTED, len(old) - 1))[:MOST_LISTED]
-    top = top[np.argsort(-new[top])]
+    """From logits (rows, answers): those likeliest on either side, the likeliest now first. Of
+    outputs that do not compete, those that moved most."""
+    old, new = (strengths(network.description, one).mean(0) for one in (before, after))
+    chosen_by, ordered_by = np.maximum(old, new), new
+    if not network.description.exclusive:
+        chosen_by = ordered_by = np.abs(after - before).mean(0)
+    top = np.argpartition(-chosen_by, min(MOST_LISTED, len(old) - 1))[:MOST_LISTED]
+    top = top[np.argsort(-ordered_by[top], kind="stable")]
     return tuple(
         map(Likely, answer_names(network, top.tolist()), old[top].tolist(), new[top].tolist())
     )

@@ -12,11 +12,12 @@ from foldviz.manifolds.measure import FEWEST_VALUES
 from foldviz.networks.pretrained.network import TransformerNetwork
 from foldviz.networks.pretrained.poolings import MARK, MARKED
 from foldviz.patching.answers import (
+    MOST_LISTED,
     answer_names,
     in_batches,
     language_model,
     likeliest,
-    probabilities,
+    strengths,
     whole_logits,
 )
 from foldviz.patching.point import PatchPoint
@@ -34,7 +35,7 @@ from foldviz.values import Array
 from foldviz.view import View
 
 MOST_NEW_TOKENS = 200
-_TOKENS_AT_ONCE, _MOST_CURVES, _LEAST_PROBABILITY = 3, 12, 0.02
+_TOKENS_AT_ONCE, _MOST_CURVES, _LEAST_SHARE = 3, 60, 0.15
 _FEW_STOPS, _MOST_STOPS = 30, (25, 200)
 _ROWS_TO_TEST, _ROWS_TO_SWEEP = (64, 400), (8, 200)  # in a slow model, and in an instant one
 
@@ -188,6 +189,7 @@ def steered(study: Subject, steer: Steer) -> Steered:
         *(steer.layer, steer.feature, rows, spelt(start.own), spelt(targets)),
         *(top(before), top(after), scale.reach(targets)),
         outputs.likeliest or likeliest(point.network, before, after),
+        study.description.exclusive,
         outputs,
     )
 
@@ -230,18 +232,27 @@ def steer_sweep(
     tau = tau if ends is None else np.linspace(*ends, _MOST_STOPS[0])
     changes = np.array([start.changes(steer, [one]) for one in tau])
     changes = np.linspace(changes[0], changes[-1], len(tau), dtype="f") if is_chord else changes
-    kept, means = [], []
+    kept, means, firsts = [], [], []
     for some in tracked(in_batches(point, changes), "Sweeping τ"):
         logits = whole_logits(point, start.rows, some)
-        means.append(probabilities(study.description, logits).mean(1))
+        each = strengths(study.description, logits)
+        means.append(each.mean(1))
+        firsts.append(each[:, 0].copy())
         kept += list(logits) * (is_single and ends is None)
     _swept_logits(study, steer).update(zip(tau.tolist(), kept, strict=False))
-    chances = np.concatenate(means)
+    mean, first, compete = (
+        np.concatenate(means),
+        np.concatenate(firsts),
+        study.description.exclusive,
+    )
+    cancels = np.ptp(mean, axis=0).max() < np.ptp(first, axis=0).max() / 3
+    chances = first if cancels else mean
     moved = np.ptp(chances, axis=0)
-    top = np.argsort(-moved)[:_MOST_CURVES]
-    top = top[moved[top] >= min(_LEAST_PROBABILITY, moved.max() / 2)]
+    top = np.argsort(-moved)[: _MOST_CURVES if compete else MOST_LISTED]
+    top = top[moved[top] >= _LEAST_SHARE * moved.max()]
     top = top[chances[:, top].argmax(0).argsort(kind="stable")]
-    return SteerSweep(tau, tuple(answer_names(point.network, top.tolist())), chances[:, top])
+    names, row = answer_names(point.network, top.tolist()), int(start.rows[0]) if cancels else None
+    return SteerSweep(tau, tuple(names), chances[:, top], compete, row)
 
 
 @measured(Question("shape use"))

@@ -18,7 +18,6 @@ from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import View
 
-_FEW_NAMES = 8
 ANY_PLANE = "This period does not stand out, and any values look round in their own fitted plane."
 
 
@@ -36,13 +35,8 @@ def with_variable_shape(
     found, frame, means = shown_geometry(study, view)
     if not frame.names:
         return scene
-    short = [name[:3] for name in found.names]  # as for months, whose full names would collide
-    is_clear = len(set(short)) == len(short) > _FEW_NAMES and all(map(str.isalpha, short))
-    names = short if is_clear else found.names
-    marks = [
-        Mark("mean", place(means[at : at + 1])[0], palette.shortened(names[at], 16))
-        for at in found.labelled
-    ]
+    names = palette.abbreviated(found.names)
+    marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in found.labelled]
     radius = 0.003 if found.kind == SHEET or len(found.periods) > 1 else 0.007
     lines = [place(line) for line in found.lines(frame)]
     tubes = tuple(tube(line, radius, palette.GREY, False) for line in lines)

@@ -30,7 +30,8 @@ class Steer:
 @dataclass(frozen=True)
 class Steered:
     """For each of `rows`: its `own` value and its `target`, and its likeliest answer before
-    (`top_before`) and after (`top`). `reach` says whether the targets are values of the table."""
+    (`top_before`) and after (`top`). `reach` says whether the targets are values of the table.
+    `likeliest` holds probabilities if the outputs `compete`, and otherwise their values."""
 
     layer: str
     feature: str
@@ -41,6 +42,7 @@ class Steered:
     top: tuple[str, ...]
     reach: str
     likeliest: tuple[Likely, ...]
+    compete: bool
     patched: Patched = field(repr=False)
     continuation: tuple[str, str] | None = None  # unsteered, steered
 
@@ -50,15 +52,24 @@ class Steered:
 
 @dataclass(frozen=True)
 class SteerSweep:
-    """The mean probability (τ, answers) of the answers that matter."""
+    """The probability (τ, answers) of the answers that matter, or the value of outputs that do not
+    `compete`. It is a mean over the rows, unless that would cancel out: then it is of one `row`."""
 
     tau: Array
     names: tuple[str, ...]
-    probabilities: Array
+    strengths: Array
+    compete: bool
+    row: int | None
 
 
 def steered_sentence(found: Steered) -> str:
     marked = f" ({found.reach})" * (found.reach != IN_THE_TABLE)
+    if not found.compete:
+        most, mean = found.likeliest[0], " on average" * (len(found.rows) > 1)
+        return (
+            f"With {found.feature} steered at {found.layer}{marked}, the output {most.name!r} goes "
+            f"from {most.before:z.4g} to {most.after:z.4g}{mean}."
+        )
     if len(found.rows) == 1:
         return (
             f"With {found.feature} moved from {found.own[0]} to {found.target[0]}{marked} at "

@@ -63,6 +63,9 @@ def test_a_classifier_of_many_hours_and_a_regression_both_use_their_shape(count)
     study = foldviz.from_module(model, x.astype("f"), {"v": codes})
     assert study.description.exclusive == (count > 1)
     assert study.shape_use("input", "v").rates["the whole shape"].value > 0.9
+    found = study.steer("input", "v", to=2)
+    expected = pytest.approx(9 * 2 * 23, rel=0.1) if count == 1 else pytest.approx(0.3, abs=0.1)
+    assert found.likeliest[0].after == expected and found.compete == (count > 1)
 
 
 def test_a_live_module_is_steered_as_a_plain_hook_would():
