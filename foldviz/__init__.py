@@ -126,16 +126,18 @@ def figure(
     against: Study | None = None,
     **page: Any,
 ) -> None:
-    """Export a figure as PNG, SVG, PDF, GIF or MP4, or its numbers as CSV. `page` takes
-    `preset`, `size`, `dpi`, `transparent` and `caption`."""
+    """Export a figure as PNG, SVG, PDF, GIF, MP4 or HTML, or its numbers as CSV. `page` takes
+    `preset`, `size`, `dpi`, `transparent`, `dark`, `title` and `caption`; and `axis_names`,
+    `colours`, `point_size` and `opacity`."""
     from foldviz.figures.export import export_figure
     from foldviz.figures.fonts import MissingFontWarning
     from foldviz.figures.page import Page
     from foldviz.scene.opening import view_of
+    from foldviz.view import Look, restyled_view
 
-    notice = export_figure(
-        study, view or view_of(study, layer, feature), kind, Path(path), Page(**page), against
-    )
+    looks = {name: page.pop(name) for name in list(page) if name in Look.__dataclass_fields__}
+    view = restyled_view(view or view_of(study, layer, feature), looks)
+    notice = export_figure(study, view, kind, Path(path), Page(**page), against)
     if notice:
         warnings.warn(notice, MissingFontWarning, stacklevel=2)
 

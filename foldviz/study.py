@@ -25,6 +25,7 @@ from foldviz.patching.use import Use
 from foldviz.probes.complexity import Complexity
 from foldviz.questions import axes, cells, evidence, patches, steering
 from foldviz.questions.geometry import geometry_at, ring_of_classes
+from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
 from foldviz.questions.subject import (
     Output,
     Subject,
@@ -201,6 +202,15 @@ class Study(Subject):
     def neighbours(self, layer: str, row: int | str, count: int = 20) -> tuple[Array, Array]:
         """The rows nearest to a row or a text in the full layer, and their distances."""
         return axes.nearest_to(self, layer, row, count)
+
+    def inspect(self, layer: str, rows: int | str | Sequence[int]) -> Inspection:
+        """One row or a new text, with its labels, outputs and neighbours; or for several rows,
+        the labels and words that set them apart from the rest."""
+        self.description.checked(layer)
+        if isinstance(rows, str):
+            return inspect_row(self, layer, rows)
+        ids = self.rows.checked(np.ravel(rows)).tolist()
+        return inspect_group(self, ids) if len(ids) > 1 else inspect_row(self, layer, ids[0])
 
     def with_feature(self, name: str, rows: Sequence[int]) -> "Study":
         """A study with one more feature, present on `rows`. Only that one is measured anew."""

@@ -1,7 +1,10 @@
 """What is being looked at: one small value, which bookmarks, undo and figures all share."""
 
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
+
+from foldviz.errors import InputError
 
 PCA, FEATURE, GEOMETRY, UNITS, PROBES, CLASS_MEANS, LINK, DIFFERENCE, TSNE = AXES_KINDS = (
     "pca",
@@ -22,7 +25,9 @@ HELD_OUT, SELECTED, TYPED = SCOPES = ("held-out", "selected", "typed")
 class Axes:
     """`names` are features for `probes`, or the column for `classes`. `sides` are two sets of
     rows for `difference`. `feature` and `link` follow the view's own feature. For `geometry`,
-    `names` make up the variable, `period` chooses a plane, and `without` names nuisances."""
+    `names` make up the variable, and `period` chooses a plane. For `pca`, `components` count from
+    1, the units may be `standardised` first, and `refit` fits only the rows that the filter leaves.
+    Both of those take out the effect of the columns `without`."""
 
     kind: str = PCA
     names: tuple[str, ...] = ()
@@ -30,6 +35,9 @@ class Axes:
     sides: tuple[tuple[int, ...], ...] = ()
     period: float | None = None
     without: tuple[str, ...] = ()
+    components: tuple[int, ...] = (1, 2, 3)
+    standardised: bool = False
+    refit: bool = False
 
     @property
     def variable(self) -> str:
@@ -57,7 +65,8 @@ class Patch:
 class Filter:
     """`label` is a feature and the value to keep; `outcome` is `predicted`, `not predicted`,
     `wrong` or `right`, for the view's feature. `held_out` None hides training rows only where
-    the axes would flatter them."""
+    the axes were fitted to few of them. `hidden` are classes of the colouring `hidden_by`. A
+    picture dims the rows that do not match `search`, and leaves out those that fail the rest."""
 
     search: str = ""
     regex: bool = False
@@ -65,19 +74,40 @@ class Filter:
     outcome: str | None = None
     held_out: bool | None = None
     isolated: tuple[int, ...] | None = None
+    hidden: tuple[int, ...] = ()
+    hidden_by: Colour | None = None
 
 
 @dataclass(frozen=True)
 class Camera:
-    """An orthographic turntable. Angles are in degrees; `pan` is in half-heights of the picture."""
+    """An orthographic turntable. Angles are in degrees; `pan` is in half-heights of the picture.
+    A `flat` picture has no light, haze or floor."""
 
     azimuth: float = 10.0
     elevation: float = 14.0
     zoom: float = 1.0
     pan: tuple[float, float] = (0.0, 0.0)
+    flat: bool = False
 
 
-RAISED = Camera(25, 22)  # shows a surface's or a loop's depth
+RAISED = Camera(25, 22)  # shows a loop's depth
+INTO_THE_FOLD = Camera(348, 28)  # from further round, one wall would be edge-on
+FLAT = Camera(0, 0, flat=True)
+
+
+@dataclass(frozen=True)
+class Look:
+    """`point_size` is a factor. `colours` replace the legend's, and `axis_names` the axes', in
+    order; an empty one stays as it is."""
+
+    point_size: float = 1.0
+    opacity: float = 1.0
+    colours: tuple[str, ...] = ()
+    axis_names: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (0.1 <= self.point_size <= 10 and 0.01 <= self.opacity <= 1):
+            raise InputError("The point size runs from 0.1 to 10, and the opacity from 0.01 to 1.")
 
 
 @dataclass(frozen=True)
@@ -111,6 +141,7 @@ class View:
     deep: bool = False
     twin: SecondPicture | None = None
     across: str | None = None
+    look: Look = Look()
 
     @property
     def patched_rows(self) -> tuple[tuple[int, ...] | None, str | None]:
@@ -132,6 +163,8 @@ _PARTS = {
     "filter": Filter,
     "camera": Camera,
     "twin": SecondPicture,
+    "hidden_by": Colour,
+    "look": Look,
 }
 
 
@@ -152,3 +185,13 @@ def view_from_json(content: Any, kind: Any = View) -> Any:
     if isinstance(content, list | tuple):
         return tuple(view_from_json(part, None) for part in content)
     return content
+
+
+def restyled_view(view: View, looks: Mapping[str, Any]) -> View:
+    """`looks` names fields of `Look`; a list of names may be one text with commas."""
+    lists = {
+        name: tuple(map(str.strip, part.split(",")) if isinstance(part, str) else part)
+        for name, part in looks.items()
+        if name in ("colours", "axis_names")
+    }
+    return replace(view, look=replace(view.look, **{**looks, **lists}))

@@ -10,12 +10,13 @@ from foldviz.app.audit.grid_panel import GridPanel
 from foldviz.app.controls.banner import Banner
 from foldviz.app.controls.fonts import undrawable_letters
 from foldviz.app.controls.theme import apply_theme
-from foldviz.app.controls.widgets import button, column, holding
+from foldviz.app.controls.widgets import button, column, holding, label
 from foldviz.app.files.export_dialog import ExportDialog
 from foldviz.app.files.file_actions import FileActions
-from foldviz.app.files.model_panel import ModelPanel
+from foldviz.app.files.model_panel import ModelPanel, NotesPanel
 from foldviz.app.patch.patch_panel import PatchPanel
 from foldviz.app.patch.steer_panel import SteerPanel
+from foldviz.app.rows.inspector import Inspector
 from foldviz.app.rows.rows_panel import RowsPanel
 from foldviz.app.state.preferences import preferences
 from foldviz.app.state.requests import Requests
@@ -28,7 +29,7 @@ from foldviz.app.view.view_tab import ViewTab
 from foldviz.figures.fonts import font_notice
 from foldviz.jobs.runners import ProcessRunner
 from foldviz.locations import RESOURCES
-from foldviz.palette import DARK, LIGHT, Theme
+from foldviz.palette import DARK, LIGHT, Theme, shortened
 from foldviz.view import GEOMETRY
 
 _Side = Qt.DockWidgetArea
@@ -52,19 +53,26 @@ class MainWindowParts(QMainWindow):
         self.steer = SteerPanel(session, self.show_chart)
         self.charts.plane_chosen.connect(lambda: self.show_chart(None))
         self.patch = PatchPanel(session)
+        self.inspector, self._inspected = Inspector(session), session.view.selection
         self.rows = RowsPanel(session, self.views, self.selection_menu)
-        self.tour, self.status = Tour(session, self.show_chart), Status(session)
+        self.tour, self.status = Tour(session, self.files, self.show_chart), Status(session)
         self.errors: Banner = Banner("error", button("Dismiss", lambda: self.errors.hide()))
         self.tabs = QTabWidget(documentMode=True)
         for tab, title in ((self.views, "3-D view"), (self.charts, "Charts"), (self.lab, "Lab")):
             self.tabs.addTab(tab, title)
-        centre = column(self.errors, self.tour.banner, (self.tabs, 1))
+        self._veils: list[QStackedWidget] = []
+        self._loading = label(role="muted")
+        self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        centre = column(self.errors, self.tour.banner, (self._veiled(self.tabs, self._loading), 1))
         centre.setSpacing(0)
         self.setCentralWidget(holding(centre))
         self.setStatusBar(self.status)
         self._arrange()
         session.failed.connect(self.errors.say)
         session.opened.connect(self._opened)
+        session.loading.connect(self._set_loading)
+        session.changed.connect(self._follow_selection)
+        self.tabs.currentChanged.connect(lambda _: self._veil())
         self.setWindowTitle("foldviz")
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "foldviz.svg")))
         system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
@@ -74,27 +82,35 @@ class MainWindowParts(QMainWindow):
     def _arrange(self) -> None:
         self.docks: dict[str, QDockWidget] = {}
         left, right = _Side.LeftDockWidgetArea, _Side.RightDockWidgetArea
+        self.findings = QTabWidget(documentMode=True)
+        self.findings.addTab(self._either(self.finding, self.shape), "Finding")
+        self.findings.addTab(self.inspector, "Inspector")
+        audit = column(
+            self.model, (self._veiled(holding(column((self.grid, 1), NotesPanel(self.session)))), 1)
+        )
+        audit.setSpacing(0)
         panels: tuple[tuple[str, QWidget, _Side], ...] = (
-            ("Model", self.model, left),
-            ("Audit", self.grid, left),
-            ("Finding", self._either(self.finding, self.shape), right),
-            ("Patch", self._either(self.patch, self.steer), right),
+            ("Audit", holding(audit), left),
+            ("Finding", self._veiled(self.findings), right),
+            ("Patch", self._veiled(self._either(self.patch, self.steer)), right),
             ("Rows", self.rows, _Side.BottomDockWidgetArea),
         )
         for title, panel, side in panels:
             dock = self.docks[title] = QDockWidget(title, self)
+            dock.setObjectName(title)
             dock.setWidget(panel)
             dock.setFeatures(_MOVABLE | _CLOSABLE if panel is self.rows else _MOVABLE)
             self.addDockWidget(side, dock)
+        for title in ("Audit", "Finding"):
+            self.docks[title].setTitleBarWidget(QWidget())
         self.setCorner(Qt.Corner.BottomRightCorner, right)
         self.docks["Rows"].hide()
         self.rows.counted.connect(self.docks["Rows"].setWindowTitle)
         self.docks["Rows"].visibilityChanged.connect(lambda _: self.rows.follow())
         self.resize(self.screen().availableSize().boundedTo(QSize(1280, 800)))
-        _, audit, finding, patch, _ = self.docks.values()
-        self.resizeDocks([audit, patch], [362, 336], Qt.Orientation.Horizontal)
-        self.resizeDocks([finding, patch], [320, 420], Qt.Orientation.Vertical)
-        self._fit_model_dock(False)
+        grid, finding, patch, _ = self.docks.values()
+        self.resizeDocks([grid, patch], [216, 284], Qt.Orientation.Horizontal)
+        self.resizeDocks([finding, patch], [265, 480], Qt.Orientation.Vertical)
 
     def _either(self, for_features: QWidget, for_variables: QWidget) -> QWidget:
         stack, session = QStackedWidget(), self.session
@@ -103,10 +119,30 @@ class MainWindowParts(QMainWindow):
         session.changed.connect(lambda: stack.setCurrentIndex(session.view.axes.kind == GEOMETRY))
         return stack
 
-    def _fit_model_dock(self, has_notes: bool) -> None:
-        model, audit = self.docks["Model"], self.docks["Audit"]
-        height = 170 if has_notes else 100
-        self.resizeDocks([model, audit], [height, 750 - height], Qt.Orientation.Vertical)
+    def _veiled(self, panel: QWidget, veil: QWidget | None = None) -> QWidget:
+        """The open study's panels must not pass for those of one that is loading or training."""
+        stack = QStackedWidget()
+        stack.addWidget(panel)
+        stack.addWidget(veil or QWidget())
+        self._veils.append(stack)
+        return stack
+
+    def _set_loading(self, name: str) -> None:
+        self._loading.setText(name and f"Opening {shortened(name, 60)}…")
+        self._veil()
+
+    def _veil(self) -> None:
+        is_lab = self.tabs.currentWidget() is self.lab
+        for at, stack in enumerate(self._veils):
+            stack.setCurrentIndex(bool(self._loading.text()) or (is_lab and at > 0))
+        for title in ("Finding", "Patch"):
+            self.docks[title].setVisible(not is_lab)
+
+    def _follow_selection(self) -> None:
+        selection = self.session.view.selection
+        if selection is not self._inspected and (selection or self._inspected):
+            self.findings.setCurrentIndex(bool(selection))
+        self._inspected = selection
 
     def show_chart(self, kind: str | None) -> None:
         """Or with None, the 3-D view."""
@@ -151,6 +187,5 @@ class MainWindowParts(QMainWindow):
         if notice := font_notice(undrawable_letters(self, self.files.study())):
             self.errors.say(notice)
         self.setWindowTitle(f"{self.files.study().name} – foldviz")
-        self._fit_model_dock(bool(self.files.study().notes))
         if self.tabs.currentWidget() is self.lab:
             self.show_chart(None)

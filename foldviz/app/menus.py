@@ -24,6 +24,7 @@ _CONTROLS = """Turn: drag, or the arrow keys
 Zoom: wheel, or + and −
 Pan: right or middle drag
 Select: click; Shift-drag for a lasso; Ctrl adds
+Hide a class: click it in the legend
 Layers: [ and ]
 Every other shortcut stands beside its menu item."""
 
@@ -101,6 +102,7 @@ class Menus:
             self.view, "Table of ro&ws", lambda: rows.setVisible(rows.isHidden()), "", True
         )
         rows.visibilityChanged.connect(listing.setChecked)
+        add(self.view, "&Flat picture", window.views.controls.looks.flat.click, "Ctrl+2")
 
         add(self.selected, "&Find rows", window.find_rows, "Ctrl+F")
         add(self.selected, "&Lasso", self._toggle_lasso, "Ctrl+L", True)

@@ -1,93 +1,95 @@
-"""The guided tour: the investigation, step by step, on the open model."""
+"""The guided tour: the open model, then two bundled ones. It needs no network."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from foldviz.app.controls.banner import Banner
 from foldviz.app.controls.widgets import button
+from foldviz.app.files.file_actions import FileActions
 from foldviz.app.state.preferences import preferences
 from foldviz.app.state.session import Session
 from foldviz.audit.results import Audit, Cell
 from foldviz.audit.sentences import headline
-from foldviz.scene.opening import at_cell
-from foldviz.view import PROBES, Axes, View
+from foldviz.lab.examples import READY_MADE
+from foldviz.options import Options
+from foldviz.scene.opening import best_view
+from foldviz.study import Study
+from foldviz.view import PROBES, Axes, Patch, View
 
-# What to say, the view to show, and the chart to show instead of the viewport, if any.
-Step = tuple[str, View, str | None]
+_GPT2 = "Steering GPT-2's months"
 
 
-def tour_steps(cell: Cell, view: View, runnable: bool) -> list[Step]:
+@dataclass(frozen=True)
+class Step:
+    """A `view` of the tour's first model, perhaps as a `chart`; or else a `bundled` model."""
+
+    said: str
+    view: View | None = None
+    chart: str | None = None
+    bundled: str | None = None
+
+
+def tour_steps(study: Study, cell: Cell) -> list[Step]:
     assert cell.linear is not None and cell.nonlinear is not None
-    own, name = replace(at_cell(view, cell.layer, cell.feature), twin=None), cell.feature
+    best, name = best_view(study, cell), cell.feature
     blind = (
         "Its direction runs left to right, and the colours do not part along it, so an ordinary "
         "audit would stop here."
-        if cell.is_hidden
-        else headline(cell)
     )
     shape = cell.shape.phrase if cell.shape else "a plain direction"
-    steps: list[Step] = [
-        (
-            (
-                f"A linear probe reads {name} at {cell.layer} with {cell.metric} "
-                f"{cell.linear.value:.2f}. {blind}"
-            ),
-            replace(own, axes=Axes(PROBES, (name,))),
-            None,
+    steps = [
+        Step(
+            f"A linear probe reads {name} at {cell.layer} with {cell.metric} "
+            f"{cell.linear.value:z.2f}. {blind if cell.is_hidden else headline(cell)}",
+            View(cell.layer, name, Axes(PROBES, (name,))),
         ),
-        (
-            (
-                f"Now follow {name} through the layers. Where the linear probe dips into a V and "
-                "the other read-out does not, the feature is hidden."
-            ),
-            own,
+        Step(
+            f"Now follow {name} through the layers. Where the linear probe dips into a V and the "
+            "other read-out does not, the feature is hidden.",
+            best,
             "layers",
         ),
-        (
-            (
-                f"These are its own axes, and its shape here is {shape}, read at "
-                f"{cell.nonlinear.value:.2f}. Drag to turn it; point at a dot to read its row."
-            ),
-            own,
-            None,
+        Step(
+            f"On its own axes it is {shape}, read at {cell.nonlinear.value:z.2f}. Drag to turn "
+            "it, and click a point to inspect its row.",
+            best,
         ),
     ]
-    if runnable:
-        patched = replace(own, patch=replace(own.patch, setting=(0.0,)))
-        steps.append(
-            (
-                (
-                    "A picture can mislead, so intervene. Every row now has τ = 0. Drag the τ "
-                    "slider on the right, and watch the model's answer."
-                ),
-                patched,
-                None,
-            )
-        )
+    patching = Step(
+        "A picture can mislead, so intervene. Every row now has τ = 0. Drag the τ slider on the "
+        "right, and watch the points change their answer.",
+        replace(best, patch=Patch(setting=(0.0,))),
+    )
     return [
         *steps,
-        (
-            (
-                "The bundled models hide a feature in stranger ways. Pick one at the top left, "
-                "or train your own in the Lab."
-            ),
-            own,
-            "zoo",
+        *[patching] * study.description.is_runnable,
+        Step(
+            "This bundled model hides a feature in two linked loops, which no plane can part.",
+            bundled="link",
+        ),
+        Step(
+            "Numbers have shapes too. This model adds by turning circles: turn the dial on the "
+            "right to set the value, and watch its answer follow.",
+            bundled="adder",
         ),
     ]
 
 
 class Tour:
-    def __init__(self, session: Session, show: Callable[[str | None], None]) -> None:
-        self._session, self._show = session, show
+    def __init__(
+        self, session: Session, files: FileActions, show: Callable[[str | None], None]
+    ) -> None:
+        self._session, self._files, self._show = session, files, show
         self._steps: list[Step] = []
         self._at = -1
+        self._first: Study | None = None
         self.back, self.next = (
             button("Back", lambda: self._go(self._at - 1)),
             button("Next", self._advance),
         )
         self.banner = Banner("banner", self.back, self.next, button("Close", self.close))
-        session.opened.connect(lambda: self.close() if self._steps else None)
+        self.banner.text.setFixedHeight(3 * self.banner.fontMetrics().lineSpacing())
+        session.opened.connect(self._check_model)
 
     def offer(self) -> None:
         if not preferences().value("toured", False, bool):
@@ -103,9 +105,10 @@ class Tour:
         def begin(audit: Audit) -> None:
             cell = audit.most_striking
             if cell is None or cell.linear is None:
-                self.banner.say("The tour needs a model with labels. Open a bundled one.")
+                self.back.hide()
+                self.banner.say("The tour needs a model with labels. Open the bundled fold.")
                 return
-            self._steps = tour_steps(cell, session.view, study.description.is_runnable)
+            self._first, self._steps = study, tour_steps(study, cell)
             self._go(0)
 
         self.banner.say("The tour starts when the audit is done…")
@@ -113,8 +116,15 @@ class Tour:
 
     def close(self) -> None:
         preferences().setValue("toured", True)
-        self._steps, self._at = [], -1
+        self._steps, self._at, self._first = [], -1, None
         self.banner.hide()
+
+    def _check_model(self) -> None:
+        """A model of the user's own choosing ends the tour."""
+        study = self._session.study
+        if self._steps and study is not None and study is not self._first:
+            if study.options != Options(self._steps[self._at].bundled or ""):
+                self.close()
 
     def _advance(self) -> None:
         if not self._steps:
@@ -123,11 +133,22 @@ class Tour:
             self._go(self._at + 1)
         else:
             self.close()
+            self._files.open(READY_MADE[_GPT2])
 
     def _go(self, at: int) -> None:
-        self._at, (said, view, chart) = at, self._steps[at]
+        self._at, step, session = at, self._steps[at], self._session
+        is_last = at + 1 == len(self._steps)
+        leaves = not is_last and self._steps[at + 1].bundled and not step.bundled
         self.back.setVisible(at > 0)
-        self.next.setText("Next" if at + 1 < len(self._steps) else "Finish")
-        self.banner.say(f"{at + 1} of {len(self._steps)}. {said}")
-        self._session.go(view)
-        self._show(chart)
+        self.next.setText("GPT-2's months" if is_last else "Next model" if leaves else "Next")
+        self.next.setToolTip("Opens GPT-2, which downloads 550 MB the first time" * is_last)
+        download = " GPT-2's months are next; they need a download." * is_last
+        self.banner.say(f"{at + 1} of {len(self._steps)}. {step.said}{download}")
+        if step.bundled:
+            self._files.open(Options(step.bundled))
+        elif self._first is not None and step.view is not None:
+            if session.study is self._first:
+                session.go(step.view)
+            else:
+                self._files.go_back_to(self._first, step.view)
+        self._show(step.chart)

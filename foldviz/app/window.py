@@ -1,5 +1,6 @@
 """The main window: its parts with their menus, what is dropped on it, and closing it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -7,6 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 
 from foldviz.app.layout import MainWindowParts
 from foldviz.app.menus import Menus
+from foldviz.app.state.preferences import remember, remembered
 from foldviz.jobs.runners import ProcessRunner
 
 
@@ -15,6 +17,10 @@ class Window(MainWindowParts):
         super().__init__(first_worker)
         self.menus, self._closing = Menus(self), False
         self.setAcceptDrops(True)
+        with suppress(TypeError, ValueError):
+            geometry, state = remembered("window")
+            self.restoreGeometry(bytes.fromhex(geometry))
+            self.restoreState(bytes.fromhex(state))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
@@ -28,6 +34,10 @@ class Window(MainWindowParts):
             event.ignore()
             self.files.when_safe(self._close_now)
             return
+        self.show_chart(None)  # so that no panel is remembered as hidden
+        remember(
+            "window", [bytes(one.data()).hex() for one in (self.saveGeometry(), self.saveState())]
+        )
         self.session.requests.close()
         for port in self.views.viewports:
             port.shut_down()

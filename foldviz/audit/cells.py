@@ -10,7 +10,7 @@ from foldviz.scoring.contrast import Contrast
 from foldviz.variables.variable import Feature
 
 _REVERSED = (
-    "The linear probe is reliably reversed ({:.2f}): the direction that means it on the training "
+    "The linear probe is reliably reversed ({:z.2f}): the direction that means it on the training "
     "rows means its opposite on the held-out rows. If the two differ in kind, as statements and "
     "their negations do, that is the finding, and foldviz transfer measures it. If rows were split "
     "at random, near-copies of opposite label lie on both sides: name a group column."
@@ -55,8 +55,8 @@ def _on_clumps(found: Probing) -> str | None:
         return None
     return (
         f"The rows come in about {found.clump_split.clumps.max() + 1:,} clumps of near-copies "
-        f"that share their label. A probe that may remember them scores {found.remembered:.2f}, so "
-        "whole clumps are held out here. If a column tells them apart, name it with --group."
+        f"that share their label. A probe that may remember them scores {found.remembered:z.2f}, "
+        "so whole clumps are held out here. If a column tells them apart, name it with --group."
     )
 
 

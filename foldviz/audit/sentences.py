@@ -23,6 +23,16 @@ _WITHOUT_FIGURES = {
 }
 
 
+_MEANINGS = {
+    verdicts.HIDDEN: "The layer holds it, though a linear probe reads it as noise.",
+    verdicts.PARTLY_HIDDEN: "The layer holds more of it than a linear probe finds.",
+    verdicts.LINEAR: "One direction in the layer is enough to read it.",
+    verdicts.WEAK: "No probe reads it well, though some beat chance.",
+    verdicts.INCONCLUSIVE: "There are too few rows to tell.",
+    verdicts.NOT_FOUND: "No probe reads it. That does not show that it is absent.",
+}
+
+
 def listed(names: Iterable[object]) -> str:
     *first, last = [str(name) for name in names] or [""]
     return f"{', '.join(first)} and {last}" if first else last
@@ -69,10 +79,18 @@ def finding(diagnosis: Diagnosis) -> list[str]:
         said.append("These rows allow a search for rings and links in its widest directions only.")
     said += cell.shape.remarks() if cell.shape else []
     if diagnosis.side:
-        said.append(f"The side of the fold is {diagnosis.side[0]} (AUC {diagnosis.side[1]:.2f}).")
+        name, auc = diagnosis.side
+        said.append(f"Which wall a row lands on is set by {name} (AUC {auc:z.2f}).")
     for name, harmonic in (diagnosis.shares_plane_with or {}).items():
         said.append(f"It shares its plane with {name}, at harmonic {harmonic}.")
     return said + ([cell.note] if cell.note else [])
+
+
+def plain_meaning(cell: Cell) -> str:
+    """What the verdict means, with no statistics."""
+    if cell.is_reversed or not cell.linear:
+        return cell.note or ""
+    return _MEANINGS.get(cell.verdict, "")
 
 
 def summary(audit: Audit) -> str:
@@ -100,22 +118,30 @@ def summary(audit: Audit) -> str:
     )
 
 
+def use_in_short(use: Use) -> str:
+    if use.verdict == USED and not use.has_shortcut:
+        return "The final vector depends on it." if use.output_is_probe else "The model uses it."
+    if use.verdict == DECODABLE and not use.has_shortcut:
+        return "Patching it here does not move the answer."
+    return "Whether the model uses it is not settled."
+
+
 def use_sentence(use: Use) -> str:
     output = use.output if use.output_is_own else f"“{use.output}”"
     moved = "the whole answer toward theirs" if use.is_whole_answer else output
     measured = (
         f"giving {use.rows} held-out rows the other class's coordinates moves {moved} by "
-        f"{use.effect:.2f} standard deviations (random directions: up to {use.random_effect:.2f})"
+        f"{use.effect:z.2f} standard deviations (random directions: up to {use.random_effect:z.2f})"
     )
     if use.verdict == UNFOLLOWED:
         return (
-            f"The model's answer does not follow it (AUC {use.output_auc:.2f} for {output}), so a "
+            f"The model's answer does not follow it (AUC {use.output_auc:z.2f} for {output}), so a "
             "patch cannot show whether it is used. Choose an output that it should change."
         )
     if use.has_shortcut:
         return (
             f"The model seems to read a shortcut that goes with it: {output} follows it at AUC "
-            f"{use.output_auc:.2f} only, and the patch moves the output by dragging that along."
+            f"{use.output_auc:z.2f} only, and the patch moves the output by dragging that along."
         )
     if use.verdict == USED:
         flips = f" and flips {use.flipped_share:.0%} of its verdicts" * (use.flipped_share > 0)
@@ -125,7 +151,7 @@ def use_sentence(use: Use) -> str:
     if use.verdict == OTHERWISE:
         return (
             f"The output follows it, but not along these axes: {measured}, while giving them the "
-            f"whole layer moves it by {use.whole_effect:.2f}. The model reads it another way, or "
+            f"whole layer moves it by {use.whole_effect:z.2f}. The model reads it another way, or "
             "reads something that goes with it."
         )
     if use.verdict == DECODABLE and use.has_bypass:
@@ -144,8 +170,8 @@ def sweep_sentence(sweep: TauSweep) -> str:
     said = [
         f"Over {sweep.rows:,} row{'s' * (sweep.rows > 1)} the mean {sweep.followed.title} "
         "runs from "
-        f"{sweep.curve.min():.1f} to {sweep.curve.max():.1f}. The data lies between τ = "
-        f"{low:.1f} and {high:.1f}."
+        f"{sweep.curve.min():z.1f} to {sweep.curve.max():z.1f}. The data lies between τ = "
+        f"{low:z.1f} and {high:z.1f}."
     ]
     if sweep.evenness is not None:
         said.append(f"The curve is {sweep.evenness:.0%} even in τ.")
@@ -189,7 +215,7 @@ def evidence_sentences(evidence: Evidence) -> list[str]:
             f"Bootstrap: linear {evidence.linear}, non-linear {evidence.nonlinear}, gap "
             f"{evidence.gap}."
         ),
-        "With shuffled labels the two probes read {:.2f} and {:.2f}.".format(*evidence.shuffled),
+        "With shuffled labels the two probes read {:z.2f} and {:z.2f}.".format(*evidence.shuffled),
     ]
     if evidence.bag_of_words:
         said.append(f"A bag of words, with no model, reads {evidence.bag_of_words}.")
@@ -199,15 +225,15 @@ def evidence_sentences(evidence: Evidence) -> list[str]:
     )
     if evidence.label_correlations:
         other, size = max(evidence.label_correlations.items(), key=lambda item: abs(item[1]))
-        said.append(f"No other label correlates with it more than {other} does ({size:+.3f}).")
+        said.append(f"No other label correlates with it more than {other} does ({size:+z.3f}).")
     for name, one in (("raw", evidence.raw), ("whitened", spectrum)):
         if one is not None:
             said.append(
                 f"Along the top {name} covariance-difference axis the variance ratio is "
-                f"{one.variance_ratio:.1f} and the magnitude reads {one.magnitude_auc:.2f}."
+                f"{one.variance_ratio:z.1f} and the magnitude reads {one.magnitude_auc:z.2f}."
             )
     if evidence.gated_by:
-        gates = listed(f"{name} ({evidence.gates[name]:.2f})" for name in evidence.gated_by)
+        gates = listed(f"{name} ({evidence.gates[name]:z.2f})" for name in evidence.gated_by)
         said.append(f"It becomes linear once another label is held fixed: {gates}.")
     elif evidence.gates:
         said.append("No other label gates it.")

@@ -137,7 +137,7 @@ def transfer_sentence(found: Transfer) -> str:
     figures = (
         f"fitted where {found.across} is {pair[0]} and tested where it is {pair[1]}, a probe reads "
         f"{metric.name} {worst}, against {own} for one fitted there. The two lie "
-        f"{found.angle[pair]:.0f}° apart."
+        f"{found.angle[pair]:z.0f}° apart."
     )
     if found.reversals:
         return f"{found.feature} reverses across {found.across} at {found.layer}: {figures}"

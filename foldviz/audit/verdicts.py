@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from foldviz import palette
 from foldviz.scoring.contrast import Contrast
 from foldviz.scoring.intervals import Z_95, t_to_z
 from foldviz.scoring.scores import critical_z
@@ -17,13 +16,13 @@ LINEAR, WEAK, PARTLY_HIDDEN, HIDDEN, INCONCLUSIVE, NOT_FOUND, TOO_FEW_ROWS = VER
     "too few rows",
 )
 VERDICT_COLOURS = {
-    LINEAR: "#cfe3f5",
-    WEAK: "#e9f0f6",
-    PARTLY_HIDDEN: "#fbdca4",
-    HIDDEN: palette.ORANGE,
-    INCONCLUSIVE: "#e4dcf1",
-    NOT_FOUND: "#dcdee1",
-    TOO_FEW_ROWS: "#f6f6f6",
+    LINEAR: "#c9ced6",
+    WEAK: "#e0e3e8",
+    PARTLY_HIDDEN: "#dcb8ea",
+    HIDDEN: "#b772d1",
+    INCONCLUSIVE: "#e9e0c4",
+    NOT_FOUND: "#f6f7f8",
+    TOO_FEW_ROWS: "#ffffff",
 }
 
 FALSE_ALARM_RATE = 0.01  # for a whole audit

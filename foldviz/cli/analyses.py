@@ -65,7 +65,7 @@ def patch(arguments: Namespace) -> Answer:
             float(sweep.tau[at]),
             f"{sweep.on_data[at]:.0%}",
             *(
-                f"{sweep.mean_logit[name][at]:+.1f} ({sweep.positive_share[name][at]:.0%})"
+                f"{sweep.mean_logit[name][at]:+z.1f} ({sweep.positive_share[name][at]:.0%})"
                 for name in names
             ),
         ]
@@ -119,7 +119,7 @@ def link(arguments: Namespace) -> Answer:
 
 def transfer(arguments: Namespace) -> Answer:
     found = opened(arguments).transfer(arguments.layer, arguments.feature, arguments.across)
-    rows = ((*pair, one, f"{found.angle[pair]:.0f}°") for pair, one in found.intervals.items())
+    rows = ((*pair, one, f"{found.angle[pair]:z.0f}°") for pair, one in found.intervals.items())
     header = ["fitted on", "tested on", f"held-out {found.metric.name} [95% interval]", "angle"]
     notes = (f"Note: {note}" for note in found.notes)
     return Answer([transfer_sentence(found), *table(header, rows), *notes], found)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from foldviz.cli.options import Parser, add_options, add_source, listing
 from foldviz.figures.kinds import ANIMATED, FIGURES
-from foldviz.figures.page import PRESETS, Page
+from foldviz.figures.page import FILM_DPI, PRESETS, STILL_DPI, Page
 from foldviz.options import DATA_OPTIONS
 
 
@@ -119,7 +119,7 @@ def _without(parser: Parser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="take this column's own effect out of a variable's shape first, such as the template",
+        help="take this column's own effect out first, such as the template",
     )
 
 
@@ -141,7 +141,9 @@ def _compare(parser: Parser) -> None:
 
 
 def _filters(parser: Parser) -> None:
-    parser.add_argument("--search", default="", help="keep rows whose text contains this")
+    parser.add_argument(
+        "--search", default="", help="keep rows whose text contains this; a picture dims the rest"
+    )
     parser.add_argument(
         "--regex", action="store_true", help="read --search as a regular expression"
     )
@@ -155,7 +157,7 @@ def _filters(parser: Parser) -> None:
 
 def _figure(parser: Parser) -> None:
     _cell(parser)
-    _out(parser, "a .png, .svg, .pdf, .gif, .mp4 or .csv file")
+    _out(parser, "a .png, .svg, .pdf, .gif, .mp4, .html or .csv file")
     _filters(parser)
     moving = {name: f" (GIF or MP4: {motion})" for name, motion in ANIMATED.items()}
     parser.epilog = "kinds:\n" + "\n".join(
@@ -163,7 +165,8 @@ def _figure(parser: Parser) -> None:
     )
     parser.add_argument("--kind", default="view", help="see below")
     parser.add_argument(
-        "--axes", help="feature, pca, link, tsne, units:1,2,3, probes:A,B,C or classes:COLUMN"
+        "--axes",
+        help="feature, pca, pca:2,3,4, link, tsne, units:1,2,3, probes:A,B,C or classes:COLUMN",
     )
     parser.add_argument(
         "--colour",
@@ -172,6 +175,11 @@ def _figure(parser: Parser) -> None:
     )
     parser.add_argument("--tau", type=float, help="show the view patched to this τ")
     parser.add_argument("--camera", type=listing(float, count=2), metavar="AZIMUTH,ELEVATION")
+    parser.add_argument("--flat", action="store_true", help="a 2-D picture of the first two axes")
+    parser.add_argument(
+        "--standardise", "--standardize", action="store_true", help="units, for pca"
+    )
+    parser.add_argument("--refit", action="store_true", help="fit pca to the rows that are kept")
     parser.add_argument("--across", metavar="COLUMN", help="for --kind transfer")
     parser.add_argument("--period", type=float, help="show a variable on this period's plane")
     _steering(parser)
@@ -185,7 +193,14 @@ def _figure(parser: Parser) -> None:
     parser.add_argument(
         "--size", type=listing(int, "x", 2), metavar="WIDTHxHEIGHT", help="in pixels"
     )
-    parser.add_argument("--dpi", type=int, default=Page.dpi)
+    parser.add_argument("--dpi", type=int, help=f"default: {STILL_DPI}, or {FILM_DPI} for a film")
+    parser.add_argument("--title")
+    parser.add_argument("--caption", default=True, help="in place of the figure's own")
+    parser.add_argument("--axis-names", type=listing(str), metavar="X,Y,Z")
+    parser.add_argument("--colours", "--colors", type=listing(str), help="for the legend, in order")
+    parser.add_argument("--point-size", type=float, metavar="FACTOR")
+    parser.add_argument("--opacity", type=float, help="of the points, up to 1")
+    parser.add_argument("--dark", action="store_true")
     parser.add_argument("--transparent", action="store_true")
     parser.add_argument("--no-caption", dest="caption", action="store_false")
 
@@ -198,6 +213,15 @@ def _rows(parser: Parser) -> None:
     parser.add_argument(
         "--near", help="the 20 nearest neighbours, at --layer, of a row number or a text"
     )
+
+
+def _inspect(parser: Parser) -> None:
+    add_source(parser)
+    _json(parser)
+    parser.add_argument("--layer", required=True)
+    chosen = parser.add_mutually_exclusive_group(required=True)
+    chosen.add_argument("--rows", type=listing(int), help="one row, or a group of them")
+    chosen.add_argument("--sentence", help="a new text instead")
 
 
 def _written(what: str) -> Callable[[Parser], None]:
@@ -281,6 +305,7 @@ ARGUMENTS = {
     "figure": _figure,
     "report": _written("an .html file"),
     "rows": _rows,
+    "inspect": _inspect,
     "save": _written("a .foldviz file"),
     "train": _train,
     "sweep": _sweep,

@@ -60,7 +60,7 @@ def _grid(found: Audit) -> list[str]:
 def _cell_text(cell: Cell) -> str:
     if cell.linear is None or cell.nonlinear is None:
         return cell.verdict
-    scores = f"{cell.linear.value:.2f}/{cell.nonlinear.value:.2f} "
+    scores = f"{cell.linear.value:z.2f}/{cell.nonlinear.value:z.2f} "
     if cell.verdict == LINEAR:
         return scores
     return scores + (cell.verdict.upper() if cell.is_hidden else cell.verdict)

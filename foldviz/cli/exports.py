@@ -1,7 +1,7 @@
 """The commands that write a file."""
 
 from argparse import Namespace
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from foldviz.cli.analyses import opened
@@ -14,6 +14,7 @@ from foldviz.figures.kinds import FIGURES
 from foldviz.figures.lab_charts import sweep_chart
 from foldviz.figures.page import Page
 from foldviz.figures.pictures import on_geometry
+from foldviz.figures.restyling import with_look
 from foldviz.figures.tables import export_rows, row_table
 from foldviz.inputs import sparing_inputs
 from foldviz.lab.sweeps import SWEEPS, read_sweep
@@ -28,7 +29,9 @@ from foldviz.storage.saved import save_study
 from foldviz.study import Study
 from foldviz.view import (
     COLOUR_KINDS,
+    FLAT,
     GEOMETRY,
+    PCA,
     TSNE,
     TYPED,
     UNITS,
@@ -36,9 +39,11 @@ from foldviz.view import (
     Camera,
     Colour,
     Filter,
+    Look,
     Patch,
     SecondPicture,
     View,
+    restyled_view,
 )
 
 _MOST_LISTED = 50
@@ -52,13 +57,12 @@ def figure(arguments: Namespace) -> Answer:
     if arguments.kind not in FIGURES:
         raise unknown("kind of figure", arguments.kind, FIGURES)
     check_format(arguments.out)
-    page = Page(
-        arguments.preset, arguments.size, arguments.dpi, arguments.transparent, arguments.caption
-    )
+    page = Page(**{one.name: getattr(arguments, one.name) for one in fields(Page)})
     if arguments.kind in SWEEPS:
         with sparing_inputs(arguments.out):
             result = read_sweep(arguments.kind, Path(arguments.source))
-        notice = export_chart(sweep_chart(result), arguments.out, page)
+        look = Look(colours=arguments.colours or (), axis_names=arguments.axis_names or ())
+        notice = export_chart(with_look(sweep_chart(result), look), arguments.out, page)
     else:
         second = second_options(arguments) if arguments.against else None
         with sparing_inputs(arguments.out):
@@ -81,17 +85,34 @@ def _view(study: Study, arguments: Namespace) -> View:
     )
     if arguments.axes:
         kind, _, names = arguments.axes.partition(":")
-        with reading("--axes", "units"):
-            axes = (
-                Axes(kind, units=tuple(map(int, names.split(","))))
-                if kind == UNITS
-                else Axes(kind, tuple(filter(None, names.split(","))))
-            )
-        view = replace(view, axes=axes, camera=Camera(0, 0) if kind == TSNE else view.camera)
+        with reading("--axes", "numbers"):
+            parts = tuple(filter(None, names.split(",")))
+            axes = Axes(kind, units=tuple(map(int, parts))) if kind == UNITS else Axes(kind, parts)
+            axes = Axes(components=tuple(map(int, parts))) if kind == PCA and parts else axes
+        camera = (
+            FLAT
+            if kind == TSNE
+            else view.camera
+            if arguments.view or arguments.bookmark
+            else Camera()
+        )
+        view = replace(
+            view, axes=axes, camera=camera, overlay="loops" if view.overlay == "loops" else None
+        )
+    if arguments.standardise or arguments.refit:
+        if view.axes.kind != PCA:
+            raise InputError("--standardise and --refit go with --axes pca.")
+        view = replace(
+            view, axes=replace(view.axes, standardised=arguments.standardise, refit=arguments.refit)
+        )
     if arguments.period is not None or arguments.without:
-        view = on_geometry(study, view)
+        view = (
+            view if view.axes.kind == PCA and arguments.period is None else on_geometry(study, view)
+        )
         chosen = replace(view.axes, period=arguments.period, without=tuple(arguments.without))
         view = replace(view, axes=chosen)
+    looks = {one.name: getattr(arguments, one.name) for one in fields(Look)}
+    view = restyled_view(view, {name: part for name, part in looks.items() if part is not None})
     if name := arguments.colour:
         kind, _, output = name.partition(":")
         by_output = kind in COLOUR_KINDS and name not in (*study.features, *study.rows.columns)
@@ -103,7 +124,7 @@ def _view(study: Study, arguments: Namespace) -> View:
         )
     changes = {
         "patch": None if arguments.tau is None else Patch(setting=(arguments.tau,)),
-        "camera": arguments.camera and Camera(*arguments.camera),
+        "camera": FLAT if arguments.flat else arguments.camera and Camera(*arguments.camera),
         "text": arguments.sentence,
         "across": arguments.across,
         "output": arguments.output and tuple(arguments.output),

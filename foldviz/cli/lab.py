@@ -41,7 +41,7 @@ def train(arguments: Namespace) -> Answer:
     )
     said = (
         f"Wrote {arguments.out}. Its lowest accuracy on held-out rows is "
-        f"{min(card['accuracy'].values()):.3f}."
+        f"{min(card['accuracy'].values()):z.3f}."
     )
     return Answer(
         [said, *table([f"at {recipe.layer}", *_MEASURES, "verdict", "shape"], rows)], card
@@ -53,7 +53,7 @@ def _train_adder(arguments: Namespace, changes: list[object]) -> Answer:
     if any(one is not None for one in changes):
         raise InputError("The adder takes only --out, --seed and --overwrite.")
     card = train_adder(arguments.seed, arguments.out, arguments.overwrite)
-    said = f"Wrote {arguments.out}. Its accuracy on unseen sums is {card['accuracy']['sum']:.3f}."
+    said = f"Wrote {arguments.out}. Its accuracy on unseen sums is {card['accuracy']['sum']:z.3f}."
     return Answer([said], card)
 
 

@@ -34,7 +34,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
     def text(cell: Any) -> str:
         if cell is None or cell != cell:
             return "–"
-        return f"{cell:.2f}" if isinstance(cell, float) else shortened(str(cell), 110)
+        return f"{cell:z.2f}" if isinstance(cell, float) else shortened(str(cell), 110)
 
     lines = [[text(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]

@@ -19,6 +19,7 @@ COMMANDS = {
     "figure": ("exports", "a figure or an animation, or its numbers"),
     "report": ("exports", "one self-contained HTML file"),
     "rows": ("exports", "search, filter and export rows, or find neighbours"),
+    "inspect": ("inspection", "a row's labels and neighbours, or what sets a group apart"),
     "save": ("exports", "audit, and write a .foldviz file"),
     "train": ("lab", "train a head from a recipe"),
     "sweep": ("lab", "the emergence or the evasion experiment"),

@@ -30,7 +30,7 @@ FrameMaker = Callable[[], Chart]
 
 def animation_frames(study: Study, view: View, kind: str, other: Study | None) -> list[FrameMaker]:
     if kind in PICTURES:
-        view = as_shown(kind, view)
+        view = as_shown(study, kind, view)
         chart = view_chart(study, view, other)
         return [partial(_turned, chart, view.camera, turn) for turn in np.arange(0, 360, 7.5)]
     if kind in ("patch", "relu"):
@@ -59,7 +59,7 @@ def animation_frames(study: Study, view: View, kind: str, other: Study | None) -
 
 
 def _turned(chart: Chart, camera: Camera, degrees: float) -> Chart:
-    looks = {"camera": replace(camera, azimuth=camera.azimuth + degrees), "steady": True}
+    looks = {"camera": replace(camera, azimuth=camera.azimuth + degrees), "turning": True}
     return replace(chart, draw=partial(chart.draw, **looks))
 
 
@@ -68,7 +68,7 @@ def _patch_frame(study: Study, view: View) -> Chart:
 
     def draw(canvas: Canvas) -> None:
         cloud, curve = canvas.figure.subplots(1, 2, width_ratios=(3, 2))
-        draw_scene(canvas, cloud, scene, view.camera, 2)
+        draw_scene(canvas, cloud, scene, view.camera, 5 / 3)
         show_legend(canvas, [cloud], scene.legend)
         draw_curve(canvas, curve, sweep)
         curve.plot(tau, np.interp(tau, sweep.tau, sweep.curve), "o", color=canvas.theme.ink)
@@ -99,7 +99,7 @@ def _passage(study: Study, view: View) -> Iterator[FrameMaker]:
         return Chart(
             layer,
             scene.caption,
-            lambda canvas: draw_scenes(canvas, [scene], view.camera, steady=True),
+            lambda canvas: draw_scenes(canvas, [scene], view.camera, turning=True),
             {},
         )
 
@@ -133,7 +133,8 @@ def write_frames(path: Path, frames: Sequence[Array]) -> None:
         frames[0].shape[1::-1],
         fps=FRAMES_PER_SECOND,
         quality=7,
-        macro_block_size=2,
+        macro_block_size=1,
+        pix_fmt_out="yuv444p" if any(side % 2 for side in frames[0].shape[:2]) else "yuv420p",
         ffmpeg_log_level="error",
     )
     writer.send(None)

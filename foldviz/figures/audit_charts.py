@@ -60,8 +60,8 @@ def _heat_map(
                 0.94,
                 0.9,
                 fc=colour,
-                ec=canvas.theme.ink if outlined else "none",
-                lw=1.2,
+                ec=canvas.theme.ink if outlined else canvas.theme.rule,
+                lw=1.2 if outlined else 0.4,
             )
         )
         if size > 0.45 * canvas.font_size:
@@ -93,7 +93,7 @@ def grid_chart(study: Study, view: View) -> Chart:
 
         between = " / " if canvas.columns > 15 * len(study.layers) else "\n"
         texts = [
-            f"{c.linear.value:.2f}{between}{c.nonlinear.value:.2f}"
+            f"{c.linear.value:z.2f}{between}{c.nonlinear.value:z.2f}"
             if c.linear and c.nonlinear
             else f"–{between}–"
             for c in cells
@@ -109,7 +109,7 @@ def grid_chart(study: Study, view: View) -> Chart:
             canvas.key(
                 Patch(
                     fc=VERDICT_COLOURS[verdict],
-                    ec=canvas.theme.ink if "hidden" in verdict else "none",
+                    ec=canvas.theme.ink if "hidden" in verdict else canvas.theme.rule,
                 ),
                 verdict,
             )
@@ -140,7 +140,7 @@ def _paired(cells: Sequence[Cell], along: str, title: str, sentence: str) -> Cha
                 ls=("-", "--")[series] if along == "layer" else "",
             )
             axes.vlines(
-                x, table[f"{name}_low"], table[f"{name}_high"], color=palette.CATEGORIES[series]
+                x, table[f"{name}_low"], table[f"{name}_high"], color=canvas.series_colour(series)
             )
         if not all(cell.numeric for cell in cells):
             canvas.level(axes, 0.5, "chance")
@@ -203,16 +203,16 @@ def comparison_chart(study: Study, view: View, other: Study | None) -> Chart:
         }
     signs = [int(one.linear.low > 0.01) - int(one.linear.high < -0.01) for one in differences]
     keys = (
-        ("#e9ebee", "within 0.01, or unclear"),
-        (palette.ORANGE, "more linear"),
-        ("#8fbde6", "less linear"),
+        ("#f1f2f4", "within 0.01, or unclear"),
+        ("#aab2bc", "more linear"),
+        ("#dcb8ea", "less linear"),
     )
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.patches import Patch
 
         looks = [
-            (keys[sign][0], f"{one.linear.value:+.2f}\n{one.nonlinear.value:+.2f}", bool(sign))
+            (keys[sign][0], f"{one.linear.value:+z.2f}\n{one.nonlinear.value:+z.2f}", bool(sign))
             for one, sign in zip(differences, signs, strict=True)
         ]
         _heat_map(canvas, canvas.panels()[0], cells, looks)

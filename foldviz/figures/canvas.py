@@ -8,9 +8,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from foldviz.figures.fonts import cover_letters, usual_fonts
-from foldviz.palette import Theme, shortened
+import numpy as np
 
+from foldviz.figures.fonts import cover_letters, usual_fonts
+from foldviz.figures.page import LONGEST_CAPTION, LONGEST_TITLE
+from foldviz.palette import Theme, shortened
+from foldviz.values import Array
+
+_ASIDE = 0.27  # of the width
 _MARKERS = "osD^vPX<>*"
 _one_at_a_time = threading.RLock()  # matplotlib's settings are global
 
@@ -28,7 +33,11 @@ class Chart:
 class Canvas:
     def __init__(self, figure: Any, theme: Theme, font_size: float) -> None:
         self.figure, self.theme, self.font_size = figure, theme, font_size
-        self._keys: dict[str, Any] = {}
+        self.keys: dict[str, Any] = {}
+        self.texts = "", ""  # the title and the caption, which a picture leaves room for
+        self.has_aside = False  # whether the legend and the caption stand beside the panels
+        self.key_title = ""
+        self.is_styled = False  # whether what was drawn already has the user's colours and names
         # The width in characters, roughly, which decides what fits side by side.
         self.columns = figure.get_figwidth() * 72 / (0.56 * font_size)
 
@@ -39,7 +48,7 @@ class Canvas:
 
     def key(self, artist: Any, label: str) -> None:
         """Put an artist in the legend, under a label that is taken literally."""
-        self._keys.setdefault(shortened(label, 40), artist)
+        self.keys.setdefault(shortened(label, 40), artist)
 
     def series_colour(self, series: int) -> str:
         return self.theme.series[series % len(self.theme.series)]
@@ -64,6 +73,15 @@ class Canvas:
         if label:
             self.key(line, label)
 
+    def room(self) -> Array:
+        """About how much the panels will have, in points."""
+        width, height = self.figure.get_size_inches() * 72
+        title, caption = self.texts
+        lines = 2.2 * bool(title) + (
+            0 if self.has_aside else 2.4 + 1.1 * len(caption) / self.columns
+        )
+        return np.array([width * (1 - _ASIDE * self.has_aside), height - lines * self.font_size])
+
     def name_ticks(self, axes: Any, names: list[str]) -> None:
         """Names along the x axis, slanted if they would collide."""
         names = [shortened(name, 20) for name in names]
@@ -77,49 +95,62 @@ class Canvas:
     def finish(self, title: str | None, caption: str | None) -> frozenset[str]:
         """Returns the letters that no installed font can draw."""
         width, height = self.figure.get_size_inches() * 72
-        top = bottom = 0.0
+        margin, size = 0.9 * self.font_size, self.font_size
+        left = 1 - _ASIDE if self.has_aside else margin / width
+        letters = self.columns * (1 - left - margin / width)
+        top = bottom = 0.4 * margin / height
         if title:
-            lines = textwrap.wrap(shortened(title, 200), int(self.columns / 1.3))
-            self.figure.text(
-                6 / width,
-                1 - 5 / height,
-                "\n".join(lines),
-                va="top",
-                weight="bold",
-                size=1.1 * self.font_size,
-            )
-            top = (len(lines) * 1.4 * self.font_size + 6) / height
+            lines = textwrap.wrap(shortened(title, LONGEST_TITLE), int(self.columns / 1.35))
+            place = margin / width, 1 - margin / height
+            self.figure.text(*place, "\n".join(lines), va="top", weight="bold", size=1.1 * size)
+            top = (len(lines) * 1.4 * size + margin) / height
         if caption:
-            lines = textwrap.wrap(shortened(caption, 600), int(self.columns / 0.88))
-            self.figure.text(
-                6 / width,
-                4 / height,
-                "\n".join(lines),
-                va="bottom",
-                color=self.theme.muted,
-                size=0.85 * self.font_size,
+            lines = textwrap.wrap(shortened(caption, LONGEST_CAPTION), int(letters / 0.86))
+            looks = {"color": self.theme.muted, "size": 0.85 * size, "linespacing": 1.25}
+            self.figure.text(left, margin / height, "\n".join(lines), va="bottom", **looks)
+            bottom = (
+                bottom if self.has_aside else (len(lines) * 1.12 * size + 1.3 * margin) / height
             )
-            bottom = (len(lines) * 1.1 * self.font_size + 6) / height
-        legend = None
-        if self._keys:
-            across = max(1, int(self.columns // (max(map(len, self._keys)) + 6)))
-            rows = -(-len(self._keys) // across)
-            legend = self.figure.legend(
-                self._keys.values(),
-                self._keys,
-                loc="lower center",
-                bbox_to_anchor=(0.5, bottom),
-                ncols=-(-len(self._keys) // rows),
-                borderaxespad=0,
-                columnspacing=1.2,
-                handlelength=1.6,
-                handletextpad=0.5,
-            )
+        legend = self._legend(left, 1 - top - margin / height, bottom) if self.keys else None
         undrawable = cover_letters(self.figure)  # before the legend is measured
-        if legend is not None:
+        if legend is not None and not self.has_aside:
             bottom += legend.get_window_extent().height / self.figure.bbox.height
-        self.figure.get_layout_engine().set(rect=(0, bottom, 1, 1 - top - bottom))
+        side = 0.6 * margin / width
+        across = (left if self.has_aside else 1 - side) - side
+        self.figure.get_layout_engine().set(rect=(side, bottom, across, 1 - top - bottom))
         return undrawable
+
+    def _legend(self, left: float, top: float, bottom: float) -> Any:
+        across = max(1, int(self.columns // (max(map(len, self.keys)) + 6)))
+        rows = -(-len(self.keys) // across)
+        place = {
+            "loc": "lower center",
+            "bbox_to_anchor": (0.5, bottom),
+            "ncols": -(-len(self.keys) // rows),
+        }
+        if self.has_aside:
+            place = {
+                "loc": "upper left",
+                "bbox_to_anchor": (left, top),
+                "borderpad": 0,
+                "labelspacing": 0.3,
+            }
+        labels = [
+            shortened(one, int(_ASIDE * self.columns) - 3) if self.has_aside else one
+            for one in self.keys
+        ]
+        return self.figure.legend(
+            self.keys.values(),
+            labels,
+            **place,
+            title=self.key_title or None,
+            title_fontproperties={"weight": "bold"},
+            alignment="left",
+            borderaxespad=0,
+            columnspacing=1.2,
+            handlelength=0.8 if self.has_aside else 1.6,
+            handletextpad=0.5,
+        )
 
 
 @contextmanager

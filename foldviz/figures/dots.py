@@ -9,6 +9,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
 from PIL import Image
 
+from foldviz.scene.lighting import LIGHT_FROM
 from foldviz.values import Array
 
 _FEWEST_STAMPED = 20_000
@@ -16,24 +17,38 @@ _MOST_PIXELS = 8_000_000
 _FINENESS = 2  # samples along a pixel's side
 
 
-class Dots(PathCollection):
-    """`places` come back to front, `colours` are bytes, and `diameter` is in points."""
+def lit_discs(count: int) -> tuple[list[Path], Array]:
+    """Nested discs that together look like a lit ball, and how squarely each faces the light."""
+    radii = np.linspace(1, 0, count + 1)[:-1] ** 0.75
+    paths = [
+        Path.circle((1 - radius) * 0.5 * np.array(LIGHT_FROM[:2]), radius / 2) for radius in radii
+    ]
+    return paths, np.linspace(0.2 + 0.5 / count, 1 - 0.2 / count, count)
 
-    def __init__(self, axes: Any, places: Array, colours: Array, diameter: float) -> None:
+
+class Dots(PathCollection):
+    """`places` come back to front, and `diameter` is in points. `colours` (points, discs, 4) run
+    from 0 to 1, for each of the `discs` that make up a point."""
+
+    def __init__(
+        self, axes: Any, places: Array, colours: Array, diameter: float, discs: list[Path]
+    ) -> None:
         super().__init__(
-            [Path.circle(radius=0.5)],
+            discs,
             [diameter**2],
-            facecolors=colours / np.float32(255),
+            facecolors=colours.reshape(-1, 4),
             linewidths=0,
-            offsets=places,
+            offsets=places.repeat(len(discs), axis=0),
             offset_transform=axes.transData,
             transform=IdentityTransform(),
         )
-        self._panel, self._places, self._colours, self._diameter = axes, places, colours, diameter
+        self._panel, self._places, self._diameter = axes, places, diameter
+        self._is_plain = len(discs) == 1 and bool((colours[..., 3] == 1).all())
+        self._colours = (255 * colours[:, 0, :3]).round().astype(np.uint8)
 
     def draw(self, renderer: Any) -> None:
         stamped = isinstance(renderer, RendererAgg) and len(self._places) >= _FEWEST_STAMPED
-        if not stamped or renderer.width * renderer.height > _MOST_PIXELS:
+        if not (stamped and self._is_plain) or renderer.width * renderer.height > _MOST_PIXELS:
             super().draw(renderer)
             return
         pixels, area = self._panel.transData.transform(self._places), self._panel.bbox

@@ -38,7 +38,7 @@ def dot_plot(
             continue
         canvas.line(axes, [found], [at], label, series, ls="")
         axes.annotate(
-            f"{found:.2f}",
+            f"{found:z.2f}",
             (1, at),
             (4, 0),
             xycoords=("axes fraction", "data"),
@@ -46,7 +46,7 @@ def dot_plot(
             va="center",
         )
         if spans is not None:
-            axes.hlines(at, *spans[at], color=palette.CATEGORIES[series])
+            axes.hlines(at, *spans[at], color=canvas.series_colour(series))
     canvas.level(axes, 0.5, "chance", across=False)
     axes.set_yticks(range(len(names)), [palette.shortened(name, 28) for name in names])
     axes.set(
@@ -142,7 +142,7 @@ def draw_complexities(canvas: Canvas, axes: Any, curves: Mapping[str, Mapping[in
         axes.plot(
             list(aucs),
             list(aucs.values()),
-            color=palette.CATEGORIES[at % 10],
+            color=canvas.series_colour(at),
             marker=".",
             dashes=(4, at % 3),
         )[0]

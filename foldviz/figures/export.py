@@ -3,10 +3,11 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -14,12 +15,14 @@ from foldviz.errors import InputError
 from foldviz.figures.animation import animation_frames, write_frames
 from foldviz.figures.canvas import Chart, canvas
 from foldviz.figures.fonts import font_notice
-from foldviz.figures.kinds import PICTURES, make_chart
-from foldviz.figures.page import Page
+from foldviz.figures.kinds import FIGURES, HELD_OUT_ROWS, make_chart
+from foldviz.figures.page import FILM_DPI, Page
+from foldviz.figures.pictures import as_shown
+from foldviz.figures.restyling import with_look
 from foldviz.figures.tables import write_table
+from foldviz.figures.web_view import write_web_view
 from foldviz.inputs import check_output
 from foldviz.locations import replacing
-from foldviz.palette import LIGHT
 from foldviz.progress import tracked
 from foldviz.scene.opening import view_to_text
 from foldviz.study import Study
@@ -27,10 +30,10 @@ from foldviz.values import Array
 from foldviz.view import View
 
 STILL, MOVING = (".png", ".svg", ".pdf", ".csv"), (".gif", ".mp4")
-_MOVING_DPI = 110
+WEB = ".html"
 
 
-def check_format(path: Path, allowed: tuple[str, ...] = STILL + MOVING) -> str:
+def check_format(path: Path, allowed: tuple[str, ...] = (*STILL, *MOVING, WEB)) -> str:
     if path.suffix.lower() not in allowed:
         raise InputError(f"{path.name} must end in one of: {', '.join(allowed)}.")
     return path.suffix.lower()
@@ -42,24 +45,30 @@ def export_figure(
     """`other` is the model in the view's twin, if it shows another. Like each export here, this
     returns anything that the user should be told about the file."""
     check_output(path, study.inputs | other.inputs if other else study.inputs)
+    if check_format(path) == WEB:
+        write_web_view(study, as_shown(study, kind, view), path, page, other)
+        return None
     if check_format(path) in MOVING:
-        small = (
-            replace(page, dpi=_MOVING_DPI) if page.size is None and page.dpi == Page.dpi else page
-        )
+        page = replace(page, dpi=FILM_DPI) if page.dpi is None else page
         frames = [
-            _pixels(frame(), small)
+            chart_pixels(with_look(frame(), view.look), page)
             for frame in tracked(animation_frames(study, view, kind, other), "Drawing frames")
         ]
         with replacing(path) as scratch:
             write_frames(scratch, [pixels for pixels, _ in frames])
         return font_notice({letter for _, undrawable in frames for letter in undrawable})
-    chart = make_chart(study, view, kind, other)
-    if kind not in (*PICTURES, "zoo", "training"):
-        said = chart.sentence if len(chart.sentence) < 260 else ""
-        split = f"; {len(study.rows.probed[2]):,} held-out rows of {len(study.rows):,}"
-        is_by_value = kind in ("frequencies", "planes", "distances", "strength", "cycle")
-        chart = replace(chart, sentence=f"{said} {study.name}{'' if is_by_value else split}.")
-    return export_chart(chart, path, page)
+    return export_chart(captioned_chart(study, view, kind, other), path, page)
+
+
+def captioned_chart(study: Study, view: View, kind: str, other: Study | None) -> Chart:
+    """With the user's looks, and a caption that says what it was measured on."""
+    chart = with_look(make_chart(study, view, kind, other), view.look)
+    if FIGURES[kind].measured_on is None:
+        return chart
+    said = chart.sentence if len(chart.sentence) < 260 else ""
+    split = f"; {len(study.rows.probed[2]):,} held-out rows of {len(study.rows):,}"
+    split *= FIGURES[kind].measured_on == HELD_OUT_ROWS
+    return replace(chart, sentence=f"{said} {study.name}{split}.")
 
 
 def export_chart(chart: Chart, path: Path, page: Page) -> str | None:
@@ -81,22 +90,25 @@ def save_chart(
     chart: Chart, target: Path | IO[bytes], file_format: str, page: Page
 ) -> frozenset[str]:
     """Returns the letters that no installed font can draw."""
-    with canvas(page.pixels, page.dpi, page.font_size, LIGHT) as drawn:
-        chart.draw(drawn)
-        undrawable = drawn.finish(chart.title, chart.sentence if page.caption else None)
+    with _drawn(chart, page) as (figure, undrawable):
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
-        drawn.figure.savefig(
-            target, format=file_format, dpi=page.dpi, transparent=page.transparent, metadata=undated
-        )
+        options = {"dpi": page.resolution, "transparent": page.transparent, "metadata": undated}
+        figure.savefig(target, format=file_format, **options)
     return undrawable
 
 
-def _pixels(chart: Chart, page: Page) -> tuple[Array, frozenset[str]]:
-    with canvas(page.pixels, page.dpi, page.font_size, LIGHT) as drawn:
+def chart_pixels(chart: Chart, page: Page) -> tuple[Array, frozenset[str]]:
+    with _drawn(chart, page) as (figure, undrawable):
+        figure.canvas.draw()
+        return np.array(figure.canvas.buffer_rgba())[..., :3], undrawable
+
+
+@contextmanager
+def _drawn(chart: Chart, page: Page) -> Iterator[tuple[Any, frozenset[str]]]:
+    with canvas(page.pixels, page.resolution, page.font_size, page.theme) as drawn:
+        drawn.texts = page.texts(chart.title, chart.sentence)
         chart.draw(drawn)
-        undrawable = drawn.finish(chart.title, chart.sentence if page.caption else None)
-        drawn.figure.canvas.draw()
-        return np.array(drawn.figure.canvas.buffer_rgba())[..., :3], undrawable
+        yield drawn.figure, drawn.finish(*drawn.texts)
 
 
 def figure_command(

@@ -38,7 +38,7 @@ def frequencies_chart(study: Study, view: View) -> Chart:
         for period in found.periods:
             at = np.abs(turns - spectrum.length / period).argmin()
             canvas.line(axes, turns[at], shares[at], "stands out", 0, ls="")
-            name = f"{turns[at]:.0f}" if is_loop else f"{period:.4g}"
+            name = f"{turns[at]:z.0f}" if is_loop else f"{period:.4g}"
             axes.annotate(
                 name, (turns[at], shares[at]), (0, 5), textcoords="offset points", ha="center"
             )
@@ -71,7 +71,7 @@ def planes_chart(study: Study, view: View) -> Chart:
         for axes, period, (frame, means) in zip(panels, periods, planes, strict=True):
             colours = wheel[(360 * (found.places / period % 1)).astype(int)]
             axes.scatter(*means[:, :2].T, c=colours, s=2 * canvas.font_size, lw=0)
-            turns = f"{found.spectrum.length / period:.0f} per loop" if found.spectrum else ""
+            turns = f"{found.spectrum.length / period:z.0f} per loop" if found.spectrum else ""
             axes.set_title(turns if found.kind == LOOP else f"period {period:.4g}")
             axes.set(xlabel=frame.names[0].split(",")[0], ylabel=frame.names[1].split(",")[0])
             axes.set(xticks=[], yticks=[])

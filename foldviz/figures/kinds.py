@@ -12,29 +12,46 @@ if TYPE_CHECKING:
     from foldviz.view import View
 
 TURN = "a turn"
+HELD_OUT_ROWS, VALUES = "held-out rows", "the means at each value"
 
 
 @dataclass(frozen=True)
 class Kind:
     """`maker` names the function from a study and a view to its chart, so that listing the kinds
-    imports none. `motion` is what a GIF or MP4 of it shows. It may also take another study."""
+    imports none. `motion` is what a GIF or MP4 of it shows. It may also take another study.
+    An export's caption says what it was `measured_on`, unless its own sentence does."""
 
     title: str
     maker: str | None = None
     motion: str | None = None
     takes_other: bool = False
+    measured_on: str | None = HELD_OUT_ROWS
 
 
 FIGURES = {
-    "view": Kind("The 3-D view", "pictures:view_chart", TURN, takes_other=True),
-    "shape": Kind("The view, with the shape's outline", "pictures:shape_chart", TURN),
-    "surface": Kind("The fold as a surface", "pictures:surface_chart", TURN),
-    "loops": Kind("The link's loops as tubes", "pictures:loops_chart", TURN),
-    "geometry": Kind("A variable's fitted shape", "pictures:geometry_chart", TURN),
-    "frequencies": Kind("A variable's frequencies", "geometry_charts:frequencies_chart"),
-    "planes": Kind("A variable's planes, side by side", "geometry_charts:planes_chart"),
-    "distances": Kind("Distances between a variable's values", "geometry_charts:distances_chart"),
-    "strength": Kind("A variable's shape, layer by layer", "geometry_charts:strength_chart"),
+    "view": Kind("The 3-D view", "pictures:view_chart", TURN, True, None),
+    "shape": Kind(
+        "The view, with the shape's outline", "pictures:shape_chart", TURN, measured_on=None
+    ),
+    "surface": Kind("The fold as a surface", "pictures:surface_chart", TURN, measured_on=None),
+    "loops": Kind("The link's loops as tubes", "pictures:loops_chart", TURN, measured_on=None),
+    "geometry": Kind(
+        "A variable's fitted shape", "pictures:geometry_chart", TURN, measured_on=None
+    ),
+    "frequencies": Kind(
+        "A variable's frequencies", "geometry_charts:frequencies_chart", measured_on=VALUES
+    ),
+    "planes": Kind(
+        "A variable's planes, side by side", "geometry_charts:planes_chart", measured_on=VALUES
+    ),
+    "distances": Kind(
+        "Distances between a variable's values",
+        "geometry_charts:distances_chart",
+        measured_on=VALUES,
+    ),
+    "strength": Kind(
+        "A variable's shape, layer by layer", "geometry_charts:strength_chart", measured_on=VALUES
+    ),
     "steering": Kind(
         "Steering: probability against τ", "steering_charts:steering_chart", "a steer"
     ),
@@ -56,13 +73,15 @@ FIGURES = {
     "power": Kind("Power: planted shapes found", "shape_charts:power_chart"),
     "harmonics": Kind("A ring's plane and harmonics", "shape_charts:harmonics_chart"),
     "link": Kind("Linking number and controls", "shape_charts:link_chart"),
-    "cycle": Kind("Class means on a ring", "shape_charts:cycle_chart"),
+    "cycle": Kind("Class means on a ring", "shape_charts:cycle_chart", measured_on=VALUES),
     "patch": Kind("Logit against τ", "patch_charts:patch_chart", "a τ sweep"),
     "effects": Kind("Side effects on every output", "patch_charts:effects_chart"),
     "relu": Kind("ReLU(s) + ReLU(−s)", "patch_charts:relu_chart", "a τ sweep"),
     "compare": Kind("Against the second model", "audit_charts:comparison_chart", takes_other=True),
-    "training": Kind("The shape during training", "lab_charts:history_chart", "training"),
-    "zoo": Kind("The zoo, side by side", "lab_charts:bundled_zoo_chart"),
+    "training": Kind(
+        "The shape during training", "lab_charts:history_chart", "training", measured_on=None
+    ),
+    "zoo": Kind("The zoo, side by side", "lab_charts:bundled_zoo_chart", measured_on=None),
     "emergence": Kind("An emergence sweep (SOURCE is its folder)"),
     "evasion": Kind("An evasion sweep (SOURCE is its folder)"),
 }

@@ -47,7 +47,6 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
         labels,
         Legend(""),
         box,
-        (1, 2, 3),
         rows[:0],
         "",
     )
@@ -56,9 +55,11 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
         cloud, curves = canvas.figure.subplots(1, 2, width_ratios=(5, 4))
         draw_scene(canvas, cloud, scene, Camera(), 2)
         for side, label in enumerate((f"no {latest.feature}", latest.feature)):
-            canvas.line(curves, [], [], label, side, ls="", marker="o")
+            canvas.line(
+                curves, [], [], label, side, ls="", marker="o", color=palette.CATEGORIES[side]
+            )
         for series, (name, label) in enumerate(
-            (("linear", "linear AUC"), ("nonlinear", "MLP probe AUC"), ("accuracy", "accuracy")), 2
+            (("linear", "linear AUC"), ("nonlinear", "MLP probe AUC"), ("accuracy", "accuracy"))
         ):
             canvas.line(curves, table["step"], table[name], label, series, marked=False)
         canvas.level(curves, 0.5)
@@ -71,7 +72,7 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
 
     said = (
         f"At step {latest.step:,} the model is right on {latest.accuracy:.0%} of rows, and a "
-        f"linear probe reads {latest.linear:.2f}."
+        f"linear probe reads {latest.linear:z.2f}."
     )
     return Chart(f"{latest.feature} during training", said, draw, table)
 
@@ -109,7 +110,11 @@ def sweep_chart(result: SweepResult) -> Chart:
                     ls="--" if measure == "accuracy" else "-",
                 )
                 axes.plot(
-                    places[own] + nudge, found[own], ".", color=palette.CATEGORIES[index], alpha=0.5
+                    places[own] + nudge,
+                    found[own],
+                    ".",
+                    color=canvas.series_colour(index),
+                    alpha=0.5,
                 )
             canvas.level(axes, 0.5)
             what = "penalty" if result.kind == EMERGENCE else "adversary"

@@ -76,13 +76,13 @@ def histogram_chart(study: Study, view: View) -> Chart:
                     names[side],
                 )
             axes.set(
-                title=f"{name}: variance ratio {one.variance_ratio:.1f}",
+                title=f"{name}: variance ratio {one.variance_ratio:z.1f}",
                 xlabel="top covariance-difference axis",
                 ylabel="held-out rows",
             )
 
     said = " ".join(
-        f"The magnitude along the {name} axis reads AUC {one.magnitude_auc:.2f}."
+        f"The magnitude along the {name} axis reads AUC {one.magnitude_auc:z.2f}."
         for name, one in spectra.items()
     )
     table = _stacked(

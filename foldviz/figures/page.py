@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from foldviz.errors import InputError, unknown
+from foldviz.palette import DARK, LIGHT, Theme
 
 # Width and height in inches, and the size of text in points.
 PRESETS = {
@@ -10,42 +11,70 @@ PRESETS = {
     "one-column": (3.4, 3.3, 6.5),
     "slide": (10.0, 5.625, 12.0),
 }
-_MOST_PIXELS = 16_000
+STILL_DPI, FILM_DPI = 200, 110
+LONGEST_TITLE, LONGEST_CAPTION, _MOST_PIXELS = 200, 600, 16_000
 
 
 @dataclass(frozen=True)
 class Page:
-    """`size` is in pixels. Text and points keep their proportion to it, whatever the `dpi`."""
+    """`size` is in pixels. Text and points keep their proportion to it, whatever the `dpi`. A
+    `title`, or a `caption` that is text, replaces the figure's own."""
 
     preset: str = "two-column"
     size: tuple[int, int] | None = None
-    dpi: int = 200
+    dpi: int | None = None
     transparent: bool = False
-    caption: bool = True
+    caption: bool | str = True
+    title: str | None = None
+    dark: bool = False
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
             raise unknown("preset", self.preset, PRESETS)
-        if self.dpi < 20 or not all(100 <= side <= _MOST_PIXELS for side in self.pixels):
+        if self.resolution < 20 or not all(100 <= side <= _MOST_PIXELS for side in self.pixels):
             raise InputError(
                 f"A figure's sides run from 100 to {_MOST_PIXELS:,} pixels, at 20 DPI or more."
             )
 
+        if len(self.title or "") > LONGEST_TITLE or len(str(self.caption)) > LONGEST_CAPTION:
+            raise InputError(
+                f"A title has at most {LONGEST_TITLE} letters, and a caption {LONGEST_CAPTION}."
+            )
+
+    @property
+    def resolution(self) -> int:
+        return STILL_DPI if self.dpi is None else self.dpi
+
+    @property
+    def theme(self) -> Theme:
+        return DARK if self.dark else LIGHT
+
+    def texts(self, title: str, caption: str) -> tuple[str, str]:
+        """What to print in place of a figure's own."""
+        own = caption if self.caption is True else self.caption or ""
+        return title if self.title is None else self.title, own
+
     @property
     def pixels(self) -> tuple[int, int]:
         width, height, _ = PRESETS[self.preset]
-        return self.size or (round(width * self.dpi), round(height * self.dpi))
+        return self.size or (round(width * self.resolution), round(height * self.resolution))
 
     @property
     def font_size(self) -> float:
         width, height, points = PRESETS[self.preset]
-        return points * min(self.pixels[0] / width, self.pixels[1] / height) / self.dpi
+        return points * min(self.pixels[0] / width, self.pixels[1] / height) / self.resolution
 
     def arguments(self) -> list[str]:
         words = [
             f"--{name}={getattr(self, name)}"
-            for name in ("preset", "dpi")
+            for name in ("preset", "dpi", "title")
             if getattr(self, name) != getattr(Page, name)
         ]
         words += ["--size={}x{}".format(*self.size)] if self.size else []
-        return words + ["--transparent"] * self.transparent + ["--no-caption"] * (not self.caption)
+        words += [f"--caption={self.caption}"] * isinstance(self.caption, str)
+        flags = {
+            "transparent": self.transparent,
+            "no-caption": self.caption is False,
+            "dark": self.dark,
+        }
+        return words + [f"--{name}" for name, is_on in flags.items() if is_on]

@@ -17,17 +17,19 @@ _MOST_CURVES = 10
 
 
 def draw_curve(canvas: Canvas, axes: Any, sweep: TauSweep) -> None:
-    canvas.key(axes.axvspan(*sweep.data_range, color=palette.BLUE, alpha=0.2, lw=0), "data range")
+    canvas.key(axes.axvspan(*sweep.data_range, color=palette.TEAL, alpha=0.1, lw=0), "data")
     canvas.key(
         axes.fill_between(sweep.band_tau, *sweep.band, color=palette.GREY, alpha=0.45, lw=0),
         "random",
     )
     canvas.level(axes, 0)
     canvas.key(
-        axes.plot(sweep.tau, sweep.curve, color=palette.ORANGE, lw=canvas.font_size / 4)[0],
+        axes.plot(sweep.tau, sweep.curve, color=palette.TEAL, lw=canvas.font_size / 4)[0],
         "patched",
     )
-    axes.set(xlabel=f"τ ({sweep.unit})", ylabel=palette.shortened(sweep.followed.title, 22))
+    is_small = canvas.columns < 55
+    title = palette.shortened(sweep.followed.title, 40)
+    axes.set(xlabel=f"τ ({sweep.unit})", ylabel="logit" if is_small else title)
     axes.margins(x=0)
 
 
@@ -85,7 +87,7 @@ def effects_chart(study: Study, view: View) -> Chart:
 
     return Chart(
         f"Every output, patching {view.feature} at {view.layer}",
-        sentences.sweep_sentence(sweep),
+        "What the same patch does to the other outputs, and how many rows it moves off the data.",
         draw,
         _table(sweep),
     )
@@ -99,53 +101,24 @@ def relu_chart(study: Study, view: View) -> Chart:
     now = float(np.clip(view.patch.setting[0] if view.patch.setting else 1, s.min(), s.max()))
 
     def draw(canvas: Canvas) -> None:
-        units, shell, logits = canvas.panels(3)
-        for series, (label, curve) in enumerate(
-            (("+s units", circuit.plus), ("−s units", circuit.minus))
+        units, logits = canvas.panels(2)
+        ink, (plus, minus) = canvas.theme.ink, map(canvas.series_colour, (1, 2))
+        # One colour follows each group of units through both panels, so three keys do.
+        for name, colour, push, logit in (
+            ("+s units", plus, circuit.plus, circuit.without_plus),
+            ("−s units", minus, circuit.minus, circuit.without_minus),
         ):
-            canvas.line(units, s, curve, label, series, marked=False)
-        canvas.key(units.plot(s, total, color=canvas.theme.ink, ls="--", lw=1)[0], "their sum")
-        units.axvline(now, color=canvas.theme.muted, lw=0.8)
-        units.set(
-            xlabel="s, the fold coordinate", ylabel="push on the logit", title=f"s = {now:.2f}"
-        )
-
-        around = np.exp(1j * np.linspace(0, 2 * np.pi, 90))
-        for side, (label, marker) in {1: ("s lands here", "P"), -1: ("−s lands here", "X")}.items():
-            radius = abs(float(np.interp(side * now, s, total)))
-            shell.plot((radius * around).real, (radius * around).imag, color=palette.GREY, lw=0.9)
-            canvas.key(
-                shell.plot(
-                    side * np.sign(now) * radius,
-                    0,
-                    marker,
-                    color=canvas.theme.ink,
-                    ms=0.8 * canvas.font_size,
-                )[0],
-                label,
-            )
-        reach = 1.1 * np.abs(total).max()
-        shell.set(
-            xlim=(-reach, reach),
-            ylim=(-reach, reach),
-            aspect="equal",
-            title="radius at s: {:.2g}; at −s: {:.2g}".format(
-                *np.abs(np.interp([now, -now], s, total))
-            ),
-        )
-        shell.set_axis_off()
-
-        ablations = {
-            "whole model": circuit.logit,
-            "+s units off": circuit.without_plus,
-            "−s units off": circuit.without_minus,
-        }
-        for series, (label, curve) in enumerate(ablations.items(), 2):
-            canvas.line(
-                logits, s, curve, label, series, marked=False, ls="-" if series == 2 else "--"
-            )
+            canvas.key(units.plot(s, push, color=colour, lw=canvas.font_size / 3)[0], name)
+            logits.plot(s, logit, color=colour, ls="--")
+        canvas.key(units.plot(s, total, color=ink, lw=canvas.font_size / 9)[0], "all units")
+        both = np.array([-now, now])
+        units.plot(both, np.interp(both, s, total), "o:", color=ink, lw=canvas.font_size / 10)
+        units.set(title="Each group fires on one wall", ylabel="push on the logit")
+        logits.plot(s, circuit.logit, color=ink)
         canvas.level(logits, 0)
-        logits.set(xlabel="s, the fold coordinate", ylabel="mean logit")
+        logits.set(title="Dashed: that group switched off", ylabel="mean logit")
+        for axes in (units, logits):
+            axes.set_xlabel("s, the fold coordinate")
 
     table = {
         name: getattr(circuit, name)

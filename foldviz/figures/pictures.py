@@ -3,18 +3,21 @@
 from dataclasses import replace
 from functools import partial
 
+from foldviz.errors import InputError
 from foldviz.figures.canvas import Chart
+from foldviz.figures.kinds import PICTURES
 from foldviz.figures.scene_drawing import draw_scenes
 from foldviz.figures.tables import scene_table
 from foldviz.questions.geometry import geometry_of
 from foldviz.scene.aligning import build_scenes
+from foldviz.scene.build import build_scene
 from foldviz.scene.opening import variable_view
 from foldviz.study import Study
-from foldviz.view import GEOMETRY, LINK, RAISED, Axes, Camera, View
+from foldviz.view import GEOMETRY, INTO_THE_FOLD, LINK, Axes, Camera, View
 
 
 def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
-    """Its `draw` also takes another `camera`, and `steady`, for the frames of a turn."""
+    """Its `draw` also takes another `camera`, and `turning`, for the frames of a turn."""
     scenes = build_scenes(study, view, other)
     first, titles = scenes[0], []
     if view.twin is not None:
@@ -22,30 +25,39 @@ def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
         titles = [f"{study.name}, {view.layer}", twin]
     said = dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice) if part)
     draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
-    return Chart("", " ".join(said), draw, scene_table(study, first, view.feature))
+    table = scene_table(study, first, view.feature)
+    if view.overlay == "surface" and study.network.is_instant(view.layer):  # with the third axis
+        table = (
+            scene_table(study, build_scene(study, replace(view, overlay="shape")), view.feature)
+            | table
+        )
+    return Chart("", " ".join(said), draw, table)
 
 
-def as_shown(kind: str, view: View) -> View:
+def as_shown(study: Study, kind: str, view: View) -> View:
     """The view that a kind of 3-D figure stands for."""
+    if kind not in PICTURES:
+        raise InputError(f"{kind} is a chart. These are 3-D views: {', '.join(PICTURES)}.")
     if kind == "loops":
         return replace(view, axes=Axes(LINK), overlay="loops")
     if kind == "surface":
-        return replace(
-            view, overlay="surface", camera=RAISED if view.camera == Camera() else view.camera
-        )
+        camera = INTO_THE_FOLD if view.camera == Camera() else view.camera
+        return replace(view, overlay="surface", camera=camera)
+    if kind == "geometry":
+        return on_geometry(study, view)
     return replace(view, overlay="shape") if kind == "shape" else view
 
 
 def shape_chart(study: Study, view: View) -> Chart:
-    return view_chart(study, as_shown("shape", view))
+    return view_chart(study, as_shown(study, "shape", view))
 
 
 def surface_chart(study: Study, view: View) -> Chart:
-    return view_chart(study, as_shown("surface", view))
+    return view_chart(study, as_shown(study, "surface", view))
 
 
 def loops_chart(study: Study, view: View) -> Chart:
-    return view_chart(study, as_shown("loops", view))
+    return view_chart(study, as_shown(study, "loops", view))
 
 
 def geometry_chart(study: Study, view: View) -> Chart:
@@ -53,4 +65,6 @@ def geometry_chart(study: Study, view: View) -> Chart:
 
 
 def on_geometry(study: Study, view: View) -> View:
-    return view if view.axes.kind == GEOMETRY else variable_view(geometry_of(study, view), view)
+    if view.axes.kind == GEOMETRY:
+        return view
+    return replace(variable_view(geometry_of(study, view), view), look=view.look)

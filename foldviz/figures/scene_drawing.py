@@ -1,29 +1,43 @@
 """The 3-D view in matplotlib: projected with the viewport's camera, and drawn back to front."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from foldviz import palette
 from foldviz.figures.canvas import Canvas
+from foldviz.palette import Theme
 from foldviz.scene.camera import (
     axis_labels,
-    box_edges,
+    back_edges,
     framing,
     orientation,
-    picture_unit,
-    point_size,
+    placed_marks,
     to_picture,
+)
+from foldviz.scene.lighting import (
+    GHOST_OPACITY,
+    LIGHT_FROM,
+    MOST_RINGED,
+    SHADOW_CELLS,
+    floor_colours,
+    has_floor,
+    hazy,
+    lit,
+    shadow,
+    shown_colours,
 )
 from foldviz.scene.scene import Scene
 from foldviz.values import Array
 from foldviz.variables.colouring import Legend
 from foldviz.view import Camera
 
-_DEPTH_SLABS = 16
+_DEPTH_SLABS, _SHADOW_LEVELS = 16, 12
 _FRONT = _DEPTH_SLABS + 5
-_MARK_SHAPES = {"typed": "D", "handle": "P", "mean": "o"}
+_MOST_DISCS, _DISCS_A_POINT = 34_000, 6
+_MARKERS = {"typed": ("D", 0.9), "handle": ("o", 1.2), "mean": ("o", 0.55), "name": ("", 0)}
 
 
 def draw_scenes(
@@ -31,11 +45,16 @@ def draw_scenes(
     scenes: Sequence[Scene],
     camera: Camera,
     titles: Sequence[str] = (),
-    steady: bool = False,
+    turning: bool = False,
 ) -> None:
+    """A picture that is `turning` keeps its size from every side."""
+    cameras = [replace(camera, azimuth=turn) for turn in range(0, 180, 15)] if turning else [camera]
+    room = canvas.room()
+    taken = framing(scenes[0].box, cameras, room, canvas.font_size)[2]
+    canvas.has_aside = len(scenes) == 1 and taken[0] < 0.72 * room[0] and canvas.columns > 80
     panels = canvas.figure.subplots(1, len(scenes), squeeze=False)[0]
     for at, (axes, scene) in enumerate(zip(panels, scenes, strict=True)):
-        draw_scene(canvas, axes, scene, camera, len(scenes), steady)
+        draw_scene(canvas, axes, scene, camera, len(scenes), cameras)
         if titles:
             axes.set_title(palette.shortened(titles[at], 40))
     for legend in dict.fromkeys(scene.legend for scene in scenes):
@@ -43,88 +62,119 @@ def draw_scenes(
 
 
 def draw_scene(
-    canvas: Canvas, axes: Any, scene: Scene, camera: Camera, panels: int = 1, steady: bool = False
+    canvas: Canvas,
+    axes: Any,
+    scene: Scene,
+    camera: Camera,
+    panels: float = 1,
+    framed_from: Sequence[Camera] = (),
 ) -> None:
-    """The box fills the panel, unless the view is zoomed or panned, or must stay `steady` from
-    one frame to the next."""
+    """The box fills the panel, unless the view is zoomed or panned."""
+    room, canvas.is_styled = canvas.room() / (panels, 1), True
+    middle, unit, taken = framing(scene.box, framed_from or [camera], room, canvas.font_size)
+    diameter = scene.point_size * np.sqrt(taken.prod()) / 600
+    _draw_floor(canvas, axes, scene, camera)
+    _draw_cloud(canvas, axes, scene, camera, diameter)
+    _draw_marks(canvas, axes, scene, camera, diameter, unit)
+    _draw_labels(canvas, axes, scene, camera)
+    axes.dataLim.set_points(middle + np.outer([-1, 1], taken) / 2 / unit)
+    axes.use_sticky_edges = False
+    axes.margins(0)
+    axes.set_aspect("equal", "datalim")
+    axes.set_axis_off()
+
+
+def _draw_floor(canvas: Canvas, axes: Any, scene: Scene, camera: Camera) -> None:
     from matplotlib.collections import LineCollection
 
-    edges = to_picture(box_edges(scene.box), camera, scene.box)[..., :2]
-    axes.add_collection(
-        LineCollection(
-            list(edges), colors=canvas.theme.rule, linewidths=canvas.font_size / 14, zorder=0
+    box = scene.box
+    edges = list(to_picture(back_edges(box, camera), camera, box)[..., :2])
+    looks: dict[str, Any] = {
+        "colors": canvas.theme.rule,
+        "linewidths": canvas.font_size / 14,
+        "zorder": 0.2,
+    }
+    axes.add_collection(LineCollection(edges, **looks), autolim=False)
+    if has_floor(camera):
+        x, z = np.meshgrid(*[np.linspace(-1, 1, SHADOW_CELLS)] * 2)
+        floor = to_picture(np.stack([x, -np.ones_like(x), z], -1) * box.half, camera, box)
+        shades = palette.hexes(palette.ramp_colours(floor_colours(canvas.theme), _SHADOW_LEVELS))
+        levels = np.linspace(-0.01, 1, _SHADOW_LEVELS + 1)
+        bands = axes.contourf(
+            floor[..., 0], floor[..., 1], shadow(scene.points, box), levels, colors=shades, zorder=0
         )
-    )
-    width, height = canvas.figure.get_size_inches() * 72
-    room = np.array([0.98 * width / panels, 0.8 * height])
-    overflowing = scene.marks or scene.points is not scene.base  # a patch can leave the box
-    if steady or overflowing or (camera.zoom, camera.pan) != (Camera.zoom, Camera.pan):
-        middle, unit = np.zeros(2), picture_unit(room.min(), canvas.font_size)
-    else:
-        middle, unit = framing(scene.box, camera, room, canvas.font_size)
-    low, high = middle - room / 2 / unit, middle + room / 2 / unit
-    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-    axes.set_axis_off()
-    diameter = point_size(len(scene.rows), bool(scene.meshes)) * room.min() / 520
-    _draw_cloud(axes, scene, camera, diameter)
-    _draw_marks(canvas, axes, scene, camera, diameter)
-    _draw_labels(canvas, axes, scene, camera)
+        bands.set(edgecolor="face", linewidth=0.3, antialiased=True, in_layout=False)
 
 
-def _draw_cloud(axes: Any, scene: Scene, camera: Camera, diameter: float) -> None:
+def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float) -> None:
     """Points and faces are interleaved in slabs, so that loops pass over and under each other."""
     from matplotlib.collections import PolyCollection
 
-    from foldviz.figures.dots import Dots
+    from foldviz.figures.dots import Dots, lit_discs
 
-    points, (corners, shades) = to_picture(scene.points, camera, scene.box), _faces(scene, camera)
+    def add(collection: Any, order: float) -> None:
+        collection.set(zorder=order, in_layout=False)
+        axes.add_collection(collection, autolim=False)
+
+    if ghost := scene.ghost:
+        pale = _with_opacity(ghost.colours[:, None] / 255, GHOST_OPACITY)
+        places = to_picture(ghost.points, camera, scene.box)[:, :2]
+        add(Dots(axes, places, pale, diameter, lit_discs(1)[0]), 0.5)
+    count = int(np.clip(_MOST_DISCS // max(1, len(scene.rows)), 1, _DISCS_A_POINT))
+    discs, facings = lit_discs(1 if camera.flat or scene.look.opacity < 1 else count)
+    plain = shown_colours(scene, canvas.theme) / np.float32(255)
+    shades = [lit(plain, facing) for facing in facings] if len(discs) > 1 else [plain]
+    faded = [hazy(one, scene.points, scene.box, camera, canvas.theme) for one in shades]
+    colours = _with_opacity(np.stack(faded, 1), scene.look.opacity)
+    points = to_picture(scene.points, camera, scene.box)
+    corners, tints = _faces(scene, camera, canvas.theme)
     depths = corners[..., 2].mean(1)
     cuts = np.quantile(depths, np.linspace(0, 1, _DEPTH_SLABS + 1)[1:-1]) if len(depths) else []
     slabs = zip(_slabs(points[:, 2], cuts), _slabs(depths, cuts), strict=True)
     for slab, (some_points, some_faces) in enumerate(slabs):
+        own = tints[some_faces]
+        is_solid = own[:, 3] == 1  # the faces of a veil would show seams if smoothed or outlined
+        looks = {"linewidths": 0.25 * is_solid, "antialiaseds": is_solid} if len(own) else {}
         faces = PolyCollection(
-            list(corners[some_faces, :, :2]),
-            facecolors=shades[some_faces],
-            edgecolors="face",
-            linewidths=0.25,
+            list(corners[some_faces, :, :2]), facecolors=own, edgecolors="face", **looks
         )
-        dots = Dots(axes, points[some_points, :2], scene.colours[some_points], diameter)
-        for collection, order in ((faces, 1 + slab), (dots, 1.5 + slab)):
-            collection.set(zorder=order, in_layout=False)
-            axes.add_collection(collection, autolim=False)
+        add(Dots(axes, points[some_points, :2], colours[some_points], diameter, discs), 1.5 + slab)
+        add(faces, 1 + slab)
 
 
-def _draw_marks(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float) -> None:
-    theme = canvas.theme
-    if len(scene.selected):
-        rings = axes.scatter(
+def _with_opacity(colours: Array, opacity: float) -> Array:
+    return np.concatenate([colours.clip(0, 1), np.full_like(colours[..., :1], opacity)], axis=-1)
+
+
+def _draw_marks(
+    canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float, unit: float
+) -> None:
+    theme, size = canvas.theme, canvas.font_size
+    if 0 < len(scene.selected) <= MOST_RINGED:
+        axes.scatter(
             *to_picture(scene.points[scene.selected], camera, scene.box)[:, :2].T,
-            s=(diameter + 1.5) ** 2,
+            s=(diameter + 2) ** 2,
             facecolors="none",
             edgecolors=theme.ink,
-            linewidths=0.5,
+            linewidths=0.6,
             zorder=_FRONT,
         )
-        canvas.key(rings, f"selected ({len(scene.selected):,})")
-    for mark in scene.marks:
-        place = to_picture(mark.point, camera, scene.box)[:2]
+    backing = {"fc": theme.background, "alpha": 0.8, "lw": 0, "boxstyle": "round,pad=0.15"}
+    for mark, place, named_at in placed_marks(scene, camera, size / unit):
+        marker, width = _MARKERS[mark.kind]
+        colour = theme.ink if mark.kind == "mean" else palette.TEAL
         axes.plot(
             *place,
-            _MARK_SHAPES[mark.kind],
-            color=theme.ink,
+            marker=marker,
+            color=colour,
             mec=theme.background,
-            ms=0.8 * canvas.font_size,
+            ms=width * size,
             zorder=_FRONT,
         )
-        axes.annotate(
-            mark.label,
-            place,
-            (0, 0.8 * canvas.font_size),
-            textcoords="offset points",
-            ha="center",
-            bbox={"fc": theme.background, "alpha": 0.75, "lw": 0, "pad": 1},
-            zorder=_FRONT,
-        ).set_in_layout(False)
+        if named_at is not None:
+            axes.annotate(
+                mark.label, named_at, ha="center", va="center", bbox=backing, zorder=_FRONT
+            ).set_in_layout(False)
 
 
 def _draw_labels(canvas: Canvas, axes: Any, scene: Scene, camera: Camera) -> None:
@@ -148,19 +198,21 @@ def _slabs(depths: Array, cuts: Any) -> list[Array]:
     return np.split(order, np.searchsorted(depths[order], cuts))
 
 
-def _faces(scene: Scene, camera: Camera) -> tuple[Array, Array]:
+def _faces(scene: Scene, camera: Camera, theme: Theme) -> tuple[Array, Array]:
     """Every mesh's faces in the picture (faces, 4, 3), and their lit colours (faces, 4)."""
-    corners, shades = [np.zeros((0, 4, 3))], [np.zeros((0, 4))]
+    corners, tints = [np.zeros((0, 4, 3))], [np.zeros((0, 4))]
     for mesh in scene.meshes:
         own = mesh.vertices[mesh.faces]
-        normals = np.cross(own[:, 2] - own[:, 0], own[:, 3] - own[:, 1])
-        facing = np.abs(normals @ orientation(camera)[2]) / (
-            np.linalg.norm(normals, axis=1) + 1e-12
-        )
-        lit = (0.55 + 0.45 * facing)[:, None] * palette.rgb((mesh.colour,)) / 255
+        normals = np.cross(own[:, 2] - own[:, 0], own[:, 3] - own[:, 1]) @ orientation(camera).T
+        normals /= np.copysign(np.linalg.norm(normals, axis=1) + 1e-12, normals[:, 2])[:, None]
+        colour = palette.rgb((mesh.colour,)) / 255
+        relief = 0 if camera.flat else 1 if mesh.opacity == 1 else 0.5
+        shaded = colour + relief * (lit(colour, (normals @ LIGHT_FROM)[:, None]) - colour)
         corners.append(to_picture(own, camera, scene.box))
-        shades.append(np.column_stack([lit.clip(0, 1), np.full(len(lit), mesh.opacity)]))
-    return np.concatenate(corners), np.concatenate(shades)
+        tints.append(
+            _with_opacity(hazy(shaded, own.mean(1), scene.box, camera, theme), mesh.opacity)
+        )
+    return np.concatenate(corners), np.concatenate(tints)
 
 
 def show_legend(canvas: Canvas, panels: Any, legend: Legend) -> None:
@@ -168,16 +220,22 @@ def show_legend(canvas: Canvas, panels: Any, legend: Legend) -> None:
     from matplotlib.colors import LinearSegmentedColormap, Normalize
     from matplotlib.lines import Line2D
 
-    for label, colour in legend.entries:
-        named = label if legend.title in label or not colour else f"{legend.title}: {label}"
-        canvas.key(
-            Line2D([], [], marker="o", ls="", color=colour or "none"),
-            named if len(legend.entries) <= 4 else label,
+    canvas.key_title = palette.shortened(legend.title, 24) * canvas.has_aside
+    for at, (label, colour) in enumerate(legend.entries):
+        is_plain = (
+            legend.title in label or not colour or canvas.has_aside or len(legend.entries) > 4
         )
+        if not set(legend.codes[at : at + 1]) & set(legend.hidden):
+            marker = Line2D([], [], marker="o", ls="", color=colour or "none")
+            canvas.key(marker, label if is_plain else f"{legend.title}: {label}")
     if legend.limits:
-        colours = ScalarMappable(
-            Normalize(*legend.limits), LinearSegmentedColormap.from_list("", legend.ramp, 48)
-        )
-        canvas.figure.colorbar(
-            colours, ax=panels, shrink=0.55, label=legend.title
-        ).solids.set_rasterized(False)
+        ramp = LinearSegmentedColormap.from_list("", legend.ramp, 48)
+        place = {"ax": panels, "shrink": 0.55}
+        if canvas.has_aside:
+            strip = canvas.figure.add_axes((0.75, 0.82, 0.2, 0.025), in_layout=False)
+            place = {"cax": strip, "orientation": "horizontal"}
+        colours = ScalarMappable(Normalize(*legend.limits), ramp)
+        bar = canvas.figure.colorbar(colours, label=legend.title, **place)
+        bar.solids.set(rasterized=False, edgecolor="face")
+        bar.outline.set_visible(False)
+        bar.set_ticks(legend.limits, labels=legend.limit_texts)

@@ -74,7 +74,15 @@ def harmonics_chart(study: Study, view: View) -> Chart:
                     c=palette.CATEGORIES[side],
                     linewidths=0,
                 )
-                canvas.line(axes, [], [], ("absent", "present")[side], side, ls="")
+                canvas.line(
+                    axes,
+                    [],
+                    [],
+                    ("absent", "present")[side],
+                    side,
+                    ls="",
+                    color=palette.CATEGORIES[side],
+                )
             axes.set(
                 title=palette.shortened(name),
                 aspect="equal",
@@ -86,7 +94,7 @@ def harmonics_chart(study: Study, view: View) -> Chart:
         curves = panels[-1]
         for name, aucs in harmonics.items():
             if name in shown:
-                canvas.line(curves, HARMONICS, aucs, name, 2 + shown.index(name))
+                canvas.line(curves, HARMONICS, aucs, name, 1 + shown.index(name))
             else:
                 canvas.key(
                     curves.plot(HARMONICS, aucs, color=palette.GREY, lw=0.7, zorder=1)[0],

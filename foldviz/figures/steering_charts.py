@@ -118,7 +118,7 @@ def shape_use_chart(study: Study, view: View) -> Chart:
         (axes,) = canvas.panels()
         at, rates = np.arange(len(use.rates)), 100 * table["value"]
         colours = [
-            palette.GREY if name in (LINE, RANDOM, SWAP) else palette.BLUE for name in use.rates
+            palette.GREY if name in (LINE, RANDOM, SWAP) else palette.TEAL for name in use.rates
         ]
         axes.barh(at, rates, 0.65, color=colours)
         spans = axes.hlines(at, 100 * table["low"], 100 * table["high"], color=canvas.theme.ink)
@@ -146,9 +146,11 @@ def use_by_layer_chart(study: Study, view: View) -> Chart:
         (axes,) = canvas.panels()
         at = [study.layers.index(one) for one in layers]
         ends = np.array([(one.rates[SHAPE].low, one.rates[SHAPE].high) for one in uses])
-        axes.fill_between(at, *100 * ends.T, color=palette.CATEGORIES[0], alpha=0.15, lw=0)
-        for series, way in enumerate(ways):
-            canvas.line(axes, at, 100 * np.array(table[way]), way, series, zorder=9 - series)
+        axes.fill_between(at, *100 * ends.T, color=palette.TEAL, alpha=0.15, lw=0)
+        for series, way in zip((2, 0, 3, 4), ways, strict=True):
+            canvas.line(
+                axes, at, 100 * np.array(table[way]), way, series, zorder=3 + (way == SHAPE)
+            )
         axes.set(ylim=(-3, 103), ylabel="% answering as a real row")
         canvas.name_ticks(axes, study.layers)
 

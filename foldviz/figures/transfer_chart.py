@@ -24,7 +24,7 @@ def transfer_chart(study: Study, view: View) -> Chart:
         from matplotlib.patches import Patch
 
         (axes,) = canvas.panels()
-        shades = LinearSegmentedColormap.from_list("", (palette.PURPLE, "#f4f5f7", "#6fb1e3"))
+        shades = LinearSegmentedColormap.from_list("", ("#e8876a", "#f4f5f7", "#9aa4b0"))
         skills = found.metric.skill(np.reshape(list(found.auc.values()), (count, count)))
         axes.pcolormesh(
             *[np.arange(count)] * 2,
@@ -35,7 +35,7 @@ def transfer_chart(study: Study, view: View) -> Chart:
             ec=canvas.theme.background,
         )
         for at, (pair, one) in enumerate(cells.items() if count <= 12 else ()):
-            apart = f"\n{found.angle[pair]:.0f}° apart" * (pair[0] != pair[1])
+            apart = f"\n{found.angle[pair]:z.0f}° apart" * (pair[0] != pair[1])
             text = f"{one.value:z.2f}" + f"\n[{one.low:z.2f}, {one.high:z.2f}]{apart}" * (
                 count <= 4
             )

@@ -64,16 +64,16 @@ def make_subspace(
     return Subspace(centre, read, write, ((x - mean) @ read).std(0))
 
 
-def principal_frame(x: Array) -> Frame:
+def principal_frame(x: Array, components: tuple[int, ...] = (1, 2, 3)) -> Frame:
+    """Those of the `components` that there are."""
     centre = x.mean(0, dtype=np.float64).astype(np.float32)
     centred = x[:: 1 + len(x) // _MOST_ROWS] - centre
     variances, axes = (
         principal_axes(centred) if centred.std(0).any() else (np.zeros(0), centred.T[:, :0])
     )
-    shares = variances[:3] / variances.sum()
-    return Frame(
-        centre, axes[:, :3], tuple(f"PC{at + 1} ({share:.0%})" for at, share in enumerate(shares))
-    )
+    chosen = [one - 1 for one in components if one <= len(variances)]
+    names = tuple(f"PC{at + 1} ({variances[at] / variances.sum():.0%})" for at in chosen)
+    return Frame(centre, axes[:, chosen], names)
 
 
 def unit_frame(x: Array, units: tuple[int, ...]) -> Frame:

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldviz.values import Array
 
-_AROUND = 8
+_AROUND = 12
 
 
 @dataclass(frozen=True)
@@ -45,3 +45,14 @@ def tube(curve: Array, radius: float, colour: str, is_closed: bool = True) -> Me
             point + radius * (np.cos(angles) * normal + np.sin(angles) * np.cross(tangent, normal))
         )
     return sheet(np.array(rings), colour)
+
+
+def sheet_where(grid: Array, levels: Array, colour: str, opacity: float) -> Mesh:
+    """The part of a sheet on which `levels` (rows, columns) are positive, cut between its rows."""
+    start, end, low, high = grid[:-1], grid[1:], levels[:-1, :, None], levels[1:, :, None]
+    crossing = start + (end - start) * np.clip(low / (low - high + 1e-20), 0, 1)
+    start, end = np.where(low > 0, start, crossing), np.where(high > 0, end, crossing)
+    corners = np.stack([start[:, :-1], end[:, :-1], end[:, 1:], start[:, 1:]], axis=2)
+    touched = ((low > 0) | (high > 0))[..., 0]
+    vertices = corners[touched[:, :-1] | touched[:, 1:]].reshape(-1, 3).astype(np.float32)
+    return Mesh(vertices, np.arange(len(vertices)).reshape(-1, 4), colour, opacity)

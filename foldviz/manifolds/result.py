@@ -21,7 +21,7 @@ HELIX, LOOP, SHEET, UNDECIDED, CURVE, LINE, CLUSTERS, NOT_FOUND = KINDS = (
     "clusters",
     "not found",
 )
-_FAINT = 0.1
+_FAINT, _MOST_ROUND_A_CIRCLE = 0.1, 120
 _MOST_LABELS, _STRIDES = 14, (1, 2, 5, 10, 25, 50, 100, 250)
 _REPORTED = (
     *("layer", "feature", "kind", "periods", "frequencies", "order"),
@@ -57,9 +57,18 @@ class Geometry:
     spectrum: Spectrum | None = field(default=None, repr=False, compare=False)
 
     @property
+    def winds_again(self) -> bool:
+        """Whether it is a loop that goes round more than once."""
+        return self.kind == LOOP and self.frequencies[:1] not in ((), (1,))
+
+    @property
     def labelled(self) -> range:
         """Which of the values a picture has room to name."""
         count = len(self.names)
+        if (
+            self.winds_again and count <= _MOST_ROUND_A_CIRCLE
+        ):  # every tenth could pass for an order
+            return range(count)
         most = _MOST_LABELS // (1 + (self.kind == SHEET or count > 2 * _MOST_LABELS))
         return range(0, count, next(step for step in _STRIDES if count <= most * step))
 
@@ -94,9 +103,15 @@ class Geometry:
         return {name: getattr(self, name) for name in _REPORTED}
 
 
-def strikingness(found: Geometry) -> tuple[bool, int, float]:
-    """Lower for a plain shape of a rarer kind, then where it predicts unseen values better."""
-    return found.unseen < _FAINT, KINDS.index(found.kind), -found.unseen
+def strikingness(found: Geometry) -> tuple[bool, bool, int, float]:
+    """Lower for a plain shape of a rarer kind, then where it predicts unseen values better. The
+    logits come last: a shape there is the answer itself."""
+    return (
+        found.unseen < _FAINT,
+        found.layer == "logits",
+        KINDS.index(found.kind),
+        -round(found.unseen, 2),
+    )
 
 
 def most_striking(found: list[Geometry]) -> Geometry | None:

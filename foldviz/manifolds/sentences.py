@@ -13,11 +13,28 @@ _PHRASES = {
     result.CLUSTERS: "forms clusters, with no order found",
     result.NOT_FOUND: "was not found",
 }
+_MEANINGS = {
+    result.HELIX: "Its values climb in order, and circle as they climb.",
+    result.LOOP: "Its values lie in order, and the last leads back to the first.",
+    result.SHEET: "Both numbers show, as on a map.",
+    result.UNDECIDED: "Its values lie in order. The rows cannot settle whether the ends meet.",
+    result.CURVE: "Its values lie in order along a bent path whose ends do not meet.",
+    result.LINE: "Its values lie in order along one direction.",
+    result.CLUSTERS: "The layer tells its values apart, but does not seem to order them.",
+    result.NOT_FOUND: "No order among its values shows here.",
+}
 _MOST_NAMED = 24
 
 
 def geometry_headline(found: Geometry) -> str:
     return f"At {found.layer}, {found.feature} {_PHRASES[found.kind]}."
+
+
+def geometry_meaning(found: Geometry) -> str:
+    """What its kind means, with no statistics."""
+    if found.winds_again:
+        return f"Its values go round {found.frequencies[0]} times, and come back to the start."
+    return _MEANINGS[found.kind]
 
 
 def standing_out(found: Geometry) -> str:

@@ -26,8 +26,7 @@ class TargetLogit:
 
     @property
     def title(self) -> str:
-        """A margin is one logit less the mean of its rivals."""
-        return f"{self.name} logit" if self.winner is None else f"“{self.name}” margin"
+        return f"{self.name} logit" if self.winner is None else f"“{self.name}” logit less others"
 
     def score(self, outputs: Array) -> Array:
         return outputs @ self.weights

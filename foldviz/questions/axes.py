@@ -5,7 +5,7 @@ import numpy as np
 from foldviz.audit.axes import feature_frame, linear_subspace, raw_subspace
 from foldviz.data.splits import label_matrix, stratified_sample
 from foldviz.errors import InputError
-from foldviz.geometry.frames import Frame, Subspace, principal_frame, project
+from foldviz.geometry.frames import Frame, Subspace, project
 from foldviz.geometry.overview import MOST_MAPPED, nearest_rows, tsne
 from foldviz.networks.protocol import Network
 from foldviz.questions.cells import Address, cell_at, cell_bench, probed
@@ -13,7 +13,7 @@ from foldviz.questions.subject import Subject
 from foldviz.store import Question, measured, recent
 from foldviz.values import Array
 
-_MOST_ROWS, _WIDEST_AT_ONCE = 4000, 512
+_MOST_ROWS = 4000
 
 
 def subspace_at(study: Subject, address: Address, raw: bool = False) -> Subspace:
@@ -49,14 +49,6 @@ def sampled_rows(study: Subject, layer: str) -> Array:
     count = len(study.rows)
     rows = np.sort(np.random.default_rng(0).choice(count, min(count, _MOST_ROWS), replace=False))
     return np.asarray(study.activations(layer)[rows], np.float32)
-
-
-@measured(
-    Question("principal axes"),
-    lambda study, layer: study.description.layers[layer] > _WIDEST_AT_ONCE,
-)
-def principal_components(study: Subject, layer: str) -> Frame:
-    return principal_frame(sampled_rows(study, layer))
 
 
 @measured(Question("t-SNE"))

@@ -1,16 +1,21 @@
 """The frame that a view's choice of axes stands for."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from foldviz.errors import InputError, unknown
 from foldviz.geometry.frames import Frame, completed, standardised, unit_frame
-from foldviz.questions.axes import frame_at, principal_components, sampled_rows
+from foldviz.manifolds.result import Geometry
+from foldviz.questions.axes import frame_at, sampled_rows
 from foldviz.questions.cells import cell_at, probed
 from foldviz.questions.evidence import link_at
+from foldviz.questions.geometry import geometry_of, plane_at
 from foldviz.questions.views import address_of
-from foldviz.scene.variable_shape import shown_geometry
+from foldviz.scene.components import components_for
 from foldviz.store import recent
 from foldviz.study import Study
+from foldviz.values import Array
 from foldviz.view import (
     AXES_KINDS,
     CLASS_MEANS,
@@ -20,6 +25,7 @@ from foldviz.view import (
     LINK,
     PROBES,
     UNITS,
+    Axes,
     View,
 )
 
@@ -55,7 +61,8 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
         return probe_frame(study, layer, axes.names), ""
     if axes.kind == DIFFERENCE:
         return difference_frame(study, layer, axes.sides), ""
-    return principal_components(study, layer), instead
+    frame, notice = components_for(study, replace(view, axes=Axes()) if instead else view)
+    return frame, instead or notice
 
 
 def is_fitted_to_labels(study: Study, view: View) -> bool:
@@ -89,3 +96,11 @@ def difference_frame(study: Study, layer: str, sides: tuple[tuple[int, ...], ...
     return completed(
         x, Frame((first + second) / 2, standardised(x, (second - first)[:, None]), ("B − A",))
     )
+
+
+def shown_geometry(study: Study, view: View) -> tuple[Geometry, Frame, Array]:
+    """With the axes that the view asks for, and the means in them."""
+    found, axes = geometry_of(study, view), view.axes
+    if axes.period is None:
+        return found, found.frame, found.points
+    return found, *plane_at(study, view.layer, found.feature, axes.without, axes.period)

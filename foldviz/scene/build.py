@@ -5,21 +5,27 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz import palette
+from foldviz.data.splits import thinned
 from foldviz.errors import InputError
 from foldviz.geometry.frames import project
+from foldviz.geometry.meshes import Mesh
 from foldviz.patching.edits import displacement
 from foldviz.questions.axes import coordinates, typed
 from foldviz.questions.steering import steer_of
-from foldviz.questions.subject import patch_point
+from foldviz.questions.subject import patch_point, target_logit
 from foldviz.questions.views import edit_of, patch_space, patched_outputs
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_rows
 from foldviz.scene.layout import Layout, lay_out, without_looks
-from foldviz.scene.overlays import decorated, on_surface
+from foldviz.scene.overlays import decorated
 from foldviz.scene.picking import thinned_by_class
-from foldviz.scene.scene import Mark, Scene
+from foldviz.scene.scene import Ghost, Mark, Scene
+from foldviz.scene.selecting import matching, named_colour
+from foldviz.scene.styling import restyled
+from foldviz.scene.surface import lifted_mark, surface_of
 from foldviz.scene.variable_shape import steered_by
 from foldviz.study import Study
 from foldviz.values import Array
+from foldviz.variables.numeric import Numeric
 from foldviz.view import (
     FEATURE,
     GEOMETRY,
@@ -27,69 +33,114 @@ from foldviz.view import (
     LINK,
     SELECTED,
     TYPED,
+    Axes,
+    Colour,
     Patch,
     View,
 )
+
+_MOST_GHOSTS = 3000, 15_000  # behind a patch, which must redraw quickly, and behind a search
+_ONLY_THOSE_RUN = "The pale rows were not run with the patch."
 
 
 def build_scene(study: Study, view: View, limits: tuple[float, float] | None = None) -> Scene:
     """`limits` fixes the range of a colour ramp, so that two scenes can share one."""
     if view.overlay in ("surface", "shape"):  # these belong to the feature, on its own axes
         patch = Patch() if view.axes.kind == GEOMETRY else view.patch
-        view = replace(
-            view, axes=replace(view.axes, kind=FEATURE), arrangement=(1, 2, 3), patch=patch
-        )
+        view = replace(view, axes=Axes(FEATURE), arrangement=(1, 2, 3), patch=patch)
     layout = lay_out(study, without_looks(view))
-    frame, box, rows, points = layout.frame, layout.box, layout.rows, layout.points
-    base, notice, marks = points, layout.notice, []
-    selected = (
-        np.flatnonzero(np.isin(rows, view.selection, kind="table"))
-        if view.selection
-        else np.zeros(0, int)
-    )
+    rows, base, points, notice = layout.rows, layout.points, layout.points, layout.notice
     has_subject = view.feature is not None or view.axes.kind == GEOMETRY
-    patching = bool(view.patch.setting) and frame is not None and has_subject
-    moved = {HELD_OUT: slice(None), SELECTED: selected}.get(view.patch.scope) if patching else None
-    if frame is not None and moved is not None:
-        points = points.copy()
-        points[moved] += _shift(study, view, layout, None, rows[moved])
-    outputs = None
-    if view.colour.kind in FROM_OUTPUTS or view.overlay == "surface":
+    patching = bool(view.patch.setting) and layout.frame is not None and has_subject
+    moved, shown = np.zeros(len(rows), bool), np.ones(len(rows), bool)
+    if patching and view.patch.scope != TYPED:
+        moved = ~moved if view.patch.scope == HELD_OUT else _among(rows, view.selection)
+        points, some = base.copy(), _index(moved)
+        points[some] += _shift(study, view, layout, None, rows[some])
+    coloured, outputs = _coloured_by_answers(study, view) if moved.any() else view, None
+    if coloured.colour.kind in FROM_OUTPUTS or view.overlay == "surface":
         outputs, shown = _outputs(study, view, rows, moved)
-        if not shown.all():
-            rows, points, base, outputs = rows[shown], points[shown], base[shown], outputs[shown]
-            selected, notice = (
-                np.flatnonzero(np.isin(rows, view.selection)),
-                "Only the rows that were run are shown.",
-            )
-    if frame is not None and view.text:
-        text = typed(study, view.text).activations(view.layer)
-        point = box.place(layout.arranged(project(text, frame)))
-        if patching and view.patch.scope != SELECTED:
-            point = point + _shift(study, view, layout, text, rows[:0])
-        marks.append(Mark(TYPED, point[0], palette.shortened(view.text, 40)))
+        notice = notice if shown.all() else _ONLY_THOSE_RUN
+    if view.filter.search:
+        shown = shown & matching(study, view.filter.search, view.filter.regex)[rows]
+    meshes: tuple[Mesh, ...] = ()
+    box, marks = layout.box, _typed_marks(study, view, layout, patching)
+    if view.overlay == "surface" and outputs is not None:
+        surface = surface_of(study, view)
+        base = surface.lifted(base, study.network.outputs()[rows])
+        points = surface.lifted(points, outputs) if moved.any() else base
+        marks = tuple(lifted_mark(study, view, surface, one) for one in marks)
+        box, meshes, notice = surface.box, surface.meshes, notice or surface.notice
+    ghost = _ghost(study, view, rows, base, moved, ~shown, limits)
+    kept, is_unpatched = _index(shown), points is base
+    rows, base = rows[kept], base[kept]
     colouring = colour_rows(
-        study, view, rows, outputs if view.colour.kind in FROM_OUTPUTS else None, limits
+        study, coloured, rows, None if outputs is None else outputs[kept], limits
     )
+    hidden = view.filter.hidden if view.filter.hidden_by == named_colour(coloured) else ()
     scene = Scene(
         rows,
-        points,
+        base if is_unpatched else points[kept],
         base,
         colouring.colours,
         colouring.classes,
-        colouring.legend,
+        replace(colouring.legend, hidden=hidden, codes=colouring.legend.codes * (coloured is view)),
         box,
-        layout.order,
-        selected,
+        np.flatnonzero(_among(rows, view.selection)),
         _caption(study, view, layout, len(rows), patching),
         notice,
-        (),
-        tuple(marks),
+        meshes,
+        marks,
         thinned_by_class(colouring.classes),
+        ghost,
     )
-    if view.overlay == "surface" and outputs is not None:
-        return on_surface(study, view, scene, outputs)
-    return decorated(study, view, layout, scene)
+    return restyled(decorated(study, view, layout, scene), view.look)
+
+
+def _among(rows: Array, chosen: tuple[int, ...]) -> Array:
+    return np.isin(rows, chosen, kind="table") if chosen else np.zeros(len(rows), bool)
+
+
+def _index(mask: Array) -> Array | slice:
+    """Taking everything then copies nothing."""
+    return slice(None) if mask.all() else mask
+
+
+def _coloured_by_answers(study: Study, view: View) -> View:
+    """Under a patch the labels stay as they are; it is the model's answer that changes."""
+    if view.colour != Colour() or view.axes.kind == GEOMETRY or view.feature is None:
+        return view
+    if not target_logit(study, view.feature, view.output):
+        return view
+    is_number = isinstance(study.rows.feature(view.feature), Numeric)
+    return replace(view, colour=Colour("logit" if is_number else "prediction"))
+
+
+def _ghost(
+    study: Study,
+    view: View,
+    rows: Array,
+    base: Array,
+    moved: Array,
+    dimmed: Array,
+    limits: tuple[float, float] | None,
+) -> Ghost | None:
+    pale = np.flatnonzero(moved | dimmed)
+    if not len(pale):
+        return None
+    pale = thinned(pale, _MOST_GHOSTS[not moved.any()])
+    outputs = study.network.outputs()[rows[pale]]
+    return Ghost(base[pale], colour_rows(study, view, rows[pale], outputs, limits).colours)
+
+
+def _typed_marks(study: Study, view: View, layout: Layout, patching: bool) -> tuple[Mark, ...]:
+    if layout.frame is None or not view.text:
+        return ()
+    text = typed(study, view.text).activations(view.layer)
+    point = layout.place(project(text, layout.frame))
+    if patching and view.patch.scope != SELECTED:
+        point = point + _shift(study, view, layout, text, layout.rows[:0])
+    return (Mark(TYPED, point[0], palette.shortened(view.text, 40)),)
 
 
 def _shift(study: Study, view: View, layout: Layout, text: Array | None, rows: Array) -> Array:
@@ -106,14 +157,12 @@ def _shift(study: Study, view: View, layout: Layout, text: Array | None, rows: A
     return displacement(kind, space, along, view.patch.setting) @ moves
 
 
-def _outputs(
-    study: Study, view: View, rows: Array, moved: Array | slice | None
-) -> tuple[Array, Array]:
+def _outputs(study: Study, view: View, rows: Array, moved: Array) -> tuple[Array, Array]:
     """The rows' outputs under the patch, and for which of the rows they are known."""
     if not study.description.outputs:
         raise InputError(study.description.cannot_run or "The model has no outputs.")
     outputs, known = study.network.outputs()[rows], np.ones(len(rows), bool)
-    if moved is None or not len(rows[moved]):
+    if not moved.any():
         return outputs, known
     if study.network.is_instant(view.layer) and view.axes.kind != GEOMETRY:
         outputs[moved] = patch_point(study, view.layer).run(rows[moved], edit_of(study, view))[0]
@@ -142,7 +191,9 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
         f"{study.name}, {view.layer}: {which}, on "
         f"{projection or ', '.join(filter(None, layout.box.names))}."
     )
-    setting = ", ".join(f"{part:.2f}" for part in view.patch.setting)
+    said += f" Pale rows do not match “{view.filter.search}”." * bool(view.filter.search)
+    setting = ", ".join(f"{part:z.4g}" for part in view.patch.setting)
+    ghosts = " Pale points show where the rows were." * (view.patch.scope != TYPED)
     if patching and view.axes.kind == GEOMETRY:
-        return f"{said} Steered {steer_of(view).kind} {setting}."
-    return said + (f" Patched to τ = {setting}." if patching else "")
+        return f"{said} Steered {steer_of(view).kind} {setting}.{ghosts}"
+    return said + (f" Patched to τ = {setting}.{ghosts}" if patching else "")

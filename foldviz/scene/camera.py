@@ -1,12 +1,14 @@
 """Where the camera puts things. Picture coordinates run from -1 to 1 across the shorter side."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
-from foldviz.scene.scene import Box
+from foldviz import palette
+from foldviz.scene.scene import Box, Mark, Scene
 from foldviz.values import Array
 from foldviz.view import Camera
 
@@ -66,16 +68,16 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
     for axis, (name, own) in enumerate(zip(box.names, edges, strict=True)):
         along = own[0, 1] - own[0, 0]
         length = float(np.linalg.norm(along))
-        if not name or length < 0.12 * camera.zoom:
+        if not name or length < 0.2 * camera.zoom:
             continue
         outward = np.array([along[1], -along[0]]) / length
         outward *= -1 if outward @ ([-1, -0.3] if axis == 1 else [0.01, -1]) < 0 else 1
         start, end = own[(own.mean(1) @ outward).argmax()]
         low, high = box.coordinates(np.array([-box.half, box.half]))[:, axis]
-        for tick in _ticks(low, high, 2 + int(4 * min(length, 1))) if length > 0.3 else ():
+        for tick in ticks(low, high, 2 + int(4 * min(length, 1))) if length > 0.4 else ():
             labels.append(
                 Label(
-                    f"{tick:.4g}".replace("-", "−"),
+                    palette.number_text(tick, high - low),
                     start + (end - start) * (tick - low) / (high - low),
                     outward,
                     1.1,
@@ -84,43 +86,61 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
         angle = (np.degrees(np.arctan2(along[1], along[0])) + 89) % 180 - 89
         labels.append(
             Label(
-                name, (start + end) / 2, outward, 2.9 if length > 0.3 else 1.4, float(angle), True
+                name, (start + end) / 2, outward, 3.0 if length > 0.4 else 1.3, float(angle), True
             )
         )
     return labels
 
 
-def picture_unit(side: float, text_height: float) -> float:
-    """A picture unit's length. Text keeps its size, so a small picture needs a wider margin."""
-    return side / 2 / max(1, 0.8 + 8.5 * text_height / side)
+def back_edges(box: Box, camera: Camera) -> Array:
+    """(9, 2, 3): those of the box that do not run in front of the points."""
+    nearest = np.where(orientation(camera)[2] >= 0, 1, -1)
+    return box_edges(box)[~(nearest == _CUBE_EDGES).all(2).any(1)]
 
 
-def framing(box: Box, camera: Camera, room: Array, text_height: float) -> tuple[Array, float]:
-    """The middle and the scale at which the box and its labels just fill `room` (width, height)."""
-    places = [to_picture(box_edges(box), camera, box)[..., :2].reshape(-1, 2)]
-    offsets = [np.zeros_like(places[0])]
-    for label in axis_labels(box, camera):
-        along = np.array([np.cos(np.radians(label.angle)), np.sin(np.radians(label.angle))])
-        ends = np.outer([-1, 1], along) * 0.3 * len(label.text)
-        places.append(np.tile(label.place, (2, 1)))
-        offsets.append((label.outward * label.gap + ends) * text_height)
+def framing(
+    box: Box, cameras: Sequence[Camera], room: Array, text_height: float
+) -> tuple[Array, float, Array]:
+    """The middle, and the length of a picture unit, at which the box and its labels just fill
+    `room` (width, height) from each camera, before any zoom or pan; and the room that they take."""
+    places, offsets = [], []
+    for camera in (Camera(one.azimuth, one.elevation) for one in cameras):
+        places.append(to_picture(box_edges(box), camera, box)[..., :2].reshape(-1, 2))
+        offsets.append(np.zeros_like(places[-1]))
+        for label in axis_labels(box, camera):
+            along = np.array([np.cos(np.radians(label.angle)), np.sin(np.radians(label.angle))])
+            ends = np.outer([-1, 1], along) * 0.3 * len(label.text)
+            places.append(np.tile(label.place, (2, 1)))
+            offsets.append((label.outward * label.gap + ends) * text_height)
     place, offset, unit = np.vstack(places), np.vstack(offsets), float(room.min())
     for _ in range(8):  # text does not shrink with the rest
-        spread = np.ptp(place * unit + offset, axis=0) + 2.5 * text_height
-        unit *= float((room / spread).min())
+        spread = np.ptp(place * unit + offset, axis=0) + 2 * text_height
+        unit = float(np.clip(unit * (room / spread).min(), room.min() / 6, room.max()))
     reached = place + offset / unit
-    return (reached.min(0) + reached.max(0)) / 2, unit
+    return (reached.min(0) + reached.max(0)) / 2, unit, spread
 
 
-def _ticks(low: float, high: float, most: int) -> Array:
+def placed_marks(
+    scene: Scene, camera: Camera, text_height: float
+) -> Iterator[tuple[Mark, Array, Array | None]]:
+    """Each mark, its place, and that of its label unless another label is in the way. Labels lean
+    away from the middle. `text_height` is in picture units."""
+    taken: list[tuple[Array, Array]] = []
+    for mark in sorted(scene.marks, key=lambda one: one.kind in ("mean", "name")):
+        place = to_picture(mark.point, camera, scene.box)[:2]
+        away = place - camera.pan if mark.kind == "mean" else np.array([0, 1.0])
+        half = text_height * np.array([0.31 * len(mark.label) + 0.2, 0.65])
+        gap = text_height * (0.6 if mark.kind == "mean" else 1.1)
+        middle = place + away / (np.linalg.norm(away) + 1e-9) * (half + gap) * (mark.kind != "name")
+        is_free = all((np.abs(middle - other) > half + size).any() for other, size in taken)
+        taken += [(middle, half)] * is_free
+        yield mark, place, middle if is_free else None
+
+
+def ticks(low: float, high: float, most: int) -> Array:
     # matplotlib's locator would add 0.12 s to the window's launch.
     steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10, 20])
     step, margin = steps[(high - low) / steps <= most][0], 0.02 * (high - low)
     return (
         np.arange(np.ceil((low + margin) / step), np.floor((high - margin) / step) + 1) * step + 0.0
     )
-
-
-def point_size(count: int, beside_meshes: bool = False) -> float:
-    """A point's diameter in pixels, in a picture whose shorter side is 600."""
-    return float(np.clip(42 / max(1, count) ** 0.26, 1.0, 9)) * (0.7 if beside_meshes else 1)

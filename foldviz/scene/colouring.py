@@ -5,11 +5,13 @@ import numpy as np
 from foldviz import palette
 from foldviz.errors import InputError, unknown
 from foldviz.networks.outputs import TargetLogit
+from foldviz.questions.geometry import geometry_of
 from foldviz.questions.subject import target_logit, variable
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.variables.colouring import Colouring, by_class, by_ramp
-from foldviz.view import COLOUR_KINDS, View
+from foldviz.variables.numeric import Numeric
+from foldviz.view import COLOUR_KINDS, GEOMETRY, View
 
 FROM_OUTPUTS = ("prediction", "error", "logit")
 
@@ -33,9 +35,12 @@ def colour_rows(
     if kind not in COLOUR_KINDS:
         raise unknown("colouring", kind, COLOUR_KINDS)
     if name is None:
-        return by_class("", np.zeros(len(rows), int), ("all rows",), (palette.BLUE,))
-    if outputs is None:
+        return by_class("", np.zeros(len(rows), int), ("all rows",), (palette.GREY,))
+    if outputs is None or kind not in FROM_OUTPUTS:
         shown = study.rows.feature(name) if kind == "feature" else variable(study, name)
+        is_own_shape = view.axes.kind == GEOMETRY and view.axes.variable == name
+        if is_own_shape and isinstance(shown, Numeric):
+            return _round_the_loop(study, view, shown, rows) or shown.colouring(rows, limits)
         return shown.colouring(rows, limits)
     followed = followed_by(study, view, view.colour.name)
     if kind == "logit":
@@ -54,7 +59,10 @@ def colour_rows(
     called = followed.verdict(outputs)
     if kind == "prediction":
         return by_class(
-            f"{followed.name}, predicted", called.astype(int), ("no", "yes"), palette.categories(2)
+            f"The model says {followed.name}",
+            called.astype(int),
+            ("no", "yes"),
+            palette.categories(2),
         )
     labels = study.rows.feature(name).classes[rows]
     codes = np.where(np.isnan(labels), -1, np.where(called == labels, 0, 1 + called))
@@ -62,5 +70,18 @@ def colour_rows(
         f"{name}, errors",
         codes,
         ("right", "missed", "false alarm"),
-        (palette.GREY, palette.BLUE, palette.RED),
+        (palette.GREY, palette.BLUE, palette.ORANGE),
     )
+
+
+def _round_the_loop(study: Study, view: View, shown: Numeric, rows: Array) -> Colouring | None:
+    """A number that comes round gets a wheel of colours, once round the circle in view."""
+    found, values = geometry_of(study, view), shown.values[rows]
+    if period := view.axes.period or (found.periods[0] if found.winds_again else None):
+        return by_ramp(
+            f"{shown.name} modulo {period:.4g}", values % period, palette.CYCLIC, (0, period)
+        )
+    if found.curve is None or not found.curve.terms.period:
+        return None
+    start = float(np.nanmin(shown.values))
+    return by_ramp(shown.name, values, palette.CYCLIC, (start, start + found.curve.terms.period))

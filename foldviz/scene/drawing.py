@@ -1,136 +1,147 @@
-"""PyVista drawing a scene. Points and colours are updated in place; no actor is rebuilt
-for them."""
+"""PyVista drawing a scene: cheaply while it moves, and then a frame at a time in full."""
 
 from typing import Any
 
 import numpy as np
-import pyvista
 
 from foldviz.geometry.meshes import Mesh
-from foldviz.palette import Theme
-from foldviz.scene.camera import box_edges, magnification, orientation, point_size
-from foldviz.scene.scene import Box, Scene
+from foldviz.palette import LIGHT, Theme
+from foldviz.scene.actors import Cloud, Floor, mesh_actor
+from foldviz.scene.camera import magnification, orientation
+from foldviz.scene.lighting import GHOST_OPACITY, HAZE, depth_reach, has_floor
+from foldviz.scene.scene import Scene
+from foldviz.scene.shaders import DISTANCE, set_background, set_uniforms
 from foldviz.values import Array
 from foldviz.view import Camera
 
-_DEPTH = 200.0
 _INSTALMENT = 110_000  # points that software OpenGL uploads and draws in about 50 ms
-
-
-class Cloud:
-    """One actor of points."""
-
-    def __init__(self, plotter: Any) -> None:
-        self._mesh = pyvista.PolyData(np.zeros((1, 3), np.float32))
-        self._mesh["colours"] = np.zeros((1, 3), np.uint8)
-        self.actor = plotter.add_mesh(
-            self._mesh,
-            scalars="colours",
-            rgb=True,
-            style="points",
-            lighting=False,
-            point_shape="circle",
-            reset_camera=False,
-            render=False,
-        )
-        self.actor.mapper.SetInputData(self._mesh)
-        self.actor.visibility = False
-        self.count, self._colours = 0, np.zeros((0, 3), np.uint8)
-
-    def update(self, points: Array, colours: Array) -> None:
-        self.count = len(points)
-        if not self.count:
-            return
-        if self.count != self._mesh.n_points:
-            fresh = pyvista.PolyData()
-            fresh.points = np.array(points, np.float32)
-            # One cell for all the points: VTK draws it much faster than a cell for each.
-            fresh.verts = np.append(self.count, np.arange(self.count))
-            fresh["colours"] = np.array(colours)
-            self._mesh.shallow_copy(fresh)
-            self._colours = colours
-            return
-        self._mesh.points[:] = points
-        if not np.array_equal(colours, self._colours):  # any write makes VTK upload them again
-            self._mesh.point_data["colours"][:] = self._colours = colours
+_LEAST_RELIEF, _FULL_RELIEF = 1.5, 4.0  # diameters in pixels; smaller points show no roundness
 
 
 class Drawing:
-    """A large cloud is drawn thinned. At rest, `fill_in` adds the rest of it a frame at a time,
-    over what is already there, so that no one frame holds the window up."""
+    """A large cloud is drawn thinned, and `fill_in` adds the rest of it over what is already there,
+    so that no one frame holds the window up. For any other it draws one frame with smooth edges."""
 
     def __init__(self, plotter: Any) -> None:
-        self._plotter = plotter
+        self._plotter, self._renderer, self._theme = plotter, plotter.renderer, LIGHT
         plotter.enable_parallel_projection()
-        self._edges = pyvista.PolyData(
-            np.zeros((24, 3), np.float32),
-            lines=np.column_stack([np.full(12, 2), np.arange(24).reshape(12, 2)]),
-        )
-        self._frame = plotter.add_mesh(
-            self._edges, lighting=False, reset_camera=False, render=False
-        )
-        self._first, self._instalments = Cloud(plotter), list[Cloud]()
-        self._mesh_actors: list[Any] = []
-        self._box: Box | None = None
+        plotter.render_window.LineSmoothingOn()
+        self._renderer.SetUseOIT(False)  # plain blending is several times as quick
+        self._floor, self._ghost, self._first = Floor(plotter), Cloud(plotter), Cloud(plotter)
+        self._instalments: list[Cloud] = []
+        self._meshes: list[tuple[Mesh, Any]] = []
+        self._scene: Scene | None = None
+        self._points = self._colours = np.zeros((0, 3))
         self._rest: list[tuple[Array, Array]] = []
-        self._count = self._added = 0
+        self._camera, self._diameter, self._added = Camera(), 1.0, 0
         self._is_drawn = False
-        self._renderer = plotter.renderer
         self._observer = self._renderer.AddObserver("EndEvent", self._note_drawn)
 
     @property
     def is_whole(self) -> bool:
-        return self._added == len(self._rest)
+        return self._scene is None or self._added >= max(1, len(self._rest))
 
     def close(self) -> None:
         self._renderer.RemoveObserver(self._observer)
         self._is_drawn = False  # so nothing more is filled in
 
     def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
         self._plotter.set_background(theme.background)
-        self._frame.prop.color = theme.rule
+        self._floor.set_theme(theme)
 
     def set_scene(self, scene: Scene | None) -> None:
+        self._scene, meshes = scene, scene.meshes if scene else ()
+        if list(map(id, meshes)) != [id(mesh) for mesh, _ in self._meshes]:
+            for _, actor in self._meshes:
+                self._plotter.remove_actor(actor, render=False, reset_camera=False)
+            self._meshes = [(mesh, mesh_actor(self._plotter, mesh)) for mesh in meshes]
         if scene is None:
-            self._box = None
-            self.set_points(np.zeros((0, 3)), np.zeros((0, 3)), None)
-        elif scene.box is not self._box:
-            self._box, self._edges.points[:] = scene.box, box_edges(scene.box).reshape(-1, 3)
-        for actor in self._mesh_actors:
-            self._plotter.remove_actor(actor, render=False, reset_camera=False)
-        self._mesh_actors = [self._add(mesh) for mesh in (scene.meshes if scene else ())]
-        self._start_afresh()
+            self._show_only([], over_last_frame=False)
+        elif scene.ghost is not None:
+            self._ghost.update(scene.ghost.points, scene.ghost.colours)
 
-    def set_points(self, points: Array, colours: Array, thinned: Array | None) -> None:
-        self._count, self._rest = len(points), []
+    def set_points(self, points: Array, colours: Array) -> None:
+        assert self._scene is not None
+        self._rest, thinned = [], self._scene.thinned
+        self._floor.cast(points, self._scene.box)
         if thinned is not None:
             parts = -(-len(points) // _INSTALMENT)
             self._rest = [(points[at::parts], colours[at::parts]) for at in range(parts)]
             points, colours = points[thinned], colours[thinned]
+        self._points, self._colours = points, colours
         self._first.update(points, colours)
 
+    def aim(self, camera: Camera, middle: Array, unit: float, height: float, side: float) -> None:
+        """`middle` is the place in the picture to centre on. The length of a picture `unit`, its
+        `height` and its shorter `side` are in device pixels."""
+        scene, (right, up, toward) = self._scene, orientation(camera)
+        assert scene is not None
+        self._camera, self._added = camera, 0
+        self._diameter = max(1.0, scene.point_size * side / 600)
+        scale, (across, above) = magnification(camera, scene.box), middle - camera.pan
+        focus, lens = (across * right + above * up) / scale, self._renderer.GetActiveCamera()
+        lens.SetFocalPoint(*focus)
+        lens.SetPosition(*(focus + DISTANCE * toward))
+        lens.SetViewUp(*up)
+        lens.SetParallelScale(height / 2 / unit / scale)
+        lens.SetClippingRange(1, 2 * DISTANCE)
+        self._floor.aim(scene.box, camera)
+        # Seen without perspective, these keep their places, and lie behind all else.
+        for share, actor in enumerate((self._ghost.actor, self._floor.edges, self._floor.actor), 1):
+            actor.SetPosition(*(-share * DISTANCE / 4 * toward))
+        self._style(self._first, scene.look.opacity)
+        self._style(self._ghost, GHOST_OPACITY)
+        set_uniforms(self._ghost.actor, relief=0, haze=0)
+        for mesh, actor in self._meshes:
+            self._light(actor, 1 if mesh.opacity == 1 else 0.5)
+        shown = [self._floor.edges, *(actor for _, actor in self._meshes)]
+        shown += [self._floor.actor] * has_floor(camera) + [self._ghost.actor] * bool(scene.ghost)
+        self._show_only(shown + [self._first.actor] * bool(len(self._points)), False)
+        self._renderer.SetUseFXAA(False)
+
     def fill_in(self) -> bool:
-        """Make the next frame add an instalment. False if none is left, or the last frame has not
-        been drawn yet."""
-        if self.is_whole or not self._is_drawn:
+        """Make the next frame add to the picture. False if nothing is left to add, or the last
+        frame has not been drawn yet."""
+        if self.is_whole or not self._is_drawn or self._scene is None:
             return False
-        if self._added == len(self._instalments):
-            self._instalments.append(Cloud(self._plotter))
-        cloud = self._instalments[self._added]
-        cloud.update(*self._rest[self._added])
-        cloud.actor.prop.point_size = self._first.actor.prop.point_size
-        self._show_only([cloud.actor], over_last_frame=True)
+        if self._rest:
+            if self._added == len(self._instalments):
+                self._instalments.append(Cloud(self._plotter))
+            cloud = self._instalments[self._added]
+            cloud.update(*self._rest[self._added])
+            self._style(cloud, self._scene.look.opacity)
+            self._show_only([cloud.actor], over_last_frame=True)
+        else:
+            order = np.argsort(self._points @ orientation(self._camera)[2])
+            self._first.update(self._points[order], self._colours[order])
+            for cloud in (self._first, self._ghost):
+                cloud.actor.prop.point_size = self._diameter + 1
+                set_uniforms(cloud.actor, sharpness=(self._diameter + 1) / 2)
+            self._renderer.SetUseFXAA(bool(self._meshes))
         self._added += 1
         return True
 
-    def _start_afresh(self) -> None:
-        shown = [self._frame] * (self._box is not None) + [self._first.actor] * (self._count > 0)
-        self._show_only(shown + self._mesh_actors, over_last_frame=False)
-        self._added = 0
+    def _style(self, cloud: Cloud, opacity: float) -> None:
+        cloud.actor.prop.SetPointSize(self._diameter)
+        cloud.actor.prop.SetOpacity(opacity)
+        self._light(cloud.actor, np.interp(self._diameter, (_LEAST_RELIEF, _FULL_RELIEF), (0, 1)))
+        set_uniforms(cloud.actor, sharpness=1000)
+
+    def _light(self, actor: Any, relief: float) -> None:
+        assert self._scene is not None
+        depth, reach = not self._camera.flat, depth_reach(self._scene.box, self._camera)
+        set_uniforms(actor, reach=reach, haze=HAZE * depth, relief=relief * depth)
+        set_background(actor, self._theme)
 
     def _show_only(self, shown: list[Any], over_last_frame: bool) -> None:
-        clouds = (cloud.actor for cloud in (self._first, *self._instalments))
-        for actor in (self._frame, *self._mesh_actors, *clouds):
+        clouds = (cloud.actor for cloud in (self._first, self._ghost, *self._instalments))
+        for actor in (
+            self._floor.actor,
+            self._floor.edges,
+            *(one for _, one in self._meshes),
+            *clouds,
+        ):
             actor.SetVisibility(any(actor is one for one in shown))
         self._renderer.SetPreserveColorBuffer(over_last_frame)
         self._renderer.SetPreserveDepthBuffer(over_last_frame)
@@ -138,33 +149,3 @@ class Drawing:
 
     def _note_drawn(self, *_: Any) -> None:
         self._is_drawn = True
-
-    def aim(self, camera: Camera, box: Box, height: float, unit: float) -> None:
-        """The picture's `height`, and the length of its `unit`, are in device pixels."""
-        self._start_afresh()
-        diameter = point_size(self._count, bool(self._mesh_actors)) * unit / 300
-        self._first.actor.prop.point_size = max(1.0, diameter)
-        right, up, toward = orientation(camera)
-        scale = magnification(camera, box)
-        focus = -(camera.pan[0] * right + camera.pan[1] * up) / scale
-        lens = self._renderer.GetActiveCamera()
-        lens.SetFocalPoint(*focus)
-        lens.SetPosition(*(focus + _DEPTH * toward))
-        lens.SetViewUp(*up)
-        lens.SetParallelScale(height / 2 / unit / scale)
-        lens.SetClippingRange(1, 2 * _DEPTH)
-
-    def _add(self, mesh: Mesh) -> Any:
-        surface = pyvista.PolyData.from_regular_faces(mesh.vertices, mesh.faces)
-        return self._plotter.add_mesh(
-            surface,
-            color=mesh.colour,
-            opacity=mesh.opacity,
-            smooth_shading=mesh.opacity == 1,
-            ambient=0.35,
-            diffuse=0.7,
-            show_edges=mesh.opacity < 1,
-            edge_color=mesh.colour,
-            reset_camera=False,
-            render=False,
-        )

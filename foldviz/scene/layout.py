@@ -11,6 +11,7 @@ from foldviz.questions.cells import Address
 from foldviz.questions.subject import variable
 from foldviz.questions.views import address_of, shape_of_view
 from foldviz.scene.axes import frame_for, is_fitted_to_labels
+from foldviz.scene.components import without_effects
 from foldviz.scene.scene import Box
 from foldviz.scene.selecting import filtered_rows
 from foldviz.store import recent
@@ -20,16 +21,18 @@ from foldviz.view import (
     FEATURE,
     GEOMETRY,
     LINK,
+    PCA,
     PROBES,
     TSNE,
     UNITS,
     Camera,
     Colour,
+    Look,
     Patch,
     View,
 )
 
-_FLATTERING = "Held-out rows only: these axes would flatter the rows that they were fitted to."
+_MARGIN = 1.04
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ def without_looks(view: View) -> View:
         overlay=None,
         relief=1,
         twin=None,
+        look=Look(),
+        filter=replace(view.filter, search="", regex=False),
     )
 
 
@@ -79,9 +84,14 @@ def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
     held_out = view.filter.held_out
     if held_out is None:
         held_out = not notice and is_fitted_to_labels(study, view)
-        notice = _FLATTERING if held_out else notice
+        if held_out:
+            notice = (
+                f"Showing the {len(study.rows.split.test):,} held-out rows of {len(study.rows):,}. "
+                "The axes were fitted to the others, so those would look better "
+                "separated than they are."
+            )
     rows = filtered_rows(study, view, held_out)
-    is_confined = held_out or bool(view.filter.isolated)
+    is_confined = held_out or bool(view.filter.isolated) or view.axes.refit
     if view.axes.kind == GEOMETRY:
         known = variable(study, view.axes.variable).known
         rows, is_confined = rows[known[rows]], is_confined or not known.all()
@@ -92,6 +102,12 @@ def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
         rows, at, _ = np.intersect1d(mapped, rows, return_indices=True)
     else:
         everyone, names, at = coordinates(study, view.layer, frame), frame.names, rows
+        if view.axes.kind == PCA and view.axes.without and names:
+            fitted_to = rows if view.axes.refit else np.arange(len(everyone))
+            everyone = everyone.copy()
+            everyone[fitted_to] = without_effects(
+                study, view.axes.without, fitted_to, everyone[fitted_to]
+            )
         notice = notice or ("" if names else "This layer is constant.")
     order = view.arrangement if len(names) == 3 else (*(at + 1 for at in range(3)),)
     layout = Layout(frame, rows, everyone, Box(names, *np.zeros((3, 3))), order, held_out, notice)
@@ -115,7 +131,7 @@ def fit_box(names: tuple[str, ...], coordinates: Array, stretched: bool) -> Box:
     low, lower, upper, high = np.quantile(coordinates, [0.001, 0.1, 0.9, 0.999], axis=0)
     slack = np.where(upper > lower, 1.5 * (upper - lower), np.inf)
     low, high = np.maximum(low, lower - slack), np.minimum(high, upper + slack)
-    half = (high - low) / 2
+    half = _MARGIN * (high - low) / 2
     reach = half if stretched else np.full(3, half.max())
     scale = 1 / np.where(reach > 0, reach, 1)
     return Box(

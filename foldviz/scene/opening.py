@@ -2,18 +2,27 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
+import numpy as np
+
+from foldviz.audit.results import Cell
 from foldviz.errors import InputError, reading
 from foldviz.manifolds.result import HELIX, Geometry, most_striking
+from foldviz.probes.distances import squared_distances
 from foldviz.questions.geometry import geometries, shaped_variables
+from foldviz.scene.camera import orientation
+from foldviz.shapes.shape import Shape
 from foldviz.study import Study
 from foldviz.values import plain
 from foldviz.view import (
     FEATURE,
     GEOMETRY,
+    INTO_THE_FOLD,
     Axes,
     Camera,
     Colour,
+    Look,
     Patch,
     SecondPicture,
     View,
@@ -48,8 +57,36 @@ def view_of(study: Study, layer: str | None = None, feature: str | None = None) 
     if layer is None or feature is None:
         cell = study.audit(layer, feature).most_striking
         assert cell is not None
+        if layer is None and feature is None:
+            return best_view(study, cell)
         layer, feature = cell.layer, cell.feature
     return View(study.description.checked(layer), study.rows.feature(feature).name, Axes(FEATURE))
+
+
+def best_view(study: Study, cell: Cell, before: View | None = None) -> View:
+    """A cell as its shape shows best: a fold on its surface, a link with its loops."""
+    view, shape = at_cell(before or View(cell.layer), cell.layer, cell.feature), cell.shape
+    if shape is None or shape.space is None:
+        return view
+    is_quick = study.description.is_runnable and study.network.is_instant(cell.layer)
+    if "surface" in shape.figures and is_quick:
+        return replace(view, overlay="surface", camera=INTO_THE_FOLD)
+    if "loops" in shape.figures:
+        return replace(view, overlay="shape", camera=_clearest_camera(shape))
+    return replace(view, camera=Camera(18, 18)) if shape.space.size > 1 else view
+
+
+def _clearest_camera(shape: Shape) -> Camera:
+    """From above, where the least of its tubes lie over one another."""
+    meshes = shape.meshes(lambda coordinates: coordinates[:, :3])
+    strands = np.vstack([one.vertices[:: 1 + len(one.vertices) // 80] for one in meshes])
+    strands /= np.abs(strands).max()
+
+    def clutter(camera: Camera) -> float:
+        picture = strands @ orientation(camera)[:2].T
+        return float(np.exp(-squared_distances(picture, picture) / 0.01).sum())
+
+    return min((Camera(*one) for one in product(range(10, 360, 10), (14, 24))), key=clutter)
 
 
 def _is_variable(study: Study, name: str) -> bool:
@@ -75,7 +112,7 @@ def variable_view(found: Geometry, before: View | None = None) -> View:
         before,
         axes=Axes(GEOMETRY, (found.feature,)),
         colour=Colour("column", found.feature),
-        camera=_FROM_THE_SIDE if found.kind == HELIX else Camera(),
+        camera=_FROM_THE_SIDE if found.kind == HELIX else Camera(18, 18),
     )
 
 
@@ -106,4 +143,5 @@ def at_cell(view: View, layer: str, feature: str | None) -> View:
         text=view.text,
         filter=replace(view.filter, outcome=None),
         twin=view.twin,
+        look=Look(view.look.point_size, view.look.opacity),
     )

@@ -1,4 +1,4 @@
-"""What a scene shows besides its points: class means, a handle, an outline or a surface."""
+"""What a scene shows besides its points: class means, a handle, an outline or loops."""
 
 from dataclasses import replace
 
@@ -6,25 +6,22 @@ import numpy as np
 
 from foldviz import palette
 from foldviz.audit.sentences import linking_sentence
+from foldviz.geometry.frames import project
 from foldviz.geometry.linking import Linking, measure_link
-from foldviz.geometry.meshes import Mesh, sheet, tube
+from foldviz.geometry.meshes import Mesh, tube
 from foldviz.patching.edits import POINT
 from foldviz.questions.axes import coordinates, subspace_at
-from foldviz.questions.patches import logit_to_show, surface_at
-from foldviz.questions.views import address_of, patched_outputs, shape_of_view
-from foldviz.scene.layout import Layout, fit_box, lay_out, without_looks
-from foldviz.scene.scene import Mark, Scene
+from foldviz.questions.cells import Address
+from foldviz.questions.views import address_of, shape_of_view
+from foldviz.scene.layout import Layout, lay_out, without_looks
+from foldviz.scene.scene import Handle, Mark, Scene
 from foldviz.scene.variable_shape import with_variable_shape
 from foldviz.shapes.link import loop_tubes
 from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import (
     CLASS_MEANS,
-    FEATURE,
     GEOMETRY,
-    SELECTED,
-    TYPED,
     View,
 )
 
@@ -32,12 +29,14 @@ _MOST_LINKED = 6000
 
 
 def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
+    if layout.frame is None or view.overlay == "surface":
+        return scene
+    if view.patch.kind == POINT and view.feature is not None:
+        scene = _with_handle(study, view, layout, scene)
     box, marks = scene.box, list(scene.marks)
     meshes: list[Mesh] = []
-    if layout.frame is None:
-        return scene
     if view.axes.kind == GEOMETRY and view.overlay is None:
-        return with_variable_shape(study, view, scene, layout.place)
+        return with_variable_shape(study, view, layout, scene)
     if view.axes.kind == CLASS_MEANS:
         ring = study.class_ring(view.layer, view.axes.names[0])
         places = box.place(layout.arranged(ring.means))
@@ -53,15 +52,8 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
                     palette.GREY,
                 )
             )
-    if view.patch.kind == POINT and view.axes.kind == FEATURE:
-        place = box.place(layout.arranged(np.array([view.patch.setting or (0.0,)])))[0]
-        marks.append(Mark("handle", place, "drag to patch"))
-        scene = replace(
-            scene,
-            handle_axes=min(3, subspace_at(study, address_of(study, view)).size),
-        )
-    if view.overlay == "shape" and (shape := shape_of_view(study, view)):
-        meshes += shape.meshes(layout.place)
+    if view.overlay == "shape":
+        meshes += _outline(study, without_looks(view), address_of(study, view))
     if view.overlay == "loops":
         feature = (
             view.colour.name if view.colour.kind == "feature" and view.colour.name else view.feature
@@ -88,50 +80,18 @@ def linking_in_view(study: Study, view: View, feature: str) -> Linking:
     return measure_link(points, labels.classes[rows], labels.class_names)
 
 
-def on_surface(study: Study, view: View, scene: Scene, outputs: Array) -> Scene:
-    """The second axis lies down, and the height becomes the model's own read-out."""
-    surface = surface_at(study, address := address_of(study, view), view.output)
-    followed = logit_to_show(study, address, view.output)
-    # The crease is drawn as the floor, whichever class lives there.
-    sign = -1 if surface.heights[len(surface.heights) // 2].mean() > surface.heights.mean() else 1
-    across, along = np.meshgrid(surface.across, surface.along, indexing="ij")
-    grid = np.stack([across, sign * surface.heights, along], -1)
-    names = (
-        scene.box.names[0],
-        f"{'−' * (sign < 0)}{palette.shortened(followed.title)}",
-        scene.box.names[1],
-    )
+@recent(costly=False)
+def _outline(study: Study, view: View, address: Address) -> tuple[Mesh, ...]:
+    shape = shape_of_view(study, view)
+    return shape.meshes(lay_out(study, view).place) if shape else ()
 
-    def with_heights(points: Array, scores: Array) -> Array:
-        flat = scene.box.coordinates(points)
-        return np.column_stack([flat[:, 0], sign * followed.score(scores), flat[:, 1]])
 
-    step = 1 + len(scene.rows) // 5000  # the box holds the unpatched rows, so no patch moves it
-    unpatched = with_heights(scene.base[::step], study.network.outputs()[scene.rows[::step]])
-    box = fit_box(names, np.vstack([grid.reshape(-1, 3), unpatched]), True)
-    box = box.squeezed((1.1, 0.75, 0.65))
-
-    def raised(coordinates: Array) -> Array:
-        points = box.place(coordinates).astype(np.float32)
-        points[..., 1] = (points[..., 1] + box.half[1]) * view.relief - box.half[1]
-        return points
-
-    marks = []
-    for mark in scene.marks:
-        setting = () if view.patch.scope == SELECTED else view.patch.setting
-        typed = patched_outputs(
-            study, replace(view, patch=replace(view.patch, scope=TYPED, setting=setting))
-        )
-        marks.append(replace(mark, point=raised(with_heights(mark.point[None], typed.after))[0]))
-    points = raised(with_heights(scene.points, outputs))
-    height = f"the model's own logit{', negated' * (sign < 0)}"
-    notice = f"Height is {height}: each row's, and on the surface the mean of patched rows."
-    return replace(
-        scene,
-        points=points,
-        base=points,
-        box=box,
-        marks=tuple(marks),
-        notice=notice,
-        meshes=(sheet(raised(grid), palette.GREY, 0.4),),
-    )
+def _with_handle(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
+    """The handle moves in the feature's subspace, as that appears in the view's axes."""
+    assert layout.frame is not None
+    space = subspace_at(study, address_of(study, view))
+    corners = space.centre + np.vstack([0 * space.centre, space.write[:3]])
+    places, setting = layout.place(project(corners, layout.frame)), view.patch.setting[:3]
+    point = places[0] + np.array(setting) @ (places[1 : 1 + len(setting)] - places[0])
+    marks = (*scene.marks, Mark("handle", point, "drag to patch"))
+    return replace(scene, marks=marks, handle=Handle(places))

@@ -7,6 +7,7 @@ import numpy as np
 from foldviz.geometry.meshes import Mesh
 from foldviz.values import Array
 from foldviz.variables.colouring import Legend
+from foldviz.view import Look
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Mark:
-    """A labelled place: the `typed` text, a class `mean`, or the patch's `handle`."""
+    """The `typed` text, a class `mean`, the patch's `handle`, or a bare `name`."""
 
     kind: str
     point: Array
@@ -39,12 +40,36 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class Ghost:
+    """Pale points behind the rest: where patched rows came from, or those that a search missed."""
+
+    points: Array
+    colours: Array
+
+
+@dataclass(frozen=True)
+class Handle:
+    """Where the handle can go: to `places[i]` for the setting `settings[i]`, or if there are no
+    `settings`, from the first of `places` toward each of the others for one unit of an axis."""
+
+    places: Array
+    settings: Array | None = None
+
+    def setting_at(self, place: Array) -> tuple[float, ...]:
+        if self.settings is not None:
+            return (round(float(self.settings[np.square(self.places - place).sum(1).argmin()]), 6),)
+        origin, *ends = self.places
+        # An axis that hardly shows in this view would be sent far off by the least drag.
+        setting = (place - origin) @ np.linalg.pinv(np.array(ends) - origin, 0.1)
+        return tuple(setting.astype(float).round(3).tolist())
+
+
+@dataclass(frozen=True)
 class Scene:
     """`points` (rows, 3), `colours` (rows, 3) bytes and `classes` describe the rows `rows`.
 
-    `selected` indexes them. `base` holds the points before any patch, and `order` tells which of
-    the axes, and with what sign, each direction of the scene shows. `thinned` indexes the points
-    to draw while the view moves, and `handle_axes` counts the axes that a handle can move along.
+    `selected` indexes them. `base` holds the points before any patch, and `thinned` indexes the
+    points to draw while the view moves.
     """
 
     rows: Array
@@ -54,12 +79,21 @@ class Scene:
     classes: Array
     legend: Legend
     box: Box
-    order: tuple[int, ...]
     selected: Array
     caption: str
     notice: str = ""
     meshes: tuple[Mesh, ...] = ()
     marks: tuple[Mark, ...] = ()
     thinned: Array | None = None
-    handle_axes: int = 0
-    handle_path: tuple[Array, Array] | None = None  # values of τ, and their places
+    ghost: Ghost | None = None
+    handle: Handle | None = None
+    look: Look = Look()
+
+    @property
+    def point_size(self) -> float:
+        """A point's diameter in pixels, in a picture whose shorter side is 600."""
+        count = len(self.rows) + (
+            len(self.ghost.points) if self.ghost and self.points is self.base else 0
+        )
+        usual = np.clip(95 / max(1, count) ** 0.31, 1.0, 12) * (0.75 if self.meshes else 1)
+        return float(usual) * self.look.point_size

@@ -1,17 +1,23 @@
 """Which rows a view shows."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from foldviz.errors import InputError, unknown
-from foldviz.scene.colouring import followed_by
+from foldviz.scene.colouring import FROM_OUTPUTS, colour_rows, followed_by
 from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
-from foldviz.view import View
+from foldviz.view import Colour, View
 
 OUTCOMES = ("predicted", "not predicted", "wrong", "right")
+
+
+def shown_rows(study: Study, view: View, held_out: bool = False) -> Array:
+    """Those in a picture, where a search only dims."""
+    return filtered_rows(study, replace(view, filter=replace(view.filter, search="")), held_out)
 
 
 def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
@@ -31,6 +37,11 @@ def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
         keep &= matching(study, wanted.search, wanted.regex)
     if wanted.label is not None:
         keep &= study.rows.feature(wanted.label[0]).classes == wanted.label[1]
+    if wanted.hidden and wanted.hidden_by:
+        outputs = study.network.outputs() if wanted.hidden_by.kind in FROM_OUTPUTS else None
+        coloured = replace(view, colour=wanted.hidden_by)
+        classes = colour_rows(study, coloured, np.arange(len(keep)), outputs, None).classes
+        keep &= ~np.isin(classes, wanted.hidden)
     if wanted.outcome is not None:
         if wanted.outcome not in OUTCOMES:
             raise unknown("outcome", wanted.outcome, OUTCOMES)
@@ -55,3 +66,18 @@ def matching(study: Study, search: str, regex: bool) -> Array:
         if column.dtype == object:
             hits |= np.fromiter((found(cell) is not None for cell in column), bool, len(column))
     return hits
+
+
+def named_colour(view: View) -> Colour:
+    """The view's colouring, in a form that means the same when its feature changes."""
+    is_followed = view.output and view.colour.kind in FROM_OUTPUTS
+    return (
+        view.colour if is_followed else replace(view.colour, name=view.colour.name or view.feature)
+    )
+
+
+def toggled(view: View, code: int) -> View:
+    """With one class of its colouring hidden, or shown again."""
+    by, old = named_colour(view), view.filter
+    hidden = tuple(sorted({*(old.hidden if old.hidden_by == by else ())} ^ {code}))
+    return replace(view, filter=replace(old, hidden=hidden, hidden_by=by if hidden else None))

@@ -1,57 +1,58 @@
 """A variable's fitted shape in a scene: its curve or sheet, with values marked along it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from foldviz import palette
 from foldviz.geometry.frames import Frame
-from foldviz.geometry.meshes import tube
-from foldviz.manifolds.result import SHEET, Geometry
+from foldviz.geometry.meshes import Mesh, tube
+from foldviz.manifolds.result import SHEET
 from foldviz.manifolds.sentences import geometry_headline
-from foldviz.questions.geometry import geometry_of, plane_at
 from foldviz.questions.steering import start_of, steer_of
-from foldviz.scene.scene import Mark, Scene
+from foldviz.scene.axes import shown_geometry
+from foldviz.scene.layout import Layout, lay_out, without_looks
+from foldviz.scene.scene import Handle, Mark, Scene
 from foldviz.steering.results import BY
+from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import View
 
+_MOST_DOTS, _AROUND = 24, np.array([1.42, 1.42, 0])
 ANY_PLANE = "This period does not stand out, and any values look round in their own fitted plane."
 
 
-def shown_geometry(study: Study, view: View) -> tuple[Geometry, Frame, Array]:
-    """With the axes that the view asks for, and the means in them."""
-    found, axes = geometry_of(study, view), view.axes
-    if axes.period is None:
-        return found, found.frame, found.points
-    return found, *plane_at(study, view.layer, found.feature, axes.without, axes.period)
-
-
-def with_variable_shape(
-    study: Study, view: View, scene: Scene, place: Callable[[Array], Array]
-) -> Scene:
+def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
+    place = layout.place
     found, frame, means = shown_geometry(study, view)
     if not frame.names:
         return scene
     names = palette.abbreviated(found.names)
     marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in found.labelled]
-    radius = 0.003 if found.kind == SHEET or len(found.periods) > 1 else 0.007
-    lines = [place(line) for line in found.lines(frame)]
-    tubes = tuple(tube(line, radius, palette.GREY, False) for line in lines)
+    if found.winds_again and len(marks) > _MOST_DOTS:  # as on a clock face
+        marks = [Mark("name", one.point * _AROUND, one.label) for one in marks]
+    lines, tubes = _curves(study, without_looks(view))
     if found.curve and len(view.patch.setting) == 1 and view.patch.kind != BY:
         terms, (line,) = found.curve.terms, lines
         tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
         target = (found.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
         marks.append(Mark("handle", place(target)[0], "τ"))
-        scene = replace(scene, handle_path=(tau, line))
+        scene = replace(scene, handle=Handle(line, tau))
     notice = geometry_headline(found)
     if view.axes.period and not np.isclose(found.periods, view.axes.period).any():
         notice = ANY_PLANE
     elif view.axes.without:
         notice += f" The points still vary with {', '.join(view.axes.without)}; the fit does not."
     return replace(scene, marks=(*scene.marks, *marks), meshes=tubes, notice=notice)
+
+
+@recent(costly=False)
+def _curves(study: Study, view: View) -> tuple[list[Array], tuple[Mesh, ...]]:
+    found, frame, _ = shown_geometry(study, view)
+    lines = [lay_out(study, view).place(line) for line in found.lines(frame)]
+    radius = 0.004 if found.kind == SHEET or len(found.periods) > 1 else 0.012
+    return lines, tuple(tube(line, radius, palette.GREY, False) for line in lines)
 
 
 def steered_by(study: Study, view: View, frame: Frame, rows: Array, is_typed: bool) -> Array:

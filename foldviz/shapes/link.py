@@ -100,7 +100,7 @@ class Link(SoughtShape):
 
 def loop_tubes(loops: Sequence[Loop], place: Placing) -> tuple[Mesh, ...]:
     coloured = zip(loops, palette.categories(2), strict=False)
-    return tuple(tube(place(loop.vertices[::2]), 0.028, colour) for loop, colour in coloured)
+    return tuple(tube(place(loop.vertices[::2]), 0.045, colour) for loop, colour in coloured)
 
 
 def on_torus(around: Array, twist: Array, radius: float, width: float, height: float) -> Array:

@@ -64,7 +64,7 @@ def masked_in_training(
         return None
     unseen = auc(_cross_fitted_scores(sample), labels)
     note = (
-        f"A linear probe fitted on held-out rows alone reads {unseen:.2f}: only the training rows "
+        f"A linear probe fitted on held-out rows alone reads {unseen:z.2f}: only the training rows "
         "blind it."
     )
     return (masked, note) if unseen >= max(linear_auc + AUC.gap, AUC.readable) else None

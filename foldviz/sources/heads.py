@@ -180,7 +180,7 @@ def _checked(path: Path, mlp: Mlp, inputs: Inputs, rows: Rows, insisted: bool) -
     found = {activation: agreement(activation) for activation in ACTIVATIONS}
     best = max(found, key=lambda activation: found[activation])
     if found[best] > max(own + 0.03, 0.5):
-        cause = f"With {best} they agree better ({found[best]:.2f}): try --activation {best}."
+        cause = f"With {best} they agree better ({found[best]:z.2f}): try --activation {best}."
     elif own >= 0.5:
         return []
     elif count not in (len(features), 2 * len(features)):
@@ -192,7 +192,7 @@ def _checked(path: Path, mlp: Mlp, inputs: Inputs, rows: Rows, insisted: bool) -
         )
     problem = (
         f"With {mlp.activation} between its layers, the outputs of {path.name} disagree with the "
-        f"labels (correlation {own:.2f}). {cause}"
+        f"labels (correlation {own:z.2f}). {cause}"
     )
     if not insisted:
         raise InputError(f"{problem} To open it as it is, give --activation {mlp.activation}.")

@@ -7,18 +7,26 @@ import numpy as np
 from foldviz import palette
 from foldviz.values import Array
 
-_RAMP_STEPS = 64
+RAMP_STEPS = 64
 _MOST_ENTRIES = 12
 
 
 @dataclass(frozen=True)
 class Legend:
-    """Named colours, or a `ramp` of colours between two `limits`."""
+    """Named colours, or a `ramp` of colours between two `limits`. `codes` are the classes of
+    the first few entries, and those that are `hidden` have no points in view."""
 
     title: str
     entries: tuple[tuple[str, str], ...] = ()
     ramp: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
+    codes: tuple[int, ...] = ()
+    hidden: tuple[int, ...] = ()
+
+    @property
+    def limit_texts(self) -> list[str]:
+        low, high = self.limits or (0, 0)
+        return [palette.number_text(one, high - low) for one in (low, high)]
 
 
 @dataclass(frozen=True)
@@ -36,24 +44,23 @@ def by_class(
     entries = [
         (f"{palette.shortened(names[at])} ({counts[at + 1]:,})", colours[at]) for at in listed
     ]
-    if len(names) > len(listed):
-        entries.append((f"and {len(names) - len(listed):,} more", ""))
     unlabelled = "#6b7077" if palette.GREY in colours else palette.GREY
     if counts[0]:
         entries.append((f"no label ({counts[0]:,})", unlabelled))
-    table = palette.rgb((*colours, unlabelled))
-    return Colouring(
-        table.take(codes, axis=0), codes, Legend(palette.shortened(title), tuple(entries))
-    )
+    own = (*listed.tolist(), -1)[: len(entries)]
+    if len(names) > len(listed):
+        entries.append((f"and {len(names) - len(listed):,} more", ""))
+    legend = Legend(palette.shortened(title), tuple(entries), codes=own)
+    return Colouring(palette.rgb((*colours, unlabelled)).take(codes, axis=0), codes, legend)
 
 
 def by_ramp(
     title: str, numbers: Array, ramp: tuple[str, ...], limits: tuple[float, float]
 ) -> Colouring:
     low, high = map(float, limits)
-    steps = np.clip((numbers - low) / (high - low or 1) * _RAMP_STEPS, 0, _RAMP_STEPS - 1)
+    steps = np.clip((numbers - low) / (high - low or 1) * RAMP_STEPS, 0, RAMP_STEPS - 1)
     codes = np.nan_to_num(steps, nan=-1).astype(int)
-    table = np.vstack([palette.ramp_colours(ramp, _RAMP_STEPS), palette.rgb((palette.GREY,))])
+    table = np.vstack([palette.ramp_colours(ramp, RAMP_STEPS), palette.rgb((palette.GREY,))])
     return Colouring(
         table.take(codes, axis=0),
         codes // 8,

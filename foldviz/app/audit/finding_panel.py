@@ -3,29 +3,23 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from PySide6.QtWidgets import QWidget
-
-from foldviz.app.controls.widgets import button, column, holding, label, row, scrolling
+from foldviz.app.audit.finding_layout import FindingLayout
+from foldviz.app.controls.widgets import button
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.audit import sentences
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.verdicts import INCONCLUSIVE, NOT_FOUND
+from foldviz.patching.edits import POINT
 from foldviz.questions.views import diagnosis_of
 from foldviz.study import Study
-from foldviz.view import FEATURE, LINK, RAISED, Axes, Camera, View
+from foldviz.view import FEATURE, INTO_THE_FOLD, LINK, RAISED, Axes, Camera, View
 
 
-class FindingPanel(QWidget):
+class FindingPanel(FindingLayout):
     def __init__(
         self, session: Session, show_chart: Callable[[str], None], show_view: Callable[[], None]
     ) -> None:
-        super().__init__()
-        self._session, self._show_view = session, show_view
-        self._diagnosis: Diagnosis | None = None
-        self.headline, self.details, self.use = label(role="headline"), label(), label()
-        self.figures = [label(role="figure", wrap=False) for _ in range(2)]
-        self._captions = [label(role="muted", wrap=False) for _ in range(2)]
-        self.buttons = {
+        buttons = {
             "evidence": button(
                 "Evidence", lambda: show_chart("ladder"), "The probe ladder, controls and intervals"
             ),
@@ -55,10 +49,10 @@ class FindingPanel(QWidget):
                 "The linking number across bin counts, resamples and controls",
             ),
             "outliers": button(
-                "Select outliers", self._select_outliers, "The rows that blind the linear probe"
+                "Outliers", self._select_outliers, "Select the rows that blind the linear probe"
             ),
             "deeper": button(
-                "Search deeper",
+                "Go deeper",
                 lambda: session.update(deep=True),
                 "Look for rings and links in more directions of this wide layer",
             ),
@@ -68,14 +62,10 @@ class FindingPanel(QWidget):
                 "Which planted shapes would have been found here",
             ),
         }
-        numbers = row(
-            *(
-                column(figure, caption)
-                for figure, caption in zip(self.figures, self._captions, strict=True)
-            )
-        )
-        text = scrolling(holding(column(self.headline, numbers, self.details, self.use, None)))
-        self.setLayout(column((text, 1), row(*self.buttons.values(), None), margin=8))
+        super().__init__(session, buttons)
+        self._session, self._show_view = session, show_view
+        self._diagnosis: Diagnosis | None = None
+        self._use = "", ""  # in a word, and in full
         session.watch(
             Watch("finding", _cell_key, diagnosis_of, self._show, self._fail, waiting=self._clear)
         )
@@ -84,27 +74,24 @@ class FindingPanel(QWidget):
                 "use",
                 _cell_key,
                 _use,
-                self.use.setText,
-                lambda error: self.use.setText(explained(error)),
+                self._show_use,
+                lambda error: self._show_use(("", explained(error))),
             )
         )
         session.changed.connect(self._follow)
         self._clear()
 
     def _clear(self) -> None:
-        view, self._diagnosis = self._session.view, None
-        self.headline.setText(
-            f"Looking at {view.feature} in {view.layer}…"
-            if view.feature
-            else "There is no feature to audit."
-        )
-        for text in (self.details, self.use, *self.figures, *self._captions):
-            text.clear()
-        for one in self.buttons.values():
-            one.hide()
+        view, self._diagnosis, self._use = self._session.view, None, ("", "")
+        looking = f"Looking at {view.feature} in {view.layer}…"
+        self.headline.setText(looking if view.feature else "There is no feature to audit.")
+        self.meaning.clear()
+        self.details.clear()
+        self.meters.show_scores([])
+        self.offer(())
 
     def _fail(self, error: BaseException) -> None:
-        self.details.setText(explained(error))
+        self.meaning.setText(explained(error))
 
     def _show(self, diagnosis: Diagnosis) -> None:
         cell, session = diagnosis.cell, self._session
@@ -112,20 +99,37 @@ class FindingPanel(QWidget):
         if (cell.layer, cell.feature) != place or session.study is None:
             return
         self._diagnosis = diagnosis
+        metric = session.study.rows.feature(cell.feature).metric
+        probes = (
+            ("Linear probe", cell.linear, False),
+            ("Non-linear", cell.nonlinear, cell.is_hidden),
+        )
         self.headline.setText(sentences.headline(cell))
-        self.details.setText(" ".join(sentences.finding(diagnosis)))
-        for figure, caption, name, found in zip(
-            self.figures,
-            self._captions,
-            ("linear", "non-linear"),
-            (cell.linear, cell.nonlinear),
-            strict=True,
-        ):
-            figure.setText(f"{found.value:.2f}" if found else "")
-            caption.setText(f"{name} {cell.metric}" if found else "")
-        offered = _next_steps(diagnosis, session.study.description.is_runnable)
-        for name, one in self.buttons.items():
-            one.setVisible(name in offered)
+        self.meters.show_scores(
+            [
+                (
+                    name,
+                    (found.value - metric.chance) / (1 - metric.chance),
+                    f"{metric.name} {found.value:z.2f}",
+                    stands_out,
+                )
+                for name, found, stands_out in probes
+                if found
+            ]
+        )
+        self.offer(_next_steps(diagnosis, session.study.description.is_runnable))
+        self._show_use(self._use)
+
+    def _show_use(self, use: tuple[str, str]) -> None:
+        self._use, diagnosis, study = use, self._diagnosis, self._session.study
+        if diagnosis is None or study is None:
+            return
+        accuracy = study.accuracies.get(diagnosis.cell.feature)
+        own = "" if accuracy is None else f"The model is right on {accuracy:.1%} of held-out rows."
+        self.meaning.setText(f"{sentences.plain_meaning(diagnosis.cell)} {use[0]}")
+        self.details.setText(
+            "\n\n".join(filter(None, (" ".join(sentences.finding(diagnosis)), use[1], own)))
+        )
 
     def _follow(self) -> None:
         for name in ("shape", "surface", "loops"):
@@ -137,8 +141,12 @@ class FindingPanel(QWidget):
             overlay=name if on else None,
             axes=Axes(axes if on else FEATURE),
             arrangement=(1, 2, 3),
-            camera=view.camera if name == "shape" else RAISED if on else Camera(),
-            patch=replace(view.patch, kind=None, setting=()),
+            camera={"surface": INTO_THE_FOLD, "loops": RAISED}.get(name, view.camera)
+            if on
+            else view.camera,
+            patch=replace(view.patch, kind=None, setting=())
+            if view.patch.kind == POINT or name == "loops"
+            else view.patch,
         )
         self._show_view()
 
@@ -167,7 +175,8 @@ def _cell_key(view: View) -> object:
     return view.feature and (view.layer, view.feature, view.output, view.deep)
 
 
-def _use(study: Study, view: View) -> Iterator[str]:
+def _use(study: Study, view: View) -> Iterator[tuple[str, str]]:
     cell = diagnosis_of(study, view).cell
     if study.description.is_runnable and cell.linear and cell.verdict != NOT_FOUND:
-        yield sentences.use_sentence(study.use(view.layer, cell.feature, view.output, view.deep))
+        use = study.use(view.layer, cell.feature, view.output, view.deep)
+        yield sentences.use_in_short(use), sentences.use_sentence(use)

@@ -6,26 +6,27 @@ from dataclasses import replace
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import (
-    QHeaderView,
-    QTableView,
     QWidget,
 )
 
-from foldviz.app.audit.grid_model import CellPainter, GridModel, row_of
+from foldviz.app.audit.grid_model import GridModel, row_of
+from foldviz.app.audit.grid_view import GridKey, GridView
 from foldviz.app.audit.thumbnail import Thumbnail, thumbnail
-from foldviz.app.controls.widgets import column, label
+from foldviz.app.controls.widgets import column, label, row, steady_label, tip
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.audit import sentences
 from foldviz.audit.results import Audit, Cell
+from foldviz.audit.verdicts import TOO_FEW_ROWS
 from foldviz.errors import InputError
 from foldviz.manifolds.result import Geometry, most_striking
 from foldviz.manifolds.sentences import geometry_headline
+from foldviz.palette import shortened
 from foldviz.questions.cells import layer_cells
 from foldviz.questions.geometry import geometry_at, shaped_variables
 from foldviz.questions.views import address_of
-from foldviz.scene.opening import variable_view
+from foldviz.scene.opening import best_view, variable_view
 from foldviz.study import Study
-from foldviz.view import View
+from foldviz.view import GEOMETRY, View
 
 # The variables, how many layers are done, and the latest shapes.
 _Shapes = tuple[list[str], int, list[tuple[Geometry, Thumbnail]]]
@@ -34,33 +35,20 @@ _Shapes = tuple[list[str], int, list[tuple[Geometry, Thumbnail]]]
 class GridPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.model, self.table = session, GridModel(), QTableView(showGrid=False)
-        self.summary = label()
-        self.table.setModel(self.model)
-        self.table.setItemDelegate(CellPainter(self.model, session, self))
-        self.table.setProperty("role", "grid")
-        self.table.setAccessibleName("Audit grid")
-        self.table.setTabKeyNavigation(False)
-        self.table.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.table.horizontalHeader().setMinimumSectionSize(36)
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.table.verticalHeader().setDefaultSectionSize(36)
+        self._session, self.model = session, GridModel()
+        self.table, self._key = GridView(self.model, session), GridKey(self.model, session)
+        self.summary, self._ends = steady_label(3), [label("", "muted", False) for _ in range(2)]
         self.table.clicked.connect(self._go)
         self.table.activated.connect(self._go)
-        key = label(
-            "Held-out AUC: linear probe above, non-linear below. Hidden cells are bold and orange. "
-            "A picture is a variable's shape.",
-            "muted",
-        )
-        self.setLayout(column(self.summary, (self.table, 1), key, margin=8))
+        ruler = row(self._ends[0], None, self._ends[1])
+        self.setLayout(column(self.summary, ruler, (self.table, 1), self._key, margin=8))
         self._current: object = None
         self._shaped_layers = 0
-        self.table.verticalHeader().sectionClicked.connect(self._unfold)
+        self.table.name_clicked.connect(self._choose_row)
         session.watch(
             Watch(
                 "shapes",
-                lambda view: view.axes.without,
+                _nuisances,
                 _shapes,
                 self._fill_shapes,
                 session.complain,
@@ -83,7 +71,10 @@ class GridPanel(QWidget):
         assert study is not None
         model.layers, model.features, model.variables = study.layers, study.features, []
         model.columns = {one.name: one.column for one in study.rows.features}
-        model.cells, model.accuracies, model.shapes, model.unfolded = {}, {}, {}, set()
+        model.cells, model.shapes, model.unfolded = {}, {}, set()
+        first, last = (shortened(one, 12) for one in (study.layers[0], study.layers[-1]))
+        self._ends[0].setText(first + " →" * (len(study.layers) > 1))
+        self._ends[1].setText(last * (len(study.layers) > 1))
         self._shaped_layers = 0
         self._arrange()
         self.summary.setText("Probing every layer…")
@@ -93,14 +84,13 @@ class GridPanel(QWidget):
         self._current = None
         self._follow()
 
-    def _fill(self, answer: tuple[tuple[Cell, ...], dict[str, float]]) -> None:
-        cells, accuracies = answer
+    def _fill(self, cells: tuple[Cell, ...]) -> None:
         self.model.cells |= {(cell.layer, cell.feature): cell for cell in cells}
         hiding = {self.model.columns[cell.feature] for cell in cells if cell.is_hidden}
-        if accuracies != self.model.accuracies or hiding - self.model.unfolded:
-            self.model.accuracies = accuracies
+        if hiding - self.model.unfolded:
             self.model.unfolded |= hiding
             self._arrange()
+        self._key.update()
         self._sum_up()
 
     def _fill_shapes(self, answer: _Shapes) -> None:
@@ -120,13 +110,14 @@ class GridPanel(QWidget):
         audit = Audit(tuple(model.cells.values()))
         shape = None if audit.hidden else most_striking([one for one, _ in model.shapes.values()])
         said = [geometry_headline(shape)] if shape else []
-        self.summary.setText(
-            " ".join(said + [sentences.summary(audit)] * bool(audit.cells or not said))
-        )
+        has_verdicts = any(cell.verdict != TOO_FEW_ROWS for cell in audit.cells)
+        said += [sentences.summary(audit)] * (has_verdicts or not said)
+        self.summary.setText(" ".join(said))
+        self.summary.setToolTip(tip(" ".join(said)))
         if session.untouched and shape:
             session.go(variable_view(shape, session.view))
-        elif session.untouched and audit.most_striking:
-            session.go_to_cell(audit.most_striking.layer, audit.most_striking.feature)
+        elif session.untouched and audit.most_striking and session.study is not None:
+            session.go(best_view(session.study, audit.most_striking, session.view))
 
     def _follow(self) -> None:
         model, (layer, row) = self.model, row_of(self._session.view)
@@ -142,19 +133,31 @@ class GridPanel(QWidget):
             self._arrange()
         self.table.viewport().update()
 
-    def _unfold(self, at: int) -> None:
-        name, is_variable = self.model.rows[at]
-        if is_variable:
-            self.model.unfolded ^= {name}
-            self.model.arrange()
+    def _choose_row(self, at: int) -> None:
+        """A variable unfolds into its features; any other row goes to its most striking cell."""
+        model, (name, is_variable) = self.model, self.model.rows[at]
+        if is_variable and name in model.columns.values():
+            model.unfolded ^= {name}
+            model.arrange()
+            return
+        own = (one for (_, owner), (one, _) in model.shapes.items() if owner == name)
+        cells = tuple(cell for cell in model.cells.values() if cell.feature == name)
+        if best := most_striking(list(own)) if is_variable else Audit(cells).most_striking:
+            self._go(model.index(at, model.layers.index(best.layer)))
 
     def _go(self, index: QModelIndex) -> None:
         session = self._session
         if shape := self.model.shape(index):
             view = variable_view(shape[0], session.view)
-            session.go(replace(view, axes=replace(view.axes, without=session.view.axes.without)))
+            session.go(replace(view, axes=replace(view.axes, without=_nuisances(session.view))))
+        elif (cell := self.model.cell(index)) and session.study is not None:
+            session.go(best_view(session.study, cell, session.view))
         elif (place := self.model.place(index)) and not self.model.is_variable(index):
             session.go_to_cell(*place)
+
+
+def _nuisances(view: View) -> tuple[str, ...]:
+    return view.axes.without if view.axes.kind == GEOMETRY else ()
 
 
 def _shapes(study: Study, view: View) -> Iterator[_Shapes]:
@@ -164,7 +167,7 @@ def _shapes(study: Study, view: View) -> Iterator[_Shapes]:
         found = []
         for name in names:
             with suppress(InputError):  # as when it is itself the nuisance
-                found.append(geometry_at(study, layer, name, view.axes.without))
+                found.append(geometry_at(study, layer, name, _nuisances(view)))
         yield names, done, [(one, thumbnail(one)) for one in found]
 
 
@@ -173,9 +176,9 @@ def _further_search(view: View) -> object:
     return (view.layer, view.feature, view.deep, view.output) if view.deep or view.output else True
 
 
-def _audit(study: Study, view: View) -> Iterator[tuple[tuple[Cell, ...], dict[str, float]]]:
-    yield (), study.accuracies
+def _audit(study: Study, view: View) -> Iterator[tuple[Cell, ...]]:
+    yield ()
     if view.feature and (view.deep or view.output):
         address_of(study, view)
     for layer in study.layers if study.features else ():
-        yield layer_cells(study, layer, study.features), study.accuracies
+        yield layer_cells(study, layer, study.features)

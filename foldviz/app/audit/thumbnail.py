@@ -1,7 +1,7 @@
 """A variable's shape, small enough for a cell of the grid."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
 from foldviz.manifolds.result import CLUSTERS, HELIX, Geometry
@@ -31,10 +31,11 @@ def thumbnail(found: Geometry) -> Thumbnail:
 
 
 def paint_thumbnail(painter: QPainter, box: QRectF, lines: Thumbnail) -> None:
-    pen, reach = painter.pen(), min(box.width(), box.height()) / 2 - 5
+    pen, reach = painter.pen(), min(box.width(), box.height()) * 0.36
     pen.setCosmetic(True)
-    pen.setWidthF(2.5 if lines and lines[0].size() == 1 else 1.5 if len(lines) == 1 else 0.7)
+    pen.setWidthF(2 if lines and lines[0].size() == 1 else 1.1 if len(lines) == 1 else 0.6)
     painter.setPen(pen)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.translate(box.center())
     painter.scale(reach, reach)
     for line in lines:

@@ -28,6 +28,15 @@ class Rendered:
         return QPointF(x, self.image.deviceIndependentSize().height() - y)
 
 
+def as_image(pixels: Array, ratio: float) -> QImage:
+    """From (height, width, 3) bytes."""
+    rgb, (height, width, _) = np.ascontiguousarray(pixels), pixels.shape
+    image = QImage(rgb.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+    image = image.convertToFormat(QImage.Format.Format_RGB32)
+    image.setDevicePixelRatio(ratio)
+    return image
+
+
 @dataclass(frozen=True)
 class ChartRenderer:
     """What drawing needs to know of the widget, read on the UI thread."""
@@ -47,11 +56,7 @@ class ChartRenderer:
             draw(drawn)
             drawn.finish(title, None)
             drawn.figure.canvas.draw()
-            rgba = np.asarray(drawn.figure.canvas.buffer_rgba())
-            image = QImage(
-                rgba.data, rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888
-            ).convertToFormat(QImage.Format.Format_RGB32)
-            image.setDevicePixelRatio(self.ratio)
+            image = as_image(np.asarray(drawn.figure.canvas.buffer_rgba())[..., :3], self.ratio)
             return Rendered(
                 image, drawn.figure.axes[0].transData.get_affine().get_matrix() / self.ratio
             )
@@ -105,7 +110,8 @@ class ChartView(QWidget):
                     self.message,
                 )
                 return
-            painter.drawImage(0, 0, self.rendered.image)
+            spare = self.size().toSizeF() - self.rendered.image.deviceIndependentSize()
+            painter.drawImage(int(spare.width() / 2), int(spare.height() / 2), self.rendered.image)
             if self.marker is not None:
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QPen(QColor(self.theme.background), 1.5))

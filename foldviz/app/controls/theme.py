@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from foldviz.locations import RESOURCES
-from foldviz.palette import BLUE, Theme
+from foldviz.palette import RED, TEAL, Theme
 
 
 def apply_theme(window: QWidget, theme: Theme) -> None:
@@ -15,7 +15,7 @@ def apply_theme(window: QWidget, theme: Theme) -> None:
     colours = {
         **dict.fromkeys(inks, theme.ink),
         **dict.fromkeys((role.Base, role.ToolTipBase), theme.background),
-        **dict.fromkeys((role.Highlight, role.Accent), BLUE),
+        **dict.fromkeys((role.Highlight, role.Accent), TEAL),
         role.AlternateBase: theme.panel,
         role.PlaceholderText: theme.muted,
         role.HighlightedText: "#ffffff",
@@ -26,4 +26,8 @@ def apply_theme(window: QWidget, theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, part, QColor("#8a9098"))
     QApplication.setPalette(palette)
     sheet = (RESOURCES / "styles" / "window.qss").read_text(encoding="utf-8")
-    window.setStyleSheet(Template(sheet).safe_substitute(vars(theme)))
+    window.setStyleSheet(
+        Template(sheet).safe_substitute(
+            vars(theme), accent=TEAL, error=RED, icons=(RESOURCES / "icons").as_posix()
+        )
+    )

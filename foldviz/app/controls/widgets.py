@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEvent, QSignalBlocker, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -16,12 +16,17 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QScrollArea,
+    QSlider,
+    QStyle,
     QVBoxLayout,
     QWidget,
+    QWidgetAction,
 )
 
+_HANDLE = 16  # pixels, as in the style sheet
 _MENU_KEYS = (Qt.Key.Key_B, Qt.Key.Key_D, Qt.Key.Key_E, Qt.Key.Key_F)
 
 
@@ -65,14 +70,33 @@ def button(
 
 
 class TextBox(QLineEdit):
-    """Leaves Ctrl+B, D, E and F to the menus; on X11 a line edit takes them as cursor keys."""
+    """Leaves Ctrl+B, D, E and F to the menus; on X11 a line edit takes them as cursor keys.
+    Esc leaves the box."""
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             control = event.modifiers() & Qt.KeyboardModifier.ControlModifier
             if control and event.key() in _MENU_KEYS:
                 return False
+            if event.key() == Qt.Key.Key_Escape:
+                event.accept()
+                return True
         return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self.clearFocus() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
+
+
+class Slider(QSlider):
+    """A press anywhere on it takes the handle there."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        place, span = int(event.position().x()) - _HANDLE // 2, self.width() - _HANDLE
+        self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), place, span))
+        super().mousePressEvent(event)
 
 
 def save_path(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
@@ -146,6 +170,33 @@ def row(*parts: Part, margin: int = 0) -> QBoxLayout:
 
 def column(*parts: Part, margin: int = 0) -> QBoxLayout:
     return _filled(QVBoxLayout(), parts, margin)
+
+
+def popup(text: str, content: QLayout, hint: str) -> QPushButton:
+    """A button that drops a small panel down."""
+    menu = QMenu()
+    action = QWidgetAction(menu)
+    action.setDefaultWidget(holding(content))
+    menu.addAction(action)
+    made = menu_button(text, menu, hint)
+    menu.setParent(made, menu.windowFlags())
+    return made
+
+
+def menu_button(text: str, menu: QMenu, hint: str = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setToolTip(hint and tip(hint))
+    made.setProperty("role", "menu")
+    made.setMenu(menu)
+    return made
+
+
+def steady_label(lines: int, role: str = "") -> QLabel:
+    """Its height never changes, so what is below it stays under the pointer."""
+    made = label(role=role)
+    made.setFixedHeight(lines * made.fontMetrics().lineSpacing() + 2)
+    made.setAlignment(Qt.AlignmentFlag.AlignTop)
+    return made
 
 
 def holding(layout: QLayout) -> QWidget:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
 
 from foldviz.app.controls.widgets import save_path
 from foldviz.app.files.open_dialog import OpenDialog
-from foldviz.app.state.preferences import remember_source
+from foldviz.app.state.preferences import recent_sources, remember_source
 from foldviz.app.state.session import Session
 from foldviz.errors import InputError, reading
 from foldviz.jobs.runners import Job
@@ -28,6 +28,7 @@ class FileActions:
         self._session, self._window = session, window
         self._latest = 0
         self._refused: Options | None = None
+        self.figure_texts: tuple[dict[str, str], object] = {}, None  # and what they were about
 
     def study(self) -> Study:
         if self._session.study is None:
@@ -35,13 +36,25 @@ class FileActions:
         return self._session.study
 
     def open(self, options: Options, view: View | None = None) -> None:
-        self.when_safe(lambda: self._load(options, lambda study: self._adopt(study, view)))
+        self.when_safe(lambda: self._load(options, lambda study: self._adopt(study, view), True))
+
+    def go_back_to(self, study: Study, view: View) -> None:
+        """A study that was open before, in place of this one and of any that is on its way."""
+
+        def reopen() -> None:
+            self._latest += 1
+            self._session.open(study, view)
+            self._session.loading.emit("")
+
+        self.when_safe(reopen)
 
     def browse(self, source: str = "", data: str = "", dropped: bool = False) -> None:
-        """With nothing given, the dialog starts from what last failed to open."""
-        if self._refused is not None and not (source or data):
-            source, data = self._refused.source, self._refused.data or ""
-        if options := self._asked("Open", source, data, dropped):
+        """With nothing given, the dialog starts from what was last opened, or failed to."""
+        last = self._refused or next((one for _, one in recent_sources()), None)
+        last = None if source or data else last
+        if last is not None:
+            source, data = last.source, last.data or ""
+        if options := self._asked("Open", source, data, dropped, last):
             self.open(options)
 
     def browse_second(self) -> None:
@@ -134,13 +147,19 @@ class FileActions:
         elif answer == _Button.Discard:
             go_on()
 
-    def _asked(self, title: str, source: str, data: str, dropped: bool = False) -> Options | None:
+    def _asked(
+        self, title: str, source: str, data: str, dropped: bool = False, last: Options | None = None
+    ) -> Options | None:
         dialog = OpenDialog(self._session, self._window, title, source, data, dropped)
+        if last is not None:
+            dialog.start_from(last)
         options = dialog.options() if dialog.exec() else None
         dialog.deleteLater()
         return options
 
-    def _load(self, options: Options, adopt: Callable[[Study], None]) -> None:
+    def _load(
+        self, options: Options, adopt: Callable[[Study], None], replaces: bool = False
+    ) -> None:
         self._latest += 1
         session, ticket = self._session, self._latest
 
@@ -150,11 +169,15 @@ class FileActions:
                 remember_source(Path(options.source).name if saved else study.name, options)
                 self._refused = None
                 adopt(study)
+                session.loading.emit("")
 
         def failed(error: BaseException) -> None:
             self._refused = options if isinstance(error, InputError) else None
             session.complain(error)
+            if ticket == self._latest:
+                session.loading.emit("")
 
+        session.loading.emit(Path(options.source).name * (replaces and session.study is not None))
         session.requests.cancel_started("analysis")
         session.requests.start("analysis", Job(open_prepared, (options,)), arrived, failed)
 

@@ -1,10 +1,21 @@
 """Which model is open, what it looks like, and what was assumed."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from foldviz.app.controls.widgets import Choice, button, column, holding, label, row, scrolling
+from foldviz.app.controls.widgets import (
+    Choice,
+    button,
+    column,
+    holding,
+    label,
+    row,
+    scrolling,
+    steady_label,
+    tip,
+)
 from foldviz.app.state.preferences import recent_sources
 from foldviz.app.state.session import Session
 from foldviz.locations import bundled_models
@@ -21,12 +32,10 @@ class ModelPanel(QWidget):
         self.models = Choice(
             "Bundled and recent models", lambda options: self._choose(options, open_source)
         )
-        self.summary, self.notes = label(), label(role="muted")
+        self.summary = steady_label(2, "muted")
         hint = "Open a model, stored activations or a saved study, or drop one on the window."
         top = row((self.models, 1), button("Open…", browse, hint))
-        self._notes_area = scrolling(holding(column(self.notes, None)))
-        self._notes_area.hide()
-        self.setLayout(column(top, self.summary, (self._notes_area, 100), None, margin=8))
+        self.setLayout(column(top, self.summary, margin=8))
         session.opened.connect(self._fill)
         self._fill()
 
@@ -40,11 +49,32 @@ class ModelPanel(QWidget):
         options: list[tuple[str, Options | None]] = [
             (name, Options(name)) for name in bundled_models()
         ]
-        options += [(shortened(name), recent) for name, recent in recent_sources()]
+        options += [(_with_data(name, recent), recent) for name, recent in recent_sources()]
         if study is not None and study.options not in [one for _, one in options if one]:
             options.insert(0, (shortened(study.name), study.options))
         self.models.offer(options).select(study and study.options)
         if study is not None:
             self.summary.setText(study.description.summary)
-            self._notes_area.setVisible(bool(study.notes))
-            self.notes.setText("\n".join(shortened(note, 400) for note in study.notes[:40]))
+            self.summary.setToolTip(tip(study.description.summary))
+
+
+class NotesPanel(QWidget):
+    """What was assumed, left out or sampled."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.notes = session, label(role="muted")
+        self.setLayout(column(scrolling(holding(column(self.notes, None))), margin=8))
+        session.opened.connect(self._fill)
+
+    def _fill(self) -> None:
+        notes = self._session.study.notes if self._session.study else ()
+        self.notes.setText("\n".join(shortened(note, 400) for note in notes[:40]))
+        self.setFixedHeight(
+            min(110, 18 + self.notes.heightForWidth(self.width() - 30)) * bool(notes)
+        )
+
+
+def _with_data(name: str, options: Options) -> str:
+    data = Path(options.data).name.removeprefix("example:") if options.data else ""
+    return shortened(name) + f" on {shortened(data)}" * bool(data)

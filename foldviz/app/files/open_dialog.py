@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
@@ -61,6 +62,7 @@ class OpenDialog(QDialog):
         self._session = session
         self.preview: Preview | None = None
         self._asked: Options | None = None
+        self._last: Options | None = None
         self._may_be_the_source = dropped and not source
         self.source = QLineEdit(
             source, placeholderText="A folder, weights, activations, a .foldviz file, or hf:NAME"
@@ -146,6 +148,21 @@ class OpenDialog(QDialog):
         self.switches["encoder_layers"].toggled.connect(self._enable)
         self._changed()
 
+    def start_from(self, last: Options) -> None:
+        """Its settings hold until another model or table is chosen."""
+        self._last = last
+        self._set(last)
+
+    def _set(self, options: Options) -> None:
+        for name, choice in self.choices.items():
+            choice.select(getattr(options, name))
+        for name, field in self.texts.items():
+            field.setText(getattr(options, name) or "")
+        for name, field in self.kinds.items():
+            field.setText("; ".join(getattr(options, name)))
+        for name, box in self.switches.items():
+            box.setChecked(getattr(options, name))
+
     def options(self) -> Options:
         chosen = {name: choice.value for name, choice in self.choices.items()}
         chosen |= {name: field.text().strip() or None for name, field in self.texts.items()}
@@ -172,12 +189,23 @@ class OpenDialog(QDialog):
                     if name not in [choice.value for choice in self.roles.values()]
                 )
             )
-        return replace(self._paths(), **chosen)
+        return replace(self._paths(), **chosen, **self._unshown())
+
+    def _unshown(self) -> dict[str, Any]:
+        """What was set last time by other means, or by controls that still await their table."""
+        names = ["numeric", "seed", "pin"] + [*self.roles, *self.kinds, "features"] * (
+            self.preview is None
+        )
+        return {name: getattr(self._last, name) for name in names} if self._last else {}
 
     def _paths(self) -> Options:
         return Options(self.source.text().strip(), self.data.text().strip() or None)
 
     def _changed(self) -> None:
+        last = self._last
+        if last is not None and Options(last.source, last.data) != self._paths():
+            self._last = None
+            self._set(Options("", device=last.device))
         self._enable()
         self._pause.start()
 
@@ -242,15 +270,22 @@ class OpenDialog(QDialog):
         self.table.setRowCount(len(preview.cells[names[0]]) if preview and names else 0)
         for role, choice in self.roles.items():
             choice.offer([("none", None), *((name, name) for name in names)]).select(
-                preview and getattr(preview.roles, role)
+                _role(self._last, role, preview and getattr(preview.roles, role))
             )
             choice.setEnabled(preview is not None)
         for at, name in enumerate(names):
             assert preview is not None
             item = QListWidgetItem(name, self.features)
             item.setCheckState(
-                Qt.CheckState.Checked if name in preview.labels else Qt.CheckState.Unchecked
+                Qt.CheckState.Checked
+                if name in (self._last and self._last.features or preview.labels)
+                else Qt.CheckState.Unchecked
             )
             for line, cell in enumerate(preview.cells[name]):
                 self.table.setItem(line, at, QTableWidgetItem(cell))
             self.table.setColumnWidth(at, 280 if name == preview.roles.text else 84)
+
+
+def _role(last: Options | None, role: str, guessed: Any) -> Any:
+    given = last and getattr(last, role)
+    return None if given == NONE else given or guessed

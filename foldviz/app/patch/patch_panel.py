@@ -1,34 +1,26 @@
 """The τ slider, its curve, and the model's outputs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QWidget
 
 from foldviz.app.controls.chart_view import ChartView, Rendered
-from foldviz.app.controls.widgets import Choice, button, column, label, row, tip
-from foldviz.app.patch.bars import Bar, Bars, make_bars
+from foldviz.app.controls.widgets import Choice, Slider, button, column, label, row, tip
+from foldviz.app.patch.bars import Bars
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.audit.sentences import sweep_sentence
 from foldviz.errors import InputError
 from foldviz.patching.edits import KINDS, POINT
 from foldviz.patching.sweep import TauSweep
 from foldviz.questions.axes import subspace_at
-from foldviz.questions.subject import target_logit
-from foldviz.questions.views import address_of, patched_outputs, sweep_of
+from foldviz.questions.views import address_of, sweep_of
+from foldviz.scene.readout import Readout, readout
 from foldviz.study import Study
-from foldviz.view import FEATURE, GEOMETRY, HELD_OUT, SELECTED, TSNE, TYPED, Axes, View
+from foldviz.view import GEOMETRY, HELD_OUT, SELECTED, TSNE, TYPED, View
 
 _STEPS_PER_UNIT = 50
-
-
-@dataclass(frozen=True)
-class Outputs:
-    bars: list[Bar]
-    followed: str
-    reach: float
-    heading: str
 
 
 class PatchPanel(QWidget):
@@ -38,8 +30,8 @@ class PatchPanel(QWidget):
         self.sweep: TauSweep | None = None
         self.kind = Choice("How to patch", self._choose_kind)
         self.scope = Choice("What to patch", lambda scope: session.set_patch(scope=scope))
-        self.curve, self.bars, self.heading = ChartView(130), Bars(), label(role="muted")
-        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.curve, self.bars = ChartView(130), Bars(session)
+        self.slider = Slider()
         self.slider.setSingleStep(5)
         self.slider.setPageStep(25)
         self.slider.setAccessibleName("τ")
@@ -48,22 +40,14 @@ class PatchPanel(QWidget):
         )
         self.slider.valueChanged.connect(self._slide)
         self.slider.sliderPressed.connect(self._slide)
-        self.tau = label(wrap=False)
-        self.tau.setFixedSize(66, 22)  # so that a new τ does not lay the whole window out again
+        self.tau = label(role="strong", wrap=False)
+        self.tau.setFixedSize(180, 22)  # so that a new τ does not lay the whole window out again
         self.reset = button(
             "Reset", lambda: session.set_patch(setting=()), "Back to the unpatched model (Ctrl+R)"
         )
-        sliding = row(self.tau, (self.slider, 1), self.reset)
-        self.setLayout(
-            column(
-                row((self.kind, 1), (self.scope, 1)),
-                (self.curve, 1),
-                sliding,
-                self.heading,
-                self.bars,
-                margin=8,
-            )
-        )
+        self.curve.setFixedHeight(140)
+        choices, state = row((self.kind, 1), (self.scope, 1)), row(self.tau, None, self.reset)
+        self.setLayout(column(choices, state, self.slider, self.curve, (self.bars, 1), margin=8))
         self._renderer, self._state = self.curve.renderer(session.theme), object()
         session.watch(
             Watch(
@@ -80,19 +64,18 @@ class PatchPanel(QWidget):
             Watch(
                 "bars",
                 _bars_key,
-                _outputs,
-                self._show_outputs,
+                readout,
+                self.bars.show_readout,
                 self._no_outputs,
                 "scene",
             )
         )
-        session.opened.connect(lambda: self.bars.show_bars([]))
+        session.opened.connect(lambda: self.bars.show_readout(Readout()))
         session.changed.connect(self._follow)
         session.themed.connect(self._restyle)
         self.curve.resized.connect(lambda: session.refresh("curve"))
 
     def _restyle(self) -> None:
-        self.bars.theme = self._session.theme
         self._session.refresh("curve")
 
     def _await_curve(self) -> None:
@@ -122,7 +105,7 @@ class PatchPanel(QWidget):
             sweep,
             size,
             self._renderer.render(
-                lambda canvas: draw_curve(canvas, canvas.panels()[0], sweep), font_size=7.5
+                lambda canvas: draw_curve(canvas, canvas.panels()[0], sweep), font_size=7
             ),
         )
 
@@ -134,7 +117,7 @@ class PatchPanel(QWidget):
         dragging = view.patch.kind == POINT
         self.curve.show_chart(
             None if dragging else rendered,
-            "Drag the handle in the view, on the feature's own axes.",
+            "Drag the green handle in the view.",
         )
         self.curve.setToolTip(tip(sweep_sentence(sweep)))
         self.kind.offer(
@@ -154,13 +137,10 @@ class PatchPanel(QWidget):
         self.curve.show_chart(None, explained(error))
         self._follow()
 
-    def _show_outputs(self, outputs: Outputs) -> None:
-        self.bars.show_bars(outputs.bars, outputs.followed, outputs.reach)
-        self.heading.setText(outputs.heading)
-
     def _no_outputs(self, error: BaseException) -> None:
-        self.bars.show_bars([])
-        self.heading.setText(explained(error) if self._session.view.patch.setting else "")
+        self.bars.show_readout(
+            Readout(explained(error) if self._session.view.patch.setting else "")
+        )
 
     def _follow(self) -> None:
         view, sweep = self._session.view, self.sweep
@@ -172,7 +152,11 @@ class PatchPanel(QWidget):
         self.reset.setEnabled(bool(patch.setting))
         tau = patch.setting[0] if patch.setting and patch.kind != POINT else None
         self.tau.setText(
-            f"τ = {tau:.2f}" if tau is not None else "patched" if patch.setting else "τ: off"
+            f"τ = {tau:z.2f}"
+            if tau is not None
+            else "patched"
+            if patch.setting
+            else "Drag τ to patch"
         )
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(_STEPS_PER_UNIT * (tau or 0)))
@@ -187,7 +171,7 @@ class PatchPanel(QWidget):
 
     def _choose_kind(self, kind: str) -> None:
         view = self._session.view
-        view = replace(view, axes=Axes(FEATURE), overlay=None) if kind == POINT else view
+        view = replace(view, overlay=None) if kind == POINT and view.overlay == "surface" else view
         self._session.go(replace(view, patch=replace(view.patch, kind=kind, setting=())))
 
 
@@ -196,7 +180,7 @@ def scope_options(view: View) -> list[tuple[str, str]]:
     return [
         ("Held-out rows", HELD_OUT),
         *[(f"Selected row{'s' * (count > 1)}", SELECTED)] * bool(count),
-        *[("Typed sentence", TYPED)] * bool(view.text),
+        *[("Typed text", TYPED)] * bool(view.text),
     ]
 
 
@@ -217,26 +201,3 @@ def _curve_key(view: View) -> object:
         view.deep,
         view.axes.kind == TSNE,
     )
-
-
-def _outputs(study: Study, view: View) -> Outputs:
-    patched, followed = patched_outputs(study, view), target_logit(study, view.feature, view.output)
-    name, count = followed.name if followed else "", len(patched.rows)
-    bars = make_bars(study.description, patched, name)
-    heading = (
-        "Logit and verdict."
-        if count == 1
-        else f"Mean logit, and share of {count:,} rows called yes."
-    )
-    if patched.likeliest:
-        heading = f"Probability before and now{f', over {count:,} rows' * (count > 1)}."
-    if followed is None and view.feature:
-        heading += (
-            " This feature has no output of its own; the curve follows the one it moves most."
-        )
-    reach = (
-        np.abs(patched.before - patched.before.mean(1, keepdims=True) * study.description.exclusive)
-        .max(1)
-        .mean()
-    )
-    return Outputs(bars, name, 1.1 * float(reach) or 1, heading)

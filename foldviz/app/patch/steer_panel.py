@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from foldviz.app.controls.chart_view import ChartView, Rendered
-from foldviz.app.controls.widgets import Choice, button, column, label, row
-from foldviz.app.patch.bars import Bars, likely_bars
+from foldviz.app.controls.widgets import Choice, button, column, holding, label, row, scrolling
+from foldviz.app.patch.bars import Bars
 from foldviz.app.patch.patch_panel import scope_options
 from foldviz.app.patch.tau_control import TauControl
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.networks.protocol import TOKENS
-from foldviz.palette import shortened
-from foldviz.questions.steering import continuations, scale_at, steer_of, steer_sweep, steered
-from foldviz.steering.results import BY, TO, Steer, Steered
-from foldviz.steering.scale import IN_THE_TABLE, Scale
+from foldviz.questions.steering import continuations, scale_at, steer_of, steer_sweep
+from foldviz.scene.readout import Readout, readout
+from foldviz.steering.results import BY, TO, Steer
+from foldviz.steering.scale import Scale
 from foldviz.study import Study
 from foldviz.view import GEOMETRY, View
 
@@ -29,8 +29,10 @@ class SteerPanel(QWidget):
         self.kind = Choice("How to steer", lambda kind: session.set_patch(kind=kind, setting=()))
         self.kind.offer([("Set it to", TO), ("Move it by", BY)])
         self.scope = Choice("What to steer", lambda scope: session.set_patch(scope=scope))
-        self.control = TauControl(lambda setting: session.set_patch("tau", setting=setting))
-        self.curve, self.bars, self.heading = ChartView(90), Bars(), label(role="muted")
+        self.control = TauControl(
+            lambda setting: session.set_patch("tau", setting=setting), session
+        )
+        self.curve, self.bars = ChartView(90), Bars(session)
         self.texts = label()
         self.reset = button("Reset", lambda: session.set_patch(setting=()), "Unsteered (Ctrl+R)")
         self.test = button(
@@ -42,17 +44,16 @@ class SteerPanel(QWidget):
             "Continue the text, steered and not",
             True,
         )
+        self._middle = QStackedWidget()
+        self._middle.addWidget(self.curve)
+        self._middle.addWidget(scrolling(holding(column(self.texts, None))))
+        self._middle.setFixedHeight(112)
+        choices, actions = (
+            row((self.kind, 1), (self.scope, 1)),
+            row(self.test, self.continuing, None, self.reset),
+        )
         self.setLayout(
-            column(
-                row((self.kind, 1), (self.scope, 1)),
-                (self.curve, 1),
-                self.texts,
-                self.control,
-                self.heading,
-                self.bars,
-                row(self.test, self.continuing, None, self.reset),
-                margin=8,
-            )
+            column(choices, self.control, self._middle, (self.bars, 1), actions, margin=8)
         )
         self._renderer = self.curve.renderer(session.theme)
         for watch in (
@@ -66,7 +67,7 @@ class SteerPanel(QWidget):
                 "paint",
                 self._wait,
             ),
-            Watch("answers", _steer, _steered, self._show_answers, self._no_answers, "scene"),
+            Watch("answers", _steer, readout, self.bars.show_readout, self._no_answers, "scene"),
             Watch(
                 "continue",
                 self._to_continue,
@@ -77,12 +78,12 @@ class SteerPanel(QWidget):
             ),
         ):
             session.watch(watch)
+        session.opened.connect(lambda: self.bars.show_readout(Readout()))
         session.changed.connect(self._follow)
         session.themed.connect(self._restyle)
         self.curve.resized.connect(lambda: session.refresh("steering"))
 
     def _restyle(self) -> None:
-        self.bars.theme = self._session.theme
         self._session.refresh("steering")
 
     def _follow(self) -> None:
@@ -111,25 +112,14 @@ class SteerPanel(QWidget):
 
         return self._renderer.render(
             lambda canvas: draw_probabilities(canvas, canvas.panels()[0], sweep, steer, scale),
-            font_size=7.5,
+            font_size=7,
         )
 
     def _no_curve(self, error: BaseException) -> None:
         self.curve.show_chart(None, explained(error))
 
-    def _show_answers(self, found: Steered) -> None:
-        self.bars.show_bars(likely_bars(found.likeliest))
-        about = (
-            f"From {shortened(found.own[0])}"
-            if len(found.rows) == 1
-            else f"Mean of {len(found.rows):,} rows"
-        )
-        marked = f", to a value {found.reach}" * (found.reach != IN_THE_TABLE)
-        self.heading.setText(f"{about}{marked}. Probability before and now:")
-
     def _no_answers(self, error: BaseException) -> None:
-        self.bars.show_bars([])
-        self.heading.clear()
+        self.bars.show_readout(Readout())
 
     def _to_continue(self, view: View) -> Steer | None:
         return _steer(view) if self.continuing.isChecked() else None
@@ -137,8 +127,7 @@ class SteerPanel(QWidget):
     def _await_text(self) -> None:
         is_on = self._to_continue(self._session.view) is not None
         self.texts.setText("Continuing…")
-        self.texts.setVisible(is_on)
-        self.curve.setVisible(not is_on)
+        self._middle.setCurrentIndex(is_on)
 
     def _no_text(self, error: BaseException) -> None:
         self.texts.setText(explained(error))
@@ -154,10 +143,6 @@ def _unset(view: View) -> Steer | None:
 
 def _scale(study: Study, view: View) -> tuple[Scale, str]:
     return scale_at(study, view.layer, view.axes.variable, view.axes.without), steer_of(view).kind
-
-
-def _steered(study: Study, view: View) -> Steered:
-    return steered(study, steer_of(view))
 
 
 def _continued(study: Study, view: View) -> Iterator[str]:

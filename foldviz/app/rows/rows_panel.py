@@ -18,12 +18,11 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QHeaderView,
     QMenu,
-    QPushButton,
     QTableView,
     QWidget,
 )
 
-from foldviz.app.controls.widgets import Choice, TextBox, column, row, tip
+from foldviz.app.controls.widgets import Choice, TextBox, column, menu_button, row, tip
 from foldviz.app.state.session import Session
 from foldviz.app.view.view_tab import ViewTab
 from foldviz.palette import shortened
@@ -84,14 +83,15 @@ class RowsPanel(QWidget):
         )
         self.parts = Choice("Filter by split", lambda chosen: self._filter(held_out=chosen))
         self.outcomes.offer(
-            [("Any answer", None), *((name.capitalize(), name) for name in OUTCOMES)]
+            [("Any prediction", None), *((name.capitalize(), name) for name in OUTCOMES)]
         )
-        self.parts.offer([("Default rows", None), ("Held-out rows", True), ("All rows", False)])
-        actions = QPushButton("Selection")
-        actions.setMenu(selection_menu)
+        self.parts.offer(
+            [("Rows that suit the axes", None), ("Held-out rows", True), ("All rows", False)]
+        )
+        actions = menu_button("Selection", selection_menu)
         self.table.setModel(self.model)
         self.table.setAccessibleName("Rows")
-        self.table.setMinimumHeight(172)
+        self.table.setMinimumHeight(130)
         self.table.setTabKeyNavigation(False)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
@@ -152,6 +152,7 @@ class RowsPanel(QWidget):
             self.model.beginResetModel()
             self.model.rows, self._selection = rows, None
             self.model.endResetModel()
+            self.table.scrollToTop()
         if view.selection != self._selection:
             self._selection, highlighted = view.selection, QItemSelection()
             places = (

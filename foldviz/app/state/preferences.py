@@ -5,6 +5,7 @@ import os
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_config_path
 from PySide6.QtCore import QSettings
@@ -20,9 +21,18 @@ def preferences() -> QSettings:
     return QSettings(str(folder / "window.ini"), QSettings.Format.IniFormat)
 
 
+def remember(name: str, settings: Any) -> None:
+    preferences().setValue(name, json.dumps(settings))
+
+
+def remembered(name: str) -> Any:
+    """None if nothing was. A damaged entry raises `ValueError`."""
+    return json.loads(str(preferences().value(name, "null")))
+
+
 def recent_sources() -> list[tuple[str, Options]]:
     with suppress(ValueError, TypeError):
-        saved = json.loads(str(preferences().value("recent", "[]")))
+        saved = remembered("recent")
         return [(name, Options.given(options.pop("source"), options)) for name, options in saved]
     return []
 
@@ -38,6 +48,4 @@ def remember_source(name: str, options: Options) -> None:
     }
     options = replace(options, **absolute)  # type: ignore[arg-type]
     recent = [(name, options), *(entry for entry in recent_sources() if entry[1] != options)]
-    preferences().setValue(
-        "recent", json.dumps([(label, asdict(one)) for label, one in recent[:_MOST_RECENT]])
-    )
+    remember("recent", [(label, asdict(one)) for label, one in recent[:_MOST_RECENT]])

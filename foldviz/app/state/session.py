@@ -43,6 +43,7 @@ class Session(QObject):
     themed = Signal()
     bookmarked = Signal()
     failed = Signal(str)
+    loading = Signal(str)  # the name of what is being opened, or nothing once that has ended
 
     def __init__(self, requests: Requests) -> None:
         super().__init__()
@@ -55,13 +56,14 @@ class Session(QObject):
         self.untouched = True  # nothing has been chosen yet, so the audit may pick the view
         self._past: list[View] = []
         self._future: list[View] = []
-        self._gesture: str | None = None
+        self.gesture: str | None = None
         self._watches: list[Watch] = []
 
     def open(self, study: Study, view: View | None = None) -> None:
         self.requests.start_afresh()
         self.study, self.other, self.unsaved = study, None, False
         self.untouched = (view or study.view) is None
+        self.gesture = None
         self.view, self._past, self._future = view or study.view or first_view(study), [], []
         self.opened.emit()
         self.bookmarked.emit()
@@ -93,9 +95,9 @@ class Session(QObject):
             view = replace(view, patch=Patch(scope=view.patch.scope))  # τ means something else here
         if view == self.view or self.study is None:
             return
-        if gesture is None or gesture != self._gesture:
+        if gesture is None or gesture != self.gesture:
             self._past = [*self._past[-_MOST_UNDO:], self.view]
-        self.view, self._gesture, self._future, self.untouched = view, gesture, [], False
+        self.view, self.gesture, self._future, self.untouched = view, gesture, [], False
         self._announce()
 
     def amend(self, **changes: Any) -> None:
@@ -107,7 +109,8 @@ class Session(QObject):
 
     def go_to_layer(self, layer: str) -> None:
         if layer != self.view.layer:
-            overlay = None if self.view.overlay == "surface" else self.view.overlay
+            is_quick = self.study is not None and self.study.network.is_instant(layer)
+            overlay = self.view.overlay if self.view.overlay != "surface" or is_quick else None
             self.update(
                 layer=layer,
                 patch=replace(self.view.patch, kind=None, setting=()),
@@ -160,7 +163,7 @@ class Session(QObject):
     def _step(self, source: list[View], target: list[View]) -> None:
         if source:
             target.append(self.view)
-            self.view, self._gesture = source.pop(), None
+            self.view, self.gesture = source.pop(), None
             self._announce()
 
     def _announce(self) -> None:

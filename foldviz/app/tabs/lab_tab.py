@@ -50,16 +50,16 @@ class LabTab(QWidget):
         self.layer = Choice("The layer to shape").offer((name, name) for name in HIDDEN_LAYERS)
         self.layer.select("hidden2")
         self.turns = QSpinBox(maximum=12, prefix="turns ")
-        self.turns.setSpecialValueText("usual turns")
+        self.turns.setSpecialValueText("default turns")
         self.turns.setToolTip("A ring's harmonic, or a link's winding number")
         self.seed = QSpinBox(maximum=10**6, prefix="seed ")
         self.steps = QSpinBox(maximum=10**6, singleStep=500, suffix=" steps")
-        self.steps.setSpecialValueText("usual steps")
+        self.steps.setSpecialValueText("default steps")
         self.units = QSpinBox(minimum=8, maximum=4096, value=Recipe.width, prefix="width ")
         self.decay = QDoubleSpinBox(
             singleStep=0.1, value=Recipe.weight_decay, prefix="weight decay "
         )
-        self.strengths = QLineEdit(placeholderText="usual strengths")
+        self.strengths = QLineEdit(placeholderText="default strengths")
         self.strengths.setToolTip("A sweep's strengths, separated by commas")
         self.folder = QLineEdit(str(user_documents_path() / "foldviz"))
         self.start = button("Start", self.run)
@@ -200,8 +200,8 @@ class LabTab(QWidget):
         self._list(
             str(folder),
             (
-                f"{folder.name}: accuracy {scores['accuracy']:.2f}, linear "
-                f"{scores['linear']:.2f}, verdict “{scores['verdict']}”"
+                f"{folder.name}: accuracy {scores['accuracy']:z.2f}, linear "
+                f"{scores['linear']:z.2f}, verdict “{scores['verdict']}”"
             ),
         )
 

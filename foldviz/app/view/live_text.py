@@ -7,8 +7,9 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QWidget
 
-from foldviz.app.controls.widgets import TextBox, column, label, say
+from foldviz.app.controls.widgets import TextBox, column
 from foldviz.app.state.session import Session, explained
+from foldviz.app.view.viewport import Viewport
 from foldviz.questions.axes import typed
 from foldviz.view import HELD_OUT, TYPED
 
@@ -16,16 +17,14 @@ _ON_PURPOSE = (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ShortcutFocusReas
 
 
 class LiveText(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, viewport: Viewport) -> None:
         super().__init__()
-        self._session, self._placed = session, ""
+        self._session, self._viewport, self._placed = session, viewport, ""
         self.box = TextBox(clearButtonEnabled=True, maxLength=2000)
         self.box.setAccessibleName("Live text")
         self.box.textChanged.connect(self._read)
         self.box.installEventFilter(self)
-        self.status = label(role="muted")
-        self.status.hide()
-        self.setLayout(column(self.box, self.status))
+        self.setLayout(column(self.box))
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
 
@@ -48,7 +47,7 @@ class LiveText(QWidget):
         self.box.setPlaceholderText(reason or "Type a sentence to place it in the view…")
         self._placed = self._session.view.text
         self.box.setText(self._placed)
-        say(self.status, "")
+        self._viewport.show_message("")
 
     def _follow(self) -> None:
         if self._session.view.text != self._placed:  # by undo or a bookmark
@@ -62,12 +61,14 @@ class LiveText(QWidget):
             self._place(text)
             return
         if not session.view.text:
-            say(self.status, "Encoding… the first sentence waits for the encoder to load.")
+            self._viewport.show_message(
+                "Encoding… the first sentence waits for the encoder to load."
+            )
         encode = partial(typed, session.study, text)
         session.requests.ask("text", encode, lambda _: self._place(text), self._fail)
 
     def _place(self, text: str) -> None:
-        say(self.status, "")
+        self._viewport.show_message("")
         if text == self._placed:
             return
         self._placed, view = text, self._session.view
@@ -77,4 +78,4 @@ class LiveText(QWidget):
         self._session.update("text", text=text, patch=patch)
 
     def _fail(self, error: BaseException) -> None:
-        say(self.status, explained(error))
+        self._viewport.show_message(explained(error))

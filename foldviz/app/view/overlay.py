@@ -7,15 +7,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
-from foldviz.palette import BLUE, Theme
-from foldviz.scene.camera import axis_labels, to_picture
+from foldviz.palette import TEAL, Theme
+from foldviz.scene.camera import axis_labels, placed_marks, to_picture
+from foldviz.scene.lighting import MOST_RINGED
 from foldviz.scene.scene import Scene
 from foldviz.values import Array
 from foldviz.variables.colouring import Legend
 from foldviz.view import Camera
 
-MOST_RINGED, LABEL_HEIGHT = 200, 12
-_CENTRED = Qt.AlignmentFlag.AlignCenter
+LABEL_HEIGHT, NOTICE_HEIGHT = 12, 36
+_CENTRED, _RAMP_WIDTH = Qt.AlignmentFlag.AlignCenter, 130
 
 
 class Overlaid(Protocol):
@@ -28,6 +29,7 @@ class Overlaid(Protocol):
     title: str
     lasso: list[QPointF]
     has_key_focus: bool
+    unit: float
 
     def to_widget(self, place: Array) -> QPointF: ...
 
@@ -38,6 +40,22 @@ class Overlay(QWidget):
         self._viewport = viewport
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
+    def entry_boxes(self, legend: Legend) -> list[QRectF]:
+        metrics = self.fontMetrics()
+        step = metrics.height() + 3
+        return [
+            QRectF(8, 8 + step * at, 26 + metrics.horizontalAdvance(text), step)
+            for at, (text, _) in enumerate(legend.entries, 1)
+        ]
+
+    def class_at(self, point: QPointF) -> int | None:
+        """The class whose entry in the legend lies there."""
+        scene = self._viewport.scene
+        entries = (
+            zip(scene.legend.codes, self.entry_boxes(scene.legend), strict=False) if scene else ()
+        )
+        return next((code for code, box in entries if box.contains(point)), None)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         port = self._viewport
         with QPainter(self) as painter:
@@ -46,22 +64,20 @@ class Overlay(QWidget):
                 self._axes(painter, port.scene)
                 self._marks(painter, port.scene)
                 self._legend(painter, port.scene.legend)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
             if port.has_key_focus:
-                painter.setPen(QPen(QColor(BLUE), 2))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.setPen(QPen(QColor(TEAL), 2))
                 painter.drawRect(self.rect())
             if port.lasso:
-                painter.setPen(QPen(QColor(port.theme.ink), 1.5, Qt.PenStyle.DashLine))
-                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.setPen(QPen(QColor(TEAL), 1.5, Qt.PenStyle.DashLine))
                 painter.drawPolygon(QPolygonF(port.lasso))
             painter.setPen(QColor(port.theme.muted))
-            area = self.rect().adjusted(10, 8, -10, -6)
-            painter.drawText(
-                area, Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight, port.title
-            )
+            area = self.rect().adjusted(12, 8, -12, -6)
+            corner = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
+            painter.drawText(area, corner, port.title)
             place = _CENTRED if port.scene is None else Qt.AlignmentFlag.AlignBottom
-            painter.setPen(QColor(port.theme.ink))
-            painter.drawText(area, place | Qt.TextFlag.TextWordWrap, port.message)
+            said = port.message or (port.scene.notice if port.scene else "")
+            painter.drawText(area, place | Qt.TextFlag.TextWordWrap, said)
 
     def _axes(self, painter: QPainter, scene: Scene) -> None:
         port = self._viewport
@@ -78,64 +94,64 @@ class Overlay(QWidget):
 
     def _marks(self, painter: QPainter, scene: Scene) -> None:
         port = self._viewport
-        ink, backing = QColor(port.theme.ink), QColor(port.theme.background)
+        ink, paper = QColor(port.theme.ink), QColor(port.theme.background)
         painter.setPen(QPen(ink, 1.6))
         if len(scene.selected) <= MOST_RINGED:
+            radius = 3 + scene.point_size * min(self.width(), self.height()) / 1200
             for place in to_picture(scene.points[scene.selected], port.camera, scene.box):
-                painter.drawEllipse(port.to_widget(place), 6, 6)
-        for mark in scene.marks:
-            centre = port.to_widget(to_picture(mark.point, port.camera, scene.box))
-            painter.setPen(QPen(backing, 2))
-            painter.setBrush(ink)
+                painter.drawEllipse(port.to_widget(place), radius, radius)
+        for mark, place, named_at in placed_marks(
+            scene, port.camera, 1.15 * LABEL_HEIGHT / port.unit
+        ):
+            centre = port.to_widget(place)
+            painter.setPen(QPen(paper, 1.5))
+            painter.setBrush(ink if mark.kind == "mean" else QColor(TEAL))
             if mark.kind == "typed":
-                painter.drawPolygon(
-                    [centre + QPointF(*corner) for corner in ((0, -9), (9, 0), (0, 9), (-9, 0))]
-                )
-            else:
-                painter.drawEllipse(centre, *np.full(2, 10.0 if mark.kind == "handle" else 5.0))
-            box = QRectF(painter.fontMetrics().boundingRect(mark.label)).adjusted(-5, -2, 5, 2)
-            box.moveCenter(centre - QPointF(0, 22))
-            box.moveLeft(max(2, min(box.left(), self.width() - box.width() - 2)))
-            backing.setAlpha(215)
-            painter.fillRect(box, backing)
-            painter.setPen(ink)
-            painter.drawText(box, _CENTRED, mark.label)
+                corners = ((0, -10), (10, 0), (0, 10), (-10, 0))
+                painter.drawPolygon([centre + QPointF(*corner) for corner in corners])
+            elif mark.kind != "name":
+                painter.drawEllipse(centre, *np.full(2, 10.0 if mark.kind == "handle" else 3.5))
+            if named_at is not None:
+                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(mark.label) + 6, 16)
+                box.moveCenter(port.to_widget(named_at))
+                box.moveLeft(max(2, min(box.left(), self.width() - box.width() - 2)))
+                self._back(painter, box)
+                painter.drawText(box, _CENTRED, mark.label)
+
+    def _back(self, painter: QPainter, box: QRectF) -> None:
+        """Clear the way for text, and take up its pen."""
+        backing = QColor(self._viewport.theme.background)
+        backing.setAlpha(205)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(backing)
+        painter.drawRoundedRect(box, 3, 3)
+        painter.setPen(QColor(self._viewport.theme.ink))
 
     def _legend(self, painter: QPainter, legend: Legend) -> None:
-        theme, step = self._viewport.theme, painter.fontMetrics().height() + 2
-        width = (
-            max(
-                [painter.fontMetrics().horizontalAdvance(text) for text, _ in legend.entries]
-                + [120]
-            )
-            + 34
-        )
-        backing = QColor(theme.background)
-        backing.setAlpha(200)
-        painter.fillRect(QRectF(4, 4, width, 8 + step * (1 + (len(legend.entries) or 2))), backing)
-        font = painter.font()
-        font.setBold(True)
+        theme, step, font = self._viewport.theme, painter.fontMetrics().height() + 3, painter.font()
         painter.save()
+        font.setBold(True)
         painter.setFont(font)
-        painter.setPen(QColor(theme.ink))
-        painter.drawText(10, 4 + step, legend.title)
+        heading = QRectF(8, 8, painter.fontMetrics().horizontalAdvance(legend.title) + 8, step)
+        self._back(painter, heading)
+        painter.drawText(heading, _CENTRED, legend.title)
         painter.restore()
-        for at, (text, colour) in enumerate(legend.entries, 2):
+        for at, box in enumerate(self.entry_boxes(legend)):
+            text, colour = legend.entries[at]
+            is_hidden = bool(set(legend.codes[at : at + 1]) & set(legend.hidden))
+            self._back(painter, box)
+            painter.setPen(QColor(theme.muted if is_hidden else theme.ink))
+            painter.drawText(box.adjusted(20, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
             if colour:
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(colour))
-                painter.drawEllipse(QPointF(16, step * at), 5, 5)
-            painter.setPen(QColor(theme.ink))
-            painter.drawText(28, 4 + step * at, text)
+                painter.setPen(QPen(QColor(colour), 1.5))
+                painter.setBrush(QColor(theme.background if is_hidden else colour))
+                painter.drawEllipse(QPointF(17, box.center().y()), 4.5, 4.5)
         if legend.limits:
-            ramp = QLinearGradient(10, 0, 140, 0)
+            ramp = QLinearGradient(12, 0, 12 + _RAMP_WIDTH, 0)
             for at, colour in enumerate(legend.ramp):
                 ramp.setColorAt(at / (len(legend.ramp) - 1), QColor(colour))
-            painter.fillRect(QRectF(10, 12 + step, 130, 10), ramp)
+            painter.fillRect(QRectF(12, 12 + step, _RAMP_WIDTH, 8), ramp)
             painter.setPen(QColor(theme.ink))
-            for limit, side in zip(
-                legend.limits,
-                (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight),
-                strict=True,
-            ):
-                painter.drawText(QRectF(10, 24 + step, 130, step), side, f"{limit:.3g}")
+            sides = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+            for text, side in zip(legend.limit_texts, sides, strict=True):
+                painter.drawText(QRectF(12, 23 + step, _RAMP_WIDTH, step), side, text)

@@ -1,13 +1,15 @@
 """The controls above the viewport: layer, axes and colour."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QSlider, QSpinBox, QTabBar, QWidget
+from PySide6.QtWidgets import QWidget
 
-from foldviz.app.controls.widgets import Choice, button, column, holding, label, literal, row
+from foldviz.app.controls.widgets import Choice, button, column, holding, label, row
 from foldviz.app.state.session import Session, Watch
+from foldviz.app.view.axes_options import AxesOptions
+from foldviz.app.view.look_controls import LookControls
 from foldviz.palette import shortened
 from foldviz.questions.geometry import shaped_variables
 from foldviz.questions.subject import target_logit
@@ -16,6 +18,7 @@ from foldviz.view import (
     CLASS_MEANS,
     DIFFERENCE,
     FEATURE,
+    FLAT,
     GEOMETRY,
     LINK,
     PCA,
@@ -25,6 +28,7 @@ from foldviz.view import (
     Axes,
     Camera,
     Colour,
+    Patch,
     SecondPicture,
     View,
 )
@@ -64,156 +68,108 @@ def colour_options(study: Study, view: View) -> list[tuple[str, Colour]]:
 
 
 class ViewControls(QWidget):
+    """Always two rows, and a third only beside a second picture, so the view holds still."""
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.layers = QTabBar(expanding=False, drawBase=False, usesScrollButtons=True)
-        self.layers.setProperty("role", "layers")
-        self.layers.setAccessibleName("Layer")
-        self.layers.setToolTip("The layer shown. Step through them with [ and ].")
-        self.layers.currentChanged.connect(self._choose_layer)
-        self.axes = Choice("The three axes to show", self._choose_axes, 12)
+        self.layers = Choice(
+            "The layer shown. Step through them with [ and ]", session.go_to_layer, 7
+        )
+        steps = [
+            button(arrow, partial(self.step_layer, step), hint)
+            for arrow, step, hint in (
+                ("‹", -1, "The layer before: ["),
+                ("›", 1, "The next layer: ]"),
+            )
+        ]
+        for one in steps:
+            one.setProperty("role", "step")
+        self.axes = Choice("The three axes to show", self._choose_axes, 10)
         self.colour = Choice("What the colours show", lambda colour: session.update(colour=colour))
         self.loops = button(
-            "Link",
-            self._toggle_loops,
-            "The linking number of the two colour classes in these three axes",
+            "Linking number",
+            lambda: session.update(overlay="loops" if self.loops.isChecked() else None),
+            "How often the two colour classes wind through each other in these three axes",
             True,
         )
-        self.units = [QSpinBox(prefix="unit ") for _ in range(3)]
-        self.probes = [
-            Choice("A feature's probe direction", lambda _: self._choose_axes(Axes(PROBES)))
-            for _ in range(3)
-        ]
-        for box in self.units:
-            box.setKeyboardTracking(False)
-            box.valueChanged.connect(lambda _: self._choose_axes(Axes(UNITS)))
-        self.relief = QSlider(Qt.Orientation.Horizontal)
-        self.relief.setMaximum(100)
-        self.relief.setAccessibleName("Height of the surface")
-        self.relief.valueChanged.connect(
-            lambda height: session.update("relief", relief=height / 100)
-        )
+        self.options, self.looks = AxesOptions(session), LookControls(session)
         self.twin_layer = Choice(
-            "The right-hand picture's layer", lambda layer: self._set_twin(layer=layer)
+            "The second picture's layer", lambda layer: self._set_twin(layer=layer)
         )
         self.twin_colour = Choice(
-            "The right-hand picture's colours", lambda colour: self._set_twin(colour=colour)
+            "The second picture's colours", lambda colour: self._set_twin(colour=colour)
         )
-        self._extras = {
-            UNITS: holding(row(*self.units, None)),
-            PROBES: holding(row(*((choice, 1) for choice in self.probes))),
-            "surface": holding(
-                row(label("Flat", wrap=False), (self.relief, 1), label("Folded", wrap=False))
-            ),
-            "twin": holding(
-                row(label("Right:", wrap=False), (self.twin_layer, 1), (self.twin_colour, 1))
-            ),
-        }
-        for extra in self._extras.values():
-            extra.hide()
+        self._twin = holding(
+            row(
+                label("Second picture", "muted", False), (self.twin_layer, 1), (self.twin_colour, 1)
+            )
+        )
+        self._twin.hide()
+        layer = row(steps[0], (self.layers, 1), steps[1])
+        layer.setSpacing(2)
         choices = row(
-            label("Axes", wrap=False),
-            (self.axes, 3),
-            label("Colour", wrap=False),
-            (self.colour, 2),
+            (layer, 2),
+            label("Axes", "muted", False),
+            (self.axes, 4),
+            label("Colour", "muted", False),
+            (self.colour, 3),
             self.loops,
         )
-        self.setLayout(column(self.layers, choices, *self._extras.values(), margin=8))
+        self.setLayout(column(choices, row((self.options, 1), self.looks), self._twin, margin=6))
         self._shown: object = None
         self._variables: list[str] = []
         listed = Watch("variables", lambda _: True, _variables, self._list, session.complain)
         session.watch(listed)
-        session.opened.connect(self._fill)
+        session.opened.connect(lambda: self._list([]))
         session.changed.connect(self._follow)
 
     def step_layer(self, step: int) -> None:
-        self.layers.setCurrentIndex(max(0, self.layers.currentIndex() + step))
+        if (study := self._session.study) is not None:
+            at = study.layers.index(self._session.view.layer) + step
+            self._session.go_to_layer(study.layers[min(max(0, at), len(study.layers) - 1)])
 
     def _list(self, variables: list[str]) -> None:
         self._variables, self._shown = variables, None
         self._follow()
 
-    def _fill(self) -> None:
-        study, self._shown = self._session.study, None
-        assert study is not None
-        with QSignalBlocker(self.layers):
-            while self.layers.count():
-                self.layers.removeTab(0)
-            for layer in study.layers:
-                self.layers.addTab(literal(shortened(layer, 20)))
-        for at, (box, choice) in enumerate(zip(self.units, self.probes, strict=True)):
-            with QSignalBlocker(box):
-                box.setRange(0, max(study.description.layers.values()) - 1)
-                box.setValue(at)
-            named = [(shortened(name), name) for name in study.features]
-            choice.offer(named + [("widest other axis", None)] * bool(at))
-            choice.setCurrentIndex(min(at, choice.count() - 1))
-
     def _follow(self) -> None:
         study, view = self._session.study, self._session.view
-        shown = (
-            view.layer,
-            view.feature,
-            view.axes,
-            view.colour,
-            view.overlay,
-            view.relief,
-            view.twin,
-            view.output,
-        )
+        shown = replace(view, patch=Patch(), camera=Camera(flat=view.camera.flat), selection=())
         if study is None or shown == self._shown:
             return
         self._shown = shown
-        with QSignalBlocker(self.layers), QSignalBlocker(self.relief):
-            self.layers.setCurrentIndex(study.layers.index(view.layer))
-            self.relief.setValue(round(100 * view.relief))
+        self.layers.offer((shortened(layer), layer) for layer in study.layers).select(view.layer)
+        is_plain = view.axes.kind in (PCA, UNITS, PROBES)
         self.axes.offer(_axes_options(self._variables, view)).select(
-            Axes(view.axes.kind)
-            if view.axes.kind in (UNITS, PROBES)
-            else replace(view.axes, period=None, without=())
+            Axes(view.axes.kind) if is_plain else replace(view.axes, period=None, without=())
         )
         colours = colour_options(study, view)
         self.colour.offer(colours).select(view.colour)
         self.loops.setChecked(view.overlay == "loops")
         self.loops.setEnabled(view.axes.kind not in (TSNE, GEOMETRY) and view.feature is not None)
-        for box, unit in zip(self.units, view.axes.units, strict=False):
-            with QSignalBlocker(box):
-                box.setValue(unit)
-        if view.axes.kind == PROBES:
-            for choice, name in zip(self.probes, (*view.axes.names, None, None), strict=False):
-                choice.select(name)
+        self.options.follow(study, view)
+        self.looks.follow(view)
         if view.twin is not None:
             layers = (self._session.other or study).layers
             self.twin_layer.offer(
                 [("same layer", None), *((shortened(layer), layer) for layer in layers)]
             ).select(view.twin.layer)
             self.twin_colour.offer([("same colours", None), *colours]).select(view.twin.colour)
-        for name, extra in self._extras.items():
-            extra.setVisible(name in (view.axes.kind, view.overlay, view.twin and "twin"))
-
-    def _choose_layer(self, index: int) -> None:
-        if self._session.study is not None and index >= 0:
-            self._session.go_to_layer(self._session.study.layers[index])
+        self._twin.setVisible(view.twin is not None)
 
     def _choose_axes(self, axes: Axes) -> None:
-        view = self._session.view
-        if axes.kind == UNITS:
-            axes = Axes(UNITS, units=tuple(box.value() for box in self.units))
-        if axes.kind == PROBES:
-            axes = Axes(PROBES, tuple(choice.value for choice in self.probes if choice.value))
-        flat = axes.kind == TSNE
+        view, is_map = self._session.view, axes.kind == TSNE
         self._session.update(
-            axes=axes,
+            axes=self.options.chosen(axes),
             arrangement=(1, 2, 3),
-            overlay="loops" if view.overlay == "loops" and not flat else None,
-            camera=Camera(0, 0) if flat else Camera() if view.axes.kind == TSNE else view.camera,
-            patch=replace(view.patch, setting=()) if flat else view.patch,
+            overlay="loops"
+            if view.overlay == "loops" and axes.kind not in (TSNE, GEOMETRY)
+            else None,
+            camera=FLAT if is_map else Camera() if view.axes.kind == TSNE else view.camera,
+            patch=replace(view.patch, setting=()) if is_map else view.patch,
             colour=Colour("column", axes.names[0]) if axes.kind == GEOMETRY else view.colour,
         )
-
-    def _toggle_loops(self) -> None:
-        self._session.update(overlay="loops" if self.loops.isChecked() else None)
 
     def _set_twin(self, **changes: Any) -> None:
         self._session.update(twin=replace(self._session.view.twin or SecondPicture(), **changes))

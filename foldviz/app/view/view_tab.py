@@ -5,17 +5,20 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPoint, QTimer, Signal
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtWidgets import QBoxLayout, QToolTip, QWidget
 
-from foldviz.app.controls.widgets import column, label, row, say, tip
+from foldviz.app.controls.widgets import column, row, tip
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.app.view.live_text import LiveText
+from foldviz.app.view.overlay import LABEL_HEIGHT
 from foldviz.app.view.view_controls import ViewControls
 from foldviz.app.view.viewport import Viewport
 from foldviz.palette import shortened
-from foldviz.patching.edits import POINT
+from foldviz.questions.inspection import labels_of
 from foldviz.scene.aligning import aligned, build_scenes
+from foldviz.scene.camera import framing
 from foldviz.scene.scene import Scene
+from foldviz.scene.selecting import toggled
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import SELECTED, Camera, View
@@ -31,9 +34,8 @@ class ViewTab(QWidget):
         self.controls, self._side_by_side = ViewControls(session), row()
         self.viewports: list[Viewport] = []
         self._add_viewport()
-        self.live_text, self.notice = LiveText(session), label()
-        self.notice.hide()
-        below = column(self.notice, self.live_text, margin=8)
+        self.live_text = LiveText(session, self.viewport)
+        below = column(self.live_text, margin=6)
         layout = column(self.controls, (self._side_by_side, 1), below)
         layout.setSpacing(0)
         self.setLayout(layout)
@@ -62,6 +64,7 @@ class ViewTab(QWidget):
         port.set_theme(session.theme)
         session.themed.connect(lambda: port.set_theme(session.theme))
         port.turned.connect(lambda camera: session.update("camera", camera=camera))
+        port.toggled.connect(partial(self._toggle, port))
         port.picked.connect(self._select)
         port.hovered.connect(partial(self._hover, port))
         port.dragged.connect(partial(self._drag_handle, port))
@@ -70,7 +73,6 @@ class ViewTab(QWidget):
 
     def _start_over(self) -> None:
         self._drawn = None
-        self._give_notice([])
         for port in self.viewports:
             port.show_scene(None)
 
@@ -89,6 +91,8 @@ class ViewTab(QWidget):
             session.amend(arrangement=view.arrangement)
         if len(scenes) > len(self.viewports):
             self._add_viewport()
+        if len(scenes) > 1:
+            self._side_by_side.setDirection(self._roomier(scenes[0], view.camera))
         moved = before is not None and _placement(before) != _placement(view)
         for at, port in enumerate(self.viewports):
             if port.isHidden() == (at < len(scenes)):
@@ -99,11 +103,18 @@ class ViewTab(QWidget):
                 layer = (view.twin.layer if at else None) or view.layer
                 port.title = f"{shortened(owner.name, 20)}\n{layer}"
             port.show_scene(scenes[at] if at < len(scenes) else None, moved)
-        self._give_notice(scenes)
         self.shown.emit()
 
-    def _give_notice(self, scenes: list[Scene]) -> None:
-        say(self.notice, " ".join(dict.fromkeys(one.notice for one in scenes if one.notice)))
+    def _roomier(self, scene: Scene, camera: Camera) -> QBoxLayout.Direction:
+        """Two pictures stand side by side, unless one above the other makes them larger."""
+        room = np.array(self._side_by_side.geometry().size().toTuple(), float).clip(200)
+        beside, above = (
+            framing(scene.box, [camera], room / parts, LABEL_HEIGHT)[1]
+            for parts in ((2, 1), (1, 2.3))
+        )
+        return (
+            QBoxLayout.Direction.TopToBottom if above > beside else QBoxLayout.Direction.LeftToRight
+        )
 
     def _await_scene(self) -> None:
         """The old picture must not pass for the new view while that is being worked out."""
@@ -111,13 +122,11 @@ class ViewTab(QWidget):
         if drawn is not None and (drawn.feature, drawn.axes) != (view.feature, view.axes):
             self._drawn = None
             self.viewport.show_scene(None)
-            self._give_notice([])
         self.viewport.show_message(f"Working out the view of {view.layer}…")
 
     def _fail(self, error: BaseException) -> None:
         self._overdue.stop()
         self._drawn = None
-        self._give_notice([])
         for port in self.viewports:  # a picture of some other view would mislead
             port.show_scene(None)
             port.show_message(explained(error))
@@ -125,7 +134,14 @@ class ViewTab(QWidget):
     def _follow(self) -> None:
         view = self._session.view
         for port in self.viewports:
-            port.set_camera(view.camera)
+            port.set_camera(view.camera, self._session.gesture == "camera")
+
+    def _toggle(self, port: Viewport, code: int) -> None:
+        view = self._session.view
+        colour = view.twin.colour if view.twin and port is not self.viewport else None
+        self._session.update(
+            filter=toggled(replace(view, colour=colour or view.colour), code).filter
+        )
 
     def _select(self, rows: list[int], adding: bool) -> None:
         view = self._session.view
@@ -134,32 +150,23 @@ class ViewTab(QWidget):
         self._session.update(selection=selection, patch=replace(view.patch, scope=scope))
 
     def _hover(self, port: Viewport, found: int | None, place: QPoint | None) -> None:
-        study, feature = self._session.study, self._session.view.feature
+        study = self._session.study
         if found is None or place is None or study is None:
             QToolTip.hideText()
             return
         lines = [] if study.rows.texts is None else [shortened(study.rows.texts[found], 300)]
         about = f"row {found}"
-        labels = None if feature is None else study.rows.feature(feature)
-        if labels is not None and not np.isnan(labels.values[found]):
-            about += f", {labels.spelt(labels.values[found])}"
+        labels, view = labels_of(study, found), self._session.view
+        column_in_view = study.rows.feature(view.feature).column if view.feature else None
+        for name in dict.fromkeys(
+            (*view.axes.variable.split(","), view.colour.name, column_in_view)
+        ):
+            about += f", {shortened(name)}: {shortened(labels[name])}" if name in labels else ""
         QToolTip.showText(place, tip("\n".join([*lines, about])), port)
 
     def _drag_handle(self, port: Viewport, place: Array) -> None:
-        session, scene = self._session, port.scene
-        if scene is not None and scene.handle_path is not None:
-            tau, path = scene.handle_path
-            nearest = tau[np.square(path - place).sum(1).argmin()]
-            session.set_patch("handle", setting=(round(float(nearest), 6),))
-        elif scene is not None and scene.handle_axes:
-            coordinates = (scene.box.coordinates(place) * np.sign(scene.order))[
-                np.argsort(np.abs(scene.order))
-            ]
-            session.set_patch(
-                "handle",
-                kind=POINT,
-                setting=tuple(coordinates[: scene.handle_axes].round(3).tolist()),
-            )
+        if port.scene is not None and port.scene.handle is not None:
+            self._session.set_patch("handle", setting=port.scene.handle.setting_at(place))
 
 
 def _placement(view: View) -> object:

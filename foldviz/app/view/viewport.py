@@ -16,11 +16,12 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 from pyvistaqt import QtInteractor
 
-from foldviz.app.view.overlay import LABEL_HEIGHT, MOST_RINGED, Overlay
-from foldviz.palette import LIGHT, Theme, rgb
+from foldviz.app.view.overlay import LABEL_HEIGHT, NOTICE_HEIGHT, Overlay
+from foldviz.palette import LIGHT, Theme
 from foldviz.scene.aligning import glided
-from foldviz.scene.camera import magnification, orientation, picture_unit, point_size, to_picture
+from foldviz.scene.camera import framing, magnification, orientation, to_picture
 from foldviz.scene.drawing import Drawing
+from foldviz.scene.lighting import shown_colours
 from foldviz.scene.picking import inside, point_at
 from foldviz.scene.scene import Scene
 from foldviz.values import Array
@@ -34,6 +35,7 @@ _TURNS = {
     Qt.Key.Key_Up: (0, -15),
     Qt.Key.Key_Down: (0, 15),
 }
+_UNCOVERING = (QEvent.Type.Show, QEvent.Type.DevicePixelRatioChange, QEvent.Type.WindowUnblocked)
 _ZOOMS = {Qt.Key.Key_Plus: 1.2, Qt.Key.Key_Equal: 1.2, Qt.Key.Key_Minus: 1 / 1.2}
 
 
@@ -42,6 +44,7 @@ class Viewport(QWidget):
     picked = Signal(object, bool)  # row numbers, and whether they add to the selection
     hovered = Signal(object, object)  # a row number or None, and the place on screen
     dragged = Signal(object)  # the handle's place in the scene
+    toggled = Signal(int)  # a class in the legend
 
     def __init__(self) -> None:
         super().__init__()
@@ -49,7 +52,12 @@ class Viewport(QWidget):
         self.camera, self.theme, self.message, self.title = Camera(), LIGHT, "", ""
         self.lasso: list[QPointF] = []
         self.lassoing = self.has_key_focus = False
-        # Multisampling is very slow on software GL, and round points do not need it.
+        self.unit, self._middle = (
+            1.0,
+            np.zeros(2),
+        )  # a picture unit in pixels, and the centre's place
+        self._framed: object = None
+        # Multisampling is very slow on software GL; the drawing smooths its own edges.
         self.plotter: Any = QtInteractor(self, auto_update=False, multi_samples=0)
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -94,23 +102,22 @@ class Viewport(QWidget):
         self._glide_from, self.scene, self._picture, self.message = self.scene, scene, None, ""
         self._drawing.set_scene(scene)
         if scene is not None:
-            self._colours = scene.colours
-            if len(scene.selected) > MOST_RINGED:  # too many to ring, so the rest fade
-                self._colours = scene.colours // 4 + rgb((self.theme.background,)) // 4 * 3
-                self._colours[scene.selected] = scene.colours[scene.selected]
+            self._colours = shown_colours(scene, self.theme)
             if glide and self._glide_from is not None:
                 self._glide.start()
                 self._glide_to(0.0)
                 return
-            self._drawing.set_points(scene.points, self._colours, scene.thinned)
+            self._drawing.set_points(scene.points, self._colours)
         self._redraw()
 
     def show_message(self, message: str) -> None:
         self.message = message
         self._overlay.update()
 
-    def set_camera(self, camera: Camera) -> None:
+    def set_camera(self, camera: Camera, is_turning: bool) -> None:
+        """The picture keeps its size while it is turned by hand."""
         if camera != self.camera:
+            self._framed = self._framed if is_turning else None
             self.camera, self._picture = camera, None
             self._redraw()
 
@@ -121,17 +128,12 @@ class Viewport(QWidget):
         self.plotter.close()
 
     def to_widget(self, place: Array) -> QPointF:
-        return QPointF(
-            self.width() / 2 + float(place[0]) * self._unit,
-            self.height() / 2 - float(place[1]) * self._unit,
-        )
-
-    @property
-    def _unit(self) -> float:
-        return picture_unit(min(self.width(), self.height()), LABEL_HEIGHT)
+        across, up = ((place[:2] - self._middle) * self.unit).tolist()
+        return QPointF(self.width() / 2 + across, self.height() / 2 - up)
 
     def _from_widget(self, point: QPointF) -> Array:
-        return np.array([point.x() - self.width() / 2, self.height() / 2 - point.y()]) / self._unit
+        away = np.array([point.x() - self.width() / 2, self.height() / 2 - point.y()])
+        return self._middle + away / self.unit
 
     def _projected(self, scene: Scene) -> Array:
         if self._picture is None:
@@ -141,26 +143,37 @@ class Viewport(QWidget):
     def _row_at(self, point: QPointF) -> int | None:
         if self.scene is None:
             return None
-        radius = max(1.5, point_size(len(self.scene.rows)) * self._unit / 600) / self._unit
+        radius = (
+            max(1.5, self.scene.point_size * min(self.width(), self.height()) / 1200) / self.unit
+        )
         at = point_at(self._projected(self.scene), self._from_widget(point), radius)
         return None if at is None else int(self.scene.rows[at])
 
     def _glide_to(self, share: float) -> None:
         if self.scene is not None and self._glide_from is not None:
-            self._drawing.set_points(
-                glided(self._glide_from, self.scene, share), self._colours, self.scene.thinned
-            )
+            self._drawing.set_points(glided(self._glide_from, self.scene, share), self._colours)
             self._redraw()
 
     def _redraw(self) -> None:
         if self.scene is not None:
+            self._frame(self.scene)
+            lengths = (self.unit, self.height(), min(self.width(), self.height()))
             ratio = self.devicePixelRatioF()
-            self._drawing.aim(
-                self.camera, self.scene.box, self.height() * ratio, self._unit * ratio
-            )
+            self._drawing.aim(self.camera, self._middle, *(ratio * one for one in lengths))
             self._rest.start()
         self.plotter.update()
         self._overlay.update()
+
+    def _frame(self, scene: Scene) -> None:
+        """Fit the box between the legend and the notice."""
+        if self._framed == (scene.box, self.size()):
+            return
+        self._framed, boxes = (scene.box, self.size()), self._overlay.entry_boxes(scene.legend)
+        is_tall = len(boxes) > 4 and self.width() > self.height()
+        left, top = (max(box.right() for box in boxes), 0) if is_tall else (0, 2 * LABEL_HEIGHT)
+        room = np.array([self.width() - left - 8, self.height() - top - NOTICE_HEIGHT])
+        middle, self.unit, _ = framing(scene.box, [self.camera], room, LABEL_HEIGHT)
+        self._middle = middle - np.array([left, NOTICE_HEIGHT - top]) / 2 / self.unit
 
     def _fill_in(self) -> None:
         if not self._rest.isActive() and self._drawing.fill_in():
@@ -182,7 +195,7 @@ class Viewport(QWidget):
         self.turned.emit(replace(self.camera, zoom=zoom, pan=(x, y)))
 
     def event(self, event: QEvent) -> bool:
-        if event.type() in (QEvent.Type.Show, QEvent.Type.DevicePixelRatioChange):
+        if event.type() in _UNCOVERING:
             self._redraw()  # what was filled in may be gone
         return super().event(event)
 
@@ -194,6 +207,13 @@ class Viewport(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = self._last = event.position()
         self._gesture = "turn" if event.button() == Qt.MouseButton.LeftButton else "pan"
+        if (
+            self._gesture == "turn"
+            and (code := self._overlay.class_at(event.position())) is not None
+        ):
+            self._gesture = None
+            self.toggled.emit(code)
+            return
         if self._gesture == "turn" and (
             self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         ):
@@ -210,6 +230,8 @@ class Viewport(QWidget):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         step, self._last = event.position() - self._last, event.position()
         if self._gesture is None:
+            is_key = self._overlay.class_at(event.position()) is not None
+            self.setCursor(Qt.CursorShape.PointingHandCursor) if is_key else self.unsetCursor()
             self.hovered.emit(self._row_at(event.position()), event.globalPosition().toPoint())
         elif self._gesture == "lasso":
             self.lasso.append(event.position())
@@ -217,14 +239,14 @@ class Viewport(QWidget):
         elif self._gesture == "handle" and self.scene is not None:
             shift = (
                 np.array([step.x(), -step.y(), 0])
-                / self._unit
+                / self.unit
                 / magnification(self.camera, self.scene.box)
             )
             self._handle = self._handle + shift @ orientation(self.camera)
             self.dragged.emit(self._handle)
-        elif self._gesture == "pan":
+        elif self._gesture == "pan" or self.camera.flat:
             x, y = np.round(
-                np.add(self.camera.pan, (step.x() / self._unit, -step.y() / self._unit)), 4
+                np.add(self.camera.pan, (step.x() / self.unit, -step.y() / self.unit)), 4
             ).tolist()
             self.turned.emit(replace(self.camera, pan=(x, y)))
         else:
@@ -261,7 +283,7 @@ class Viewport(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key: Any = event.key()
-        if key in _TURNS:
+        if key in _TURNS and not self.camera.flat:
             self._turn(*_TURNS[key])
         elif key in _ZOOMS:
             self._zoom(_ZOOMS[key], np.zeros(2))

@@ -1,0 +1,103 @@
+"""The clicked row or the typed text with its neighbours, or what sets a selection apart."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from foldviz.app.controls.widgets import column, label, tip
+from foldviz.app.state.session import Session, Watch, explained
+from foldviz.palette import shortened
+from foldviz.questions.inspection import Inspection, group_sentence
+from foldviz.study import Study
+from foldviz.view import View
+
+_ROW = Qt.ItemDataRole.UserRole
+
+
+class Inspector(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.text, self.table = (
+            label(),
+            QTreeWidget(columnCount=3),
+        )
+        self.table.setAccessibleName("Inspector")
+        self.table.setProperty("role", "plain")
+        self.table.setRootIsDecorated(False)
+        header = self.table.header()
+        header.hide()
+        header.setStretchLastSection(False)
+        header.setMinimumSectionSize(0)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.itemClicked.connect(self._visit)
+        self.table.itemActivated.connect(self._visit)
+        self.setLayout(column(self.text, (self.table, 1), margin=8))
+        session.watch(
+            Watch("rows-inspected", _key, _inspected, self._show, self._fail, waiting=self._wait)
+        )
+        self._wait()
+
+    def _wait(self) -> None:
+        hint = "Click a point to inspect it, or Shift-drag around several."
+        self.text.setText("Looking…" if _key(self._session.view) else hint)
+        self.table.clear()
+
+    def _fail(self, error: BaseException) -> None:
+        self.text.setText(explained(error))
+
+    def _show(self, found: Inspection) -> None:
+        self.table.clear()
+        selection = self._session.view.selection
+        if found.count > 1:
+            self.text.setText(group_sentence(found))
+            self._section(
+                ("", "these", "others"), [(one.name, *one.figures) for one in found.traits]
+            )
+            return
+        self.text.setText(shortened(found.text, 240))
+        self.text.setToolTip(tip(found.text[:2000]))
+        labels = [(name, "", shortened(cell, 14)) for name, cell in found.labels.items()]
+        outputs = {name: f"{number:+z.3g}" for name, number in found.outputs.items()}
+        # An output named like a label stands beside it.
+        both = [(name, cell, outputs.pop(name, "")) for name, _, cell in labels]
+        title = f"Row {selection[0]}" if selection else "This text"
+        heading = (title, "label" * bool(labels), "output" * bool(found.outputs))
+        self._section(heading, [*both, *((name, "", number) for name, number in outputs.items())])
+        near = [
+            (one.text or f"row {one.row}", "", f"{one.distance:.3g}") for one in found.neighbours
+        ]
+        for item, one in zip(
+            self._section(("Nearest rows", "", "distance"), near), found.neighbours, strict=True
+        ):
+            item.setData(0, _ROW, one.row)
+            item.setToolTip(0, tip(f"Row {one.row}: {one.text[:500]}"))
+
+    def _section(
+        self, heading: tuple[str, str, str], lines: list[tuple[str, str, str]]
+    ) -> list[QTreeWidgetItem]:
+        items = [
+            QTreeWidgetItem([shortened(cell, 80) for cell in line]) for line in (heading, *lines)
+        ]
+        bold = self.table.font()
+        bold.setBold(True)
+        for at in range(3):
+            items[0].setFont(at, bold)
+            for item in items if at else ():
+                item.setTextAlignment(
+                    at, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+                )
+        self.table.addTopLevelItems(items if lines else [])
+        return items[1:]
+
+    def _visit(self, item: QTreeWidgetItem) -> None:
+        if (found := item.data(0, _ROW)) is not None:
+            QTimer.singleShot(0, self, lambda: self._session.update(selection=(found,)))
+
+
+def _key(view: View) -> object:
+    return (view.layer, view.selection or view.text) if view.selection or view.text else None
+
+
+def _inspected(study: Study, view: View) -> Inspection:
+    return study.inspect(view.layer, view.selection or view.text)

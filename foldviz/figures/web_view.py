@@ -1,0 +1,203 @@
+"""A 3-D view and its slider for a browser: one small file that needs no network."""
+
+import base64
+import gzip
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from foldviz import palette
+from foldviz.data.splits import thinned
+from foldviz.figures.page import Page
+from foldviz.locations import RESOURCES, replacing
+from foldviz.palette import LIGHT, Theme
+from foldviz.patching.edits import POINT
+from foldviz.progress import tracked
+from foldviz.questions.cells import cell_at
+from foldviz.questions.geometry import geometry_of
+from foldviz.questions.inspection import row_in_words
+from foldviz.questions.steering import scale_at, steer_of, steer_sweep
+from foldviz.questions.views import address_of, sweep_of
+from foldviz.scene import lighting
+from foldviz.scene.aligning import build_scenes
+from foldviz.scene.build import build_scene
+from foldviz.scene.camera import magnification, ticks
+from foldviz.scene.lighting import MOST_RINGED, floor_colours
+from foldviz.scene.readout import readout
+from foldviz.scene.scene import Scene
+from foldviz.scene.selecting import shown_rows
+from foldviz.steering.results import BY
+from foldviz.study import Study
+from foldviz.values import Array, named_fields, plain
+from foldviz.view import GEOMETRY, TSNE, View
+
+MOST_POINTS, _MOST_STEPS, _MOST_BUILT, _LONGEST_TEXT = 2500, 31, 50_000, 200
+_FINENESS = 300  # places are whole numbers of these to a scene unit
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True
+)
+
+
+def write_web_view(
+    study: Study, view: View, path: Path, page: Page, other: Study | None = None
+) -> None:
+    scenes = build_scenes(study, view, other)
+    viewers = [viewer_data(study, view, page.theme)]
+    if view.twin is not None:
+        viewers.append(_packed(_still(other or study, scenes[1], view, page.theme, MOST_POINTS)))
+    said = " ".join(dict.fromkeys(part for one in scenes for part in (one.caption, one.notice)))
+    title, caption = page.texts("", said)
+    write_page(
+        path,
+        "view.html",
+        viewers=viewers,
+        title=title,
+        caption=caption,
+        name=study.name,
+        theme=page.theme,
+        size=page.size,
+        transparent=page.transparent,
+    )
+
+
+def write_page(path: Path, template: str, **content: Any) -> None:
+    page = _TEMPLATES.get_template(template).render(**content)
+    with replacing(path) as scratch:
+        scratch.write_text(page, encoding="utf-8", errors="replace")
+
+
+def viewer_data(study: Study, view: View, theme: Theme = LIGHT, most: int = MOST_POINTS) -> str:
+    """What `viewer.js` draws: the view unpatched, and at each stop of its slider."""
+    view = replace(view, twin=None)
+    if len(rows := shown_rows(study, view)) > _MOST_BUILT:
+        view = replace(
+            view, filter=replace(view.filter, isolated=tuple(thinned(rows, _MOST_BUILT).tolist()))
+        )
+    kind = None if view.patch.kind == POINT else view.patch.kind
+    stops = _stops(study, replace(view, patch=replace(view.patch, kind=kind, setting=())))
+    views = [replace(view, patch=replace(view.patch, kind=kind, setting=(tau,))) for tau in stops]
+    first = replace(view, patch=replace(view.patch, setting=())) if stops else view
+    if len(view.patch.setting) > 1 or view.patch.kind == POINT:  # no slider reaches such a point
+        first, views = view, []
+    scene = build_scene(study, first)
+    data, rows = _still(study, scene, view, theme, most), thinned(scene.rows, most)
+    for one in tracked(views, "Stepping through τ"):
+        data["frames"].append(
+            _frame(build_scene(study, one), rows) | {"tau": stops[one.patch.setting[0]]}
+        )
+    for frame, one in zip(data["frames"], [first, *views] * bool(views), strict=False):
+        frame["readout"] = readout(study, one)
+    if views and view.patch.setting:
+        data["start"] = 1 + int(np.abs(np.array(list(stops)) - view.patch.setting[0]).argmin())
+    return _packed(data)
+
+
+def _stops(study: Study, view: View) -> dict[float, str]:
+    """Each τ of the slider, and its name."""
+    if not study.description.is_runnable or view.axes.kind == TSNE:
+        return {}
+    if view.axes.kind != GEOMETRY:
+        if view.feature is None or not cell_at(study, address_of(study, view)).rank:
+            return {}
+        tau = sweep_of(study, view).tau
+        return {one: f"{one:z.2f}" for one in tau[:: -(-len(tau) // _MOST_STEPS)].tolist()}
+    if geometry_of(study, view).curve is None:
+        return {}
+    steer = steer_of(view)
+    scale = scale_at(study, steer.layer, steer.feature, steer.without)
+    stops = np.zeros(0) if scale.is_pair else steer_sweep(study, steer).tau
+    stops = stops[:: 1 + len(stops) // (2 * _MOST_STEPS)]
+    return {float(one): f"{one:+z.4g}" if steer.kind == BY else scale.spelt(one) for one in stops}
+
+
+def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> dict[str, Any]:
+    box, rows = scene.box, thinned(scene.rows, most)
+    low, high = box.coordinates(np.array([-box.half, box.half]))
+    axes = [
+        {
+            "name": name,
+            "ticks": [
+                ((tick - a) / (b - a), palette.number_text(tick, b - a)) for tick in ticks(a, b, 4)
+            ]
+            if b > a
+            else [],
+        }
+        for name, a, b in zip(box.names, low.tolist(), high.tolist(), strict=True)
+    ]
+    meshes = [
+        {
+            "vertices": _whole(one.vertices),
+            "faces": one.faces.T,
+            "colour": one.colour,
+            "opacity": one.opacity,
+        }
+        for one in scene.meshes
+    ]
+    light = (
+        "LIGHT_FROM",
+        "AMBIENT",
+        "DIFFUSE",
+        "GLOSS",
+        "GLOSS_POWER",
+        "HAZE",
+        "HAZE_FROM",
+        "GHOST_OPACITY",
+    )
+    return {
+        "fineness": _FINENESS,
+        "theme": named_fields(theme)
+        | {
+            "floor": floor_colours(theme),
+            "accent": palette.TEAL,
+            "answers": (palette.BLUE, palette.ORANGE),
+        },
+        "light": {name: getattr(lighting, name) for name in light},
+        "camera": view.camera,
+        "pan": np.divide(view.camera.pan, magnification(view.camera, box)),
+        "half": box.half,
+        "axes": axes,
+        "meshes": meshes,
+        "size": replace(scene, rows=rows).point_size,
+        "opacity": scene.look.opacity,
+        "texts": {row: row_in_words(study, row)[:_LONGEST_TEXT] for row in rows.tolist()},
+        "sample": f"{len(rows):,} of the {len(scene.rows):,} points are drawn. "
+        * (len(rows) < len(scene.rows)),
+        "frames": [_frame(scene, rows)],
+    }
+
+
+def _frame(scene: Scene, rows: Array) -> dict[str, Any]:
+    kept = (
+        np.flatnonzero(np.isin(scene.rows, rows))
+        if len(scene.rows) > len(rows) / 2
+        else np.arange(len(scene.rows))
+    )
+    ghost, legend = scene.ghost, scene.legend
+    step = 1 + len(ghost.points) // 600 if ghost else 1
+    return {
+        "rows": np.diff(scene.rows[kept], prepend=0),
+        "selected": np.flatnonzero(np.isin(kept, scene.selected))[:MOST_RINGED],
+        **_cloud(scene.points[kept], scene.colours[kept]),
+        "ghost": ghost and _cloud(ghost.points[::step], ghost.colours[::step]),
+        "legend": named_fields(legend) | {"limits": legend.limit_texts},
+        "marks": [(one.kind, one.point.astype(float).round(3), one.label) for one in scene.marks],
+    }
+
+
+def _cloud(points: Array, colours: Array) -> dict[str, Any]:
+    table, which = np.unique(colours, axis=0, return_inverse=True)
+    return {"points": _whole(points), "palette": table, "colours": which}
+
+
+def _whole(points: Array) -> Array:
+    """One list an axis, which compresses best."""
+    return (points.T * _FINENESS).round().astype(int)
+
+
+def _packed(data: dict[str, Any]) -> str:
+    text = json.dumps(plain(data), separators=(",", ":"))
+    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

@@ -1,0 +1,78 @@
+"""Principal components as the user sets them up: which ones, of which rows, and of what."""
+
+import numpy as np
+
+from foldviz.data.splits import thinned
+from foldviz.errors import InputError
+from foldviz.geometry.frames import Frame, principal_frame
+from foldviz.questions.subject import variable
+from foldviz.scene.selecting import shown_rows
+from foldviz.store import Question, measured
+from foldviz.study import Study
+from foldviz.values import Array
+from foldviz.variables.numeric import Numeric
+from foldviz.view import Axes, View
+
+_MOST_ROWS, _WIDEST_AT_ONCE = 4000, 512
+_WILD = 4  # times as far from the middle as all but a hundredth of the rows
+
+
+def components_for(study: Study, view: View) -> tuple[Frame, str]:
+    """With a notice of what was done to the layer first."""
+    axes, rows = view.axes, None
+    if axes.refit:
+        rows = tuple(thinned(shown_rows(study, view), _MOST_ROWS).tolist())
+    frame, wild = _components(study, view.layer, axes, rows)
+    said = (
+        ("Fitted to the rows shown.", axes.refit),
+        ("Each unit is standardised.", axes.standardised),
+        (f"The effect of {', '.join(axes.without)} is taken out of each row.", axes.without),
+        (f"The axes ignore {wild} far-off row{'s' * (wild > 1)}; zoom out to see.", wild),
+    )
+    return frame, " ".join(sentence for sentence, applies in said if applies)
+
+
+@measured(
+    Question("principal components"),
+    lambda study, layer, **_: study.description.layers[layer] > _WIDEST_AT_ONCE,
+)
+def _components(
+    study: Study, layer: str, axes: Axes, rows: tuple[int, ...] | None
+) -> tuple[Frame, int]:
+    """With the number of rows that were left out, since each would make an axis of its own."""
+    if not 0 < len(set(axes.components)) == len(axes.components) <= 3 or min(axes.components) < 1:
+        raise InputError("Choose up to three different components, counting from 1.")
+    if rows is not None and len(rows) < 3:
+        raise InputError("Refitting the axes needs at least three rows in view.")
+    ids = thinned(np.arange(len(study.rows)), _MOST_ROWS) if rows is None else np.array(rows)
+    x = np.asarray(study.activations(layer)[ids], np.float32)
+    apart = np.linalg.norm(x - np.median(x[:: 1 + len(x) // 200], axis=0), axis=1)
+    usual = np.sort(apart)[max(0, len(x) - 2 - len(x) // 100)]
+    tame = apart <= (_WILD * usual or np.inf)
+    x = without_effects(study, axes.without, ids[tame], x[tame])
+    spread = x.std(0) if axes.standardised else np.ones(x.shape[1], np.float32)
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-6 * spread.max())
+    frame = principal_frame(x * scale, axes.components)
+    if len(frame.names) < len(axes.components) and axes.components != Axes.components:
+        raise InputError(f"These rows have fewer than {max(axes.components)} components here.")
+    return Frame(x.mean(0), frame.read * scale[:, None], frame.names), int(np.sum(~tame))
+
+
+def without_effects(study: Study, columns: tuple[str, ...], rows: Array, x: Array) -> Array:
+    """`x` (rows, any) less the mean of each column's classes, or less a cubic in its numbers."""
+    nuisances = [variable(study, name) for name in columns]
+    for nuisance in nuisances * (4 if len(nuisances) > 1 else 1):  # in turn, as they may overlap
+        own = np.nan_to_num(nuisance.values[rows], nan=np.nanmin(nuisance.values) - 1)
+        centred = x - x.mean(0)
+        if isinstance(nuisance, Numeric):
+            terms = np.vander((own - own.mean()) / (own.std() or 1), 4)
+            effect = terms @ np.linalg.lstsq(terms, centred)[0]
+        else:
+            _, codes, counts = np.unique(own, return_inverse=True, return_counts=True, axis=0)
+            if 2 * len(counts) > len(rows):
+                raise InputError(f"{nuisance.name} has too many classes to take out.")
+            sums = np.zeros((len(counts), x.shape[1]))
+            np.add.at(sums, codes, centred)
+            effect = (sums / counts[:, None])[codes]
+        x = (x - effect).astype(np.float32)
+    return x

@@ -1,0 +1,68 @@
+"""Light, haze and shadow: the depth cues that the window, the figures and the web page share."""
+
+import numpy as np
+
+from foldviz import palette
+from foldviz.palette import LIGHT, Theme
+from foldviz.scene.camera import orientation
+from foldviz.scene.scene import Box, Scene
+from foldviz.values import Array
+from foldviz.view import Camera
+
+LIGHT_FROM = (-0.36, 0.52, 0.77)  # right, up and toward the viewer
+AMBIENT, DIFFUSE, GLOSS, GLOSS_POWER = 0.52, 0.56, 0.22, 14
+# The share of the background in the farthest colours, and the nearness at which it sets in.
+HAZE, HAZE_FROM = 0.55, 0.5
+GHOST_OPACITY, MOST_RINGED = 0.13, 200
+SHADOW_CELLS, _MOST_CASTING = 96, 20_000
+_BLUR = np.exp(-0.5 * (np.subtract.outer(*[np.arange(SHADOW_CELLS, dtype="f")] * 2) / 1.7) ** 2)
+
+
+def lit(colours: Array, facing: Array | float) -> Array:
+    """Colours from 0 to 1, on a surface whose normal has the cosine `facing` with the light."""
+    facing = np.clip(facing, 0, 1)
+    return (colours * (AMBIENT + DIFFUSE * facing) + GLOSS * facing**GLOSS_POWER).clip(0, 1)
+
+
+def depth_reach(box: Box, camera: Camera) -> float:
+    """How far the data reaches toward the viewer, in scene units."""
+    return max(0.4, float(np.linalg.norm(box.half * orientation(camera)[2])))
+
+
+def hazy(colours: Array, points: Array, box: Box, camera: Camera, theme: Theme) -> Array:
+    """Colours from 0 to 1, faded toward the background by their points' distance."""
+    nearness = points @ orientation(camera)[2] / depth_reach(box, camera)
+    haze = (0 if camera.flat else HAZE) * ((HAZE_FROM - nearness) / (1 + HAZE_FROM)).clip(0, 1)
+    return colours + haze[:, None] * (palette.rgb((theme.background,)) / np.float32(255) - colours)
+
+
+def shown_colours(scene: Scene, theme: Theme) -> Array:
+    """Where too many points are selected to ring them, the others fade."""
+    if len(scene.selected) <= MOST_RINGED:
+        return scene.colours
+    colours = scene.colours // 4 + palette.rgb((theme.background,)) // 4 * 3
+    colours[scene.selected] = scene.colours[scene.selected]
+    return colours
+
+
+def has_floor(camera: Camera) -> bool:
+    return camera.elevation > 1 and not camera.flat
+
+
+def floor_corners(box: Box) -> Array:
+    return box.half * np.array([[-1, -1, -1], [1, -1, -1], [1, -1, 1], [-1, -1, 1]], np.float32)
+
+
+def shadow(points: Array, box: Box) -> Array:
+    """How dark the floor is under the points, from 0 to 1, as (along the third axis, the first)."""
+    below = points[:: 1 + len(points) // _MOST_CASTING, ::2] / np.maximum(box.half[::2], 1e-9)
+    below = below[(np.abs(below) < 1).all(1)]
+    x, z = ((below + 1) * (0.4999 * SHADOW_CELLS)).astype(int).T
+    counts = np.bincount(z * SHADOW_CELLS + x, minlength=SHADOW_CELLS**2).astype(np.float32)
+    density = _BLUR @ counts.reshape(SHADOW_CELLS, -1) @ _BLUR
+    return 1 - np.exp(-density / (2 + len(below) / 250))
+
+
+def floor_colours(theme: Theme) -> tuple[str, str]:
+    """In the light, and in full shadow."""
+    return ("#f5f6f8", "#c3c7d0") if theme is LIGHT else ("#252a31", "#08090b")

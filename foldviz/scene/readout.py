@@ -1,0 +1,127 @@
+"""The model's outputs under a view's patch, as bars that the window and the web page both draw."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldviz import palette
+from foldviz.networks.outputs import centred
+from foldviz.patching.single import Patched
+from foldviz.questions.steering import steer_of, steered
+from foldviz.questions.subject import target_logit
+from foldviz.questions.views import patched_outputs
+from foldviz.steering.scale import IN_THE_TABLE
+from foldviz.store import recent
+from foldviz.study import Study
+from foldviz.values import Array
+from foldviz.variables.binary import Binary
+from foldviz.view import GEOMETRY, View
+
+_MOST_BARS = 9
+
+
+@dataclass(frozen=True)
+class Bar:
+    """It runs from `origin` to `after`, with a tick at `before`; all lie between 0 and 1. A bar
+    that `is_yes` or is not shows an answer; with None it shows an amount."""
+
+    name: str
+    before: float
+    after: float
+    figures: tuple[str, str]
+    origin: float = 0.0
+    is_yes: bool | None = None
+
+
+@dataclass(frozen=True)
+class Readout:
+    """`columns` head each bar's two figures."""
+
+    heading: str = ""
+    columns: tuple[str, str] = ("", "")
+    bars: tuple[Bar, ...] = ()
+    followed: str = ""
+
+
+def readout(study: Study, view: View) -> Readout:
+    if view.axes.kind == GEOMETRY:
+        return _steered(study, view)
+    target = target_logit(study, view.feature, view.output)
+    found = _of_outputs(study, patched_outputs(study, view), target.name if target else "")
+    if target is None and view.feature:
+        return replace(found, heading=f"{found.heading} No output is named {view.feature}.")
+    return found
+
+
+def _steered(study: Study, view: View) -> Readout:
+    steer = steered(study, steer_of(view))
+    patched = replace(steer.patched, likeliest=steer.likeliest * steer.compete)
+    found = _of_outputs(study, patched, "" if steer.compete else steer.likeliest[0].name)
+    said = (
+        f"Probability, from {palette.shortened(steer.own[0], 16)}"
+        if len(steer.rows) == 1
+        else found.heading[:-1]
+    )
+    if len(steer.rows) > 1 and steer.compete and view.patch.setting:
+        changed = np.mean(np.not_equal(steer.top, steer.top_before))
+        said = f"{changed:.0%} of {len(steer.rows):,} rows change their answer"
+    return replace(
+        found, heading=f"{said}{f'. τ is {steer.reach}' * (steer.reach != IN_THE_TABLE)}."
+    )
+
+
+def _of_outputs(study: Study, patched: Patched, followed: str) -> Readout:
+    description, count = study.description, len(patched.rows)
+    about = f"Mean of {count:,} rows." if count > 1 else "One row."
+    if patched.likeliest:
+        reach = 1 if max(max(one.before, one.after) for one in patched.likeliest) > 0.5 else 0.5
+        listed = tuple(
+            Bar(
+                one.name,
+                one.before / reach,
+                one.after / reach,
+                (f"{one.before:.0%}", f"{one.after:.0%}"),
+            )
+            for one in patched.likeliest
+        )
+        return Readout(
+            f"Probability, over {count:,} rows." if count > 1 else "Probability.",
+            ("was", "now"),
+            listed,
+        )
+    names, answers = description.outputs, _yes_or_no(study)
+    sides = [centred(one, description.exclusive) for one in (patched.before, patched.after)]
+    (old, new), (low, high) = (one.mean(0) for one in sides), _ranges(study)
+    was, now = (description.verdicts(one).mean(0) for one in sides)
+
+    def bar(at: int) -> Bar:
+        ends, name = np.array([old[at], new[at]]), names[at]
+        if name not in answers:
+            first, last = np.interp(ends, (low[at], high[at]), (0, 1)).tolist()
+            return Bar(name, first, last, (f"{new[at]:z.3g}", ""))
+        logit = f"{new[at]:+z.1f}"
+        if count > 1:
+            return Bar(name, float(was[at]), float(now[at]), (logit, f"{now[at]:.0%}"), 0, True)
+        reach = max(-low[at], high[at])
+        first, last = np.interp(ends, (-reach, reach), (0, 1)).tolist()
+        return Bar(name, first, last, (logit, "yes" if now[at] else "no"), 0.5, bool(now[at]))
+
+    chosen = sorted(range(len(names)), key=lambda at: (names[at] != followed, -now[at], -new[at]))
+    ordered = sorted(chosen[:_MOST_BARS], key=lambda at: (names[at] != followed, at))
+    columns = ("logit", "yes" if count > 1 else "says") if answers else ("output", "")
+    return Readout(about, columns, tuple(map(bar, ordered)), followed)
+
+
+@recent(costly=False)
+def _ranges(study: Study) -> Array:
+    """Each bar has its output's own scale, so that a large one dwarfs no other."""
+    outputs = study.network.outputs()[:: 1 + len(study.rows) // 5000]
+    return np.quantile(centred(outputs, study.description.exclusive), [0.01, 0.99], axis=0)
+
+
+def _yes_or_no(study: Study) -> set[str]:
+    """The outputs that are known to be answers. Any other may be a regression's number."""
+    if study.description.exclusive:
+        return set(study.description.outputs)
+    binary = (one.name for one in study.rows.features if isinstance(one, Binary))
+    return {target.name for name in binary if (target := target_logit(study, name))}

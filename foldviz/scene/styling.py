@@ -1,0 +1,71 @@
+"""A scene in the user's own colours and axis names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, repeat
+
+import numpy as np
+
+from foldviz import palette
+from foldviz.errors import InputError
+from foldviz.scene.scene import Scene
+from foldviz.values import Array
+from foldviz.variables.colouring import RAMP_STEPS
+from foldviz.view import Look
+
+
+def checked_colours(colours: Sequence[str]) -> tuple[str, ...]:
+    """As hexadecimal; an empty one stays empty."""
+    from matplotlib.colors import is_color_like, to_hex
+
+    for colour in colours:
+        if colour and not is_color_like(colour):
+            raise InputError(f"{colour!r} is not a colour. Give a name such as teal, or #1b9e77.")
+    return tuple(colour and to_hex(colour) for colour in colours)
+
+
+def overridden(usual: Sequence[str], chosen: Sequence[str]) -> tuple[str, ...]:
+    return tuple(new or old for old, new in zip(usual, chain(chosen, repeat("")), strict=False))
+
+
+def restyled(scene: Scene, look: Look) -> Scene:
+    scene = replace(scene, look=look)
+    if any(look.axis_names):
+        scene = replace(
+            scene, box=replace(scene.box, names=overridden(scene.box.names, look.axis_names))
+        )
+    return _recoloured(scene, checked_colours(look.colours)) if look.colours else scene
+
+
+def _recoloured(scene: Scene, chosen: tuple[str, ...]) -> Scene:
+    legend = scene.legend
+    if legend.ramp:
+        ramp = tuple(filter(None, chosen))
+        if len(ramp) < 2:
+            raise InputError("These colours show a number, so give two or more to run between.")
+        old, new = (
+            palette.hexes(palette.ramp_colours(one, RAMP_STEPS)) for one in (legend.ramp, ramp)
+        )
+        legend = replace(legend, ramp=ramp)
+    elif legend.entries and not legend.codes and len(np.unique(scene.colours, axis=0)) > 2:
+        raise InputError("These colours blend two numbers, and cannot be replaced.")
+    else:
+        old = tuple(colour for _, colour in legend.entries if colour)
+        new = overridden(old, chosen)
+    swaps = dict(zip(old, new, strict=True))
+
+    def swapped(colours: Array) -> Array:
+        _, first, which = np.unique(colours @ [1 << 16, 1 << 8, 1], True, True)
+        table = tuple(swaps.get(one, one) for one in palette.hexes(colours[first]))
+        return palette.rgb(table)[which] if table else colours
+
+    entries = tuple((text, swaps.get(colour, colour)) for text, colour in legend.entries)
+    return replace(
+        scene,
+        colours=swapped(scene.colours),
+        legend=replace(legend, entries=entries),
+        ghost=scene.ghost and replace(scene.ghost, colours=swapped(scene.ghost.colours)),
+        meshes=tuple(
+            replace(one, colour=swaps.get(one.colour, one.colour)) for one in scene.meshes
+        ),
+    )
