@@ -37,7 +37,9 @@ class Question:
     reads_all_labels: bool = False
 
     def key(self, *arguments: Any) -> str:
-        return json.dumps([self.tag, *encode(arguments, digest)], default=lambda study: study.key)
+        # A selection of a million rows is asked about in every frame.
+        parts = encode(arguments, digest, lambda rows: f"{len(rows)} rows {hash(tuple(rows))}")
+        return json.dumps([self.tag, *parts], default=lambda study: study.key)
 
 
 @value("Measurement")

@@ -26,21 +26,22 @@ def value(tag: str) -> Callable[[type[T]], type[T]]:
     return declare
 
 
-def encode(item: Any, store: Callable[[Array], Any]) -> Any:
-    """A JSON tree for `item`; `store` takes each array and returns a reference to it."""
+def encode(item: Any, store: Callable[[Array], Any], rows: Callable[[Any], Any] = list) -> Any:
+    """A JSON tree for `item`; `store` takes each array and returns a reference to it, and `rows`
+    does so for a long list of row numbers."""
     if isinstance(item, np.ndarray):
         if item.dtype == object:
             return {"texts": item.tolist()}
         return {"array": store(item)}
     if is_dataclass(item):
-        content = {name: encode(part, store) for name, part in named_fields(item).items()}
+        content = {name: encode(part, store, rows) for name, part in named_fields(item).items()}
         return {"type": _TAGS.get(type(item), type(item).__name__), "fields": content}
     if isinstance(item, dict):
-        return {"items": [[key, encode(entry, store)] for key, entry in item.items()]}
+        return {"items": [[key, encode(entry, store, rows)] for key, entry in item.items()]}
     if isinstance(item, tuple | list):
         if len(item) > 100 and type(item[0]) is int:  # a selection of rows
-            return list(item)
-        return [encode(entry, store) for entry in item]
+            return rows(item)
+        return [encode(entry, store, rows) for entry in item]
     return item.item() if isinstance(item, np.generic) else item
 
 

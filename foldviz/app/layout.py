@@ -1,6 +1,6 @@
 """The parts of the main window, and where each sits."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QGuiApplication, QIcon
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
@@ -76,7 +76,8 @@ class MainWindowParts(QMainWindow):
         self.setWindowTitle("foldviz")
         self.setWindowIcon(QIcon(str(RESOURCES / "icons" / "foldviz.svg")))
         system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self._set_theme(DARK if preferences().value("dark", system_dark, bool) else LIGHT)
+        session.set_theme(DARK if preferences().value("dark", system_dark, bool) else LIGHT)
+        apply_theme(self, session.theme)
         self.views.viewport.setFocus()
 
     def _arrange(self) -> None:
@@ -176,11 +177,9 @@ class MainWindowParts(QMainWindow):
 
     def choose_theme(self, theme: Theme) -> None:
         preferences().setValue("dark", theme is DARK)
-        self._set_theme(theme)
-
-    def _set_theme(self, theme: Theme) -> None:
-        apply_theme(self, theme)
+        # Restyling the widgets and redrawing the pictures would stall the window, done at once.
         self.session.set_theme(theme)
+        QTimer.singleShot(30, self, lambda: apply_theme(self, self.session.theme))
 
     def _opened(self) -> None:
         self.errors.hide()

@@ -200,6 +200,7 @@ def _figure(parser: Parser) -> None:
     parser.add_argument("--colours", "--colors", type=listing(str), help="for the legend, in order")
     parser.add_argument("--point-size", type=float, metavar="FACTOR")
     parser.add_argument("--opacity", type=float, help="of the points, up to 1")
+    parser.add_argument("--text-scale", type=float, default=1.0, metavar="FACTOR")
     parser.add_argument("--dark", action="store_true")
     parser.add_argument("--transparent", action="store_true")
     parser.add_argument("--no-caption", dest="caption", action="store_false")

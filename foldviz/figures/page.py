@@ -27,6 +27,7 @@ class Page:
     caption: bool | str = True
     title: str | None = None
     dark: bool = False
+    text_scale: float = 1.0
 
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
@@ -36,6 +37,8 @@ class Page:
                 f"A figure's sides run from 100 to {_MOST_PIXELS:,} pixels, at 20 DPI or more."
             )
 
+        if not 0.5 <= self.text_scale <= 2:
+            raise InputError("The text's scale runs from 0.5 to 2.")
         if len(self.title or "") > LONGEST_TITLE or len(str(self.caption)) > LONGEST_CAPTION:
             raise InputError(
                 f"A title has at most {LONGEST_TITLE} letters, and a caption {LONGEST_CAPTION}."
@@ -62,12 +65,17 @@ class Page:
     @property
     def font_size(self) -> float:
         width, height, points = PRESETS[self.preset]
-        return points * min(self.pixels[0] / width, self.pixels[1] / height) / self.resolution
+        return (
+            self.text_scale
+            * points
+            * min(self.pixels[0] / width, self.pixels[1] / height)
+            / self.resolution
+        )
 
     def arguments(self) -> list[str]:
         words = [
-            f"--{name}={getattr(self, name)}"
-            for name in ("preset", "dpi", "title")
+            f"--{name.replace('_', '-')}={getattr(self, name)}"
+            for name in ("preset", "dpi", "title", "text_scale")
             if getattr(self, name) != getattr(Page, name)
         ]
         words += ["--size={}x{}".format(*self.size)] if self.size else []

@@ -110,13 +110,13 @@ def relu_chart(study: Study, view: View) -> Chart:
         ):
             canvas.key(units.plot(s, push, color=colour, lw=canvas.font_size / 3)[0], name)
             logits.plot(s, logit, color=colour, ls="--")
-        canvas.key(units.plot(s, total, color=ink, lw=canvas.font_size / 9)[0], "all units")
+        canvas.key(units.plot(s, total, color=ink, lw=canvas.font_size / 9)[0], "both groups")
         both = np.array([-now, now])
         units.plot(both, np.interp(both, s, total), "o:", color=ink, lw=canvas.font_size / 10)
-        units.set(title="Each group fires on one wall", ylabel="push on the logit")
+        units.set(title="Each fires on one wall", ylabel="push on the logit")
         logits.plot(s, circuit.logit, color=ink)
         canvas.level(logits, 0)
-        logits.set(title="Dashed: that group switched off", ylabel="mean logit")
+        logits.set(title="Dashed: switched off", ylabel="mean logit")
         for axes in (units, logits):
             axes.set_xlabel("s, the fold coordinate")
 
@@ -126,7 +126,7 @@ def relu_chart(study: Study, view: View) -> Chart:
     }
     return Chart(
         f"ReLU(s) + ReLU(−s) in {circuit.layer}: {view.feature}",
-        sentences.circuit_sentence(circuit),
+        f"{sentences.circuit_sentence(circuit)} The dots compare s with −s.",
         draw,
         table,
     )

@@ -32,7 +32,9 @@ from foldviz.view import GEOMETRY, Filter, View
 
 MOST_SECTIONS = 12
 _MOST_POINTS = 1200
-_CHART_PAGE = Page("one-column", (680, 660), caption=False, title="")  # legible on a phone
+_CHART_PAGE = Page(
+    "one-column", (680, 660), caption=False, title="", text_scale=1.2
+)  # legible on a phone
 _CHARTS = ("layers", "ladder", "spectrum", "gating", "complexity", "candidates")
 _VARIABLE_CHARTS = ("frequencies", "planes", "distances", "strength")
 

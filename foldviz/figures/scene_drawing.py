@@ -18,7 +18,6 @@ from foldviz.scene.camera import (
     to_picture,
 )
 from foldviz.scene.lighting import (
-    GHOST_OPACITY,
     LIGHT_FROM,
     MOST_RINGED,
     SHADOW_CELLS,
@@ -51,7 +50,7 @@ def draw_scenes(
     cameras = [replace(camera, azimuth=turn) for turn in range(0, 180, 15)] if turning else [camera]
     room = canvas.room()
     taken = framing(scenes[0].box, cameras, room, canvas.font_size)[2]
-    canvas.has_aside = len(scenes) == 1 and taken[0] < 0.72 * room[0] and canvas.columns > 80
+    canvas.has_aside = bool(len(scenes) == 1 and taken[0] < 0.72 * room[0] and canvas.columns > 80)
     panels = canvas.figure.subplots(1, len(scenes), squeeze=False)[0]
     for at, (axes, scene) in enumerate(zip(panels, scenes, strict=True)):
         draw_scene(canvas, axes, scene, camera, len(scenes), cameras)
@@ -77,10 +76,9 @@ def draw_scene(
     _draw_cloud(canvas, axes, scene, camera, diameter)
     _draw_marks(canvas, axes, scene, camera, diameter, unit)
     _draw_labels(canvas, axes, scene, camera)
-    axes.dataLim.set_points(middle + np.outer([-1, 1], taken) / 2 / unit)
-    axes.use_sticky_edges = False
-    axes.margins(0)
-    axes.set_aspect("equal", "datalim")
+    shown = taken if (camera.zoom, camera.pan) == (Camera.zoom, Camera.pan) else room
+    low, high = middle - shown / 2 / unit, middle + shown / 2 / unit
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set_axis_off()
 
 
@@ -117,7 +115,7 @@ def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diamete
         axes.add_collection(collection, autolim=False)
 
     if ghost := scene.ghost:
-        pale = _with_opacity(ghost.colours[:, None] / 255, GHOST_OPACITY)
+        pale = _with_opacity(ghost.colours[:, None] / 255, ghost.opacity)
         places = to_picture(ghost.points, camera, scene.box)[:, :2]
         add(Dots(axes, places, pale, diameter, lit_discs(1)[0]), 0.5)
     count = int(np.clip(_MOST_DISCS // max(1, len(scene.rows)), 1, _DISCS_A_POINT))
@@ -160,7 +158,7 @@ def _draw_marks(
             zorder=_FRONT,
         )
     backing = {"fc": theme.background, "alpha": 0.8, "lw": 0, "boxstyle": "round,pad=0.15"}
-    for mark, place, named_at in placed_marks(scene, camera, size / unit):
+    for mark, place, named_at in placed_marks(scene, camera, 1.1 * size / unit):
         marker, width = _MARKERS[mark.kind]
         colour = theme.ink if mark.kind == "mean" else palette.TEAL
         axes.plot(

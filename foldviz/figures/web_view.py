@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 from dataclasses import replace
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,8 @@ from foldviz.study import Study
 from foldviz.values import Array, named_fields, plain
 from foldviz.view import GEOMETRY, TSNE, View
 
-MOST_POINTS, _MOST_STEPS, _MOST_BUILT, _LONGEST_TEXT = 2500, 31, 50_000, 200
-_FINENESS = 300  # places are whole numbers of these to a scene unit
+MOST_POINTS, _MOST_STEPS, _MOST_BUILT, _LONGEST_TEXT = 2000, 31, 50_000, 200
+_FINENESS = 250  # places are whole numbers of these to a scene unit
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True
 )
@@ -130,8 +131,8 @@ def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> d
     ]
     meshes = [
         {
-            "vertices": _whole(one.vertices),
-            "faces": one.faces.T,
+            "vertices": np.diff(_whole(one.vertices), prepend=0),
+            "faces": np.diff(one.faces.T, prepend=0),
             "colour": one.colour,
             "opacity": one.opacity,
         }
@@ -145,7 +146,6 @@ def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> d
         "GLOSS_POWER",
         "HAZE",
         "HAZE_FROM",
-        "GHOST_OPACITY",
     )
     return {
         "fineness": _FINENESS,
@@ -198,6 +198,16 @@ def _whole(points: Array) -> Array:
     return (points.T * _FINENESS).round().astype(int)
 
 
+def _changes(old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    changes = {name: part for name, part in new.items() if plain(part) != plain(old.get(name))}
+    if "points" in changes and "rows" not in changes:
+        changes["steps"] = changes.pop("points") - old["points"]
+    return changes
+
+
 def _packed(data: dict[str, Any]) -> str:
+    """A frame holds only what differs from the one before, and its points as steps from there."""
+    frames = data["frames"]
+    data = data | {"frames": [frames[0], *starmap(_changes, pairwise(frames))]}
     text = json.dumps(plain(data), separators=(",", ":"))
     return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldviz.values import Array
 
-_AROUND = 12
+_THIN, _SIDES = 0.01, (12, 5)  # a thin tube needs fewer
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def tube(curve: Array, radius: float, colour: str, is_closed: bool = True) -> Me
     tangents = np.gradient(closed, axis=0)
     tangents /= np.linalg.norm(tangents, axis=1, keepdims=True) + 1e-12
     normal, rings = np.array([0.53, 0.6, 0.6]), []
-    angles = np.linspace(0, 2 * np.pi, _AROUND + 1)[:, None]
+    angles = np.linspace(0, 2 * np.pi, _SIDES[radius < _THIN] + 1)[:, None]
     for point, tangent in zip(closed, tangents, strict=True):
         normal = normal - tangent * (normal @ tangent)  # carried along, so the tube does not twist
         normal /= np.linalg.norm(normal) + 1e-12

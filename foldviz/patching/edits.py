@@ -109,7 +109,10 @@ def make_edit(
     def edit(x: Array) -> Array:
         along = project(x, space)
         moves = np.array([displacement(kind, space, along, setting) for setting in settings])
-        return x + moves @ (space.write if write is None else write)
+        directions = space.write if write is None else write
+        # NumPy's matrix product is slow when its inner side is 1.
+        change = moves * directions if len(directions) == 1 else moves @ directions
+        return np.add(change, x, out=change if change.dtype == x.dtype else None)
 
     return edit
 

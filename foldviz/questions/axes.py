@@ -45,10 +45,13 @@ def frame_at(study: Subject, address: Address) -> Frame:
     return feature_frame(cell_bench(study, *address[:2]), index, shape, space)
 
 
-def sampled_rows(study: Subject, layer: str) -> Array:
+def sampled_ids(study: Subject) -> Array:
     count = len(study.rows)
-    rows = np.sort(np.random.default_rng(0).choice(count, min(count, _MOST_ROWS), replace=False))
-    return np.asarray(study.activations(layer)[rows], np.float32)
+    return np.sort(np.random.default_rng(0).choice(count, min(count, _MOST_ROWS), replace=False))
+
+
+def sampled_rows(study: Subject, layer: str) -> Array:
+    return np.asarray(study.activations(layer)[sampled_ids(study)], np.float32)
 
 
 @measured(Question("t-SNE"))

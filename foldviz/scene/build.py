@@ -1,6 +1,7 @@
 """The one function from a study and a view to a scene."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -39,7 +40,7 @@ from foldviz.view import (
     View,
 )
 
-_MOST_GHOSTS = 3000, 15_000  # behind a patch, which must redraw quickly, and behind a search
+_MOST_GHOSTS = 1200, 10_000  # behind a patch, which must redraw quickly, and behind a search
 _ONLY_THOSE_RUN = "The pale rows were not run with the patch."
 
 
@@ -128,9 +129,14 @@ def _ghost(
     pale = np.flatnonzero(moved | dimmed)
     if not len(pale):
         return None
-    pale = thinned(pale, _MOST_GHOSTS[not moved.any()])
+    pale = pale[_scattered(len(pale), _MOST_GHOSTS[not moved.any()])]
     outputs = study.network.outputs()[rows[pale]]
     return Ghost(base[pale], colour_rows(study, view, rows[pale], outputs, limits).colours)
+
+
+@lru_cache(maxsize=2)
+def _scattered(count: int, most: int) -> Array:
+    return thinned(np.arange(count), most)
 
 
 def _typed_marks(study: Study, view: View, layout: Layout, patching: bool) -> tuple[Mark, ...]:
@@ -165,7 +171,8 @@ def _outputs(study: Study, view: View, rows: Array, moved: Array) -> tuple[Array
     if not moved.any():
         return outputs, known
     if study.network.is_instant(view.layer) and view.axes.kind != GEOMETRY:
-        outputs[moved] = patch_point(study, view.layer).run(rows[moved], edit_of(study, view))[0]
+        some = _index(moved)
+        outputs[some] = patch_point(study, view.layer).run(rows[some], edit_of(study, view))[0]
         return outputs, known
     patched = patched_outputs(study, view)
     _, here, there = np.intersect1d(rows, patched.rows, return_indices=True)

@@ -129,7 +129,7 @@ def placed_marks(
     for mark in sorted(scene.marks, key=lambda one: one.kind in ("mean", "name")):
         place = to_picture(mark.point, camera, scene.box)[:2]
         away = place - camera.pan if mark.kind == "mean" else np.array([0, 1.0])
-        half = text_height * np.array([0.31 * len(mark.label) + 0.2, 0.65])
+        half = text_height * np.array([0.32 * len(mark.label) + 0.25, 0.65])
         gap = text_height * (0.6 if mark.kind == "mean" else 1.1)
         middle = place + away / (np.linalg.norm(away) + 1e-9) * (half + gap) * (mark.kind != "name")
         is_free = all((np.abs(middle - other) > half + size).any() for other, size in taken)

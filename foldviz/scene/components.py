@@ -5,6 +5,7 @@ import numpy as np
 from foldviz.data.splits import thinned
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame, principal_frame
+from foldviz.questions.axes import sampled_ids
 from foldviz.questions.subject import variable
 from foldviz.scene.selecting import shown_rows
 from foldviz.store import Question, measured
@@ -44,7 +45,7 @@ def _components(
         raise InputError("Choose up to three different components, counting from 1.")
     if rows is not None and len(rows) < 3:
         raise InputError("Refitting the axes needs at least three rows in view.")
-    ids = thinned(np.arange(len(study.rows)), _MOST_ROWS) if rows is None else np.array(rows)
+    ids = sampled_ids(study) if rows is None else np.array(rows)
     x = np.asarray(study.activations(layer)[ids], np.float32)
     apart = np.linalg.norm(x - np.median(x[:: 1 + len(x) // 200], axis=0), axis=1)
     usual = np.sort(apart)[max(0, len(x) - 2 - len(x) // 100)]

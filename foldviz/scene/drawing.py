@@ -8,13 +8,14 @@ from foldviz.geometry.meshes import Mesh
 from foldviz.palette import LIGHT, Theme
 from foldviz.scene.actors import Cloud, Floor, mesh_actor
 from foldviz.scene.camera import magnification, orientation
-from foldviz.scene.lighting import GHOST_OPACITY, HAZE, depth_reach, has_floor
+from foldviz.scene.lighting import HAZE, depth_reach, has_floor
 from foldviz.scene.scene import Scene
 from foldviz.scene.shaders import DISTANCE, set_background, set_uniforms
 from foldviz.values import Array
 from foldviz.view import Camera
 
 _INSTALMENT = 110_000  # points that software OpenGL uploads and draws in about 50 ms
+_MOST_CARRIED = 2500
 _LEAST_RELIEF, _FULL_RELIEF = 1.5, 4.0  # diameters in pixels; smaller points show no roundness
 
 
@@ -70,7 +71,11 @@ class Drawing:
             self._rest = [(points[at::parts], colours[at::parts]) for at in range(parts)]
             points, colours = points[thinned], colours[thinned]
         self._points, self._colours = points, colours
-        self._first.update(points, colours)
+        # While τ carries most of them along, they crowd together, and a share looks like all.
+        some = np.s_[
+            :: 1 + (thinned is None and self._scene.is_carried) * (len(points) // _MOST_CARRIED)
+        ]
+        self._first.update(points[some], colours[some])
 
     def aim(self, camera: Camera, middle: Array, unit: float, height: float, side: float) -> None:
         """`middle` is the place in the picture to centre on. The length of a picture `unit`, its
@@ -91,7 +96,7 @@ class Drawing:
         for share, actor in enumerate((self._ghost.actor, self._floor.edges, self._floor.actor), 1):
             actor.SetPosition(*(-share * DISTANCE / 4 * toward))
         self._style(self._first, scene.look.opacity)
-        self._style(self._ghost, GHOST_OPACITY)
+        self._style(self._ghost, scene.ghost.opacity if scene.ghost else 1)
         set_uniforms(self._ghost.actor, relief=0, haze=0)
         for mesh, actor in self._meshes:
             self._light(actor, 1 if mesh.opacity == 1 else 0.5)

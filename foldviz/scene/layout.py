@@ -32,8 +32,6 @@ from foldviz.view import (
     View,
 )
 
-_MARGIN = 1.04
-
 
 @dataclass(frozen=True)
 class Layout:
@@ -131,7 +129,7 @@ def fit_box(names: tuple[str, ...], coordinates: Array, stretched: bool) -> Box:
     low, lower, upper, high = np.quantile(coordinates, [0.001, 0.1, 0.9, 0.999], axis=0)
     slack = np.where(upper > lower, 1.5 * (upper - lower), np.inf)
     low, high = np.maximum(low, lower - slack), np.minimum(high, upper + slack)
-    half = _MARGIN * (high - low) / 2
+    half = (high - low) / 2
     reach = half if stretched else np.full(3, half.max())
     scale = 1 / np.where(reach > 0, reach, 1)
     return Box(

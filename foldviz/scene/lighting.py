@@ -13,8 +13,8 @@ LIGHT_FROM = (-0.36, 0.52, 0.77)  # right, up and toward the viewer
 AMBIENT, DIFFUSE, GLOSS, GLOSS_POWER = 0.52, 0.56, 0.22, 14
 # The share of the background in the farthest colours, and the nearness at which it sets in.
 HAZE, HAZE_FROM = 0.55, 0.5
-GHOST_OPACITY, MOST_RINGED = 0.13, 200
-SHADOW_CELLS, _MOST_CASTING = 96, 20_000
+MOST_RINGED = 200
+SHADOW_CELLS, _MOST_CASTING = 96, 4000
 _BLUR = np.exp(-0.5 * (np.subtract.outer(*[np.arange(SHADOW_CELLS, dtype="f")] * 2) / 1.7) ** 2)
 
 

@@ -86,7 +86,7 @@ def _clearest_camera(shape: Shape) -> Camera:
         picture = strands @ orientation(camera)[:2].T
         return float(np.exp(-squared_distances(picture, picture) / 0.01).sum())
 
-    return min((Camera(*one) for one in product(range(10, 360, 10), (14, 24))), key=clutter)
+    return min((Camera(*one) for one in product(range(10, 360, 20), (20, 30))), key=clutter)
 
 
 def _is_variable(study: Study, name: str) -> bool:

@@ -46,6 +46,10 @@ class Ghost:
     points: Array
     colours: Array
 
+    @property
+    def opacity(self) -> float:
+        return float(np.clip(250 / len(self.points), 0.025, 0.3))
+
 
 @dataclass(frozen=True)
 class Handle:
@@ -90,10 +94,16 @@ class Scene:
     look: Look = Look()
 
     @property
+    def is_carried(self) -> bool:
+        """Whether a patch has moved most of the points."""
+        moved = self.points[::20] != self.base[::20]
+        return moved.any(1).sum() > len(moved) / 2
+
+    @property
     def point_size(self) -> float:
         """A point's diameter in pixels, in a picture whose shorter side is 600."""
         count = len(self.rows) + (
-            len(self.ghost.points) if self.ghost and self.points is self.base else 0
+            len(self.ghost.points) // 8 if self.ghost and self.points is self.base else 0
         )
         usual = np.clip(95 / max(1, count) ** 0.31, 1.0, 12) * (0.75 if self.meshes else 1)
         return float(usual) * self.look.point_size

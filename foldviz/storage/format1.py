@@ -65,7 +65,6 @@ _SAME_ARGUMENTS = {
     "cross_validate": "folds",
     "class_ring": "class ring",
     "overview": "t-SNE",
-    "principal_axes": "principal axes",
 }
 
 

@@ -4,6 +4,7 @@ const minus = (a, b) => a.map((one, at) => one - b[at]);
 const mix = (a, b, share) => a.map((one, at) => one + share * (b[at] - one));
 const clamp = (value, low = 0, high = 1) => Math.max(low, Math.min(high, value));
 const bytes = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
+const summed = (steps) => { let total = 0; return steps.map((step) => total += step); };
 const SIGNS = [[-1, -1], [1, -1], [1, 1], [-1, 1]];
 
 class Picture {
@@ -13,8 +14,8 @@ class Picture {
     this.edges = [0, 1, 2].flatMap((axis) => SIGNS.map((signs) => [-1, 1].map((end) =>
       signs.toSpliced(axis, 0, end).map((sign, at) => sign * data.half[at]))));
     this.faces = data.meshes.flatMap((mesh) => {
-      const vertices = this.places(mesh.vertices);
-      return mesh.faces[0].map((_, at) => [mesh, mesh.faces.map((corner) => vertices[corner[at]])]);
+      const vertices = this.places(mesh.vertices.map(summed)), faces = mesh.faces.map(summed);
+      return faces[0].map((_, at) => [mesh, faces.map((corner) => vertices[corner[at]])]);
     });
   }
 
@@ -91,7 +92,7 @@ class Picture {
     pen.scale(devicePixelRatio, devicePixelRatio);
     this.aim(this.camera);
     this.drawFloor(points);
-    pen.globalAlpha = data.light.GHOST_OPACITY;
+    pen.globalAlpha = 0.16;
     if (frame.ghost) this.places(frame.ghost.points).forEach((point, at) =>
       this.disc(this.project(point), 1.3 * radius, `rgb(${frame.ghost.palette[frame.ghost.colours[at]]})`));
     this.drawn = points.map((point) => this.project(point));
@@ -131,9 +132,9 @@ class Picture {
       pen.fillStyle = theme.floor[0];
       pen.fill();
       pen.clip();
-      pen.globalAlpha = clamp(60 / points.length, 0.05, 0.4);
+      pen.globalAlpha = 0.14;
       pen.fillStyle = theme.floor[1];
-      for (const [x, , z] of points) {
+      for (const [x, , z] of points.filter((_, at) => at % Math.ceil(points.length / 700) === 0)) {
         pen.beginPath();
         pen.ellipse(...floor(x, z).slice(0, 2), 0.06 * this.unit, 0.06 * this.unit * this.axes[2][1], 0, 0, 7);
         pen.fill();
@@ -172,7 +173,7 @@ class Picture {
     const { pen, data: { theme } } = this, taken = [];
     Object.assign(pen, { strokeStyle: theme.background, lineWidth: 3, lineJoin: "round" });
     for (const [kind, point, label] of marks) {
-      const [x, y] = this.project(point), half = pen.measureText(label).width / 2;
+      const [x, y] = this.project(point), half = pen.measureText(label).width / 2 + 2;
       const above = kind === "name" ? 0 : 15;
       if (above) this.disc([x, y], kind === "mean" ? 3.5 : 7, kind === "mean" ? theme.ink : theme.accent);
       if (taken.some(([a, b, size]) => Math.abs(a - x) < half + size && Math.abs(b - y) < 14)) continue;

@@ -30,14 +30,17 @@ function barRows({ columns, bars, followed }, theme) {
 document.querySelectorAll(".viewer").forEach(async (viewer) => {
   const packed = Uint8Array.from(atob(viewer.dataset.scene), (letter) => letter.charCodeAt(0));
   const data = await new Response(new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  data.frames.forEach(({ steps, ...changes }, at, frames) => {
+    const frame = frames[at] = { ...frames[at - 1], ...changes };
+    if (steps) frame.points = frame.points.map((axis, which) => axis.map((one, row) => one + steps[which][row]));
+  });
   const part = (name) => viewer.querySelector(name), canvas = part("canvas"), slider = part("input");
   const picture = new Picture(canvas, data), hint = `${data.sample}Drag to turn; point at a dot to read its row.`;
   let frame, rows;
 
   const show = (step) => {
-    let row = 0;
     frame = data.frames[step];
-    rows = frame.rows.map((gap) => row += gap);
+    rows = summed(frame.rows);
     part(".legend").replaceChildren(...legendParts(frame.legend));
     if (frame.readout) {
       part("output").textContent = step ? `τ = ${frame.tau}` : "Drag τ to patch";

@@ -20,6 +20,11 @@ def settle(window, seconds=120):
         calm = 0 if busy else calm + 1
 
 
+@pytest.fixture(autouse=True)
+def fresh_preferences(tmp_path, monkeypatch):
+    monkeypatch.setenv("FOLDVIZ_CONFIG", str(tmp_path / "preferences"))
+
+
 @pytest.fixture
 def window(qtbot, capfd):
     window = Window()

@@ -1,5 +1,6 @@
 import numpy as np
-from PySide6.QtCore import Qt
+import torch
+from PySide6.QtCore import QPoint, Qt
 
 import foldviz
 from tests.app.conftest import settle
@@ -20,14 +21,14 @@ def test_an_example_opens_on_its_loop_and_a_clicked_frequency_shows_its_plane(wi
     assert window.session.view.axes.period == 59 / 2 and window.views.isVisible()
 
 
-def test_a_columns_classes_unfold_from_its_row(window):
+def test_a_columns_classes_unfold_from_its_row(window, qtbot):
     codes = np.arange(480) % 12
     layer = layer_of(circle(np.arange(12) / 12), codes, 0.5)
     window.session.open(foldviz.from_arrays(layer, {"month": MONTHS[codes]}))
     settle(window)
     assert window.grid.model.rows == [("month", True)]
     assert window.grid.summary.text().startswith("At layer, month lies on a loop.")
-    window.grid.table.verticalHeader().sectionClicked.emit(0)
+    qtbot.mouseClick(window.grid.table.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(20, 10))
     assert window.grid.model.rows[1] == ("month=January", False)
 
 
@@ -37,6 +38,23 @@ def test_the_dial_and_the_handle_steer_the_sum(window):
     window.steer.control.dial.setValue(17)
     settle(window)
     assert window.steer.bars.bars[0].name == "17" and window.steer.bars.bars[0].after > 0.8
-    tau, places = window.views.viewport.scene.handle_path
+    handle = window.views.viewport.scene.handle
+    tau, places = handle.settings, handle.places
     window.views.viewport.dragged.emit(places[40])
     assert window.session.view.patch.setting == (round(float(tau[40]), 6),)
+
+
+def test_the_pad_and_a_typed_value_steer_a_pair(window, qtbot):
+    places = np.random.default_rng(0).uniform(-40, 40, (800, 2))
+    x = layer_of(places / 40, np.arange(800), 0.02).astype("f")
+    labels = {"lat": places[:, 0], "lon": places[:, 1]}
+    window.session.open(foldviz.from_module(torch.nn.Linear(64, 3), x, labels, pair="lat,lon"))
+    settle(window)
+    control = window.steer.control
+    qtbot.mouseClick(control.pad, Qt.MouseButton.LeftButton, pos=QPoint(110, 15))
+    settle(window)
+    assert min(window.session.view.patch.setting) > 20
+    assert window.steer.bars.readout.columns[0] == "output"
+    control.value.setText("-10, 5")
+    qtbot.keyClick(control.value, Qt.Key.Key_Return)
+    assert window.session.view.patch.setting == (-10, 5)

@@ -45,6 +45,7 @@ def act(window, qtbot, rng):
         if not name.endswith("…") and name not in SKIPPED
     ]
     choices = [one for one in window.findChildren(Choice) if one is not window.model.models]
+    options, looks = window.views.controls.options, window.views.controls.looks
     weighted = {
         rng.choice(menus).trigger: 25,
         partial(choose, rng.choice(choices)): 20,
@@ -54,6 +55,10 @@ def act(window, qtbot, rng):
         partial(window.patch.slider.setValue, rng.randint(-150, 150)): 12,
         rng.choice([*window.finding.buttons.values(), window.views.controls.loops]).click: 6,
         partial(window.show_chart, None): 6,
+        rng.choice([options.standardise, options.refit, window.finding.more]).click: 3,
+        partial(rng.choice(options.components).setValue, rng.randint(1, 70)): 2,
+        partial(rng.choice([*looks.sliders.values()]).setValue, rng.randint(1, 100)): 2,
+        partial(qtbot.mouseClick, port, left, pos=QPoint(30, rng.randint(25, 60))): 2,
         partial(window.rows.search.setText, rng.choice(["", "", "apple", "(", "zzz"])): 2,
         partial(window.views.live_text.box.setText, rng.choice(["", "<b>Two pies</b> in Peru"])): 1,
         partial(choose, window.model.models): 1,

@@ -45,13 +45,15 @@ def drag(qtbot, widget, points, modifier=Qt.KeyboardModifier.NoModifier):
 def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
     session, port, table = window.session, window.views.viewport, window.grid.table
     assert window.finding.headline.text() == "country is hidden at hidden2: a fold."
-    assert "The model uses it here" in window.finding.use.text()
+    assert "The model uses it here" in window.finding.details.text()
+    assert session.view.overlay == "surface" and port.width() >= 0.6 * window.width()
     baseline, points = window.patch.bars.bars, port.scene.points.copy()
 
     slider = window.patch.slider
     drag(qtbot, slider, [slider.rect().center(), QPoint(slider.width() - 10, slider.height() // 2)])
     settle(window)
-    assert session.view.patch.setting[0] > 2 and bars(window)["country"].share <= 0.02
+    assert session.view.patch.setting[0] > 2 and bars(window)["country"].after <= 0.02
+    assert port.scene.classes.mean() < 0.02 and port.scene.ghost is not None
     assert window.patch.curve.marker[1] < 0 and np.ptp(port.scene.points[:, 0]) < 0.01
     qtbot.mouseClick(window.patch.reset, LEFT)
     settle(window)
@@ -76,9 +78,8 @@ def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
     ]
     window.views.live_text.box.clear()
 
-    qtbot.mouseClick(
-        table.viewport(), LEFT, pos=table.visualRect(window.grid.model.index(3, 1)).center()
-    )
+    cell = table.visualRect(window.grid.model.index(3, 1))
+    qtbot.mouseClick(table.viewport(), LEFT, pos=cell.center() + QPoint(0, 10))
     settle(window)
     assert window.finding.headline.text() == "food is linear at hidden0."
     window.menus.actions["Next layer"].trigger()
@@ -109,20 +110,21 @@ def on_screen(port):
     return np.array(Image.fromqpixmap(shot).convert("RGB"), int)
 
 
-def test_a_large_cloud_is_filled_in_on_screen_exactly_as_if_drawn_at_once(window):
+def test_a_large_cloud_is_filled_in_on_screen_exactly_as_if_drawn_at_once(window, qtbot):
     rng = np.random.default_rng(0)
     window.session.open(study_of(rng.standard_normal((300_000, 3)), rng.integers(2, size=300_000)))
     settle(window)
     port = window.views.viewport
     scene, filled = port.scene, on_screen(port)
 
-    def drawn(**changes):
-        port.show_scene(replace(scene, thinned=None, **changes))
-        settle(window)
-        return on_screen(port)
-
-    thin = {name: getattr(scene, name)[scene.thinned] for name in ("points", "colours")}
-    assert np.mean(filled != drawn()) < 0.002 < 0.05 < np.mean(filled != drawn(**thin))
+    port._drawing.fill_in = lambda: False
+    port.show_scene(scene)
+    qtbot.wait(1000)
+    del port._drawing.fill_in
+    thin = on_screen(port)
+    port.show_scene(replace(scene, thinned=np.arange(len(scene.rows))))
+    settle(window)
+    assert np.mean(filled != on_screen(port)) < 0.002 < 0.05 < np.mean(filled != thin)
 
 
 def test_the_window_fits_a_small_screen_with_everything_open(window):
@@ -216,7 +218,7 @@ def test_a_handle_patches_a_ring_and_a_second_model_stands_beside_it(window, qtb
     settle(window)
     assert (
         len(window.session.view.patch.setting) == 2
-        and abs(bars(window)["country"].share - 0.5) > 0.4
+        and abs(bars(window)["country"].after - 0.5) > 0.4
     )
     window.files.open_second(Options("plain"))
     settle(window)
@@ -229,11 +231,16 @@ def test_a_handle_patches_a_ring_and_a_second_model_stands_beside_it(window, qtb
 
 
 def test_the_tour_and_cancelling(window, qtbot):
-    for step in range(1, 6):
+    for step in range(1, 7):
         qtbot.mouseClick(window.tour.next, LEFT) if step > 1 else window.tour.start()
-        if step < 5:
-            settle(window)
-        assert window.tour.banner.text.text().startswith(f"{step} of 5")
+        settle(window)
+        assert window.tour.banner.text.text().startswith(f"{step} of 6")
+    assert window.session.study.name == "adder" and "GPT-2" in window.tour.next.text()
+    for _ in range(2):
+        qtbot.mouseClick(window.tour.back, LEFT)
+    settle(window)
+    assert window.session.study.name == "fold" and window.session.view.patch.setting == (0,)
+    window.show_chart("zoo")
     qtbot.waitUntil(window.status.cancel.isVisible, timeout=20_000)
     qtbot.mouseClick(window.status.cancel, LEFT)
     settle(window)
@@ -291,8 +298,8 @@ def test_a_language_model_shows_its_next_tokens(window):
     settle(window, 280)
     window.patch.slider.setValue(50)
     settle(window)
-    assert "probability" in window.patch.heading.text().lower()
-    assert 0.2 < sum(bar.after for bar in window.patch.bars.bars) < 1
+    assert "probability" in window.patch.bars.readout.heading.lower()
+    assert 20 < sum(int(bar.figures[1][:-1]) for bar in window.patch.bars.bars) < 100
 
 
 @pytest.mark.parametrize("scale", ["1", "1.5", "2"])
@@ -323,10 +330,7 @@ def click_drawn_points():
     image = port.plotter.grabFramebuffer()
     image = image.convertToFormat(image.Format.Format_RGBA8888)
     pixels = np.array(image.constBits()).reshape(image.height(), image.width(), 4).astype(int)
-    y, x = (
-        np.argwhere(np.abs(pixels[..., :3] - [0xF2, 0xA0, 0x1F]).max(2) < 10).mean(0)
-        / port.devicePixelRatioF()
-    )
+    y, x = np.argwhere(pixels[..., 0] - pixels[..., 2] > 50).mean(0) / port.devicePixelRatioF()
     QTest.mouseClick(port, LEFT, pos=QPoint(int(x), int(y)))
     print(window.session.view.selection)
     window.files.open(Options("link"))

@@ -3,13 +3,19 @@ import pytest
 
 from foldviz.figures import dots
 from foldviz.figures.canvas import canvas
+from foldviz.figures.dots import lit_discs
 from foldviz.palette import LIGHT, categories, rgb
 
 
 def picture(places, colours):
     with canvas((500, 400), 200, 8, LIGHT) as drawn:
         (axes,) = drawn.panels()
-        axes.add_collection(dots.Dots(axes, places, colours, 1.2), autolim=False)
+        axes.add_collection(
+            dots.Dots(
+                axes, places, np.insert(colours / 255, 3, 1, 1)[:, None], 1.2, lit_discs(1)[0]
+            ),
+            autolim=False,
+        )
         axes.set(xlim=(-2, 3), ylim=(-2, 3))
         drawn.figure.canvas.draw()
         return np.array(drawn.figure.canvas.buffer_rgba(), float)

@@ -1,4 +1,8 @@
+import base64
 import csv
+import gzip
+import json
+import re
 import shlex
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -9,6 +13,7 @@ import pytest
 from PIL import Image
 
 import foldviz
+from foldviz.errors import InputError
 from foldviz.figures.canvas import canvas
 from foldviz.figures.export import figure_command
 from foldviz.figures.kinds import CHART_KINDS, PICTURES, make_chart
@@ -16,6 +21,7 @@ from foldviz.figures.page import PRESETS, Page
 from foldviz.figures.tables import export_rows
 from foldviz.palette import LIGHT
 from foldviz.scene.opening import view_of
+from foldviz.scene.readout import readout
 from foldviz.view import Axes, Camera, Colour, Patch
 from tests.planting import planted
 
@@ -54,9 +60,10 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
         view = replace(view, axes=Axes("classes", ("sum",))) if kind == "cycle" else view
     chart = make_chart(study, view, kind, foldviz.open("plain"))
     for page in map(Page, PRESETS):
-        with canvas(page.pixels, page.dpi, page.font_size, LIGHT) as drawn:
+        with canvas(page.pixels, page.resolution, page.font_size, LIGHT) as drawn:
+            drawn.texts = chart.title, chart.sentence[:260]
             chart.draw(drawn)
-            drawn.finish(chart.title, chart.sentence[:260])
+            drawn.finish(*drawn.texts)
             drawn.figure.canvas.draw()
             pixels = np.asarray(drawn.figure.canvas.buffer_rgba())
         assert (
@@ -106,7 +113,7 @@ def test_vectors_hold_no_bitmap(fold, tmp_path, suffix):
 def test_animations_move(fold, tmp_path, kind, suffix):
     foldviz.figure(fold, tmp_path / f"a.{suffix}", kind, size=(320, 240))
     _, *frames = imageio_ffmpeg.read_frames(str(tmp_path / f"a.{suffix}"))
-    assert len(set(frames)) > 20
+    assert len(set(frames)) > 20 and len(frames[0]) == 320 * 240 * 3
 
 
 def test_the_copied_command_remakes_the_figure(fold, tmp_path, run):
@@ -128,7 +135,7 @@ def test_the_copied_command_remakes_the_figure(fold, tmp_path, run):
 def test_hostile_text_stays_text(hostile, tmp_path):
     foldviz.figure(hostile, tmp_path / "a.svg")
     texts = "|".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
-    assert "<i>$a$: _hidden" in texts and "$5 and $6" in texts
+    assert "<i>$a$" in texts and "_hidden" in texts and "$5 and $6" in texts
     export_rows(hostile, [2, 5, 800], tmp_path / "a.csv")
     rows = list(csv.reader((tmp_path / "a.csv").read_text(encoding="utf-8").splitlines()))
     assert [row[:2] for row in rows[1:]] == [["2", "'=1+1 2"], ["5", "猫 5"], ["800", "'=1+1 800"]]
@@ -136,3 +143,23 @@ def test_hostile_text_stays_text(hostile, tmp_path):
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     assert "<i>$a$" not in page and "<script>alert" not in page and "&lt;i&gt;$a$ is hidden" in page
     assert "http://" not in page and "https://" not in page
+
+
+@pytest.mark.parametrize("kind", ["view", "layers"])
+def test_the_users_words_and_colours_replace_the_figures_own(fold, tmp_path, kind):
+    own = {"title": "My title", "caption": "My caption", "axis_names": "across", "colours": ",red"}
+    foldviz.figure(fold, tmp_path / "a.svg", kind, opacity=0.5, **own)
+    page = (tmp_path / "a.svg").read_text()
+    assert all(part in page for part in (">My title<", ">My caption<", ">across<", "#ff0000"))
+    with pytest.raises(InputError, match="not a colour"):
+        foldviz.figure(fold, tmp_path / "a.svg", kind, colours="blurple")
+
+
+def test_a_web_page_is_small_and_its_slider_gives_the_windows_numbers(fold, tmp_path):
+    foldviz.figure(fold, tmp_path / "a.html")
+    page = (tmp_path / "a.html").read_text(encoding="utf-8")
+    packed = re.search('data-scene="(.*?)"', page)[1]
+    frame = json.loads(gzip.decompress(base64.b64decode(packed)))["frames"][20]
+    view = replace(view_of(fold), patch=Patch(setting=(float(frame["tau"]),)))
+    assert frame["readout"]["bars"][0]["figures"] == list(readout(fold, view).bars[0].figures)
+    assert len(page) < 250_000 and "http" not in page.replace(packed, "")

@@ -18,6 +18,7 @@ from tests.planting import planted, study_of
 
 def test_the_opening_view_shows_a_core_between_two_walls(fold):
     view = view_of(fold)
+    assert view.overlay == "surface"
     scene = build_scene(fold, view)
     across, present = scene.points[:, 0], scene.classes == 1
     low, high = np.quantile(across[present], [0.02, 0.98])
@@ -43,7 +44,7 @@ def test_the_surface_is_the_models_read_out_and_flattens(fold):
     folded, flat = build_scene(fold, view), build_scene(fold, replace(view, relief=0))
     logits = target_logit(fold, "country").score(fold.network.outputs())
     assert folded.box.coordinates(folded.points)[:, 1] == pytest.approx(-logits, abs=0.01)
-    assert np.ptp(flat.meshes[0].vertices[:, 1]) == 0 < np.ptp(folded.meshes[0].vertices[:, 1])
+    assert np.ptp(flat.meshes[1].vertices[:, 1]) == 0 < np.ptp(folded.meshes[0].vertices[:, 1])
 
 
 def test_a_mirrored_layer_is_aligned_so_the_view_does_not_flip():

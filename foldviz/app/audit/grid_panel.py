@@ -1,8 +1,10 @@
 """The audit grid, filling in as results arrive."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import (
@@ -13,6 +15,7 @@ from foldviz.app.audit.grid_model import GridModel, row_of
 from foldviz.app.audit.grid_view import GridKey, GridView
 from foldviz.app.audit.thumbnail import Thumbnail, thumbnail
 from foldviz.app.controls.widgets import column, label, row, steady_label, tip
+from foldviz.app.state.lane import Handler
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.audit import sentences
 from foldviz.audit.results import Audit, Cell
@@ -45,26 +48,30 @@ class GridPanel(QWidget):
         self._current: object = None
         self._shaped_layers = 0
         self.table.name_clicked.connect(self._choose_row)
-        session.watch(
-            Watch(
-                "shapes",
-                _nuisances,
-                _shapes,
-                self._fill_shapes,
-                session.complain,
-            )
-        )
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
-        session.watch(
-            Watch(
-                "audit",
-                _further_search,
-                _audit,
-                self._fill,
-                lambda error: self.summary.setText(explained(error)),
-            )
+        self._watch_layers("shapes", _nuisances, _shapes, self._fill_shapes, session.complain)
+        self._watch_layers(
+            "audit",
+            _further_search,
+            _audit,
+            self._fill,
+            lambda error: self.summary.setText(explained(error)),
         )
+
+    def _watch_layers(
+        self,
+        channel: str,
+        key: Callable[[View], Any],
+        compute: Callable[..., Any],
+        show: Handler,
+        fail: Handler,
+    ) -> None:
+        def start_afresh() -> None:
+            watch.compute = partial(compute, set())
+
+        watch = Watch(channel, key, compute, show, fail, waiting=start_afresh)
+        self._session.watch(watch)
 
     def _start_over(self) -> None:
         study, model = self._session.study, self.model
@@ -81,6 +88,7 @@ class GridPanel(QWidget):
 
     def _arrange(self) -> None:
         self.model.arrange()
+        self._key.update()
         self._current = None
         self._follow()
 
@@ -139,6 +147,7 @@ class GridPanel(QWidget):
         if is_variable and name in model.columns.values():
             model.unfolded ^= {name}
             model.arrange()
+            self._key.update()
             return
         own = (one for (_, owner), (one, _) in model.shapes.items() if owner == name)
         cells = tuple(cell for cell in model.cells.values() if cell.feature == name)
@@ -160,15 +169,17 @@ def _nuisances(view: View) -> tuple[str, ...]:
     return view.axes.without if view.axes.kind == GEOMETRY else ()
 
 
-def _shapes(study: Study, view: View) -> Iterator[_Shapes]:
+def _shapes(done: set[str], study: Study, view: View) -> Iterator[_Shapes]:
+    """This starts again after each measurement, so it notes the layers that are `done`."""
     names = shaped_variables(study)
-    yield names, 0 if names else len(study.layers), []
-    for done, layer in enumerate(study.layers if names else (), 1):
+    yield names, len(done) if names else len(study.layers), []
+    for layer in (one for one in study.layers if names and one not in done):
         found = []
         for name in names:
             with suppress(InputError):  # as when it is itself the nuisance
                 found.append(geometry_at(study, layer, name, _nuisances(view)))
-        yield names, done, [(one, thumbnail(one)) for one in found]
+        done.add(layer)
+        yield names, len(done), [(one, thumbnail(one)) for one in found]
 
 
 def _further_search(view: View) -> object:
@@ -176,9 +187,10 @@ def _further_search(view: View) -> object:
     return (view.layer, view.feature, view.deep, view.output) if view.deep or view.output else True
 
 
-def _audit(study: Study, view: View) -> Iterator[tuple[Cell, ...]]:
+def _audit(done: set[str], study: Study, view: View) -> Iterator[tuple[Cell, ...]]:
     yield ()
     if view.feature and (view.deep or view.output):
         address_of(study, view)
-    for layer in study.layers if study.features else ():
+    for layer in (one for one in study.layers if study.features and one not in done):
         yield layer_cells(study, layer, study.features)
+        done.add(layer)

@@ -136,7 +136,8 @@ class GridKey(QWidget):
         self.setFixedHeight(54)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, found = self._session.theme, {cell.verdict for cell in self._model.cells.values()}
+        theme, rows = self._session.theme, set(self._model.rows)
+        found = {one.verdict for one in self._model.cells.values() if (one.feature, False) in rows}
         left, top = 1, 2
         with QPainter(self) as painter:
             for verdict in (one for one in _KEY if one in found):

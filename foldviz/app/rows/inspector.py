@@ -21,9 +21,11 @@ class Inspector(QWidget):
             label(),
             QTreeWidget(columnCount=3),
         )
+        self.labels = label(role="muted")
         self.table.setAccessibleName("Inspector")
         self.table.setProperty("role", "plain")
         self.table.setRootIsDecorated(False)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         header = self.table.header()
         header.hide()
         header.setStretchLastSection(False)
@@ -32,7 +34,7 @@ class Inspector(QWidget):
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.itemClicked.connect(self._visit)
         self.table.itemActivated.connect(self._visit)
-        self.setLayout(column(self.text, (self.table, 1), margin=8))
+        self.setLayout(column(self.text, self.labels, (self.table, 1), margin=8))
         session.watch(
             Watch("rows-inspected", _key, _inspected, self._show, self._fail, waiting=self._wait)
         )
@@ -41,6 +43,7 @@ class Inspector(QWidget):
     def _wait(self) -> None:
         hint = "Click a point to inspect it, or Shift-drag around several."
         self.text.setText("Looking…" if _key(self._session.view) else hint)
+        self.labels.clear()
         self.table.clear()
 
     def _fail(self, error: BaseException) -> None:
@@ -55,23 +58,20 @@ class Inspector(QWidget):
                 ("", "these", "others"), [(one.name, *one.figures) for one in found.traits]
             )
             return
-        self.text.setText(shortened(found.text, 240))
+        self.text.setText(shortened(found.text, 130))
         self.text.setToolTip(tip(found.text[:2000]))
-        labels = [(name, "", shortened(cell, 14)) for name, cell in found.labels.items()]
-        outputs = {name: f"{number:+z.3g}" for name, number in found.outputs.items()}
-        # An output named like a label stands beside it.
-        both = [(name, cell, outputs.pop(name, "")) for name, _, cell in labels]
-        title = f"Row {selection[0]}" if selection else "This text"
-        heading = (title, "label" * bool(labels), "output" * bool(found.outputs))
-        self._section(heading, [*both, *((name, "", number) for name, number in outputs.items())])
+        labels = [f"{name} {shortened(cell, 20)}" for name, cell in found.labels.items()]
+        self.labels.setText(shortened(", ".join([f"row {one}" for one in selection] + labels), 160))
+        self.labels.setToolTip(tip("\n".join(labels)))
         near = [
             (one.text or f"row {one.row}", "", f"{one.distance:.3g}") for one in found.neighbours
         ]
-        for item, one in zip(
-            self._section(("Nearest rows", "", "distance"), near), found.neighbours, strict=True
-        ):
+        items = self._section(("Nearest rows", "", "distance"), near)
+        for item, one in zip(items, found.neighbours, strict=True):
             item.setData(0, _ROW, one.row)
             item.setToolTip(0, tip(f"Row {one.row}: {one.text[:500]}"))
+        outputs = [(name, "", f"{number:+z.3g}") for name, number in found.outputs.items()]
+        self._section(("Outputs", "", ""), outputs)
 
     def _section(
         self, heading: tuple[str, str, str], lines: list[tuple[str, str, str]]

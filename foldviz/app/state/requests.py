@@ -21,7 +21,7 @@ from foldviz.store import Pending, deferring
 
 # Workers serve these channels first, and break off the later ones to do so.
 URGENT = ("text", "scene", "bars", "finding", "rows", "curve")
-_SAME_FRAME_SECONDS = 0.003
+_SAME_FRAME_SECONDS = 0.008
 
 
 @dataclass

@@ -95,11 +95,12 @@ class Overlay(QWidget):
     def _marks(self, painter: QPainter, scene: Scene) -> None:
         port = self._viewport
         ink, paper = QColor(port.theme.ink), QColor(port.theme.background)
-        painter.setPen(QPen(ink, 1.6))
         if len(scene.selected) <= MOST_RINGED:
             radius = 3 + scene.point_size * min(self.width(), self.height()) / 1200
             for place in to_picture(scene.points[scene.selected], port.camera, scene.box):
-                painter.drawEllipse(port.to_widget(place), radius, radius)
+                for pen in (QPen(paper, 4), QPen(ink, 1.8)):
+                    painter.setPen(pen)
+                    painter.drawEllipse(port.to_widget(place), radius, radius)
         for mark, place, named_at in placed_marks(
             scene, port.camera, 1.15 * LABEL_HEIGHT / port.unit
         ):

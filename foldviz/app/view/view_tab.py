@@ -90,7 +90,9 @@ class ViewTab(QWidget):
         if is_current and before is not None and before.layer != view.layer:
             session.amend(arrangement=view.arrangement)
         if len(scenes) > len(self.viewports):
-            self._add_viewport()
+            self._add_viewport()  # which takes long enough for one turn of the event loop
+            QTimer.singleShot(30, self, lambda: session.refresh("scene"))
+            return
         if len(scenes) > 1:
             self._side_by_side.setDirection(self._roomier(scenes[0], view.camera))
         moved = before is not None and _placement(before) != _placement(view)
