@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench calibrate models bundle
+.PHONY: install run test lint bench calibrate models pictures bundle
 
 install: .venv/installed
 	@sh packaging/system-libraries.sh
@@ -34,6 +34,10 @@ calibrate: install
 
 models: install
 	$(BIN)/python -m foldviz.lab.rebuild
+
+pictures: install
+	@sh packaging/system-libraries.sh xvfb
+	$(BIN)/python packaging/pictures.py
 
 bundle: install
 	$(BIN)/python -m pip install --quiet -c constraints.txt pyinstaller

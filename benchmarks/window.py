@@ -1,5 +1,6 @@
 """The window: launch, the slider, turning, and how long the event loop ever stalls."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -54,6 +55,9 @@ foldviz.cli.main.main([])
 
 
 def launch():
+    # As an install does; the libraries on both sides have their bytecode already.
+    compileall.compile_dir(foldviz.__path__[0], quiet=1)
+
     def start(script):
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run(
@@ -105,13 +109,13 @@ def slider():
 
     settle(window)
     port, before = window.views.viewport, []
+    points, labels = port.scene.base, port.scene.classes
 
     def slide(frame):
         before[:] = [port.scene]
         window.patch.slider.setValue(frame + 1)
 
     ours = frame_time(port.plotter, slide, 100, lambda: port.scene is not before[0])
-    points, labels = port.scene.base, port.scene.classes
     window.close()
     plotter = plain_window(points, labels)
     plain = frame_time(

@@ -41,16 +41,22 @@ from foldviz.view import (
 )
 
 _MOST_GHOSTS = 1200, 10_000  # behind a patch, which must redraw quickly, and behind a search
+_MOST_DRAFTED = 2000
 _ONLY_THOSE_RUN = "The pale rows were not run with the patch."
 
 
-def build_scene(study: Study, view: View, limits: tuple[float, float] | None = None) -> Scene:
-    """`limits` fixes the range of a colour ramp, so that two scenes can share one."""
+def build_scene(
+    study: Study, view: View, limits: tuple[float, float] | None = None, is_draft: bool = False
+) -> Scene:
+    """`limits` fixes the range of a colour ramp, so that two scenes can share one. A draft, for
+    while τ is dragged, has a share of the rows: patched, they crowd together and look like all."""
     if view.overlay in ("surface", "shape"):  # these belong to the feature, on its own axes
         patch = Patch() if view.axes.kind == GEOMETRY else view.patch
         view = replace(view, axes=Axes(FEATURE), arrangement=(1, 2, 3), patch=patch)
     layout = lay_out(study, without_looks(view))
-    rows, base, points, notice = layout.rows, layout.points, layout.points, layout.notice
+    step = 1 + is_draft * (len(layout.rows) // _MOST_DRAFTED)
+    rows, notice = layout.rows[::step], layout.notice
+    base = points = layout.points[::step]
     has_subject = view.feature is not None or view.axes.kind == GEOMETRY
     patching = bool(view.patch.setting) and layout.frame is not None and has_subject
     moved, shown = np.zeros(len(rows), bool), np.ones(len(rows), bool)
@@ -78,6 +84,8 @@ def build_scene(study: Study, view: View, limits: tuple[float, float] | None = N
     colouring = colour_rows(
         study, coloured, rows, None if outputs is None else outputs[kept], limits
     )
+    if moved.any():  # the bars give the shares, on held-out rows
+        colouring = replace(colouring, legend=colouring.legend.uncounted())
     hidden = view.filter.hidden if view.filter.hidden_by == named_colour(coloured) else ()
     scene = Scene(
         rows,
@@ -94,6 +102,7 @@ def build_scene(study: Study, view: View, limits: tuple[float, float] | None = N
         marks,
         thinned_by_class(colouring.classes),
         ghost,
+        stands_for=step,
     )
     return restyled(decorated(study, view, layout, scene), view.look)
 

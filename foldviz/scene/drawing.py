@@ -15,7 +15,6 @@ from foldviz.values import Array
 from foldviz.view import Camera
 
 _INSTALMENT = 110_000  # points that software OpenGL uploads and draws in about 50 ms
-_MOST_CARRIED = 2500
 _LEAST_RELIEF, _FULL_RELIEF = 1.5, 4.0  # diameters in pixels; smaller points show no roundness
 
 
@@ -71,11 +70,7 @@ class Drawing:
             self._rest = [(points[at::parts], colours[at::parts]) for at in range(parts)]
             points, colours = points[thinned], colours[thinned]
         self._points, self._colours = points, colours
-        # While τ carries most of them along, they crowd together, and a share looks like all.
-        some = np.s_[
-            :: 1 + (thinned is None and self._scene.is_carried) * (len(points) // _MOST_CARRIED)
-        ]
-        self._first.update(points[some], colours[some])
+        self._first.update(points, colours)
 
     def aim(self, camera: Camera, middle: Array, unit: float, height: float, side: float) -> None:
         """`middle` is the place in the picture to centre on. The length of a picture `unit`, its

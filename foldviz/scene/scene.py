@@ -92,17 +92,12 @@ class Scene:
     ghost: Ghost | None = None
     handle: Handle | None = None
     look: Look = Look()
-
-    @property
-    def is_carried(self) -> bool:
-        """Whether a patch has moved most of the points."""
-        moved = self.points[::20] != self.base[::20]
-        return moved.any(1).sum() > len(moved) / 2
+    stands_for: int = 1  # how many rows a point stands for, in a draft
 
     @property
     def point_size(self) -> float:
         """A point's diameter in pixels, in a picture whose shorter side is 600."""
-        count = len(self.rows) + (
+        count = self.stands_for * len(self.rows) + (
             len(self.ghost.points) // 8 if self.ghost and self.points is self.base else 0
         )
         usual = np.clip(95 / max(1, count) ** 0.31, 1.0, 12) * (0.75 if self.meshes else 1)

@@ -1,6 +1,6 @@
 """Colours for rows, and the legend that explains them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,6 +22,12 @@ class Legend:
     limits: tuple[float, float] | None = None
     codes: tuple[int, ...] = ()
     hidden: tuple[int, ...] = ()
+
+    def uncounted(self) -> "Legend":
+        counted = (
+            (text.rpartition(" (")[0], colour) for text, colour in self.entries[: len(self.codes)]
+        )
+        return replace(self, entries=(*counted, *self.entries[len(self.codes) :]))
 
     @property
     def limit_texts(self) -> list[str]:

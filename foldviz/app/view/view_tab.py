@@ -16,12 +16,13 @@ from foldviz.app.view.viewport import Viewport
 from foldviz.palette import shortened
 from foldviz.questions.inspection import labels_of
 from foldviz.scene.aligning import aligned, build_scenes
+from foldviz.scene.build import build_scene
 from foldviz.scene.camera import framing
 from foldviz.scene.scene import Scene
 from foldviz.scene.selecting import toggled
 from foldviz.study import Study
 from foldviz.values import Array
-from foldviz.view import SELECTED, Camera, View
+from foldviz.view import HELD_OUT, SELECTED, Camera, View
 
 
 class ViewTab(QWidget):
@@ -41,6 +42,8 @@ class ViewTab(QWidget):
         self.setLayout(layout)
         self._overdue = QTimer(self, singleShot=True, interval=400)
         self._overdue.timeout.connect(self._await_scene)
+        self._drafted = QTimer(self, singleShot=True, interval=150)
+        self._drafted.timeout.connect(lambda: session.refresh("scene"))
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
         session.watch(
@@ -80,6 +83,12 @@ class ViewTab(QWidget):
         drawn, reference = self._drawn, self.viewport.scene
         if drawn is not None and reference is not None and _differ_in_layer_alone(drawn, view):
             view = aligned(study, view, reference)
+        if (
+            drawn is not None
+            and _differ_in_tau_alone(drawn, view)
+            and study.network.is_instant(view.layer)
+        ):
+            return view, [build_scene(study, view, is_draft=True)]
         return view, build_scenes(study, view, self._session.other)
 
     def _show(self, built: tuple[View, list[Scene]]) -> None:
@@ -105,7 +114,7 @@ class ViewTab(QWidget):
                 layer = (view.twin.layer if at else None) or view.layer
                 port.title = f"{shortened(owner.name, 20)}\n{layer}"
             port.show_scene(scenes[at] if at < len(scenes) else None, moved)
-        self.shown.emit()
+        self._drafted.start() if scenes[0].stands_for > 1 else self.shown.emit()
 
     def _roomier(self, scene: Scene, camera: Camera) -> QBoxLayout.Direction:
         """Two pictures stand side by side, unless one above the other makes them larger."""
@@ -179,3 +188,12 @@ def _placement(view: View) -> object:
 def _differ_in_layer_alone(old: View, new: View) -> bool:
     kept = (old.axes, old.feature, old.arrangement) == (new.axes, new.feature, new.arrangement)
     return kept and old.layer != new.layer
+
+
+def _differ_in_tau_alone(old: View, new: View) -> bool:
+    is_carrying = new.patch.setting and new.patch.scope == HELD_OUT and new.twin is None
+    return (
+        bool(is_carrying)
+        and old.patch != new.patch
+        and replace(old, patch=new.patch, camera=new.camera) == new
+    )

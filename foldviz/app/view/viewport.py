@@ -99,6 +99,7 @@ class Viewport(QWidget):
 
     def show_scene(self, scene: Scene | None, glide: bool = False) -> None:
         self._glide.stop()
+        is_labelled_alike = not self.message and _labelled_alike(self.scene, scene)
         self._glide_from, self.scene, self._picture, self.message = self.scene, scene, None, ""
         self._drawing.set_scene(scene)
         if scene is not None:
@@ -108,7 +109,7 @@ class Viewport(QWidget):
                 self._glide_to(0.0)
                 return
             self._drawing.set_points(scene.points, self._colours)
-        self._redraw()
+        self._redraw(not is_labelled_alike)
 
     def show_message(self, message: str) -> None:
         self.message = message
@@ -154,7 +155,7 @@ class Viewport(QWidget):
             self._drawing.set_points(glided(self._glide_from, self.scene, share), self._colours)
             self._redraw()
 
-    def _redraw(self) -> None:
+    def _redraw(self, labels_too: bool = True) -> None:
         if self.scene is not None:
             self._frame(self.scene)
             lengths = (self.unit, self.height(), min(self.width(), self.height()))
@@ -162,7 +163,8 @@ class Viewport(QWidget):
             self._drawing.aim(self.camera, self._middle, *(ratio * one for one in lengths))
             self._rest.start()
         self.plotter.update()
-        self._overlay.update()
+        if labels_too:
+            self._overlay.update()
 
     def _frame(self, scene: Scene) -> None:
         """Fit the box between the legend and the notice."""
@@ -289,3 +291,11 @@ class Viewport(QWidget):
             self._zoom(_ZOOMS[key], np.zeros(2))
         else:
             super().keyPressEvent(event)
+
+
+def _labelled_alike(old: Scene | None, new: Scene | None) -> bool:
+    """Then, while τ is dragged, the text over the picture need not be drawn again."""
+    if old is None or new is None or new.stands_for == 1 or old.box is not new.box:
+        return False
+    is_marked = any(one.marks or len(one.selected) for one in (old, new))
+    return not is_marked and (old.legend, old.notice) == (new.legend, new.notice)
