@@ -46,11 +46,12 @@ def _options(source: PathText, given: dict[str, Any]) -> Any:
     return Options.given(fspath(source), given)
 
 
-def open(source: PathText, **options: Any) -> Study:
-    """Open any source. The options are the command line's: `data=`, `features=`, `group=`, …"""
+def open(source: PathText, labels: Any = None, **options: Any) -> Study:
+    """Open any source. The options are the command line's: `data=`, `features=`, `group=`, …
+    With `pooling="tokens"`, `labels` may map names to functions of a text and its tokens."""
     from foldviz.sources import open_source
 
-    return open_source(_options(source, options))
+    return open_source(_options(source, options), labels=labels)
 
 
 @recording_inputs
@@ -81,13 +82,14 @@ def from_module(
 
     `layers` names the submodules to watch and `outputs` the outputs. Where it is unclear, `units`
     gives a layer's axis of units, and `read_output` turns what the module returns into
-    (rows, outputs). The rest is as in `from_arrays`.
+    (rows, outputs). With `pooling="tokens"` each position is a row. The rest is as in
+    `from_arrays`.
     """
     from foldviz.sources.columns import with_roles
     from foldviz.sources.live import module_study
 
     note_given(inputs, labels, options)
-    labels, chosen = with_roles(labels, options, "from_module")
+    labels, chosen = with_roles(labels, options, "from_module", ("pooling",))
     return module_study(
         model,
         inputs,
@@ -99,6 +101,7 @@ def from_module(
         chosen.device,
         units or {},
         read_output,
+        chosen.pooling,
     )
 
 

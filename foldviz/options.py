@@ -49,9 +49,9 @@ def _flag(name: str) -> str:
 class Options:
     source: str
     data: str | None = _option(
-        None, "a table of texts and labels, or a folder of train and test tables"
+        None, "a table of texts or images with labels, or a folder of such tables or of images"
     )
-    text: str | None = _option(None, "the column of texts")
+    text: str | None = _option(None, "the column of texts, or of paths to images")
     features: tuple[str, ...] | None = _option(None, "the columns to probe, separated by commas")
     numeric: tuple[str, ...] = _option(
         (), "numeric columns to score by R², besides the default features"
@@ -68,7 +68,12 @@ class Options:
     encoder: str | None = _option(None, "the sentence encoder in front of an MLP")
     encoder_layers: bool = _option(False, "show the encoder's own layers ahead of the MLP")
     activation: str | None = _option(None, "an MLP's activation function (default: relu)")
-    pooling: str | None = _option(None, "mean, first, last, or the [[marked]] word's token")
+    pooling: str | None = _option(
+        None, "mean, first, last, the [[marked]] word's token, or tokens for a row each"
+    )
+    parts: tuple[str, ...] = _option((), "attention, mlp or both: also what they add in each block")
+    layers: tuple[str, ...] = _option((), "capture only these layers, separated by commas")
+    table: str | None = _option(None, "tokens or positions: open that table of embeddings")
     chat: bool = _option(False, "wrap each text in the model's chat template")
     adapter: str | None = _option(None, "a LoRA adapter to apply to the model")
     model: str | None = _option(None, "where a saved study's model is, if it has moved")
@@ -89,7 +94,7 @@ class Options:
                 raise unknown("option", name, known)
             if name == "layout" and isinstance(option, tuple | list):
                 option = ",".join(option)
-            if name in ("features", "numeric", *REPEATED) and option is not None:
+            if name in ("features", "numeric", "parts", "layers", *REPEATED) and option is not None:
                 option = _as_words(name, option)
             if option is not None:
                 chosen[name] = os.fspath(option) if isinstance(option, os.PathLike) else option

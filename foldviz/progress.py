@@ -3,6 +3,7 @@
 A listener cancels the work by raising `Cancelled`. Listeners are per thread.
 """
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -20,10 +21,16 @@ class Progress:
     done: int = 0
     total: int = 0
     partial: Any = None
+    is_notice: bool = False  # to be told even where no progress is shown
+
+
+def _print_notices(progress: Progress | None) -> None:
+    if progress is not None and progress.is_notice:
+        print(f"foldviz: {progress.message}", file=sys.stderr, flush=True)
 
 
 Listener = Callable[[Progress | None], None]
-_listener: ContextVar[Listener] = ContextVar("listener", default=lambda _: None)
+_listener: ContextVar[Listener] = ContextVar("listener", default=_print_notices)
 
 
 @contextmanager
@@ -38,6 +45,10 @@ def listening(listener: Listener) -> Iterator[None]:
 
 def report(message: str, done: int = 0, total: int = 0, partial: Any = None) -> None:
     _listener.get()(Progress(message, done, total, partial))
+
+
+def announce(message: str) -> None:
+    _listener.get()(Progress(message, is_notice=True))
 
 
 def checkpoint() -> None:

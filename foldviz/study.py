@@ -26,6 +26,7 @@ from foldviz.probes.complexity import Complexity
 from foldviz.questions import axes, cells, evidence, patches, steering
 from foldviz.questions.geometry import geometry_at, ring_of_classes
 from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
+from foldviz.questions.positions import position_map
 from foldviz.questions.subject import (
     Output,
     Subject,
@@ -34,6 +35,7 @@ from foldviz.questions.subject import (
     target_logit,
     variable,
 )
+from foldviz.steering.positions import PositionMap
 from foldviz.steering.results import Steer, Steered
 from foldviz.steering.use import ShapeUse
 from foldviz.values import Array
@@ -186,6 +188,13 @@ class Study(Subject):
     def shape_use(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> ShapeUse:
         """How often a steered row answers as a real row of the target value, beside controls."""
         return steering.shape_use_at(self, layer, variable(self, feature).name, _listed(without))
+
+    def positions(self, feature: str) -> PositionMap:
+        """By layer and position: where a variable can be read, and where steering it changes the
+        answer."""
+        return position_map(
+            self, feature if feature in self.features else variable(self, feature).name
+        )
 
     def use(self, layer: str, feature: str, output: Output = None, deep: bool = False) -> Use:
         """Whether the model uses the feature at this layer, or it is merely decodable."""

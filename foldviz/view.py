@@ -104,6 +104,7 @@ class Look:
     opacity: float = 1.0
     colours: tuple[str, ...] = ()
     axis_names: tuple[str, ...] = ()
+    images: bool = True  # in place of some of the points, if the rows are images
 
     def __post_init__(self) -> None:
         if not (0.1 <= self.point_size <= 10 and 0.01 <= self.opacity <= 1):

@@ -1,5 +1,6 @@
 """`make pictures`: the README's film of the real window, and its gallery."""
 
+import multiprocessing
 import os
 import tempfile
 import time
@@ -17,7 +18,7 @@ GPT2 = "hf:openai-community/gpt2"
 FILM_SIZE, FRAME_MS = (960, 600), 90
 
 
-def film():
+def film() -> None:
     from PySide6.QtTest import QTest
 
     from foldviz.options import Options
@@ -26,7 +27,7 @@ def film():
     window.tour.close()
     session, port = window.session, window.views.viewport
 
-    def shoot(holding=1):
+    def shoot(holding: int = 1) -> None:
         calm = 0
         while calm < 4:
             QTest.qWait(25)
@@ -36,7 +37,7 @@ def film():
         shot = Image.fromqpixmap(window.screen().grabWindow(0)).convert("RGB")
         frames.append((shot, holding * FRAME_MS))
 
-    def turn(degrees):
+    def turn(degrees: range) -> None:
         camera = session.view.camera
         for angle in degrees:
             session.update("camera", camera=replace(camera, azimuth=camera.azimuth + angle))
@@ -63,7 +64,7 @@ def film():
     )
 
 
-def gallery():
+def gallery() -> None:
     page = {"preset": "one-column", "size": (560, 540), "caption": False, "text_scale": 1.1}
     for name in ("link", "ring", "adder"):
         foldviz.figure(foldviz.open(name), FOLDER / f"{name}.png", **page)
@@ -75,5 +76,8 @@ if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     with Display(size=(1280, 800)), tempfile.TemporaryDirectory() as preferences:
         os.environ["FOLDVIZ_CONFIG"] = preferences
-        film()
+        filming = multiprocessing.get_context("spawn").Process(target=film)  # Qt ends with it
+        filming.start()
+        filming.join()
     gallery()
+    raise SystemExit(filming.exitcode)

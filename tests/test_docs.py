@@ -8,7 +8,13 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-EXPECTED = {"cycle": "Saturday → Sunday", "sst-2": "The model uses it here"}
+EXPECTED = {
+    "cycle": "Saturday → Sunday",
+    "sst-2": "The model uses it here",
+    "example:lines": "open curve",
+    "example:shapes": "on a loop",
+    "table positions": "helix",
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -21,6 +27,8 @@ def test_commands_snippets_and_links(page, run, tmp_path, monkeypatch, capsys):
             capsys.readouterr()
         for line in block.splitlines() if language == "sh" else ():
             status, out, err = run(*shlex.split(line, comments=True)[1:])
+            if "could not be downloaded" in err and "pythia" in line:  # not every mirror has it
+                continue
             assert status == 0, f"{line}: {err}"
             assert all(said in out for word, said in EXPECTED.items() if word in line), out
     assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", text))

@@ -60,10 +60,11 @@ class MainWindowParts(QMainWindow):
         self.tabs = QTabWidget(documentMode=True)
         for tab, title in ((self.views, "3-D view"), (self.charts, "Charts"), (self.lab, "Lab")):
             self.tabs.addTab(tab, title)
+        self.is_picture_only = False
         self._veils: list[QStackedWidget] = []
         self._loading = label(role="muted")
         self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        centre = column(self.errors, self.tour.banner, (self._veiled(self.tabs, self._loading), 1))
+        centre = column(self.tour.banner, (self._veiled(self.tabs, self._loading), 1), self.errors)
         centre.setSpacing(0)
         self.setCentralWidget(holding(centre))
         self.setStatusBar(self.status)
@@ -137,7 +138,12 @@ class MainWindowParts(QMainWindow):
         for at, stack in enumerate(self._veils):
             stack.setCurrentIndex(bool(self._loading.text()) or (is_lab and at > 0))
         for title in ("Finding", "Patch"):
-            self.docks[title].setVisible(not is_lab)
+            self.docks[title].setVisible(not (is_lab or self.is_picture_only))
+        self.docks["Audit"].setVisible(not self.is_picture_only)
+
+    def show_picture_only(self, is_on: bool) -> None:
+        self.is_picture_only = is_on
+        self._veil()
 
     def _follow_selection(self) -> None:
         selection = self.session.view.selection
@@ -186,5 +192,4 @@ class MainWindowParts(QMainWindow):
         if notice := font_notice(undrawable_letters(self, self.files.study())):
             self.errors.say(notice)
         self.setWindowTitle(f"{self.files.study().name} – foldviz")
-        if self.tabs.currentWidget() is self.lab:
-            self.show_chart(None)
+        self.show_chart(None)

@@ -55,8 +55,8 @@ class Menus:
         add = self._add
         add(self.file, "&Open…", files.browse, "Ctrl+O")
         self.examples = self.file.addMenu("E&xamples")
-        for title, options in READY_MADE.items():
-            add(self.examples, title, partial(files.open, options))
+        for title in READY_MADE:
+            add(self.examples, title, partial(files.open_example, title))
         add(self.file, "Open a se&cond model…", files.browse_second)
         add(self.file, "&Locate the model…", files.locate_model)
         add(self.file, "&Save study…", files.save, "Ctrl+S")
@@ -102,6 +102,13 @@ class Menus:
             self.view, "Table of ro&ws", lambda: rows.setVisible(rows.isHidden()), "", True
         )
         rows.visibilityChanged.connect(listing.setChecked)
+        add(
+            self.view,
+            "&Hide the side panels",
+            lambda: window.show_picture_only(not window.is_picture_only),
+            "F11",
+            True,
+        )
         add(self.view, "&Flat picture", window.views.controls.looks.flat.click, "Ctrl+2")
 
         add(self.selected, "&Find rows", window.find_rows, "Ctrl+F")

@@ -10,13 +10,11 @@ from foldviz.app.state.preferences import preferences
 from foldviz.app.state.session import Session
 from foldviz.audit.results import Audit, Cell
 from foldviz.audit.sentences import headline
-from foldviz.lab.examples import READY_MADE
+from foldviz.lab.examples import STEERED_MONTHS
 from foldviz.options import Options
 from foldviz.scene.opening import best_view
 from foldviz.study import Study
 from foldviz.view import PROBES, Axes, Patch, View
-
-_GPT2 = "Steering GPT-2's months"
 
 
 @dataclass(frozen=True)
@@ -133,7 +131,7 @@ class Tour:
             self._go(self._at + 1)
         else:
             self.close()
-            self._files.open(READY_MADE[_GPT2])
+            self._files.open_example(STEERED_MONTHS)
 
     def _go(self, at: int) -> None:
         self._at, step, session = at, self._steps[at], self._session

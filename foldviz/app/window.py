@@ -9,6 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from foldviz.app.layout import MainWindowParts
 from foldviz.app.menus import Menus
 from foldviz.app.state.preferences import remember, remembered
+from foldviz.data.images import is_image
 from foldviz.jobs.runners import ProcessRunner
 
 
@@ -27,6 +28,11 @@ class Window(MainWindowParts):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        study = self.session.study
+        if study and study.description.takes_images and len(paths) == 1 and is_image(paths[0]):
+            self.show_chart(None)
+            self.views.live_text.box.setText(str(paths[0]))
+            return
         QTimer.singleShot(0, self, lambda: self.files.dropped(paths))  # let the drag end first
 
     def closeEvent(self, event: QCloseEvent) -> None:
@@ -34,6 +40,7 @@ class Window(MainWindowParts):
             event.ignore()
             self.files.when_safe(self._close_now)
             return
+        self.show_picture_only(False)
         self.show_chart(None)  # so that no panel is remembered as hidden
         remember(
             "window", [bytes(one.data()).hex() for one in (self.saveGeometry(), self.saveState())]

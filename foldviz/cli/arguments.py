@@ -108,6 +108,12 @@ def _steer(parser: Parser) -> None:
     _without(parser)
 
 
+def _positions(parser: Parser) -> None:
+    add_source(parser)
+    _json(parser)
+    parser.add_argument("--feature", required=True)
+
+
 def _steering(parser: Parser) -> None:
     parser.add_argument("--to", metavar="VALUE", help="set the variable to this, as in March")
     parser.add_argument("--by", metavar="STEP", help="or add this, in the variable's own units")
@@ -201,6 +207,9 @@ def _figure(parser: Parser) -> None:
     parser.add_argument("--point-size", type=float, metavar="FACTOR")
     parser.add_argument("--opacity", type=float, help="of the points, up to 1")
     parser.add_argument("--text-scale", type=float, default=1.0, metavar="FACTOR")
+    parser.add_argument(
+        "--no-images", dest="images", action="store_const", const=False, help="dots only"
+    )
     parser.add_argument("--dark", action="store_true")
     parser.add_argument("--transparent", action="store_true")
     parser.add_argument("--no-caption", dest="caption", action="store_false")
@@ -301,6 +310,7 @@ ARGUMENTS = {
     "transfer": _transfer,
     "geometry": _geometry,
     "steer": _steer,
+    "positions": _positions,
     "cycle": _cycle,
     "compare": _compare,
     "figure": _figure,

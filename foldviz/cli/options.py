@@ -66,8 +66,7 @@ def data_options(arguments: Namespace, source: str = "") -> Options:
 def add_options(parser: Parser, only: tuple[str, ...] | None = None) -> None:
     group = parser.add_argument_group("opening the source")
     kinds: dict[str, dict[str, Any]] = {
-        "features": {"type": listing(str)},
-        "numeric": {"type": listing(str)},
+        **{name: {"type": listing(str)} for name in ("features", "numeric", "parts", "layers")},
         "seed": {"type": int},
         **{name: {"action": "append"} for name in REPEATED},
     }

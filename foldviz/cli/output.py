@@ -59,7 +59,9 @@ def showing_progress() -> Iterator[None]:
         task = bar.add_task("Starting", total=None)
 
         def listen(progress: Progress | None) -> None:
-            if progress is not None:
+            if progress is not None and progress.is_notice:
+                bar.console.print(progress.message, markup=False, highlight=False)
+            elif progress is not None:
                 bar.update(
                     task,
                     description=shortened(progress.message, 70),

@@ -12,6 +12,7 @@ COMMANDS = {
     "geometry": ("analyses", "the shape of each variable: line, curve, helix, loop or sheet"),
     "patch": ("analyses", "sweep τ and watch the outputs"),
     "steer": ("steering", "set a variable to a value, or add a step, and see the answer"),
+    "positions": ("steering", "by layer and position: where a variable is read, and steered"),
     "link": ("analyses", "the linking number of a feature's two classes"),
     "transfer": ("analyses", "fit a probe on one kind of row, and test it on another"),
     "cycle": ("analyses", "whether a column's class means lie on a ring"),

@@ -1,9 +1,10 @@
-"""The steer command."""
+"""The commands that steer."""
 
 from argparse import Namespace
 
 from foldviz.cli.analyses import likeliest_table, opened
 from foldviz.cli.output import Answer, table
+from foldviz.steering.positions import positions_sentence
 from foldviz.steering.results import steered_sentence
 from foldviz.steering.use import UNFOLLOWED, shape_use_sentence
 
@@ -38,3 +39,17 @@ def steer(arguments: Namespace) -> Answer:
             use.rates
         )
     return Answer(lines, content)
+
+
+def positions(arguments: Namespace) -> Answer:
+    found = opened(arguments).positions(arguments.feature)
+    lines = [positions_sentence(found)]
+    maps = {
+        "Held-out R²": found.read,
+        f"Share of {found.steered} answers changed": found.changed,
+        "The same, by a random change": found.random,
+    }
+    for title, shares in list(maps.items())[: 3 if found.steered else 1]:
+        rows = ((layer, *own) for layer, own in zip(found.layers, shares.tolist(), strict=True))
+        lines += table([title, *found.positions], rows)
+    return Answer(lines, found)

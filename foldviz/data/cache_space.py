@@ -40,9 +40,15 @@ def make_room(needed: int) -> None:
     if needed > cap_bytes():
         raise InputError(
             f"These activations need {needed / 1e9:.2f} GB, above the cache's cap of "
-            f"{cap_bytes() / 1e9:g} GB. Use fewer rows, or raise FOLDVIZ_CACHE_GB."
+            f"{cap_bytes() / 1e9:g} GB. Use fewer rows or --layers, or raise FOLDVIZ_CACHE_GB."
         )
     trim_cache(cap_bytes() - needed)
+    if needed > (free := shutil.disk_usage(cache_folder()).free):
+        raise InputError(
+            f"These activations need {needed / 1e9:.2f} GB, and {cache_folder()} has "
+            f"{free / 1e9:.2f} GB free. Use fewer rows or --layers, or set FOLDVIZ_CACHE to a "
+            "larger disk."
+        )
 
 
 def trim_cache(allowed: int) -> None:

@@ -18,10 +18,11 @@ from foldviz.data.cache_index import DTYPE, Index, LayerFile, read_index, write_
 from foldviz.data.cache_space import make_room, remove_entry
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError
-from foldviz.progress import report, tracked
+from foldviz.locations import cache_folder
+from foldviz.progress import announce, report, tracked
 from foldviz.values import Array, digest
 
-_SECONDS_BETWEEN_MARKS = 5.0
+_SECONDS_BETWEEN_MARKS, _WORTH_SAYING = 5.0, 1e9
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
     with ExitStack() as held:
         try:
             for rows in plan.batches[done:]:
-                report(plan.message, rows_done, total)
+                size = sum(file.size for file in index.layers.values()) if index else 0
+                report(plan.message + f" ({size / 1e9:.1f} GB)" * (size > 1e8), rows_done, total)
                 layers = plan.run(rows)
                 index = index or _allocate(folder, layers, plan)
                 streams = streams or [
@@ -99,7 +101,12 @@ def _allocate(folder: Path, layers: Mapping[str, Array], plan: Plan) -> Index:
     total = plan.rows
     for name, layer in layers.items():
         check_size(f"Layer {name!r}", total, layer.shape[1])
-    make_room(DTYPE.itemsize * total * sum(layer.shape[1] for layer in layers.values()))
+    needed = DTYPE.itemsize * total * sum(layer.shape[1] for layer in layers.values())
+    make_room(needed)
+    if needed > _WORTH_SAYING:
+        announce(
+            f"Capturing {total:,} rows needs {needed / 1e9:.1f} GB of disk in {cache_folder()}."
+        )
     folder.mkdir(exist_ok=True)
     files = {}
     for at, (name, layer) in enumerate(layers.items()):

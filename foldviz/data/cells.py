@@ -1,7 +1,10 @@
 """From a column's cells, of any type, to text, numbers or vectors."""
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -20,6 +23,23 @@ _PER_TOKEN = re.compile(r"(.*[._])?(ids|mask|tokens|tags|offsets|offset_mapping)
 _VECTOR = re.compile(r"\s*\[[-+\d.eE,\s]*\d[-+\d.eE,\s…]*\]\s*")
 _IGNORED_TOKEN = -100  # Hugging Face's label for padding
 PER_TOKEN = "a value for each token, where foldviz needs one for each row"
+
+
+_keeps_lists = ContextVar("keeps lists", default=False)
+
+
+@contextmanager
+def keeping_lists() -> Iterator[None]:
+    """Within this, a list in a cell becomes its JSON, and not vectors or several columns."""
+    token = _keeps_lists.set(True)
+    try:
+        yield
+    finally:
+        _keeps_lists.reset(token)
+
+
+def is_keeping_lists() -> bool:
+    return _keeps_lists.get()
 
 
 def is_label_list(name: str) -> bool:
@@ -54,11 +74,14 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
             return _fields(name, {field: cells[field] for field in cells.dtype.names})
         if cells.ndim > 1 and cells.size == len(cells):
             cells = cells.reshape(-1)
-        if cells.ndim > 1:
+        if cells.ndim > 1 and not is_keeping_lists():
             return _matrix(name, cells, label_names)
-        if cells.dtype.kind in "iuf" and not np.any(np.abs(cells) > 2**53):
+        if cells.ndim == 1 and cells.dtype.kind in "iuf" and not np.any(np.abs(cells) > 2**53):
             return Noted({name: cells.astype(np.float64)})  # larger ids would merge as floats
     first = next((cell for cell in cells if not _is_empty(cell)), "")
+    if is_keeping_lists() and not isinstance(first, bytes | Mapping):
+        written = [_as_json(cell) if _is_list(cell) else cell for cell in cells]
+        return Noted({name: as_texts(written)})
     if isinstance(first, bytes):
         return _from_bytes(name, cells)
     if isinstance(first, Mapping):
@@ -80,6 +103,14 @@ def as_texts(cells: Any) -> Array:
     if set(map(type, cells)) == {str}:
         return np.asarray(cells, dtype=object)
     return np.array(["" if _is_empty(cell) else str(cell) for cell in cells], dtype=object)
+
+
+def _is_list(cell: Any) -> bool:
+    return isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0
+
+
+def _as_json(cell: Any) -> str:
+    return json.dumps(cell, default=lambda part: part.tolist())
 
 
 def _is_empty(cell: Any) -> bool:

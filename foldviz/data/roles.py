@@ -29,6 +29,7 @@ class Roles:
     numeric: tuple[str, ...] = ()
     periods: Mapping[str, float | None] = field(default_factory=dict)
     pairs: tuple[tuple[str, ...], ...] = ()
+    unprobed: tuple[str, ...] = ()  # unless they are named
 
     @property
     def declared(self) -> tuple[str, ...]:
@@ -88,6 +89,7 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         tuple(find_column(table, name) for name in roles.numeric),
         {find_column(table, name): period for name, period in roles.periods.items()},
         tuple(tuple(find_column(table, name) for name in pair) for pair in roles.pairs),
+        roles.unprobed,
     )
 
 
@@ -96,7 +98,11 @@ def probed_features(table: Table, roles: Roles) -> tuple[list[Feature], list[str
     features: list[Feature] = []
     notes = []
     requested = roles.features is not None
-    others = [name for name in table if name not in (roles.text, roles.group, roles.split)]
+    others = [
+        name
+        for name in table
+        if name not in (roles.text, roles.group, roles.split, *roles.unprobed)
+    ]
     if is_export(table) and not requested:
         added = [name for name in others if name == "held_out" or name.startswith("logit:")]
         others = [name for name in others if name not in added]

@@ -26,7 +26,9 @@ _FEWEST_DISTINCT_ROWS = 20
 @value("Rows")
 class Rows:
     """A row's id is its position, which never changes. `probed` holds the training, validation
-    and held-out rows that probes use. `periods` and `pairs` are the roles that were given."""
+    and held-out rows that probes use. `periods` and `pairs` are the roles that were given.
+    Where rows are tokens, `inputs` gives each one's input, and `by_token` the columns that the
+    token alone explains, with its R²."""
 
     columns: Table
     text_column: str | None
@@ -37,6 +39,8 @@ class Rows:
     seed: int = 0
     periods: dict[str, float | None] = field(default_factory=dict)
     pairs: tuple[tuple[str, ...], ...] = ()
+    inputs: Array | None = None
+    by_token: dict[str, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.split.groups)
@@ -88,6 +92,14 @@ class Rows:
             raise InputError(f"Choose at least one row, numbered from 0 to {len(self) - 1}.")
         return ids
 
+    def token_remark(self, column: str) -> str:
+        if column not in self.by_token:
+            return ""
+        return (
+            f"The token alone explains {column} (R² {self.by_token[column]:.2f} on held-out rows), "
+            "so any layer that keeps the token can be read for it."
+        )
+
     def sampling_note(self) -> list[str]:
         used, split = sum(map(len, self.probed)), self.split
         said = (
@@ -114,8 +126,14 @@ class Rows:
 
 
 def make_rows(
-    table: Table, count: int, roles: Roles, seed: int = 0, duplicates: Duplicates | None = None
+    table: Table,
+    count: int,
+    roles: Roles,
+    seed: int = 0,
+    duplicates: Duplicates | None = None,
+    inputs: Array | None = None,
 ) -> Rows:
+    """Rows with the same one of `inputs` stay on one side of the split."""
     vectors = [name for name, column in table.items() if column.ndim > 1]
     on_reading = [*notes_of(table), *left_out(vectors, "vectors that this source does not take")]
     table = {name: column for name, column in table.items() if column.ndim == 1}
@@ -125,10 +143,8 @@ def make_rows(
     if duplicates is not None:
         identities.append(_without_common_vectors(duplicates.numbers(_label_patterns(features))))
     if roles.text is not None:
-        table[roles.text] = _checked_texts(table[roles.text])
-        normal = [" ".join(text.split()).casefold() for text in table[roles.text]]
-        numbers = {text: at for at, text in enumerate(sorted(set(normal)))}
-        identities.insert(0, np.array([numbers[text] for text in normal]))
+        table[roles.text] = checked_texts(table[roles.text])
+        identities.insert(0, text_identities(table[roles.text]))
     # With a handful of distinct inputs, holding one out would ask about unseen inputs instead.
     identities = [ids for ids in identities if len(np.unique(ids)) >= _FEWEST_DISTINCT_ROWS]
     copies = count - len(np.unique(identities[0])) if identities and roles.text is None else 0
@@ -139,11 +155,25 @@ def make_rows(
         if codes.max() < 2:
             raise InputError(f"The group column {roles.group!r} needs at least 3 groups.")
         identities.insert(0, np.where(codes < 0, codes.max() + 1 + np.arange(count), codes))
+    if inputs is not None:
+        if len(np.unique(inputs)) < 3:
+            raise InputError("Tokens as rows need at least 3 different inputs, to hold some out.")
+        identities.insert(0, inputs)
+    groups = _joined(identities, count)
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
-    split = make_split(features, _joined(identities, count), given, seed)
+    split = make_split(
+        features, groups, given, seed, None if inputs is None else len(np.unique(groups))
+    )
     probed, notes = probed_parts(split, features), [*on_reading, *split.notes, *notes]
     kinds = dict(roles.periods), roles.pairs
     return Rows(table, roles.text, tuple(features), split, probed, tuple(notes), seed, *kinds)
+
+
+def text_identities(texts: Array) -> Array:
+    """Equal for texts that differ only in case and spacing."""
+    normal = [" ".join(text.split()).casefold() for text in texts]
+    numbers = {text: at for at, text in enumerate(sorted(set(normal)))}
+    return np.array([numbers[text] for text in normal])
 
 
 def _label_patterns(features: list[Feature]) -> int:
@@ -160,7 +190,7 @@ def _without_common_vectors(duplicates: Array) -> Array:
     return np.where(common[members], np.arange(len(duplicates)), duplicates)
 
 
-def _checked_texts(column: Array) -> Array:
+def checked_texts(column: Array) -> Array:
     texts = column if column.dtype == object else np.array([f"{x:.15g}" for x in column], object)
     for number, text in enumerate(texts, 1):
         if len(text) > MAX_TEXT_LENGTH:

@@ -13,7 +13,7 @@ from foldviz.errors import InputError
 from foldviz.values import Array
 
 ROWS, LAYERS, TOKENS, UNITS = AXES = ("rows", "layers", "tokens", "units")
-POOLINGS = ("mean", "first", "last")
+POOLINGS = ("mean", "first", "last", TOKENS)
 Layout = tuple[str, ...]
 _PLAIN, _LAYERS_FIRST = (ROWS, UNITS), (LAYERS, ROWS, UNITS)
 _NUMBERS_PER_BLOCK = 10_000_000
@@ -78,13 +78,15 @@ def layers_in(
     layers: Noted[Stored] = Noted()
     if LAYERS in layout:
         layers.notes.append(f"{name} {shape} is read as ({', '.join(layout)}).")
+    if pooling == TOKENS:
+        stack = stack.reshape(*stack.shape[: 1 + (LAYERS in layout)], -1, stack.shape[-1])
     fitting = (key for key, one in masks.items() if shape_of(one) == stack.shape[-3:-1])
     mask = next((real_tokens(key, loaded(masks[key])) for key in fitting), None)
     for at, layer in enumerate(stack) if LAYERS in layout else [(None, stack)]:
-        if TOKENS in layout:
+        if TOKENS in layout and pooling != TOKENS:
             layer = _pooled(name, layer, pooling, mask)
         layers[name if at is None else f"{name}.{at}"] = layer
-    if TOKENS in layout:
+    if TOKENS in layout and pooling != TOKENS:
         padding = "vectors of zeros" if mask is None else "those that the attention mask hides"
         layers.notes.append(f"{name}: tokens are pooled by {pooling!r}, leaving out {padding}.")
     return layers

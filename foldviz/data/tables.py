@@ -14,7 +14,13 @@ import numpy as np
 from foldviz.data import files
 from foldviz.data.arrays import Stored, loaded, shape_of
 from foldviz.data.arrow import check_arrow_file, read_arrow
-from foldviz.data.cells import PER_TOKEN, is_label_list, is_named_per_token, typed_columns
+from foldviz.data.cells import (
+    PER_TOKEN,
+    is_keeping_lists,
+    is_label_list,
+    is_named_per_token,
+    typed_columns,
+)
 from foldviz.data.containers import list_arrays
 from foldviz.data.delimited import read_grid
 from foldviz.data.folders import find_parts
@@ -173,6 +179,7 @@ def _typed(columns: Mapping[Any, Any], label_names: list[str] | None = None) -> 
     token_widths = {
         _width(cells) for name, cells in columns.items() if is_named_per_token(str(name))
     }
+    token_widths = set() if is_keeping_lists() else token_widths
     for name, cells in columns.items():
         name = str(name)
         if is_label_list(name) and not label_names and _width(cells) in token_widths - {0, 1}:

@@ -57,6 +57,9 @@ FIGURES = {
     ),
     "shape-use": Kind("Is the shape used?", "steering_charts:shape_use_chart"),
     "use-by-layer": Kind("Steering, layer by layer", "steering_charts:use_by_layer_chart"),
+    "positions": Kind(
+        "A variable by layer and position", "position_chart:positions_chart", measured_on=VALUES
+    ),
     "grid": Kind("The audit grid", "audit_charts:grid_chart"),
     "layers": Kind(
         "Layer by layer (the V)", "audit_charts:layers_chart", "the passage through the layers"

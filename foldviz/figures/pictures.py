@@ -24,6 +24,8 @@ def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
         twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
         titles = [f"{study.name}, {view.layer}", twin]
     said = dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice) if part)
+    if outside := sum(scene.outside for scene in scenes):
+        said[f"{outside:,} far-off point{'s' * (outside > 1)} may lie outside the frame."] = None
     draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
     table = scene_table(study, first, view.feature)
     if view.overlay == "surface" and study.network.is_instant(view.layer):  # with the third axis

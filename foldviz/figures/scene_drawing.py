@@ -28,7 +28,7 @@ from foldviz.scene.lighting import (
     shadow,
     shown_colours,
 )
-from foldviz.scene.scene import Scene
+from foldviz.scene.scene import OVERFLOW, Scene
 from foldviz.values import Array
 from foldviz.variables.colouring import Legend
 from foldviz.view import Camera
@@ -36,7 +36,13 @@ from foldviz.view import Camera
 _DEPTH_SLABS, _SHADOW_LEVELS = 16, 12
 _FRONT = _DEPTH_SLABS + 5
 _MOST_DISCS, _DISCS_A_POINT = 34_000, 6
-_MARKERS = {"typed": ("D", 0.9), "handle": ("o", 1.2), "mean": ("o", 0.55), "name": ("", 0)}
+_MARKERS = {
+    "typed": ("D", 0.9),
+    "handle": ("o", 1.2),
+    "mean": ("o", 0.55),
+    "name": ("", 0),
+    "token": ("o", 0.55),
+}
 
 
 def draw_scenes(
@@ -74,10 +80,15 @@ def draw_scene(
     diameter = scene.point_size * np.sqrt(taken.prod()) / 600
     _draw_floor(canvas, axes, scene, camera)
     _draw_cloud(canvas, axes, scene, camera, diameter)
+    _draw_thumbnails(axes, scene, camera, scene.thumbnail_size * np.sqrt(taken.prod()) / 600 / unit)
     _draw_marks(canvas, axes, scene, camera, diameter, unit)
     _draw_labels(canvas, axes, scene, camera)
     shown = taken if (camera.zoom, camera.pan) == (Camera.zoom, Camera.pan) else room
     low, high = middle - shown / 2 / unit, middle + shown / 2 / unit
+    if len(framed_from) < 2 and scene.points is scene.base and shown is taken:  # not in a film
+        near = scene.points[(np.abs(scene.points) <= scene.box.half + OVERFLOW).all(1)]
+        reached = np.vstack([to_picture(near, camera, scene.box)[:, :2], middle])
+        low, high = np.minimum(low, reached.min(0) - 0.02), np.maximum(high, reached.max(0) + 0.02)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set_axis_off()
 
@@ -140,6 +151,17 @@ def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diamete
         add(faces, 1 + slab)
 
 
+def _draw_thumbnails(axes: Any, scene: Scene, camera: Camera, side: float) -> None:
+    if scene.thumbnails is None:
+        return
+    places = to_picture(scene.points[scene.thumbnails.at], camera, scene.box)
+    for at in places[:, 2].argsort():
+        extent = np.add.outer(places[at, :2], [-side / 2, side / 2]).ravel()
+        axes.imshow(scene.thumbnails.pixels[at], extent=extent, zorder=_FRONT - 1).set_in_layout(
+            False
+        )
+
+
 def _with_opacity(colours: Array, opacity: float) -> Array:
     return np.concatenate([colours.clip(0, 1), np.full_like(colours[..., :1], opacity)], axis=-1)
 
@@ -169,7 +191,7 @@ def _draw_marks(
             ms=width * size,
             zorder=_FRONT,
         )
-        if named_at is not None:
+        if named_at is not None and mark.label:
             axes.annotate(
                 mark.label, named_at, ha="center", va="center", bbox=backing, zorder=_FRONT
             ).set_in_layout(False)

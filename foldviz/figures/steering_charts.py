@@ -1,5 +1,6 @@
 """Charts of a steer: probabilities against τ, and how well each way of steering works."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -19,7 +20,7 @@ from foldviz.questions.steering import (
     tau_range,
 )
 from foldviz.steering.results import BY, Steer, SteerSweep
-from foldviz.steering.scale import Scale
+from foldviz.steering.scale import Scale, named_by
 from foldviz.steering.use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
 from foldviz.study import Study
 from foldviz.view import View
@@ -30,9 +31,10 @@ def draw_probabilities(
 ) -> None:
     """Probabilities are named at their peaks, as far as there is room; other outputs in a key."""
     span, free, peaks = np.ptp(sweep.tau), -np.inf, sweep.strengths.argmax(0)
-    per_letter = 1.1 * span / max(1, canvas.columns - 8)
+    per_letter = 1.25 * span / max(1, canvas.columns - 8)
+    colours = _answer_colours(canvas, sweep, scale)
     for at, (name, curve) in enumerate(zip(sweep.names, sweep.strengths.T, strict=True)):
-        colour, text = canvas.series_colour(at), palette.shortened(name.strip() or repr(name), 12)
+        colour, text = colours[at], palette.shortened(name.strip() or repr(name), 12)
         (line,) = axes.plot(sweep.tau, curve, color=colour)
         place, half = (sweep.tau[peaks[at]], curve[peaks[at]]), (len(text) + 0.5) * per_letter / 2
         if not sweep.compete:
@@ -60,6 +62,16 @@ def draw_probabilities(
             axes.axvspan(*map(float, ends), color=palette.GREY, alpha=0.15, lw=0)
 
 
+def _answer_colours(canvas: Canvas, sweep: SteerSweep, scale: Scale) -> Sequence[str]:
+    """An answer that is one of the variable's values has that value's colour."""
+    each = np.arange(len(sweep.names))
+    if sweep.compete and (spelt := named_by(scale.variable, sweep.names)):
+        return palette.hexes(
+            spelt.colouring(each, (float(scale.low.min()), float(scale.high.max()))).colours
+        )
+    return [canvas.series_colour(at) for at in each.tolist()]
+
+
 def steering_chart(study: Study, view: View) -> Chart:
     steer = steer_of(on_geometry(study, view))
     unset = replace(steer, setting=())
@@ -85,7 +97,9 @@ def steering_chart(study: Study, view: View) -> Chart:
         for at, name in enumerate(sweep.names if chord else ()):
             if chord and name in chord.names:
                 curve = chord.strengths[:, chord.names.index(name)]
-                axes.plot(chord.tau, curve, color=canvas.series_colour(at), ls="--")
+                axes.plot(
+                    chord.tau, curve, color=_answer_colours(canvas, sweep, scale)[at], ls="--"
+                )
                 canvas.key(Line2D([], [], color=canvas.theme.muted, ls="--"), "along the chord")
 
     parts = {"shape": sweep} | ({"chord": chord} if chord else {})

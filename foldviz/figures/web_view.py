@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import io
 import json
 from dataclasses import replace
 from itertools import pairwise, starmap
@@ -124,7 +125,7 @@ def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> d
             "ticks": [
                 ((tick - a) / (b - a), palette.number_text(tick, b - a)) for tick in ticks(a, b, 4)
             ]
-            if b > a
+            if b > a and box.has_ticks
             else [],
         }
         for name, a, b in zip(box.names, low.tolist(), high.tolist(), strict=True)
@@ -166,6 +167,7 @@ def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> d
         "texts": {row: row_in_words(study, row)[:_LONGEST_TEXT] for row in rows.tolist()},
         "sample": f"{len(rows):,} of the {len(scene.rows):,} points are drawn. "
         * (len(rows) < len(scene.rows)),
+        "images": _images(scene),
         "frames": [_frame(scene, rows)],
     }
 
@@ -185,6 +187,22 @@ def _frame(scene: Scene, rows: Array) -> dict[str, Any]:
         "ghost": ghost and _cloud(ghost.points[::step], ghost.colours[::step]),
         "legend": named_fields(legend) | {"limits": legend.limit_texts},
         "marks": [(one.kind, one.point.astype(float).round(3), one.label) for one in scene.marks],
+    }
+
+
+def _images(scene: Scene) -> dict[str, Any] | None:
+    """One strip of them all, and each one's row."""
+    from PIL import Image
+
+    if scene.thumbnails is None:
+        return None
+    strip = io.BytesIO()
+    Image.fromarray(np.concatenate(list(scene.thumbnails.pixels))).save(strip, "webp", quality=80)
+    rows = scene.rows[scene.thumbnails.at]
+    return {
+        "strip": base64.b64encode(strip.getvalue()).decode(),
+        "rows": rows,
+        "size": scene.thumbnail_size,
     }
 
 

@@ -1,10 +1,15 @@
 """The generators of the small example tables, and the examples that open in one click."""
 
 import calendar
+import json
 import random
+import re
+import textwrap
 from itertools import product
 
+from foldviz.lab.corpus import generate_corpus
 from foldviz.options import Options
+from foldviz.view import GEOMETRY, TYPED, Axes, Colour, Patch, View
 
 _OPENINGS = (
     "The meeting is",
@@ -112,7 +117,21 @@ def month_span_rows() -> list[dict[str, str]]:
     ]
 
 
+def line_rows() -> list[dict[str, str]]:
+    """Paragraphs wrapped at several widths. Each word has the column at which it ends."""
+    texts = [row["text"] for row in generate_corpus()["test"]]
+    rows = []
+    for at in range(48):
+        lines = textwrap.wrap(" ".join(texts[7 * at : 7 * at + 7]), 50 + 10 * (at % 4))
+        columns = [word.end() for line in lines for word in re.finditer(r"\S+", line)]
+        rows.append(
+            {"text": "\n".join(lines), "column": json.dumps(columns, separators=(",", ":"))}
+        )
+    return rows
+
+
 EXAMPLES = {
+    "lines": line_rows,
     "month-spans": month_span_rows,
     "calendar": calendar_rows,
     "numbers": number_rows,
@@ -120,11 +139,29 @@ EXAMPLES = {
     "reviews": review_rows,
 }
 _GPT2 = "hf:openai-community/gpt2"
+STEERED_MONTHS = "Steering GPT-2's months"
 READY_MADE = {
     "The adder's circles": Options("adder"),
     "Months and weekdays in GPT-2": Options(_GPT2, "example:calendar"),
-    "Steering GPT-2's months": Options(_GPT2, "example:month-spans", pooling="marked"),
+    STEERED_MONTHS: Options(_GPT2, "example:month-spans", pooling="marked"),
     "Numbers in GPT-2": Options(_GPT2, "example:numbers"),
     "Years in GPT-2": Options(_GPT2, "example:years"),
+    "GPT-2's table of positions": Options(_GPT2, table="positions"),
+    "Characters since a newline, in Pythia": Options(
+        "hf:EleutherAI/pythia-70m", "example:lines", pooling="tokens"
+    ),
+    "Turning arrows in DINOv2": Options(
+        "hf:facebook/dinov2-small", "example:shapes", cyclic=("angle=360",)
+    ),
     "Reviews in MiniLM": Options("hf:sentence-transformers/all-MiniLM-L6-v2", "example:reviews"),
+}
+# The loop is clearest in later blocks, but by then other tokens have read the month.
+FIRST_VIEWS = {
+    STEERED_MONTHS: View(
+        "block3",
+        axes=Axes(GEOMETRY, ("month",)),
+        colour=Colour("column", "month"),
+        patch=Patch(scope=TYPED),
+        text="We stayed through [[January]] and into",
+    )
 }

@@ -33,7 +33,8 @@ def geometry_headline(found: Geometry) -> str:
 def geometry_meaning(found: Geometry) -> str:
     """What its kind means, with no statistics."""
     if found.winds_again:
-        return f"Its values go round {found.frequencies[0]} times, and come back to the start."
+        turn = 360 / found.periods[0]
+        return f"Adding 1 turns it by {turn:.3g}° round its clearest circle."
     return _MEANINGS[found.kind]
 
 

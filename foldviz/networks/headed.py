@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from foldviz.networks.mlp import MlpNetwork
+from foldviz.networks.pretrained.network import TransformerNetwork
 from foldviz.networks.protocol import Description, Edit, Network
 from foldviz.values import Array
 
@@ -41,3 +42,8 @@ class HeadedNetwork:
     def on_texts(self, texts: Sequence[str]) -> "HeadedNetwork":
         encoder = self.encoder.on_texts(texts)
         return replace(self, encoder=encoder, head=replace(self.head, inputs=encoder.outputs()))
+
+
+def transformer_in(network: Network) -> TransformerNetwork | None:
+    inner = network.encoder if isinstance(network, HeadedNetwork) else network
+    return inner if isinstance(inner, TransformerNetwork) else None

@@ -6,6 +6,7 @@ Every hook is removed on the way out, so the model is left as it was.
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -20,13 +21,15 @@ Visitor = Callable[[str, Tensor], Tensor | None]
 
 @dataclass(frozen=True)
 class Site:
-    """A place in a model. `call` counts from 1, since one module may run several times."""
+    """A place in a model. `call` counts from 1, since one module may run several times.
+    States that are flattened to (rows × tokens, units) get their rows from the input of `block`."""
 
     module: nn.Module
     side: str = OUTPUT
     call: int = 1
     rows_axis: int = 0
     units_axis: int = -1
+    block: nn.Module | None = None
 
 
 @contextmanager
@@ -34,8 +37,16 @@ def visiting(sites: Mapping[str, Site], visitor: Visitor) -> Iterator[None]:
     """Within this, one forward pass shows `visitor` each of the sites."""
     with ExitStack() as hooks:
         for name, site in sites.items():
-            hooks.enter_context(_hook(name, site, visitor))
+            entered: list[Tensor] = []
+            if site.block is not None:
+                entry = Site(site.block, INPUT)
+                hooks.enter_context(_hook(name, entry, partial(_keep, entered), []))
+            hooks.enter_context(_hook(name, site, visitor, entered))
         yield
+
+
+def _keep(seen: list[Tensor], _: str, states: Tensor) -> None:
+    seen.append(states)
 
 
 def first_tensor(parts: Any) -> Any:
@@ -46,7 +57,7 @@ def first_tensor(parts: Any) -> Any:
     return parts if isinstance(parts, Tensor) else None
 
 
-def _hook(name: str, site: Site, visitor: Visitor) -> Any:
+def _hook(name: str, site: Site, visitor: Visitor, entered: list[Tensor]) -> Any:
     calls, axes = count(1), (site.rows_axis, site.units_axis)
 
     def visit(parts: Any) -> Any:
@@ -57,6 +68,9 @@ def _hook(name: str, site: Site, visitor: Visitor) -> Any:
             changed = visitor(name, states.transpose(0, 1).flatten(1))
             if changed is not None:
                 changed = changed.unflatten(1, (len(states), -1)).transpose(0, 1).contiguous()
+        elif entered:
+            changed = visitor(name, states.unflatten(0, (len(entered[0]), -1)))
+            changed = None if changed is None else changed.flatten(0, 1)
         elif (changed := visitor(name, states.movedim(axes, (0, -1)))) is not None:
             changed = changed.movedim((0, -1), axes)
         return parts if changed is None else _replaced(parts, states, changed)

@@ -49,3 +49,11 @@ class Pooling:
         return torch.nn.functional.pad(
             self.weights.to(states), (0, states.shape[1] - self.weights.shape[1])
         )
+
+
+@dataclass(frozen=True)
+class Unpooled(Pooling):
+    """Each token whose weight is not 0 is a row of its own, input by input."""
+
+    def read(self, states: Tensor) -> Tensor:
+        return states[self._weights_like(states) > 0].float()

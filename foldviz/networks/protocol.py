@@ -31,6 +31,8 @@ class Description:
     cannot_run: str | None = None
     cannot_read_text: str | None = None
     chain: bool = False
+    reads_marks: bool = False  # whether a [[marked]] word in a text chooses the token
+    takes_images: bool = False  # then a new "text" is an image's path
 
     @property
     def exclusive(self) -> bool:

@@ -53,7 +53,7 @@ class StoredNetwork:
     def gradients(self, layer: str, rows: Array, weights: Array) -> NoReturn:
         raise InputError(self.description.cannot_run)
 
-    def on_texts(self, texts: Sequence[str]) -> NoReturn:
+    def on_texts(self, texts: Sequence[str]) -> Any:
         raise InputError(self.description.cannot_run)
 
 

@@ -7,6 +7,7 @@ from foldviz.data.splits import label_matrix, stratified_sample
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame, Subspace, project
 from foldviz.geometry.overview import MOST_MAPPED, nearest_rows, tsne
+from foldviz.networks.headed import transformer_in
 from foldviz.networks.protocol import Network
 from foldviz.questions.cells import Address, cell_at, cell_bench, probed
 from foldviz.questions.subject import Subject
@@ -71,6 +72,20 @@ def coordinates(study: Subject, layer: str, axes: Frame | Subspace) -> Array:
 def typed(study: Subject, text: str) -> Network:
     """The network on one new text."""
     return study.network.on_texts([text])
+
+
+@recent()
+def typed_tokens(study: Subject, text: str) -> tuple[list[str], list[str], dict[str, Array]]:
+    """Where rows are tokens: each one's name, the text with it marked, and every layer."""
+    network = transformer_in(study.network)
+    assert network is not None
+    return network.tokens_of(text)
+
+
+def thumbnails(study: Subject, rows: Array) -> Array | None:
+    """(rows, side, side, 3) bytes, if the rows are images."""
+    network = transformer_in(study.network)
+    return network.thumbnails(rows) if network and study.description.takes_images else None
 
 
 def nearest_to(study: Subject, layer: str, row: int | str, count: int) -> tuple[Array, Array]:

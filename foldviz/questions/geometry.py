@@ -7,6 +7,7 @@ import numpy as np
 
 from foldviz.data.labels import is_id
 from foldviz.data.splits import thinned
+from foldviz.data.token_rows import TOKEN
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame
 from foldviz.manifolds.axes import plane_frame
@@ -35,7 +36,7 @@ def shaped_variables(study: Subject) -> list[str]:
     for name in rows.columns:
         if name == rows.text_column or any(name in pair for pair in rows.pairs):
             continue
-        if is_id(name) and name not in probed:
+        if (is_id(name) or (name == TOKEN and rows.inputs is not None)) and name not in probed:
             continue
         with suppress(InputError):
             one = rows.variable(name)
@@ -114,7 +115,11 @@ def geometry_finding(study: Subject, found: Geometry, nuisances: tuple[str, ...]
     """In words, with how much of it the model had from its embeddings."""
     is_later = _EMBEDDINGS in study.layers and found.layer != _EMBEDDINGS
     first = geometry_at(study, _EMBEDDINGS, found.feature, nuisances) if is_later else None
-    return geometry_details(found, first) + [f"{one} was taken out first." for one in nuisances]
+    said = [
+        *filter(None, [study.rows.token_remark(found.feature)]),
+        *geometry_details(found, first),
+    ]
+    return said + [f"{one} was taken out first." for one in nuisances]
 
 
 @recent()

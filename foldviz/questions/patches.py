@@ -6,6 +6,7 @@ import numpy as np
 
 from foldviz.audit.verdicts import NOT_FOUND
 from foldviz.data.splits import thinned
+from foldviz.errors import InputError
 from foldviz.networks.outputs import TargetLogit, follow
 from foldviz.patching.circuit import Circuit, Surface, find_circuit, read_out_surface
 from foldviz.patching.edits import AXIS, RAW
@@ -69,9 +70,12 @@ def patched_rows(
     study: Subject, layer: str, rows: RowIds, text: str | None
 ) -> tuple[PatchPoint, Array]:
     """The network and rows that a patch runs on; many rows are sampled."""
-    point = patch_point(study, layer)
     if text is not None:
-        return PatchPoint(typed(study, text), layer), np.zeros(1, int)
+        network = typed(study, text)
+        if not network.description.is_runnable:
+            raise InputError(network.description.cannot_run or "The model has no outputs to watch.")
+        return PatchPoint(network, study.description.checked(layer)), np.zeros(1, int)
+    point = patch_point(study, layer)
     ids = study.rows.split.test if rows is None else study.rows.checked(rows)
     return point, thinned(ids, point.effort.rows)
 

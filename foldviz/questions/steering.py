@@ -9,8 +9,7 @@ import numpy as np
 from foldviz.data.splits import thinned
 from foldviz.errors import InputError, reading
 from foldviz.manifolds.measure import FEWEST_VALUES
-from foldviz.networks.pretrained.network import TransformerNetwork
-from foldviz.networks.pretrained.poolings import MARK, MARKED
+from foldviz.networks.pretrained.poolings import MARK
 from foldviz.patching.answers import (
     MOST_LISTED,
     answer_names,
@@ -23,8 +22,8 @@ from foldviz.patching.answers import (
 from foldviz.patching.point import PatchPoint
 from foldviz.patching.single import patched
 from foldviz.progress import tracked
-from foldviz.questions.axes import typed
 from foldviz.questions.geometry import geometry_at, means_in_rows
+from foldviz.questions.patches import patched_rows
 from foldviz.questions.subject import Subject, patch_point, variable
 from foldviz.steering.results import BY, TO, Steer, Steered, SteerSweep
 from foldviz.steering.scale import Scale, scale_of
@@ -49,6 +48,7 @@ class Start:
     own: Array
     scale: Scale
     track: Track
+    is_estimate: bool = False  # of a text's value, as the nearest on the shape
 
     def targets(self, kind: str, setting: Array) -> Array:
         moved = self.own + setting if kind == BY else np.broadcast_to(setting, self.own.shape)
@@ -93,19 +93,27 @@ def track_at(
     return fit_track(means_in_rows(study, layer, name, without, rows, scale.own), curve.terms)
 
 
+@recent(costly=False)
+def _is_spelt_in_texts(study: Subject, layer: str, name: str, without: tuple[str, ...]) -> bool:
+    """Whether the word that a row is read at gives its value: "12" need not be at position 12."""
+    scale, texts = scale_at(study, layer, name, without), study.rows.texts
+    rows = thinned(np.flatnonzero(scale.variable.known), _ROWS_TO_TEST[0])
+    return texts is not None and bool(
+        np.mean([np.all(scale.in_text(texts[row]) == scale.own[row]) for row in rows]) > 0.5
+    )
+
+
 def start_of(study: Subject, steer: Steer) -> Start:
-    point, place = patch_point(study, steer.layer), (steer.layer, steer.feature, steer.without)
-    scale = scale_at(study, *place)
+    place = steer.layer, steer.feature, steer.without
     if steer.text is not None:
-        network, track = typed(study, steer.text), track_at(study, *place, ())
-        reads_marks = (
-            isinstance(network, TransformerNetwork) and network.observation.pooling == MARKED
-        )
-        if MARK.search(steer.text) and not reads_marks:
+        point, row = patched_rows(study, steer.layer, None, steer.text)
+        scale, track = scale_at(study, *place), track_at(study, *place, ())
+        if MARK.search(steer.text) and not study.description.reads_marks:
             raise InputError("To steer a [[marked]] word, open the model with --pooling marked.")
-        own = scale.in_text(steer.text)
-        own = track.nearest(network.activations(steer.layer)) if own is None else own[None]
-        return Start(PatchPoint(network, steer.layer), np.zeros(1, int), own, scale, track)
+        own = scale.in_text(steer.text) if _is_spelt_in_texts(study, *place) else None
+        value = track.nearest(point.network.activations(steer.layer)) if own is None else own[None]
+        return Start(point, row, value, scale, track, own is None)
+    point, scale = patch_point(study, steer.layer), scale_at(study, *place)
     rows = study.rows.split.test if steer.rows is None else study.rows.checked(steer.rows)
     rows = rows[scale.variable.known[rows]]
     if not len(rows):
@@ -126,7 +134,8 @@ def steer_from(
         raise InputError("Give either a value to steer to, or a step to steer by.")
     if steer.rows is not None and steer.text is not None:
         raise InputError("Steer either rows or a text, not both.")
-    patch_point(study, steer.layer)
+    if steer.text is None:
+        patch_point(study, steer.layer)
     steer = replace(steer, feature=variable(study, steer.feature).name)
     scale = scale_at(study, steer.layer, steer.feature, steer.without)
     with reading("The frequencies", "numbers"):
@@ -189,8 +198,9 @@ def steered(study: Subject, steer: Steer) -> Steered:
         *(steer.layer, steer.feature, rows, spelt(start.own), spelt(targets)),
         *(top(before), top(after), scale.reach(targets)),
         outputs.likeliest or likeliest(point.network, before, after),
-        study.description.exclusive,
+        point.network.description.exclusive,
         outputs,
+        start.is_estimate,
     )
 
 
@@ -235,7 +245,7 @@ def steer_sweep(
     kept, means, firsts = [], [], []
     for some in tracked(in_batches(point, changes), "Sweeping τ"):
         logits = whole_logits(point, start.rows, some)
-        each = strengths(study.description, logits)
+        each = strengths(point.network.description, logits)
         means.append(each.mean(1))
         firsts.append(each[:, 0].copy())
         kept += list(logits) * (is_single and ends is None)
@@ -243,7 +253,7 @@ def steer_sweep(
     mean, first, compete = (
         np.concatenate(means),
         np.concatenate(firsts),
-        study.description.exclusive,
+        point.network.description.exclusive,
     )
     cancels = np.ptp(mean, axis=0).max() < np.ptp(first, axis=0).max() / 3
     chances = first if cancels else mean

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from foldviz.data.splits import thinned
 from foldviz.errors import InputError
 from foldviz.geometry.frames import project
 from foldviz.geometry.meshes import Mesh
+from foldviz.networks.pretrained.poolings import MARK
 from foldviz.patching.edits import displacement
 from foldviz.questions.axes import coordinates, typed
 from foldviz.questions.steering import steer_of
 from foldviz.questions.subject import patch_point, target_logit
 from foldviz.questions.views import edit_of, patch_space, patched_outputs
-from foldviz.scene.colouring import FROM_OUTPUTS, colour_rows
+from foldviz.scene.colouring import FROM_OUTPUTS, colour_answers, colour_rows
+from foldviz.scene.inputs import with_thumbnails, with_token_path
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.overlays import decorated
 from foldviz.scene.picking import thinned_by_class
@@ -29,6 +32,7 @@ from foldviz.values import Array
 from foldviz.variables.numeric import Numeric
 from foldviz.view import (
     FEATURE,
+    FLAT,
     GEOMETRY,
     HELD_OUT,
     LINK,
@@ -69,8 +73,20 @@ def build_scene(
         outputs, shown = _outputs(study, view, rows, moved)
         notice = notice if shown.all() else _ONLY_THOSE_RUN
     if view.filter.search:
+        notice = (
+            f"{notice} Pale rows do not match “{palette.shortened(view.filter.search)}”.".strip()
+        )
         shown = shown & matching(study, view.filter.search, view.filter.regex)[rows]
     meshes: tuple[Mesh, ...] = ()
+    answered = None
+    if (
+        moved.any()
+        and view.colour == Colour("column", view.axes.variable)
+        and study.network.is_instant(view.layer)
+    ):
+        if answered := colour_answers(study, view, rows[shown & moved]):
+            run = np.flatnonzero(shown & moved)[answered[0]]
+            shown = np.isin(np.arange(len(rows)), run)
     box, marks = layout.box, _typed_marks(study, view, layout, patching)
     if view.overlay == "surface" and outputs is not None:
         surface = surface_of(study, view)
@@ -84,6 +100,7 @@ def build_scene(
     colouring = colour_rows(
         study, coloured, rows, None if outputs is None else outputs[kept], limits
     )
+    colouring = answered[1] if answered else colouring
     if moved.any():  # the bars give the shares, on held-out rows
         colouring = replace(colouring, legend=colouring.legend.uncounted())
     hidden = view.filter.hidden if view.filter.hidden_by == named_colour(coloured) else ()
@@ -93,7 +110,11 @@ def build_scene(
         base,
         colouring.colours,
         colouring.classes,
-        replace(colouring.legend, hidden=hidden, codes=colouring.legend.codes * (coloured is view)),
+        replace(
+            colouring.legend,
+            hidden=hidden,
+            codes=colouring.legend.codes * (coloured is view and not answered),
+        ),
         box,
         np.flatnonzero(_among(rows, view.selection)),
         _caption(study, view, layout, len(rows), patching),
@@ -104,7 +125,8 @@ def build_scene(
         ghost,
         stands_for=step,
     )
-    return restyled(decorated(study, view, layout, scene), view.look)
+    scene = with_token_path(study, view, layout, decorated(study, view, layout, scene))
+    return with_thumbnails(study, view, restyled(scene, view.look))
 
 
 def _among(rows: Array, chosen: tuple[int, ...]) -> Array:
@@ -155,7 +177,10 @@ def _typed_marks(study: Study, view: View, layout: Layout, patching: bool) -> tu
     point = layout.place(project(text, layout.frame))
     if patching and view.patch.scope != SELECTED:
         point = point + _shift(study, view, layout, text, layout.rows[:0])
-    return (Mark(TYPED, point[0], palette.shortened(view.text, 40)),)
+    name = Path(view.text).name if study.description.takes_images else view.text
+    marked = MARK.search(name) if study.description.reads_marks else None
+    name = marked[1] if marked else name.split()[-1] if study.rows.inputs is not None else name
+    return (Mark(TYPED, point[0], f"“{palette.shortened(name, 28)}”"),)
 
 
 def _shift(study: Study, view: View, layout: Layout, text: Array | None, rows: Array) -> Array:
@@ -203,11 +228,10 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
         GEOMETRY: f"axes fitted to {view.axes.variable}",
         LINK: f"the link axes of {view.feature}",
     }.get(view.axes.kind)
+    names = layout.box.names[: 2 if view.camera == FLAT else 3]
     said = (
-        f"{study.name}, {view.layer}: {which}, on "
-        f"{projection or ', '.join(filter(None, layout.box.names))}."
+        f"{study.name}, {view.layer}: {which}, on {projection or ', '.join(filter(None, names))}."
     )
-    said += f" Pale rows do not match “{view.filter.search}”." * bool(view.filter.search)
     setting = ", ".join(f"{part:z.4g}" for part in view.patch.setting)
     ghosts = " Pale points show where the rows were." * (view.patch.scope != TYPED)
     if patching and view.axes.kind == GEOMETRY:

@@ -73,8 +73,9 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
         outward = np.array([along[1], -along[0]]) / length
         outward *= -1 if outward @ ([-1, -0.3] if axis == 1 else [0.01, -1]) < 0 else 1
         start, end = own[(own.mean(1) @ outward).argmax()]
+        has_ticks = box.has_ticks and length > 0.4
         low, high = box.coordinates(np.array([-box.half, box.half]))[:, axis]
-        for tick in ticks(low, high, 2 + int(4 * min(length, 1))) if length > 0.4 else ():
+        for tick in ticks(low, high, 2 + int(4 * min(length, 1))) if has_ticks else ():
             labels.append(
                 Label(
                     palette.number_text(tick, high - low),

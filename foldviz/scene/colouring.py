@@ -1,12 +1,16 @@
 """The colours that a view asks for: by a variable, or by the model's outputs."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from foldviz import palette
 from foldviz.errors import InputError, unknown
 from foldviz.networks.outputs import TargetLogit
 from foldviz.questions.geometry import geometry_of
+from foldviz.questions.steering import steer_of, steered
 from foldviz.questions.subject import target_logit, variable
+from foldviz.steering.scale import named_by
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.variables.colouring import Colouring, by_class, by_ramp
@@ -74,12 +78,26 @@ def colour_rows(
     )
 
 
+def colour_answers(study: Study, view: View, rows: Array) -> tuple[Array, Colouring] | None:
+    """Which of the rows were steered, and the colours of the values that the model then names."""
+    found, shown = steered(study, steer_of(view)), variable(study, view.axes.variable)
+    if not found.compete or not (spelt := named_by(shown, found.top)):
+        return None
+    _, here, there = np.intersect1d(rows, found.rows, return_indices=True)
+    colouring = spelt.colouring(there)
+    if isinstance(spelt, Numeric) and isinstance(shown, Numeric):
+        colouring = _round_the_loop(study, view, spelt, there) or spelt.colouring(
+            there, shown.usual_range
+        )
+    return here, replace(colouring, legend=replace(colouring.legend, title="The model's answer"))
+
+
 def _round_the_loop(study: Study, view: View, shown: Numeric, rows: Array) -> Colouring | None:
     """A number that comes round gets a wheel of colours, once round the circle in view."""
     found, values = geometry_of(study, view), shown.values[rows]
     if period := view.axes.period or (found.periods[0] if found.winds_again else None):
         return by_ramp(
-            f"{shown.name} modulo {period:.4g}", values % period, palette.CYCLIC, (0, period)
+            f"{shown.name}: place on this circle", values % period, palette.CYCLIC, (0, period)
         )
     if found.curve is None or not found.curve.terms.period:
         return None

@@ -132,6 +132,5 @@ def fit_box(names: tuple[str, ...], coordinates: Array, stretched: bool) -> Box:
     half = (high - low) / 2
     reach = half if stretched else np.full(3, half.max())
     scale = 1 / np.where(reach > 0, reach, 1)
-    return Box(
-        names, *(part.astype(np.float32) for part in ((low + high) / 2, scale, half * scale))
-    )
+    middle, factors, reach = np.array([(low + high) / 2, scale, half * scale], np.float32)
+    return Box(names, middle, factors, reach)

@@ -26,7 +26,7 @@ def lit(colours: Array, facing: Array | float) -> Array:
 
 def depth_reach(box: Box, camera: Camera) -> float:
     """How far the data reaches toward the viewer, in scene units."""
-    return max(0.4, float(np.linalg.norm(box.half * orientation(camera)[2])))
+    return max(0.9, float(np.linalg.norm(box.half * orientation(camera)[2])))
 
 
 def hazy(colours: Array, points: Array, box: Box, camera: Camera, theme: Theme) -> Array:

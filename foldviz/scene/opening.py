@@ -22,7 +22,6 @@ from foldviz.view import (
     Axes,
     Camera,
     Colour,
-    Look,
     Patch,
     SecondPicture,
     View,
@@ -143,5 +142,5 @@ def at_cell(view: View, layer: str, feature: str | None) -> View:
         text=view.text,
         filter=replace(view.filter, outcome=None),
         twin=view.twin,
-        look=Look(view.look.point_size, view.look.opacity),
+        look=replace(view.look, colours=(), axis_names=()),
     )

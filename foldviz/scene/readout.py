@@ -15,7 +15,7 @@ from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.variables.binary import Binary
-from foldviz.view import GEOMETRY, View
+from foldviz.view import GEOMETRY, SELECTED, View
 
 _MOST_BARS = 9
 
@@ -47,7 +47,12 @@ def readout(study: Study, view: View) -> Readout:
     if view.axes.kind == GEOMETRY:
         return _steered(study, view)
     target = target_logit(study, view.feature, view.output)
-    found = _of_outputs(study, patched_outputs(study, view), target.name if target else "")
+    patched = patched_outputs(study, view)
+    found = _of_outputs(study, patched, target.name if target else "")
+    if view.patch.scope == SELECTED and len(patched.rows) < len(view.selection):
+        found = replace(
+            found, heading=f"Mean of {len(patched.rows):,} of the {len(view.selection):,} rows."
+        )
     if target is None and view.feature:
         return replace(found, heading=f"{found.heading} No output is named {view.feature}.")
     return found
@@ -57,8 +62,9 @@ def _steered(study: Study, view: View) -> Readout:
     steer = steered(study, steer_of(view))
     patched = replace(steer.patched, likeliest=steer.likeliest * steer.compete)
     found = _of_outputs(study, patched, "" if steer.compete else steer.likeliest[0].name)
+    start = "Guessed to be" if steer.own_is_estimate else "From"
     said = (
-        f"Probability, from {palette.shortened(steer.own[0], 16)}"
+        f"{start} {palette.shortened(steer.own[0], 16)}"
         if len(steer.rows) == 1
         else found.heading[:-1]
     )

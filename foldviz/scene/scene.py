@@ -9,6 +9,8 @@ from foldviz.values import Array
 from foldviz.variables.colouring import Legend
 from foldviz.view import Look
 
+OVERFLOW = 0.3  # in scene units
+
 
 @dataclass(frozen=True, eq=False)
 class Box:
@@ -18,6 +20,7 @@ class Box:
     middle: Array
     scale: Array
     half: Array
+    has_ticks: bool = True
 
     def place(self, coordinates: Array) -> Array:
         return (coordinates - self.middle) * self.scale
@@ -32,11 +35,13 @@ class Box:
 
 @dataclass(frozen=True)
 class Mark:
-    """The `typed` text, a class `mean`, the patch's `handle`, or a bare `name`."""
+    """The `typed` text, a class `mean`, the patch's `handle`, a `token` of the typed text,
+    or a bare `name`. Clicking a token makes `text` the typed one."""
 
     kind: str
     point: Array
     label: str = ""
+    text: str = ""
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,14 @@ class Ghost:
 
 
 @dataclass(frozen=True)
+class Thumbnails:
+    """`pixels` (count, side, side, 3) stand in for the points `at`."""
+
+    at: Array
+    pixels: Array
+
+
+@dataclass(frozen=True)
 class Handle:
     """Where the handle can go: to `places[i]` for the setting `settings[i]`, or if there are no
     `settings`, from the first of `places` toward each of the others for one unit of an axis."""
@@ -59,9 +72,12 @@ class Handle:
     places: Array
     settings: Array | None = None
 
-    def setting_at(self, place: Array) -> tuple[float, ...]:
+    def setting_at(self, place: Array, toward: Array) -> tuple[float, ...]:
+        """`toward` points at the viewer, who cannot drag that way."""
         if self.settings is not None:
-            return (round(float(self.settings[np.square(self.places - place).sum(1).argmin()]), 6),)
+            apart = self.places - place
+            seen = np.square(apart).sum(1) - 0.98 * np.square(apart @ toward)
+            return (round(float(self.settings[seen.argmin()]), 6),)
         origin, *ends = self.places
         # An axis that hardly shows in this view would be sent far off by the least drag.
         setting = (place - origin) @ np.linalg.pinv(np.array(ends) - origin, 0.1)
@@ -91,8 +107,19 @@ class Scene:
     thinned: Array | None = None
     ghost: Ghost | None = None
     handle: Handle | None = None
+    thumbnails: Thumbnails | None = None
     look: Look = Look()
     stands_for: int = 1  # how many rows a point stands for, in a draft
+
+    @property
+    def outside(self) -> int:
+        """How many points lie so far beyond the box that a figure leaves them out."""
+        return int((np.abs(self.points) > self.box.half + OVERFLOW).any(1).sum())
+
+    @property
+    def thumbnail_size(self) -> float:
+        """In pixels, like `point_size`."""
+        return 30 * self.look.point_size
 
     @property
     def point_size(self) -> float:

@@ -50,7 +50,8 @@ def _recoloured(scene: Scene, chosen: tuple[str, ...]) -> Scene:
     elif legend.entries and not legend.codes and len(np.unique(scene.colours, axis=0)) > 2:
         raise InputError("These colours blend two numbers, and cannot be replaced.")
     else:
-        old = tuple(colour for _, colour in legend.entries if colour)
+        hidden = [legend.codes.index(code) for code in legend.hidden if code in legend.codes]
+        old = tuple(one for at, (_, one) in enumerate(legend.entries) if one and at not in hidden)
         new = overridden(old, chosen)
     swaps = dict(zip(old, new, strict=True))
 

@@ -34,7 +34,8 @@ class ReadOutSurface:
     @property
     def notice(self) -> str:
         side = "below" if self.sign < 0 else "above"
-        return f"Height is the model's own logit: it says “{self.followed.name}” {side} 0."
+        height = "minus " * (self.sign < 0) + "the model's own logit"
+        return f"Height is {height}: it says “{self.followed.name}” {side} 0."
 
     def with_heights(self, points: Array, outputs: Array) -> Array:
         across, along, _ = self.flat.coordinates(points).T
@@ -50,7 +51,9 @@ class ReadOutSurface:
 
 
 def surface_of(study: Study, view: View) -> ReadOutSurface:
-    return _surface(study, without_looks(view), address_of(study, view), view.relief)
+    plain = without_looks(view)  # hiding a class must not move the rest
+    plain = replace(plain, filter=replace(plain.filter, hidden=(), hidden_by=None))
+    return _surface(study, plain, address_of(study, view), view.relief)
 
 
 @recent(costly=False)

@@ -9,11 +9,11 @@ from foldviz.geometry.frames import Frame
 from foldviz.geometry.meshes import Mesh, tube
 from foldviz.manifolds.result import SHEET
 from foldviz.manifolds.sentences import geometry_headline
-from foldviz.questions.steering import start_of, steer_of
+from foldviz.questions.steering import scale_at, start_of, steer_of, tau_step
 from foldviz.scene.axes import shown_geometry
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.scene import Handle, Mark, Scene
-from foldviz.steering.results import BY
+from foldviz.steering.results import BY, TO
 from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
@@ -32,12 +32,15 @@ def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) 
     marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in found.labelled]
     if found.winds_again and len(marks) > _MOST_DOTS:  # as on a clock face
         marks = [Mark("name", one.point * _AROUND, one.label) for one in marks]
+        scene = replace(scene, box=replace(scene.box, has_ticks=False))  # they would mix with these
     lines, tubes = _curves(study, without_looks(view))
     if found.curve and len(view.patch.setting) == 1 and view.patch.kind != BY:
         terms, (line,) = found.curve.terms, lines
         tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
         target = (found.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
-        marks.append(Mark("handle", place(target)[0], "τ"))
+        marks.append(Mark("handle", place(target)[0]))
+        step = tau_step(scale_at(study, view.layer, found.feature, view.axes.without), TO)
+        tau = (tau / step).round() * step
         scene = replace(scene, handle=Handle(line, tau))
     notice = geometry_headline(found)
     if view.axes.period and not np.isclose(found.periods, view.axes.period).any():
@@ -52,7 +55,8 @@ def _curves(study: Study, view: View) -> tuple[list[Array], tuple[Mesh, ...]]:
     found, frame, _ = shown_geometry(study, view)
     lines = [lay_out(study, view).place(line) for line in found.lines(frame)]
     radius = 0.004 if found.kind == SHEET or len(found.periods) > 1 else 0.012
-    return lines, tuple(tube(line, radius, palette.GREY, False) for line in lines)
+    is_tangle = found.winds_again and view.axes.period is None and found.frequencies[0] > 4
+    return lines, tuple(tube(line, radius, palette.GREY, False) for line in lines if not is_tangle)
 
 
 def steered_by(study: Study, view: View, frame: Frame, rows: Array, is_typed: bool) -> Array:

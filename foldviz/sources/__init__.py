@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from foldviz.data.containers import list_arrays
 from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, TORCH_SUFFIXES, stem_of, suffix_of
@@ -11,6 +12,7 @@ from foldviz.errors import InputError, note_input
 from foldviz.inputs import note_model, recording_inputs
 from foldviz.locations import MODELS, bundled_models
 from foldviz.networks.pretrained.hub import CONFIGS
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN
 from foldviz.networks.protocol import TOKENS
 from foldviz.networks.weights import holds_weights
 from foldviz.options import ROW_OPTIONS, Options
@@ -42,7 +44,7 @@ def model_options(source: str, encoder_layers: bool = False, layout: str = "") -
     """Which of the options that describe a model can apply to a source, going by its name."""
     path = source_path(source)
     if is_transformer(source):
-        return (*_ENCODER_OPTIONS, "pin")
+        return (*_ENCODER_OPTIONS, "pin", "parts", "layers", "table")
     if weights_in(path):
         return _head_options(encoder_layers)
     stored = STORED_OPTIONS if "token" in layout.casefold() else ("layout",)
@@ -75,15 +77,22 @@ def note_source(options: Options) -> None:
 
 
 @recording_inputs
-def open_source(options: Options, followed: Sequence[str] = ()) -> Study:
-    """`followed` names outputs; a language model pins those tokens."""
+def open_source(options: Options, followed: Sequence[str] = (), labels: Any = None) -> Study:
+    """`followed` names outputs; a language model pins those tokens. `labels` are for a
+    transformer's tokens."""
     check_options(options)
+    if labels is not None and not (
+        options.pooling == EVERY_TOKEN and is_transformer(options.source)
+    ):
+        raise InputError(
+            'labels= goes with a transformer and pooling="tokens". Otherwise use data=.'
+        )
     note_source(options)
     if options.device != "auto":
         torch_device(options.device)
     path = source_path(options.source)
     if is_transformer(options.source):
-        return _open_transformer(options, followed)
+        return _open_transformer(options, followed, labels)
     if suffix_of(path) == SUFFIX and not path.is_dir():
         options.refuse_all_but(
             ("device", "model", "adapter"), "a saved study, which has its own rows and model"
@@ -133,12 +142,12 @@ def stored_contents(path: Path, options: Options) -> Contents | None:
     return found
 
 
-def _open_transformer(options: Options, followed: Sequence[str]) -> Study:
+def _open_transformer(options: Options, followed: Sequence[str], labels: Any) -> Study:
     source = options.source
     options.refuse_all_but(("data", *ROW_OPTIONS, *model_options(source)), "a transformer")
     is_local = not source.startswith("hf:")
     name = str(source_path(source).resolve()) if is_local else source.removeprefix("hf:")
-    study = open_pretrained(name, replace(options, pin=(*options.pin, *followed)))
+    study = open_pretrained(name, replace(options, pin=(*options.pin, *followed)), labels)
     if study.description.output_kind != TOKENS:
         Options(source, pin=options.pin).refuse_all_but((), "a model that predicts no next token")
     return study

@@ -1,18 +1,24 @@
 """Stored activations, from files or from Python, with the labels of their rows."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from foldviz.data import stacks
 from foldviz.data.alignment import frame_index, lined_up
-from foldviz.data.arrays import Stored, shape_of
+from foldviz.data.arrays import Stored, loaded, shape_of
 from foldviz.data.grids import INDEX, CountError
 from foldviz.data.labels import is_id
 from foldviz.data.nested import flattened
 from foldviz.data.noted import Noted, left_out
+from foldviz.data.padding import real_tokens
 from foldviz.data.rows import make_rows
 from foldviz.data.tables import Table, as_table, frame_columns
+from foldviz.data.token_labels import Tokenised
+from foldviz.data.token_rows import input_identities, make_token_rows, raw_columns
 from foldviz.data.units import split_layers
 from foldviz.errors import InputError, reading, unknown
 from foldviz.networks.stored import check_same_rows, stored_network
@@ -25,9 +31,65 @@ STORED_OPTIONS = ("layout", "pooling")
 
 
 def stored_study(name: str, contents: Contents, labels: Any, options: Options) -> Study:
+    if options.pooling == stacks.TOKENS:
+        return _token_study(name, contents, labels, options)
     layers, table = layers_and_labels(contents, labels, options)
     network, duplicates = stored_network(layers)
     rows = make_rows(table, len(duplicates), options.roles, options.seed, duplicates)
+    return Study(name, network, rows, options if options.source else None, options.device)
+
+
+def _token_study(name: str, contents: Contents, labels: Any, options: Options) -> Study:
+    """Arrays of (inputs, positions, units). Padding is what a mask hides, or vectors of zeros."""
+    options = replace(options, layout=options.layout or "rows,tokens,units")
+    shapes = {name: shape_of(array) for name, array in contents.layers.items()}
+    given, wholes = stacks.parse_layout(options.layout), Noted[Any](notes=contents.layers.notes)
+    _check_layout(options, given, dict.fromkeys(shapes, given), shapes)
+    beside = {
+        name: loaded(contents.layers[name]) for name, shape in shapes.items() if len(shape) == 2
+    }
+    for layer in (layer for layer in shapes if layer not in beside):
+        if len(shapes[layer]) != len(given):
+            raise stacks.unnamed_axes(layer, shapes[layer])
+        wholes.absorb(stacks.layers_in(layer, contents.layers[layer], given, options.pooling, {}))
+    sizes = {whole.shape[:2] for whole in wholes.values()}
+    if len(sizes) != 1:
+        raise InputError(
+            "Tokens as rows need layers of (inputs, positions, units), alike in the first two."
+        )
+    (size,) = sizes
+    masks = (
+        real_tokens(key, loaded(mask))
+        for key, mask in contents.masks.items()
+        if shape_of(mask) == size
+    )
+    real = next(masks, None)
+    real = np.any([whole.any(2) for whole in wholes.values()], axis=0) if real is None else real
+    kept = real.ravel()
+    layers = {
+        layer: whole.reshape(-1, whole.shape[2]) if kept.all() else whole[real]
+        for layer, whole in wholes.items()
+    }
+    network, duplicates = stored_network(Noted(layers, wholes.notes))
+    inputs = [Tokenised((), one) for one in real]
+    own = {name: array for name, array in beside.items() if array.shape == size}
+    columns = raw_columns(
+        labels
+        if labels is not None
+        else Noted(contents.columns | own, contents.columns.notes) or contents.beside
+    )
+    columns.notes += left_out(
+        set(beside) - set(columns),
+        "no label for each position, or the labels were given separately",
+    )
+    rows = make_token_rows(
+        columns,
+        inputs,
+        kept,
+        input_identities(inputs, kept, duplicates),
+        options.roles,
+        options.seed,
+    )
     return Study(name, network, rows, options if options.source else None, options.device)
 
 
@@ -97,7 +159,8 @@ def _check_layout(
         )
     elif options.pooling is None:
         raise InputError(
-            "Say how each row's tokens become one vector: --pooling mean, first or last."
+            "Say how each row's tokens become one vector: --pooling mean, first or last; "
+            "or make each a row with --pooling tokens."
         )
     elif options.pooling not in stacks.POOLINGS:
         raise unknown("pooling of stored tokens", options.pooling, stacks.POOLINGS)

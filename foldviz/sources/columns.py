@@ -9,6 +9,8 @@ import numpy as np
 from foldviz.data.labels import MAX_CLASSES
 from foldviz.data.noted import Noted, notes_of
 from foldviz.data.tables import as_table
+from foldviz.data.token_rows import raw_columns
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN
 from foldviz.options import ROW_OPTIONS, Options
 
 _ROLES = ("text", "group", "split")
@@ -23,6 +25,9 @@ def with_roles(
     options = Options.given("", given | {role: role for role in arrays})
     options.refuse_all_but((*ROW_OPTIONS, *more), caller, in_python=True)
     options.check()
+    if options.pooling == EVERY_TOKEN:
+        whole = raw_columns(labels)
+        return Noted(whole | arrays, whole.notes) or None, options
     by_hand = isinstance(labels, Mapping | np.ndarray | list) or hasattr(labels, "detach")
     if not arrays and not by_hand:
         return labels, options

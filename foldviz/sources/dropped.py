@@ -1,9 +1,11 @@
 """Which of the files dropped on the window is the model, and which its table."""
 
+from itertools import islice
 from pathlib import Path
 
 from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, suffix_of
 from foldviz.data.folders import is_dataset
+from foldviz.data.images import is_image
 from foldviz.data.projector import is_config
 from foldviz.errors import InputError
 from foldviz.options import Options
@@ -39,4 +41,5 @@ def _is_table(path: Path) -> bool:
     if not path.is_dir():
         return suffix_of(path) in TABLE_SUFFIXES and not is_config(path)
     has_arrays = any(suffix_of(file) in ARRAY_SUFFIXES for file in path.iterdir())
-    return is_dataset(path) and not has_arrays and not is_transformer(str(path))
+    is_album = any(map(is_image, islice(path.glob("*/*"), 50))) and not weights_in(path)
+    return (is_dataset(path) or is_album) and not has_arrays and not is_transformer(str(path))

@@ -8,12 +8,15 @@ from foldviz.data.limits import check_size
 from foldviz.data.roles import Roles
 from foldviz.data.rows import make_rows
 from foldviz.data.tables import as_table
-from foldviz.errors import InputError
+from foldviz.data.token_rows import input_identities, make_token_rows, raw_columns
+from foldviz.errors import InputError, unknown
 from foldviz.networks.live.answers import ReadOutput
 from foldviz.networks.live.feeds import as_batches
 from foldviz.networks.live.network import ModuleNetwork
+from foldviz.networks.live.tokens import TokenNetwork
 from foldviz.networks.live.watched import WatchedModule
 from foldviz.networks.outputs import infer_outputs
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MEAN
 from foldviz.study import Study
 
 
@@ -28,13 +31,21 @@ def module_study(
     device: str,
     units: Mapping[str, int],
     read_output: ReadOutput | None,
+    pooling: str | None = None,
 ) -> Study:
     batches, labels = as_batches(model, inputs, labels)
     check_size("The inputs", len(batches))
-    network = ModuleNetwork(WatchedModule(model, batches[0], layers, units, read_output), batches)
+    if pooling not in (None, MEAN, EVERY_TOKEN):
+        raise unknown("pooling of a live module", pooling, (MEAN, EVERY_TOKEN))
+    module = WatchedModule(model, batches[0], layers, units, read_output, pooling == EVERY_TOKEN)
+    network = (TokenNetwork if pooling == EVERY_TOKEN else ModuleNetwork)(module, batches)
     count = len(network.duplicates)
-    table = {} if labels is None else as_table(labels, count)
-    rows = make_rows(table, count, roles, seed, network.duplicates)
+    if isinstance(network, TokenNetwork):
+        same = input_identities(network.inputs, network.kept, network.duplicates)
+        rows = make_token_rows(raw_columns(labels), network.inputs, network.kept, same, roles, seed)
+    else:
+        table = {} if labels is None else as_table(labels, count)
+        rows = make_rows(table, count, roles, seed, network.duplicates)
     names, kind = infer_outputs(network.outputs(), rows)
     if outputs is not None and len(set(outputs)) != len(names):
         raise InputError(

@@ -1,18 +1,24 @@
 """The first rows of a source's table, and what its columns would be taken for."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from foldviz.data.arrays import shape_of
+from foldviz.data.cells import keeping_lists
+from foldviz.data.folders import tables_in
+from foldviz.data.images import read_image_table
 from foldviz.data.noted import Noted, named, notes_of
 from foldviz.data.roles import Roles, infer_roles
 from foldviz.data.rows import make_rows
 from foldviz.data.tables import Table, read_table, row_count
 from foldviz.data.units import split_layers
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN
 from foldviz.options import Options
 from foldviz.sources import check_options, is_transformer, source_path, stored_contents
 from foldviz.sources.activations import layers_and_labels
 from foldviz.sources.heads import own_data
+from foldviz.sources.shapes_example import IMAGE_EXAMPLE, example_images
 from foldviz.storage.saved import SUFFIX
 
 _SHOWN_ROWS = 20
@@ -36,13 +42,19 @@ def preview_table(options: Options) -> Preview | None:
     if options.source and not is_transformer(options.source) and source.suffix != SUFFIX:
         check_options(options)
         if contents := stored_contents(source, options):
+            if options.pooling == EVERY_TOKEN:
+                return None
             layers, table = layers_and_labels(contents, data, options)
             count = shape_of(next(iter(layers.values())))[0]
             return _preview(table, count, tuple(layers), layers.notes)
         data = data or own_data(source)
     if data is None:
         return None
-    whole = read_table(Path(data))
+    if data == IMAGE_EXAMPLE or (Path(data).is_dir() and not tables_in(Path(data))):
+        table = read_image_table(example_images() if data == IMAGE_EXAMPLE else Path(data), None)[0]
+        return _preview(table, row_count(table), (), [])
+    with keeping_lists() if options.pooling == EVERY_TOKEN else nullcontext():
+        whole = read_table(Path(data))
     vectors, table = split_layers(whole, "input")
     return _preview(table, row_count(whole), tuple(vectors), [])
 

@@ -1,41 +1,127 @@
-"""A Hugging Face model with a table of texts."""
+"""A Hugging Face model with a table of texts or images."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from foldviz.data.rows import Rows, make_rows
-from foldviz.data.tables import read_table, row_count
+import numpy as np
+
+from foldviz.data.cells import as_texts, keeping_lists
+from foldviz.data.duplicates import Duplicates
+from foldviz.data.images import read_image_table
+from foldviz.data.noted import Noted
+from foldviz.data.roles import NONE, Roles, find_column, infer_roles
+from foldviz.data.rows import Rows, checked_texts, make_rows, text_identities
+from foldviz.data.tables import read_columns, read_table, row_count
+from foldviz.data.token_labels import as_list
+from foldviz.data.token_rows import make_token_rows, raw_columns
 from foldviz.errors import InputError
 from foldviz.networks.headed import HeadedNetwork
 from foldviz.networks.mlp import Mlp, MlpNetwork
-from foldviz.networks.pretrained.checkpoint import find_checkpoint
+from foldviz.networks.pretrained.checkpoint import Checkpoint, find_checkpoint
 from foldviz.networks.pretrained.network import TransformerNetwork
-from foldviz.networks.pretrained.opening import open_transformer
+from foldviz.networks.pretrained.observation import Observation
+from foldviz.networks.pretrained.opening import observation_for, open_transformer, tokenised
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN
 from foldviz.networks.protocol import PROBES, Description, Network
-from foldviz.options import Options
+from foldviz.options import ROW_OPTIONS, Options
 from foldviz.probes.basis import fit_basis
 from foldviz.probes.grid import linear_probes
 from foldviz.probes.sample import make_sample
+from foldviz.sources.embeddings import open_embeddings
+from foldviz.sources.shapes_example import IMAGE_EXAMPLE, example_images
 from foldviz.study import Study
-from foldviz.values import digest
+from foldviz.values import Array, digest
 
 
-def open_pretrained(name: str, options: Options) -> Study:
+def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
+    """`labels` are more of them, for tokens."""
+    checkpoint = find_checkpoint(name, options.adapter, options.untrained, options.device)
+    title = Path(options.adapter or name).name + " (untrained)" * options.untrained
+    if options.table:
+        return open_embeddings(title, checkpoint, options)
     if options.data is None:
-        raise InputError(f"{name} needs texts to run on. Name a table of them with --data.")
-    table = read_table(Path(options.data))
-    rows = make_rows(table, row_count(table), options.roles, options.seed)
-    network: Network = _captured(name, rows, options)
+        what = "images" if checkpoint.takes_images() else "texts"
+        raise InputError(f"{name} needs {what} to run on. Name a table of them with --data.")
+    network: Network
+    if checkpoint.takes_images():
+        network, rows = _on_images(checkpoint, options)
+    elif options.pooling == EVERY_TOKEN:
+        network, rows = _on_tokens(checkpoint, options, labels)
+    else:
+        table = read_table(Path(options.data))
+        rows = make_rows(table, row_count(table), options.roles, options.seed)
+        network = _captured(checkpoint, rows, options)
     if network.description.output_kind == PROBES and rows.features:
         network = _with_probes(network, rows)
-    label = Path(options.adapter or name).name + " (untrained)" * options.untrained
-    return Study(label, network, rows, options, options.device)
+    return Study(title, network, rows, options if labels is None else None, options.device)
+
+
+def _asked(checkpoint: Checkpoint, options: Options) -> Observation:
+    return observation_for(checkpoint, options.pooling, options.chat, options.parts, options.layers)
+
+
+def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[Network, Rows]:
+    with keeping_lists():
+        table = read_columns(Path(options.data or ""), None, "label")
+    texts = _taken_texts(table, options)
+    table.absorb(raw_columns(labels))
+    asked = _asked(checkpoint, options)
+    inputs, kept = tokenised(checkpoint, texts, asked)
+    same = text_identities(texts)
+    rows = make_token_rows(table, inputs, kept, same, options.roles, options.seed)
+    positions = np.concatenate([np.arange(len(one.real)) for one in inputs])[kept]
+    places = np.column_stack([np.asarray(rows.inputs), positions])
+    return open_transformer(checkpoint, texts, asked, options.pin, places), rows
+
+
+def _taken_texts(table: Noted[Array], options: Options) -> Array:
+    """Out of the table. A text may be a list of words, as in a corpus of tags."""
+    plain = {name: cells for name, cells in table.items() if as_list(cells[0]) is None}
+    column = find_column(table, options.text) if options.text else infer_roles(plain, Roles()).text
+    column = column or next(
+        (name for name in table if name.casefold() in ("words", "tokens")), None
+    )
+    if column is None:
+        raise InputError(f"{options.data} has no column of texts. Name one with --text.")
+    cells = checked_texts(table.pop(column))
+    lists = [as_list(cell) for cell in cells]
+    is_words = all(words is not None for words in lists)
+    return as_texts([" ".join(map(str, words or ())) for words in lists]) if is_words else cells
+
+
+def _on_images(checkpoint: Checkpoint, options: Options) -> tuple[Network, Rows]:
+    options.refuse_all_but(
+        ("data", *ROW_OPTIONS, "pooling", "parts", "layers", "untrained"), "a model of images"
+    )
+    data = example_images() if options.data == IMAGE_EXAMPLE else Path(options.data or "")
+    table, column, folder = read_image_table(data, options.text)
+    roles = replace(options.roles, text=NONE, unprobed=(column,))
+    make_rows(
+        table, row_count(table), roles, options.seed
+    )  # a bad column is refused before the capture
+    network = open_transformer(
+        checkpoint, table[column], _asked(checkpoint, options), folder=folder
+    )
+    copies = Duplicates()
+    copies.add(network.activations(list(network.description.layers)[-1]))
+    if all(map(os.path.isabs, table[column])):  # a saved study holds no absolute path
+        folder = Path(os.path.commonpath([os.path.dirname(one) for one in table[column]]))
+        table[column] = network.texts = as_texts(
+            [Path(one).relative_to(folder).as_posix() for one in table[column]]
+        )
+        network.folder = str(folder)
+    return network, make_rows(table, row_count(table), roles, options.seed, copies)
 
 
 def with_encoder_layers(head: MlpNetwork, rows: Rows, options: Options) -> HeadedNetwork:
     if head.encoder is None:
         raise InputError("This model takes vectors, so it has no encoder layers to show.")
-    encoder = _captured(head.encoder, rows, options)
+    if options.pooling == EVERY_TOKEN:
+        raise InputError("An MLP head reads one vector a text, so its rows cannot be tokens.")
+    source = find_checkpoint(head.encoder, options.adapter, options.untrained, options.device)
+    encoder = _captured(source, rows, options)
     own, theirs = head.description, encoder.description
     description = replace(
         own, key=digest(own.key, theirs.key), layers=theirs.layers | own.layers, chain=False
@@ -43,11 +129,10 @@ def with_encoder_layers(head: MlpNetwork, rows: Rows, options: Options) -> Heade
     return HeadedNetwork(description, encoder, replace(head, inputs=encoder.outputs()))
 
 
-def _captured(name: str, rows: Rows, options: Options) -> TransformerNetwork:
+def _captured(checkpoint: Checkpoint, rows: Rows, options: Options) -> TransformerNetwork:
     if rows.texts is None:
         raise InputError(f"{options.data} has no column of texts. Name one with --text.")
-    checkpoint = find_checkpoint(name, options.adapter, options.untrained, options.device)
-    return open_transformer(checkpoint, rows.texts, options.pooling, options.chat, options.pin)
+    return open_transformer(checkpoint, rows.texts, _asked(checkpoint, options), options.pin)
 
 
 def _with_probes(encoder: Network, rows: Rows) -> HeadedNetwork:

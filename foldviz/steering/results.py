@@ -44,6 +44,7 @@ class Steered:
     likeliest: tuple[Likely, ...]
     compete: bool
     patched: Patched = field(repr=False)
+    own_is_estimate: bool = False  # the text spells no value, so the nearest on the shape is taken
     continuation: tuple[str, str] | None = None  # unsteered, steered
 
     def to_json(self) -> dict[str, Any]:
@@ -64,6 +65,7 @@ class SteerSweep:
 
 def steered_sentence(found: Steered) -> str:
     marked = f" ({found.reach})" * (found.reach != IN_THE_TABLE)
+    own = found.own[0] + " (the nearest on its shape)" * found.own_is_estimate
     if not found.compete:
         most, mean = found.likeliest[0], " on average" * (len(found.rows) > 1)
         return (
@@ -72,7 +74,7 @@ def steered_sentence(found: Steered) -> str:
         )
     if len(found.rows) == 1:
         return (
-            f"With {found.feature} moved from {found.own[0]} to {found.target[0]}{marked} at "
+            f"With {found.feature} moved from {own} to {found.target[0]}{marked} at "
             f"{found.layer}, the likeliest answer goes from {found.top_before[0]!r} to "
             f"{found.top[0]!r}."
         )

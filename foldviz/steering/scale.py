@@ -1,6 +1,7 @@
 """A variable's values as users write them, and as places along its fitted shape."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from foldviz.networks.pretrained.poolings import MARK
 from foldviz.values import Array
 from foldviz.variables.categorical import Categorical, Ordered
 from foldviz.variables.cyclic import Cyclic
+from foldviz.variables.numeric import Numeric
 from foldviz.variables.variable import Variable
 
 IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "beyond the table"
@@ -110,3 +112,17 @@ def scale_of(variable: Variable, found: Geometry) -> Scale:
         names,
         bool(terms.period),
     )
+
+
+def named_by(variable: Variable, answers: Sequence[str]) -> Variable | None:
+    """The variable with the values that a model's answers spell, if most of them spell one."""
+    levels = (
+        dict(zip(map(str.casefold, variable.levels), variable.places, strict=True))
+        if isinstance(variable, Categorical)
+        else {}
+    )
+    words = {one: one.strip().casefold() for one in set(answers)}
+    if isinstance(variable, Numeric):
+        levels = {word: float(word) for word in words.values() if is_number(word)}
+    values = np.array([levels.get(words[one], np.nan) for one in answers])
+    return replace(variable, values=values) if np.isfinite(values).mean() > 0.5 else None

@@ -1,7 +1,7 @@
 """A network as a saved study holds it: its layers, and its weights or the name of its model."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,10 @@ from foldviz.data.rows import Rows
 from foldviz.networks.headed import HeadedNetwork
 from foldviz.networks.mlp import Mlp, MlpNetwork
 from foldviz.networks.pretrained.checkpoint import Checkpoint
-from foldviz.networks.pretrained.network import TransformerNetwork
+from foldviz.networks.pretrained.network import THUMBNAILS, TransformerNetwork
 from foldviz.networks.pretrained.observation import Observation
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MARKED
+from foldviz.networks.pretrained.table import TableNetwork
 from foldviz.networks.protocol import Description, Network
 from foldviz.networks.stored import NO_MODEL, StoredNetwork
 from foldviz.progress import tracked
@@ -33,7 +35,7 @@ class SavedNetwork:
 
 def _member(description: Description, layer: str) -> str:
     # With the key in the name, a study never reads layers from a file saved over its own.
-    return f"layers/{description.key}/{list(description.layers).index(layer)}"
+    return f"layers/{description.key}/{[*description.layers, THUMBNAILS].index(layer)}"
 
 
 def saved_layers(network: Network) -> Iterator[tuple[str, Array]]:
@@ -43,6 +45,7 @@ def saved_layers(network: Network) -> Iterator[tuple[str, Array]]:
         return
     # An MLP's other layers follow exactly from its input and weights.
     names = ["input"] if isinstance(network, MlpNetwork) else list(network.description.layers)
+    names += [THUMBNAILS] * (isinstance(network, TransformerNetwork) and network.folder is not None)
     for name in tracked(names, "Saving layers"):
         yield _member(network.description, name), network.activations(name)
 
@@ -56,13 +59,20 @@ def saved_network(network: Network, places: ModelPlaces) -> SavedNetwork:
         )
     if isinstance(network, MlpNetwork):
         return SavedNetwork(description, mlp=network.mlp, encoder=places.saved(network.encoder))
-    if isinstance(network, TransformerNetwork):
+    if isinstance(network, TransformerNetwork | TableNetwork):
         source = network.checkpoint
         names = {"name": places.saved(source.name), "adapter": places.saved(source.adapter)}
-        reference = vars(network.observation) | {
-            "source": names | {"untrained": source.untrained},
-            "tokens": network.tokens,
-        }
+        reference: dict[str, Any] = {"source": names | {"untrained": source.untrained}}
+        if isinstance(network, TableNetwork):
+            reference["embeddings"] = network.table
+        else:
+            reference |= vars(network.observation) | {"tokens": network.tokens}
+            if network.places is not None or network.folder:  # the rows do not hold these inputs
+                reference |= {
+                    "texts": network.texts,
+                    "places": network.places,
+                    "folder": places.saved(network.folder),
+                }
         return SavedNetwork(description, network.outputs(), transformer=reference)
     return SavedNetwork(
         replace(description, cannot_run=NO_MODEL, cannot_read_text=NO_MODEL), network.outputs()
@@ -83,15 +93,25 @@ def restored_network(
         name = places.found(saved.encoder)
         return MlpNetwork(description, saved.mlp, layers["input"], name, device, first_text)
     assert saved.outputs is not None
-    if saved.transformer is None or rows.texts is None:
+    if saved.transformer is None:
         return StoredNetwork(description, layers, saved.outputs)
     kept, source = saved.transformer, saved.transformer["source"]
     name, adapter = places.found(source["name"]), places.found(source["adapter"], is_adapter=True)
     assert name is not None
     # A model's files may differ from when it was last loaded, so each study loads it afresh.
     checkpoint = Checkpoint(name, adapter, source["untrained"], device, description.key)
-    how = Observation(kept["pooling"], kept["chat"], kept["date"], kept["counts_first"])
-    tokens = kept["tokens"] and list(kept["tokens"])
+    if "embeddings" in kept:
+        return TableNetwork(
+            description, layers, saved.outputs, checkpoint=checkpoint, table=kept["embeddings"]
+        )
+    how = Observation(
+        **{one.name: kept[one.name] for one in fields(Observation) if one.name in kept}
+    )
+    tokens, folder = kept["tokens"] and list(kept["tokens"]), kept.get("folder")
+    layers |= {THUMBNAILS: FileArray(path, _member(description, THUMBNAILS))} if folder else {}
+    description = replace(description, reads_marks=how.pooling in (MARKED, EVERY_TOKEN))
+    texts: Any = kept.get("texts", rows.texts)
+    inputs = texts, layers, saved.outputs, tokens, kept.get("places")
     return TransformerNetwork(
-        description, checkpoint, how, rows.texts, layers, saved.outputs, tokens
+        description, checkpoint, how, *inputs, folder and places.images(folder)
     )

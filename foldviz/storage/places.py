@@ -70,6 +70,10 @@ class ModelPlaces:
         note_model(place)
         return str(place)
 
+    def images(self, saved: str) -> str:
+        """Their folder. If it is gone, only patching misses it, and then names an image."""
+        return ModelPlaces(self._folder / "study").found(saved) or ""
+
     def notes(self) -> list[str]:
         """Once every name has been looked for."""
         for name in self._unused:
@@ -88,7 +92,7 @@ def _mark(model: Path) -> str:
         with file.open("rb") as content:
             content.seek(max(0, file.stat().st_size - 65536) // 2)
             parts.append((file.name, content.read(65536)))
-    return digest(*parts)
+    return digest(*parts) if parts else digest(sorted(os.listdir(model)))  # as for images
 
 
 def _memo(mark: str) -> Path:

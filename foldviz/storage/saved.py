@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 from foldviz.data.archive import MANIFEST, read_value, write_value
@@ -15,7 +16,7 @@ from foldviz.storage.networks import restored_network, saved_layers, saved_netwo
 from foldviz.storage.places import NOT_THERE, ModelPlaces
 from foldviz.study import Study
 from foldviz.version import __version__
-from foldviz.view import Bookmark, View, view_from_json, view_to_json
+from foldviz.view import TYPED, Bookmark, Patch, View, view_from_json, view_to_json
 
 SUFFIX = SAVED_STUDY
 
@@ -29,11 +30,17 @@ def save_study(study: Study, path: Path) -> None:
         saved_network(study.network, ModelPlaces(path)),
         study.rows,
         dict(study.store.measurements),
-        view_to_json(study.view, in_full=True),
-        tuple((one.name, view_to_json(one.view, in_full=True)) for one in study.bookmarks),
+        _saved_view(study, study.view),
+        tuple((one.name, _saved_view(study, one.view)) for one in study.bookmarks),
     )
     header = {"format": FORMAT_VERSION, "foldviz": __version__}
     write_value(path, saved, header, saved_layers(study.network))
+
+
+def _saved_view(study: Study, view: View | None) -> Any:
+    if view and view.text and study.description.takes_images:  # a path tells of this machine
+        view = replace(view, text="", patch=Patch() if view.patch.scope == TYPED else view.patch)
+    return view_to_json(view, in_full=True)
 
 
 def save_as_seen(study: Study, path: Path, view: View, bookmarks: tuple[Bookmark, ...]) -> None:

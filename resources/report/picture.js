@@ -30,7 +30,7 @@ class Picture {
       [-sin(turn) * sin(tilt), cos(tilt), -cos(turn) * sin(tilt)],
       [sin(turn) * cos(tilt), sin(tilt), cos(turn) * cos(tilt)],
     ];
-    this.reach = Math.max(0.4, Math.hypot(...this.axes[2].map((one, at) => one * this.data.half[at])));
+    this.reach = Math.max(0.9, Math.hypot(...this.axes[2].map((one, at) => one * this.data.half[at])));
   }
 
   // The size is that which fits at the first camera, so it holds while the picture turns.
@@ -103,9 +103,17 @@ class Picture {
     }]);
     for (const [, paint] of [...balls, ...this.faces.map((face) => this.face(...face))].sort((a, b) => a[0] - b[0])) paint();
     Object.assign(pen, { globalAlpha: 1, font: "13px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", strokeStyle: data.theme.ink, lineWidth: 1.2 });
+    if (this.strip) this.drawImages(summed(frame.rows));
     for (const at of frame.selected) { this.disc(this.drawn[at], radius + 2, "transparent"); pen.stroke(); }
     this.drawAxes();
     this.drawMarks(frame.marks);
+  }
+
+  drawImages(rows) {
+    const { strip, canvas, data: { images } } = this, side = images.size * canvas.clientHeight / 600;
+    const placed = images.rows.map((row, at) => [this.drawn[rows.indexOf(row)], at]).filter(([place]) => place);
+    for (const [[x, y], at] of placed.sort((a, b) => a[0][2] - b[0][2]))
+      this.pen.drawImage(strip, 0, at * strip.width, strip.width, strip.width, x - side / 2, y - side / 2, side, side);
   }
 
   face(mesh, corners) {
@@ -175,7 +183,7 @@ class Picture {
     for (const [kind, point, label] of marks) {
       const [x, y] = this.project(point), half = pen.measureText(label).width / 2 + 2;
       const above = kind === "name" ? 0 : 15;
-      if (above) this.disc([x, y], kind === "mean" ? 3.5 : 7, kind === "mean" ? theme.ink : theme.accent);
+      if (above) this.disc([x, y], kind === "mean" || kind === "token" ? 3.5 : 7, kind === "mean" ? theme.ink : theme.accent);
       if (taken.some(([a, b, size]) => Math.abs(a - x) < half + size && Math.abs(b - y) < 14)) continue;
       taken.push([x, y, half]);
       pen.fillStyle = theme.ink;

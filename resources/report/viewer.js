@@ -73,6 +73,10 @@ document.querySelectorAll(".viewer").forEach(async (viewer) => {
   slider.value = data.start ?? data.frames.length / 2;
   slider.oninput = slider.onpointerdown = () => show(slider.valueAsNumber);
   part("button").onclick = () => show(0);
+  if (data.images) {
+    picture.strip = Object.assign(new Image(), { src: `data:image/webp;base64,${data.images.strip}` });
+    await picture.strip.decode();
+  }
   picture.fit();
   show(data.start ?? 0);
   new ResizeObserver(() => { picture.fit(); picture.draw(frame); }).observe(canvas);

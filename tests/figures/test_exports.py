@@ -58,6 +58,10 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
         study = foldviz.open("adder")
         view = view_of(study, "hidden0", "sum")
         view = replace(view, axes=Axes("classes", ("sum",))) if kind == "cycle" else view
+    if kind == "positions":
+        states = np.random.default_rng(0).standard_normal((200, 5, 4))
+        study = foldviz.from_arrays(states, {"y": states[:, 2, 0] > 0}, pooling="tokens")
+        view = view_of(study, "layer", "y")
     chart = make_chart(study, view, kind, foldviz.open("plain"))
     for page in map(Page, PRESETS):
         with canvas(page.pixels, page.resolution, page.font_size, LIGHT) as drawn:
@@ -74,6 +78,7 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
             "planes",
             "distances",
             "geometry",
+            "positions",
         )  # those have titles, or a colour bar
     foldviz.figure(study, tmp_path / "a.csv", kind, view=view, against=fold)
     assert len((tmp_path / "a.csv").read_text().splitlines()) > 2

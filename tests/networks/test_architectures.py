@@ -2,6 +2,9 @@
 
 # ruff: noqa: B023  Each function made in a loop is used within that turn of it.
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -213,3 +216,39 @@ def test_a_capture_that_differs_from_the_library_is_refused(tmp_path, monkeypatc
     saved("LlamaForCausalLM", tmp_path / "model")
     with pytest.raises(InputError, match=f"the {fault} .*differ"):
         tiny.study_of(tmp_path / "model")
+
+
+WITHOUT_ATTENTION = ("MambaFor", "Mamba2")
+_PLAIN = """GPTNeoX GPTNeo GPTJ Llama Mistral Qwen2 Qwen3 Qwen3_5 Gemma Phi Phi3 Bloom Falcon Cohere
+    Mixtral Qwen3Moe GptOss"""
+# The others put a norm or a scale between a part and the residual stream.
+ADD_PLAINLY = [
+    *(f"{one}ForCausalLM" for one in _PLAIN.split()),
+    *("GPT2LMHeadModel", "ModernBertForMaskedLM", "T5EncoderModel", "CLIPTextModel"),
+]
+
+
+@pytest.mark.parametrize("name", [name for name in SMALL | WHOLE if name not in REFUSED])
+def test_parts_are_what_a_block_adds_and_are_patched_as_a_hook_would(tmp_path, name):
+    saved(name, tmp_path / "model")
+    opened = partial(
+        tiny.study_of, tmp_path / "model", tiny.TEXTS[1:3], parts="attention,mlp", pooling="last"
+    )
+    if name.startswith(WITHOUT_ATTENTION):
+        with pytest.raises(InputError, match="no part"):
+            opened()
+        return
+    network = opened().network
+    loaded, rows = load(network.checkpoint), np.arange(2)
+    before, attention, mlp, after = (
+        network.activations(f"block{one}") for one in ("0", "1.attention", "1.mlp", "1")
+    )
+    if name.split()[0] in ADD_PLAINLY:
+        assert before + attention + mlp == pytest.approx(after, abs=2e-4)
+    for part in ("block1.attention", "block1.mlp"):
+        change = np.random.default_rng(0).standard_normal(32).astype("f")
+        found = network.resume(part, rows, lambda x: np.stack([x, x + change]))
+        assert found[0] == pytest.approx(network.outputs(), abs=2e-4) != found[1]
+        loaded.shortcuts.update(dict.fromkeys(loaded.shortcuts, False))
+        plainly = replace(network).resume(part, rows, lambda x: x[None] + change)
+        assert found[1] == pytest.approx(plainly[0], abs=5e-4)

@@ -24,7 +24,7 @@ class FindingPanel(FindingLayout):
                 "Evidence", lambda: show_chart("ladder"), "The probe ladder, controls and intervals"
             ),
             "shape": button(
-                "Outline", lambda: self._overlay("shape", FEATURE), "Draw the fitted shape", True
+                "Its shape", lambda: self._overlay("shape", FEATURE), "Draw the fitted shape", True
             ),
             "surface": button(
                 "Surface",
@@ -44,7 +44,7 @@ class FindingPanel(FindingLayout):
                 "Loops", lambda: self._overlay("loops", LINK), "Both loops as tubes", True
             ),
             "link": button(
-                "Controls",
+                "Checks",
                 lambda: show_chart("link"),
                 "The linking number across bin counts, resamples and controls",
             ),
@@ -119,24 +119,34 @@ class FindingPanel(FindingLayout):
         )
         self.offer(_next_steps(diagnosis, session.study.description.is_runnable))
         self._show_use(self._use)
+        self._follow()
 
     def _show_use(self, use: tuple[str, str]) -> None:
         self._use, diagnosis, study = use, self._diagnosis, self._session.study
         if diagnosis is None or study is None:
             return
+        remark = study.rows.token_remark(study.rows.feature(diagnosis.cell.feature).column)
         accuracy = study.accuracies.get(diagnosis.cell.feature)
         own = "" if accuracy is None else f"The model is right on {accuracy:.1%} of held-out rows."
-        self.meaning.setText(f"{sentences.plain_meaning(diagnosis.cell)} {use[0]}")
+        self.meaning.setText(f"{sentences.plain_meaning(diagnosis.cell)} {use[0]} {remark}")
         self.details.setText(
             "\n\n".join(filter(None, (" ".join(sentences.finding(diagnosis)), use[1], own)))
         )
 
     def _follow(self) -> None:
         for name in ("shape", "surface", "loops"):
-            self.buttons[name].setChecked(self._session.view.overlay == name)
+            self.buttons[name].setChecked(self._is_shown(name))
+
+    def _is_shown(self, name: str) -> bool:
+        overlay, shape = (
+            self._session.view.overlay,
+            self._diagnosis.shape if self._diagnosis else None,
+        )
+        outlines_loops = overlay == "shape" and shape is not None and "loops" in shape.figures
+        return name == ("loops" if outlines_loops else overlay)
 
     def _overlay(self, name: str, axes: str) -> None:
-        view, on = self._session.view, self._session.view.overlay != name
+        view, on = self._session.view, not self._is_shown(name)
         self._session.update(
             overlay=name if on else None,
             axes=Axes(axes if on else FEATURE),

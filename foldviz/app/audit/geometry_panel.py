@@ -10,12 +10,14 @@ from foldviz.manifolds.result import Geometry
 from foldviz.manifolds.sentences import geometry_headline, geometry_meaning
 from foldviz.palette import shortened
 from foldviz.questions.geometry import geometry_finding, geometry_of
+from foldviz.questions.positions import has_positions
 from foldviz.study import Study
 from foldviz.view import GEOMETRY, View
 
 _CHARTS = {
     "frequencies": ("Spectrum", "Its frequencies. Click a frequency there to see its plane"),
     "distances": ("Distances", "How far apart each two values lie"),
+    "positions": ("By position", "At which layer and position it can be read, and steered"),
     "strength": ("By layer", "How the shape forms through the layers"),
 }
 
@@ -51,7 +53,9 @@ class GeometryPanel(FindingLayout):
         self.meters.show_scores(
             [(name, one, f"R² {one:z.2f}", False) for name, one in scores if found.curve]
         )
-        self.offer(set(_CHARTS) - (set() if found.spectrum else {"frequencies"}))
+        study = self._session.study
+        applies = {"frequencies": found.spectrum, "positions": study and has_positions(study)}
+        self.offer([name for name in _CHARTS if applies.get(name, True)])
 
 
 def _key(view: View) -> object:

@@ -103,6 +103,8 @@ class GridModel(QAbstractTableModel):
         cells = [cell for layer in self.layers if (cell := self.cells.get((layer, name)))]
         if hidden := Audit(tuple(cells)).hidden:
             shape = hidden[0].shape
+            if shape and shape.linking_number == 0:
+                return "two loops", True
             return shape.name if shape and shape.is_named else hidden[0].verdict, True
         verdicts = {cell.verdict for cell in cells}
         return next((one for one in _WORTH_SAYING if one in verdicts), ""), False

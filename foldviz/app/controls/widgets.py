@@ -1,6 +1,8 @@
 """Small widgets, made so that users' text always stays text."""
 
+import base64
 import html
+import io
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -49,9 +51,19 @@ def say(shown_in: QLabel, text: str) -> None:
         shown_in.setVisible(bool(text))
 
 
-def tip(text: str) -> str:
-    """Tooltips are always read as rich text."""
-    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+def tip(text: str, picture: Any = None) -> str:
+    """Tooltips are always read as rich text. A `picture` is (height, width, 3) bytes."""
+    image = ""
+    if picture is not None:
+        from PIL import Image
+
+        Image.fromarray(picture).resize((96, 96), Image.Resampling.BICUBIC).save(
+            file := io.BytesIO(), "png"
+        )
+        image = (
+            f'<img src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"><br>'
+        )
+    return "<qt>" + image + html.escape(text).replace("\n", "<br>") + "</qt>"
 
 
 def literal(text: str) -> str:

@@ -12,6 +12,7 @@ from foldviz.app.state.preferences import recent_sources, remember_source
 from foldviz.app.state.session import Session
 from foldviz.errors import InputError, reading
 from foldviz.jobs.runners import Job
+from foldviz.lab.examples import FIRST_VIEWS, READY_MADE
 from foldviz.options import Options
 from foldviz.scene.opening import second_model_picture
 from foldviz.sources import open_prepared
@@ -37,6 +38,14 @@ class FileActions:
 
     def open(self, options: Options, view: View | None = None) -> None:
         self.when_safe(lambda: self._load(options, lambda study: self._adopt(study, view), True))
+
+    def open_example(self, title: str) -> None:
+        view = FIRST_VIEWS.get(title)
+        self.when_safe(
+            lambda: self._load(
+                READY_MADE[title], lambda study: self._session.open(study, view), True
+            )
+        )
 
     def go_back_to(self, study: Study, view: View) -> None:
         """A study that was open before, in place of this one and of any that is on its way."""

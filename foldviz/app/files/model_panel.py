@@ -53,6 +53,7 @@ class ModelPanel(QWidget):
         if study is not None and study.options not in [one for _, one in options if one]:
             options.insert(0, (shortened(study.name), study.options))
         self.models.offer(options).select(study and study.options)
+        self.models.setToolTip(tip(self.models.currentText()))
         if study is not None:
             self.summary.setText(study.description.summary)
             self.summary.setToolTip(tip(study.description.summary))
@@ -69,10 +70,22 @@ class NotesPanel(QWidget):
 
     def _fill(self) -> None:
         notes = self._session.study.notes if self._session.study else ()
-        self.notes.setText("\n".join(shortened(note, 400) for note in notes[:40]))
+        self.notes.setText("\n".join(shortened(note, 400) for note in _merged(notes)[:40]))
         self.setFixedHeight(
             min(110, 18 + self.notes.heightForWidth(self.width() - 30)) * bool(notes)
         )
+
+
+def _merged(notes: tuple[str, ...]) -> list[str]:
+    """Columns that are not probed for one reason share a note."""
+    names: dict[str, list[str]] = {}
+    for note in notes:
+        name, is_unprobed, reason = note.partition(" is not probed: ")
+        names.setdefault(reason if is_unprobed else note, []).extend([name] * bool(is_unprobed))
+    return [
+        f"Not probed: {', '.join(own)} ({said.rstrip('.')})." if own else said
+        for said, own in names.items()
+    ]
 
 
 def _with_data(name: str, options: Options) -> str:

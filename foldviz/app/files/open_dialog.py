@@ -26,6 +26,7 @@ from foldviz.data.roles import NONE
 from foldviz.devices import DEVICES
 from foldviz.jobs.runners import Job
 from foldviz.networks.mlp import ACTIVATIONS
+from foldviz.networks.pretrained.observation import TABLES
 from foldviz.networks.pretrained.poolings import POOLINGS
 from foldviz.options import Options
 from foldviz.sources import model_options
@@ -83,6 +84,8 @@ class OpenDialog(QDialog):
                 ("encoder", "default"),
                 ("adapter", "none"),
                 ("layout", "such as rows,layers,units"),
+                ("parts", "attention,mlp"),
+                ("layers", "all"),
             )
         }
         self.kinds = {
@@ -91,11 +94,12 @@ class OpenDialog(QDialog):
         }
         self.choices = {
             name: Choice(name.capitalize()).offer(
-                (option or "default", option) for option in options
+                (option or ("none" if name == "table" else "default"), option) for option in options
             )
             for name, options in (
                 ("pooling", (None, *POOLINGS)),
                 ("activation", (None, *ACTIVATIONS)),
+                ("table", (None, *TABLES)),
                 ("device", DEVICES),
             )
         }
@@ -157,7 +161,8 @@ class OpenDialog(QDialog):
         for name, choice in self.choices.items():
             choice.select(getattr(options, name))
         for name, field in self.texts.items():
-            field.setText(getattr(options, name) or "")
+            given = getattr(options, name) or ""
+            field.setText(given if isinstance(given, str) else ",".join(given))
         for name, field in self.kinds.items():
             field.setText("; ".join(getattr(options, name)))
         for name, box in self.switches.items():
@@ -168,6 +173,8 @@ class OpenDialog(QDialog):
         chosen |= {name: field.text().strip() or None for name, field in self.texts.items()}
         chosen |= {name: box.isChecked() for name, box in self.switches.items()}
         chosen = {name: one for name, one in chosen.items() if self._settings[name].isEnabled()}
+        for name in set(chosen) & {"parts", "layers"}:
+            chosen[name] = tuple(filter(None, map(str.strip, (chosen[name] or "").split(","))))
         if self.preview is not None:  # only what the user changed is pinned down
             chosen |= {
                 role: choice.value or NONE
@@ -210,7 +217,7 @@ class OpenDialog(QDialog):
         self._pause.start()
 
     def _pooling_changed(self) -> None:
-        if self._layout():  # only then does the preview depend on it
+        if self._layout() or self.data.text():  # only then does the preview depend on it
             self._pause.start()
 
     def _layout(self) -> str | None:
@@ -236,7 +243,7 @@ class OpenDialog(QDialog):
         layout = self._layout()
         pooling = (
             self.choices["pooling"].value
-            if layout and self.choices["pooling"].isEnabled()
+            if (layout or self.data.text()) and self.choices["pooling"].isEnabled()
             else None
         )
         paths = self._asked = replace(self._paths(), layout=layout, pooling=pooling)

@@ -117,7 +117,7 @@ class PatchPanel(QWidget):
         dragging = view.patch.kind == POINT
         self.curve.show_chart(
             None if dragging else rendered,
-            "Drag the green handle in the view.",
+            "Drag the green handle in the view. It moves only along the feature's own axes.",
         )
         self.curve.setToolTip(tip(sweep_sentence(sweep)))
         self.kind.offer(
@@ -156,6 +156,8 @@ class PatchPanel(QWidget):
             if tau is not None
             else "patched"
             if patch.setting
+            else "Drag the handle to patch"
+            if patch.kind == POINT
             else "Drag τ to patch"
         )
         with QSignalBlocker(self.slider):

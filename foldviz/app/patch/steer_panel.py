@@ -11,6 +11,7 @@ from foldviz.app.patch.bars import Bars
 from foldviz.app.patch.patch_panel import scope_options
 from foldviz.app.patch.tau_control import TauControl
 from foldviz.app.state.session import Session, Watch, explained
+from foldviz.networks.pretrained.table import TableNetwork
 from foldviz.networks.protocol import TOKENS
 from foldviz.questions.steering import continuations, scale_at, steer_of, steer_sweep
 from foldviz.scene.readout import Readout, readout
@@ -93,9 +94,12 @@ class SteerPanel(QWidget):
         self.scope.offer(scope_options(view)).select(view.patch.scope)
         self.kind.select(steer_of(view).kind)
         self.control.show_setting(view.patch.setting)
+        self.curve.set_marker((view.patch.setting[0], 0) if len(view.patch.setting) == 1 else None)
         self.reset.setEnabled(bool(view.patch.setting))
         self.test.setEnabled(study.description.is_runnable)
-        self.continuing.setVisible(study.description.output_kind == TOKENS)
+        self.continuing.setVisible(
+            study.description.output_kind == TOKENS or isinstance(study.network, TableNetwork)
+        )
 
     def _show_scale(self, answer: tuple[Scale, str] | None) -> None:
         self.control.set_scale(*answer or (None, TO))
@@ -150,4 +154,4 @@ def _continued(study: Study, view: View) -> Iterator[str]:
         yield "Choose a value, and the text is continued with it and without."
         return
     for plain, moved in continuations(study, steer_of(view), _NEW_TOKENS):
-        yield f"Unsteered: …{' '.join(plain.split())}\nSteered: …{' '.join(moved.split())}"
+        yield f"Unsteered: …{' '.join(plain.split())}\n\nSteered: …{' '.join(moved.split())}"

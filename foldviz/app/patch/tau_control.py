@@ -26,7 +26,7 @@ class Pad(QWidget):
         super().__init__()
         self._moved = moved
         self.place: Array | None = None
-        self.setFixedSize(3 * _SIZE // 2, _SIZE)
+        self.setFixedSize(_SIZE + 36, _SIZE)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         at = event.position()
@@ -52,7 +52,7 @@ class Dial(QAbstractSlider):
         super().__init__()
         self.names: list[str] = []
         self.is_on, self.top = False, 0  # `top` is the value that stands there
-        self.setFixedSize(3 * _SIZE // 2, _SIZE)
+        self.setFixedSize(_SIZE + 24, _SIZE)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
     def place_of(self, value: float) -> QPointF:
@@ -99,7 +99,7 @@ class TauControl(QWidget):
         self._scale: Scale | None = None
         self.value = TextBox(placeholderText="off")
         self.value.setToolTip("Type a value, and press Enter")
-        self.value.setFixedWidth(92)
+        self.value.setFixedWidth(122)
         self.value.returnPressed.connect(lambda: self._typed(session))
         self.slider, self.dial = Slider(), Dial()
         self.pad = Pad(self._pad_moved)

@@ -1,11 +1,15 @@
 """The clicked row or the typed text with its neighbours, or what sets a selection apart."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
+import numpy as np
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QHeaderView, QLabel, QTreeWidget, QTreeWidgetItem, QWidget
 
-from foldviz.app.controls.widgets import column, label, tip
+from foldviz.app.controls.chart_view import as_image
+from foldviz.app.controls.widgets import column, label, row, tip
 from foldviz.app.state.session import Session, Watch, explained
 from foldviz.palette import shortened
+from foldviz.questions.axes import thumbnails
 from foldviz.questions.inspection import Inspection, group_sentence
 from foldviz.study import Study
 from foldviz.view import View
@@ -22,19 +26,26 @@ class Inspector(QWidget):
             QTreeWidget(columnCount=3),
         )
         self.labels = label(role="muted")
+        self.picture = QLabel()
         self.table.setAccessibleName("Inspector")
         self.table.setProperty("role", "plain")
         self.table.setRootIsDecorated(False)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         header = self.table.header()
         header.hide()
         header.setStretchLastSection(False)
         header.setMinimumSectionSize(0)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.setIconSize(QSize(28, 28))
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.itemClicked.connect(self._visit)
         self.table.itemActivated.connect(self._visit)
-        self.setLayout(column(self.text, self.labels, (self.table, 1), margin=8))
+        self.setLayout(
+            column(
+                row(self.picture, (column(self.text, self.labels), 1)), (self.table, 1), margin=8
+            )
+        )
         session.watch(
             Watch("rows-inspected", _key, _inspected, self._show, self._fail, waiting=self._wait)
         )
@@ -44,6 +55,7 @@ class Inspector(QWidget):
         hint = "Click a point to inspect it, or Shift-drag around several."
         self.text.setText("Looking…" if _key(self._session.view) else hint)
         self.labels.clear()
+        self.picture.hide()
         self.table.clear()
 
     def _fail(self, error: BaseException) -> None:
@@ -60,18 +72,27 @@ class Inspector(QWidget):
             return
         self.text.setText(shortened(found.text, 130))
         self.text.setToolTip(tip(found.text[:2000]))
-        labels = [f"{name} {shortened(cell, 20)}" for name, cell in found.labels.items()]
+        labels = [f"{name}={shortened(cell, 20)}" for name, cell in found.labels.items()]
         self.labels.setText(shortened(", ".join([f"row {one}" for one in selection] + labels), 160))
         self.labels.setToolTip(tip("\n".join(labels)))
+        self.picture.setPixmap(self._pixmap(selection[0]) if selection else QPixmap())
+        self.picture.setVisible(not self.picture.pixmap().isNull())
         near = [
-            (one.text or f"row {one.row}", "", f"{one.distance:.3g}") for one in found.neighbours
+            (_near_its_mark(one.text) or f"row {one.row}", "", f"{one.distance:.3g}")
+            for one in found.neighbours
         ]
-        items = self._section(("Nearest rows", "", "distance"), near)
+        items = self._section(("Nearest rows", "", "dist."), near)
         for item, one in zip(items, found.neighbours, strict=True):
             item.setData(0, _ROW, one.row)
+            item.setIcon(0, self._pixmap(one.row))
             item.setToolTip(0, tip(f"Row {one.row}: {one.text[:500]}"))
         outputs = [(name, "", f"{number:+z.3g}") for name, number in found.outputs.items()]
         self._section(("Outputs", "", ""), outputs)
+
+    def _pixmap(self, at: int) -> QPixmap:
+        study = self._session.study
+        found = thumbnails(study, np.array([at])) if study else None
+        return QPixmap() if found is None else QPixmap.fromImage(as_image(found[0], 1))
 
     def _section(
         self, heading: tuple[str, str, str], lines: list[tuple[str, str, str]]
@@ -101,3 +122,9 @@ def _key(view: View) -> object:
 
 def _inspected(study: Study, view: View) -> Inspection:
     return study.inspect(view.layer, view.selection or view.text)
+
+
+def _near_its_mark(text: str) -> str:
+    """A token's context is cut so that the token itself shows."""
+    start = text.find("[[") - 10
+    return "…" + text[start:] if start > 1 else text

@@ -85,7 +85,7 @@ class RowsPanel(QWidget):
         self.outcomes.offer(
             [("Any prediction", None), *((name.capitalize(), name) for name in OUTCOMES)]
         )
-        self.parts.offer([("As the axes need", None), ("Held-out rows", True), ("All rows", False)])
+        self.parts.offer([("Automatic split", None), ("Held-out rows", True), ("All rows", False)])
         actions = menu_button("Selection", selection_menu)
         self.table.setModel(self.model)
         self.table.setAccessibleName("Rows")

@@ -42,7 +42,10 @@ class SelectionActions:
             )
 
     def clear(self) -> None:
-        self._session.update(selection=())
+        """The selection, or if there is none, the search."""
+        view = self._session.view
+        search = view.filter.search if view.selection else ""
+        self._session.update(selection=(), filter=replace(view.filter, search=search))
 
     def isolate(self) -> None:
         self._session.update(

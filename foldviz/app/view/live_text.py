@@ -20,6 +20,7 @@ class LiveText(QWidget):
     def __init__(self, session: Session, viewport: Viewport) -> None:
         super().__init__()
         self._session, self._viewport, self._placed = session, viewport, ""
+        self._problem = ""
         self.box = TextBox(clearButtonEnabled=True, maxLength=2000)
         self.box.setAccessibleName("Live text")
         self.box.textChanged.connect(self._read)
@@ -33,9 +34,9 @@ class LiveText(QWidget):
         chosen = (
             isinstance(event, QFocusEvent) and event.gotFocus() and event.reason() in _ON_PURPOSE
         )
-        if chosen and study is not None and not self.box.text():
+        if chosen and study is not None and not (self.box.text() or study.description.takes_images):
             # Start loading the encoder now, so that it is ready by the end of the sentence.
-            warm_up = partial(typed, study, "[[a]]")
+            warm_up = partial(typed, study, "a [[b]]")
             self._session.requests.ask("text", warm_up, lambda _: None, self._fail)
         return False
 
@@ -44,7 +45,14 @@ class LiveText(QWidget):
         assert study is not None
         reason = study.description.cannot_read_text
         self.box.setEnabled(reason is None)
-        self.box.setPlaceholderText(reason or "Type a sentence to place it in the view…")
+        self.box.setPlaceholderText(
+            reason
+            or (
+                "Drop an image on the window, or type its path, to place it in the view…"
+                if study.description.takes_images
+                else "Type a sentence to place it in the view…"
+            )
+        )
         self._placed = self._session.view.text
         self.box.setText(self._placed)
         self._viewport.show_message("")
@@ -68,14 +76,21 @@ class LiveText(QWidget):
         session.requests.ask("text", encode, lambda _: self._place(text), self._fail)
 
     def _place(self, text: str) -> None:
+        self._problem = ""
         self._viewport.show_message("")
         if text == self._placed:
             return
         self._placed, view = text, self._session.view
         patch = view.patch
-        if not patch.setting and bool(text) != bool(view.text):
+        if bool(text) != bool(view.text):
             patch = replace(patch, scope=TYPED if text else HELD_OUT)
         self._session.update("text", text=text, patch=patch)
 
     def _fail(self, error: BaseException) -> None:
-        self._viewport.show_message(explained(error))
+        self._place("")  # the last sentence's point must not pass for this one's
+        self._problem = explained(error)
+        self._viewport.show_message(self._problem)
+
+    def repeat_problem(self) -> None:
+        if self._problem:
+            self._viewport.show_message(self._problem)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QFormLayout, QMenu, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QMenu, QWidget
 
 from foldviz.app.controls.widgets import Slider, button, menu_button, popup, row
 from foldviz.app.state.session import Session
@@ -32,11 +32,19 @@ class LookControls(QWidget):
             slider.setMinimumWidth(160)
             slider.valueChanged.connect(partial(self._restyle, name))
             form.addRow(title, slider)
+        self.images = QCheckBox("Images in place of points")
+        self.images.clicked.connect(
+            lambda is_on: session.go(restyled_view(session.view, {"images": is_on}))
+        )
+        form.addRow(self.images)
         self.points = popup("Points", form, "The points' size and opacity")
         self.setLayout(row(self.flat, self.snap, self.points))
 
     def follow(self, view: View) -> None:
+        study = self._session.study
         self.flat.setChecked(view.camera.flat)
+        self.images.setChecked(view.look.images)
+        self.images.setVisible(bool(study and study.description.takes_images))
         for name, slider in self.sliders.items():
             with QSignalBlocker(slider):
                 slider.setValue(round(100 * getattr(view.look, name)))

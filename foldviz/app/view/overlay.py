@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen, QPolygonF
 from PySide6.QtWidgets import QWidget
 
+from foldviz.app.controls.chart_view import as_image
 from foldviz.palette import TEAL, Theme
 from foldviz.scene.camera import axis_labels, placed_marks, to_picture
 from foldviz.scene.lighting import MOST_RINGED
@@ -16,6 +17,7 @@ from foldviz.variables.colouring import Legend
 from foldviz.view import Camera
 
 LABEL_HEIGHT, NOTICE_HEIGHT = 12, 36
+_RADII = {"handle": 10.0, "mean": 3.5, "token": 5.0}
 _CENTRED, _RAMP_WIDTH = Qt.AlignmentFlag.AlignCenter, 130
 
 
@@ -62,6 +64,7 @@ class Overlay(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if port.scene is not None:
                 self._axes(painter, port.scene)
+                self._thumbnails(painter, port.scene)
                 self._marks(painter, port.scene)
                 self._legend(painter, port.scene.legend)
             painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -77,6 +80,7 @@ class Overlay(QWidget):
             painter.drawText(area, corner, port.title)
             place = _CENTRED if port.scene is None else Qt.AlignmentFlag.AlignBottom
             said = port.message or (port.scene.notice if port.scene else "")
+            painter.setPen(QColor(port.theme.ink if port.message else port.theme.muted))
             painter.drawText(area, place | Qt.TextFlag.TextWordWrap, said)
 
     def _axes(self, painter: QPainter, scene: Scene) -> None:
@@ -91,6 +95,17 @@ class Overlay(QWidget):
             painter.setPen(QColor(port.theme.ink if label.is_title else port.theme.muted))
             painter.drawText(QRectF(-200, -12, 400, 24), _CENTRED, label.text)
             painter.restore()
+
+    def _thumbnails(self, painter: QPainter, scene: Scene) -> None:
+        if scene.thumbnails is None:
+            return
+        side = scene.thumbnail_size * min(self.width(), self.height()) / 600
+        port, box = self._viewport, QRectF(0, 0, side, side)
+        places = to_picture(scene.points[scene.thumbnails.at], port.camera, scene.box)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for at in places[:, 2].argsort():
+            box.moveCenter(port.to_widget(places[at]))
+            painter.drawImage(box, as_image(scene.thumbnails.pixels[at], 1))
 
     def _marks(self, painter: QPainter, scene: Scene) -> None:
         port = self._viewport
@@ -111,8 +126,8 @@ class Overlay(QWidget):
                 corners = ((0, -10), (10, 0), (0, 10), (-10, 0))
                 painter.drawPolygon([centre + QPointF(*corner) for corner in corners])
             elif mark.kind != "name":
-                painter.drawEllipse(centre, *np.full(2, 10.0 if mark.kind == "handle" else 3.5))
-            if named_at is not None:
+                painter.drawEllipse(centre, *np.full(2, _RADII[mark.kind]))
+            if named_at is not None and mark.label:
                 box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(mark.label) + 6, 16)
                 box.moveCenter(port.to_widget(named_at))
                 box.moveLeft(max(2, min(box.left(), self.width() - box.width() - 2)))

@@ -160,6 +160,8 @@ class ViewControls(QWidget):
 
     def _choose_axes(self, axes: Axes) -> None:
         view, is_map = self._session.view, axes.kind == TSNE
+        if axes == view.axes:
+            return
         self._session.update(
             axes=self.options.chosen(axes),
             arrangement=(1, 2, 3),

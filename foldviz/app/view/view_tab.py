@@ -14,15 +14,16 @@ from foldviz.app.view.overlay import LABEL_HEIGHT
 from foldviz.app.view.view_controls import ViewControls
 from foldviz.app.view.viewport import Viewport
 from foldviz.palette import shortened
+from foldviz.questions.axes import thumbnails
 from foldviz.questions.inspection import labels_of
 from foldviz.scene.aligning import aligned, build_scenes
 from foldviz.scene.build import build_scene
-from foldviz.scene.camera import framing
+from foldviz.scene.camera import framing, orientation
 from foldviz.scene.scene import Scene
 from foldviz.scene.selecting import toggled
 from foldviz.study import Study
 from foldviz.values import Array
-from foldviz.view import HELD_OUT, SELECTED, Camera, View
+from foldviz.view import HELD_OUT, SELECTED, TYPED, Camera, Patch, View
 
 
 class ViewTab(QWidget):
@@ -68,6 +69,11 @@ class ViewTab(QWidget):
         session.themed.connect(lambda: port.set_theme(session.theme))
         port.turned.connect(lambda camera: session.update("camera", camera=camera))
         port.toggled.connect(partial(self._toggle, port))
+        port.marked.connect(
+            lambda text: session.update(
+                text=text, patch=Patch(session.view.patch.kind, scope=TYPED)
+            )
+        )
         port.picked.connect(self._select)
         port.hovered.connect(partial(self._hover, port))
         port.dragged.connect(partial(self._drag_handle, port))
@@ -114,6 +120,7 @@ class ViewTab(QWidget):
                 layer = (view.twin.layer if at else None) or view.layer
                 port.title = f"{shortened(owner.name, 20)}\n{layer}"
             port.show_scene(scenes[at] if at < len(scenes) else None, moved)
+        self.live_text.repeat_problem()
         self._drafted.start() if scenes[0].stands_for > 1 else self.shown.emit()
 
     def _roomier(self, scene: Scene, camera: Camera) -> QBoxLayout.Direction:
@@ -173,11 +180,16 @@ class ViewTab(QWidget):
             (*view.axes.variable.split(","), view.colour.name, column_in_view)
         ):
             about += f", {shortened(name)}: {shortened(labels[name])}" if name in labels else ""
-        QToolTip.showText(place, tip("\n".join([*lines, about])), port)
+        pictures = thumbnails(study, np.array([found]))
+        QToolTip.showText(
+            place, tip("\n".join([*lines, about]), None if pictures is None else pictures[0]), port
+        )
 
     def _drag_handle(self, port: Viewport, place: Array) -> None:
         if port.scene is not None and port.scene.handle is not None:
-            self._session.set_patch("handle", setting=port.scene.handle.setting_at(place))
+            self._session.set_patch(
+                "handle", setting=port.scene.handle.setting_at(place, orientation(port.camera)[2])
+            )
 
 
 def _placement(view: View) -> object:

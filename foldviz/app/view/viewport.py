@@ -23,7 +23,7 @@ from foldviz.scene.camera import framing, magnification, orientation, to_picture
 from foldviz.scene.drawing import Drawing
 from foldviz.scene.lighting import shown_colours
 from foldviz.scene.picking import inside, point_at
-from foldviz.scene.scene import Scene
+from foldviz.scene.scene import Mark, Scene
 from foldviz.values import Array
 from foldviz.view import Camera
 
@@ -44,6 +44,7 @@ class Viewport(QWidget):
     picked = Signal(object, bool)  # row numbers, and whether they add to the selection
     hovered = Signal(object, object)  # a row number or None, and the place on screen
     dragged = Signal(object)  # the handle's place in the scene
+    marked = Signal(str)  # the typed text, with a clicked token marked
     toggled = Signal(int)  # a class in the legend
 
     def __init__(self) -> None:
@@ -147,8 +148,29 @@ class Viewport(QWidget):
         radius = (
             max(1.5, self.scene.point_size * min(self.width(), self.height()) / 1200) / self.unit
         )
-        at = point_at(self._projected(self.scene), self._from_widget(point), radius)
+        picture, place = self._projected(self.scene), self._from_widget(point)
+        if images := self.scene.thumbnails:  # they lie over the points
+            half = self.scene.thumbnail_size * min(self.width(), self.height()) / 1200 / self.unit
+            under = images.at[(np.abs(picture[images.at, :2] - place) < half).all(1)]
+            if len(under):
+                return int(self.scene.rows[under[picture[under, 2].argmax()]])
+        at = point_at(picture, place, radius)
         return None if at is None else int(self.scene.rows[at])
+
+    def _mark_at(self, point: QPointF, kind: str, reach: float) -> Mark | None:
+        if (scene := self.scene) is None:
+            return None
+
+        def distance(mark: Mark) -> float:
+            return (
+                self.to_widget(to_picture(mark.point, self.camera, scene.box)) - point
+            ).manhattanLength()
+
+        return min(
+            (one for one in scene.marks if one.kind == kind and distance(one) < reach),
+            key=distance,
+            default=None,
+        )
 
     def _glide_to(self, share: float) -> None:
         if self.scene is not None and self._glide_from is not None:
@@ -168,9 +190,10 @@ class Viewport(QWidget):
 
     def _frame(self, scene: Scene) -> None:
         """Fit the box between the legend and the notice."""
-        if self._framed == (scene.box, self.size()):
+        fitted = scene.box.names, scene.box.half.tolist(), self.size()
+        if self._framed == fitted:
             return
-        self._framed, boxes = (scene.box, self.size()), self._overlay.entry_boxes(scene.legend)
+        self._framed, boxes = fitted, self._overlay.entry_boxes(scene.legend)
         is_tall = len(boxes) > 4 and self.width() > self.height()
         left, top = (max(box.right() for box in boxes), 0) if is_tall else (0, 2 * LABEL_HEIGHT)
         room = np.array([self.width() - left - 8, self.height() - top - NOTICE_HEIGHT])
@@ -220,14 +243,8 @@ class Viewport(QWidget):
             self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         ):
             self._gesture, self.lasso = "lasso", [event.position()]
-        for mark in self.scene.marks if self.scene else ():
-            assert self.scene is not None
-            away = (
-                self.to_widget(to_picture(mark.point, self.camera, self.scene.box))
-                - event.position()
-            )
-            if mark.kind == "handle" and away.manhattanLength() < 20:
-                self._gesture, self._handle = "handle", mark.point
+        if handle := self._mark_at(event.position(), "handle", 20):
+            self._gesture, self._handle = "handle", handle.point
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         step, self._last = event.position() - self._last, event.position()
@@ -266,8 +283,11 @@ class Viewport(QWidget):
             gesture in ("turn", "lasso")
             and (event.position() - self._pressed).manhattanLength() <= _CLICK_SLACK
         ):
-            found = self._row_at(self._pressed)
-            self.picked.emit([] if found is None else [found], adding)
+            if token := self._mark_at(self._pressed, "token", 10):
+                self.marked.emit(token.text)
+            else:
+                found = self._row_at(self._pressed)
+                self.picked.emit([] if found is None else [found], adding)
         self._overlay.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -297,5 +317,5 @@ def _labelled_alike(old: Scene | None, new: Scene | None) -> bool:
     """Then, while τ is dragged, the text over the picture need not be drawn again."""
     if old is None or new is None or new.stands_for == 1 or old.box is not new.box:
         return False
-    is_marked = any(one.marks or len(one.selected) for one in (old, new))
+    is_marked = any(one.marks or one.thumbnails or len(one.selected) for one in (old, new))
     return not is_marked and (old.legend, old.notice) == (new.legend, new.notice)

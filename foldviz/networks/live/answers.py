@@ -23,8 +23,9 @@ def main_tensor(result: Any) -> Tensor | None:
     return first_tensor(result) if logits is None else logits
 
 
-def check_outputs(two: Any, three: Any, is_causal: bool) -> None:
-    """Of the module's results for two rows and for three."""
+def check_outputs(two: Any, three: Any, has_positions: bool) -> None:
+    """Of the module's results for two rows and for three. With `has_positions`, it is known
+    which position's logits count."""
     small, large = main_tensor(two), main_tensor(three)
     names = f" Its result has: {', '.join(two)}." if isinstance(two, Mapping) else ""
     if small is None or large is None or small.ndim == 0 or (len(small), len(large)) != (2, 3):
@@ -38,7 +39,7 @@ def check_outputs(two: Any, three: Any, is_causal: bool) -> None:
             f"another with read_output=, a function from its result to (rows, outputs).{names}"
         )
     is_logits = small is not first_tensor(two) or hasattr(two, "logits")
-    if is_logits and small.ndim == 3 and small.shape[1] > 1 and not is_causal:
+    if is_logits and small.ndim == 3 and small.shape[1] > 1 and not has_positions:
         raise InputError(
             "The module gives logits for each position, and their mean would be no answer. Choose "
             "one, as in read_output=lambda result: result.logits[:, 0]."

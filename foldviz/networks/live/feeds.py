@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from inspect import signature
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,7 +57,12 @@ def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[B
         batches.append(each_tensor(arguments, lambda part: part))
         for name, part in rest.items():
             columns[name].append(as_array(part))
-    yielded = {name: np.concatenate(parts) for name, parts in columns.items()}
+    yielded = {  # labels for each token are as long as their own batch's padding
+        name: np.concatenate(parts)
+        if len({one.shape[1:] for one in parts}) == 1
+        else [*chain.from_iterable(parts)]
+        for name, parts in columns.items()
+    }
     return batches, labels if labels is not None else yielded or None
 
 

@@ -35,7 +35,7 @@ class ModuleNetwork:
 
     def __init__(self, module: WatchedModule, batches: list[Batch]) -> None:
         self._module, self._batches = module, batches
-        self._starts = np.cumsum([0, *(len(first_tensor(batch)) for batch in batches)])
+        self._starts = np.cumsum([0, *map(self._rows_in, range(len(batches)))])
         check_size("The inputs", int(self._starts[-1]))
         self._layers, self._returned = self._capture()
         scale = logit_scale(self._returned)
@@ -96,6 +96,15 @@ class ModuleNetwork:
     def on_texts(self, texts: Sequence[str]) -> NoReturn:
         raise InputError(self.description.cannot_read_text)
 
+    def _rows_in(self, at: int) -> int:
+        return len(first_tensor(self._batches[at]))
+
+    def _whole(self, at: int) -> Batch:
+        return self._batches[at]
+
+    def _read(self, batch: Batch, names: Sequence[str]) -> tuple[dict[str, Tensor], Tensor]:
+        return self._module.capture(batch, names)
+
     def _changed(self, batch: Batch, layer: str, change: Tensor) -> Tensor:
         return self._as_logits(self._module.changed(batch, layer, change))
 
@@ -116,7 +125,7 @@ class ModuleNetwork:
         layers = {name: np.empty_like(self._layers[name][rows]) for name in names}
         outputs = np.empty_like(self._returned[rows])
         for places, batch in self._batches_for(rows):
-            found, returned = self._module.capture(batch, names)
+            found, returned = self._read(batch, names)
             if list(found) != names or returned.shape != outputs[places].shape:
                 return False
             outputs[places] = as_array(returned)
@@ -141,7 +150,7 @@ class ModuleNetwork:
         with ExitStack() as stack:
             files = {name: stack.enter_context(tempfile.TemporaryFile()) for name in names}
             for at in tracked(range(len(self._batches)), "Capturing layers"):
-                layers, returned = self._module.capture(self._batches[at], names)
+                layers, returned = self._read(self._whole(at), names)
                 outputs.append(as_array(returned))
                 found = {name: layer.shape[1] for name, layer in layers.items()}
                 widths = widths or found

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from foldviz.errors import InputError
-from foldviz.networks.hooks import Site, first_tensor, visiting
+from foldviz.networks.hooks import Site, Visitor, first_tensor, visiting
 from foldviz.networks.live.answers import ReadOutput, check_outputs, last_token, main_tensor
 from foldviz.networks.live.feeds import Batch
 from foldviz.networks.live.running import call, on_device, padding_mask, token_ids
@@ -32,6 +32,7 @@ class WatchedModule:
         names: Sequence[str] | None,
         units: Mapping[str, int],
         read_output: ReadOutput | None,
+        rows_are_tokens: bool = False,
     ) -> None:
         if not isinstance(model, nn.Module) or isinstance(model, torch.jit.ScriptModule):
             raise InputError("The model must be a torch.nn.Module, and not TorchScript.")
@@ -44,14 +45,14 @@ class WatchedModule:
         self._outputs_axis = found.outputs_axis
         # A recurrent model has no attention to park on its first token.
         recurrent = any(isinstance(part, nn.RNNBase) for part in model.modules())
-        self._skips_first = found.is_causal and not recurrent
+        self.skips_first = found.is_causal and not recurrent
         self.notes: dict[str, None] = {}
         if found.left_out:
             left_out = ", ".join(found.left_out[:5]) + ", …" * (len(found.left_out) > 5)
             self.notes[f"These give no vector for each row, and are left out: {left_out}."] = None
         with torch.no_grad():
             two, three = (self._result(first_rows(example, count)) for count in (2, 3))
-        check_outputs(two, three, found.is_causal)
+        check_outputs(two, three, found.is_causal or rows_are_tokens)
 
     def capture(self, batch: Batch, names: Sequence[str]) -> tuple[dict[str, Tensor], Tensor]:
         """The pooled layers of these names, and the outputs."""
@@ -72,11 +73,21 @@ class WatchedModule:
             lambda _, states, pooling: pooling.shifted(states, change.expand(len(states), -1)),
         )
 
+    def unpooled(self, batch: Batch, names: Sequence[str], visit: Visitor) -> Tensor:
+        """The outputs as the module gives them. A lone row is seen twice by `visit`."""
+        sites = {name: self.sites[name] for name in names}
+        return self._run(batch, sites, lambda name, states, _: visit(name, states), False)
+
+    def real_tokens(self, batch: Batch) -> Tensor | None:
+        padding = padding_mask(self.model, batch, self._first_mask)
+        return padding[1] if padding else None
+
     def _run(
         self,
         batch: Batch,
         sites: Mapping[str, Site],
         visit: Callable[[str, Tensor, Pooling], Tensor | None],
+        is_pooled: bool = True,
     ) -> Tensor:
         checkpoint()
         count = len(first_tensor(batch))
@@ -84,12 +95,12 @@ class WatchedModule:
         batch = first_rows(batch, 2) if count == 1 else batch
 
         def visitor(name: str, states: Tensor) -> Tensor | None:
-            return visit(name, states, self._pooling(batch, states))
+            return visit(name, states, self._pooling(batch, states) if is_pooled else Pooling())
 
         with self._lock, visiting(sites, visitor):
             outputs = main_tensor(self._result(batch))
         assert outputs is not None
-        return self._one_a_row(batch, outputs)[:count]
+        return (self._one_a_row(batch, outputs) if is_pooled else outputs)[:count]
 
     def _result(self, batch: Batch) -> Any:
         return self._read_output(call(self.model, on_device(self.model, batch)))
@@ -101,7 +112,7 @@ class WatchedModule:
         if ids is None or states.ndim < 3 or states.shape[:2] != ids.shape:
             return Pooling()
         counts = torch.ones_like(ids, dtype=torch.bool) if mask is None else mask
-        if self._skips_first:
+        if self.skips_first:
             counts = counts & ((counts.cumsum(1) > 1) | (counts.sum(1, keepdim=True) == 1))
             self.notes[_NO_FIRST] = None
         return Pooling(counts / counts.sum(1, keepdim=True))

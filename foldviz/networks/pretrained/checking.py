@@ -52,7 +52,7 @@ def check_against_library(
         if expected is not None and not agree(found[0], expected):
             raise _differing(loaded, "outputs", int(rows[0]))
         # The library's list may lack the embeddings, and has a norm applied to its last entry.
-        for name in list(layers)[1:-1]:
+        for name in set(layers) & set(list(loaded.stack.sites)[1:-1]):
             if not any(agree(layers[name][0], one) for one in states):
                 raise _differing(loaded, f"states at {name}", int(rows[0]))
 

@@ -52,6 +52,18 @@ class Checkpoint:
             if name and not is_known_whole(name, locate(name))
         ]
 
+    def takes_images(self) -> bool:
+        """A model of both, such as CLIP, does unless it writes text."""
+        folder = self.folders()[-1]
+        config = settings(folder, "config.json")
+        is_paired = config.get("model_type", "").startswith(("clip", "siglip"))
+        has_words = any(folder.glob("tokenizer*")) or any(folder.glob("vocab.*"))
+        processors = ("preprocessor_config.json", "processor_config.json")
+        is_for_images = any(
+            re.search('image|size": ', json.dumps(settings(folder, one))) for one in processors
+        )
+        return is_for_images and (is_paired or not has_words)
+
     def prints_the_date(self) -> bool:
         """Whether its chat template asks for today's date."""
         return any(

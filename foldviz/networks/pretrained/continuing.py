@@ -13,7 +13,7 @@ def continue_text(
     loaded: Pretrained, layer: str, batch: Batch, change: Array, new: tuple[int, ...], count: int
 ) -> tuple[int, ...]:
     """`new` and up to `count` more tokens. They are not changed, but attend to those that are."""
-    site, shift = {layer: loaded.stack.sites[layer]}, torch.as_tensor(change)[None]
+    site, shift = {layer: batch.watched[layer].site}, torch.as_tensor(change)[None]
     for _ in range(count):
         checkpoint()
         if (

@@ -153,6 +153,14 @@ def load_tokenizer(title: str, folder: Path) -> Any:
     return tokenizer
 
 
+def load_image_processor(folder: Path) -> Any:
+    """By PIL, so that the numbers do not depend on whether torchvision is installed."""
+    with reading(folder, "an image processor"):
+        return transformers.AutoImageProcessor.from_pretrained(
+            folder, backend="pil", trust_remote_code=False
+        )
+
+
 def check_tokenizer(title: str, tokenizer: Any) -> None:
     if len(tokenizer) - len(tokenizer.added_tokens_decoder) < _FEWEST_TOKENS:
         raise no_tokenizer(title)

@@ -4,17 +4,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from foldviz.devices import torch_device
 from foldviz.errors import InputError, needing, reading
+from foldviz.networks.hooks import Site
 from foldviz.networks.pretrained import loading
 from foldviz.networks.pretrained.checkpoint import USE_A_MODULE, Checkpoint, refuse_custom_code
 from foldviz.networks.pretrained.head import Head
 from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.pretrained.kinds import CAUSAL, CLASSIFIER, ENCODER, SENTENCE
 from foldviz.networks.pretrained.poolings import FIRST, LAST, MEAN
-from foldviz.networks.pretrained.stack import Stack, find_stack
+from foldviz.networks.pretrained.stack import Stack, find_image_stack, find_stack
 
 _MOST_TOKENS = 8192
 
@@ -34,7 +36,9 @@ class Pretrained:
     default_pooling: str
     notes: list[str]
     head: Head | None = None
+    processor: Any = None  # a model of images has this, and no tokenizer
     shortcuts: dict[Any, bool] = field(default_factory=dict)
+    parts: list[dict[str, Site]] = field(default_factory=list)
 
 
 def load_pretrained(checkpoint: Checkpoint) -> Pretrained:
@@ -46,6 +50,8 @@ def load_pretrained(checkpoint: Checkpoint) -> Pretrained:
             import peft  # noqa: F401
     loading.silence_libraries()
     with reading(checkpoint.name, "a transformer"):
+        if checkpoint.takes_images():
+            return _image_model(checkpoint)
         is_sentence = any(_is_sentence_encoder(checkpoint.title, folder) for folder in folders)
         return (_sentence_encoder if is_sentence else _transformer)(checkpoint)
 
@@ -97,7 +103,10 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
     if settings(folders[-1], "config.json").get("is_encoder_decoder"):
         raise InputError(f"{title} is an encoder and a decoder, not one stack. {USE_A_MODULE}")
     if getattr(loader, "main_input_name", "input_ids") != "input_ids":
-        raise InputError(f"{title} is not a model of text. {USE_A_MODULE}")
+        raise InputError(
+            f"{title} is not a model of text, and has no preprocessor_config.json for "
+            f"images. {USE_A_MODULE}"
+        )
     tokenizer = loading.load_tokenizer(
         title, next((one for one in folders if loading.has_tokenizer(one)), folders[-1])
     )
@@ -132,6 +141,29 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
     pooling = MEAN if kind == ENCODER else LAST if kind == CAUSAL or reads_last else FIRST
     head = Head(model, stack.trial) if kind == CAUSAL else None
     return Pretrained(title, kind, model, model, stack, tokenizer, limit, pooling, notes, head)
+
+
+def _image_model(checkpoint: Checkpoint) -> Pretrained:
+    from PIL import Image
+
+    title, folder = checkpoint.title, checkpoint.folders()[-1]
+    if checkpoint.adapter:
+        raise InputError(f"Adapters are applied to models of text only. {USE_A_MODULE}")
+    weights = loading.load_weights(loading.model_class(folder), folder)
+    whole, notes = weights.model, loading.code_note(folder)
+    kind = CLASSIFIER if type(whole).__name__.endswith("ForImageClassification") else ENCODER
+    model = whole if kind == CLASSIFIER else getattr(whole, "vision_model", whole.base_model)
+    if any("pooler." in name for name in weights.missing_from(model)):
+        model.pooler = None
+    if checkpoint.untrained:
+        model = loading.untrained(model)
+    else:
+        notes += loading.account_for(title, weights, model, kind == ENCODER)
+    processor = loading.load_image_processor(folder)
+    noise = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)
+    trial = processor([Image.fromarray(one) for one in noise], return_tensors="pt")["pixel_values"]
+    stack = find_image_stack(title, made_ready(model, checkpoint.device), trial.to(model.device))
+    return Pretrained(title, kind, model, model, stack, None, 0, MEAN, notes, processor=processor)
 
 
 def _kind(model: Any) -> str:

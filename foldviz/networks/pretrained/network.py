@@ -6,6 +6,7 @@ torch is imported only when the model must run, so a cached or saved study opens
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from foldviz.data.arrays import Stored, as_array
 from foldviz.data.arrays import loaded as read_stored
 from foldviz.data.cache import Entry
+from foldviz.data.images import unpacked_thumbnails
 from foldviz.errors import InputError
 from foldviz.networks.agreement import SAME_MODEL, agree
 from foldviz.networks.pretrained.checkpoint import Checkpoint
@@ -23,9 +25,12 @@ from foldviz.progress import checkpoint, report
 from foldviz.values import Array
 
 if TYPE_CHECKING:
+    from foldviz.networks.pretrained.feeds import Feed
     from foldviz.networks.pretrained.model import Pretrained
+    from foldviz.networks.pretrained.positions import TextPositions
 
 ANSWER = "answer"  # the outputs; for a language model, the state that they are read from
+THUMBNAILS = "thumbnails"
 _MOST_ROWS_AT_ONCE = 256
 
 
@@ -43,7 +48,8 @@ class TransformerNetwork:
     """It pickles without its weights, which each process loads when it first needs them.
 
     A language model's outputs are the logits of `tokens`, or of all tokens if that is None.
-    An encoder's outputs are its final vector, for a head to read.
+    An encoder's outputs are its final vector, for a head to read. Where rows are tokens,
+    `places` gives each one's text and position. For images, `texts` are paths from `folder`.
     """
 
     description: Description
@@ -53,6 +59,9 @@ class TransformerNetwork:
     captured: Entry | Mapping[str, Stored]
     answers: Array
     tokens: list[int] | None = None
+    places: Array | None = None
+    folder: str | None = None
+    is_typed: bool = False
     _passes: dict[bytes, Any] = field(default_factory=dict, init=False)
     _recognised: bool = field(default=False, init=False)
 
@@ -88,10 +97,35 @@ class TransformerNetwork:
         return change.grad[0].numpy()
 
     def on_texts(self, texts: Sequence[str]) -> "TransformerNetwork":
-        layers, answers = self._run(self._model(), texts)
-        other = replace(self, texts=np.array(texts, object), captured=layers, answers=answers)
+        """Where rows are tokens, a text's row is its marked token, or else its last."""
+        loaded = self._model()
+        other = replace(self, texts=np.array(texts, object), folder=None, is_typed=True)
+        if self.places is not None:
+            from foldviz.networks.pretrained.typed_tokens import chosen_token
+
+            plain, positions = zip(
+                *(chosen_token(loaded, one, self.observation) for one in texts), strict=True
+            )
+            other.texts, other.places = np.array(plain, object), np.array([*enumerate(positions)])
+        other.captured, other.answers = other._run(loaded, np.arange(len(texts)))
         other._recognised = True
         return other
+
+    def tokens_of(self, text: str) -> tuple[list[str], list[str], dict[str, Array]]:
+        """Where rows are tokens: the name of each in a new text, that text with the token marked,
+        and their states."""
+        from foldviz.networks.pretrained.typed_tokens import token_path
+
+        return token_path(self._model(), text, self.observation)
+
+    def thumbnails(self, rows: Array) -> Array:
+        """For a model of images: (rows, side, side, 3) bytes."""
+        return unpacked_thumbnails(self.activations(THUMBNAILS)[rows])
+
+    def by_position(self, inputs: Array) -> "TextPositions":
+        from foldviz.networks.pretrained.positions import TextPositions
+
+        return TextPositions(self._model(), self.texts[inputs].tolist(), self.observation)
 
     def all_logits(self, layer: str, rows: Array, edit: Edit) -> Array:
         return self._outputs(layer, rows, edit, None)
@@ -105,11 +139,9 @@ class TransformerNetwork:
         self, layer: str, row: int, change: Array, new: tuple[int, ...], count: int
     ) -> tuple[tuple[int, ...], str]:
         from foldviz.networks.pretrained.continuing import continue_text
-        from foldviz.networks.pretrained.passes import make_batch
-        from foldviz.networks.pretrained.tokens import tokenize
 
-        loaded, how = self._model(), self.observation
-        batch = make_batch(loaded, tokenize(loaded, [self.texts[row]], how), np.zeros(1, int), how)
+        loaded = self._model()
+        batch = self._feed(loaded, np.array([row])).batch(np.zeros(1, int))
         new = continue_text(loaded, layer, batch, change, new, count)
         return new, loaded.tokenizer.decode(list(new), skip_special_tokens=True)
 
@@ -117,7 +149,7 @@ class TransformerNetwork:
         """The model, once it has given row 0's numbers again: its files may have changed."""
         loaded = load(self.checkpoint)
         if not self._recognised:
-            layers, answers = self._run(loaded, self.texts[:1].tolist())
+            layers, answers = self._run(loaded, np.zeros(1, int))
             last = list(self.description.layers)[-1]
             if last not in layers or not (
                 agree(layers[last], self.activations(last)[:1], SAME_MODEL)
@@ -133,15 +165,23 @@ class TransformerNetwork:
             "cannot be run for it. Open the model and its table again."
         )
 
-    def _run(self, loaded: "Pretrained", texts: Sequence[str]) -> tuple[dict[str, Array], Array]:
-        from foldviz.networks.pretrained import passes
+    def _feed(self, loaded: "Pretrained", rows: Array) -> "Feed":
+        from foldviz.networks.pretrained import feeds
         from foldviz.networks.pretrained.tokens import tokenize
 
-        tokens, how = tokenize(loaded, texts, self.observation), self.observation
-        parts = [
-            passes.capture(loaded, passes.make_batch(loaded, tokens, np.array([row]), how))
-            for row in range(len(texts))
-        ]
+        how = self.observation
+        if loaded.processor is not None:
+            paths = [Path(self.folder or "", one).expanduser() for one in self.texts[rows]]
+            return feeds.ImageFeed(loaded, paths, how, None if self.is_typed else rows)
+        if self.places is not None:
+            return feeds.token_feed(loaded, self.texts, self.places[rows], how, self.is_typed)
+        return feeds.TextFeed(loaded, tokenize(loaded, self.texts[rows].tolist(), how), how)
+
+    def _run(self, loaded: "Pretrained", rows: Array) -> tuple[dict[str, Array], Array]:
+        from foldviz.networks.pretrained import passes
+
+        feed = self._feed(loaded, rows)
+        parts = [passes.capture(loaded, feed.batch(np.array([at]))) for at in range(len(rows))]
         layers = {
             name: np.concatenate([as_array(part[name]) for part, _ in parts])
             for name in parts[0][0]
@@ -177,7 +217,7 @@ class TransformerNetwork:
             self._passes = dict(list(self._passes.items())[-1:])
             self._passes[key] = list(self._first_passes(layer, rows))
         for batch, resumption in self._passes[key]:
-            ids = resumption.batch.ids
+            ids = resumption.states[..., 0]
             step = max(1, min(TOKENS_PER_BATCH // ids.numel(), _MOST_ROWS_AT_ONCE // len(ids)))
             for start in range(0, len(changes), step):
                 checkpoint()
@@ -185,14 +225,13 @@ class TransformerNetwork:
                 yield batch, versions, resumption.run(changes[versions, batch.tolist()], tokens)
 
     def _first_passes(self, layer: str, rows: Array) -> Iterator[tuple[Array, Any]]:
-        from foldviz.networks.pretrained import passes, resuming
-        from foldviz.networks.pretrained.tokens import tokenize
+        from foldviz.networks.pretrained import resuming
 
-        loaded, how, captured = self._model(), self.observation, self.activations(layer)[rows]
-        tokens = tokenize(loaded, self.texts[rows].tolist(), how)
-        for some in passes.rows_by_length(tokens):
+        loaded, captured = self._model(), self.activations(layer)[rows]
+        feed = self._feed(loaded, rows)
+        for some in feed.batches:
             checkpoint()
-            batch = passes.make_batch(loaded, tokens, some, how)
+            batch = feed.batch(some)
             resumption = resuming.prepare(loaded, layer, batch)
             if not agree(resumption.pooled(), captured[some], SAME_MODEL):
                 raise self._another_model()

@@ -2,16 +2,22 @@
 
 from dataclasses import dataclass
 
+PARTS, TABLES, TABLE = ("attention", "mlp"), ("tokens", "positions"), "table"
+
 
 @dataclass(frozen=True)
 class Observation:
     """`date` is the day that a chat template prints, if it prints one. With `counts_first`, a
-    decoder's first token is treated like any other."""
+    decoder's first token is treated like any other. `parts` of each block are watched too; or only
+    the `layers` named, or only the embeddings from a `table`."""
 
     pooling: str
     chat: bool = False
     date: str | None = None
     counts_first: bool = False
+    parts: tuple[str, ...] = ()
+    layers: tuple[str, ...] = ()
+    table: str | None = None
 
 
 def cut_note(count: int, limit: int) -> list[str]:

@@ -1,40 +1,103 @@
 """Capturing a transformer's layers for a table of texts, by way of the cache."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
 from foldviz.data.arrays import as_array
 from foldviz.data.cache import Entry
 from foldviz.data.capture import Plan
+from foldviz.data.images import image_stamps
+from foldviz.data.token_labels import Tokenised
 from foldviz.errors import reading, unknown
 from foldviz.networks.pretrained.checkpoint import Checkpoint
 from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.pretrained.kinds import CAUSAL, CLASSIFIER
-from foldviz.networks.pretrained.network import ANSWER, TransformerNetwork, load
-from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.poolings import DESCRIPTIONS, POOLINGS
+from foldviz.networks.pretrained.network import ANSWER, THUMBNAILS, TransformerNetwork, load
+from foldviz.networks.pretrained.observation import PARTS, Observation
+from foldviz.networks.pretrained.poolings import DESCRIPTIONS, EVERY_TOKEN, LAST, MARKED, POOLINGS
 from foldviz.networks.protocol import CLASSES, LOGITS, PROBES, TOKENS, Description
+from foldviz.progress import report
 from foldviz.values import Array, digest
 
 # Raise this when the same model and texts come to be captured differently.
-_CAPTURE_VERSION = 2
+_CAPTURE_VERSION = 3
+
+
+_TOKENS = "tokens"
+
+
+def observation_for(
+    source: Checkpoint,
+    pooling: str | None,
+    chat: bool,
+    parts: Sequence[str] = (),
+    layers: Sequence[str] = (),
+) -> Observation:
+    if pooling not in (None, *POOLINGS):
+        raise unknown("pooling", pooling, POOLINGS)
+    for part in set(parts) - set(PARTS):
+        raise unknown("part", part, PARTS)
+    templated = chat or any(settings(folder, "modules.json") for folder in source.folders())
+    today = date.today().isoformat() if templated and source.prints_the_date() else None
+    return Observation(pooling or "", chat, today, parts=tuple(parts), layers=tuple(layers))
+
+
+def tokenised(
+    source: Checkpoint, texts: Array, asked: Observation
+) -> tuple[list[Tokenised], Array]:
+    """Each text's tokens, and which of them all are rows. Labels are checked against these before
+    the long capture."""
+    key = digest("tokens", _CAPTURE_VERSION, source.version, asked.chat, asked.date, texts)
+    entry = Entry.for_key(key).fill(partial(_plan_tokens, source, texts, asked))
+    table, facts = np.array(entry.layer(_TOKENS), int), entry.facts()
+    names = np.array(facts["names"], object)[table[:, 1]]
+    starts = np.flatnonzero(table[:, 0] == 0)[1:]
+    parts = zip(texts, np.split(names, starts), np.split(table[:, 2:], starts), strict=True)
+    inputs = [
+        Tokenised(own, spans[:, 1] > spans[:, 0], text, spans, len(own) == facts["limit"])
+        for text, own, spans in parts
+    ]
+    return inputs, table[:, 0] >= facts["first"]
+
+
+def _plan_tokens(source: Checkpoint, texts: Array, asked: Observation) -> Plan:
+    loaded = load(source)
+    from foldviz.networks.pretrained.tokens import tokenize
+    from foldviz.networks.pretrained.typed_tokens import first_row_token
+
+    report("Splitting the texts into tokens")
+    with reading(source.name, "a model of texts"):
+        tokens = tokenize(loaded, texts.tolist(), asked)
+    used, numbers = np.unique(np.concatenate(tokens.ids), return_inverse=True)
+    positions = np.concatenate([np.arange(len(ids)) for ids in tokens.ids])
+    table = np.column_stack([positions, numbers, np.concatenate(tokens.spans)])
+    names = [loaded.tokenizer.decode([one]).replace("\n", "\\n") for one in used.tolist()]
+    facts = {"names": names, "limit": loaded.limit, "first": first_row_token(loaded)}
+    return Plan([np.arange(len(table))], lambda _: {_TOKENS: table}, facts, "Noting the tokens")
 
 
 def open_transformer(
-    source: Checkpoint, texts: Array, pooling: str | None, chat: bool, pins: Sequence[str] = ()
+    source: Checkpoint,
+    texts: Array,
+    asked: Observation,
+    pins: Sequence[str] = (),
+    places: Array | None = None,
+    folder: Path | None = None,
 ) -> TransformerNetwork:
-    """Capture every layer, unless the cache has them; then the model is not even loaded."""
-    if pooling not in (None, *POOLINGS):
-        raise unknown("pooling", pooling, POOLINGS)
-    templated = chat or any(settings(folder, "modules.json") for folder in source.folders())
-    today = date.today().isoformat() if templated and source.prints_the_date() else None
-    asked = Observation(pooling or "", chat, today)
-    key = digest("transformer", _CAPTURE_VERSION, source.version, asked, texts)
-    entry = Entry.for_key(key).fill(partial(_plan, source, texts, asked))
+    """Capture every layer, unless the cache has them; then the model is not even loaded. `places`
+    and `folder` are as in the network."""
+    stamps = folder and image_stamps([folder / name for name in texts])
+    key, today = (
+        digest("transformer", _CAPTURE_VERSION, source.version, asked, texts, stamps, folder),
+        asked.date,
+    )
+    entry = Entry.for_key(key).fill(partial(_plan, source, texts, asked, places, folder))
     facts, answers, tokens = entry.facts(), entry.layer(ANSWER), None
     outputs, kind = facts["outputs"], LOGITS if facts["independent"] else CLASSES
     if facts["kind"] == CAUSAL:
@@ -46,46 +109,88 @@ def open_transformer(
         kind = PROBES
     how = replace(asked, pooling=facts["pooling"])
     widths = {name: entry.layer(name).shape[1] for name in facts["layers"]}
-    size = f"{len(widths) - 1} blocks × {widths['embeddings']}"
+    size = f"{facts['blocks']} blocks × {max(widths.values())}"
     dated = [f"The chat template prints the date, {today}, so other days give other numbers."]
     description = Description(
         key,
-        f"{facts['kind']}, {size}, {DESCRIPTIONS[how.pooling]}",
+        f"{'image ' * bool(folder)}{facts['kind']}, {size}, {DESCRIPTIONS[how.pooling]}",
         widths,
         tuple(outputs),
         kind,
         (*facts["notes"], *dated * bool(today), *source.notes()),
+        reads_marks=how.pooling in (MARKED, EVERY_TOKEN),
+        takes_images=folder is not None,
     )
-    return TransformerNetwork(description, source, how, texts, entry, np.array(answers), tokens)
+    return TransformerNetwork(
+        description,
+        source,
+        how,
+        texts,
+        entry,
+        np.array(answers),
+        tokens,
+        places,
+        str(folder) if folder else None,
+    )
 
 
-def _plan(source: Checkpoint, texts: Array, asked: Observation) -> Plan:
+def _plan(
+    source: Checkpoint, texts: Array, asked: Observation, places: Array | None, folder: Path | None
+) -> Plan:
     loaded = load(source)
-    from foldviz.networks.pretrained import passes
+    from foldviz.networks.pretrained import feeds, passes
     from foldviz.networks.pretrained.checking import check_against_library
+    from foldviz.networks.pretrained.places import watched_places
     from foldviz.networks.pretrained.tokens import tokenize
 
-    how = replace(asked, pooling=asked.pooling or loaded.default_pooling)
-    with reading(source.name, "a model of texts"):
-        tokens = tokenize(loaded, texts.tolist(), how)
-        check_against_library(loaded, texts.tolist(), tokens, how)
+    how, notes = replace(asked, pooling=asked.pooling or loaded.default_pooling), loaded.notes
+    feed: feeds.Feed
+    if folder is not None:
+        feed = feeds.ImageFeed(
+            loaded, [folder / name for name in texts], how, np.arange(len(texts))
+        )
+    else:
+        with reading(source.name, "a model of texts"):
+            feed = feeds.TextFeed(loaded, tokenize(loaded, texts.tolist(), how), how)
+            pooled = how if places is None else replace(how, pooling=LAST)
+            check_against_library(loaded, texts.tolist(), feed.tokens, pooled)
+        notes = notes + feed.tokens.notes
 
     def run(rows: Array) -> dict[str, Array]:
-        layers, answer = passes.capture(loaded, passes.make_batch(loaded, tokens, rows, how))
-        return {name: as_array(layer) for name, layer in (layers | {ANSWER: answer}).items()}
+        if places is None:
+            batch = feed.batch(rows)
+        else:
+            batch = feeds.every_token(feed.batch(np.unique(places[rows, 0])), places[0, 1])
+        layers, answer = passes.capture(loaded, batch)
+        found = {name: as_array(layer) for name, layer in (layers | {ANSWER: answer}).items()}
+        return found | ({THUMBNAILS: feed.thumbnails} if isinstance(feed, feeds.ImageFeed) else {})
 
+    batches = feed.batches
+    if places is not None:
+        starts = np.searchsorted(places[:, 0], np.arange(len(texts) + 1))
+        batches = [
+            np.concatenate([np.arange(starts[at], starts[at + 1]) for at in some])
+            for some in batches
+        ]
     config = loaded.core.config
     labels = config.id2label if loaded.kind == CLASSIFIER else {}
     problem = getattr(config, "problem_type", None)
     facts = {
         "kind": loaded.kind,
         "pooling": how.pooling,
-        "layers": list(loaded.stack.sites),
-        "outputs": [labels[at] for at in sorted(labels)],
+        "layers": list(watched_places(loaded, how)),
+        "blocks": len(loaded.stack.blocks),
+        "outputs": _told_apart([labels[at] for at in sorted(labels)]),
         "independent": len(labels) == 1 or problem in ("multi_label_classification", "regression"),
-        "notes": loaded.notes + tokens.notes,
+        "notes": notes,
     }
-    return Plan(passes.rows_by_length(tokens), run, facts, "Capturing layers")
+    return Plan([rows for rows in batches if len(rows)], run, facts, "Capturing layers")
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    """ImageNet has a crane that is a bird, and one that is not."""
+    counts = Counter(names)
+    return [f"{name}#{at}" if counts[name] > 1 else name for at, name in enumerate(names)]
 
 
 def _plan_logits(source: Checkpoint, last_states: Array, pins: Sequence[str]) -> Plan:

@@ -11,12 +11,13 @@ import torch
 from torch import Tensor
 
 from foldviz.networks.hooks import visiting
-from foldviz.networks.pooling import Pooling
+from foldviz.networks.pooling import Pooling, Unpooled
 from foldviz.networks.pretrained.head import run
-from foldviz.networks.pretrained.kinds import CLASSIFIER, SENTENCE
+from foldviz.networks.pretrained.kinds import CLASSIFIER, ENCODER, SENTENCE
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.poolings import MAX, token_weights
+from foldviz.networks.pretrained.places import Place, watched_places
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MAX, token_weights
 from foldviz.networks.pretrained.tokens import Tokens
 from foldviz.values import Array
 
@@ -26,19 +27,22 @@ _ROWS_PER_BATCH = 128
 
 @dataclass(frozen=True)
 class Batch:
-    """`skipped` tokens stay out of the mean that is an encoder's answer."""
+    """`skipped` tokens stay out of the mean that is an encoder's answer; if rows are tokens,
+    that is the token's own last state instead. `watched` are the layers to capture."""
 
     inputs: dict[str, Tensor]
     pooling: Pooling
+    watched: dict[str, Place] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     skipped: int = 0
+    rows_are_tokens: bool = False
 
     @property
     def ids(self) -> Tensor:
         return self.inputs["input_ids"]
 
     def repeated(self, copies: int) -> "Batch":
-        inputs = {name: part.repeat(copies, 1) for name, part in self.inputs.items()}
+        inputs = {name: torch.cat([part] * copies) for name, part in self.inputs.items()}
         return replace(self, inputs=inputs, pooling=self.pooling.repeated(copies))
 
 
@@ -63,7 +67,8 @@ def make_batch(loaded: Pretrained, tokens: Tokens, rows: Array, how: Observation
         token_weights(how.pooling, length, tokens.starts[rows]), device=device
     )
     skipped = int(loaded.stack.is_causal and not how.counts_first and length > 1)
-    return Batch(inputs, Pooling(weights, how.pooling == MAX), tokens.settings, skipped)
+    pooling, watched = Pooling(weights, how.pooling == MAX), watched_places(loaded, how)
+    return Batch(inputs, pooling, watched, tokens.settings, skipped, how.pooling == EVERY_TOKEN)
 
 
 def answer(
@@ -71,6 +76,8 @@ def answer(
 ) -> Tensor:
     """What the model answers for each text. For a language model, that is the logits of `tokens`
     as the next one, or of all; its pass then fills or continues any `cache`."""
+    if batch.rows_are_tokens and loaded.kind in (SENTENCE, ENCODER):
+        return batch.pooling.read(run(loaded.core, batch.inputs).last_hidden_state)
     if loaded.kind == SENTENCE:
         features = batch.inputs | batch.settings | {"attention_mask": torch.ones_like(batch.ids)}
         return loaded.model(features)["sentence_embedding"][:, : loaded.model.truncate_dim]
@@ -81,6 +88,9 @@ def answer(
     result = run(loaded.model, batch.inputs)
     if loaded.kind == CLASSIFIER:
         return result.logits
+    if loaded.processor is not None:
+        pooled = result.get("pooler_output")
+        return result.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
     return result.last_hidden_state[:, batch.skipped :].mean(1)
 
 
@@ -89,17 +99,22 @@ def capture(loaded: Pretrained, batch: Batch) -> tuple[dict[str, Tensor], Tensor
     head would read, from which `logits_from` gives any token's logit."""
     layers: dict[str, Tensor] = {}
     read: list[Tensor] = []
+    is_whole = isinstance(batch.pooling, Unpooled)
 
     def pool(name: str, states: Tensor) -> None:
         layers[name] = batch.pooling.read(states)
 
     def keep_last(_: str, states: Tensor) -> Tensor:
-        read.append(states[:, -1])
+        read.append(batch.pooling.read(states) if is_whole else states[:, -1])
         return states[:1, -1:]
 
-    with visiting(loaded.stack.sites, pool), torch.no_grad():
+    with visiting({name: one.site for name, one in batch.watched.items()}, pool), torch.no_grad():
         if not loaded.head:
-            return layers, answer(loaded, batch)
+            found = answer(loaded, batch)
+            # A classifier's answer is that of the token's text.
+            return layers, found.repeat_interleave(
+                len(next(iter(layers.values()))) // len(found), 0
+            )
         loaded.head.logits(batch.inputs, keep_last, [0])
     return layers, read[0]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldviz.values import Array
 
-MEAN, FIRST, LAST, MARKED = POOLINGS = ("mean", "first", "last", "marked")
+MEAN, FIRST, LAST, MARKED, EVERY_TOKEN = POOLINGS = ("mean", "first", "last", "marked", "tokens")
 # These arise only as a sentence encoder's own.
 MAX, WEIGHTED, ROOT = "max", "weighted", "root"
 DESCRIPTIONS = {
@@ -14,6 +14,7 @@ DESCRIPTIONS = {
     FIRST: "first token",
     LAST: "last token",
     MARKED: "marked token",
+    EVERY_TOKEN: "every token",
     MAX: "maximum over tokens",
     WEIGHTED: "mean of tokens, weighted by position",
     ROOT: "sum of tokens over the root of their number",

@@ -17,11 +17,13 @@ from torch import Tensor
 from transformers import DynamicCache
 
 from foldviz.networks.agreement import agree
-from foldviz.networks.hooks import first_tensor, visiting
+from foldviz.networks.hooks import Site, first_tensor, visiting
 from foldviz.networks.pooling import Pooling
 from foldviz.networks.pretrained.kinds import CAUSAL
 from foldviz.networks.pretrained.model import Pretrained
+from foldviz.networks.pretrained.observation import TABLE
 from foldviz.networks.pretrained.passes import Batch, answer
+from foldviz.networks.pretrained.places import Place
 
 PLAIN, SKIPPING, LAST_TOKEN, LAST_TOKENS = "plain", "skipping", "last token", "last tokens"
 
@@ -36,31 +38,47 @@ class Resumption:
     states: Tensor
     skips: bool
     cache: Any = None
+    entering: Tensor | None = None  # its block, if the site is inside one
 
     def pooled(self) -> Tensor:
         return self.batch.pooling.read(self.states)
 
     def run(self, changes: Tensor, tokens: list[int] | None) -> Tensor:
         """From changes of the pooled vectors (versions, rows, units) to each one's outputs."""
-        copies, sites = len(changes), self.loaded.stack.sites
-        batch, depth = self.batch.repeated(copies), list(sites).index(self.layer)
-        edited = batch.pooling.shifted(self.states.repeat(copies, 1, 1), changes.flatten(0, 1))
+        copies, place = len(changes), self.batch.watched[self.layer]
+        batch = self.batch.repeated(copies)
+        given = {
+            "site": batch.pooling.shifted(torch.cat([self.states] * copies), changes.flatten(0, 1))
+        }
+        if self.entering is not None:
+            given["entry"] = torch.cat([self.entering] * copies)
         cache = (
-            None if self.cache is None else _before(self.cache, self.states.shape[1], depth, copies)
+            None
+            if self.cache is None
+            else _before(self.cache, self.states.shape[1], place.depth, copies)
         )
         with (
-            _skipping(self.loaded, depth if self.skips else 0),
-            visiting({self.layer: sites[self.layer]}, lambda _, __: edited),
+            _skipping(self.loaded, place.depth if self.skips else 0),
+            visiting(_sites(place), lambda name, _: given[name]),
         ):
             return answer(self.loaded, batch, tokens, cache).unflatten(0, (copies, -1))
 
+    def at(self, positions: Tensor) -> "Resumption":
+        """Changing one token of each row, counted from the end as −1, −2, …"""
+        chosen = torch.arange(-self.states.shape[1], 0) == positions[:, None]
+        return replace(self, batch=replace(self.batch, pooling=Pooling(chosen.float())))
+
 
 def prepare(loaded: Pretrained, layer: str, batch: Batch) -> Resumption:
-    changed = _changed_tokens(batch)
-    is_tail = loaded.kind == CAUSAL and changed < batch.ids.shape[1]
-    ways = [LAST_TOKEN if changed == 1 else LAST_TOKENS] * is_tail
-    way = next((way for way in (*ways, SKIPPING) if _is_exact(loaded, layer, way)), PLAIN)
+    ways = []
+    if loaded.kind == CAUSAL and (changed := _changed_tokens(batch)) < batch.ids.shape[1]:
+        ways.append(LAST_TOKEN if changed == 1 else LAST_TOKENS)
+    way = next((way for way in (*ways, SKIPPING) if _is_exact(loaded, layer, batch, way)), PLAIN)
     return _prepared(loaded, layer, batch, way)
+
+
+def _sites(place: Place) -> dict[str, Site]:
+    return ({"entry": place.entry} if place.entry else {}) | {"site": place.site}
 
 
 def _changed_tokens(batch: Batch) -> int:
@@ -70,26 +88,34 @@ def _changed_tokens(batch: Batch) -> int:
 
 
 def _prepared(loaded: Pretrained, layer: str, batch: Batch, way: str) -> Resumption:
-    seen: list[Tensor] = []
+    seen: dict[str, Tensor] = {}
     cache = DynamicCache(config=loaded.model.config) if way in (LAST_TOKEN, LAST_TOKENS) else None
-    site = {layer: loaded.stack.sites[layer]}
-    with visiting(site, lambda _, states: seen.append(states.clone())), torch.no_grad():
+    with (
+        visiting(
+            _sites(batch.watched[layer]), lambda name, states: seen.update({name: states.clone()})
+        ),
+        torch.no_grad(),
+    ):
         answer(loaded, batch, [0], cache)
-    if cache is None:
-        return Resumption(loaded, layer, batch, seen[0], way == SKIPPING)
-    tail, weights = np.s_[:, -_changed_tokens(batch) :], batch.pooling.weights
-    assert weights is not None
-    inputs = {name: part[tail] for name, part in batch.inputs.items()}
-    last = replace(batch, inputs=inputs, pooling=replace(batch.pooling, weights=weights[tail]))
-    return Resumption(loaded, layer, last, seen[0][tail], True, cache)
+    if cache is not None:
+        tail, weights = np.s_[:, -_changed_tokens(batch) :], batch.pooling.weights
+        assert weights is not None
+        inputs, seen = (
+            {name: part[tail] for name, part in one.items()} for one in (batch.inputs, seen)
+        )
+        batch = replace(batch, inputs=inputs, pooling=replace(batch.pooling, weights=weights[tail]))
+    return Resumption(loaded, layer, batch, seen["site"], way != PLAIN, cache, seen.get("entry"))
 
 
-def _is_exact(loaded: Pretrained, layer: str, way: str) -> bool:
+def _is_exact(loaded: Pretrained, layer: str, like: Batch, way: str) -> bool:
+    if layer == TABLE:  # no block comes before it
+        return False
     if (layer, way) not in loaded.shortcuts:
         ids, exact = loaded.stack.trial, False
         place = ids.shape[1] - (3 if way == LAST_TOKENS else 1)
-        last = (torch.arange(ids.shape[1]) == place).float().expand(ids.shape)
-        batch = Batch({"input_ids": ids}, Pooling(last))
+        last = (torch.arange(ids.shape[1]) == place).float().expand(ids.shape[:2])
+        pooling = Pooling(None if loaded.processor else last)
+        batch = Batch(loaded.stack.trial_inputs, pooling, like.watched)
         # A model that cannot take the shortcut may fail in any way, and then takes the plain one.
         with suppress(Exception), torch.no_grad():
             quick = _prepared(loaded, layer, batch, way)

@@ -21,7 +21,7 @@ class Stack:
     the next, so that it includes whatever the model does in between.
 
     `result_size` is how many things a block returns, or 0 for a bare tensor. In a causal stack
-    no token sees a later one. `trial` holds token ids to try the model on.
+    no token sees a later one. `trial` holds token ids, or images, to try the model on.
     """
 
     blocks: Any
@@ -29,6 +29,10 @@ class Stack:
     result_size: int
     is_causal: bool
     trial: Tensor
+
+    @property
+    def trial_inputs(self) -> dict[str, Tensor]:
+        return {"pixel_values" if self.trial.is_floating_point() else "input_ids": self.trial}
 
 
 def find_stack(title: str, core: Any, limit: int) -> Stack:
@@ -78,3 +82,30 @@ def _is_causal(core: Any, last: Site, trial: Tensor) -> bool:
         core(input_ids=ids)
     earlier = seen[0][:, : ids.shape[1] - 1]
     return agree(earlier[0], earlier[1], 1e-5)
+
+
+def find_image_stack(title: str, core: Any, trial: Tensor) -> Stack:
+    """The largest list of modules that each run once: a transformer's blocks, or a convolutional
+    network's stages."""
+    lists = [one for one in core.modules() if isinstance(one, nn.ModuleList) and len(one) > 1]
+    results: dict[nn.Module, list[Any]] = {block: [] for one in lists for block in one}
+    with ExitStack() as hooks, torch.no_grad():
+        for block, seen in results.items():
+            hooks.enter_context(
+                block.register_forward_hook(lambda _, __, out, seen=seen: seen.append(out))
+            )
+        core(pixel_values=trial)
+    ran = [one for one in lists if all(len(results[block]) == 1 for block in one)]
+    if not ran:
+        raise InputError(f"{title} is not one stack of blocks. {USE_A_MODULE}")
+    blocks = max(ran, key=lambda one: sum(weights.numel() for weights in one.parameters()))
+    (result,) = results[blocks[0]]
+    has_channels = first_tensor(result).ndim == 4
+    last = Site(blocks[-1], units_axis=1 if has_channels else -1)
+    places = [*(replace(last, module=block, side=INPUT) for block in blocks), last]
+    names = [
+        "embeddings",
+        *(f"{'stage' if has_channels else 'block'}{at}" for at in range(len(blocks))),
+    ]
+    size = len(result) if isinstance(result, tuple | list) else 0
+    return Stack(blocks, dict(zip(names, places, strict=True)), size, False, trial)

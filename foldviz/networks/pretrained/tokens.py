@@ -13,7 +13,14 @@ from foldviz.errors import InputError
 from foldviz.networks.pretrained.kinds import SENTENCE
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.observation import Observation, cut_note
-from foldviz.networks.pretrained.poolings import FIRST, LAST, MARK, MARKED, OVER_ALL_TOKENS
+from foldviz.networks.pretrained.poolings import (
+    EVERY_TOKEN,
+    FIRST,
+    LAST,
+    MARK,
+    MARKED,
+    OVER_ALL_TOKENS,
+)
 from foldviz.progress import checkpoint
 from foldviz.values import Array
 
@@ -33,6 +40,18 @@ class Tokens:
     cut: int = 0
     prefixed: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    spans: list[Array] = field(default_factory=list)  # of each token in its text, if each is a row
+
+    def at(self, places: Array, up_to_there: bool) -> "Tokens":
+        """One entry for each (text, position) of `places`, perhaps without the later tokens."""
+        parts = [
+            (text, slice(position + 1 if up_to_there else None))
+            for text, position in places.tolist()
+        ]
+        ids, types = (
+            one and [one[text][some] for text, some in parts] for one in (self.ids, self.types)
+        )
+        return Tokens(ids or [], types, places[:, 1], self.settings)
 
 
 def tokenize(loaded: Pretrained, texts: Sequence[str], how: Observation) -> Tokens:
@@ -58,7 +77,9 @@ def tokenize(loaded: Pretrained, texts: Sequence[str], how: Observation) -> Toke
         first = _first_to_count(loaded, tokens)
         tokens.starts = lengths - 1 if how.pooling == LAST else np.minimum(first, lengths - 1)
     tokens.notes = cut_note(tokens.cut, loaded.limit)
-    if loaded.stack.is_causal and not how.counts_first:
+    if how.pooling == EVERY_TOKEN:
+        tokens.spans = _spans(loaded, texts, prompts, tokens, how)
+    elif loaded.stack.is_causal and not how.counts_first and not how.table:
         _keep_first_token_out(loaded, tokens, lengths, how.pooling)
     return tokens
 
@@ -177,6 +198,28 @@ def _marked_tokens(
             )
         positions.append(inside[-1])
     return np.array(positions)
+
+
+def _spans(
+    loaded: Pretrained, texts: Sequence[str], prompts: list[str], tokens: Tokens, how: Observation
+) -> list[Array]:
+    """A token of a prompt or a template, or a start or end mark, has an empty one."""
+    options = dict(add_special_tokens=not how.chat, return_offsets_mapping=True, verbose=False)
+    spans = []
+    for row, (text, prompt, ids) in enumerate(zip(texts, prompts, tokens.ids, strict=True)):
+        checkpoint()
+        found = loaded.tokenizer(prompt, truncation=True, max_length=loaded.limit, **options)
+        start = len(prompt) - len(text) if prompt.endswith(text) else prompt.rfind(text.strip())
+        if (found["input_ids"] or ids) != ids or start < 0:
+            raise InputError(f"The tokens of row {row} cannot be traced back to its text.")
+        lead = 0 if prompt.endswith(text) else len(text) - len(text.lstrip())
+        own = (np.array(found["offset_mapping"] or [(0, 0)]) - start + lead).clip(0, len(text))
+        spans.append(
+            np.maximum(
+                own, np.where(own[:, :1] == own[:, 1:], np.maximum.accumulate(own[:, 1:]), 0)
+            )
+        )
+    return spans
 
 
 def _first_to_count(loaded: Pretrained, tokens: Tokens) -> int:

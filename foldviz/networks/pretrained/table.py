@@ -1,0 +1,74 @@
+"""A table of token or position embeddings. Its rows are no inputs, but a new text is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from foldviz.data.arrays import as_array
+from foldviz.data.cache import Entry
+from foldviz.data.capture import Plan
+from foldviz.errors import unknown
+from foldviz.networks.pretrained.checkpoint import Checkpoint
+from foldviz.networks.pretrained.network import load
+from foldviz.networks.pretrained.observation import TABLE, TABLES, Observation
+from foldviz.networks.pretrained.opening import open_transformer
+from foldviz.networks.pretrained.poolings import LAST, MARK, MARKED
+from foldviz.networks.protocol import Description
+from foldviz.networks.stored import StoredNetwork
+from foldviz.values import digest
+
+NO_INPUTS = "A table's rows are no inputs to run. Type a sentence, and patch or steer that."
+
+
+@dataclass(kw_only=True)
+class TableNetwork(StoredNetwork):
+    checkpoint: Checkpoint
+    table: str
+
+    def on_texts(self, texts: Sequence[str]) -> Any:
+        """The model on them, read at the marked token or else the last."""
+        how = Observation(MARKED if all(map(MARK.search, texts)) else LAST, table=self.table)
+        return open_transformer(self.checkpoint, np.array(texts, object), how)
+
+
+def open_table(source: Checkpoint, kind: str) -> tuple[TableNetwork, list[str]]:
+    """With the name of each token."""
+    if kind not in TABLES:
+        raise unknown("table", kind, TABLES)
+    key = digest("table", source.version, kind)
+    entry = Entry.for_key(key).fill(partial(_plan, source, kind))
+    count, width = entry.layer(TABLE).shape
+    summary = f"table of {count:,} {kind} × {width}"
+    description = Description(
+        key,
+        summary,
+        {TABLE: width},
+        notes=tuple(source.notes()),
+        cannot_run=NO_INPUTS,
+        reads_marks=True,
+    )
+    layers, outputs = {TABLE: entry.stored(TABLE)}, np.zeros((count, 0), np.float32)
+    return TableNetwork(description, layers, outputs, checkpoint=source, table=kind), entry.facts()[
+        "names"
+    ]
+
+
+def _plan(source: Checkpoint, kind: str) -> Plan:
+    loaded = load(source)
+    from foldviz.networks.pretrained.places import embedding_table
+
+    table = as_array(embedding_table(loaded, kind)[1].float())
+    names = [_written(loaded.tokenizer, at) for at in range(len(table))] if kind == "tokens" else []
+    return Plan(
+        [np.arange(len(table))], lambda _: {TABLE: table}, {"names": names}, "Reading the table"
+    )
+
+
+def _written(tokenizer: Any, token: int) -> str:
+    """With the leading space that SentencePiece drops at the start of a text."""
+    text = tokenizer.decode([token])
+    is_spaced = (tokenizer.convert_ids_to_tokens(token) or "").startswith("▁")
+    return " " + text if is_spaced and not text.startswith(" ") else text

@@ -1,0 +1,44 @@
+"""The tokens of a new text, in a study whose rows are tokens."""
+
+import numpy as np
+
+from foldviz.data.arrays import as_array
+from foldviz.errors import InputError
+from foldviz.networks.pretrained import passes
+from foldviz.networks.pretrained.feeds import TextFeed, every_token
+from foldviz.networks.pretrained.model import Pretrained
+from foldviz.networks.pretrained.observation import Observation
+from foldviz.networks.pretrained.poolings import MARK
+from foldviz.networks.pretrained.tokens import tokenize
+from foldviz.values import Array
+
+
+def chosen_token(loaded: Pretrained, text: str, how: Observation) -> tuple[str, int]:
+    """The text without its mark, and the position of its marked token, or else of its last."""
+    plain, mark = MARK.sub(r"\1", text, count=1), MARK.search(text)
+    (spans,) = tokenize(loaded, [plain], how).spans
+    start, end = (mark.start(), mark.end() - 4) if mark else (0, len(plain))
+    inside = np.flatnonzero((spans[:, 0] < end) & (spans[:, 1] > np.maximum(start, spans[:, 0])))
+    if not len(inside) or inside[-1] < first_row_token(loaded):
+        raise InputError("A decoder's first token stays out, so put a word before this one.")
+    return plain, int(inside[-1])
+
+
+def first_row_token(loaded: Pretrained) -> int:
+    return int(loaded.stack.is_causal)
+
+
+def token_path(
+    loaded: Pretrained, text: str, how: Observation
+) -> tuple[list[str], list[str], dict[str, Array]]:
+    plain, first = MARK.sub(r"\1", text, count=1), first_row_token(loaded)
+    feed = TextFeed(loaded, tokenize(loaded, [plain], how), how)
+    layers, _ = passes.capture(loaded, every_token(feed.batch(np.zeros(1, int)), first))
+    spans = feed.tokens.spans[0][first:]
+    real = np.flatnonzero(spans[:, 1] > spans[:, 0])
+    names, marked = [], []
+    for start, end in spans[real].tolist():
+        start = end - len(plain[start:end].lstrip() or plain[start:end])
+        names.append(plain[start:end])
+        marked.append(f"{plain[:start]}[[{plain[start:end]}]]{plain[end:]}")
+    return names, marked, {name: as_array(states)[real] for name, states in layers.items()}

@@ -1,0 +1,87 @@
+"""The map of one variable by layer and position."""
+
+import numpy as np
+
+from foldviz.data.splits import TEST, TRAIN, VALIDATION, thinned
+from foldviz.data.token_rows import POSITION
+from foldviz.errors import InputError
+from foldviz.manifolds.means import MOST_VALUES
+from foldviz.networks.headed import transformer_in
+from foldviz.patching.answers import whole_logits
+from foldviz.patching.point import PatchPoint
+from foldviz.questions.subject import Subject, variable
+from foldviz.steering.positions import PositionMap, Positions, measure_positions
+from foldviz.store import Question, measured
+from foldviz.values import Array
+from foldviz.variables.categorical import Categorical
+
+_MOST_POSITIONS, _MOST_NUMBERS, _MOST_INPUTS = 12, 100_000_000, 600
+
+
+class RowPositions:
+    """Places in a study whose rows are tokens. The answer is each row's own."""
+
+    def __init__(self, study: Subject, inputs: Array) -> None:
+        self._study, owners = study, np.asarray(study.rows.inputs)
+        rows = np.flatnonzero(np.isin(owners, inputs))
+        positions = np.nan_to_num(study.rows.columns[POSITION][rows].astype(float), nan=-1)
+        every, counts = np.unique(positions, return_counts=True)
+        common = every[counts >= min(len(inputs) / 2, counts.max())]
+        chosen = common[
+            np.unique(np.linspace(0, len(common) - 1, _MOST_POSITIONS).round().astype(int))
+        ]
+        self.names, self.rows = (
+            [f"{one:.0f}" for one in chosen],
+            np.full((len(chosen), len(inputs)), -1),
+        )
+        for at, position in enumerate(chosen):
+            own = rows[positions == position]
+            self.rows[at, np.searchsorted(inputs, owners[own])] = own
+        self.has = self.rows >= 0
+
+    def states(self, layer: str) -> Array:
+        return np.asarray(self._study.activations(layer)[self.rows], np.float32)
+
+    def answers(self, layer: str, inputs: Array, changes: Array) -> Array:
+        point, rows = PatchPoint(self._study.network, layer), self.rows[:, inputs].clip(0)
+        return np.array([whole_logits(point, *one) for one in zip(rows, changes, strict=True)])
+
+
+@measured(Question("position map"))
+def position_map(study: Subject, name: str) -> PositionMap:
+    """A value that belongs to a whole text is followed to the answer at the text's end."""
+    shown = study.rows.feature(name) if name in study.features else variable(study, name)
+    rows, network = study.rows, transformer_in(study.network)
+    if not has_positions(study):
+        raise InputError("A map by position needs a model of texts, or rows that are tokens.")
+    if isinstance(shown, Categorical) and len(shown.levels) > MOST_VALUES:
+        raise InputError(f"{name} has {len(shown.levels):,} classes; the most is {MOST_VALUES:,}.")
+    owners = np.arange(len(rows)) if rows.inputs is None else rows.inputs
+    parts, known = np.full(len(rows), -1), np.flatnonzero(shown.known)
+    for part, own in (
+        (TRAIN, rows.split.train),
+        (VALIDATION, rows.split.validation),
+        (TEST, rows.split.test),
+    ):
+        parts[own] = part
+    _, first, member = np.unique(owners[known], return_index=True, return_inverse=True)
+    most = int(
+        np.clip(_MOST_NUMBERS // (6 * sum(study.description.layers.values())), 100, _MOST_INPUTS)
+    )
+    sampled = known[thinned(first, most)]
+    is_per_text = np.array_equal(shown.values[known], shown.values[known[first]][member])
+    is_per_text &= bool(np.isin(owners, owners[known]).sum() == len(known))
+    places: Positions
+    description = study.description
+    if network is not None and is_per_text:
+        places, description = network.by_position(owners[sampled]), network.description
+        values = np.array([shown.values[sampled]] * len(places.names))
+    else:
+        places = by_row = RowPositions(study, owners[sampled])
+        values = shown.values[by_row.rows]
+    return measure_positions(places, description, shown, values, parts[sampled])
+
+
+def has_positions(study: Subject) -> bool:
+    is_on_texts = transformer_in(study.network) is not None and not study.description.takes_images
+    return is_on_texts or study.rows.inputs is not None
