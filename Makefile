@@ -16,7 +16,7 @@ run: install
 
 test: install
 	@sh packaging/system-libraries.sh xvfb
-	$(BIN)/python -m pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .
@@ -24,9 +24,11 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install
+bench: .venv/installed
+ifneq ($(ONLY),gpu)
 	@sh packaging/system-libraries.sh xvfb
 	$(BIN)/python -m pip install --quiet -c constraints.txt nnsight
+endif
 	$(BIN)/python -m benchmarks $(ONLY)
 
 calibrate: install

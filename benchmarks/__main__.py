@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import nullcontext
 from importlib import import_module
 
 BENCHMARKS = {
@@ -20,6 +21,9 @@ BENCHMARKS = {
     "patch": "models",
     "steer": "models",
     "encoding": "models",
+    "tokens": "models",
+    "wide": "wide",
+    "gpu": "wide",
     "interfaces": "interfaces",
 }
 
@@ -33,8 +37,10 @@ else:
         "| Wait | foldviz | Baseline | Ratio | Target | |\n| --- | --- | --- | --- | --- | --- |",
         flush=True,
     )
-    with Display(size=(1280, 800)):
-        for name in sys.argv[1:] or BENCHMARKS:
+    names = sys.argv[1:] or BENCHMARKS
+    needs_display = any(BENCHMARKS[name] in ("window", "interfaces") for name in names)
+    with Display(size=(1280, 800)) if needs_display else nullcontext():
+        for name in names:
             with tempfile.TemporaryDirectory() as folder:
                 private = os.environ | {"FOLDVIZ_CACHE": folder, "FOLDVIZ_CONFIG": folder}
                 subprocess.run(

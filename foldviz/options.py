@@ -9,7 +9,7 @@ from typing import Any
 
 from foldviz.data.numbers import is_number
 from foldviz.data.roles import Roles
-from foldviz.devices import DEVICES
+from foldviz.devices import DEVICES, DTYPES
 from foldviz.errors import InputError, unknown
 
 # Those that describe the table that a head is trained on.
@@ -80,6 +80,10 @@ class Options:
     untrained: bool = _option(False, "use the model's architecture with random weights")
     pin: tuple[str, ...] = _option((), "a next token to show; repeat for more")
     device: str = _option("auto", "auto, cpu, cuda or mps")
+    dtype: str = _option("auto", "float32, bfloat16 or float16; auto is the model's own on a GPU")
+    sample: int | None = _option(
+        None, "run the model on only so many of the table's rows, at random"
+    )
     layout: str | None = _option(
         None, "the axes of stored arrays, such as rows,layers,units or rows,tokens,units"
     )
@@ -111,6 +115,10 @@ class Options:
     def check(self) -> None:
         if self.device not in DEVICES:
             raise unknown("device", self.device, DEVICES)
+        if self.dtype not in DTYPES:
+            raise unknown("dtype", self.dtype, DTYPES)
+        if self.sample is not None and not (isinstance(self.sample, Integral) and self.sample > 0):
+            raise InputError("--sample takes a whole number of rows, above 0.")
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError("The seed must be a whole number, and must not be negative.")
         if not isinstance(self.data, str | None):

@@ -8,7 +8,10 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers
 
 import foldviz
+from benchmarks.wide import wide_layer
+from foldviz.devices import Resident
 from foldviz.questions.axes import typed
+from foldviz.questions.subject import workbench
 from tests.planting import planted
 
 PRESENT = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
@@ -70,3 +73,44 @@ def test_a_language_model(gpu, tmp_path, monkeypatch):
 def test_training(gpu, tmp_path):
     study = foldviz.train("fold", tmp_path / "fold", device=gpu)
     assert study.accuracies["country"] > 0.9 and study.diagnose("hidden2", "country").cell.is_hidden
+
+
+@pytest.fixture
+def torch_on_the_cpu(monkeypatch):
+    """The GPU's code, with the CPU in its place."""
+    return lambda: monkeypatch.setattr("foldviz.devices._torch_device_for", lambda _: "cpu")
+
+
+@pytest.mark.parametrize("kind", ["fold", "ring", "link", "shell", "noise"])
+def test_the_torch_path_gives_numpys_verdicts(torch_on_the_cpu, kind):
+    layer, labels = planted(kind, 0, 32)
+    here = foldviz.from_arrays(layer, labels).audit().cells[0]
+    torch_on_the_cpu()
+    study = foldviz.from_arrays(layer, labels)
+    there = study.audit().cells[0]
+    assert (there.verdict, there.shape) == (here.verdict, here.shape)
+    assert there.linear_auc == pytest.approx(here.linear_auc, abs=0.005)
+    assert isinstance(workbench(study, "layer").whitened.z, Resident)
+    assert study.evidence("layer", "label").rank == 32
+
+
+def test_the_torch_path_gives_numpys_geometry(torch_on_the_cpu):
+    adder = foldviz.open("adder")
+    arguments = adder.activations("input"), {"a": adder.rows.column("a")}
+    here = foldviz.from_arrays(*arguments).geometry("layer", "a")
+    torch_on_the_cpu()
+    there = foldviz.from_arrays(*arguments).geometry("layer", "a")
+    assert (there.kind, there.frequencies) == (here.kind, here.frequencies)
+
+
+@pytest.mark.parametrize("is_torch", [False, True])
+def test_a_fold_past_the_widest_directions_is_found_and_noise_is_not(
+    torch_on_the_cpu, monkeypatch, is_torch
+):
+    monkeypatch.setattr("foldviz.geometry.whitened.MOST_DIMENSIONS", 96)
+    if is_torch:
+        torch_on_the_cpu()
+    layer, labels = wide_layer(5000, 400, 250)
+    labels = {"folded": labels["folded"], "coin": np.random.default_rng(1).integers(2, size=5000)}
+    folded, coin = foldviz.from_arrays(layer, labels).audit().cells
+    assert (folded.verdict, str(folded.shape), coin.verdict) == ("hidden", "fold", "not found")

@@ -39,8 +39,8 @@ class Probing:
     remembered: float | None = None
 
 
-def probe_features(sample: Sample) -> list[Probing]:
-    basis = fit_basis(sample.x[sample.train])
+def probe_features(sample: Sample, basis: Basis | None = None) -> list[Probing]:
+    basis = basis or fit_basis(sample.x[sample.train])
     found = _probed(sample, basis)
     usable = [at for at, one in enumerate(found) if one.contrast and basis.rank]
     if not usable:

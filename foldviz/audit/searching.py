@@ -93,6 +93,8 @@ def search_cell(
     if not layer.dimensions:
         return search
     report(f"Searching {bench.point.layer} for the shape of {bench.rows.features[feature].name}")
+    bench = bench.widened_for(feature)
+    layer = bench.whitened
     white, rows = whitened_sample(bench.sample, layer, feature)
     # A shape reads two classes, so it is no reader of a number.
     is_binary, linear_auc = search.contrast.metric == AUC, found.probes.linear_validation

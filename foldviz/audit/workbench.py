@@ -8,10 +8,13 @@ import numpy as np
 from foldviz.audit.probing import Probing
 from foldviz.data.rows import Rows
 from foldviz.data.splits import thinned
+from foldviz.devices import resident
 from foldviz.geometry.frames import make_subspace
+from foldviz.geometry.narrow import ROWS_A_DIRECTION, narrow_axes
 from foldviz.geometry.whitened import Whitened, whiten
 from foldviz.networks.outputs import TargetLogit
 from foldviz.patching.point import PatchPoint
+from foldviz.probes.basis import Basis, fit_basis
 from foldviz.probes.sample import Sample
 from foldviz.shapes.fits import Fit
 from foldviz.shapes.search import padded
@@ -30,8 +33,30 @@ class Workbench:
     _by_clump: list["Workbench"] = field(default_factory=list, init=False)
 
     @cached_property
+    def basis(self) -> Basis:
+        return fit_basis(self.training)
+
+    @cached_property
     def whitened(self) -> Whitened:
-        return replace(whiten(self.sample), spare=self._spare, spare_count=len(self.spare_rows))
+        return replace(
+            whiten(self.sample, self.basis), spare=self._spare, spare_count=len(self.spare_rows)
+        )
+
+    def widened_for(self, feature: int) -> "Workbench":
+        """With whatever the feature needs of the narrow directions that whitening leaves out."""
+        layer, one = self.whitened, self.sample.of_features([feature])
+        if not layer.rest.size:
+            return self
+        own = self.rows.features[feature]
+        spare = thinned(self.spare_rows, max(0, ROWS_A_DIRECTION * layer.rank - one.train_count))
+        more = np.asarray(self.point.network.activations(self.point.layer)[spare], np.float32)
+        labels = own.metric.two_classes(own.targets[spare], one.y[one.train])
+        axes = narrow_axes(one.binary(), layer, resident(more), labels)
+        if not axes.size:
+            return self
+        widened = replace(self)
+        vars(widened).update(basis=self.basis, whitened=layer.with_axes(self.sample.x, axes))
+        return widened
 
     def _spare(self, count: int) -> Array:
         return self.point.network.activations(self.point.layer)[thinned(self.spare_rows, count)]
@@ -75,5 +100,4 @@ class Workbench:
         rows = thinned(self.sample.ids[self.sample.train], 4 * self.point.effort.rows)
         weights = np.tile(followed.weights, (len(rows), 1))
         gradients = self.point.network.gradients(self.point.layer, rows, weights)
-        z = self.whitened.z[self.sample.train]
-        return gradients @ ((self.training - self.whitened.mean).T @ z / len(z))
+        return gradients @ self.whitened.mixing

@@ -21,6 +21,7 @@ from foldviz.lab.sweeps import SWEEPS, read_sweep
 from foldviz.locations import cache_folder
 from foldviz.questions.axes import frame_at
 from foldviz.questions.cells import locate
+from foldviz.questions.geometry import geometries, shaped_variables
 from foldviz.questions.steering import steer_from, steer_of
 from foldviz.scene.opening import first_view, view_from_text, view_of
 from foldviz.scene.selecting import filtered_rows
@@ -196,7 +197,7 @@ def report(arguments: Namespace) -> Answer:
 
 
 def save(arguments: Namespace) -> Answer:
-    """With what a laptop could not work out again: the audit, and the hidden cells' patches."""
+    """With what a laptop could not work out again: the audit, shapes and hidden cells' patches."""
     with sparing_inputs(arguments.out, resaving=True):
         study = opened(arguments)
     for cell in study.audit().hidden:
@@ -205,6 +206,7 @@ def save(arguments: Namespace) -> Answer:
         if study.description.is_runnable:
             study.patch(cell.layer, cell.feature)
             study.use(cell.layer, cell.feature)
+    list(geometries(study, study.layers, shaped_variables(study)))
     save_study(study, arguments.out)
     return _written(arguments.out)
 

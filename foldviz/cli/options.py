@@ -53,7 +53,7 @@ def second_options(arguments: Namespace) -> Options:
     )
     parser = Parser("foldviz compare")
     add_source(parser)
-    shared = (*DATA_OPTIONS[:5], "numeric", "cyclic", "pair", "seed", "device")
+    shared = (*DATA_OPTIONS[:5], "numeric", "cyclic", "pair", "seed", "device", "sample")
     return options_from(
         parser.parse_args(words, Namespace(**{name: getattr(arguments, name) for name in shared}))
     )
@@ -67,7 +67,7 @@ def add_options(parser: Parser, only: tuple[str, ...] | None = None) -> None:
     group = parser.add_argument_group("opening the source")
     kinds: dict[str, dict[str, Any]] = {
         **{name: {"type": listing(str)} for name in ("features", "numeric", "parts", "layers")},
-        "seed": {"type": int},
+        **{name: {"type": int} for name in ("seed", "sample")},
         **{name: {"action": "append"} for name in REPEATED},
     }
     for option in fields(Options)[1:]:

@@ -5,6 +5,7 @@ import os
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import chain, count
@@ -75,23 +76,28 @@ def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
         if index is not None:
             write_index(folder, index)
 
-    with ExitStack() as held:
+    # Each batch is written while the next one runs, so that a GPU need not wait for the disk.
+    writing: Future[Index] | None = None
+    with ExitStack() as held, ThreadPoolExecutor(1) as writer:
         try:
             for rows in plan.batches[done:]:
                 size = sum(file.size for file in index.layers.values()) if index else 0
                 report(plan.message + f" ({size / 1e9:.1f} GB)" * (size > 1e8), rows_done, total)
                 layers = plan.run(rows)
-                index = index or _allocate(folder, layers, plan)
+                index = writing.result() if writing else index or _allocate(folder, layers, plan)
                 streams = streams or [
                     held.enter_context((folder / file.name).open("rb+", buffering=0))
                     for file in index.layers.values()
                 ]
-                index = _with_batch(index, streams, rows, layers)
-                rows_done += len(rows)
                 if time.monotonic() - marked > _SECONDS_BETWEEN_MARKS:
                     mark()
                     marked = time.monotonic()
+                writing = writer.submit(_with_batch, index, streams, rows, layers)
+                rows_done += len(rows)
+            index = writing.result() if writing else index
         finally:
+            if writing is not None and writing.exception() is None:
+                index = writing.result()
             mark()
     assert index is not None, "A plan has at least one batch."
     return index

@@ -52,14 +52,17 @@ def read_image_table(data: Path, column: str | None) -> tuple[Noted[Array], str,
     )
     column = find_column(table, column) if column else next(pictured, None)
     if column is None or table[column].dtype != object:
-        raise InputError(f"{data} has no column of paths to images. Name one with --text.")
+        raise InputError(
+            f"{tables[0]} has no column of paths to images. Name one with --text. For a "
+            "folder of images, move that file out of it."
+        )
     table[column] = as_texts([one.strip().replace("\\", "/") for one in table[column]])
     return table, column, tables[0].parent.resolve()
 
 
 def _folder_table(folder: Path) -> Noted[Array]:
     """One sub-folder a class, perhaps inside train and test."""
-    names = (one.relative_to(folder).as_posix() for one in folder.rglob("*") if one.is_file())
+    names = (one.relative_to(folder).as_posix() for one in _files_under(folder))
     visible = natural_order({name: name for name in names if "/." not in f"/{name}"})
     images = [name for name in visible if is_image(name)]
     if not images:
@@ -93,18 +96,25 @@ def open_image(path: Path, row: int | None = None) -> Any:
     with _reading_image(path, row), Image.open(path) as stored:
         image = ImageOps.exif_transpose(stored)
         if image.mode.startswith(("I", "F")):  # converting would clip these at 255
-            levels = np.asarray(image, float)
-            white = (
-                1
-                if image.mode == "F" and levels.max() <= 1
-                else 255
-                if image.mode == "F"
-                else 65535
-            )
-            image = Image.fromarray((levels / white * 255).round().clip(0, 255).astype(np.uint8))
+            image = Image.fromarray(_as_bytes(np.asarray(image)))
         return Image.alpha_composite(
             Image.new("RGBA", image.size, "white"), image.convert("RGBA")
         ).convert("RGB")
+
+
+def _as_bytes(levels: Array) -> Array:
+    top = levels.max()
+    white = (1 if top <= 1 else 255) if levels.dtype.kind == "f" else 65535
+    if top > 1.1 * white or (levels.dtype.kind != "f" and 0 < top < 4096):
+        raise ValueError(f"its levels reach {top:g}, so white is unclear. Save it with 8 bits")
+    return (levels / white * 255).round().clip(0, 255).astype(np.uint8)
+
+
+def _files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Linked folders count too, unless they lead back up."""
+    if (real := folder.resolve()) not in above:
+        for one in folder.iterdir():
+            yield from _files_under(one, (*above, real)) if one.is_dir() else [one]
 
 
 @contextmanager

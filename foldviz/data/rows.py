@@ -160,6 +160,11 @@ def make_rows(
             raise InputError("Tokens as rows need at least 3 different inputs, to hold some out.")
         identities.insert(0, inputs)
     groups = _joined(identities, count)
+    if roles.group is not None and len(np.unique(groups)) < 3:
+        raise InputError(
+            f"The groups of {roles.group!r} share texts or inputs, which also stay together, so "
+            "nothing is left to hold out. Group by a column with one value for each input."
+        )
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
     split = make_split(
         features, groups, given, seed, None if inputs is None else len(np.unique(groups))

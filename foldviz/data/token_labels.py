@@ -19,6 +19,7 @@ from foldviz.errors import InputError, reading
 from foldviz.values import Array
 
 _WORD, _NO_SPAN, _IGNORED = re.compile(r"\S+"), "none", -100
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _SPAN_LABELS = ("label", "entity", "entity_group", "type", "tag")
 
 
@@ -32,6 +33,12 @@ class Tokenised:
     text: str | None = None
     spans: Array | None = None
     is_cut: bool = False
+
+    @property
+    def positions(self) -> Array:
+        """Padding on the left is not counted. Texts have none: what is not real there is a mark."""
+        first = self.real.argmax() if self.text is None and len(self.real) else 0
+        return np.arange(len(self.real), dtype=float) - first
 
     def owners(self, unit: str) -> tuple[Array, int]:
         """For each token, which of the input's `unit`s it belongs to, or −1; and their number."""
@@ -83,6 +90,9 @@ def as_list(cell: Any) -> list[Any] | None:
         return None
     with suppress(ValueError, RecursionError):
         return json.loads(cell)
+    with suppress(ValueError, SyntaxError):  # NumPy puts no commas between its texts
+        if not _QUOTED.sub("", cell[1:-1]).strip():
+            return [ast.literal_eval(item) for item in _QUOTED.findall(cell)]
     if "," not in cell:
         return [item.strip("'") for item in cell[1:-1].split()]
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):

@@ -43,7 +43,7 @@ def make_token_rows(
     counts = [len(one.real) for one in inputs]
     owner = np.arange(len(inputs)).repeat(counts)[kept]
     table = token_columns(labels, inputs)
-    free = {POSITION: np.concatenate([np.arange(count, dtype=float) for count in counts])}
+    free = {POSITION: np.concatenate([one.positions for one in inputs])}
     if len(inputs[0].names):
         names = np.array(list(chain.from_iterable(one.names for one in inputs)), object)
         free[TOKEN] = names if isinstance(names[0], str) else names.astype(float)

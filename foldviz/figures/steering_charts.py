@@ -25,6 +25,8 @@ from foldviz.steering.use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_us
 from foldviz.study import Study
 from foldviz.view import View
 
+_NARROWEST_WITH_A_KEY = 55
+
 
 def draw_probabilities(
     canvas: Canvas, axes: Any, sweep: SteerSweep, steer: Steer, scale: Scale
@@ -37,7 +39,7 @@ def draw_probabilities(
         colour, text = colours[at], palette.shortened(name.strip() or repr(name), 12)
         (line,) = axes.plot(sweep.tau, curve, color=colour)
         place, half = (sweep.tau[peaks[at]], curve[peaks[at]]), (len(text) + 0.5) * per_letter / 2
-        if not sweep.compete:
+        if not sweep.compete and canvas.columns > _NARROWEST_WITH_A_KEY:
             canvas.key(line, name)
         elif place[0] - half >= free:  # else it would cover the name before
             free = place[0] + half

@@ -2,21 +2,34 @@
 
 import numpy as np
 
+from foldviz.devices import backend_for
 from foldviz.values import Array
 
 
 def moment_spectrum(z: Array, labels: Array) -> tuple[Array, Array]:
     """Eigenvalues, largest in size first, and axes of absent minus present second moments."""
     weights = np.where(labels == 1, -1 / np.sum(labels == 1), 1 / np.sum(labels == 0))
-    sizes, axes = np.linalg.eigh((z.T * weights.astype(np.float32)) @ z)
+    sizes, axes = weighted_moment_axes(z, weights)
     order = np.argsort(-np.abs(sizes))
     return sizes[order], axes[:, order]
 
 
+def weighted_moment_axes(z: Array, weights: Array) -> tuple[Array, Array]:
+    """The eigenvalues, rising, and the axes of the second moment of weighted rows."""
+    backend = backend_for(z)
+    rows = backend.put(z)
+    sizes, axes = backend.eigh((rows.T * backend.put(weights)) @ rows)
+    return sizes, backend.get(axes)
+
+
 def bounded(z: Array) -> Array:
     """Far rows drawn in, so that a few outliers cannot decide a second moment."""
-    lengths = np.linalg.norm(z, axis=1, keepdims=True)
-    return z * np.minimum(1, np.quantile(lengths, 0.8) / (lengths + 1e-12))
+    backend = backend_for(z)
+    rows = backend.put(z)
+    lengths = backend.get(backend.xp.linalg.norm(rows, axis=1, keepdims=True))
+    return backend.kept(
+        rows * backend.put(np.minimum(1, np.quantile(lengths, 0.8) / (lengths + 1e-12)))
+    )
 
 
 def gradient_axes(gradients: Array, count: int = 8) -> Array:

@@ -4,6 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
+from foldviz.devices import resident
+from foldviz.geometry.moments import weighted_moment_axes
 from foldviz.progress import checkpoint
 from foldviz.values import Array
 
@@ -38,7 +40,7 @@ def flat_axes(z: Array, checked: Array) -> Array:
     """
     size = z.shape[1]
     z = z[np.linspace(0, len(z) - 1, min(len(z), rows_to_pursue(size))).astype(int)]
-    z = (z - z.mean(0)) / (z.std(0) + 1e-6)
+    z = resident((z - z.mean(0)) / (z.std(0) + 1e-6))
     rng, found = np.random.default_rng(0), np.zeros((size, 0), np.float32)
     likely = _least_peaked(z)
     tries_left = 2
@@ -61,8 +63,9 @@ def _least_peaked(z: Array) -> Array:
     among them, so they are far better starts than random ones (Cardoso's FOBI, 1989)."""
     lengths = np.square(z).sum(1)
     lengths = lengths.clip(*np.quantile(lengths, [0.01, 0.99]).tolist())
-    moment = (z.T * (lengths - lengths.mean())) @ z
-    return np.linalg.eigh(moment)[1][:, : max(_NARROWEST, z.shape[1] // 8)]
+    return weighted_moment_axes(z, lengths - lengths.mean())[1][
+        :, : max(_NARROWEST, z.shape[1] // 8)
+    ]
 
 
 def telling_subsets(
@@ -107,8 +110,8 @@ def _partners(z: Array, axes: Array) -> Array:
     starts = []
     for along in (z @ axes).T:
         weights = np.cos(_FREQUENCY * along)
-        moment = (z.T * (weights - weights.mean())) @ z
-        starts.append(np.linalg.eigh(moment)[1][:, [0, -3 % len(moment), -2 % len(moment), -1]])
+        moment = weighted_moment_axes(z, weights - weights.mean())[1]
+        starts.append(moment[:, [0, -3 % len(moment), -2 % len(moment), -1]])
     return np.hstack(starts)
 
 

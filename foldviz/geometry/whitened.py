@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.data.splits import stratified_sample
+from foldviz.devices import Resident, backend_for, resident
 from foldviz.geometry.hollow import MOST_COMPONENTS, Bands, hollow_planes
 from foldviz.geometry.pursuit import flat_axes, rows_to_pursue, widest_pursuable
-from foldviz.probes.basis import fit_basis
+from foldviz.probes.basis import Basis, active_shares, centred_product, fit_basis
 from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import WIDE, far_out, trimmings
 from foldviz.values import Array
@@ -22,7 +23,8 @@ _RAREST_UNIT = 0.002
 @dataclass(frozen=True)
 class Whitened:
     """`z = (x - mean) @ matrix`. What needs no labels is worked out once for all features.
-    The widest axes come first. `spare` gives up to `spare_count` more rows of the layer."""
+    The widest axes come first, and `rest` whitens those past the last. `spare` gives up to
+    `spare_count` more rows of the layer."""
 
     z: Array
     mean: Array
@@ -30,6 +32,7 @@ class Whitened:
     training: Array
     train: slice
     validation: slice
+    rest: Array
     spare: Callable[[int], Array] | None = None
     spare_count: int = 0
     _hollow: dict[Bands, Array] = field(default_factory=dict, init=False)
@@ -38,6 +41,26 @@ class Whitened:
     @property
     def dimensions(self) -> int:
         return self.z.shape[1]
+
+    @property
+    def rank(self) -> int:
+        return self.dimensions + self.rest.shape[1]
+
+    @cached_property
+    def mixing(self) -> Array:
+        """(units, dimensions): how each unit goes with each axis."""
+        backend = backend_for(self.training)
+        centred, z = (
+            backend.put(self.training) - backend.put(self.mean),
+            backend.put(self.z[self.train]),
+        )
+        return backend.get(centred.T @ z) / len(z)
+
+    def with_axes(self, x: Array, axes: Array) -> "Whitened":
+        """`axes` lie among the `rest`, and come last. `x` holds the rows of `z`."""
+        more = self.rest @ axes
+        z = resident(np.hstack([self.z, centred_product(x, self.mean, more)]))
+        return replace(self, z=z, matrix=np.hstack([self.matrix, more]))
 
     @cached_property
     def flat_axes(self) -> Array:
@@ -59,7 +82,7 @@ class Whitened:
         """The axes of the layer's own widest principal components, before it was standardised."""
         z = self.z[self.train]
         spread = z.std(0)
-        mixing = (z / spread).T @ (self.training - self.mean) / len(z)
+        mixing = (self.mixing / spread).T
         return np.linalg.eigh(mixing @ mixing.T)[1][:, ::-1][:, :MOST_COMPONENTS] / spread[:, None]
 
     @property
@@ -69,7 +92,7 @@ class Whitened:
     def narrowed(self, width: int) -> "Whitened":
         """Its widest directions only."""
         if width < self.dimensions and width not in self._narrower:
-            z = np.ascontiguousarray(self.z[:, :width])
+            z = first_columns(self.z, width)
             self._narrower[width] = replace(self, z=z, matrix=self.matrix[:, :width])
         return self._narrower.get(width, self)
 
@@ -80,13 +103,20 @@ class Whitened:
         return trimmings(self.z, self.train)
 
 
-def whiten(sample: Sample) -> Whitened:
-    """Keeps low-variance directions, where a trained shape often lies, as far as rows allow."""
-    basis = fit_basis(sample.x[sample.train], _RAREST_UNIT)
+def whiten(sample: Sample, basis: Basis | None = None) -> Whitened:
+    """Keeps low-variance directions, where a trained shape often lies, as far as rows allow.
+    The probes' `basis` serves, unless some units are too rarely active to whiten."""
+    shares = active_shares(sample.x[sample.train])
+    if basis is None or np.any((shares > 0) & (shares < _RAREST_UNIT)):
+        basis = fit_basis(sample.x[sample.train], _RAREST_UNIT)
     scale = basis.whitening(min(0.5, (basis.rank / basis.fitted_rows) ** 2))
-    matrix = (basis.rotation * scale)[:, :MOST_DIMENSIONS]
-    z = (sample.x - basis.mean) @ matrix
-    return Whitened(z, basis.mean, matrix, sample.x[sample.train], sample.train, sample.validation)
+    matrix, rest = np.split(basis.rotation * scale, [MOST_DIMENSIONS], axis=1)
+    z, parts = centred_product(sample.x, basis.mean, matrix), (sample.train, sample.validation)
+    return Whitened(z, basis.mean, matrix, sample.x[sample.train], *parts, rest)
+
+
+def first_columns(z: Array, width: int) -> Array:
+    return z[:, :width] if isinstance(z, Resident) else np.ascontiguousarray(z[:, :width])
 
 
 def whitened_sample(sample: Sample, layer: Whitened, feature: int) -> tuple[Sample, Array]:

@@ -6,6 +6,7 @@ import random
 import re
 import textwrap
 from itertools import product
+from typing import Any
 
 from foldviz.lab.corpus import generate_corpus
 from foldviz.options import Options
@@ -140,6 +141,7 @@ EXAMPLES = {
 }
 _GPT2 = "hf:openai-community/gpt2"
 STEERED_MONTHS = "Steering GPT-2's months"
+_LINES, _ARROWS = "Characters since a newline, in Pythia", "Turning arrows in DINOv2"
 READY_MADE = {
     "The adder's circles": Options("adder"),
     "Months and weekdays in GPT-2": Options(_GPT2, "example:calendar"),
@@ -147,21 +149,21 @@ READY_MADE = {
     "Numbers in GPT-2": Options(_GPT2, "example:numbers"),
     "Years in GPT-2": Options(_GPT2, "example:years"),
     "GPT-2's table of positions": Options(_GPT2, table="positions"),
-    "Characters since a newline, in Pythia": Options(
-        "hf:EleutherAI/pythia-70m", "example:lines", pooling="tokens"
-    ),
-    "Turning arrows in DINOv2": Options(
-        "hf:facebook/dinov2-small", "example:shapes", cyclic=("angle=360",)
-    ),
+    _LINES: Options("hf:EleutherAI/pythia-70m", "example:lines", pooling="tokens"),
+    _ARROWS: Options("hf:facebook/dinov2-small", "example:shapes", cyclic=("angle=360",)),
     "Reviews in MiniLM": Options("hf:sentence-transformers/all-MiniLM-L6-v2", "example:reviews"),
 }
-# The loop is clearest in later blocks, but by then other tokens have read the month.
+
+
+def _shape_view(layer: str, name: str, **more: Any) -> View:
+    return View(layer, axes=Axes(GEOMETRY, (name,)), colour=Colour("column", name), **more)
+
+
 FIRST_VIEWS = {
-    STEERED_MONTHS: View(
-        "block3",
-        axes=Axes(GEOMETRY, ("month",)),
-        colour=Colour("column", "month"),
-        patch=Patch(scope=TYPED),
-        text="We stayed through [[January]] and into",
-    )
+    # The loop is clearest in later blocks, but by then other tokens have read the month.
+    STEERED_MONTHS: _shape_view(
+        "block3", "month", patch=Patch(scope=TYPED), text="We stayed through [[January]] and into"
+    ),
+    _LINES: _shape_view("block2", "column"),
+    _ARROWS: _shape_view("block1", "angle"),
 }

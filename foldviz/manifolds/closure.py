@@ -11,6 +11,7 @@ from foldviz.values import Array
 _SCALES = (48, 24, 12)
 _LONG, _ORDINARY, _OUTLYING = 2.5, 4.5, 7.0  # in standard deviations of the other steps
 _LONGER = 1.8  # times an ordinary squared step: a third again as long
+_BEYOND_THE_LONGEST = 1.3
 _RETURNED = 0.25  # of the way from the distance of far values to that of neighbours
 
 
@@ -23,6 +24,7 @@ class Seam:
     step_spread: float
     far: float
     far_spread: float
+    has_stray_end: bool  # one end value stands apart, and the ends meet without it
 
     @property
     def excess(self) -> float:
@@ -36,6 +38,8 @@ class Seam:
         """A step that was picked for being the longest must stand out more."""
         has_left = self.returned < _RETURNED / 2 and self.far > self.step + self.step_spread
         is_long = self.ends > _LONGER * self.step or self.returned < 0.8
+        if self.has_stray_end:
+            return False
         return (self.excess > _OUTLYING and is_long) or (
             has_left and self.excess > (_ORDINARY if is_longest else _LONG)
         )
@@ -66,7 +70,9 @@ def _seam(points: Array, noise: Array) -> Seam:
     far = max(lags, key=np.mean)
     least = 0.02 * abs(steps.mean()) + 1e-4 * apart.mean()
     spreads = (max(float(one.std(ddof=1)) if len(one) > 1 else 0, least) for one in (steps, far))
-    return Seam(apart[0, -1], steps.mean(), next(spreads), far.mean(), next(spreads))
+    meet_without = min(apart[1, -1], apart[0, -2]) < (np.diagonal(apart, 2).mean() + far.mean()) / 2
+    is_stray = bool(meet_without and apart[0, -1] < _BEYOND_THE_LONGEST * steps.max())
+    return Seam(apart[0, -1], steps.mean(), next(spreads), far.mean(), next(spreads), is_stray)
 
 
 def closure(found: list[Seam], is_longest: bool = False) -> bool | None:

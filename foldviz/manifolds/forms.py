@@ -61,6 +61,8 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
             return Form(result.LOOP, fit, turns)
         elif not repeats:
             is_closed = None
+        elif is_closed and fit.curve.terms.period == length and fit.unseen > 0:
+            return Form(result.LOOP, fit, turns)  # its ends meet with and without the periods
     steps = np.diff(opened.points[:, 0])
     if opened.dimensions == 1 and abs(steps.sum()) > 0.7 * np.abs(steps).sum():
         return Form(result.LINE, opened)

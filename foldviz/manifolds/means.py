@@ -5,11 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
+from foldviz.devices import Resident, resident
+from foldviz.manifolds.repeats import Repeats, effective_rank, repeats_of
 from foldviz.values import Array
 
 MOST_VALUES, _POOLED_VALUES = 1100, 256
 _RARE = 0.25  # of the rows that a typical row's value has
 _TOLD_APART = 5  # standard errors
+_BY_CHANCE = 0.001
 _MOST_FOR_NOISE, _MOST_SHARED, _MOST_COMPONENTS = 400, 40, 96
 
 
@@ -26,6 +29,7 @@ class ValueMeans:
     means: Array
     noise: Array
     noise_rank: float
+    repeats: Repeats | None = None
 
     def __len__(self) -> int:
         return len(self.places)
@@ -48,14 +52,17 @@ class ValueMeans:
     @property
     def are_told_apart(self) -> bool:
         """Whether the values differ by more than their rows do."""
-        if not self.noise.any():
+        if not self.noise.any() or (self.repeats and self.repeats.chance() > _BY_CHANCE):
             return False
         expected = self.noise.mean() * (len(self) - 1)
         error = np.sqrt(2 * np.sum(self.noise**2) / self.noise_rank)
         return bool(self.total - expected > _TOLD_APART * error)
 
     def reordered(self, order: Array, places: Array) -> "ValueMeans":
-        return replace(self, places=places, means=self.means[order], noise=self.noise[order])
+        repeats = self.repeats and self.repeats.reordered(order)
+        return replace(
+            self, places=places, means=self.means[order], noise=self.noise[order], repeats=repeats
+        )
 
 
 def value_means(
@@ -70,7 +77,8 @@ def value_means(
     x = without(x - centre, slots, nuisances)
     units = np.unique(slots * (groups.max() + 1) + groups, return_inverse=True)[1]
     if units.max() + 1 < len(x):
-        x, slots = averaged(x, units), slots[np.unique(units, return_index=True)[1]]
+        firsts = np.unique(units, return_index=True)[1]
+        x, slots, groups = averaged(x, units), slots[firsts], groups[firsts]
     means, counts = averaged(x, slots), np.bincount(slots)
     within = _unshared(x - means[slots], means, counts)
     squares = np.bincount(slots, np.einsum("ij,ij->i", within, within))
@@ -79,7 +87,14 @@ def value_means(
     noise *= np.median(counts) > 1  # a few chance repeats say little of the rest
     middle = means.mean(0)
     rank = effective_rank(within[:: 1 + len(within) // _MOST_FOR_NOISE])
-    return ValueMeans(places, centre + middle, (means - middle).astype(float), noise, rank)
+    return ValueMeans(
+        places,
+        centre + middle,
+        (means - middle).astype(float),
+        noise,
+        rank,
+        repeats_of(x, slots, groups),
+    )
 
 
 def _unshared(within: Array, means: Array, counts: Array) -> Array:
@@ -97,7 +112,7 @@ def _unshared(within: Array, means: Array, counts: Array) -> Array:
     expected = np.mean((judge @ directions) ** 2, axis=0) * np.mean(1 / counts)
     observed = np.sum(((means - means.mean(0)) @ directions) ** 2, axis=0)
     shared = directions[:, observed < 0.7 * chdtri(len(means) - 1, 0.999) * expected]
-    return within - within @ shared @ shared.T if shared.size else within
+    return within - resident(within) @ shared @ shared.T if shared.size else within
 
 
 def averaged(x: Array, codes: Array) -> Array:
@@ -105,7 +120,16 @@ def averaged(x: Array, codes: Array) -> Array:
     from scipy.sparse import csr_array
 
     weights = (1 / np.bincount(codes)[codes]).astype(np.result_type(x, np.float32))
-    return csr_array((weights, (codes, np.arange(len(codes))))) @ x
+    averaging, x = (
+        csr_array((weights, (codes, np.arange(len(codes))))),
+        resident(x) if x.dtype == np.float32 else x,
+    )
+    is_small = averaging.shape[0] <= MOST_VALUES
+    return (
+        averaging.toarray() @ x
+        if isinstance(x, Resident) and is_small
+        else averaging @ np.asarray(x)
+    )
 
 
 def without(x: Array, slots: Array, nuisances: Array) -> Array:
@@ -129,12 +153,6 @@ def without(x: Array, slots: Array, nuisances: Array) -> Array:
     is_error = np.sum(along**2, axis=1) < expected * chdtri(rank, 0.001) / rank
     excess = is_error * (1 - np.sqrt(ordinary / (ordinary + errors.clip(0))))
     return x - (patterns @ (excess[:, None] * along)).astype(np.float32)[slots]
-
-
-def effective_rank(rows: Array) -> float:
-    gram = rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
-    gram = gram / (np.trace(gram) or 1)
-    return max(1.0, 1 / float(np.sum(gram**2) or 1))
 
 
 def _pooled(places: Array, counts: Array) -> Array:

@@ -12,6 +12,7 @@ from foldviz.manifolds.curve import CurveFit, Terms, fit_curve
 from foldviz.manifolds.forms import ordered_form
 from foldviz.manifolds.means import ValueMeans
 from foldviz.manifolds.order import (
+    is_repeated,
     order_probability,
     pair_probabilities,
     searched_order,
@@ -27,6 +28,10 @@ from foldviz.variables.variable import Variable
 
 FEWEST_VALUES, _FEWEST_PLACES = 5, 12
 _WIDEST_GAP = 0.3  # of a period
+_NOT_REPEATED = (
+    "Neighbouring values share texts or groups, and their order does not repeat between "
+    "separate ones."
+)
 
 
 def measure_geometry(layer: str, variable: Variable, found: ValueMeans) -> Geometry:
@@ -62,6 +67,8 @@ def _sheet(shapeless: Geometry, variable: Pair, found: ValueMeans) -> Geometry:
     shapeless = replace(shapeless, p=max(chances))
     if len(shown) < 2:
         return replace(shapeless, notes=tuple(f"Only {name} shows by itself." for name in shown))
+    if not is_repeated(found):
+        return replace(shapeless, notes=(_NOT_REPEATED,))
     fit = fit_curve(found, Terms(found.places), (2, 5, 9, 14, 20))
     if fit.dimensions == 1:
         return replace(shapeless, notes=("Only one mix of the two numbers shows.",))
@@ -121,6 +128,8 @@ def _along(
 ) -> Geometry:
     """The values are known to be in order."""
     form = ordered_form(found, length, may_repeat, is_cycle)
+    if not is_repeated(found, form.fit.curve.terms.periods if form.fit else ()):
+        return replace(shapeless, notes=(*shapeless.notes, _NOT_REPEATED))
     geometry = replace(shapeless, notes=(*shapeless.notes, *form.notes))
     if form.fit is None:
         return replace(geometry, kind=form.kind)

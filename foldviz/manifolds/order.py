@@ -130,3 +130,17 @@ def _along_arcs(planes: Array) -> tuple[Array, Array]:
         even = orthonormal(np.column_stack([np.ones(count), np.cos(turned), np.sin(turned)]))
         shares.append(np.sum((even[:, 1:].T @ white) ** 2, axis=(1, 2)) / 2)
     return orders, np.max(shares, axis=0)
+
+
+def is_repeated(found: ValueMeans, periods: tuple[float, ...] = ()) -> bool:
+    """Whether slow change along the values, or these periods, show in separate groups of rows."""
+    if found.repeats is None:
+        return True
+    patterns = [found.places]
+    if found.places.ndim == 1:
+        along = (np.arange(len(found)) + 0.5) / len(found)
+        patterns = [np.cos(np.pi * np.outer(along, np.arange(1, most))) for most in (3, 9)]
+    if periods:
+        angles = 2 * np.pi * found.places[:, None] / periods[:4]
+        patterns.append(np.hstack([np.cos(angles), np.sin(angles)]))
+    return min(map(found.repeats.chance, patterns)) * len(patterns) <= significance(len(found))

@@ -54,7 +54,7 @@ def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list
     said = [
         f"The shape takes {found.dimensions} dimension{'s' * (found.dimensions > 1)} and explains "
         f"{found.share:.0%} of the variation between values. It predicts values left out of the "
-        f"fit (R² {found.unseen:.2g}), and beats shuffled values (p ≤ {found.p:.1g})."
+        f"fit (R² {found.unseen:.2g}), and beats shuffled values (p ≤ {found.p:.2g})."
     ]
     if 0 < len(found.order) <= _MOST_NAMED:
         said.append(f"The order is {' → '.join(found.order)}.")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldviz.manifolds.curve import residual, wave
-from foldviz.manifolds.means import effective_rank
+from foldviz.manifolds.repeats import effective_rank
 from foldviz.values import Array, value
 
 FEWEST_TURNS = 1.8  # with fewer, nothing is seen to repeat

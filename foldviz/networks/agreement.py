@@ -17,3 +17,10 @@ def agree(found: Any, expected: Any, tolerance: float = SAME_RUN) -> bool:
     return found.shape == expected.shape and bool(
         np.linalg.norm(found - expected) <= tolerance * np.linalg.norm(expected) + 1e-6
     )
+
+
+def tolerance_for(dtype: Any, tolerance: float = SAME_RUN) -> float:
+    """In half precision, another batch or kernel alone changes the last digits of each step."""
+    import torch
+
+    return max(tolerance, 8 * torch.finfo(dtype).eps) if dtype.is_floating_point else tolerance

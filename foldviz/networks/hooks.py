@@ -92,3 +92,15 @@ def _replaced(parts: Any, old: Tensor, new: Tensor) -> Any:
         return type(parts)({key: new if part is old else part for key, part in parts.items()})
     changed = [new if part is old else part for part in parts]
     return parts._make(changed) if hasattr(parts, "_make") else type(parts)(changed)
+
+
+@contextmanager
+def replacing_forward(module: nn.Module, forward: Callable[..., Any]) -> Iterator[None]:
+    """Accelerate gives each module that it places its own forward, which must come back."""
+    own = vars(module).get("forward")
+    module.forward = forward
+    try:
+        yield
+    finally:
+        del module.forward
+        vars(module).update({"forward": own} if own else {})

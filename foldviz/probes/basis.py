@@ -1,13 +1,14 @@
 """A layer's standardised principal axes, from which probes and searches whiten it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from foldviz.devices import backend_for
+from foldviz.devices import Backend, backend_for
 from foldviz.values import Array
 
-MOST_DIRECTIONS = 4096
+MOST_DIRECTIONS, _BLOCK = 8192, 2048
 
 
 @dataclass(frozen=True)
@@ -25,49 +26,73 @@ class Basis:
         return len(self.variances)
 
     def rotate(self, x: Array) -> Array:
-        return (x - self.mean) @ self.rotation
+        return centred_product(x, self.mean, self.rotation)
 
     def whitening(self, shrinkage: float) -> Array:
         """Scales for the rotated axes: 0 whitens fully, 1 only standardises."""
         return ((1 - shrinkage) * self.variances + shrinkage) ** -0.5
 
 
+def centred_product(x: Array, mean: Array, matrix: Array) -> Array:
+    backend = backend_for(x)
+    return backend.kept((backend.put(x) - backend.put(mean)) @ backend.put(matrix))
+
+
 def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
     """Leaves out constant units, and those that leave their floor on under `rarest_unit`
     of rows."""
-    mean = x.mean(0, dtype=np.float64).astype(np.float32)
-    standard = x - mean
-    spread = np.sqrt(np.einsum("ij,ij->j", standard, standard, dtype=np.float64) / len(x))
+    backend = backend_for(x)
+    rows = backend.put(x)
+    precise = {} if backend.device == "mps" else {"dtype": backend.xp.float64}
+    mean = backend.get(rows.mean(0, **precise)).astype(np.float32)
+    standard = rows - backend.put(mean)
+    # In blocks, since float64 would double the layer, and tiny units would underflow without it.
+    blocks = (
+        backend.xp.asarray(standard[at : at + _BLOCK], **precise) for at in range(0, len(x), _BLOCK)
+    )
+    spread = np.sqrt(
+        backend.get(sum(backend.xp.einsum("ij,ij->j", one, one) for one in blocks)) / len(x)
+    )
     # A unit that varies only in its last bits is constant.
     live = spread > np.maximum(2e-7 * np.abs(mean), 1e-25)
     if rarest_unit:
-        live &= (x > x.min(0)).mean(0) >= rarest_unit
+        live &= active_shares(x) >= rarest_unit
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=live).astype(np.float32)
-    standard *= scale
+    standard *= backend.put(scale)
     if not live.any():
         return Basis(mean, np.zeros((x.shape[1], 0), np.float32), np.zeros(0), 0, len(x))
     if not live.all():
-        standard = standard[:, live]
-    variances, axes = principal_axes(standard)
+        standard = standard[:, backend.put(np.flatnonzero(live))]
+    variances, axes = _principal_axes(backend, standard)
     rotation = np.zeros((x.shape[1], len(variances)), np.float32)
     rotation[live] = axes * scale[live, None]
     return Basis(mean, rotation, variances.astype(np.float32), int(live.sum()), len(x))
 
 
+def active_shares(x: Array) -> Array:
+    """On how many of the rows each unit leaves its floor."""
+    backend = backend_for(x)
+    rows = backend.put(x)
+    return backend.get((rows > backend.xp.amin(rows, 0)).sum(0)) / len(x)
+
+
 def principal_axes(centred: Array) -> tuple[Array, Array]:
     """Variances above rounding noise, largest first, and their axes as (units, rank)."""
-    if min(centred.shape) > MOST_DIRECTIONS:
-        centred = centred[np.linspace(0, len(centred) - 1, MOST_DIRECTIONS).astype(int)]
-    count, width = centred.shape
-    backend = backend_for(centred.size)
-    x = backend.put(centred)
-    moment = backend.get(x.T @ x if width <= count else x @ x.T)
-    variances, axes = np.linalg.eigh(moment.astype(np.float64) / count)
-    keep = np.flatnonzero(variances > max(3e-7 * variances[-1], 0))[::-1]
-    variances, axes = variances[keep], axes[:, keep].astype(np.float32)
+    backend = backend_for(centred)
+    return _principal_axes(backend, backend.put(centred))
+
+
+def _principal_axes(backend: Backend, x: Any) -> tuple[Array, Array]:
+    if min(x.shape) > MOST_DIRECTIONS:
+        x = x[backend.put(np.linspace(0, len(x) - 1, MOST_DIRECTIONS).astype(int))]
+    count, width = x.shape
+    sums, vectors = backend.eigh(x.T @ x if width <= count else x @ x.T, is_precise=True)
+    keep = np.flatnonzero(sums > max(3e-7 * sums[-1], 0))[::-1]
+    vectors = vectors[:, backend.put(keep)]
     if width > count:
-        axes = centred.T @ (axes / np.sqrt(variances * count).astype(np.float32))
-    return variances, axes * fixed_signs(axes)
+        vectors = x.T @ (vectors / backend.put(np.sqrt(sums[keep])))
+    axes = backend.get(vectors)
+    return sums[keep] / count, axes * fixed_signs(axes)
 
 
 def fixed_signs(axes: Array) -> Array:

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.data.splits import thinned
-from foldviz.probes.basis import Basis
+from foldviz.devices import resident
+from foldviz.probes.basis import Basis, centred_product
 from foldviz.probes.distances import squared_distances
 from foldviz.probes.grid import probe_whitening
 from foldviz.probes.sample import Sample
@@ -35,11 +36,11 @@ class Neighbourhoods:
     def __init__(self, sample: Sample, basis: Basis) -> None:
         matrix = basis.rotation * probe_whitening(basis)
         if basis.rank > _SKETCH:  # a random projection keeps distances nearly enough
-            matrix = matrix @ np.random.default_rng(0).standard_normal(
+            matrix = resident(matrix) @ np.random.default_rng(0).standard_normal(
                 (basis.rank, _SKETCH), np.float32
             )
         self._sample, self._rank = sample, basis.rank
-        self._points = (sample.x - basis.mean) @ matrix.astype(np.float32)
+        self._points = np.asarray(centred_product(sample.x, basis.mean, matrix))
         self._queries = thinned(np.arange(len(sample.x))[sample.test], _QUERIES)
         self._apart = squared_distances(self._points[self._queries], self._points[sample.seen])
 

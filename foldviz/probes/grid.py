@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldviz.devices import backend_for
 from foldviz.probes.basis import Basis, fit_basis
 from foldviz.probes.linear import fit_linear
 from foldviz.probes.losses import logistic, squared
@@ -42,7 +43,10 @@ def probe_layer(sample: Sample, basis: Basis | None = None) -> list[Probes]:
     linear_validation = validation_scores(nonlinear, sample)
     if basis.rank:
         scale = probe_whitening(basis)
-        rotated *= scale
+        backend = backend_for(rotated)
+        scaled = backend.put(rotated)
+        scaled *= backend.put(scale)  # in place, as a wide layer leaves no room for a copy
+        rotated = backend.kept(scaled)
         trust = np.array(list(map(_trust, sample.metrics, linear_validation)))
         for start in range(0, len(weights), _FEATURES_AT_ONCE):
             some = slice(start, start + _FEATURES_AT_ONCE)

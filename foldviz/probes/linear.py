@@ -26,12 +26,12 @@ def fit_linear(
     bias last. Returns weights
     (models, columns) and biases (models,).
     """
-    backend = backend_for(x.size)
+    backend = backend_for(x)
     xp, put = backend.xp, backend.put
     known = ~np.isnan(targets)
-    spread = put(np.append(np.einsum("ij,ij->j", x, x) / len(x), 1))
     penalty = put(np.outer(np.broadcast_to(penalties, len(targets)), [*np.ones(x.shape[1]), 1e-6]))
-    design = put(np.column_stack([x, np.ones(len(x), np.float32)]))
+    design = xp.column_stack([put(x), put(np.ones(len(x)))])
+    spread = xp.einsum("ij,ij->j", design, design) / len(x)
     mask, goal = put(known), put(np.where(known, targets, 0))
     weights, direction, last_gradient = (xp.zeros_like(penalty) for _ in range(3))
     weights = weights if start is None else put(start)

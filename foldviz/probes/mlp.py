@@ -76,7 +76,7 @@ def train_mlps(
     """
     train, validation = parts
     metrics = metrics or [AUC] * len(targets)
-    backend = backend_for(x.size)
+    backend = backend_for(x)
     xp, put = backend.xp, backend.put
     best = [part.copy() for part in vars(start).values()]
     adam = Adam([put(part.copy()) for part in best])

@@ -46,7 +46,8 @@ def probed(study: Subject, layer: str, feature: str) -> Probing:
     )
     keys = {study.rows.index(name): PROBING.key(layer, name) for name in (feature, *study.features)}
     missing = [at for at in sorted(keys) if study.store.recall(keys[at]) is MISSING]
-    found = probe_features(workbench(study, layer).sample.of_features(missing))
+    bench = workbench(study, layer)
+    found = probe_features(bench.sample.of_features(missing), bench.basis)
     results = dict(zip(missing, found, strict=True))
     own = results.pop(study.rows.index(feature))
     for at, result in results.items():

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from foldviz.data.splits import thinned
+from foldviz.data.token_rows import POSITION
 from foldviz.errors import InputError, reading
 from foldviz.manifolds.measure import FEWEST_VALUES
+from foldviz.networks.headed import transformer_in
 from foldviz.networks.pretrained.poolings import MARK
 from foldviz.patching.answers import (
     MOST_LISTED,
@@ -111,6 +113,9 @@ def start_of(study: Subject, steer: Steer) -> Start:
         if MARK.search(steer.text) and not study.description.reads_marks:
             raise InputError("To steer a [[marked]] word, open the model with --pooling marked.")
         own = scale.in_text(steer.text) if _is_spelt_in_texts(study, *place) else None
+        inner = transformer_in(point.network)
+        if steer.feature == POSITION and inner and inner.places is not None:
+            own = np.array(inner.places[0, 1], float)
         value = track.nearest(point.network.activations(steer.layer)) if own is None else own[None]
         return Start(point, row, value, scale, track, own is None)
     point, scale = patch_point(study, steer.layer), scale_at(study, *place)

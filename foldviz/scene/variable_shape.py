@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz import palette
+from foldviz.data.numbers import is_number
 from foldviz.geometry.frames import Frame
 from foldviz.geometry.meshes import Mesh, tube
 from foldviz.manifolds.result import SHEET
@@ -28,7 +29,9 @@ def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) 
     found, frame, means = shown_geometry(study, view)
     if not frame.names:
         return scene
-    names = palette.abbreviated(found.names)
+    names = palette.abbreviated(
+        [f"{float(one):.4g}" if "." in one and is_number(one) else one for one in found.names]
+    )
     marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in found.labelled]
     if found.winds_again and len(marks) > _MOST_DOTS:  # as on a clock face
         marks = [Mark("name", one.point * _AROUND, one.label) for one in marks]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldviz.geometry.pursuit import nested_widths
-from foldviz.geometry.whitened import Whitened
+from foldviz.geometry.whitened import Whitened, first_columns
 from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import WIDE
 from foldviz.shapes.criteria import CRITERIA
@@ -41,7 +41,7 @@ def search_layer(
         if leader[1].best_auc >= max(CRITERIA.sharp, start.known_auc - CRITERIA.tolerance):
             break
         part, narrow = (
-            replace(sample, x=np.ascontiguousarray(sample.x[:, :width])),
+            replace(sample, x=first_columns(sample.x, width)),
             layer.narrowed(width),
         )
         found = (

@@ -44,7 +44,7 @@ def model_options(source: str, encoder_layers: bool = False, layout: str = "") -
     """Which of the options that describe a model can apply to a source, going by its name."""
     path = source_path(source)
     if is_transformer(source):
-        return (*_ENCODER_OPTIONS, "pin", "parts", "layers", "table")
+        return (*_ENCODER_OPTIONS, "pin", "parts", "layers", "table", "dtype", "sample")
     if weights_in(path):
         return _head_options(encoder_layers)
     stored = STORED_OPTIONS if "token" in layout.casefold() else ("layout",)

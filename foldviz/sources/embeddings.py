@@ -22,7 +22,7 @@ from foldviz.values import Array
 
 def open_embeddings(title: str, checkpoint: Checkpoint, options: Options) -> Study:
     options.refuse_all_but(
-        ("data", *ROW_OPTIONS, "table", "adapter", "untrained"), "a table of embeddings"
+        ("data", *ROW_OPTIONS, "table", "adapter", "untrained", "dtype"), "a table of embeddings"
     )
     network, names = open_table(checkpoint, options.table or "")
     count = len(network.outputs())

@@ -13,7 +13,7 @@ from foldviz.data.images import read_image_table
 from foldviz.data.noted import Noted
 from foldviz.data.roles import NONE, Roles, find_column, infer_roles
 from foldviz.data.rows import Rows, checked_texts, make_rows, text_identities
-from foldviz.data.tables import read_columns, read_table, row_count
+from foldviz.data.tables import read_columns, row_count
 from foldviz.data.token_labels import as_list
 from foldviz.data.token_rows import make_token_rows, raw_columns
 from foldviz.errors import InputError
@@ -37,7 +37,9 @@ from foldviz.values import Array, digest
 
 def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
     """`labels` are more of them, for tokens."""
-    checkpoint = find_checkpoint(name, options.adapter, options.untrained, options.device)
+    checkpoint = find_checkpoint(
+        name, options.adapter, options.untrained, options.device, options.dtype
+    )
     title = Path(options.adapter or name).name + " (untrained)" * options.untrained
     if options.table:
         return open_embeddings(title, checkpoint, options)
@@ -50,12 +52,23 @@ def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
     elif options.pooling == EVERY_TOKEN:
         network, rows = _on_tokens(checkpoint, options, labels)
     else:
-        table = read_table(Path(options.data))
+        table = _sampled(read_columns(Path(options.data), None, "label"), options)
         rows = make_rows(table, row_count(table), options.roles, options.seed)
         network = _captured(checkpoint, rows, options)
     if network.description.output_kind == PROBES and rows.features:
         network = _with_probes(network, rows)
     return Study(title, network, rows, options if labels is None else None, options.device)
+
+
+def _sampled(table: Noted[Array], options: Options) -> Noted[Array]:
+    count = row_count(table)
+    if options.sample is None or options.sample >= count:
+        return table
+    rows = np.sort(np.random.default_rng(options.seed).choice(count, options.sample, replace=False))
+    said = f"These are {len(rows):,} of the table's {count:,} rows, drawn at random."
+    some = Noted({name: column[rows] for name, column in table.items()}, [said, *table.notes])
+    some.absorb({"table_index": rows.astype(float)})
+    return some
 
 
 def _asked(checkpoint: Checkpoint, options: Options) -> Observation:
@@ -64,7 +77,7 @@ def _asked(checkpoint: Checkpoint, options: Options) -> Observation:
 
 def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[Network, Rows]:
     with keeping_lists():
-        table = read_columns(Path(options.data or ""), None, "label")
+        table = _sampled(read_columns(Path(options.data or ""), None, "label"), options)
     texts = _taken_texts(table, options)
     table.absorb(raw_columns(labels))
     asked = _asked(checkpoint, options)
@@ -93,11 +106,12 @@ def _taken_texts(table: Noted[Array], options: Options) -> Array:
 
 def _on_images(checkpoint: Checkpoint, options: Options) -> tuple[Network, Rows]:
     options.refuse_all_but(
-        ("data", *ROW_OPTIONS, "pooling", "parts", "layers", "untrained"), "a model of images"
+        ("data", *ROW_OPTIONS, "pooling", "parts", "layers", "untrained", "dtype", "sample"),
+        "a model of images",
     )
     data = example_images() if options.data == IMAGE_EXAMPLE else Path(options.data or "")
     table, column, folder = read_image_table(data, options.text)
-    roles = replace(options.roles, text=NONE, unprobed=(column,))
+    table, roles = _sampled(table, options), replace(options.roles, text=NONE, unprobed=(column,))
     make_rows(
         table, row_count(table), roles, options.seed
     )  # a bad column is refused before the capture

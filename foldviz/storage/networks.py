@@ -20,6 +20,8 @@ from foldviz.progress import tracked
 from foldviz.storage.places import ModelPlaces
 from foldviz.values import Array, value
 
+_WIDEST_FETCHED = 2048  # from here a model has over a billion weights
+
 
 @value("SavedNetwork")
 class SavedNetwork:
@@ -62,7 +64,9 @@ def saved_network(network: Network, places: ModelPlaces) -> SavedNetwork:
     if isinstance(network, TransformerNetwork | TableNetwork):
         source = network.checkpoint
         names = {"name": places.saved(source.name), "adapter": places.saved(source.adapter)}
-        reference: dict[str, Any] = {"source": names | {"untrained": source.untrained}}
+        reference: dict[str, Any] = {
+            "source": names | {"untrained": source.untrained, "dtype": source.captured_in}
+        }
         if isinstance(network, TableNetwork):
             reference["embeddings"] = network.table
         else:
@@ -99,7 +103,13 @@ def restored_network(
     name, adapter = places.found(source["name"]), places.found(source["adapter"], is_adapter=True)
     assert name is not None
     # A model's files may differ from when it was last loaded, so each study loads it afresh.
-    checkpoint = Checkpoint(name, adapter, source["untrained"], device, description.key)
+    dtype, width = source.get("dtype", "float32"), max(description.layers.values())
+    is_large = (
+        width >= _WIDEST_FETCHED and not description.takes_images and not places.was_given(name)
+    )
+    checkpoint = Checkpoint(
+        name, adapter, source["untrained"], device, description.key, dtype, dtype, is_large
+    )
     if "embeddings" in kept:
         return TableNetwork(
             description, layers, saved.outputs, checkpoint=checkpoint, table=kept["embeddings"]

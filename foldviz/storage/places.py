@@ -70,6 +70,9 @@ class ModelPlaces:
         note_model(place)
         return str(place)
 
+    def was_given(self, name: str) -> bool:
+        return name in self._moved
+
     def images(self, saved: str) -> str:
         """Their folder. If it is gone, only patching misses it, and then names an image."""
         return ModelPlaces(self._folder / "study").found(saved) or ""

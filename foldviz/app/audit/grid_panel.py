@@ -40,7 +40,7 @@ class GridPanel(QWidget):
         super().__init__()
         self._session, self.model = session, GridModel()
         self.table, self._key = GridView(self.model, session), GridKey(self.model, session)
-        self.summary, self._ends = steady_label(3), [label("", "muted", False) for _ in range(2)]
+        self.summary, self._ends = steady_label(4), [label("", "muted", False) for _ in range(2)]
         self.table.clicked.connect(self._go)
         self.table.activated.connect(self._go)
         ruler = row(self._ends[0], None, self._ends[1])

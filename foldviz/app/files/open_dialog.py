@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 from foldviz.app.controls.widgets import Choice, button, column, label, row
 from foldviz.app.state.session import Session, explained
 from foldviz.data.roles import NONE
-from foldviz.devices import DEVICES
+from foldviz.devices import DEVICES, DTYPES
 from foldviz.jobs.runners import Job
 from foldviz.networks.mlp import ACTIVATIONS
 from foldviz.networks.pretrained.observation import TABLES
@@ -100,6 +100,7 @@ class OpenDialog(QDialog):
                 ("pooling", (None, *POOLINGS)),
                 ("activation", (None, *ACTIVATIONS)),
                 ("table", (None, *TABLES)),
+                ("dtype", DTYPES),
                 ("device", DEVICES),
             )
         }
@@ -200,7 +201,7 @@ class OpenDialog(QDialog):
 
     def _unshown(self) -> dict[str, Any]:
         """What was set last time by other means, or by controls that still await their table."""
-        names = ["numeric", "seed", "pin"] + [*self.roles, *self.kinds, "features"] * (
+        names = ["numeric", "seed", "pin", "sample"] + [*self.roles, *self.kinds, "features"] * (
             self.preview is None
         )
         return {name: getattr(self._last, name) for name in names} if self._last else {}

@@ -13,7 +13,7 @@ from foldviz.data.arrays import as_array, check_layer
 from foldviz.data.duplicates import Duplicates
 from foldviz.data.limits import check_size
 from foldviz.errors import InputError
-from foldviz.networks.agreement import SAME_RUN, agree
+from foldviz.networks.agreement import agree, tolerance_for
 from foldviz.networks.hooks import first_tensor
 from foldviz.networks.live.answers import logit_scale
 from foldviz.networks.live.feeds import Batch, some_rows
@@ -119,9 +119,7 @@ class ModuleNetwork:
     def _gives_the_same(self, rows: Array, names: list[str]) -> bool:
         rows = rows[:_ROWS_RECHECKED]
         like = next(self._module.model.parameters(), torch.zeros(()))
-        tolerance = max(
-            SAME_RUN, 8 * torch.finfo(like.dtype).eps if like.is_floating_point() else 0
-        )
+        tolerance = tolerance_for(like.dtype)
         layers = {name: np.empty_like(self._layers[name][rows]) for name in names}
         outputs = np.empty_like(self._returned[rows])
         for places, batch in self._batches_for(rows):

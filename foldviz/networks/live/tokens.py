@@ -56,7 +56,7 @@ class TokenNetwork(ModuleNetwork):
                 if length == first_tensor(batches[0]).shape[1]
                 else length
             )
-            real = torch.ones(count, own, dtype=torch.bool) if real is None else real.cpu()
+            real = (_unpadded(module, batch, (count, own)) if real is None else real).cpu()
             names = ids.tolist() if ids is not None and ids.shape == real.shape else [[]] * count
             self.inputs += map(Tokenised, names, real.numpy())
             self._kept.append(real & (real.cumsum(1) > module.skips_first))
@@ -102,3 +102,14 @@ def _at(chosen: Any, outputs: Tensor) -> Tensor:
     if outputs.ndim == 3 and outputs.shape[1] == length:
         return chosen.read(outputs)
     return chosen.read(outputs.reshape(count, 1, -1).expand(-1, length, -1))
+
+
+def _unpadded(module: WatchedModule, batch: Batch, shape: tuple[int, int]) -> Tensor:
+    """With no mask, padding is the embedding's `padding_idx`, or vectors of zeros."""
+    given = first_tensor(batch)
+    tables = (one for one in module.model.modules() if isinstance(one, torch.nn.Embedding))
+    padding = getattr(next(tables, None), "padding_idx", None)
+    if given.shape == shape and not given.is_floating_point() and padding is not None:
+        return given != padding
+    is_vectors = given.ndim == 3 and given.shape[:2] == shape and given.shape[2] > 1
+    return given.ne(0).any(2) if is_vectors else torch.ones(shape, dtype=torch.bool)

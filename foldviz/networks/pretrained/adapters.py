@@ -34,7 +34,10 @@ def load_adapted(title: str, loader: Any, base: Path, folder: Path, **options: A
         for name, tensor in peft.load_peft_weights(str(folder), device="cpu").items()
     }
     if "config" not in options:
-        loader, options = _trained_class(config, loader, base, saved), _labels(folder, saved)
+        loader, options = (
+            _trained_class(config, loader, base, saved),
+            options | _labels(folder, saved),
+        )
     weights = load_weights(loader, base, **options)
     model = weights.model
     # The adapter's names tell whether it was trained on the model with its head, or without.

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from foldviz.data.arrays import as_array
 from foldviz.errors import InputError
-from foldviz.networks.agreement import agree
+from foldviz.networks.agreement import agree, tolerance_for
 from foldviz.networks.pretrained.checkpoint import USE_A_MODULE
 from foldviz.networks.pretrained.kinds import CAUSAL, CLASSIFIER, SENTENCE
 from foldviz.networks.pretrained.model import Pretrained
@@ -33,15 +34,13 @@ def check_against_library(
 ) -> None:
     """On a short, a middling and a long text: each is captured in a batch, and run alone."""
     report(f"Checking {loaded.title}")
-    batches = rows_by_length(tokens)
+    batches, tolerance = rows_by_length(tokens), tolerance_for(loaded.core.dtype)
     short = [rows for rows in batches if len(tokens.ids[rows[0]]) <= _LONGEST_CHECKED]
     batches = short or batches[:1]
     for at in sorted({0, len(batches) // 2, len(batches) - 1}):
         rows = batches[at][:2]
         layers, answers = capture(loaded, make_batch(loaded, tokens, rows, how))
-        found = (
-            logits_from(loaded, answers.cpu().numpy(), None) if loaded.kind == CAUSAL else answers
-        )
+        found = logits_from(loaded, as_array(answers), None) if loaded.kind == CAUSAL else answers
         if not torch.isfinite(answers).all():
             raise InputError(
                 f"{loaded.title} gives NaN or infinity for row {rows[0]}: its weights are broken."
@@ -49,11 +48,11 @@ def check_against_library(
         as_encoded = not how.chat and rows[0] not in tokens.prefixed
         text = unmarked(texts[rows[0]], how) if as_encoded else None
         states, expected = _by_the_library(loaded, make_batch(loaded, tokens, rows[:1], how), text)
-        if expected is not None and not agree(found[0], expected):
+        if expected is not None and not agree(found[0], expected, tolerance):
             raise _differing(loaded, "outputs", int(rows[0]))
         # The library's list may lack the embeddings, and has a norm applied to its last entry.
         for name in set(layers) & set(list(loaded.stack.sites)[1:-1]):
-            if not any(agree(layers[name][0], one) for one in states):
+            if not any(agree(layers[name][0], one, tolerance) for one in states):
                 raise _differing(loaded, f"states at {name}", int(rows[0]))
 
 

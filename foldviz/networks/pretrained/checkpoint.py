@@ -7,9 +7,11 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from foldviz.devices import torch_device
 from foldviz.errors import InputError
 from foldviz.inputs import note_model
 from foldviz.networks.pretrained.hub import (
+    is_here,
     is_known_whole,
     local_name,
     locate,
@@ -20,19 +22,24 @@ from foldviz.networks.pretrained.hub import (
 from foldviz.values import digest
 
 USE_A_MODULE = "Load it yourself and use foldviz.from_module."
+_ROUNDING = {"bfloat16": 0.08, "float16": 0.02}
 _LIBRARIES = ("torch", "transformers", "tokenizers", "sentence-transformers", "peft")
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     """`name` and `adapter` are full paths or names on the hub. `version` changes with any of
-    their files, and with the libraries that run them."""
+    their files, and with the libraries that run them. It runs in `dtype`; a saved study's
+    activations may have been `captured_in` another. If it `is_kept_local`, it is never fetched."""
 
     name: str
     adapter: str | None = None
     untrained: bool = False
     device: str = "cpu"
     version: str = ""
+    dtype: str = "float32"
+    captured_in: str = "float32"
+    is_kept_local: bool = False
 
     @property
     def title(self) -> str:
@@ -41,16 +48,31 @@ class Checkpoint:
 
     def folders(self) -> list[Path]:
         """The adapter's, whose settings come first, and then the model's."""
+        if self.is_kept_local and not is_here(self.name):
+            raise InputError(
+                f"{self.title} is not on this machine, and is too large to fetch unasked. To run "
+                f"it, open this study with --model hf:{self.name}."
+            )
         return [locate(name) for name in (self.adapter, self.name) if name]
+
+    @property
+    def rounding(self) -> float:
+        """The relative error that half precision may leave in a deep model's states."""
+        return max(_ROUNDING.get(one, 0) for one in (self.dtype, self.captured_in))
 
     def notes(self) -> list[str]:
         local = [Path(name) for name in (self.adapter, self.name) if name and Path(name).is_dir()]
-        return [note for folder in local for note in unused_weights(folder)] + [
-            f"The hub could not be asked whether all of {name} is on this machine; the files "
-            "that are here were used."
-            for name in (self.adapter, self.name)
-            if name and not is_known_whole(name, locate(name))
-        ]
+        said = [f"The model runs in {self.dtype}."] * (self.dtype != "float32")
+        return (
+            said
+            + [note for folder in local for note in unused_weights(folder)]
+            + [
+                f"The hub could not be asked whether all of {name} is on this machine; the files "
+                "that are here were used."
+                for name in (self.adapter, self.name)
+                if name and not is_known_whole(name, locate(name))
+            ]
+        )
 
     def takes_images(self) -> bool:
         """A model of both, such as CLIP, does unless it writes text."""
@@ -74,7 +96,11 @@ class Checkpoint:
 
 
 def find_checkpoint(
-    name: str, adapter: str | None = None, untrained: bool = False, device: str = "cpu"
+    name: str,
+    adapter: str | None = None,
+    untrained: bool = False,
+    device: str = "cpu",
+    dtype: str = "float32",
 ) -> Checkpoint:
     """`name` may be an adapter, which names its own base model."""
     name, adapter = local_name(name), adapter and local_name(adapter)
@@ -92,7 +118,23 @@ def find_checkpoint(
     for folder in folders:
         note_model(folder)
     files = [_stamps(folder) for folder in folders]
-    return Checkpoint(name, adapter, untrained, device, digest(files, untrained, _libraries()))
+    if dtype == "auto":
+        own = stored_dtype(folders[0])
+        dtype = own if own in _ROUNDING and torch_device(device) != "cpu" else "float32"
+    return Checkpoint(
+        name,
+        adapter,
+        untrained,
+        device,
+        digest(files, untrained, _libraries(), dtype),
+        dtype,
+        dtype,
+    )
+
+
+def stored_dtype(folder: Path) -> str:
+    config = settings(folder, "config.json")
+    return config.get("dtype") or config.get("torch_dtype") or "float32"
 
 
 def refuse_custom_code(folder: Path) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from foldviz.networks.agreement import agree
-from foldviz.networks.hooks import INPUT, Site, Visitor, visiting
+from foldviz.networks.agreement import agree, tolerance_for
+from foldviz.networks.hooks import INPUT, Site, Visitor, replacing_forward, visiting
 
 
 class Head:
@@ -22,7 +22,9 @@ class Head:
         self._narrows = type(self._head) is nn.Linear
         with torch.no_grad():
             whole = run(model, inputs).logits[..., tokens]
-            self._narrows &= agree(self.logits(inputs, lambda _, __: None, tokens), whole)
+            self._narrows &= agree(
+                self.logits(inputs, lambda _, __: None, tokens), whole, tolerance_for(model.dtype)
+            )
 
     def logits(
         self,
@@ -45,17 +47,17 @@ class Head:
         head, chosen = self._head, slice(None) if tokens is None else tokens
         weight, bias = head.weight[chosen], 0 if head.bias is None else head.bias[chosen]
 
+        if tokens is not None:  # half precision would round large logits to whole numbers
+            weight = weight.float()
+
         def read(states: Tensor) -> Tensor:
             # On a CPU this order is faster, and a lone row is given only one thread.
-            rows = states.flatten(0, -2)
+            rows = states.flatten(0, -2).to(weight)
             logits = (weight @ (rows.repeat(2, 1) if len(rows) == 1 else rows).T).T[: len(rows)]
             return (logits + bias).unflatten(0, states.shape[:-1])
 
-        head.forward = read
-        try:
+        with replacing_forward(head, read):
             yield
-        finally:
-            del head.forward
 
 
 def run(model: Any, inputs: dict[str, Tensor], cache: Any = None) -> Any:

@@ -42,6 +42,17 @@ def locate(name: str) -> Path:
         return cached
 
 
+def is_here(name: str) -> bool:
+    cached = None if Path(name).is_absolute() else _cached(name)
+    return Path(name).is_absolute() or (cached is not None and _has_weights(cached))
+
+
+def _repository(name: str) -> tuple[str, str | None]:
+    """NAME@REVISION names a branch, a tag or a commit."""
+    repository, _, revision = name.partition("@")
+    return repository, revision or None
+
+
 def is_known_whole(name: str, folder: Path) -> bool:
     """Other programs fetch only the files that they need, so a download is checked against the
     hub's list of files, which is kept."""
@@ -91,8 +102,11 @@ def _cached(name: str) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     with reading(name, "the name of a model"):
+        repository, revision = _repository(name)
         for config in CONFIGS:
-            if isinstance(found := try_to_load_from_cache(name, config), str):
+            if isinstance(
+                found := try_to_load_from_cache(repository, config, revision=revision), str
+            ):
                 return Path(found).parent
     return None
 
@@ -118,12 +132,13 @@ def _download(name: str, begun: Path | None) -> Path:
             report(f"Downloading {name} ({size / 1e6:,.1f} MB)", self.n >> 10, size >> 10)
 
     report(f"Looking up {name}")
-    commit = begun.name if begun else None
+    repository, revision = _repository(name)
+    commit = begun.name if begun else revision
     try:
-        info = model_info(name, revision=commit, timeout=5 if begun else 15)
+        info = model_info(repository, revision=commit, timeout=5 if begun else 15)
         files = _wanted([file.rfilename for file in info.siblings or ()], begun)
         paths = [
-            Path(hf_hub_download(name, file, revision=commit, tqdm_class=Reporter))
+            Path(hf_hub_download(repository, file, revision=commit, tqdm_class=Reporter))
             for file in files
         ]
     except Exception as error:
@@ -148,12 +163,18 @@ def _wanted(listed: list[str], begun: Path | None) -> list[str]:
 
 
 def _cause(name: str, error: Exception) -> str:
-    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+    from huggingface_hub.errors import (
+        GatedRepoError,
+        RepositoryNotFoundError,
+        RevisionNotFoundError,
+    )
 
+    if isinstance(error, RevisionNotFoundError):
+        return "{} has no revision {!r}.".format(*_repository(name))
     if isinstance(error, GatedRepoError):
         return (
-            f"{name} is gated. Accept its licence at https://huggingface.co/{name}, then log in "
-            "with: hf auth login"
+            f"{name} is gated. Accept its licence at https://huggingface.co/"
+            f"{_repository(name)[0]}, then log in with: hf auth login"
         )
     if isinstance(error, RepositoryNotFoundError):
         return (

@@ -79,7 +79,7 @@ def built_in(name: str) -> Any:
 
 
 def load_weights(loader: Any, folder: Path, **options: Any) -> Weights:
-    model, found = loader.from_pretrained(folder, output_loading_info=True, **LOADING, **options)
+    model, found = loader.from_pretrained(folder, output_loading_info=True, **LOADING | options)
     misshapen = {name for name, *_ in found["mismatched_keys"]}
     missing = frozenset({*found["missing_keys"], *misshapen})
     return Weights(model, missing, frozenset(found["unexpected_keys"]))
@@ -120,7 +120,7 @@ def account_for(title: str, weights: Weights, part: Any, is_encoder: bool) -> li
 def untrained(model: Any) -> Any:
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        return type(model)(model.config)
+        return type(model)._from_config(model.config, dtype=model.dtype)
 
 
 def position_limit(model: Any) -> int:

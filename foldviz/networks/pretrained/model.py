@@ -15,6 +15,7 @@ from foldviz.networks.pretrained.checkpoint import USE_A_MODULE, Checkpoint, ref
 from foldviz.networks.pretrained.head import Head
 from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.pretrained.kinds import CAUSAL, CLASSIFIER, ENCODER, SENTENCE
+from foldviz.networks.pretrained.placing import placement
 from foldviz.networks.pretrained.poolings import FIRST, LAST, MEAN
 from foldviz.networks.pretrained.stack import Stack, find_image_stack, find_stack
 
@@ -57,7 +58,10 @@ def load_pretrained(checkpoint: Checkpoint) -> Pretrained:
 
 
 def made_ready(model: Any, device: str) -> Any:
-    model.to(torch_device(device), torch.float32).eval().requires_grad_(False)
+    places = {weights.device for weights in model.parameters()} - {torch.device("cpu")}
+    if len(places) < 2:  # else it is spread over several GPUs
+        model.to(next(iter(places), torch_device(device)))
+    model.eval().requires_grad_(False)
     for weights in model.parameters():
         if weights.data_ptr() % 8:  # mapped from a file at an odd offset, they multiply slowly
             weights.data = weights.data.clone()
@@ -110,12 +114,13 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
     tokenizer = loading.load_tokenizer(
         title, next((one for one in folders if loading.has_tokenizer(one)), folders[-1])
     )
+    options = placement(checkpoint, folders[-1])
     if checkpoint.adapter:
         from foldviz.networks.pretrained.adapters import load_adapted
 
-        weights = load_adapted(title, loader, folders[-1], folders[0])
+        weights = load_adapted(title, loader, folders[-1], folders[0], **options)
     else:
-        weights = loading.load_weights(loader, folders[-1])
+        weights = loading.load_weights(loader, folders[-1], **options)
     whole, notes = weights.model, loading.code_note(folders[-1])
     kind = _kind(whole)
     if checkpoint.adapter and kind != ENCODER and (lacking := weights.missing_from(whole)):
@@ -149,7 +154,9 @@ def _image_model(checkpoint: Checkpoint) -> Pretrained:
     title, folder = checkpoint.title, checkpoint.folders()[-1]
     if checkpoint.adapter:
         raise InputError(f"Adapters are applied to models of text only. {USE_A_MODULE}")
-    weights = loading.load_weights(loading.model_class(folder), folder)
+    weights = loading.load_weights(
+        loading.model_class(folder), folder, **placement(checkpoint, folder)
+    )
     whole, notes = weights.model, loading.code_note(folder)
     kind = CLASSIFIER if type(whole).__name__.endswith("ForImageClassification") else ENCODER
     model = whole if kind == CLASSIFIER else getattr(whole, "vision_model", whole.base_model)
@@ -162,7 +169,9 @@ def _image_model(checkpoint: Checkpoint) -> Pretrained:
     processor = loading.load_image_processor(folder)
     noise = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)
     trial = processor([Image.fromarray(one) for one in noise], return_tensors="pt")["pixel_values"]
-    stack = find_image_stack(title, made_ready(model, checkpoint.device), trial.to(model.device))
+    stack = find_image_stack(
+        title, made_ready(model, checkpoint.device), trial.to(model.device, model.dtype)
+    )
     return Pretrained(title, kind, model, model, stack, None, 0, MEAN, notes, processor=processor)
 
 

@@ -92,7 +92,7 @@ class TransformerNetwork:
         self._passes = {}  # tensors made for inference cannot take part in a backward pass
         with torch.enable_grad():
             for batch, _, output in self._resumed(layer, rows, change, self.tokens):
-                (output[0].cpu() * torch.as_tensor(weights[batch])).sum().backward()
+                (output[0].float().cpu() * torch.as_tensor(weights[batch])).sum().backward()
         assert change.grad is not None
         return change.grad[0].numpy()
 
@@ -152,12 +152,16 @@ class TransformerNetwork:
             layers, answers = self._run(loaded, np.zeros(1, int))
             last = list(self.description.layers)[-1]
             if last not in layers or not (
-                agree(layers[last], self.activations(last)[:1], SAME_MODEL)
-                and (self.tokens is None or agree(answers, self.answers[:1], SAME_MODEL))
+                agree(layers[last], self.activations(last)[:1], self._tolerance)
+                and (self.tokens is None or agree(answers, self.answers[:1], self._tolerance))
             ):
                 raise self._another_model()
             self._recognised = True
         return loaded
+
+    @property
+    def _tolerance(self) -> float:
+        return max(SAME_MODEL, self.checkpoint.rounding)
 
     def _another_model(self) -> InputError:
         return InputError(
@@ -202,7 +206,7 @@ class TransformerNetwork:
             for batch, versions, output in self._resumed(layer, rows, changes, tokens):
                 if outputs is None:
                     outputs = np.empty((len(changes), len(rows), output.shape[-1]), np.float32)
-                outputs[versions, batch] = output.cpu().numpy()
+                outputs[versions, batch] = as_array(output)
         assert outputs is not None
         return outputs
 
@@ -233,6 +237,6 @@ class TransformerNetwork:
             checkpoint()
             batch = feed.batch(some)
             resumption = resuming.prepare(loaded, layer, batch)
-            if not agree(resumption.pooled(), captured[some], SAME_MODEL):
+            if not agree(resumption.pooled(), captured[some], self._tolerance):
                 raise self._another_model()
             yield some, resumption

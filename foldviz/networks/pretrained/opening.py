@@ -156,14 +156,18 @@ def _plan(
             check_against_library(loaded, texts.tolist(), feed.tokens, pooled)
         notes = notes + feed.tokens.notes
 
-    def run(rows: Array) -> dict[str, Array]:
-        if places is None:
-            batch = feed.batch(rows)
-        else:
-            batch = feeds.every_token(feed.batch(np.unique(places[rows, 0])), places[0, 1])
-        layers, answer = passes.capture(loaded, batch)
+    def on_inputs(inputs: Array) -> dict[str, Array]:
+        batch = feed.batch(inputs)
+        layers, answer = passes.capture(
+            loaded, batch if places is None else feeds.every_token(batch, places[0, 1])
+        )
         found = {name: as_array(layer) for name, layer in (layers | {ANSWER: answer}).items()}
         return found | ({THUMBNAILS: feed.thumbnails} if isinstance(feed, feeds.ImageFeed) else {})
+
+    fitting = feeds.Shrinking(on_inputs)
+
+    def run(rows: Array) -> dict[str, Array]:
+        return fitting(rows if places is None else np.unique(places[rows, 0]))
 
     batches = feed.batches
     if places is not None:

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from foldviz.data.arrays import as_array
 from foldviz.networks.hooks import visiting
 from foldviz.networks.pooling import Pooling, Unpooled
 from foldviz.networks.pretrained.head import run
@@ -22,7 +23,7 @@ from foldviz.networks.pretrained.tokens import Tokens
 from foldviz.values import Array
 
 TOKENS_PER_BATCH = 1024
-_ROWS_PER_BATCH = 128
+_ROWS_PER_BATCH, _GPU_SCALE = 128, 8
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,13 @@ class Batch:
         return replace(self, inputs=inputs, pooling=self.pooling.repeated(copies))
 
 
-def rows_by_length(tokens: Tokens) -> list[Array]:
+def rows_by_length(tokens: Tokens, is_on_gpu: bool = False) -> list[Array]:
     lengths = np.array([len(ids) for ids in tokens.ids])
     batches = []
     for length in np.unique(lengths):
         rows = np.flatnonzero(lengths == length)
-        size = int(np.clip(TOKENS_PER_BATCH // length, 1, _ROWS_PER_BATCH))
+        scale = _GPU_SCALE if is_on_gpu else 1
+        size = int(np.clip(scale * TOKENS_PER_BATCH // length, 1, scale * _ROWS_PER_BATCH))
         batches += np.array_split(rows, -(-len(rows) // size))
     return batches
 
@@ -122,7 +124,7 @@ def capture(loaded: Pretrained, batch: Batch) -> tuple[dict[str, Tensor], Tensor
 def logits_from(loaded: Pretrained, states: Array, tokens: list[int] | None) -> Array:
     """Through the model's own head, with whatever scaling or capping it adds."""
     assert loaded.head
-    given = torch.tensor(states, device=loaded.core.device)[None]
+    given = torch.tensor(states, device=loaded.core.device, dtype=loaded.core.dtype)[None]
     inputs = {"input_ids": loaded.stack.trial[:1, :1]}
     with torch.no_grad():
-        return loaded.head.logits(inputs, lambda _, __: given, tokens)[0].cpu().numpy()
+        return as_array(loaded.head.logits(inputs, lambda _, __: given, tokens)[0])

@@ -36,7 +36,8 @@ def watched_places(loaded: Pretrained, how: Observation) -> dict[str, Place]:
         return {TABLE: Place(Site(embedding_table(loaded, how.table)[0]), 0)}
     places, sites = {}, loaded.stack.sites
     for depth, (name, site) in enumerate(sites.items()):
-        for part in (part for part in PARTS if part in how.parts and depth):
+        asked = (one for one in PARTS if one in how.parts or f"{name}.{one}" in how.layers)
+        for part in asked if depth else ():
             if inside := _parts(loaded)[depth - 1].get(part):
                 places[f"{name}.{part}"] = Place(inside, depth - 1, list(sites.values())[depth - 1])
         places[name] = Place(site, depth)
@@ -47,7 +48,8 @@ def watched_places(loaded: Pretrained, how: Observation) -> dict[str, Place]:
             )
     for name in set(how.layers) - set(places):
         raise unknown("layer", name, places)
-    return {name: place for name, place in places.items() if name in how.layers or not how.layers}
+    kept = {*how.layers, *(f"{name}.{part}" for name in how.layers for part in how.parts)}
+    return {name: place for name, place in places.items() if name in kept or not kept}
 
 
 def embedding_table(loaded: Pretrained, kind: str) -> tuple[Any, Tensor]:

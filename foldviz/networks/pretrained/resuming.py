@@ -16,8 +16,8 @@ import torch
 from torch import Tensor
 from transformers import DynamicCache
 
-from foldviz.networks.agreement import agree
-from foldviz.networks.hooks import Site, first_tensor, visiting
+from foldviz.networks.agreement import agree, tolerance_for
+from foldviz.networks.hooks import Site, first_tensor, replacing_forward, visiting
 from foldviz.networks.pooling import Pooling
 from foldviz.networks.pretrained.kinds import CAUSAL
 from foldviz.networks.pretrained.model import Pretrained
@@ -25,6 +25,7 @@ from foldviz.networks.pretrained.observation import TABLE
 from foldviz.networks.pretrained.passes import Batch, answer
 from foldviz.networks.pretrained.places import Place
 
+_SAME_EFFECT = 0.15
 PLAIN, SKIPPING, LAST_TOKEN, LAST_TOKENS = "plain", "skipping", "last token", "last tokens"
 
 
@@ -126,7 +127,11 @@ def _is_exact(loaded: Pretrained, layer: str, like: Batch, way: str) -> bool:
                 pooled = quick.pooled()
                 changes, tokens = (pooled.flip(0) - pooled)[None] / 2, list(range(8))
                 plain = _prepared(loaded, layer, batch, PLAIN)
-                exact = agree(quick.run(changes, tokens), plain.run(changes, tokens), 2e-5)
+                both = torch.cat([changes, 0 * changes])
+                found, expected = (one.run(both, tokens).float() for one in (quick, plain))
+                exact = agree(found, expected, tolerance_for(loaded.core.dtype, 2e-5))
+                # Half precision could hide a wrong effect behind large logits.
+                exact &= agree(found[0] - found[1], expected[0] - expected[1], _SAME_EFFECT)
         loaded.shortcuts[layer, way] = exact
     return loaded.shortcuts[layer, way]
 
@@ -142,8 +147,7 @@ def _skipping(loaded: Pretrained, count: int) -> Iterator[None]:
 
     with ExitStack() as undo:
         for block in list(loaded.stack.blocks)[:count]:
-            block.forward = hand_on
-            undo.callback(delattr, block, "forward")
+            undo.enter_context(replacing_forward(block, hand_on))
         yield
 
 

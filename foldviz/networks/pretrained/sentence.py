@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 
@@ -10,6 +11,7 @@ from foldviz.errors import InputError
 from foldviz.networks.pretrained import loading
 from foldviz.networks.pretrained.checkpoint import USE_A_MODULE, Checkpoint
 from foldviz.networks.pretrained.hub import settings
+from foldviz.networks.pretrained.placing import placement
 from foldviz.networks.pretrained.poolings import FIRST, LAST, MAX, MEAN, ROOT, WEIGHTED
 
 _POOLINGS = {
@@ -29,8 +31,12 @@ def load_sentence_model(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     base = _transformer_in(folders[-1])
     if settings(base, "config.json").get("model_type"):
         loading.model_class(base)  # refuses custom code in our words, not the library's
+    options = placement(checkpoint, base)
     model = SentenceTransformer(
-        str(folder), device="cpu", local_files_only=True, model_kwargs=dict(loading.LOADING)
+        str(folder),
+        device="cpu",
+        local_files_only=True,
+        model_kwargs=loading.LOADING | {"dtype": options["dtype"]},
     )
     first = model[0]
     if not isinstance(first, Transformer):
@@ -41,12 +47,14 @@ def load_sentence_model(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     loading.check_tokenizer(title, first.tokenizer)
     # The library does not tell what failed to load, so its transformer is loaded once more.
     loader, config, first.model = type(first.model), first.model.config, None
+    options |= {"config": config}
+    model.to(getattr(torch, checkpoint.dtype))
     if checkpoint.adapter:
         from foldviz.networks.pretrained.adapters import load_adapted
 
-        weights = load_adapted(title, loader, base, folders[0], config=config)
+        weights = load_adapted(title, loader, base, folders[0], **options)
     else:
-        weights = loading.load_weights(loader, base, config=config)
+        weights = loading.load_weights(loader, base, **options)
     first.model = weights.model
     first.max_seq_length = min(first.max_seq_length, loading.position_limit(weights.model))
     if checkpoint.untrained:

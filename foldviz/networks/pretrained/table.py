@@ -20,7 +20,7 @@ from foldviz.networks.protocol import Description
 from foldviz.networks.stored import StoredNetwork
 from foldviz.values import digest
 
-NO_INPUTS = "A table's rows are no inputs to run. Type a sentence, and patch or steer that."
+NO_INPUTS = "A table's rows are no inputs to run. Steer a typed sentence, or open a data file."
 
 
 @dataclass(kw_only=True)

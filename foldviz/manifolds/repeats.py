@@ -1,0 +1,69 @@
+"""Whether a pattern in the values' means repeats between separate groups of rows.
+
+Values that share a text share its quirks, so their means can differ, and differ smoothly, by
+chance. Shuffling the values cannot tell. Only other texts can.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.devices import resident
+from foldviz.values import Array
+
+_MOST_BATCHES, _SKETCH_WIDTH = 24, 128
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The `means` (values, directions), and how far each batch of whole groups `pulls` them
+    (batches, values, directions). Wide layers are seen along random directions."""
+
+    means: Array
+    pulls: Array
+
+    def reordered(self, order: Array) -> "Repeats":
+        return Repeats(self.means[order], self.pulls[:, order])
+
+    def chance(self, patterns: Array | None = None) -> float:
+        """That the groups alone give these patterns (values, any) as much strength. Without
+        patterns, any difference between the values counts."""
+        from scipy.special import fdtrc
+
+        means, pulls = self.means - self.means.mean(0), self.pulls - self.pulls.mean(1)[:, None]
+        if patterns is not None:
+            basis, sizes, _ = np.linalg.svd(patterns - patterns.mean(0), full_matrices=False)
+            basis = basis[:, sizes > 1e-6 * sizes[0]].T
+            means, pulls = basis @ means, basis @ pulls
+        if not (noise := np.sum(pulls**2)):
+            return 0.0
+        # The patterns' errors may all move together, so only directions count as independent.
+        freedom = effective_rank(pulls.reshape(-1, pulls.shape[2]))
+        return float(fdtrc(freedom, freedom * (len(pulls) - 1), np.sum(means**2) / noise))
+
+
+def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
+    """`x` is centred, with one row for each group and value. None if groups do not span values, or
+    if values do not span groups."""
+    counts, groups = np.bincount(slots), np.unique(groups, return_inverse=True)[1]
+    if groups.max() + 1 == len(x) or np.median(counts) < 2:
+        return None
+    random = np.random.default_rng(0)
+    if x.shape[1] > _SKETCH_WIDTH:
+        x = resident(x) @ random.standard_normal((x.shape[1], _SKETCH_WIDTH), np.float32)
+    batches = random.permutation(groups.max() + 1)[groups] % _MOST_BATCHES
+    shape = batches.max() + 1, len(counts)
+    sums, held = np.zeros((*shape, x.shape[1])), np.zeros((*shape, 1))
+    np.add.at(sums, (batches, slots), np.asarray(x, float))
+    np.add.at(held, (batches, slots), 1)
+    total = held.sum(0)
+    means = sums.sum(0) / total
+    # As in a jackknife. A value that lies in one batch alone could be all error.
+    pulls = (sums - held * means) / np.sqrt(total * (total - held).clip(1))
+    return Repeats(means, np.where(held == total, means, pulls))
+
+
+def effective_rank(rows: Array) -> float:
+    gram = rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
+    gram = gram / (np.trace(gram) or 1)
+    return max(1.0, 1 / float(np.sum(gram**2) or 1))

@@ -1,0 +1,28 @@
+"""Neighbouring values that share texts have means that err together."""
+
+import numpy as np
+import pytest
+
+import foldviz
+
+
+def texts(seed, is_ragged, signal=0.0, count=120):
+    random = np.random.default_rng(seed)
+    drift = random.standard_normal((count, 40, 16)).cumsum(1) * 0.2 * (seed % 2)
+    x = 2 * random.standard_normal((count, 1, 16)) + random.standard_normal((count, 40, 16)) + drift
+    x[..., 0] += signal * np.linspace(-1, 1, 40)
+    x *= (np.arange(40) < random.integers(8 if is_ragged else 40, 41, (count, 1)))[..., None]
+    clock = (random.integers(40, size=(count, 1)) + np.arange(40)) % 40
+    return foldviz.from_arrays(x, {"clock": clock}, pooling="tokens")
+
+
+@pytest.mark.parametrize("is_ragged", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_what_the_texts_alone_explain_is_not_found(seed, is_ragged):
+    study = texts(seed, is_ragged)
+    assert {study.geometry("layer", name).kind for name in ("position", "clock")} == {"not found"}
+
+
+@pytest.mark.parametrize("is_ragged", [False, True])
+def test_a_real_line_is_still_found(is_ragged):
+    assert texts(0, is_ragged, 3).geometry("layer", "position").kind == "line"
