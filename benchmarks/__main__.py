@@ -21,7 +21,7 @@ BENCHMARKS = {
     "patch": "models",
     "steer": "models",
     "encoding": "models",
-    "tokens": "models",
+    "tokens": "tokens",
     "wide": "wide",
     "gpu": "wide",
     "interfaces": "interfaces",

@@ -21,7 +21,8 @@ from foldviz.figures.tables import export_rows
 from foldviz.jobs.runners import Job
 from foldviz.options import Options
 from foldviz.scene.opening import view_of
-from foldviz.view import TSNE, Axes
+from foldviz.steering.results import BY
+from foldviz.view import GEOMETRY, TSNE, Axes
 
 SIZES = {"1,000 rows × 32": (1000, 32), "100,000 rows × 256": (100_000, 256)}
 CELL = ("input", "folded")
@@ -29,12 +30,14 @@ AT_CELL = "--layer input --feature folded"
 
 
 def write_model(folder, count, width):
-    """A head trained on vectors with a plain, a faint and a folded feature."""
+    """A head trained on vectors with a plain, a faint and a folded feature, and hours on a loop."""
     rng = np.random.default_rng(count)
     labels = rng.integers(2, size=(count, 3))
     x = rng.standard_normal((count, width), np.float32)
     x[:, :3] += labels * [5, 1, 5]
     x[:, 2] *= rng.choice([-1, 1], count)
+    hour = rng.integers(24, size=count)
+    x[:, 3:5] += 4 * np.column_stack([np.cos(hour * np.pi / 12), np.sin(hour * np.pi / 12)])
     x = x @ np.linalg.qr(rng.standard_normal((width, width), np.float32))[0]
     torch.manual_seed(0)
     hidden = [layer for _ in range(2) for layer in (torch.nn.Linear(width, width), torch.nn.ReLU())]
@@ -49,7 +52,7 @@ def write_model(folder, count, width):
     columns = dict(zip(("plain", "faint", "folded"), labels.T, strict=True))
     vectors = pyarrow.FixedSizeListArray.from_arrays(x.ravel(), width)
     pyarrow.parquet.write_table(
-        pyarrow.table(columns | {"vector": vectors}), folder / "rows.parquet"
+        pyarrow.table(columns | {"hour": hour, "vector": vectors}), folder / "rows.parquet"
     )
 
 
@@ -66,6 +69,9 @@ def in_python():
         "patch": lambda: (study.patch(*CELL), study.use(*CELL)),
         "evidence": lambda: (study.evidence(*CELL), study.complexity(*CELL)),
         "link": lambda: study.link(*CELL),
+        "geometry": lambda: study.geometry("input", "hour"),
+        "steer": lambda: study.steer("input", "hour", by=3),
+        "inspect": lambda: study.inspect("input", [5]),
         "t-SNE": figure("tsne.png", axes=Axes(TSNE)),
         "PNG": figure("view.png"),
         "SVG": figure("view.svg"),
@@ -86,6 +92,9 @@ def on_the_command_line():
         "patch": f"patch {source} {AT_CELL}",
         "evidence": f"audit {source} {AT_CELL}",
         "link": f"link {source} {AT_CELL}",
+        "geometry": f"geometry {source} --layer input --feature hour",
+        "steer": f"steer {source} --layer input --feature hour --by 3",
+        "inspect": f"inspect {source} --layer input --rows 5",
         "t-SNE": f"figure {source} {AT_CELL} --axes tsne -o tsne.png",
         **{
             kind: f"figure {source} {AT_CELL} -o view.{kind.lower()}"
@@ -130,6 +139,12 @@ def in_the_window():
         "patch": lambda: session.go_to_cell(*CELL),
         "evidence": lambda: window.show_chart("ladder"),
         "link": lambda: window.show_chart("link"),
+        "geometry": lambda: (
+            window.show_chart(None),
+            session.update(axes=Axes(GEOMETRY, ("hour",))),
+        ),
+        "steer": lambda: session.set_patch(kind=BY, setting=(3.0,)),
+        "inspect": lambda: session.update(selection=(5,)),
         "t-SNE": lambda: (window.show_chart(None), session.update(axes=Axes(TSNE))),
         "PNG": lambda: (session.go_to_cell(*CELL), export("view.png")()),
         "SVG": export("view.svg"),

@@ -34,13 +34,8 @@ def _audit(layer, labels, device):
 
 def wide():
     taken, cell = _audit(*wide_layer(), "cpu")
-    yield Row(
-        "One layer of 40,000 × 4,096, on the CPU",
-        taken,
-        taken,
-        1,
-        remark=f"{cell.verdict}, {cell.shape}",
-    )
+    name = "One layer of 40,000 × 4,096, on the CPU"
+    yield f"| {name} | {taken:.3g} s | | | | {cell.verdict}, {cell.shape} |"
 
 
 def gpu():

@@ -40,7 +40,7 @@ def read_grid(path: Path) -> tuple[Grid, list[str]]:
 
 def separator_of(path: Path, text: str) -> str:
     sample = text[: text.find("\n", 20_000) + 1 or None]
-    if suffix_of(path) == ".tsv" and "\t" in sample:
+    if "\t" in {".tsv": sample, ".txt": sample.partition("\n")[0]}.get(suffix_of(path), ""):
         return "\t"
     second_end = text.find("\n", len(sample))  # very long lines still need one below the header
     lines = [line for line in text[: second_end + 1 or None].split("\n") if line.strip()]

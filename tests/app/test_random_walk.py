@@ -6,9 +6,10 @@ from functools import partial
 
 import psutil
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QSlider
 
 from foldviz.app.controls.widgets import Choice
+from foldviz.app.patch.tau_control import Dial, Pad
 from foldviz.app.window import Window
 from foldviz.options import Options
 from tests.app.conftest import settle
@@ -46,12 +47,16 @@ def act(window, qtbot, rng):
     ]
     choices = [one for one in window.findChildren(Choice) if one is not window.model.models]
     options, looks = window.views.controls.options, window.views.controls.looks
+    steering = [
+        one for kind in (Dial, Pad, QSlider) for one in window.findChildren(kind) if one.isVisible()
+    ]
     weighted = {
         rng.choice(menus).trigger: 25,
         partial(choose, rng.choice(choices)): 20,
         partial(click, window.grid.table.viewport()): 10,
         partial(click, port): 8,
         drag: 8,
+        partial(click, rng.choice([*steering, port])): 6,
         partial(window.patch.slider.setValue, rng.randint(-150, 150)): 12,
         rng.choice([*window.finding.buttons.values(), window.views.controls.loops]).click: 6,
         partial(window.show_chart, None): 6,

@@ -90,7 +90,7 @@ def hub(tmp_path, bert, monkeypatch):
     snapshot = tmp_path / "snapshots" / "c0ffee"
     shutil.copytree(bert, snapshot, ignore=shutil.ignore_patterns("tokenizer*"))
 
-    def cached(_, file):
+    def cached(_, file, revision=None):
         return str(snapshot / file) if (snapshot / file).exists() else None
 
     def download(_, file, **__):

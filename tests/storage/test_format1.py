@@ -35,7 +35,9 @@ def check(study, expected):
         assert agree(plain(getattr(study, method)(*arguments)), result), method
     points = [build_scene(study, one.view).points[:5].tolist() for one in study.bookmarks]
     assert agree(points, expected["points"])
-    assert set(study.store.measurements) == held, "the saved results must be found, not redone"
+    # 0.2.0 never saved principal components.
+    now = {key for key in study.store.measurements if key in held or "principal comp" not in key}
+    assert now == held, "the saved results must be found, not redone"
     assert [one.name for one in study.bookmarks] == ["mine", "plain"]
     assert (study.view.camera.azimuth, study.view.selection) == (40, (3, 5)) and study.view.twin
 

@@ -80,7 +80,8 @@ class Requests(QObject):
         """Stop these lanes, or all."""
         for name in lanes or self._lanes:
             for channel in self._waiting_on(name):
-                self._asks.pop(channel).fail(Cancelled())
+                if ask := self._asks.pop(channel, None):  # an earlier handler may have dropped it
+                    ask.fail(Cancelled())
             self._lanes[name].cancel()
 
     def cancel_started(self, name: str) -> None:
