@@ -44,9 +44,11 @@ def gpu():
     if torch_device("auto") != "cuda" and not is_rehearsal:
         print("The gpu rows need an NVIDIA GPU.", file=sys.stderr)
         return
+    if is_rehearsal:
+        yield "| A rehearsal on small stand-ins: the figures below mean nothing | | | | | |"
     device = "cpu" if is_rehearsal else "cuda"
-    _audit(*wide_layer(3000, 128, 60), device)  # the first call loads the kernels
-    taken, cell = _audit(*(wide_layer(3000, 128, 60) if is_rehearsal else wide_layer()), device)
+    _audit(*wide_layer(3000, 320, 60), device)  # the first call loads the kernels
+    taken, cell = _audit(*(wide_layer(3000, 320, 60) if is_rehearsal else wide_layer()), device)
     yield Row(
         "One layer of 40,000 × 4,096, against 2 s",
         taken,

@@ -139,5 +139,6 @@ def probed_features(table: Table, roles: Roles) -> tuple[list[Feature], list[str
         features += found
         notes += variable.assumptions()
         if missing := int(np.sum(classes.codes < 0)):
-            notes.append(f"{column}: {missing:,} rows have no label and are left out for it.")
+            unlabelled = "1 row that has" if missing == 1 else f"{missing:,} rows that have"
+            notes.append(f"{column} leaves out {unlabelled} no label.")
     return features, notes

@@ -10,6 +10,7 @@ import numpy as np
 from foldviz.data import stacks
 from foldviz.data.alignment import frame_index, lined_up
 from foldviz.data.arrays import Stored, loaded, shape_of
+from foldviz.data.cells import PER_TOKEN
 from foldviz.data.grids import INDEX, CountError
 from foldviz.data.labels import is_id
 from foldviz.data.nested import flattened
@@ -43,11 +44,13 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
     """Arrays of (inputs, positions, units). Padding is what a mask hides, or vectors of zeros."""
     options = replace(options, layout=options.layout or "rows,tokens,units")
     shapes = {name: shape_of(array) for name, array in contents.layers.items()}
-    given, wholes = stacks.parse_layout(options.layout), Noted[Any](notes=contents.layers.notes)
+    notes = [one for one in contents.layers.notes if not (contents.per_token and PER_TOKEN in one)]
+    given, wholes = stacks.parse_layout(options.layout), Noted[Any](notes=notes)
     _check_layout(options, given, dict.fromkeys(shapes, given), shapes)
     beside = {
         name: loaded(contents.layers[name]) for name, shape in shapes.items() if len(shape) == 2
     }
+    beside |= {name: loaded(array) for name, array in contents.per_token.items()}
     for layer in (layer for layer in shapes if layer not in beside):
         if len(shapes[layer]) != len(given):
             raise stacks.unnamed_axes(layer, shapes[layer])
@@ -71,7 +74,10 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
         for layer, whole in wholes.items()
     }
     network, duplicates = stored_network(Noted(layers, wholes.notes))
-    inputs = [Tokenised((), one) for one in real]
+    ids = (
+        beside.pop("input_ids") if np.shape(beside.get("input_ids", ())) == size else [()] * size[0]
+    )
+    inputs = list(map(Tokenised, ids, real))
     own = {name: array for name, array in beside.items() if array.shape == size}
     columns = raw_columns(
         labels

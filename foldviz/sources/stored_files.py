@@ -37,6 +37,7 @@ class Contents:
     columns: Noted[Array] = field(default_factory=Noted)
     masks: dict[str, Stored] = field(default_factory=dict)
     beside: Path | None = None
+    per_token: dict[str, Stored] = field(default_factory=dict)
 
 
 def is_label_file(path: Path) -> bool:
@@ -64,7 +65,8 @@ def array_contents(arrays: Noted[Stored]) -> Contents:
     per_token = {shapes[name][:2] for name in found.layers if len(shapes[name]) > 2}
     for name in list(columns):
         if len(shapes[name]) > 1 and shapes[name][1] > 1 and shapes[name][:2] in per_token:
-            del columns[name]
+            own = columns.pop(name)
+            found.per_token |= {} if name in found.masks else {name: own}
             found.layers.notes += left_out([name] * (name not in found.masks), PER_TOKEN)
     for name in found.layers:
         check_size(f"Layer {name!r}", max(shapes[name]))  # before any label is loaded

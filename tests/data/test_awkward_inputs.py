@@ -48,3 +48,13 @@ def test_groups_that_cut_across_inputs_are_refused():
     x = np.random.default_rng(0).standard_normal((20, 9, 4))
     with pytest.raises(InputError, match="nothing is left to hold out"):
         foldviz.from_arrays(x, {"odd": np.arange(20) % 2}, pooling="tokens", group="position")
+
+
+def test_ids_and_labels_of_tokens_are_read_from_the_file_of_states(tmp_path):
+    random = np.random.default_rng(0)
+    ids = random.integers(20, size=(60, 9))
+    np.savez(tmp_path / "a.npz", h=random.random((60, 9, 4)), input_ids=ids, labels=ids % 2)
+    study = foldviz.open(tmp_path / "a.npz", pooling="tokens")
+    assert study.rows.column("token").tolist() == ids.ravel().tolist()
+    assert study.features == ["labels"] and "labels" in study.rows.by_token
+    assert not any("Left out" in note for note in study.notes)

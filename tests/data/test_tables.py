@@ -111,7 +111,7 @@ def test_texts_and_labels_are_kept_as_typed(tmp_path):
 def test_an_empty_label_leaves_the_row_out_for_that_feature_alone(tmp_path):
     rows = rows_of(tmp_path / "a.csv", "text,a,b\nx,1,0\ny,,1\nz,0,1\n")
     assert [np.isnan(feature.values).sum() for feature in rows.features] == [1, 0]
-    assert any("1 rows have no label" in note for note in rows.notes)
+    assert any("1 row that has no label" in note for note in rows.notes)
 
 
 def test_stray_quotes_never_merge_the_lines_of_a_tsv(tmp_path):

@@ -45,7 +45,7 @@ def test_a_marked_word_is_read_where_it_stands(tmp_path):
 def test_a_long_chat_text_is_cut_and_its_template_is_not(tmp_path):
     model = llama(tmp_path / "model", "{{ messages[0].content }} on friday")
     chat = tiny.study_of(model, ["the" + " train" * 100], chat=True)
-    assert "1 texts are longer than 64 tokens and were cut." in chat.notes
+    assert "1 text was longer than 64 tokens, and cut." in chat.notes
     expected = last_block(model, "the" + " train" * 61 + " on friday")
     assert chat.activations("block2") == pytest.approx(expected, abs=1e-4)
 
@@ -66,7 +66,7 @@ def test_a_dated_template_keeps_the_day_of_its_capture(tmp_path, monkeypatch):
 def test_roberta_cuts_a_long_text_where_its_positions_end(tmp_path):
     model = tiny.save(tiny.make("RobertaModel", pad_token_id=1), tmp_path / "model")
     notes = tiny.study_of(model, ["the" + " train" * 100]).notes
-    assert "1 texts are longer than 62 tokens and were cut." in notes
+    assert "1 text was longer than 62 tokens, and cut." in notes
 
 
 def test_pins_with_a_sentencepiece_tokenizer(tmp_path):

@@ -192,7 +192,7 @@ class Requests(QObject):
                 and ask.pending.key == pending.key
                 and ask.pending.study is pending.study
             )
-            if waits and not isinstance(error, Cancelled):
+            if waits and not isinstance(error, Cancelled) and channel in self._asks:
                 self._asks.pop(channel).fail(error)
 
     def _announce(self) -> None:

@@ -21,4 +21,5 @@ class Observation:
 
 
 def cut_note(count: int, limit: int) -> list[str]:
-    return [f"{count:,} texts are longer than {limit} tokens and were cut."] if count else []
+    texts = "1 text was" if count == 1 else f"{count:,} texts were"
+    return [f"{texts} longer than {limit} tokens, and cut."] if count else []

@@ -109,7 +109,9 @@ def open_transformer(
         kind = PROBES
     how = replace(asked, pooling=facts["pooling"])
     widths = {name: entry.layer(name).shape[1] for name in facts["layers"]}
-    size = f"{facts['blocks']} blocks × {max(widths.values())}"
+    size = (
+        f"{facts['blocks']} {'stages' if 'stage0' in widths else 'blocks'} × {max(widths.values())}"
+    )
     dated = [f"The chat template prints the date, {today}, so other days give other numbers."]
     description = Description(
         key,
