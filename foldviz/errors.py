@@ -14,6 +14,10 @@ class InputError(ValueError):
     """Something the user gave cannot be used; the message says what, and what to do."""
 
 
+class MissingModel(InputError):
+    """A study's model cannot be found or fetched. What needs only its activations can go on."""
+
+
 class Cancelled(BaseException):
     """The user stopped a job. Not an `Exception`, so no handler on the way swallows it."""
 

@@ -32,6 +32,8 @@ _MEANINGS = {
     verdicts.NOT_FOUND: "No probe reads it. That does not show that it is absent.",
 }
 
+NO_MODEL = "The model is not on this machine, so nothing was patched."
+
 
 def listed(names: Iterable[object]) -> str:
     *first, last = [str(name) for name in names] or [""]

@@ -193,8 +193,15 @@ def compare(arguments: Namespace) -> Answer:
         )
         for one in found
     )
+    notes = list(dict.fromkeys([*first.notes, *second.notes]))
+    if missing := len(first.layers) * len(first.features) - len(found):
+        notes.append(f"Cells left out, with too few rows or in one model only: {missing:,}.")
     header = ["layer", "feature", first.name, second.name, "linear change", "non-linear change"]
     return Answer(
-        [f"{second.name} minus {first.name}, with paired 95% intervals.", *table(header, rows)],
-        {"cells": found},
+        [
+            f"{second.name} minus {first.name}, with paired 95% intervals.",
+            *table(header, rows),
+            *(f"Note: {one}" for one in notes),
+        ],
+        {"cells": found, "notes": notes},
     )

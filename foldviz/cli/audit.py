@@ -8,12 +8,14 @@ from foldviz.audit.results import Audit, Cell
 from foldviz.audit.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN, VERDICTS
 from foldviz.cli.analyses import opened
 from foldviz.cli.output import Answer, table
-from foldviz.errors import InputError, unknown
+from foldviz.errors import InputError, MissingModel, unknown
 from foldviz.manifolds.sentences import geometry_headline
 from foldviz.questions.geometry import shaped_variables
 from foldviz.scene.opening import leading_geometry
 from foldviz.scoring.metrics import AUC
 from foldviz.study import Study
+
+_MOST_ACROSS = 8
 
 
 def audit(arguments: Namespace) -> Answer:
@@ -25,7 +27,8 @@ def audit(arguments: Namespace) -> Answer:
         raise InputError("--cv, --power and --output need both --layer and --feature.")
     study = opened(arguments)
     if not study.features and (arguments.feature or not shaped_variables(study)):
-        advice = "There are no labels to probe; name a table of them with --data."
+        given = getattr(arguments, "data", None)
+        advice = f"There are no labels to probe{'' if given else '; name a table with --data'}."
         raise InputError(" ".join([advice, *study.rows.notes]))
     if one_cell:
         study.diagnose(arguments.layer, arguments.feature, arguments.output, arguments.deep)
@@ -53,6 +56,9 @@ def _grid(found: Audit) -> list[str]:
         return []
     cells = {(cell.feature, cell.layer): cell for cell in found.cells}
     features, layers = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
+    if len(layers) > max(_MOST_ACROSS, len(features)):  # a deep model's layers run down the page
+        down = ([layer, *(_cell_text(cells[name, layer]) for name in features)] for layer in layers)
+        return table(["linear/non-linear", *features], down)
     rows = ([name, *(_cell_text(cells[name, layer]) for layer in layers)] for name in features)
     return table(["linear/non-linear", *layers], rows)
 
@@ -85,8 +91,11 @@ def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str]
     if cell.linear is None or not cell.rank:
         return lines, content
     if study.description.is_runnable:
-        content["use"] = study.use(*place, arguments.output and tuple(arguments.output))
-        lines.append(sentences.use_sentence(content["use"]))
+        try:
+            content["use"] = study.use(*place, arguments.output and tuple(arguments.output))
+            lines.append(sentences.use_sentence(content["use"]))
+        except MissingModel as error:
+            lines.append(f"Its use was not tested. {error}")
     evidence, complexity = study.evidence(*place), study.complexity(*place)
     content |= {
         "evidence": evidence,

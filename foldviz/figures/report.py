@@ -11,8 +11,9 @@ from typing import Any
 
 from foldviz.audit import sentences
 from foldviz.audit.results import Cell
+from foldviz.audit.sentences import NO_MODEL
 from foldviz.audit.verdicts import VERDICT_COLOURS
-from foldviz.errors import InputError
+from foldviz.errors import InputError, MissingModel
 from foldviz.figures.export import save_chart
 from foldviz.figures.kinds import PICTURES, make_chart
 from foldviz.figures.page import Page
@@ -74,12 +75,15 @@ def write_report(study: Study, path: Path) -> None:
 def _section(study: Study, cell: Cell) -> dict[str, Any]:
     view, is_runnable = best_view(study, cell), study.description.is_runnable
     own = (kind for kind in (cell.shape.figures if cell.shape else ()) if kind not in PICTURES)
-    use = study.use(cell.layer, cell.feature) if is_runnable else None
+    try:
+        use = is_runnable and sentences.use_sentence(study.use(cell.layer, cell.feature))
+    except MissingModel:
+        use = NO_MODEL
     return {
         "headline": sentences.headline(cell),
         "lead": sentences.plain_meaning(cell),
         **_picture(study, view),
-        "use": use and sentences.use_sentence(use),
+        "use": use,
         "interventions": _charts(study, view, ("patch", "effects")),
         "evidence": sentences.finding(study.diagnose(cell.layer, cell.feature)),
         "charts": _charts(study, view, (*_CHARTS, *own)),

@@ -13,7 +13,9 @@ import jinja2
 import numpy as np
 
 from foldviz import palette
+from foldviz.audit.sentences import NO_MODEL
 from foldviz.data.splits import thinned
+from foldviz.errors import MissingModel
 from foldviz.figures.page import Page
 from foldviz.locations import RESOURCES, replacing
 from foldviz.palette import LIGHT, Theme
@@ -74,7 +76,14 @@ def write_page(path: Path, template: str, **content: Any) -> None:
 
 def viewer_data(study: Study, view: View, theme: Theme = LIGHT, most: int = MOST_POINTS) -> str:
     """What `viewer.js` draws: the view unpatched, and at each stop of its slider."""
-    view = replace(view, twin=None)
+    try:
+        return _packed(_with_slider(study, replace(view, twin=None), theme, most))
+    except MissingModel:
+        data = _still(study, build_scene(study, view), view, theme, most)
+        return _packed(data | {"sample": f"{data['sample']}{NO_MODEL} "})
+
+
+def _with_slider(study: Study, view: View, theme: Theme, most: int) -> dict[str, Any]:
     if len(rows := shown_rows(study, view)) > _MOST_BUILT:
         view = replace(
             view, filter=replace(view.filter, isolated=tuple(thinned(rows, _MOST_BUILT).tolist()))
@@ -95,7 +104,7 @@ def viewer_data(study: Study, view: View, theme: Theme = LIGHT, most: int = MOST
         frame["readout"] = readout(study, one)
     if views and view.patch.setting:
         data["start"] = 1 + int(np.abs(np.array(list(stops)) - view.patch.setting[0]).argmin())
-    return _packed(data)
+    return data
 
 
 def _stops(study: Study, view: View) -> dict[float, str]:

@@ -65,7 +65,7 @@ def _sampled(table: Noted[Array], options: Options) -> Noted[Array]:
     if options.sample is None or options.sample >= count:
         return table
     rows = np.sort(np.random.default_rng(options.seed).choice(count, options.sample, replace=False))
-    said = f"These are {len(rows):,} of the table's {count:,} rows, drawn at random."
+    said = f"A random {len(rows):,} of {count:,} rows: table_index is their place in the table."
     some = Noted({name: column[rows] for name, column in table.items()}, [said, *table.notes])
     some.absorb({"table_index": rows.astype(float)})
     return some

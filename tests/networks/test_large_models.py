@@ -8,6 +8,8 @@ import pytest
 import torch
 
 import foldviz
+from foldviz.audit.sentences import NO_MODEL
+from foldviz.cli.main import main
 from foldviz.errors import InputError
 from foldviz.networks.agreement import agree
 from foldviz.networks.pretrained import passes, placing
@@ -106,3 +108,21 @@ def test_a_saved_study_does_not_fetch_a_large_model_unasked(tmp_path, monkeypatc
     assert again.audit().cells
     with pytest.raises(InputError, match="--model hf:distilbert/distilgpt2"):
         again.patch("block1", "sentiment")
+
+
+def test_a_study_gives_its_pages_and_evidence_without_its_model(tmp_path, monkeypatch, capsys):
+    study = foldviz.open(REVIEWS[0], data=REVIEWS[1], layers="block4", sample=300)
+    foldviz.save(study, saved := tmp_path / "s.foldviz")
+    monkeypatch.setattr("foldviz.storage.networks._WIDEST_FETCHED", 768)
+    monkeypatch.setattr("foldviz.networks.pretrained.checkpoint.is_here", lambda _: False)
+    foldviz.report(foldviz.open(saved), tmp_path / "report.html")
+    assert NO_MODEL in (tmp_path / "report.html").read_text()
+    foldviz.figure(foldviz.open(saved), tmp_path / "view.html")
+    assert (tmp_path / "view.html").stat().st_size > 10_000
+    assert main(["audit", str(saved), "--layer", "block4", "--feature", "sentiment"]) == 0
+    assert "Its use was not tested" in capsys.readouterr().out
+
+
+def test_an_empty_revision_is_refused():
+    with pytest.raises(InputError, match="no revision"):
+        locate("distilbert/distilgpt2@")

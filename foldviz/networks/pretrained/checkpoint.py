@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from foldviz.devices import torch_device
-from foldviz.errors import InputError
+from foldviz.errors import InputError, MissingModel
 from foldviz.inputs import note_model
 from foldviz.networks.pretrained.hub import (
     is_here,
@@ -49,11 +49,14 @@ class Checkpoint:
     def folders(self) -> list[Path]:
         """The adapter's, whose settings come first, and then the model's."""
         if self.is_kept_local and not is_here(self.name):
-            raise InputError(
+            raise MissingModel(
                 f"{self.title} is not on this machine, and is too large to fetch unasked. To run "
                 f"it, open this study with --model hf:{self.name}."
             )
-        return [locate(name) for name in (self.adapter, self.name) if name]
+        try:
+            return [locate(name) for name in (self.adapter, self.name) if name]
+        except InputError as error:
+            raise MissingModel(str(error)) from error
 
     @property
     def rounding(self) -> float:

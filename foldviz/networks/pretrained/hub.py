@@ -49,7 +49,9 @@ def is_here(name: str) -> bool:
 
 def _repository(name: str) -> tuple[str, str | None]:
     """NAME@REVISION names a branch, a tag or a commit."""
-    repository, _, revision = name.partition("@")
+    repository, mark, revision = name.partition("@")
+    if mark and not revision:
+        raise InputError(f"{name} names no revision after its @.")
     return repository, revision or None
 
 
@@ -185,5 +187,5 @@ def _cause(name: str, error: Exception) -> str:
         return f"{name} could not be saved to {error.filename}: {error.strerror}."
     return (
         f"The model {name} is not on this machine and could not be downloaded "
-        f"({type(error).__name__}). Check its name and the network connection."
+        f"({type(error).__name__}). Check its name, any @revision, and the network connection."
     )
