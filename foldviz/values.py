@@ -75,7 +75,8 @@ def plain(item: Any) -> Any:
     if isinstance(item, dict):
         return {str(key): plain(entry) for key, entry in item.items()}
     if isinstance(item, np.ndarray | np.generic):
-        return plain(item.tolist())
+        is_plain = item.dtype.kind in "biu" or (item.dtype.kind == "f" and np.isfinite(item).all())
+        return item.tolist() if is_plain else plain(item.tolist())
     if isinstance(item, tuple | list):
         return [plain(entry) for entry in item]
     return None if isinstance(item, float) and not np.isfinite(item) else item

@@ -1,6 +1,6 @@
 """Finding an installed font for each letter of a figure, or saying that there is none."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -35,15 +35,25 @@ def usual_fonts() -> list[str]:
 
 def cover_letters(figure: Any) -> frozenset[str]:
     """Give the figure's texts the fonts that they need. Returns the letters that none has."""
-    from matplotlib.text import Text
-
-    texts = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
+    texts = [text for text in _texts_in(figure) if not text.get_text().isascii()]
     letters = {letter for text in texts for letter in text.get_text() if not letter.isascii()}
     fonts = {letter: _font_for(letter) for letter in sorted(letters) if letter.isprintable()}
     families = list(dict.fromkeys([*usual_fonts(), *filter(None, fonts.values())]))
     for text in texts:
         text.set_fontfamily(families)
     return frozenset(letter for letter, font in fonts.items() if font is None)
+
+
+def _texts_in(artist: Any) -> Iterator[Any]:
+    """`findobj` would also make the ticks of axes that are switched off, which is slow."""
+    from matplotlib.axis import Axis
+    from matplotlib.text import Text
+
+    if isinstance(artist, Text):
+        yield artist
+    if not isinstance(artist, Axis) or getattr(artist.axes, "axison", True):
+        for child in artist.get_children():
+            yield from _texts_in(child)
 
 
 def font_notice(letters: Collection[str]) -> str | None:
