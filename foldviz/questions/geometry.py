@@ -84,12 +84,12 @@ def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) ->
     return np.eye(len(levels))[codes]
 
 
-@measured(Question("geometry"))
+@measured(Question("geometry", 2))
 def geometry_at(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> Geometry:
     return measure_geometry(layer, variable(study, name), means_of(study, layer, name, nuisances))
 
 
-@measured(Question("class ring", 2))
+@measured(Question("class ring", 3))
 def ring_of_classes(study: Subject, layer: str, column: str) -> ClassRing:
     return class_ring(geometry_at(study, layer, column), means_of(study, layer, column))
 
