@@ -52,6 +52,7 @@ def separator_of(path: Path, text: str) -> str:
         return next(iter(marks.pop()), "\t") if len(marks) == 1 and len(body) > 2 else "\t"
     import clevercsv
 
+    sample = re.sub(r"\[[^\[\]\n]*\]", "list", sample)  # a list's commas separate no cells
     dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 

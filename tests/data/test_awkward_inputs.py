@@ -6,6 +6,7 @@ import torch
 from PIL import Image
 
 import foldviz
+from foldviz.data.delimited import read_grid
 from foldviz.data.images import open_image, read_image_table
 from foldviz.data.token_labels import as_list
 from foldviz.errors import InputError
@@ -58,3 +59,11 @@ def test_ids_and_labels_of_tokens_are_read_from_the_file_of_states(tmp_path):
     assert study.rows.column("token").tolist() == ids.ravel().tolist()
     assert study.features == ["labels"] and "labels" in study.rows.by_token
     assert not any("Left out" in note for note in study.notes)
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_the_commas_in_lists_are_not_taken_for_the_separator(tmp_path, separator):
+    cells = ["Ana went home, then slept", '"[""PER"",""O"",""O""]"', '"[[0, 3, ""PER""]]"']
+    lines = [["text", "tags", "spans"], *[cells] * 6]
+    (tmp_path / "a.csv").write_text("\n".join(map(separator.join, lines)))
+    assert read_grid(tmp_path / "a.csv")[0][1][1] == '["PER","O","O"]'
