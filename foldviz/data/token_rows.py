@@ -40,8 +40,7 @@ def make_token_rows(
     if not kept.any():
         raise InputError("No token is left once padding and a decoder's first token stay out.")
     check_size("The tokens", int(kept.sum()))
-    counts = [len(one.real) for one in inputs]
-    owner = np.arange(len(inputs)).repeat(counts)[kept]
+    owner = _owners(inputs)[kept]
     table = token_columns(labels, inputs)
     free = {POSITION: np.concatenate([one.positions for one in inputs])}
     if len(inputs[0].names):
@@ -62,6 +61,11 @@ def make_token_rows(
         {"context": np.array([*chain.from_iterable(map(_contexts, inputs))], object)[kept]}
     )
     return replace(rows, columns=dict(in_context), text_column=list(in_context)[-1])
+
+
+def _owners(inputs: Sequence[Tokenised]) -> Array:
+    """For each token, its input."""
+    return np.arange(len(inputs)).repeat([len(one.real) for one in inputs])
 
 
 def _contexts(one: Tokenised) -> Iterator[str]:
@@ -107,7 +111,7 @@ def _explained_by_token(rows: Rows) -> dict[str, float]:
 
 def input_identities(inputs: Sequence[Tokenised], kept: Array, duplicates: Duplicates) -> Array:
     """Equal for inputs whose rows are all the same."""
-    owner = np.arange(len(inputs)).repeat([len(one.real) for one in inputs])[kept]
+    owner = _owners(inputs)[kept]
     sums = np.zeros(len(inputs), np.uint64)
     np.add.at(sums, owner, np.sum(duplicates.hashes, axis=0))
     return np.unique(sums, return_inverse=True)[1]

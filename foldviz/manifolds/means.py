@@ -120,16 +120,12 @@ def averaged(x: Array, codes: Array) -> Array:
     from scipy.sparse import csr_array
 
     weights = (1 / np.bincount(codes)[codes]).astype(np.result_type(x, np.float32))
-    averaging, x = (
-        csr_array((weights, (codes, np.arange(len(codes))))),
-        resident(x) if x.dtype == np.float32 else x,
-    )
-    is_small = averaging.shape[0] <= MOST_VALUES
-    return (
-        averaging.toarray() @ x
-        if isinstance(x, Resident) and is_small
-        else averaging @ np.asarray(x)
-    )
+    averaging = csr_array((weights, (codes, np.arange(len(codes)))))
+    if x.dtype == np.float32 and averaging.shape[0] <= MOST_VALUES:
+        x = resident(x)
+        if isinstance(x, Resident):
+            return averaging.toarray() @ x
+    return averaging @ np.asarray(x)
 
 
 def without(x: Array, slots: Array, nuisances: Array) -> Array:

@@ -4,7 +4,7 @@ from itertools import permutations
 
 import numpy as np
 
-from foldviz.manifolds.curve import orthonormal, residual
+from foldviz.manifolds.curve import orthonormal, residual, wave
 from foldviz.manifolds.means import ValueMeans
 from foldviz.manifolds.spectrum import Waves, all_turns
 from foldviz.values import Array
@@ -141,6 +141,5 @@ def is_repeated(found: ValueMeans, periods: tuple[float, ...] = ()) -> bool:
         along = (np.arange(len(found)) + 0.5) / len(found)
         patterns = [np.cos(np.pi * np.outer(along, np.arange(1, most))) for most in (3, 9)]
     if periods:
-        angles = 2 * np.pi * found.places[:, None] / periods[:4]
-        patterns.append(np.hstack([np.cos(angles), np.sin(angles)]))
+        patterns.append(np.column_stack([wave(found.places, one) for one in periods[:4]]))
     return min(map(found.repeats.chance, patterns)) * len(patterns) <= significance(len(found))

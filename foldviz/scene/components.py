@@ -5,6 +5,7 @@ import numpy as np
 from foldviz.data.splits import thinned
 from foldviz.errors import InputError
 from foldviz.geometry.frames import Frame, principal_frame
+from foldviz.manifolds.means import averaged
 from foldviz.questions.axes import sampled_ids
 from foldviz.questions.subject import variable
 from foldviz.scene.selecting import shown_rows
@@ -72,8 +73,6 @@ def without_effects(study: Study, columns: tuple[str, ...], rows: Array, x: Arra
             _, codes, counts = np.unique(own, return_inverse=True, return_counts=True, axis=0)
             if 2 * len(counts) > len(rows):
                 raise InputError(f"{nuisance.name} has too many classes to take out.")
-            sums = np.zeros((len(counts), x.shape[1]))
-            np.add.at(sums, codes, centred)
-            effect = (sums / counts[:, None])[codes]
+            effect = averaged(centred.astype(float), codes)[codes]
         x = (x - effect).astype(np.float32)
     return x

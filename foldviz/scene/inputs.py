@@ -8,7 +8,7 @@ from foldviz import palette
 from foldviz.data.splits import thinned
 from foldviz.geometry.frames import project
 from foldviz.geometry.meshes import Mesh, tube
-from foldviz.networks.pretrained.poolings import MARK
+from foldviz.networks.pretrained.poolings import without_mark
 from foldviz.questions.axes import thumbnails, typed_tokens
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.scene import Mark, Scene, Thumbnails
@@ -27,7 +27,7 @@ def with_token_path(study: Study, view: View, layout: Layout, scene: Scene) -> S
         or view.overlay == "surface"
     ):
         return scene
-    marks, meshes = _token_path(study, without_looks(view), MARK.sub(r"\1", view.text, count=1))
+    marks, meshes = _token_path(study, without_looks(view), without_mark(view.text))
     return replace(scene, marks=(*scene.marks, *marks), meshes=(*scene.meshes, *meshes))
 
 

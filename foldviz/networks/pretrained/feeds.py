@@ -43,7 +43,7 @@ class TextFeed:
 
 
 class ImageFeed:
-    """`numbers` are the rows' own, for messages. `thumbnails` are those of the latest batch."""
+    """`numbers` are the rows' own, for messages."""
 
     def __init__(
         self, loaded: Pretrained, paths: Sequence[Path], how: Observation, numbers: Array | None
@@ -58,14 +58,19 @@ class ImageFeed:
         shapes = {self._pixels([_blank(size)]).shape for size in ((64, 48), (48, 96))}
         size = _IMAGES_PER_BATCH if len(shapes) == 1 else 1  # it keeps each image's proportions
         self.batches = np.array_split(np.arange(len(paths)), -(-len(paths) // size))
-        self.thumbnails = np.zeros(0)
+        self._latest: list[Any] = []
+
+    @property
+    def thumbnails(self) -> Array:
+        """Of the latest batch. Only a capture asks for them; a patch does not."""
+        return np.array([packed_thumbnail(one) for one in self._latest])
 
     def batch(self, rows: Array) -> Batch:
         numbers = [None] * len(rows) if self._numbers is None else self._numbers[rows].tolist()
         images = [
             open_image(self._paths[row], number) for row, number in zip(rows, numbers, strict=True)
         ]
-        self.thumbnails = np.array([packed_thumbnail(one) for one in images])
+        self._latest = images
         pooling = Pooling(torch.ones(len(rows), 1) if self._how.pooling == FIRST else None)
         return Batch(
             {"pixel_values": self._pixels(images)}, pooling, watched_places(self._loaded, self._how)

@@ -31,3 +31,7 @@ def token_weights(pooling: str, length: int, starts: Array) -> Array:
     weights = (positions >= starts) * (positions + 1 if pooling == WEIGHTED else 1)
     total = weights.sum(1, keepdims=True)
     return (weights / (np.sqrt(total) if pooling == ROOT else total)).astype(np.float32)
+
+
+def without_mark(text: str) -> str:
+    return MARK.sub(r"\1", text, count=1)

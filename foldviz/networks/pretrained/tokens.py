@@ -20,6 +20,7 @@ from foldviz.networks.pretrained.poolings import (
     MARK,
     MARKED,
     OVER_ALL_TOKENS,
+    without_mark,
 )
 from foldviz.progress import checkpoint
 from foldviz.values import Array
@@ -85,7 +86,7 @@ def tokenize(loaded: Pretrained, texts: Sequence[str], how: Observation) -> Toke
 
 
 def unmarked(text: str, how: Observation) -> str:
-    return MARK.sub(r"\1", text, count=1) if how.pooling == MARKED else text
+    return without_mark(text) if how.pooling == MARKED else text
 
 
 def _as_the_tokenizer_does(

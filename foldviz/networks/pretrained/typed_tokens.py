@@ -8,14 +8,14 @@ from foldviz.networks.pretrained import passes
 from foldviz.networks.pretrained.feeds import TextFeed, every_token
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.poolings import MARK
+from foldviz.networks.pretrained.poolings import MARK, without_mark
 from foldviz.networks.pretrained.tokens import tokenize
 from foldviz.values import Array
 
 
 def chosen_token(loaded: Pretrained, text: str, how: Observation) -> tuple[str, int]:
     """The text without its mark, and the position of its marked token, or else of its last."""
-    plain, mark = MARK.sub(r"\1", text, count=1), MARK.search(text)
+    plain, mark = without_mark(text), MARK.search(text)
     (spans,) = tokenize(loaded, [plain], how).spans
     start, end = (mark.start(), mark.end() - 4) if mark else (0, len(plain))
     inside = np.flatnonzero((spans[:, 0] < end) & (spans[:, 1] > np.maximum(start, spans[:, 0])))
@@ -31,7 +31,7 @@ def first_row_token(loaded: Pretrained) -> int:
 def token_path(
     loaded: Pretrained, text: str, how: Observation
 ) -> tuple[list[str], list[str], dict[str, Array]]:
-    plain, first = MARK.sub(r"\1", text, count=1), first_row_token(loaded)
+    plain, first = without_mark(text), first_row_token(loaded)
     feed = TextFeed(loaded, tokenize(loaded, [plain], how), how)
     layers, _ = passes.capture(loaded, every_token(feed.batch(np.zeros(1, int)), first))
     spans = feed.tokens.spans[0][first:]
