@@ -54,13 +54,15 @@ class Curve:
 @dataclass(frozen=True)
 class CurveFit:
     """`points` are the fitted means on the curve's own principal axes, widest first. `unseen` is
-    the R² for each value when it is left out of the fit."""
+    the R² for each value when it is left out of the fit. Of the `apparent_dimensions`, only the
+    `dimensions` repeat between separate groups of rows."""
 
     curve: Curve
     points: Array
     unseen: float
     share: float
     dimensions: int
+    apparent_dimensions: int
 
 
 def wave(values: Array, period: float) -> Array:
@@ -112,11 +114,21 @@ def fit_curve(found: ValueMeans, terms: Terms, sizes: Sequence[int]) -> CurveFit
     variances, turned = variances[::-1].clip(0), turned[:, ::-1]
     rest = max(0, found.total - variances.sum()) / max(1, count - len(used))
     noise = min(found.noise.mean(), rest)
-    clear = (variances - rest).clip(0)
+    clear, patterns = (variances - rest).clip(0), basis[:, used[1:]] @ turned
+    apparent = _dimensions(clear)
+    for at in range(1, apparent):
+        if found.could_be_chance(patterns[:, [at]], np.delete(patterns, at, 1)):
+            clear[at:] = 0
+            break
     return CurveFit(
         Curve(replace(terms, smooth=sizes[best]), weights),
-        basis[:, used[1:]] @ turned * np.sqrt(variances),
+        patterns * np.sqrt(variances),
         float(1 - errors[1 + best] / errors[0]),
         float(np.sum(variances - noise).clip(0) / max(found.total - noise * (count - 1), 1e-30)),
-        1 + int(np.sum(np.cumsum(clear) < _HELD * clear.sum())),
+        _dimensions(clear),
+        apparent,
     )
+
+
+def _dimensions(variances: Array) -> int:
+    return 1 + int(np.sum(np.cumsum(variances) < _HELD * variances.sum()))

@@ -17,6 +17,10 @@ _AS_GOOD = 0.03  # in R² on unseen values
 _TWO_WAYS = 0.1  # of a loop's variance tells the way out from the way back
 _CROWDED = 0.2  # of the range, between a value and where even spacing would put it
 _FAR_BETTER = 0.6  # of another fit's error
+_MAY_BEND = (
+    "Its bends are no larger than the texts or groups could cause by chance. With more of them it "
+    "may prove to be a curve."
+)
 _DOUBLES_BACK = "It doubles back on itself, so different values share a place."
 
 
@@ -33,7 +37,7 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
     that is its own period."""
     places, points, periods = found.places, found.components, tuple[float, ...]()
     if may_repeat and len(found) >= _FEWEST_FOR_PERIODS:
-        periods = standing_periods(places, points, length)
+        periods = _repeated(found, standing_periods(places, points, length))
     if is_cycle:
         periods = tuple(dict.fromkeys(length / round(length / one) for one in periods))
     opened = _open_fit(found, periods)
@@ -65,13 +69,24 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
             return Form(result.LOOP, fit, turns)  # its ends meet with and without the periods
     steps = np.diff(opened.points[:, 0])
     if opened.dimensions == 1 and abs(steps.sum()) > 0.7 * np.abs(steps).sum():
-        return Form(result.LINE, opened)
+        return Form(result.LINE, opened, notes=(_MAY_BEND,) * (opened.apparent_dimensions > 1))
     if periods and opened.dimensions >= 3:
         return Form(result.HELIX, opened)
     if not periods and _doubles_back(opened):
         notes = (_DOUBLES_BACK,)
     is_undecided = is_closed is None and not (periods or notes) and opened.dimensions > 1
     return Form(result.UNDECIDED if is_undecided else result.CURVE, opened, notes=notes)
+
+
+def _repeated(found: ValueMeans, periods: tuple[float, ...]) -> tuple[float, ...]:
+    """Without those that could come from the groups that values share."""
+    waves = {one: wave(found.places, one) for one in periods}
+    trend = (found.places - found.places.mean()) / found.places.std()
+
+    def beside(period: float) -> Array:
+        return np.column_stack([trend, *(waves[one] for one in periods if one != period)])
+
+    return tuple(one for one in periods if not found.could_be_chance(waves[one], beside(one)))
 
 
 def _error(fit: CurveFit) -> float:

@@ -58,6 +58,10 @@ class ValueMeans:
         error = np.sqrt(2 * np.sum(self.noise**2) / self.noise_rank)
         return bool(self.total - expected > _TOLD_APART * error)
 
+    def could_be_chance(self, patterns: Array, beside: Array) -> bool:
+        """Whether the groups that values share could give these patterns (values, any)."""
+        return self.repeats is not None and self.repeats.chance(patterns, beside) > _BY_CHANCE
+
     def reordered(self, order: Array, places: Array) -> "ValueMeans":
         repeats = self.repeats and self.repeats.reordered(order)
         return replace(

@@ -139,7 +139,8 @@ def is_repeated(found: ValueMeans, periods: tuple[float, ...] = ()) -> bool:
     patterns = [found.places]
     if found.places.ndim == 1:
         along = (np.arange(len(found)) + 0.5) / len(found)
-        patterns = [np.cos(np.pi * np.outer(along, np.arange(1, most))) for most in (3, 9)]
+        paces = (np.arange(1, 1 + most) for most in (2, min(8, (len(found) - 1) // 2)))
+        patterns = [np.cos(np.pi * np.outer(along, pace)) for pace in paces]
     if periods:
         patterns.append(np.column_stack([wave(found.places, one) for one in periods[:4]]))
     return min(map(found.repeats.chance, patterns)) * len(patterns) <= significance(len(found))

@@ -25,21 +25,37 @@ class Repeats:
     def reordered(self, order: Array) -> "Repeats":
         return Repeats(self.means[order], self.pulls[:, order])
 
-    def chance(self, patterns: Array | None = None) -> float:
-        """That the groups alone give these patterns (values, any) as much strength. Without
-        patterns, any difference between the values counts."""
+    def chance(self, patterns: Array | None = None, beside: Array | None = None) -> float:
+        """That these patterns (values, any) are as strong with no shape: from the groups' errors,
+        and from values that each differ in their own way. What lies `beside` them is left out.
+        Without patterns, any difference between the values counts."""
         from scipy.special import fdtrc
 
-        means, pulls = self.means - self.means.mean(0), self.pulls - self.pulls.mean(1)[:, None]
+        count = len(self.means)
+        constant = np.ones((count, 1))
+        known = _span(constant if beside is None else np.hstack([constant, beside]))
+        means, pulls = (one - known.T @ (known @ one) for one in (self.means, self.pulls))
+        quirks = size = 0.0
         if patterns is not None:
-            basis, sizes, _ = np.linalg.svd(patterns - patterns.mean(0), full_matrices=False)
-            basis = basis[:, sizes > 1e-6 * sizes[0]].T
+            basis = _span(patterns - known.T @ (known @ patterns))
+            excess, size = np.sum(means**2) - np.sum(pulls**2), len(basis)
             means, pulls = basis @ means, basis @ pulls
+            if (others := count - len(known) - size) > 0:
+                quirks = max(0, excess - np.sum(means**2) + np.sum(pulls**2)) / others
         if not (noise := np.sum(pulls**2)):
-            return 0.0
+            return 0.0 if means.size else 1.0
         # The patterns' errors may all move together, so only directions count as independent.
-        freedom = effective_rank(pulls.reshape(-1, pulls.shape[2]))
-        return float(fdtrc(freedom, freedom * (len(pulls) - 1), np.sum(means**2) / noise))
+        # How the quirks alone vary is left to the test against shuffled values.
+        expected = noise + size * quirks
+        rank = effective_rank(pulls.reshape(-1, pulls.shape[2]))
+        freedom = rank * expected**2 / (noise**2 + 2 * noise * quirks)
+        return float(fdtrc(freedom, freedom * (len(pulls) - 1), np.sum(means**2) / expected))
+
+
+def _span(patterns: Array) -> Array:
+    """Orthonormal rows that span the columns."""
+    basis, sizes, _ = np.linalg.svd(patterns, full_matrices=False)
+    return basis[:, sizes > 1e-6 * sizes[0]].T
 
 
 def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:

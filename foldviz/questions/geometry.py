@@ -22,6 +22,7 @@ from foldviz.store import Question, measured, recent
 from foldviz.values import Array
 from foldviz.variables.categorical import Categorical, Ordered
 from foldviz.variables.numeric import Numeric, Pair
+from foldviz.variables.variable import Variable
 from foldviz.view import GEOMETRY, View
 
 _MOST_NUMBERS, _MOST_NUISANCE_CLASSES = 40_000_000, 500
@@ -61,12 +62,17 @@ def means_in_rows(
     if not len(rows) or (values == values[0]).all():
         raise InputError(f"{shown.name} has {'one value' if len(rows) else 'no values'}: no shape.")
     may_pool = isinstance(shown, Numeric | Pair | Ordered)
-    if isinstance(shown, Categorical) and not may_pool and len(shown.levels) > MOST_VALUES:
-        raise InputError(f"{name} has {len(shown.levels):,} classes; the most is {MOST_VALUES:,}.")
+    if not may_pool:
+        check_class_count(shown)
     terms = [_nuisance(study, one, rows, values, name) for one in nuisances]
     columns = np.hstack([np.zeros((len(rows), 0)), *terms])
     groups = study.rows.split.groups[rows]
     return value_means(np.asarray(x[rows], np.float32), values, groups, columns, may_pool)
+
+
+def check_class_count(shown: Variable) -> None:
+    if isinstance(shown, Categorical) and (count := len(shown.levels)) > MOST_VALUES:
+        raise InputError(f"{shown.name} has {count:,} classes; the most is {MOST_VALUES:,}.")
 
 
 def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) -> Array:
@@ -84,12 +90,12 @@ def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) ->
     return np.eye(len(levels))[codes]
 
 
-@measured(Question("geometry", 2))
+@measured(Question("geometry", 3))
 def geometry_at(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> Geometry:
     return measure_geometry(layer, variable(study, name), means_of(study, layer, name, nuisances))
 
 
-@measured(Question("class ring", 3))
+@measured(Question("class ring", 4))
 def ring_of_classes(study: Subject, layer: str, column: str) -> ClassRing:
     return class_ring(geometry_at(study, layer, column), means_of(study, layer, column))
 

@@ -5,15 +5,14 @@ import numpy as np
 from foldviz.data.splits import TEST, TRAIN, VALIDATION, thinned
 from foldviz.data.token_rows import POSITION
 from foldviz.errors import InputError
-from foldviz.manifolds.means import MOST_VALUES
 from foldviz.networks.headed import transformer_in
 from foldviz.patching.answers import whole_logits
 from foldviz.patching.point import PatchPoint
+from foldviz.questions.geometry import check_class_count
 from foldviz.questions.subject import Subject, variable
 from foldviz.steering.positions import PositionMap, Positions, measure_positions
 from foldviz.store import Question, measured
 from foldviz.values import Array
-from foldviz.variables.categorical import Categorical
 
 _MOST_POSITIONS, _MOST_NUMBERS, _MOST_INPUTS = 12, 100_000_000, 600
 
@@ -54,8 +53,7 @@ def position_map(study: Subject, name: str) -> PositionMap:
     rows, network = study.rows, transformer_in(study.network)
     if not has_positions(study):
         raise InputError("A map by position needs a model of texts, or rows that are tokens.")
-    if isinstance(shown, Categorical) and len(shown.levels) > MOST_VALUES:
-        raise InputError(f"{name} has {len(shown.levels):,} classes; the most is {MOST_VALUES:,}.")
+    check_class_count(shown)
     owners = np.arange(len(rows)) if rows.inputs is None else rows.inputs
     parts, known = np.full(len(rows), -1), np.flatnonzero(shown.known)
     for part, own in (
