@@ -5,10 +5,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache, lru_cache
-from typing import Any
+from functools import cache, cached_property, lru_cache
+from typing import Any, cast
 
 import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from foldviz.errors import InputError, unknown
 from foldviz.values import Array
@@ -16,7 +17,7 @@ from foldviz.values import Array
 DEVICES, DTYPES = ("auto", "cpu", "cuda", "mps"), ("auto", "float32", "bfloat16", "float16")
 # Below this many numbers, importing torch and launching kernels costs more than a GPU saves.
 _WORTH_A_GPU = 8_000_000
-_WIDEST_ON_ONE_THREAD, _SECONDS_BETWEEN_LOOKS = 400, 5
+_WIDEST_ON_ONE_THREAD, _MOST_ON_ONE_THREAD, _SECONDS_BETWEEN_LOOKS = 400, 5_000_000, 5
 _choice = ContextVar("device", default="cpu")
 
 
@@ -70,9 +71,7 @@ class Backend:
         if self.device is None:
             return np.asarray(array, None if array.dtype.kind == "i" else np.float32)
         if not isinstance(array, np.ndarray):
-            return array
-        if isinstance(array, Resident) and (there := array.on_device()) is not None:
-            return there
+            return array.there if isinstance(array, Resident) else array
         array = np.asarray(array, None if array.dtype.kind == "i" else np.float32)
         is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
         return self.xp.as_tensor(array if is_shareable else array.copy(), device=self.device)
@@ -81,8 +80,8 @@ class Backend:
         return array if self.device is None else array.cpu().numpy()
 
     def kept(self, array: Any) -> Array:
-        """For NumPy, though its products will still be taken on the device."""
-        return array if self.device is None else Resident.of(self, array.contiguous())
+        """For NumPy, though it stays on the device."""
+        return array if self.device is None else cast(Array, Resident(self, array))
 
     def eigh(self, symmetric: Any, is_precise: bool = False) -> tuple[Array, Any]:
         """Eigenvalues, rising, for NumPy; and eigenvectors, on the device."""
@@ -94,56 +93,74 @@ class Backend:
         return self.get(values), vectors.float()
 
 
-class Resident(np.ndarray):
-    """A read-only matrix with a copy on a device, where products with it or its slices are taken.
-    So a search that only multiplies by a large matrix is written once, in NumPy."""
+class Resident(NDArrayOperatorsMixin):
+    """A matrix that lies on a device, and stands in for a NumPy array. Its slices stay there, and
+    its products are taken there and come back as arrays, so a search that only multiplies by a
+    large matrix is written once, in NumPy. Anything else fetches it first."""
 
-    _home: tuple[Backend, Any, int, int] | None = None  # the copy, and the span of our own memory
+    def __init__(self, backend: Backend, there: Any) -> None:
+        self.backend, self.there = backend, there
+        self.shape, self.size = tuple(there.shape), there.numel()
 
-    @classmethod
-    def of(cls, backend: Backend, there: Any) -> "Resident":
-        made = np.ascontiguousarray(backend.get(there)).view(cls)
-        made.flags.writeable = False
-        made._home = backend, there, made.ctypes.data, made.nbytes
-        return made
+    def __len__(self) -> int:
+        return self.shape[0]
 
-    def __array_finalize__(self, source: Any) -> None:
-        home = getattr(source, "_home", None)
-        self._home = home if home and 0 <= self.ctypes.data - home[2] < home[3] else None
+    @property
+    def T(self) -> Array:  # noqa: N802
+        return self.backend.kept(self.there.T)
 
-    def on_device(self) -> Any:
-        """None unless it is a view that the copy can give too."""
-        if self._home is None or self.dtype != np.float32 or min(self.strides, default=0) < 0:
-            return None
-        _, there, start, _ = self._home
-        steps, first = [one // 4 for one in self.strides], (self.ctypes.data - start) // 4
-        return there.as_strided(self.shape, steps, there.storage_offset() + first)
+    def __getitem__(self, index: Any) -> Array:
+        parts = index if isinstance(index, tuple) else (index,)
+        found = self.there[tuple(map(self._placed, parts))]
+        return self.backend.kept(found) if found.ndim == 2 else self.backend.get(found)
+
+    def _placed(self, index: Any) -> Any:
+        if not isinstance(index, np.ndarray):
+            return index
+        return self.backend.put(np.flatnonzero(index) if index.dtype == bool else index)
+
+    @cached_property
+    def _fetched(self) -> Array:
+        return self.backend.get(self.there)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self._fetched, dtype, copy=copy)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._fetched, name)
 
     def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
         if ufunc is np.matmul and not options:
-            for one in inputs:
-                if isinstance(one, Resident) and one._home is not None:
-                    backend = one._home[0]
-                    left, right = (backend.put(np.asanyarray(part)).float() for part in inputs)
-                    return backend.get(left @ right)
-        if "out" in options:
-            options["out"] = tuple(map(np.asarray, options["out"]))
-        plain = (np.asarray(one) if isinstance(one, Resident) else one for one in inputs)
-        return getattr(ufunc, method)(*plain, **options)
+            left, right = (self.backend.put(one).float() for one in inputs)
+            return self.backend.get(left @ right)
+        fetched = (np.asarray(one) if isinstance(one, Resident) else one for one in inputs)
+        return getattr(ufunc, method)(*fetched, **options)
 
 
 def resident(matrix: Array) -> Array:
-    """`matrix`, with its products on the device if the job is worth one."""
+    """`matrix`, on the device if the job is worth one."""
     backend = backend_for(matrix)
-    if backend.device is None or (isinstance(matrix, Resident) and matrix.on_device() is not None):
-        return matrix
-    return backend.kept(backend.put(matrix))
+    return matrix if backend.device is None else backend.kept(backend.put(matrix))
 
 
 def backend_for(matrix: Array) -> Backend:
-    if isinstance(matrix, Resident) and matrix._home is not None:
-        return matrix._home[0]
+    if isinstance(matrix, Resident):
+        return matrix.backend
     return Backend(_torch_device_for(matrix.size))
+
+
+def rows_of(layer: Array, rows: Array) -> Array:
+    """As float32, on the device if the job is worth one."""
+    some = layer[rows]
+    return some if isinstance(some, Resident) else resident(np.asarray(some, np.float32))
+
+
+def concatenated(first: Array, second: Array, axis: int = 1) -> Array:
+    """`np.concatenate`, on the device where they lie."""
+    backend = backend_for(first)
+    return backend.kept(backend.xp.concatenate([backend.put(first), backend.put(second)], axis))
 
 
 def _torch_device_for(size: int) -> str | None:
@@ -153,12 +170,13 @@ def _torch_device_for(size: int) -> str | None:
 
 
 @contextmanager
-def blas_threads(width: int) -> Iterator[None]:
-    """One thread for narrow layers, and for wide ones as many as there are idle cores. BLAS threads
+def blas_threads(rows: int, width: int) -> Iterator[None]:
+    """One thread for small layers, and for large ones as many as there are idle cores. BLAS threads
     spin while they wait for each other, so one that shares a busy core stalls them all."""
     controller = _blas_controller()
     allowed = min((one["num_threads"] for one in controller.info()), default=1)
-    is_worth_more = allowed > 1 and width > _WIDEST_ON_ONE_THREAD
+    is_large = width > _WIDEST_ON_ONE_THREAD or rows * width > _MOST_ON_ONE_THREAD
+    is_worth_more = allowed > 1 and is_large
     with controller.limit(limits=min(allowed, _idle_cores()) if is_worth_more else 1):
         yield
 
@@ -183,10 +201,3 @@ def _idle_cores_at(_: int) -> int:
     busy = sum(psutil.cpu_percent(0.05, percpu=True)) / 100
     busy -= (time.process_time() - own) / (time.monotonic() - started)
     return max(1, round((os.cpu_count() or 1) - busy))
-
-
-def some_rows_of(matrix: Array, rows: Array) -> Array:
-    if not isinstance(matrix, Resident) or not matrix.size:
-        return matrix[rows]
-    backend = backend_for(matrix)
-    return backend.kept(backend.put(matrix)[backend.put(rows)])

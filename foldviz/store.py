@@ -165,8 +165,8 @@ def _answering(function: Function, question: Question, costly: Costly, is_saved:
             return found
         if _deferring.get() and (costly(study, **arguments) if callable(costly) else costly):
             raise Pending(study, ask, arguments, key)
-        widest = max(study.description.layers.values())
-        with using_device(study.device), blas_threads(widest) if is_saved else nullcontext():
+        size = len(study.rows), max(study.description.layers.values())
+        with using_device(study.device), blas_threads(*size) if is_saved else nullcontext():
             found = function(study, **arguments)
         return store.keep(question, key, found) if is_saved else store.keep_recent(key, found)
 

@@ -1,4 +1,4 @@
-"""A GPU gives the CPU's answers. These skip where there is none."""
+"""A GPU gives the CPU's answers. Without one, its code runs on a simulation."""
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from foldviz.devices import Resident
 from foldviz.questions.axes import typed
 from foldviz.questions.subject import workbench
 from tests.planting import planted
+from tests.simulated_gpu import simulate_gpu
 
 PRESENT = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
 WORDS = list("abcdefgh")
@@ -76,16 +77,16 @@ def test_training(gpu, tmp_path):
 
 
 @pytest.fixture
-def torch_on_the_cpu(monkeypatch):
-    """The GPU's code, with the CPU in its place."""
-    return lambda: monkeypatch.setattr("foldviz.devices._torch_device_for", lambda _: "cpu")
+def switch_to_a_simulated_gpu(monkeypatch, tmp_path):
+    monkeypatch.setenv("FOLDVIZ_CACHE", str(tmp_path / "cache"))  # so that nothing is known yet
+    return lambda: simulate_gpu(monkeypatch)
 
 
 @pytest.mark.parametrize("kind", ["fold", "ring", "link", "shell", "noise"])
-def test_the_torch_path_gives_numpys_verdicts(torch_on_the_cpu, kind):
+def test_the_torch_path_gives_numpys_verdicts(switch_to_a_simulated_gpu, kind):
     layer, labels = planted(kind, 0, 32)
     here = foldviz.from_arrays(layer, labels).audit().cells[0]
-    torch_on_the_cpu()
+    switch_to_a_simulated_gpu()
     study = foldviz.from_arrays(layer, labels)
     there = study.audit().cells[0]
     assert (there.verdict, there.shape) == (here.verdict, here.shape)
@@ -94,23 +95,36 @@ def test_the_torch_path_gives_numpys_verdicts(torch_on_the_cpu, kind):
     assert study.evidence("layer", "label").rank == 32
 
 
-def test_the_torch_path_gives_numpys_geometry(torch_on_the_cpu):
+def test_the_torch_path_gives_numpys_geometry(switch_to_a_simulated_gpu):
     adder = foldviz.open("adder")
     arguments = adder.activations("input"), {"a": adder.rows.column("a")}
     here = foldviz.from_arrays(*arguments).geometry("layer", "a")
-    torch_on_the_cpu()
+    switch_to_a_simulated_gpu()
     there = foldviz.from_arrays(*arguments).geometry("layer", "a")
     assert (there.kind, there.frequencies) == (here.kind, here.frequencies)
 
 
 @pytest.mark.parametrize("is_torch", [False, True])
 def test_a_fold_past_the_widest_directions_is_found_and_noise_is_not(
-    torch_on_the_cpu, monkeypatch, is_torch
+    switch_to_a_simulated_gpu, monkeypatch, is_torch
 ):
     monkeypatch.setattr("foldviz.geometry.whitened.MOST_DIMENSIONS", 96)
     if is_torch:
-        torch_on_the_cpu()
+        switch_to_a_simulated_gpu()
     layer, labels = wide_layer(5000, 400, 250)
     labels = {"folded": labels["folded"], "coin": np.random.default_rng(1).integers(2, size=5000)}
     folded, coin = foldviz.from_arrays(layer, labels).audit().cells
     assert (folded.verdict, str(folded.shape), coin.verdict) == ("hidden", "fold", "not found")
+
+
+def test_every_question_and_a_saved_study_work_on_the_device(switch_to_a_simulated_gpu, tmp_path):
+    switch_to_a_simulated_gpu()
+    foldviz.save(foldviz.open("adder", features="a"), tmp_path / "adder.foldviz")
+    fold = foldviz.open("fold", features="country,person")
+    cell = "hidden2", "country"
+    assert fold.diagnose(*cell).shape.name == "fold" and fold.use(*cell).verdict == "used"
+    assert fold.link(*cell).linking_number is None and fold.complexity(*cell).fewest_units == 2
+    assert min(fold.transfer("input", "country", across="person").auc.values()) > 0.9
+    foldviz.report(fold, tmp_path / "report.html")
+    foldviz.save(fold, tmp_path / "fold.foldviz")
+    assert foldviz.open(tmp_path / "fold.foldviz").audit().cells == fold.audit().cells

@@ -8,7 +8,7 @@ import numpy as np
 from foldviz.audit.probing import Probing
 from foldviz.data.rows import Rows
 from foldviz.data.splits import thinned
-from foldviz.devices import resident
+from foldviz.devices import rows_of
 from foldviz.geometry.frames import make_subspace
 from foldviz.geometry.narrow import ROWS_A_DIRECTION, narrow_axes
 from foldviz.geometry.whitened import Whitened, whiten
@@ -24,12 +24,14 @@ from foldviz.values import Array
 
 @dataclass(frozen=True)
 class Workbench:
-    """`spare_rows` are training rows beyond the sample, for work that needs many and no labels."""
+    """`spare_rows` are training rows beyond the sample, for work that needs many and no labels.
+    `on_device` is the whole layer, if it lies on a GPU."""
 
     point: PatchPoint
     rows: Rows
     sample: Sample
     spare_rows: Array = field(default_factory=lambda: np.zeros(0, int))
+    on_device: Array | None = None
     _by_clump: list["Workbench"] = field(default_factory=list, init=False)
 
     @cached_property
@@ -49,9 +51,8 @@ class Workbench:
             return self
         own = self.rows.features[feature]
         spare = thinned(self.spare_rows, max(0, ROWS_A_DIRECTION * layer.rank - one.train_count))
-        more = np.asarray(self.point.network.activations(self.point.layer)[spare], np.float32)
         labels = own.metric.two_classes(own.targets[spare], one.y[one.train])
-        axes = narrow_axes(one.binary(), layer, resident(more), labels)
+        axes = narrow_axes(one.binary(), layer, self._rows(spare), labels)
         if not axes.size:
             return self
         widened = replace(self)
@@ -59,7 +60,12 @@ class Workbench:
         return widened
 
     def _spare(self, count: int) -> Array:
-        return self.point.network.activations(self.point.layer)[thinned(self.spare_rows, count)]
+        return self._rows(thinned(self.spare_rows, count))
+
+    def _rows(self, rows: Array) -> Array:
+        if self.on_device is not None:
+            return self.on_device[rows]
+        return rows_of(self.point.network.activations(self.point.layer), rows)
 
     def split_for(self, probing: Probing) -> "Workbench":
         """With the rows split as they were for a cell's probes."""

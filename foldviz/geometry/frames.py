@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foldviz.devices import backend_for
 from foldviz.probes.basis import fixed_signs, principal_axes
 from foldviz.values import Array, value
 
@@ -45,7 +46,7 @@ def project(x: Array, axes: Frame | Subspace) -> Array:
 def writing_directions(x: Array, read: Array, held_fixed: Array | None = None) -> Array:
     """Cw / (wᵀCw), where C is the covariance left once `held_fixed` (rows, any) is
     accounted for."""
-    centred = x - x.mean(0)
+    centred = _centred(x)[1]
     along = (centred @ read).astype(np.float64)
     if held_fixed is not None and held_fixed.size:
         others = (held_fixed - held_fixed.mean(0)).astype(np.float64)
@@ -58,10 +59,18 @@ def make_subspace(
     x: Array, read: Array, offset: Array | float, held_fixed: Array | None = None
 ) -> Subspace:
     """The subspace of `(x - mean) @ read - offset`."""
-    read, mean = read.astype(np.float32), x.mean(0)
+    read, (mean, centred) = read.astype(np.float32), _centred(x)
     write = writing_directions(x, read, held_fixed)
     centre = mean + np.broadcast_to(offset, read.shape[1]).astype(np.float32) @ write
-    return Subspace(centre, read, write, ((x - mean) @ read).std(0))
+    return Subspace(centre, read, write, (centred @ read).std(0))
+
+
+def _centred(x: Array) -> tuple[Array, Array]:
+    """The mean row, and `x` less that."""
+    backend = backend_for(x)
+    rows = backend.put(x)
+    mean = rows.mean(0)
+    return backend.get(mean), backend.kept(rows - mean)
 
 
 def principal_frame(x: Array, components: tuple[int, ...] = (1, 2, 3)) -> Frame:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from foldviz.devices import backend_for
+from foldviz.probes.distances import row_lengths
 from foldviz.values import Array
 
 
@@ -24,11 +25,9 @@ def weighted_moment_axes(z: Array, weights: Array) -> tuple[Array, Array]:
 
 def bounded(z: Array) -> Array:
     """Far rows drawn in, so that a few outliers cannot decide a second moment."""
-    backend = backend_for(z)
-    rows = backend.put(z)
-    lengths = backend.get(backend.xp.linalg.norm(rows, axis=1, keepdims=True))
+    backend, lengths = backend_for(z), row_lengths(z)[:, None]
     return backend.kept(
-        rows * backend.put(np.minimum(1, np.quantile(lengths, 0.8) / (lengths + 1e-12)))
+        backend.put(z) * backend.put(np.minimum(1, np.quantile(lengths, 0.8) / (lengths + 1e-12)))
     )
 
 

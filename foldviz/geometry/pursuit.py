@@ -4,8 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from foldviz.devices import resident
+from foldviz.devices import backend_for
 from foldviz.geometry.moments import weighted_moment_axes
+from foldviz.probes.basis import column_moments, rescaled
+from foldviz.probes.distances import row_lengths
 from foldviz.progress import checkpoint
 from foldviz.values import Array
 
@@ -40,7 +42,8 @@ def flat_axes(z: Array, checked: Array) -> Array:
     """
     size = z.shape[1]
     z = z[np.linspace(0, len(z) - 1, min(len(z), rows_to_pursue(size))).astype(int)]
-    z = resident((z - z.mean(0)) / (z.std(0) + 1e-6))
+    mean, spread = column_moments(z)
+    z = rescaled(z, mean, 1 / (spread + 1e-6))
     rng, found = np.random.default_rng(0), np.zeros((size, 0), np.float32)
     likely = _least_peaked(z)
     tries_left = 2
@@ -61,7 +64,7 @@ def flat_axes(z: Array, checked: Array) -> Array:
 def _least_peaked(z: Array) -> Array:
     """Directions in which the longest rows are no wider than the rest. A flat axis lies largely
     among them, so they are far better starts than random ones (Cardoso's FOBI, 1989)."""
-    lengths = np.square(z).sum(1)
+    lengths = row_lengths(z) ** 2
     lengths = lengths.clip(*np.quantile(lengths, [0.01, 0.99]).tolist())
     return weighted_moment_axes(z, lengths - lengths.mean())[1][
         :, : max(_NARROWEST, z.shape[1] // 8)
@@ -92,17 +95,19 @@ def telling_subsets(
 
 def _descend(z: Array, axes: Array, known: Array, steps: int) -> Array:
     """Lower the mean of cos(1.5 s) from every start, at right angles to the `known` axes."""
-    velocity = np.zeros_like(axes)
+    backend = backend_for(z)
+    xp, (z, axes, known) = backend.xp, map(backend.put, (z, axes, known))
+    velocity = xp.zeros_like(axes)
     for step in range(steps + 1):
         checkpoint()
         axes = axes + velocity
         axes -= known @ (known.T @ axes)
-        axes /= np.linalg.norm(axes, axis=0) + 1e-12
-        pull = z.T @ np.sin(z @ (_FREQUENCY * axes)) / len(z)
+        axes /= xp.linalg.norm(axes, axis=0) + 1e-12
+        pull = z.T @ xp.sin(z @ (_FREQUENCY * axes)) / len(z)
         pull -= axes * (axes * pull).sum(0)
         # Long strides get away from noise; short ones then settle into the minimum.
         velocity = 0.6 * velocity + 4 * pull if step < 0.75 * steps else 1.2 * pull
-    return axes
+    return backend.get(axes)
 
 
 def _partners(z: Array, axes: Array) -> Array:

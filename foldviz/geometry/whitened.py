@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.data.splits import stratified_sample
-from foldviz.devices import Resident, backend_for, resident
+from foldviz.devices import Resident, backend_for, concatenated
 from foldviz.geometry.hollow import MOST_COMPONENTS, Bands, hollow_planes
 from foldviz.geometry.pursuit import flat_axes, rows_to_pursue, widest_pursuable
-from foldviz.probes.basis import Basis, active_shares, centred_product, fit_basis
+from foldviz.probes.basis import Basis, active_shares, centred_product, column_moments, fit_basis
+from foldviz.probes.distances import row_lengths
 from foldviz.probes.sample import Sample
 from foldviz.probes.trimmed import WIDE, far_out, trimmings
 from foldviz.values import Array
@@ -59,7 +60,7 @@ class Whitened:
     def with_axes(self, x: Array, axes: Array) -> "Whitened":
         """`axes` lie among the `rest`, and come last. `x` holds the rows of `z`."""
         more = self.rest @ axes
-        z = resident(np.hstack([self.z, centred_product(x, self.mean, more)]))
+        z = concatenated(self.z, centred_product(x, self.mean, more))
         return replace(self, z=z, matrix=np.hstack([self.matrix, more]))
 
     @cached_property
@@ -67,7 +68,7 @@ class Whitened:
         z = self.z[self.train]
         lacking = min(rows_to_pursue(self.dimensions) - len(z), self.spare_count)
         if self.spare and lacking > 0:
-            z = np.vstack([z, ((self.spare(lacking) - self.mean) @ self.matrix).astype(np.float32)])
+            z = concatenated(z, centred_product(self.spare(lacking), self.mean, self.matrix), 0)
         return flat_axes(z, self.z[self.validation])
 
     def hollow_planes(self, bands: Bands) -> Array:
@@ -80,10 +81,10 @@ class Whitened:
     @cached_property
     def _components(self) -> Array:
         """The axes of the layer's own widest principal components, before it was standardised."""
-        z = self.z[self.train]
-        spread = z.std(0)
-        mixing = (self.mixing / spread).T
-        return np.linalg.eigh(mixing @ mixing.T)[1][:, ::-1][:, :MOST_COMPONENTS] / spread[:, None]
+        backend, spread = backend_for(self.z), column_moments(self.z[self.train])[1]
+        mixing = backend.put(self.mixing / spread)
+        axes = backend.get(backend.eigh(mixing.T @ mixing)[1])
+        return axes[:, ::-1][:, :MOST_COMPONENTS] / spread[:, None]
 
     @property
     def widest_pursuable(self) -> int:
@@ -98,7 +99,7 @@ class Whitened:
 
     @cached_property
     def trimmings(self) -> list[Array]:
-        if self.dimensions > WIDE and not far_out(np.linalg.norm(self.z, axis=1)).any():
+        if self.dimensions > WIDE and not far_out(row_lengths(self.z)).any():
             return []
         return trimmings(self.z, self.train)
 

@@ -1,11 +1,10 @@
 """A layer's standardised principal axes, from which probes and searches whiten it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from foldviz.devices import Backend, backend_for
+from foldviz.devices import backend_for, resident
 from foldviz.values import Array
 
 MOST_DIRECTIONS, _BLOCK = 8192, 2048
@@ -38,32 +37,43 @@ def centred_product(x: Array, mean: Array, matrix: Array) -> Array:
     return backend.kept((backend.put(x) - backend.put(mean)) @ backend.put(matrix))
 
 
+def column_moments(x: Array) -> tuple[Array, Array]:
+    """Each column's mean and standard deviation."""
+    backend = backend_for(x)
+    xp, rows = backend.xp, backend.put(x)
+    precise = {} if backend.device == "mps" else {"dtype": xp.float64}
+    mean = backend.get(rows.mean(0, **precise)).astype(np.float32)
+    centre = backend.put(mean)
+    # In blocks, since float64 would double the layer, and tiny units would underflow without it.
+    blocks = (
+        xp.asarray(rows[at : at + _BLOCK] - centre, **precise) for at in range(0, len(x), _BLOCK)
+    )
+    squares = backend.get(sum(xp.einsum("ij,ij->j", one, one) for one in blocks))
+    return mean, np.sqrt(squares / len(x)).astype(np.float32)
+
+
+def rescaled(x: Array, mean: Array, scale: Array) -> Array:
+    """`(x - mean) * scale`, on the device where `x` lies."""
+    backend = backend_for(x)
+    standard = backend.put(x) - backend.put(mean)
+    standard *= backend.put(scale)
+    return backend.kept(standard)
+
+
 def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
     """Leaves out constant units, and those that leave their floor on under `rarest_unit`
     of rows."""
-    backend = backend_for(x)
-    rows = backend.put(x)
-    precise = {} if backend.device == "mps" else {"dtype": backend.xp.float64}
-    mean = backend.get(rows.mean(0, **precise)).astype(np.float32)
-    standard = rows - backend.put(mean)
-    # In blocks, since float64 would double the layer, and tiny units would underflow without it.
-    blocks = (
-        backend.xp.asarray(standard[at : at + _BLOCK], **precise) for at in range(0, len(x), _BLOCK)
-    )
-    spread = np.sqrt(
-        backend.get(sum(backend.xp.einsum("ij,ij->j", one, one) for one in blocks)) / len(x)
-    )
+    x = resident(x)
+    mean, spread = column_moments(x)
     # A unit that varies only in its last bits is constant.
     live = spread > np.maximum(2e-7 * np.abs(mean), 1e-25)
     if rarest_unit:
         live &= active_shares(x) >= rarest_unit
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=live).astype(np.float32)
-    standard *= backend.put(scale)
     if not live.any():
         return Basis(mean, np.zeros((x.shape[1], 0), np.float32), np.zeros(0), 0, len(x))
-    if not live.all():
-        standard = standard[:, backend.put(np.flatnonzero(live))]
-    variances, axes = _principal_axes(backend, standard)
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=live)
+    standard = rescaled(x, mean, scale)
+    variances, axes = principal_axes(standard if live.all() else standard[:, live])
     rotation = np.zeros((x.shape[1], len(variances)), np.float32)
     rotation[live] = axes * scale[live, None]
     return Basis(mean, rotation, variances.astype(np.float32), int(live.sum()), len(x))
@@ -79,10 +89,7 @@ def active_shares(x: Array) -> Array:
 def principal_axes(centred: Array) -> tuple[Array, Array]:
     """Variances above rounding noise, largest first, and their axes as (units, rank)."""
     backend = backend_for(centred)
-    return _principal_axes(backend, backend.put(centred))
-
-
-def _principal_axes(backend: Backend, x: Any) -> tuple[Array, Array]:
+    x = backend.put(centred)
     if min(x.shape) > MOST_DIRECTIONS:
         x = x[backend.put(np.linspace(0, len(x) - 1, MOST_DIRECTIONS).astype(int))]
     count, width = x.shape
@@ -97,4 +104,5 @@ def _principal_axes(backend: Backend, x: Any) -> tuple[Array, Array]:
 
 def fixed_signs(axes: Array) -> Array:
     """Signs that make each column's largest entry positive, so that results repeat."""
-    return np.sign(axes[np.abs(axes).argmax(0), np.arange(axes.shape[1])])
+    lean = axes.max(0) + axes.min(0) + 1e-5 * axes[0]  # the first entry breaks a tie
+    return np.where(lean < 0, -1, 1).astype(axes.dtype)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.data.splits import thinned
-from foldviz.devices import resident
+from foldviz.devices import backend_for, resident
 from foldviz.probes.basis import Basis, centred_product
 from foldviz.probes.distances import squared_distances
 from foldviz.probes.grid import probe_whitening
@@ -54,6 +54,9 @@ class Neighbourhoods:
         remembered = AUC.skill(memorisable_auc(self._rank, self._rough_count))
         if metric.skill(linear_score) > max(remembered + _BEYOND_MEMORY, AUC.skill(1 - AUC.gap)):
             return False
+        far = np.mean([self._agreement(labels, rows) for rows in self._beyond_any_clump.T])
+        if near - far < _REMEMBERED / 2:  # it changes smoothly, so spare the search for clumps
+            return False
         classes = metric.two_classes(labels, labels)
         counts = [len(np.unique(self.clumps[classes == side])) for side in (0, 1)]
         if self.clumps.max() + 1 < FEWEST_CLUMPS or min(counts) < _FEWEST_IN_A_CLASS:
@@ -73,6 +76,13 @@ class Neighbourhoods:
     @cached_property
     def _nearest(self) -> Array:
         return self._apart.argmin(1)
+
+    @cached_property
+    def _beyond_any_clump(self) -> Array:
+        """(queries, a few): rows to which a tenth of all rows are nearer."""
+        first = self._apart.shape[1] // 10
+        last = min(first + _CANDIDATES, self._apart.shape[1] - 1)
+        return np.argpartition(self._apart, (first, last), axis=1)[:, first : last + 1]
 
     @cached_property
     def _nearest_outside(self) -> Array:
@@ -133,15 +143,15 @@ def _near_neighbours(points: Array) -> tuple[Array, Array]:
     """Each row's nearest in each of a few random shares of the rows, and how far they are beside
     the farthest of them. That is many times faster than sorting for the nearest of all."""
     shares = np.array_split(np.random.default_rng(0).permutation(len(points)), _CANDIDATES)
-    halves = np.square(points).sum(1) / 2
-    padded = np.column_stack([points, np.ones(len(points), np.float32)])
+    backend, halves = backend_for(points), np.square(points).sum(1) / 2
+    padded = backend.put(np.column_stack([points, np.ones(len(points), np.float32)]))
     neighbours = np.empty((len(points), _CANDIDATES), int)
     for at, share in enumerate(shares):
-        others, place = np.column_stack([points[share], -halves[share]]).T, np.full(len(points), -1)
-        place[share] = np.arange(len(share))
+        others = backend.put(np.column_stack([points[share], -halves[share]])).T
         for start in range(0, len(points), _BLOCK):
             checkpoint()
-            closeness, own = padded[start : start + _BLOCK] @ others, place[start : start + _BLOCK]
-            closeness[own >= 0, own[own >= 0]] = -np.inf
-            neighbours[start : start + _BLOCK, at] = share[closeness.argmax(1)]
+            closeness = padded[start : start + _BLOCK] @ others
+            own = np.flatnonzero((share >= start) & (share < start + _BLOCK))
+            closeness[backend.put(share[own] - start), backend.put(own)] = -np.inf
+            neighbours[start : start + _BLOCK, at] = share[backend.get(closeness.argmax(1))]
     return neighbours, np.linalg.norm(points[neighbours] - points[:, None], axis=2)

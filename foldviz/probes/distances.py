@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foldviz.devices import backend_for
 from foldviz.values import Array
 
 
@@ -12,3 +13,9 @@ def squared_distances(a: Array, b: Array) -> Array:
 
 def distances(a: Array, b: Array) -> Array:
     return np.sqrt(squared_distances(a, b))
+
+
+def row_lengths(x: Array) -> Array:
+    backend = backend_for(x)
+    rows = backend.put(x)
+    return np.sqrt(backend.get(backend.xp.einsum("ij,ij->i", rows, rows)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldviz.data.rows import Rows
-from foldviz.devices import resident, some_rows_of
+from foldviz.devices import rows_of
 from foldviz.scoring.metrics import AUC, Metric
 from foldviz.values import Array
 
@@ -79,7 +79,7 @@ class Sample:
     def regrouped(self, train: Array, validation: Array, test: Array) -> "Sample":
         at = np.concatenate([train, validation, test])
         return Sample(
-            some_rows_of(self.x, at),
+            self.x[at],
             self.labels[:, at],
             self.metrics,
             self.groups[at],
@@ -93,7 +93,7 @@ def make_sample(layer: Array, rows: Rows, parts: tuple[Array, Array, Array]) -> 
     ids = np.concatenate(parts)
     labels = np.array([feature.targets[ids] for feature in rows.features], np.float32)
     return Sample(
-        resident(np.asarray(layer[ids], np.float32)),
+        rows_of(layer, ids),
         labels.reshape(-1, len(ids)),
         tuple(feature.metric for feature in rows.features),
         rows.split.groups[ids],

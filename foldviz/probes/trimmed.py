@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldviz.devices import backend_for
 from foldviz.probes.basis import fit_basis
+from foldviz.probes.distances import row_lengths
 from foldviz.probes.linear import fit_linear
 from foldviz.probes.sample import Sample
 from foldviz.progress import checkpoint
@@ -28,14 +30,15 @@ class Trimmed:
 def trimmings(z: Array, train: slice) -> list[Array]:
     """Every row's Mahalanobis distance after several rounds of label-free trimming."""
     rounds = _ROUNDS if z.shape[1] <= WIDE else _ROUNDS[:2]
-    kept, distances = z[train], []
+    backend = backend_for(z)
+    rows, kept, distances = backend.put(z), z[train], []
     for done in range(1, rounds[-1] + 1):
         checkpoint()
-        centre = kept.mean(0)
-        centred = kept - centre
-        covariance = centred.T @ centred / len(kept) + 1e-3 * np.eye(z.shape[1])
-        white = (z - centre) @ np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
-        distance = np.sqrt(np.einsum("ij,ij->i", white, white))
+        centre = backend.put(kept).mean(0)
+        centred = backend.put(kept) - centre
+        covariance = backend.get(centred.T @ centred) / len(kept) + 1e-3 * np.eye(z.shape[1])
+        whitening = backend.put(np.linalg.inv(np.linalg.cholesky(covariance)).T)
+        distance = row_lengths(backend.kept((rows - centre) @ whitening))
         kept = z[train][_nearest(distance[train])]
         if done in rounds:
             distances.append(distance)

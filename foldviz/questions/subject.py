@@ -8,6 +8,7 @@ import numpy as np
 
 from foldviz.audit.workbench import Workbench
 from foldviz.data.rows import Rows
+from foldviz.devices import Resident, resident
 from foldviz.errors import InputError
 from foldviz.networks.outputs import TargetLogit, follow, own_output
 from foldviz.networks.protocol import Description, Network
@@ -65,10 +66,17 @@ def workbench(study: Subject, layer: str) -> Workbench:
     bench = study._bench
     if bench is None or bench.point.layer != layer:
         bench = study._bench = None
-        sample = make_sample(study.activations(layer), study.rows, study.rows.probed)
-        spare = np.setdiff1d(study.rows.split.train, study.rows.probed[0], assume_unique=True)
+        whole, probed = study.activations(layer), study.rows.probed
+        if len(whole) <= 2 * sum(map(len, probed)):  # a GPU then picks rows faster than the CPU
+            whole = resident(whole)
+        sample = make_sample(whole, study.rows, probed)
+        spare = np.setdiff1d(study.rows.split.train, probed[0], assume_unique=True)
         bench = study._bench = Workbench(
-            PatchPoint(study.network, layer), study.rows, sample, spare
+            PatchPoint(study.network, layer),
+            study.rows,
+            sample,
+            spare,
+            whole if isinstance(whole, Resident) else None,
         )
     return bench
 

@@ -35,6 +35,8 @@ def search_layer(
     if layer.dimensions <= CRITERIA.always_pursued:  # a link's shadow can pass for a simpler shape
         return sample, pursued(sample, layer, start)
     if max(fit.validation_auc for fit in start.subspaces if fit.size == 1) < CRITERIA.sharp:
+        if _is_settled(sample, start):
+            return sample, start
         start = hollowed(sample, layer, start)
     leader = sample, start
     for width in nested_widths(min(widest, layer.dimensions)):
@@ -57,6 +59,11 @@ def search_layer(
     return leader
 
 
+def _is_settled(sample: Sample, proposals: Proposals) -> bool:
+    """Whether a shape already reads a wide layer so well that searching on would not pay."""
+    return sample.x.shape[1] > WIDE and any(one.settles(sample, proposals) for one in SHAPES)
+
+
 def padded(axes: Array, width: int) -> Array:
     return np.pad(axes, ((0, width - len(axes)), (0, 0)))
 
@@ -66,9 +73,7 @@ def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selectio
     trimmed_auc = proposals.trimmed.validation_auc if proposals.trimmed else 0
     fits: list[Fit] = []
     if max(proposals.level, trimmed_auc) > floor:
-        is_wide = sample.x.shape[1] > WIDE
-        is_sharp = proposals.best_auc >= CRITERIA.flawless
-        if not (is_sharp or (is_wide and any(one.settles(sample, proposals) for one in SHAPES))):
+        if proposals.best_auc < CRITERIA.flawless and not _is_settled(sample, proposals):
             proposals = refined(sample, proposals)
         fits, proposals = _fit_every_shape(sample, proposals)
     readers: list[Fit | FreeProbe] = [*proposals.subspaces, *proposals.probes, *fits]
