@@ -11,6 +11,7 @@ import numpy as np
 from foldviz.data.files import is_gzipped, opened, suffix_of
 from foldviz.data.limits import MAX_ROWS, MAX_WIDTH, check_size, too_many_rows
 from foldviz.errors import InputError, reading
+from foldviz.values import Array
 
 
 def check_arrow_file(path: Path) -> int:
@@ -116,4 +117,20 @@ def _cells(column: Any) -> Any:
     # NumPy has no null, and would give a category's missing cells some other class.
     if column.null_count or pyarrow.types.is_struct(column.type):
         return column.to_pylist()
+    if (vectors := _vectors(column)) is not None:
+        return vectors
     return column.to_numpy()
+
+
+def _vectors(column: Any) -> Array | None:
+    """Lists of fractions that all have one length, as a matrix, without a Python object a row."""
+    import pyarrow.compute
+
+    kind = getattr(column.type, "value_type", None)
+    if kind is None or kind != pyarrow.float32() or pyarrow.types.is_dictionary(column.type):
+        return None
+    lengths = pyarrow.compute.list_value_length(column).unique()
+    numbers = pyarrow.compute.list_flatten(column)
+    if len(lengths) != 1 or not len(numbers) or numbers.null_count:
+        return None
+    return numbers.to_numpy().reshape(len(column), -1)

@@ -11,6 +11,7 @@ import numpy as np
 
 from foldviz.data.arrays import as_array
 from foldviz.data.files import decoded
+from foldviz.data.labels import IGNORED_LABEL
 from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted, left_out
 from foldviz.data.precision import narrowed
@@ -21,7 +22,6 @@ from foldviz.values import Array
 _LABEL_LIST = re.compile(r"(.*\.)?(labels?|y|targets?)", re.IGNORECASE)
 _PER_TOKEN = re.compile(r"(.*[._])?(ids|mask|tokens|tags|offsets|offset_mapping)", re.IGNORECASE)
 _VECTOR = re.compile(r"\s*\[[-+\d.eE,\s]*\d[-+\d.eE,\s…]*\]\s*")
-_IGNORED_TOKEN = -100  # Hugging Face's label for padding
 PER_TOKEN = "a value for each token, where foldviz needs one for each row"
 
 
@@ -182,7 +182,7 @@ def _matrix(
     is_numeric = matrix.dtype.kind in "biuf"
     if matrix.ndim > 2 or (
         (is_named_per_token(name) and (not is_numeric or is_whole(matrix)))
-        or (is_label_list(name) and is_numeric and np.any(matrix == _IGNORED_TOKEN))
+        or (is_label_list(name) and is_numeric and np.any(matrix == IGNORED_LABEL))
     ):
         return Noted(notes=left_out([name], PER_TOKEN))
     if is_numeric and not is_label_list(name):

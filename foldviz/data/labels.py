@@ -11,7 +11,7 @@ from foldviz.values import Array
 from foldviz.variables.binary import NO, YES
 
 MAX_CLASSES = 20
-_IGNORED = "-100"  # torch's label for rows that do not count
+IGNORED_LABEL = -100  # torch's label for rows and tokens that do not count
 _ID = re.compile(
     r"(?i:(^|[\W_])(ids?|idx|index|uuid|guid)( \(\d+\))?$|^unnamed|^(foldviz_)?row$|^__index_level)"
     r"|[a-z](Id|ID)$"
@@ -83,7 +83,7 @@ def _numbers(keys: set[str]) -> dict[str, float] | None:
 def without_strays(column: Array) -> tuple[Classes, list[str]]:
     """A yes-or-no column stays binary despite a typo or a row of totals, which are returned."""
     classes = classes_of(column)
-    if classes.levels[:2] == (_IGNORED, "0") and 3 <= len(classes.levels) <= MAX_CLASSES:
+    if classes.levels[:2] == (str(IGNORED_LABEL), "0") and 3 <= len(classes.levels) <= MAX_CLASSES:
         if classes.numbers is not None and classes.numbers[-1] < MAX_CLASSES:
             return classes_of(np.where(classes.codes == 0, np.nan, classes.as_numbers())), []
     counts = np.bincount(classes.codes + 1, minlength=len(classes.levels) + 1)[1:]

@@ -13,12 +13,12 @@ import numpy as np
 
 from foldviz.data.cells import as_texts, keeping_lists, typed_columns
 from foldviz.data.grids import CountError
-from foldviz.data.labels import MAX_CLASSES
+from foldviz.data.labels import IGNORED_LABEL, MAX_CLASSES
 from foldviz.data.noted import Noted, notes_of
 from foldviz.errors import InputError, reading
 from foldviz.values import Array
 
-_WORD, _NO_SPAN, _IGNORED = re.compile(r"\S+"), "none", -100
+_WORD, _NO_SPAN = re.compile(r"\S+"), "none"
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _SPAN_LABELS = ("label", "entity", "entity_group", "type", "tag")
 
@@ -189,8 +189,8 @@ def _as_column(values: list[Any]) -> Array:
         numbers = np.array(values, float)
         # torch's mark for no label, unless it is one of many negative numbers
         return (
-            np.where(numbers == _IGNORED, np.nan, numbers)
-            if set(numbers[numbers < 0]) == {_IGNORED}
+            np.where(numbers == IGNORED_LABEL, np.nan, numbers)
+            if set(numbers[numbers < 0]) == {IGNORED_LABEL}
             else numbers
         )
     return as_texts(values)

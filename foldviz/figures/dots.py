@@ -12,7 +12,7 @@ from PIL import Image
 from foldviz.scene.lighting import LIGHT_FROM
 from foldviz.values import Array
 
-_FEWEST_STAMPED = 20_000
+_FEWEST_STAMPED = 8_000
 _MOST_PIXELS = 8_000_000
 _FINENESS = 2  # samples along a pixel's side
 

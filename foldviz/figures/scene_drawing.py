@@ -34,6 +34,7 @@ from foldviz.variables.colouring import Legend
 from foldviz.view import Camera
 
 _DEPTH_SLABS, _SHADOW_LEVELS = 16, 12
+_ROUGH_SLABS = 3  # enough for veils in a dense cloud, and each slab's points are then stamped
 _FRONT = _DEPTH_SLABS + 5
 _MOST_DISCS, _DISCS_A_POINT = 34_000, 6
 _MARKERS = {
@@ -138,17 +139,17 @@ def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diamete
     points = to_picture(scene.points, camera, scene.box)
     corners, tints = _faces(scene, camera, canvas.theme)
     depths = corners[..., 2].mean(1)
-    cuts = np.quantile(depths, np.linspace(0, 1, _DEPTH_SLABS + 1)[1:-1]) if len(depths) else []
+    is_rough = len(points) > _MOST_DISCS and all(mesh.opacity < 1 for mesh in scene.meshes)
+    shares = np.linspace(0, 1, 1 + (_ROUGH_SLABS if is_rough else _DEPTH_SLABS))[1:-1]
+    cuts = np.quantile(depths, shares) if len(depths) else []
     slabs = zip(_slabs(points[:, 2], cuts), _slabs(depths, cuts), strict=True)
     for slab, (some_points, some_faces) in enumerate(slabs):
-        own = tints[some_faces]
-        is_solid = own[:, 3] == 1  # the faces of a veil would show seams if smoothed or outlined
-        looks = {"linewidths": 0.25 * is_solid, "antialiaseds": is_solid} if len(own) else {}
-        faces = PolyCollection(
-            list(corners[some_faces, :, :2]), facecolors=own, edgecolors="face", **looks
-        )
         add(Dots(axes, points[some_points, :2], colours[some_points], diameter, discs), 1.5 + slab)
-        add(faces, 1 + slab)
+        if len(own := tints[some_faces]):
+            is_solid = own[:, 3] == 1  # a veil's faces would show seams if smoothed or outlined
+            looks = {"linewidths": 0.25 * is_solid, "antialiaseds": is_solid, "edgecolors": "face"}
+            outlines: Any = corners[some_faces, :, :2]  # an array is taken faster than a list
+            add(PolyCollection(outlines, facecolors=own, **looks), 1 + slab)
 
 
 def _draw_thumbnails(axes: Any, scene: Scene, camera: Camera, side: float) -> None:

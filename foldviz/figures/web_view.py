@@ -20,12 +20,14 @@ from foldviz.figures.page import Page
 from foldviz.locations import RESOURCES, replacing
 from foldviz.palette import LIGHT, Theme
 from foldviz.patching.edits import POINT
+from foldviz.patching.sweep import usual_taus
 from foldviz.progress import tracked
 from foldviz.questions.cells import cell_at
 from foldviz.questions.geometry import geometry_of
 from foldviz.questions.inspection import row_in_words
-from foldviz.questions.steering import scale_at, steer_of, steer_sweep
-from foldviz.questions.views import address_of, sweep_of
+from foldviz.questions.steering import scale_at, steer_of, sweep_stops
+from foldviz.questions.subject import patch_point
+from foldviz.questions.views import address_of, patch_space
 from foldviz.scene import lighting
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
@@ -33,13 +35,12 @@ from foldviz.scene.camera import magnification, ticks
 from foldviz.scene.lighting import MOST_RINGED, floor_colours
 from foldviz.scene.readout import readout
 from foldviz.scene.scene import Scene
-from foldviz.scene.selecting import shown_rows
 from foldviz.steering.results import BY
 from foldviz.study import Study
 from foldviz.values import Array, named_fields, plain
 from foldviz.view import GEOMETRY, TSNE, View
 
-MOST_POINTS, _MOST_STEPS, _MOST_BUILT, _LONGEST_TEXT = 2000, 31, 50_000, 200
+MOST_POINTS, _MOST_STEPS, _LONGEST_TEXT = 2000, 31, 200
 _FINENESS = 250  # places are whole numbers of these to a scene unit
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True
@@ -84,10 +85,6 @@ def viewer_data(study: Study, view: View, theme: Theme = LIGHT, most: int = MOST
 
 
 def _with_slider(study: Study, view: View, theme: Theme, most: int) -> dict[str, Any]:
-    if len(rows := shown_rows(study, view)) > _MOST_BUILT:
-        view = replace(
-            view, filter=replace(view.filter, isolated=tuple(thinned(rows, _MOST_BUILT).tolist()))
-        )
     kind = None if view.patch.kind == POINT else view.patch.kind
     stops = _stops(study, replace(view, patch=replace(view.patch, kind=kind, setting=())))
     views = [replace(view, patch=replace(view.patch, kind=kind, setting=(tau,))) for tau in stops]
@@ -96,10 +93,10 @@ def _with_slider(study: Study, view: View, theme: Theme, most: int) -> dict[str,
         first, views = view, []
     scene = build_scene(study, first)
     data, rows = _still(study, scene, view, theme, most), thinned(scene.rows, most)
+    is_instant = study.network.is_instant(view.layer)  # a slow model runs few rows as it is
     for one in tracked(views, "Stepping through τ"):
-        data["frames"].append(
-            _frame(build_scene(study, one), rows) | {"tau": stops[one.patch.setting[0]]}
-        )
+        patched = build_scene(study, one, most=most if is_instant else None)
+        data["frames"].append(_frame(patched, rows) | {"tau": stops[one.patch.setting[0]]})
     for frame, one in zip(data["frames"], [first, *views] * bool(views), strict=False):
         frame["readout"] = readout(study, one)
     if views and view.patch.setting:
@@ -114,13 +111,13 @@ def _stops(study: Study, view: View) -> dict[float, str]:
     if view.axes.kind != GEOMETRY:
         if view.feature is None or not cell_at(study, address_of(study, view)).rank:
             return {}
-        tau = sweep_of(study, view).tau
+        tau = usual_taus(patch_point(study, view.layer), patch_space(study, view)[0])
         return {one: f"{one:z.2f}" for one in tau[:: -(-len(tau) // _MOST_STEPS)].tolist()}
     if geometry_of(study, view).curve is None:
         return {}
     steer = steer_of(view)
     scale = scale_at(study, steer.layer, steer.feature, steer.without)
-    stops = np.zeros(0) if scale.is_pair else steer_sweep(study, steer).tau
+    stops = np.zeros(0) if scale.is_pair else sweep_stops(study, steer)
     stops = stops[:: 1 + len(stops) // (2 * _MOST_STEPS)]
     return {float(one): f"{one:+z.4g}" if steer.kind == BY else scale.spelt(one) for one in stops}
 

@@ -39,6 +39,11 @@ class TauSweep:
     evenness: float | None
 
 
+def usual_taus(point: PatchPoint, kind: str) -> Array:
+    steps = 2 * point.effort.sweep_steps - 1 if kind == ANGLE else point.effort.sweep_steps
+    return np.linspace(*KINDS[kind].limits, steps).round(6) + 0.0
+
+
 def sweep(
     point: PatchPoint,
     space: Subspace,
@@ -56,9 +61,7 @@ def sweep(
         raise InputError(f"A patch of the {kind} needs a plane, and this feature has one axis.")
     if taus is not None and not (len(taus) and np.isfinite(taus).all()):
         raise InputError("τ must be one or more finite numbers.")
-    if taus is None:
-        steps = 2 * effort.sweep_steps - 1 if kind == ANGLE else effort.sweep_steps
-        taus = np.linspace(*edits.limits, steps).round(6) + 0.0
+    taus = usual_taus(point, kind) if taus is None else taus
     settings = taus[:, None].tolist()
     report("Sweeping τ")
     outputs = point.run(rows, make_edit(kind, space, settings))

@@ -225,6 +225,14 @@ def tau_step(scale: Scale, kind: str) -> float:
     return step / (4 if (high - low) / step < _FEW_STOPS else 1)
 
 
+def sweep_stops(study: Subject, steer: Steer) -> Array:
+    """Fewer where each runs a slow model on many rows."""
+    start = start_of(study, steer)
+    (low, high), step = tau_range(start.scale, steer.kind), tau_step(start.scale, steer.kind)
+    tau = (np.arange(round(float(low) / step), round(float(high) / step) + 1) * step).round(9)
+    return tau[:: -(-len(tau) // _MOST_STOPS[len(start.rows) == 1 or not _is_slow(study, steer)])]
+
+
 @recent(costly=False)
 def _swept_logits(study: Subject, steer: Steer) -> dict[float, Array]:
     """A sweep of one row leaves its logits here, so that the control need not run the model."""
@@ -241,10 +249,7 @@ def steer_sweep(
         raise InputError("A sheet has two numbers, so no one curve shows its steering.")
     is_single, is_slow = len(start.rows) == 1, _is_slow(study, steer)
     start, point = start.thinned(_ROWS_TO_SWEEP[not is_slow]), start.point
-    (low, high), step = tau_range(start.scale, steer.kind), tau_step(start.scale, steer.kind)
-    tau = (np.arange(round(float(low) / step), round(float(high) / step) + 1) * step).round(9)
-    tau = tau[:: -(-len(tau) // _MOST_STOPS[is_single or not is_slow])]
-    tau = tau if ends is None else np.linspace(*ends, _MOST_STOPS[0])
+    tau = sweep_stops(study, steer) if ends is None else np.linspace(*ends, _MOST_STOPS[0])
     changes = np.array([start.changes(steer, [one]) for one in tau])
     changes = np.linspace(changes[0], changes[-1], len(tau), dtype="f") if is_chord else changes
     kept, means, firsts = [], [], []

@@ -45,22 +45,22 @@ from foldviz.view import (
 )
 
 _MOST_GHOSTS = 1200, 10_000  # behind a patch, which must redraw quickly, and behind a search
-_MOST_DRAFTED = 2000
 _ONLY_THOSE_RUN = "The pale rows were not run with the patch."
 
 
 def build_scene(
-    study: Study, view: View, limits: tuple[float, float] | None = None, is_draft: bool = False
+    study: Study, view: View, limits: tuple[float, float] | None = None, most: int | None = None
 ) -> Scene:
-    """`limits` fixes the range of a colour ramp, so that two scenes can share one. A draft, for
-    while τ is dragged, has a share of the rows: patched, they crowd together and look like all."""
+    """`limits` fixes the range of a colour ramp, so that two scenes can share one. A draft holds
+    at `most` so many rows, the same each time: patched, they crowd together and look like all."""
     if view.overlay in ("surface", "shape"):  # these belong to the feature, on its own axes
         patch = Patch() if view.axes.kind == GEOMETRY else view.patch
         view = replace(view, axes=Axes(FEATURE), arrangement=(1, 2, 3), patch=patch)
     layout = lay_out(study, without_looks(view))
-    step = 1 + is_draft * (len(layout.rows) // _MOST_DRAFTED)
-    rows, notice = layout.rows[::step], layout.notice
-    base = points = layout.points[::step]
+    drafted = _scattered(len(layout.rows), most) if most else slice(None)
+    rows, notice = layout.rows[drafted], layout.notice
+    base = points = layout.points[drafted]
+    share = len(layout.rows) / len(rows) if len(rows) else 1
     has_subject = view.feature is not None or view.axes.kind == GEOMETRY
     patching = bool(view.patch.setting) and layout.frame is not None and has_subject
     moved, shown = np.zeros(len(rows), bool), np.ones(len(rows), bool)
@@ -123,7 +123,7 @@ def build_scene(
         marks,
         thinned_by_class(colouring.classes),
         ghost,
-        stands_for=step,
+        stands_for=share,
     )
     scene = with_token_path(study, view, layout, decorated(study, view, layout, scene))
     return with_thumbnails(study, view, restyled(scene, view.look))
@@ -165,7 +165,7 @@ def _ghost(
     return Ghost(base[pale], colour_rows(study, view, rows[pale], outputs, limits).colours)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _scattered(count: int, most: int) -> Array:
     return thinned(np.arange(count), most)
 

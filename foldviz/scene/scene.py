@@ -109,7 +109,7 @@ class Scene:
     handle: Handle | None = None
     thumbnails: Thumbnails | None = None
     look: Look = Look()
-    stands_for: int = 1  # how many rows a point stands for, in a draft
+    stands_for: float = 1  # how many rows a point stands for, in a draft
 
     @property
     def outside(self) -> int:

@@ -25,6 +25,8 @@ from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.view import HELD_OUT, SELECTED, TYPED, Camera, Patch, View
 
+_MOST_DRAFTED = 1700  # rows, while τ is dragged
+
 
 class ViewTab(QWidget):
     shown = Signal()
@@ -94,7 +96,7 @@ class ViewTab(QWidget):
             and _differ_in_tau_alone(drawn, view)
             and study.network.is_instant(view.layer)
         ):
-            return view, [build_scene(study, view, is_draft=True)]
+            return view, [build_scene(study, view, most=_MOST_DRAFTED)]
         return view, build_scenes(study, view, self._session.other)
 
     def _show(self, built: tuple[View, list[Scene]]) -> None:
