@@ -25,6 +25,7 @@ BENCHMARKS = {
     "wide": "wide",
     "gpu": "wide",
     "interfaces": "interfaces",
+    "readers": "readers",
 }
 
 if sys.argv[1:2] == ["--one"]:
@@ -38,7 +39,7 @@ else:
         flush=True,
     )
     names = sys.argv[1:] or BENCHMARKS
-    needs_display = any(BENCHMARKS[name] in ("window", "interfaces") for name in names)
+    needs_display = any(BENCHMARKS[name] in ("window", "interfaces", "readers") for name in names)
     with Display(size=(1280, 800)) if needs_display else nullcontext():
         for name in names:
             with tempfile.TemporaryDirectory() as folder:

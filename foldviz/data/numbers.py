@@ -2,6 +2,11 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
+
+import numpy as np
+
+from foldviz.values import Array
 
 _NO_NUMBER = re.compile(r"\s*(n/?a|nan|null|none|[-?]|-?inf(inity)?|#[a-z/0]+[!?]?)?\s*", re.I)
 _NUMBER = re.compile(r"\s*[-+−]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*")
@@ -28,6 +33,20 @@ def read_numbers(cells: Collection[str]) -> dict[str, float] | None:
     if with_point is None:
         return _read(cells, ",")
     return None if _is_ambiguous(with_point) else with_point
+
+
+def with_decimal_commas(cells: Array) -> Array | None:
+    """All at once, as `read_numbers` would give them, if the first cells leave no doubt and none
+    has a thousands separator. That is ten times faster for a table of activations."""
+    with suppress(TypeError, ValueError):
+        text = "\n".join(cells.flat)
+        if (
+            "." not in text
+            and "_" not in text
+            and _read(cells.ravel()[:1000].tolist(), ".") is None
+        ):
+            return np.array(text.replace(",", ".").split("\n"), float).reshape(cells.shape)
+    return None
 
 
 def why_not_numbers(cells: Collection[str]) -> str:

@@ -12,7 +12,13 @@ from foldviz.data.grids import INDEX
 from foldviz.data.labels import MAX_CLASSES, is_id
 from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted, notes_of
-from foldviz.data.numbers import is_no_number, is_number, read_numbers, why_not_numbers
+from foldviz.data.numbers import (
+    is_no_number,
+    is_number,
+    read_numbers,
+    why_not_numbers,
+    with_decimal_commas,
+)
 from foldviz.data.precision import narrowed
 from foldviz.data.tables import Table
 from foldviz.errors import InputError
@@ -67,6 +73,8 @@ def _matrix(table: Table, keys: list[str]) -> Array:
     cells = np.stack([table[key] for key in keys], axis=1)
     with suppress(ValueError):
         return np.ascontiguousarray(cells).astype(np.float64)
+    if (plain := with_decimal_commas(cells)) is not None:
+        return plain
     spelt = {cell for cell in cells.flat if isinstance(cell, str) and not is_no_number(cell)}
     numbers = read_numbers(spelt)
     if numbers is None:

@@ -1,10 +1,11 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import foldviz
 from foldviz import InputError
-from foldviz.data.numbers import read_numbers
+from foldviz.data.numbers import read_numbers, with_decimal_commas
 from tests.samples import X, said
 
 
@@ -26,3 +27,14 @@ def test_a_number_with_two_readings_gets_a_message(mark):
     with pytest.raises(InputError, match="may mean .*234 or .*234"):
         foldviz.from_arrays(X, labels, numeric="size")
     assert "may mean" in said(foldviz.from_arrays(X, labels, text="none"))
+
+
+@given(st.lists(st.from_regex(r"-?[0-9]{1,4}([,.][0-9]{1,4}){0,2}", fullmatch=True), min_size=1))
+def test_the_quick_reading_of_decimal_commas_agrees_with_the_careful_one(cells):
+    quick = with_decimal_commas(np.array(cells, object))
+    assert quick is None or dict(zip(cells, quick, strict=True)) == read_numbers(cells)
+
+
+def test_decimal_commas_are_read_at_once_only_beyond_doubt():
+    assert with_decimal_commas(np.array(["0,5", "1,234"], object)).tolist() == [0.5, 1.234]
+    assert with_decimal_commas(np.array(["5", "1,234"], object)) is None
