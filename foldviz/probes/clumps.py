@@ -54,9 +54,6 @@ class Neighbourhoods:
         remembered = AUC.skill(memorisable_auc(self._rank, self._rough_count))
         if metric.skill(linear_score) > max(remembered + _BEYOND_MEMORY, AUC.skill(1 - AUC.gap)):
             return False
-        far = np.mean([self._agreement(labels, rows) for rows in self._beyond_any_clump.T])
-        if near - far < _REMEMBERED / 2:  # it changes smoothly, so spare the search for clumps
-            return False
         classes = metric.two_classes(labels, labels)
         counts = [len(np.unique(self.clumps[classes == side])) for side in (0, 1)]
         if self.clumps.max() + 1 < FEWEST_CLUMPS or min(counts) < _FEWEST_IN_A_CLASS:
@@ -76,13 +73,6 @@ class Neighbourhoods:
     @cached_property
     def _nearest(self) -> Array:
         return self._apart.argmin(1)
-
-    @cached_property
-    def _beyond_any_clump(self) -> Array:
-        """(queries, a few): rows to which a tenth of all rows are nearer."""
-        first = self._apart.shape[1] // 10
-        last = min(first + _CANDIDATES, self._apart.shape[1] - 1)
-        return np.argpartition(self._apart, (first, last), axis=1)[:, first : last + 1]
 
     @cached_property
     def _nearest_outside(self) -> Array:
