@@ -23,7 +23,7 @@ from foldviz.locations import cache_folder
 from foldviz.progress import announce, report, tracked
 from foldviz.values import Array, digest
 
-_SECONDS_BETWEEN_MARKS, _WORTH_SAYING = 5.0, 1e9
+_SECONDS_BETWEEN_MARKS, _WORTH_SAYING, _READERS = 5.0, 1e9, 4
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,13 @@ def capture(folder: Path, plan: Plan) -> Index:
     if index is None:
         remove_entry(folder)
     index = _run_batches(folder, plan, index)
-    for file in tracked([*index.layers.values()], "Checking the cache"):
-        file.checksum = file.whole_checksum(folder)
+    readers = ThreadPoolExecutor(_READERS)
+    try:
+        sums = [(one, readers.submit(one.whole_checksum, folder)) for one in index.layers.values()]
+        for file, checksum in tracked(sums, "Checking the cache"):
+            file.checksum = checksum.result()
+    finally:
+        readers.shutdown(cancel_futures=True)
     index.is_finished = True
     write_index(folder, index)
     return index
@@ -70,15 +75,16 @@ def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
     rows_done, marked = sum(map(len, plan.batches[:done])), time.monotonic()
     streams: list[BinaryIO] = []
 
-    def mark() -> None:
+    def mark(written: Index | None) -> None:
         for stream in streams:
             os.fsync(stream.fileno())
-        if index is not None:
-            write_index(folder, index)
+        if written is not None:
+            write_index(folder, written)
 
     # Each batch is written while the next one runs, so that a GPU need not wait for the disk.
     writing: Future[Index] | None = None
-    with ExitStack() as held, ThreadPoolExecutor(1) as writer:
+    with ExitStack() as held, ThreadPoolExecutor(1) as writer, ThreadPoolExecutor(1) as marker:
+        marking = marker.submit(mark, None)
         try:
             for rows in plan.batches[done:]:
                 size = sum(file.size for file in index.layers.values()) if index else 0
@@ -89,17 +95,20 @@ def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
                     held.enter_context((folder / file.name).open("rb+", buffering=0))
                     for file in index.layers.values()
                 ]
-                if time.monotonic() - marked > _SECONDS_BETWEEN_MARKS:
-                    mark()
-                    marked = time.monotonic()
+                if time.monotonic() - marked > _SECONDS_BETWEEN_MARKS and marking.done():
+                    marking.result()
+                    marking, marked = marker.submit(mark, index), time.monotonic()
                 writing = writer.submit(_with_batch, index, streams, rows, layers)
                 rows_done += len(rows)
             index = writing.result() if writing else index
-        finally:
+            marking.result()
+        except BaseException:
             if writing is not None and writing.exception() is None:
                 index = writing.result()
-            mark()
+            marker.submit(mark, index).result()
+            raise
     assert index is not None, "A plan has at least one batch."
+    write_index(folder, index)  # unsynced, since the checksums show whatever the disk loses
     return index
 
 
