@@ -76,6 +76,11 @@ class Backend:
         is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
         return self.xp.as_tensor(array if is_shareable else array.copy(), device=self.device)
 
+    def empty(self, *shape: int) -> Any:
+        if self.device is None:
+            return np.empty(shape, np.float32)
+        return self.put(np.zeros(1)).new_empty(shape)
+
     def get(self, array: Any) -> Array:
         return array if self.device is None else array.cpu().numpy()
 
@@ -157,10 +162,10 @@ def rows_of(layer: Array, rows: Array) -> Array:
     return some if isinstance(some, Resident) else resident(np.asarray(some, np.float32))
 
 
-def concatenated(first: Array, second: Array, axis: int = 1) -> Array:
-    """`np.concatenate`, on the device where they lie."""
+def side_by_side(first: Array, second: Array) -> Array:
+    """`np.hstack`, on the device where they lie."""
     backend = backend_for(first)
-    return backend.kept(backend.xp.concatenate([backend.put(first), backend.put(second)], axis))
+    return backend.kept(backend.xp.hstack([backend.put(first), backend.put(second)]))
 
 
 def _torch_device_for(size: int) -> str | None:

@@ -1,7 +1,7 @@
 """One layer, loaded and prepared once for every question asked of it."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -40,9 +40,9 @@ class Workbench:
 
     @cached_property
     def whitened(self) -> Whitened:
-        return replace(
-            whiten(self.sample, self.basis), spare=self._spare, spare_count=len(self.spare_rows)
-        )
+        # Not a method: that would tie the two in a cycle, and keep old layers in memory.
+        read = partial(_rows, self.point, self.on_device)
+        return replace(whiten(self.sample, self.basis), read_rows=read, spare_rows=self.spare_rows)
 
     def widened_for(self, feature: int) -> "Workbench":
         """With whatever the feature needs of the narrow directions that whitening leaves out."""
@@ -52,20 +52,12 @@ class Workbench:
         own = self.rows.features[feature]
         spare = thinned(self.spare_rows, max(0, ROWS_A_DIRECTION * layer.rank - one.train_count))
         labels = own.metric.two_classes(own.targets[spare], one.y[one.train])
-        axes = narrow_axes(one.binary(), layer, self._rows(spare), labels)
+        axes = narrow_axes(one.binary(), layer, _rows(self.point, self.on_device, spare), labels)
         if not axes.size:
             return self
         widened = replace(self)
         vars(widened).update(basis=self.basis, whitened=layer.with_axes(self.sample.x, axes))
         return widened
-
-    def _spare(self, count: int) -> Array:
-        return self._rows(thinned(self.spare_rows, count))
-
-    def _rows(self, rows: Array) -> Array:
-        if self.on_device is not None:
-            return self.on_device[rows]
-        return rows_of(self.point.network.activations(self.point.layer), rows)
 
     def split_for(self, probing: Probing) -> "Workbench":
         """With the rows split as they were for a cell's probes."""
@@ -107,3 +99,7 @@ class Workbench:
         weights = np.tile(followed.weights, (len(rows), 1))
         gradients = self.point.network.gradients(self.point.layer, rows, weights)
         return gradients @ self.whitened.mixing
+
+
+def _rows(point: PatchPoint, on_device: Array | None, rows: Array) -> Array:
+    return rows_of(point.network.activations(point.layer) if on_device is None else on_device, rows)

@@ -6,6 +6,8 @@ from foldviz.devices import backend_for
 from foldviz.probes.distances import row_lengths
 from foldviz.values import Array
 
+_BLOCK = 8192  # rows, so that no copy of a large layer is made
+
 
 def moment_spectrum(z: Array, labels: Array) -> tuple[Array, Array]:
     """Eigenvalues, largest in size first, and axes of absent minus present second moments."""
@@ -19,7 +21,11 @@ def weighted_moment_axes(z: Array, weights: Array) -> tuple[Array, Array]:
     """The eigenvalues, rising, and the axes of the second moment of weighted rows."""
     backend = backend_for(z)
     rows = backend.put(z)
-    sizes, axes = backend.eigh((rows.T * backend.put(weights)) @ rows)
+    weights, blocks = (
+        backend.put(weights),
+        (np.s_[at : at + _BLOCK] for at in range(0, len(z), _BLOCK)),
+    )
+    sizes, axes = backend.eigh(sum((rows[some].T * weights[some]) @ rows[some] for some in blocks))
     return sizes, backend.get(axes)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from foldviz.devices import backend_for
 from foldviz.geometry.moments import weighted_moment_axes
-from foldviz.probes.basis import column_moments, rescaled
+from foldviz.probes.basis import column_moments
 from foldviz.probes.distances import row_lengths
 from foldviz.progress import checkpoint
 from foldviz.values import Array
@@ -39,11 +39,16 @@ def flat_axes(z: Array, checked: Array) -> Array:
     """Orthonormal axes (dimensions, count) along which `z` is flatter than a bell.
 
     Each is confirmed on the `checked` rows, then removed so that the next round finds others.
+    `z` is overwritten, to spare a copy.
     """
     size = z.shape[1]
-    z = z[np.linspace(0, len(z) - 1, min(len(z), rows_to_pursue(size))).astype(int)]
-    mean, spread = column_moments(z)
-    z = rescaled(z, mean, 1 / (spread + 1e-6))
+    if len(z) > rows_to_pursue(size):
+        z = z[np.linspace(0, len(z) - 1, rows_to_pursue(size)).astype(int)]
+    backend, (mean, spread) = backend_for(z), column_moments(z)
+    standard = backend.put(z)
+    standard -= backend.put(mean)
+    standard /= backend.put(spread + 1e-6)
+    z = backend.kept(standard)
     rng, found = np.random.default_rng(0), np.zeros((size, 0), np.float32)
     likely = _least_peaked(z)
     tries_left = 2

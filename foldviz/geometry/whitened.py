@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from foldviz.data.splits import stratified_sample
-from foldviz.devices import Resident, backend_for, concatenated
+from foldviz.data.splits import stratified_sample, thinned
+from foldviz.devices import Resident, backend_for, side_by_side
 from foldviz.geometry.hollow import MOST_COMPONENTS, Bands, hollow_planes
 from foldviz.geometry.pursuit import flat_axes, rows_to_pursue, widest_pursuable
 from foldviz.probes.basis import Basis, active_shares, centred_product, column_moments, fit_basis
@@ -17,15 +17,15 @@ from foldviz.probes.trimmed import WIDE, far_out, trimmings
 from foldviz.values import Array
 
 MOST_DIMENSIONS = 1024
-_MOST_ROWS = 7000
+_MOST_ROWS, _BLOCK = 7000, 8192
 _RAREST_UNIT = 0.002
 
 
 @dataclass(frozen=True)
 class Whitened:
     """`z = (x - mean) @ matrix`. What needs no labels is worked out once for all features.
-    The widest axes come first, and `rest` whitens those past the last. `spare` gives up to
-    `spare_count` more rows of the layer."""
+    The widest axes come first, and `rest` whitens those past the last. `read_rows` gives the
+    layer's `spare_rows`, which are training rows beyond those of `z`."""
 
     z: Array
     mean: Array
@@ -34,8 +34,8 @@ class Whitened:
     train: slice
     validation: slice
     rest: Array
-    spare: Callable[[int], Array] | None = None
-    spare_count: int = 0
+    read_rows: Callable[[Array], Array] | None = None
+    spare_rows: Array = field(default_factory=lambda: np.zeros(0, int))
     _hollow: dict[Bands, Array] = field(default_factory=dict, init=False)
     _narrower: dict[int, "Whitened"] = field(default_factory=dict, init=False)
 
@@ -60,16 +60,27 @@ class Whitened:
     def with_axes(self, x: Array, axes: Array) -> "Whitened":
         """`axes` lie among the `rest`, and come last. `x` holds the rows of `z`."""
         more = self.rest @ axes
-        z = concatenated(self.z, centred_product(x, self.mean, more))
+        z = side_by_side(self.z, centred_product(x, self.mean, more))
         return replace(self, z=z, matrix=np.hstack([self.matrix, more]))
 
     @cached_property
     def flat_axes(self) -> Array:
-        z = self.z[self.train]
-        lacking = min(rows_to_pursue(self.dimensions) - len(z), self.spare_count)
-        if self.spare and lacking > 0:
-            z = concatenated(z, centred_product(self.spare(lacking), self.mean, self.matrix), 0)
-        return flat_axes(z, self.z[self.validation])
+        return flat_axes(
+            self._training_rows(rows_to_pursue(self.dimensions)), self.z[self.validation]
+        )
+
+    def _training_rows(self, count: int) -> Array:
+        """A copy of the training rows, with spare ones to make up `count`. Those are gathered in
+        blocks, since they can be several times as many as the rest."""
+        backend, own = backend_for(self.z), self.z[self.train]
+        spare = thinned(self.spare_rows, max(0, count - len(own)))
+        z = backend.empty(len(own) + len(spare), self.dimensions)
+        z[: len(own)] = backend.put(own)
+        for at in range(0, len(spare), _BLOCK):
+            assert self.read_rows is not None
+            block = centred_product(self.read_rows(spare[at : at + _BLOCK]), self.mean, self.matrix)
+            z[len(own) + at :][:_BLOCK] = backend.put(block)
+        return backend.kept(z)
 
     def hollow_planes(self, bands: Bands) -> Array:
         """(dimensions, 2, planes)."""
@@ -88,7 +99,7 @@ class Whitened:
 
     @property
     def widest_pursuable(self) -> int:
-        return widest_pursuable(self.train.stop + self.spare_count)
+        return widest_pursuable(self.train.stop + len(self.spare_rows))
 
     def narrowed(self, width: int) -> "Whitened":
         """Its widest directions only."""

@@ -52,14 +52,6 @@ def column_moments(x: Array) -> tuple[Array, Array]:
     return mean, np.sqrt(squares / len(x)).astype(np.float32)
 
 
-def rescaled(x: Array, mean: Array, scale: Array) -> Array:
-    """`(x - mean) * scale`, on the device where `x` lies."""
-    backend = backend_for(x)
-    standard = backend.put(x) - backend.put(mean)
-    standard *= backend.put(scale)
-    return backend.kept(standard)
-
-
 def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
     """Leaves out constant units, and those that leave their floor on under `rarest_unit`
     of rows."""
@@ -72,7 +64,10 @@ def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
     if not live.any():
         return Basis(mean, np.zeros((x.shape[1], 0), np.float32), np.zeros(0), 0, len(x))
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=live)
-    standard = rescaled(x, mean, scale)
+    backend = backend_for(x)
+    centred = backend.put(x) - backend.put(mean)
+    centred *= backend.put(scale)
+    standard = backend.kept(centred)
     variances, axes = principal_axes(standard if live.all() else standard[:, live])
     rotation = np.zeros((x.shape[1], len(variances)), np.float32)
     rotation[live] = axes * scale[live, None]

@@ -25,7 +25,7 @@ from foldviz.shapes.shape import Relations
 from foldviz.store import MISSING, Measurement, Pending, Question, measured, recent
 
 PROBING = Question("probes", version=3)
-SEARCH, FURTHER_SEARCH = Question("search", version=3), Question("further search", version=3)
+SEARCH, FURTHER_SEARCH = Question("search", version=4), Question("further search", version=4)
 
 
 class Address(NamedTuple):

@@ -1,4 +1,6 @@
+import gc
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -8,6 +10,7 @@ import pytest
 import foldviz
 from foldviz import InputError
 from foldviz.parallel import spread_over
+from foldviz.questions.subject import workbench
 from tests.planting import cell_of, planted, study_of
 
 
@@ -191,3 +194,16 @@ def test_a_number_that_grows_unevenly_along_one_direction_is_not_hidden():
     layer = np.random.default_rng(0).standard_normal((3000, 8))
     labels = {"steep": np.exp(1.5 * layer[:, 0]), "capped": np.minimum(layer[:, 0], -0.3)}
     assert not foldviz.from_arrays(layer, labels).audit().hidden
+
+
+def test_a_layer_is_freed_as_soon_as_the_next_is_loaded():
+    layer, labels = planted("ring", 0, 16)
+    study = foldviz.from_arrays({"first": layer, "second": layer}, labels)
+    study.audit(layer="first")
+    whitened = weakref.ref(workbench(study, "first").whitened)
+    gc.disable()
+    try:
+        workbench(study, "second")
+        assert whitened() is None
+    finally:
+        gc.enable()
