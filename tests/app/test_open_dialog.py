@@ -43,3 +43,12 @@ def test_axes_encoder_options_and_a_dropped_table_of_vectors(window, qtbot, tmp_
     qtbot.waitUntil(lambda: dialog.source.text() == str(table), timeout=30_000)
     assert dialog.options() == Options(str(table))
     dialog.reject()
+
+
+def test_a_sample_applies_only_to_a_model_that_is_run(window):
+    dialog = OpenDialog(window.session, window, "Open", "hf:some/model", "example:reviews")
+    dialog.sample.setValue(300)
+    assert dialog.options().sample == 300
+    dialog.source.setText("fold")
+    assert not dialog.sample.isEnabled() and dialog.options().sample is None
+    dialog.reject()

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QListWidgetItem,
+    QSpinBox,
     QTableWidget,
     QTableWidgetItem,
     QWidget,
@@ -22,6 +23,7 @@ from PySide6.QtWidgets import (
 
 from foldviz.app.controls.widgets import Choice, button, column, label, row
 from foldviz.app.state.session import Session, explained
+from foldviz.data.limits import MAX_ROWS
 from foldviz.data.roles import NONE
 from foldviz.devices import DEVICES, DTYPES
 from foldviz.jobs.runners import Job
@@ -109,7 +111,12 @@ class OpenDialog(QDialog):
             "chat": QCheckBox("Chat template"),
             "untrained": QCheckBox("Random weights"),
         }
+        self.sample = QSpinBox(maximum=MAX_ROWS, singleStep=500, suffix=" rows")
+        self.sample.setSpecialValueText("all rows")
+        self.sample.setAccessibleName("Sample")
+        self.sample.setToolTip("Run the model on only so many of the table's rows, at random")
         self._settings: dict[str, QWidget] = {**self.texts, **self.choices, **self.switches}
+        self._settings["sample"] = self.sample
         self.buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel
         )
@@ -138,7 +145,7 @@ class OpenDialog(QDialog):
                 named(self.kinds),
                 named(self.choices),
                 named(self.texts),
-                row(*self.switches.values(), None),
+                row(*self.switches.values(), None, label("Sample", wrap=False), self.sample),
                 self.buttons,
                 margin=12,
             )
@@ -168,11 +175,13 @@ class OpenDialog(QDialog):
             field.setText("; ".join(getattr(options, name)))
         for name, box in self.switches.items():
             box.setChecked(getattr(options, name))
+        self.sample.setValue(options.sample or 0)
 
     def options(self) -> Options:
         chosen = {name: choice.value for name, choice in self.choices.items()}
         chosen |= {name: field.text().strip() or None for name, field in self.texts.items()}
         chosen |= {name: box.isChecked() for name, box in self.switches.items()}
+        chosen["sample"] = self.sample.value() or None
         chosen = {name: one for name, one in chosen.items() if self._settings[name].isEnabled()}
         for name in set(chosen) & {"parts", "layers"}:
             chosen[name] = tuple(filter(None, map(str.strip, (chosen[name] or "").split(","))))
@@ -201,7 +210,7 @@ class OpenDialog(QDialog):
 
     def _unshown(self) -> dict[str, Any]:
         """What was set last time by other means, or by controls that still await their table."""
-        names = ["numeric", "seed", "pin", "sample"] + [*self.roles, *self.kinds, "features"] * (
+        names = ["numeric", "seed", "pin"] + [*self.roles, *self.kinds, "features"] * (
             self.preview is None
         )
         return {name: getattr(self._last, name) for name in names} if self._last else {}
