@@ -1,3 +1,3 @@
 """The release, apart from the front door so that any level may import it."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

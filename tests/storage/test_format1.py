@@ -10,29 +10,15 @@ import foldviz
 from foldviz.questions.axes import typed
 from foldviz.scene.build import build_scene
 from foldviz.scoring.scores import auc
-from foldviz.values import plain
 from tests import tiny
+from tests.storage.recorded import agree, check_results
 
 SAVED = Path(__file__).parent / "format1"
-DERIVED = ("low", "high", "note", "pulled_apart")
-
-
-def agree(found, expected):
-    """On every key that 0.2.0 had, but for what is derived afresh from the saved scores."""
-    if isinstance(expected, bool) and isinstance(found, dict):  # `power` now counts its trials
-        return found["found"] == expected
-    if isinstance(expected, dict):
-        return all(agree(found[key], part) for key, part in expected.items() if key not in DERIVED)
-    if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(agree, found, expected))
-    return found == (pytest.approx(expected, abs=1e-4) if isinstance(expected, float) else expected)
 
 
 def check(study, expected):
     held = set(study.store.measurements)
-    assert agree(study.audit().to_json()["cells"], expected["audit"])
-    for method, arguments, result in expected["calls"]:
-        assert agree(plain(getattr(study, method)(*arguments)), result), method
+    check_results(study, expected)
     points = [build_scene(study, one.view).points[:5].tolist() for one in study.bookmarks]
     assert agree(points, expected["points"])
     # 0.2.0 never saved principal components.

@@ -1,0 +1,26 @@
+"""Studies that release 0.3.0 saved, beside what it said of them.
+
+`server` is a sample of the rows in a tiny Llama of 32 layers, and opens without that model.
+"""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import foldviz
+from tests.storage.recorded import check_results
+
+SAVED = Path(__file__).parent / "format2"
+
+
+@pytest.mark.parametrize("name", ["server", "tokens"])
+def test_it_opens_whole_and_again_once_saved_anew(tmp_path, name):
+    expected = json.loads((SAVED / f"{name}.json").read_text())
+    foldviz.save(foldviz.open(SAVED / f"{name}.foldviz"), again := tmp_path / "again.foldviz")
+    for path in (SAVED / f"{name}.foldviz", again):
+        study = foldviz.open(path)
+        held = set(study.store.measurements)
+        check_results(study, expected)
+        assert set(study.store.measurements) == held, "the saved results must be found, not redone"
+        assert (study.layers, len(study.rows)) == (expected["layers"], expected["rows"])
