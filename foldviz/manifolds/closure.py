@@ -1,10 +1,10 @@
 """Whether the last value leads back to the first, as any value leads to the next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz.manifolds.means import averaged
+from foldviz.manifolds.means import ValueMeans, averaged
 from foldviz.probes.distances import squared_distances
 from foldviz.values import Array
 
@@ -17,7 +17,8 @@ _RETURNED = 0.25  # of the way from the distance of far values to that of neighb
 
 @dataclass(frozen=True)
 class Seam:
-    """Squared distances: between the `ends`, of an ordinary `step`, and of values `far` apart."""
+    """Squared distances: between the `ends`, of an ordinary `step`, and of values `far` apart.
+    The ends may seem up to `drift` farther apart than they are, where values share groups."""
 
     ends: float
     step: float
@@ -25,6 +26,7 @@ class Seam:
     far: float
     far_spread: float
     has_stray_end: bool  # one end value stands apart, and the ends meet without it
+    drift: float = 0.0
 
     @property
     def excess(self) -> float:
@@ -51,15 +53,19 @@ class Seam:
         return is_clear and has_returned and self.excess < _ORDINARY
 
 
-def seams(points: Array, noise: Array) -> list[Seam]:
-    """Value by value, then in ever fewer runs of values, where noise hides less."""
+def seams(points: Array, found: ValueMeans) -> list[Seam]:
+    """Value by value, then in ever fewer runs of values, where noise hides less. `points` are
+    the components of the means that were `found`, or a part of them."""
     count = len(points)
     sizes = [count] * (count <= 2 * _SCALES[0]) + [size for size in _SCALES if count >= 2 * size]
     runs = (np.arange(count) * size // count for size in sizes)
-    return [
-        _seam(averaged(points, run), averaged(noise[:, None], run)[:, 0] / np.bincount(run))
-        for run in runs
-    ]
+
+    def seam(run: Array) -> Seam:
+        noise = averaged(found.noise[:, None], run)[:, 0] / np.bincount(run)
+        drift = found.total * found.repeats.drift(run) if found.repeats else 0.0
+        return replace(_seam(averaged(points, run), noise), drift=drift)
+
+    return list(map(seam, runs))
 
 
 def _seam(points: Array, noise: Array) -> Seam:
@@ -77,7 +83,7 @@ def _seam(points: Array, noise: Array) -> Seam:
 
 def closure(found: list[Seam], is_longest: bool = False) -> bool | None:
     """None if the rows cannot settle it."""
-    if any(seam.is_open(is_longest) for seam in found):
+    if any(replace(one, ends=one.ends - one.drift).is_open(is_longest) for one in found):
         return False
     return True if any(seam.is_closed for seam in found[-2:]) else None
 

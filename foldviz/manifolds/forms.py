@@ -1,6 +1,6 @@
 """The form of values that are known to be in order: runs, a loop, a helix, a line or a curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -21,6 +21,10 @@ _MAY_BEND = (
     "Its bends are no larger than the texts or groups could cause by chance. With more of them it "
     "may prove to be a curve."
 )
+_MAY_WIND = (
+    "It seems to wind with a period of {:.3g}, but the texts or groups could cause that by chance. "
+    "With more of them it may prove to be a helix."
+)
 _DOUBLES_BACK = "It doubles back on itself, so different values share a place."
 
 
@@ -35,16 +39,32 @@ class Form:
 def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: bool) -> Form:
     """`length` runs from the first value to one step past the last. If the variable `is_cycle`,
     that is its own period."""
-    places, points, periods = found.places, found.components, tuple[float, ...]()
+    seen = tuple[float, ...]()
     if may_repeat and len(found) >= _FEWEST_FOR_PERIODS:
-        periods = _repeated(found, standing_periods(places, points, length))
+        seen = standing_periods(found.places, found.components, length)
+    periods = _repeated(found, seen)
+    form = _form_with(found, periods, length, may_repeat, is_cycle)
+    if form.fit is None or form.kind in (result.LOOP, result.HELIX):
+        return form
+    is_flattened = form.fit.dimensions < form.fit.apparent_dimensions
+    if seen and (is_flattened or not periods):
+        doubts = [_MAY_WIND.format(seen[0])]
+    else:
+        doubts = [_MAY_BEND] * (is_flattened and form.fit.dimensions == 1)
+    return replace(form, notes=(*form.notes, *doubts))
+
+
+def _form_with(
+    found: ValueMeans, periods: tuple[float, ...], length: float, may_repeat: bool, is_cycle: bool
+) -> Form:
+    places, points = found.places, found.components
     if is_cycle:
         periods = tuple(dict.fromkeys(length / round(length / one) for one in periods))
     opened = _open_fit(found, periods)
     if runs := _runs(found, opened):
         said = f"Neighbouring values lie together in {runs} runs, with no smooth path between."
         return Form(result.CLUSTERS, None, notes=(said,))
-    is_closed, notes = closure(seams(points, found.noise), is_cycle), tuple[str, ...]()
+    is_closed, notes = closure(seams(points, found), is_cycle), tuple[str, ...]()
     repeats = periods
     if may_repeat and not periods and len(found) < _FEW_VALUES:  # too few for a local level
         turns = standing_harmonics(places, points, length)
@@ -69,7 +89,7 @@ def ordered_form(found: ValueMeans, length: float, may_repeat: bool, is_cycle: b
             return Form(result.LOOP, fit, turns)  # its ends meet with and without the periods
     steps = np.diff(opened.points[:, 0])
     if opened.dimensions == 1 and abs(steps.sum()) > 0.7 * np.abs(steps).sum():
-        return Form(result.LINE, opened, notes=(_MAY_BEND,) * (opened.apparent_dimensions > 1))
+        return Form(result.LINE, opened)
     if periods and opened.dimensions >= 3:
         return Form(result.HELIX, opened)
     if not periods and _doubles_back(opened):
@@ -111,7 +131,9 @@ def _closes(found: ValueMeans, periods: tuple[float, ...], length: float) -> boo
     waves = (wave(found.places, length / one) for one in turns.round().clip(1))
     rest = residual(points, np.column_stack([np.ones(len(found)), *waves]))
     is_slight = np.sum(rest**2) < 0.01 * np.sum(points**2)
-    return bool(is_slight or closure(seams(rest, found.noise)) is not False)
+    # A drift that could hide a gap is no sign that there is none.
+    plain = [replace(one, drift=0) for one in seams(rest, found)]
+    return bool(is_slight or closure(plain) is not False)
 
 
 def _loop(found: ValueMeans, period: float) -> tuple[CurveFit, tuple[int, ...]]:

@@ -104,7 +104,7 @@ def _in_given_order(shapeless: Geometry, found: ValueMeans, period: float | None
         return replace(shapeless, notes=(said,)) if is_round and len(found) == 5 else shapeless
     if is_round and gaps.max() < 1.5 * np.median(gaps):
         # A cycle may break anywhere, so unless it plainly does at its end, try it at its weakest.
-        is_open = closure(seams(found.components, found.noise)) is False
+        is_open = closure(seams(found.components, found)) is False
         start = 0 if is_open else longest_step(found.components)
     order = np.roll(np.arange(len(found)), -start)
     cut = found.reordered(order, places[order] + (period or 0) * (order < start))

@@ -12,6 +12,7 @@ from foldviz.devices import resident
 from foldviz.values import Array
 
 _MOST_BATCHES, _SKETCH_WIDTH = 24, 128
+_RARELY = 0.001
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,18 @@ class Repeats:
 
     def reordered(self, order: Array) -> "Repeats":
         return Repeats(self.means[order], self.pulls[:, order])
+
+    def drift(self, runs: Array) -> float:
+        """How much more the groups could part the first and the last of these `runs` of values
+        than they part neighbours, as a share of the means' variation."""
+        from scipy.special import chdtri
+
+        members = np.eye(runs.max() + 1)[runs].T
+        pulls = (members / members.sum(1, keepdims=True)) @ self.pulls
+        across, steps = pulls[:, -1] - pulls[:, 0], np.diff(pulls, axis=1)
+        excess, rank = np.sum(across**2) - np.sum(steps**2) / steps.shape[1], effective_rank(across)
+        total = np.sum((self.means - self.means.mean(0)) ** 2)
+        return float(max(0, excess) * chdtri(rank, _RARELY) / rank / total)
 
     def chance(self, patterns: Array | None = None, beside: Array | None = None) -> float:
         """That these patterns (values, any) are as strong with no shape: from the groups' errors,

@@ -38,3 +38,18 @@ def test_drift_within_texts_adds_no_order_and_no_bend(seed):
     assert kind(False, quirks=0.4) == kind(True, quirks=1) == "clusters"
     assert kind(True, signal=4) == "line"
     assert kind(True, signal=6, bend=5) == "curve"
+
+
+@pytest.mark.parametrize("closes", [True, False])
+def test_drift_within_texts_does_not_open_a_loop(closes):
+    def kind(seed):
+        random, angles = np.random.default_rng(seed), np.arange(30) * np.pi / (15 if closes else 25)
+        drift = random.standard_normal((40, 30, 3)).cumsum(1) @ random.standard_normal((3, 64))
+        x = random.standard_normal((40, 30, 64)) + 0.15 * drift
+        x[..., :2] += 4 * np.column_stack([np.cos(angles), np.sin(angles)])
+        study = foldviz.from_arrays(x, {"coin": random.integers(2, size=40)}, pooling="tokens")
+        return study.geometry("layer", "position").kind
+
+    kinds = [kind(seed) for seed in range(20)]
+    right, wrong = ("loop", "curve") if closes else ("curve", "loop")
+    assert kinds.count(right) >= 12 and wrong not in kinds
