@@ -1,6 +1,8 @@
 """The first measurement of a cell: its two probes."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 
 from foldviz.data.splits import make_split
 from foldviz.probes.basis import Basis, fit_basis
@@ -11,6 +13,7 @@ from foldviz.scoring.contrast import Contrast, contrast
 from foldviz.values import Array, value
 
 MLP_PROBE = "an MLP probe"
+_SPLITS = 30
 
 
 @value("ClumpSplit")
@@ -49,18 +52,29 @@ def probe_features(sample: Sample, basis: Basis | None = None) -> list[Probing]:
     doubted = [
         at for at in usable if nearby.could_be_remembered(at, found[at].probes.linear_validation)
     ]
-    if doubted:
-        split = make_split((), nearby.clumps, units=nearby.clumps.max() + 1)
-        by_clump = ClumpSplit(nearby.clumps, (split.train, split.validation, split.test))
-        for at, again in zip(
-            doubted, _probed(by_clump.applied(sample.of_features(doubted))), strict=True
-        ):
+    splits = cache(partial(_split_by_clump, nearby))
+    seeds = {at: _usable_seed(splits, sample.of_features([at])) for at in doubted}
+    for seed in dict.fromkeys(seeds.values()):
+        own, by_clump = [at for at in doubted if seeds[at] == seed], splits(seed)
+        for at, again in zip(own, _probed(by_clump.applied(sample.of_features(own))), strict=True):
             before = found[at].contrast
             assert before is not None
             if not _generalises(before, again.contrast):
                 remembered = max(before.linear.value, before.nonlinear.value)
                 found[at] = replace(again, clump_split=by_clump, remembered=remembered)
     return found
+
+
+def _split_by_clump(nearby: Neighbourhoods, seed: int) -> ClumpSplit:
+    split = make_split((), nearby.clumps, seed=seed, units=nearby.clumps.max() + 1)
+    return ClumpSplit(nearby.clumps, (split.train, split.validation, split.test))
+
+
+def _usable_seed(splits: Callable[[int], ClumpSplit], one: Sample) -> int:
+    """A class of a few clumps can miss a part of the split by luck, so others are tried."""
+    bare = replace(one, x=one.x[:, :0])
+    usable = (seed for seed in range(_SPLITS) if not shortage(splits(seed).applied(bare).only(0)))
+    return next(usable, 0)
 
 
 def _generalises(usual: Contrast, by_clump: Contrast | None) -> bool:

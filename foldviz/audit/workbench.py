@@ -32,7 +32,7 @@ class Workbench:
     sample: Sample
     spare_rows: Array = field(default_factory=lambda: np.zeros(0, int))
     on_device: Array | None = None
-    _by_clump: list["Workbench"] = field(default_factory=list, init=False)
+    _by_clump: dict[bytes, "Workbench"] = field(default_factory=dict, init=False)
 
     @cached_property
     def basis(self) -> Basis:
@@ -63,9 +63,11 @@ class Workbench:
         """With the rows split as they were for a cell's probes."""
         if probing.clump_split is None:
             return self
-        if not self._by_clump:
-            self._by_clump.append(replace(self, sample=probing.clump_split.applied(self.sample)))
-        return self._by_clump[0]
+        key = b"|".join(part.tobytes() for part in probing.clump_split.parts)
+        if key not in self._by_clump:
+            self._by_clump.clear()
+            self._by_clump[key] = replace(self, sample=probing.clump_split.applied(self.sample))
+        return self._by_clump[key]
 
     @property
     def training(self) -> Array:

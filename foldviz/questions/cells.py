@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from foldviz.audit.cells import derive_cell
 from foldviz.audit.probing import Probing, probe_features
 from foldviz.audit.results import Cell, Diagnosis
@@ -23,8 +25,9 @@ from foldviz.questions.subject import (
 )
 from foldviz.shapes.shape import Relations
 from foldviz.store import MISSING, Measurement, Pending, Question, measured, recent
+from foldviz.values import Array
 
-PROBING = Question("probes", version=3)
+PROBING = Question("probes", version=4)
 SEARCH, FURTHER_SEARCH = Question("search", version=4), Question("further search", version=4)
 
 
@@ -59,6 +62,14 @@ def cell_bench(study: Subject, layer: str, feature: str) -> Workbench:
     """The layer, with its rows split as they are for this cell."""
     found = probed(study, layer, feature)
     return workbench(study, layer).split_for(found)
+
+
+def held_out_rows(study: Subject, layer: str, feature: str) -> Array:
+    """Those that this cell's probes and axes were not fitted on."""
+    by_clump = probed(study, layer, feature).clump_split
+    if by_clump is None:
+        return study.rows.split.test
+    return np.sort(np.concatenate(study.rows.probed)[by_clump.parts[2]])
 
 
 @measured(SEARCH)
@@ -133,7 +144,7 @@ def diagnosis_at(study: Subject, address: Address) -> Diagnosis:
     return replace(found, candidates=search.candidates, relations=_relations(study, address))
 
 
-@measured(Question("relations", reads_all_labels=True))
+@measured(Question("relations", 2, reads_all_labels=True))
 def _relations(study: Subject, address: Address) -> Relations:
     search, bench = searched(study, address), cell_bench(study, *address[:2])
     assert search is not None and search.shape is not None

@@ -23,7 +23,7 @@ from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.overlays import decorated
 from foldviz.scene.picking import thinned_by_class
 from foldviz.scene.scene import Ghost, Mark, Scene
-from foldviz.scene.selecting import matching, named_colour
+from foldviz.scene.selecting import matching, named_colour, unseen_rows
 from foldviz.scene.styling import restyled
 from foldviz.scene.surface import lifted_mark, surface_of
 from foldviz.scene.variable_shape import steered_by
@@ -216,7 +216,7 @@ def _outputs(study: Study, view: View, rows: Array, moved: Array) -> tuple[Array
 
 
 def _caption(study: Study, view: View, layout: Layout, count: int, patching: bool) -> str:
-    total, held_out = len(study.rows), len(study.rows.split.test)
+    total, held_out = len(study.rows), len(unseen_rows(study, view))
     which = (
         f"{count:,} of {total:,} rows"
         if count < total

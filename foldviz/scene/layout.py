@@ -13,7 +13,7 @@ from foldviz.questions.views import address_of, shape_of_view
 from foldviz.scene.axes import frame_for, is_fitted_to_labels
 from foldviz.scene.components import without_effects
 from foldviz.scene.scene import Box
-from foldviz.scene.selecting import filtered_rows
+from foldviz.scene.selecting import filtered_rows, unseen_rows
 from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
@@ -84,9 +84,9 @@ def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
         held_out = not notice and is_fitted_to_labels(study, view)
         if held_out:
             notice = (
-                f"Showing the {len(study.rows.split.test):,} held-out rows of {len(study.rows):,}. "
-                "The axes were fitted to the others, so those would look better "
-                "separated than they are."
+                f"Showing the {len(unseen_rows(study, view)):,} held-out rows of "
+                f"{len(study.rows):,}. The axes were fitted to the others, so those would look "
+                "better separated than they are."
             )
     rows = filtered_rows(study, view, held_out)
     is_confined = held_out or bool(view.filter.isolated) or view.axes.refit

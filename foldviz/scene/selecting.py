@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.errors import InputError, unknown
+from foldviz.questions.cells import held_out_rows
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_rows, followed_by
 from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.values import Array
-from foldviz.view import Colour, View
+from foldviz.view import FEATURE, LINK, Colour, View
 
 OUTCOMES = ("predicted", "not predicted", "wrong", "right")
 
@@ -18,6 +19,13 @@ OUTCOMES = ("predicted", "not predicted", "wrong", "right")
 def shown_rows(study: Study, view: View, held_out: bool = False) -> Array:
     """Those in a picture, where a search only dims."""
     return filtered_rows(study, replace(view, filter=replace(view.filter, search="")), held_out)
+
+
+def unseen_rows(study: Study, view: View) -> Array:
+    """The held-out rows, which for axes that were fitted to a cell are that cell's own."""
+    if view.axes.kind in (FEATURE, LINK) and view.feature is not None:
+        return held_out_rows(study, view.layer, view.feature)
+    return study.rows.split.test
 
 
 def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
@@ -30,7 +38,7 @@ def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
         return mask
 
     if held_out if wanted.held_out is None else wanted.held_out:
-        keep &= only(study.rows.split.test)
+        keep &= only(unseen_rows(study, view))
     if wanted.isolated is not None:
         keep &= only(study.rows.checked(wanted.isolated))
     if wanted.search:

@@ -11,6 +11,8 @@ import foldviz
 from foldviz import InputError
 from foldviz.parallel import spread_over
 from foldviz.questions.subject import workbench
+from foldviz.scene.build import build_scene
+from foldviz.view import Axes, View
 from tests.planting import cell_of, planted, study_of
 
 
@@ -207,3 +209,15 @@ def test_a_layer_is_freed_as_soon_as_the_next_is_loaded():
         assert whitened() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_class_of_few_clumps_gets_a_split_that_holds_it_and_a_view_of_that_split(seed):
+    rng = np.random.default_rng(seed)
+    words = np.arange(60).repeat(15)
+    layer = rng.standard_normal((60, 200))[words] + 0.25 * rng.standard_normal((900, 200))
+    study = foldviz.from_arrays(layer, {"y": np.isin(words, rng.choice(60, 5, replace=False))})
+    cell = study.audit().cells[0]
+    assert "clumps" in cell.note and cell.verdict in ("not found", "inconclusive")
+    shown = build_scene(study, View("layer", "y", Axes("feature"))).rows
+    assert set(np.bincount(words[shown])) == {0, 15}
