@@ -59,9 +59,9 @@ def chance_error(labels: Array) -> float:
     return float(np.sqrt((present + absent + 1) / (12 * max(1, present * absent))))
 
 
-def luck_level(labels: Array) -> float:
-    """The AUC that scores which know nothing pass about once in 700 tries."""
-    return 0.5 + 3 * chance_error(labels)
+def luck_level(labels: Array, tried: int = 1) -> float:
+    """The AUC that the best of `tried` scores which know nothing passes about once in 700."""
+    return 0.5 - NORMAL.inv_cdf(NORMAL.cdf(-3) / tried) * chance_error(labels)
 
 
 def clustering(labels: Array, groups: Array) -> float:

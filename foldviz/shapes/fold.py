@@ -8,7 +8,7 @@ import numpy as np
 from foldviz.geometry.moments import bounded, moment_spectrum
 from foldviz.probes.sample import Sample
 from foldviz.scoring.metrics import AUC
-from foldviz.scoring.scores import auc
+from foldviz.scoring.scores import auc, luck_level
 from foldviz.shapes.criteria import CRITERIA
 from foldviz.shapes.fits import Fit, FormulaShape, best, passing, reads_as_well, tuned
 from foldviz.shapes.proposals import Proposals
@@ -74,7 +74,8 @@ class Fold(FormulaShape, SoughtShape):
             return Relations()
         at = int(np.abs(leans).argmax())
         found = auc(np.sign(leans[at]) * s[test], sample.labels[at + 1, test])
-        return Relations(side=(names[at + 1], found) if found >= CRITERIA.shares_plane else None)
+        needed = max(CRITERIA.shares_plane, luck_level(sample.labels[at + 1, test]))
+        return Relations(side=(names[at + 1], found) if found >= needed else None)
 
     def spare_axes(self, sample: Sample) -> Array:
         """First the most Gaussian axis on which the two classes have the same variance: along it

@@ -8,7 +8,7 @@ import numpy as np
 from foldviz.geometry.loops import nearest
 from foldviz.patching.edits import ANGLE
 from foldviz.probes.sample import Sample
-from foldviz.scoring.scores import auc
+from foldviz.scoring.scores import auc, luck_level
 from foldviz.shapes.criteria import CRITERIA
 from foldviz.shapes.fits import FormulaShape
 from foldviz.shapes.shape import Relations
@@ -31,10 +31,15 @@ class Sectors(FormulaShape, SoughtShape):
             for name, labels in zip(names, sample.labels, strict=True)
             if not np.isnan(labels[sample.train]).all()
         }
+        tried = len(HARMONICS) * len(harmonics)
+        needed = {
+            name: max(CRITERIA.shares_plane, luck_level(labels[sample.test], tried))
+            for name, labels in zip(names, sample.labels, strict=True)
+        }
         shared = {
             name: int(HARMONICS[found >= found.max() - 2 * CRITERIA.tolerance][0])
             for name, found in harmonics.items()
-            if name != names[0] and found.max() >= CRITERIA.shares_plane
+            if name != names[0] and found.max() >= needed[name]
         }
         return Relations(None, harmonics, shared)
 

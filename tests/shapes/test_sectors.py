@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import foldviz
 from foldviz.shapes.sectors import sector_flaw
 
 
@@ -26,3 +27,15 @@ def test_an_xor_may_be_uneven_or_in_pieces(centres):
 def test_scattered_clusters_are_no_xor_though_their_signs_agree():
     centres = [(1, 1), (2.5, 0.4), (-2, 0.6), (-0.4, 2), (-0.5, -1.7), (0.7, -0.7)]
     assert "scattered" in sector_flaw(*clusters_at(centres), 2)
+
+
+def test_rare_classes_do_not_share_a_plane_by_luck():
+    rng = np.random.default_rng(0)
+    layer = rng.standard_normal((500, 4))
+    for _ in range(15):
+        labels = {
+            "y": layer[:, 0] * layer[:, 1] > 0,
+            "junk": rng.choice(list("abcdefghijklmnopq"), 500),
+        }
+        found = foldviz.from_arrays(layer, labels).diagnose("layer", "y")
+        assert found.shape.name == "xor" and not found.shares_plane_with
