@@ -9,7 +9,7 @@ from foldviz.audit import sentences
 from foldviz.audit.transfer import transfer_sentence
 from foldviz.cli.options import options_from, second_options
 from foldviz.cli.output import Answer, table
-from foldviz.errors import InputError
+from foldviz.errors import InputError, MissingModel
 from foldviz.manifolds.result import most_striking
 from foldviz.manifolds.sentences import geometry_headline, standing_out
 from foldviz.patching.answers import Likely
@@ -83,7 +83,12 @@ def patch(arguments: Namespace) -> Answer:
         table(["τ", "on data", *names], rows),
         dict[str, object](followed=sweep.followed.name, use=use),
     )
-    if patched_outputs(study, view).likeliest:  # a few fixed outputs would hide the real answer
+    try:
+        has_likeliest = bool(patched_outputs(study, view).likeliest)
+    except MissingModel as error:
+        has_likeliest = False
+        lines.append(f"Only the saved outputs are shown, not the likeliest answers. {error}")
+    if has_likeliest:  # a few fixed outputs would hide the real answer
         views = (
             replace(view, patch=Patch(sweep.kind, (float(sweep.tau[at]),), scope)) for at in steps
         )

@@ -56,11 +56,18 @@ def _grid(found: Audit) -> list[str]:
         return []
     cells = {(cell.feature, cell.layer): cell for cell in found.cells}
     features, layers = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
-    if len(layers) > max(_MOST_ACROSS, len(features)):  # a deep model's layers run down the page
-        down = ([layer, *(_cell_text(cells[name, layer]) for name in features)] for layer in layers)
-        return table(["linear/non-linear", *features], down)
-    rows = ([name, *(_cell_text(cells[name, layer]) for layer in layers)] for name in features)
-    return table(["linear/non-linear", *layers], rows)
+    is_deep = len(layers) > max(_MOST_ACROSS, len(features))  # its layers then run down the page
+    down, across = (layers, features) if is_deep else (features, layers)
+
+    def text(row: str, column: str) -> str:
+        return _cell_text(cells[(column, row) if is_deep else (row, column)])
+
+    lines = []
+    for start in range(0, len(across), _MOST_ACROSS):
+        some = across[start : start + _MOST_ACROSS]
+        rows = ([row, *(text(row, column) for column in some)] for row in down)
+        lines += table(["linear/non-linear", *some], rows)[bool(start) :]
+    return lines
 
 
 def _cell_text(cell: Cell) -> str:

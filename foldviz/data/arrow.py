@@ -123,7 +123,7 @@ def _cells(column: Any) -> Any:
 
 
 def _vectors(column: Any) -> Array | None:
-    """Lists of fractions that all have one length, as a matrix, without a Python object a row."""
+    """Lists of 32-bit floats that all have one length, as a matrix, with no loop over rows."""
     import pyarrow.compute
 
     kind = getattr(column.type, "value_type", None)

@@ -37,7 +37,7 @@ def read_numbers(cells: Collection[str]) -> dict[str, float] | None:
 
 def with_decimal_commas(cells: Array) -> Array | None:
     """All at once, as `read_numbers` would give them, if the first cells leave no doubt and none
-    has a thousands separator. That is ten times faster for a table of activations."""
+    has a thousands separator. That is many times faster for a table of activations."""
     with suppress(TypeError, ValueError):
         text = "\n".join(cells.flat)
         if (

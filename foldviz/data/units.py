@@ -14,7 +14,6 @@ from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted, notes_of
 from foldviz.data.numbers import (
     is_no_number,
-    is_number,
     read_numbers,
     why_not_numbers,
     with_decimal_commas,
@@ -64,7 +63,7 @@ def _holds_numbers(column: Array) -> bool:
         return True
     some = [cell for cell in column[:15] if not is_no_number(cell)]
     return 2 * sum(
-        is_number(cell) or bool(read_numbers([cell.replace(",", "0")])) for cell in some
+        bool(read_numbers([cell]) or read_numbers([cell.replace(",", "0")])) for cell in some
     ) >= len(some)
 
 

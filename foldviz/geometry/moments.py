@@ -21,10 +21,8 @@ def weighted_moment_axes(z: Array, weights: Array) -> tuple[Array, Array]:
     """The eigenvalues, rising, and the axes of the second moment of weighted rows."""
     backend = backend_for(z)
     rows = backend.put(z)
-    weights, blocks = (
-        backend.put(weights),
-        (np.s_[at : at + _BLOCK] for at in range(0, len(z), _BLOCK)),
-    )
+    weights = backend.put(weights)
+    blocks = (slice(at, at + _BLOCK) for at in range(0, len(z), _BLOCK))
     sizes, axes = backend.eigh(sum((rows[some].T * weights[some]) @ rows[some] for some in blocks))
     return sizes, backend.get(axes)
 

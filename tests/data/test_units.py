@@ -78,3 +78,13 @@ def test_a_bad_cell_among_units_is_refused(tmp_path, cell, message):
     frame.to_csv(tmp_path / "x.csv", header=False, index=False)
     with pytest.raises(InputError, match=message):
         foldviz.open(tmp_path / "x.csv")
+
+
+def test_a_unit_with_spaces_between_its_thousands_is_still_a_unit(tmp_path):
+    x = np.random.default_rng(0).standard_normal((60, 3)) * [1, 9000, 1]
+    cells = [[f"{one:,.4f}".replace(",", "\xa0").replace(".", ",") for one in row] for row in x]
+    lines = ["u0;u1;u2;good", *(";".join([*row, ("ja", "nein")[row[0] < "0"]]) for row in cells)]
+    (tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
+    study = foldviz.open(tmp_path / "a.csv")
+    assert study.activations("u") == pytest.approx(x, abs=0.01)
+    assert study.rows.feature("good").present == "ja"

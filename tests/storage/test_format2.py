@@ -24,3 +24,8 @@ def test_it_opens_whole_and_again_once_saved_anew(tmp_path, name):
         check_results(study, expected)
         assert set(study.store.measurements) == held, "the saved results must be found, not redone"
         assert (study.layers, len(study.rows)) == (expected["layers"], expected["rows"])
+
+
+def test_a_saved_patch_is_printed_without_the_model(run):
+    status, out, err = run("patch", SAVED / "server.foldviz", "--layer=block31", "--feature=late")
+    assert status == 0 and "Only the saved outputs are shown" in out, err

@@ -26,7 +26,7 @@ def locate(name: str) -> Path:
         return Path(name)
     if Path(name).is_absolute():
         raise InputError(
-            f"The model's folder, {Path(name).name}, is no longer at {Path(name).parent}. Say "
+            f"The model's folder, {Path(name).name}, was not found in {Path(name).parent}. Say "
             "where it is with --model, or with File ▸ Locate the model."
         )
     cached = _cached(name)
