@@ -218,6 +218,6 @@ def test_a_class_of_few_clumps_gets_a_split_that_holds_it_and_a_view_of_that_spl
     layer = rng.standard_normal((60, 200))[words] + 0.25 * rng.standard_normal((900, 200))
     study = foldviz.from_arrays(layer, {"y": np.isin(words, rng.choice(60, 5, replace=False))})
     cell = study.audit().cells[0]
-    assert "clumps" in cell.note and cell.verdict in ("not found", "inconclusive")
+    assert "clumps" in cell.note and cell.linear is not None and cell.verdict != "linear"
     shown = build_scene(study, View("layer", "y", Axes("feature"))).rows
     assert set(np.bincount(words[shown])) == {0, 15}
