@@ -123,7 +123,8 @@ def _cells(column: Any) -> Any:
 
 
 def _vectors(column: Any) -> Array | None:
-    """Lists of 32-bit floats that all have one length, as a matrix, with no loop over rows."""
+    """Lists of 32-bit floats that all have one length, as a matrix, with no loop over rows.
+    Lists of one number are left as they are, since their matrix would pass for a plain column."""
     import pyarrow.compute
 
     kind = getattr(column.type, "value_type", None)
@@ -131,6 +132,6 @@ def _vectors(column: Any) -> Array | None:
         return None
     lengths = pyarrow.compute.list_value_length(column).unique()
     numbers = pyarrow.compute.list_flatten(column)
-    if len(lengths) != 1 or not len(numbers) or numbers.null_count:
+    if len(lengths) != 1 or len(numbers) <= len(column) or numbers.null_count:
         return None
     return numbers.to_numpy().reshape(len(column), -1)

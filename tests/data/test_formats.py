@@ -171,3 +171,11 @@ def test_exported_rows_open_again(tmp_path, suffix):
     foldviz.export_rows(study, range(60), tmp_path / f"a.{suffix}")
     again = foldviz.from_arrays(X, tmp_path / f"a.{suffix}")
     assert again.rows.texts.tolist() == texts and features(again.rows) == features(study.rows)
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_vectors_in_parquet_are_a_layer_at_any_width(tmp_path, width, dtype):
+    x = np.random.default_rng(0).standard_normal((60, width)).astype(dtype)
+    pd.DataFrame({"v": list(x), "good": x[:, 0] > 0}).to_parquet(tmp_path / "a.parquet")
+    assert foldviz.open(tmp_path / "a.parquet").activations("v") == pytest.approx(x)
