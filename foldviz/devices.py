@@ -68,11 +68,11 @@ class Backend:
             self.xp = torch
 
     def put(self, array: Any) -> Any:
-        if self.device is None:
-            return np.asarray(array, None if array.dtype.kind == "i" else np.float32)
-        if not isinstance(array, np.ndarray):
+        if self.device is not None and not isinstance(array, np.ndarray):
             return array.there if isinstance(array, Resident) else array
         array = np.asarray(array, None if array.dtype.kind == "i" else np.float32)
+        if self.device is None:
+            return array
         is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
         return self.xp.as_tensor(array if is_shareable else array.copy(), device=self.device)
 

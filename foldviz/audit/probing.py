@@ -72,7 +72,7 @@ def _split_by_clump(nearby: Neighbourhoods, seed: int) -> ClumpSplit:
 
 def _usable_seed(splits: Callable[[int], ClumpSplit], one: Sample) -> int:
     """A class of a few clumps can miss a part of the split by luck, so others are tried."""
-    bare = replace(one, x=one.x[:, :0])
+    bare = one.bare
     usable = (seed for seed in range(_SPLITS) if not shortage(splits(seed).applied(bare).only(0)))
     return next(usable, 0)
 
@@ -89,7 +89,7 @@ def _generalises(usual: Contrast, by_clump: Contrast | None) -> bool:
 
 
 def _probed(sample: Sample, basis: Basis | None = None) -> list[Probing]:
-    bare = replace(sample, x=sample.x[:, :0])
+    bare = sample.bare
     return [probing(one, bare.only(at)) for at, one in enumerate(probe_layer(sample, basis))]
 
 

@@ -74,8 +74,7 @@ class Workbench:
         return self.sample.x[self.sample.train]
 
     def labels_of(self, feature: int) -> Sample:
-        """One feature's sample with no units, which costs no copy of the layer."""
-        return replace(self.sample, x=self.sample.x[:, :0]).only(feature)
+        return self.sample.bare.only(feature)
 
     def placed(self, fit: Fit) -> Shape:
         """A fit's shape with its axes in the layer's own units, scaled to about unit spread."""

@@ -46,7 +46,10 @@ def project(x: Array, axes: Frame | Subspace) -> Array:
 def writing_directions(x: Array, read: Array, held_fixed: Array | None = None) -> Array:
     """Cw / (wᵀCw), where C is the covariance left once `held_fixed` (rows, any) is
     accounted for."""
-    centred = _centred(x)[1]
+    return _writing_directions(_centred(x)[1], read, held_fixed)
+
+
+def _writing_directions(centred: Array, read: Array, held_fixed: Array | None) -> Array:
     along = (centred @ read).astype(np.float64)
     if held_fixed is not None and held_fixed.size:
         others = (held_fixed - held_fixed.mean(0)).astype(np.float64)
@@ -60,7 +63,7 @@ def make_subspace(
 ) -> Subspace:
     """The subspace of `(x - mean) @ read - offset`."""
     read, (mean, centred) = read.astype(np.float32), _centred(x)
-    write = writing_directions(x, read, held_fixed)
+    write = _writing_directions(centred, read, held_fixed)
     centre = mean + np.broadcast_to(offset, read.shape[1]).astype(np.float32) @ write
     return Subspace(centre, read, write, (centred @ read).std(0))
 

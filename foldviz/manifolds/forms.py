@@ -132,7 +132,7 @@ def _closes(found: ValueMeans, periods: tuple[float, ...], length: float) -> boo
     rest = residual(points, np.column_stack([np.ones(len(found)), *waves]))
     is_slight = np.sum(rest**2) < 0.01 * np.sum(points**2)
     # A drift that could hide a gap is no sign that there is none.
-    plain = [replace(one, drift=0) for one in seams(rest, found)]
+    plain = seams(rest, replace(found, repeats=None))
     return bool(is_slight or closure(plain) is not False)
 
 

@@ -6,13 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.devices import Resident, resident
-from foldviz.manifolds.repeats import Repeats, effective_rank, repeats_of
+from foldviz.manifolds.repeats import BY_CHANCE, Repeats, effective_rank, repeats_of
 from foldviz.values import Array
 
 MOST_VALUES, _POOLED_VALUES = 1100, 256
 _RARE = 0.25  # of the rows that a typical row's value has
 _TOLD_APART = 5  # standard errors
-_BY_CHANCE = 0.001
 _MOST_FOR_NOISE, _MOST_SHARED, _MOST_COMPONENTS = 400, 40, 96
 
 
@@ -52,7 +51,7 @@ class ValueMeans:
     @property
     def are_told_apart(self) -> bool:
         """Whether the values differ by more than their rows do."""
-        if not self.noise.any() or (self.repeats and self.repeats.chance() > _BY_CHANCE):
+        if not self.noise.any() or (self.repeats and self.repeats.chance() > BY_CHANCE):
             return False
         expected = self.noise.mean() * (len(self) - 1)
         error = np.sqrt(2 * np.sum(self.noise**2) / self.noise_rank)
@@ -60,7 +59,7 @@ class ValueMeans:
 
     def could_be_chance(self, patterns: Array, beside: Array) -> bool:
         """Whether the groups that values share could give these patterns (values, any)."""
-        return self.repeats is not None and self.repeats.chance(patterns, beside) > _BY_CHANCE
+        return self.repeats is not None and self.repeats.chance(patterns, beside) > BY_CHANCE
 
     def reordered(self, order: Array, places: Array) -> "ValueMeans":
         repeats = self.repeats and self.repeats.reordered(order)

@@ -12,7 +12,7 @@ from foldviz.devices import resident
 from foldviz.values import Array
 
 _MOST_BATCHES, _SKETCH_WIDTH = 24, 128
-_RARELY = 0.001
+BY_CHANCE = 0.001
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Repeats:
         across, steps = pulls[:, -1] - pulls[:, 0], np.diff(pulls, axis=1)
         excess, rank = np.sum(across**2) - np.sum(steps**2) / steps.shape[1], effective_rank(across)
         total = np.sum((self.means - self.means.mean(0)) ** 2)
-        return float(max(0, excess) * chdtri(rank, _RARELY) / rank / total)
+        return float(max(0, excess) * chdtri(rank, BY_CHANCE) / rank / total)
 
     def chance(self, patterns: Array | None = None, beside: Array | None = None) -> float:
         """That these patterns (values, any) are as strong with no shape: from the groups' errors,

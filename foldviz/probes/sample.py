@@ -55,6 +55,11 @@ class Sample:
         """That of a sample with one feature."""
         return self.metrics[0]
 
+    @property
+    def bare(self) -> "Sample":
+        """With no units, so that choosing among its rows costs no copy of the layer."""
+        return replace(self, x=self.x[:, :0])
+
     def of_features(self, features: Sequence[int]) -> "Sample":
         metrics = tuple(self.metrics[at] for at in features)
         return replace(self, labels=self.labels[list(features)], metrics=metrics)

@@ -6,7 +6,6 @@ import numpy as np
 
 from foldviz.audit.verdicts import NOT_FOUND
 from foldviz.data.splits import thinned
-from foldviz.errors import InputError
 from foldviz.networks.outputs import TargetLogit, follow
 from foldviz.patching.circuit import Circuit, Surface, find_circuit, read_out_surface
 from foldviz.patching.edits import AXIS, RAW
@@ -71,10 +70,7 @@ def patched_rows(
 ) -> tuple[PatchPoint, Array]:
     """The network and rows that a patch runs on; many rows are sampled."""
     if text is not None:
-        network = typed(study, text)
-        if not network.description.is_runnable:
-            raise InputError(network.description.cannot_run or "The model has no outputs to watch.")
-        return PatchPoint(network, study.description.checked(layer)), np.zeros(1, int)
+        return patch_point(study, layer, typed(study, text)), np.zeros(1, int)
     point = patch_point(study, layer)
     ids = study.rows.split.test if rows is None else study.rows.checked(rows)
     return point, thinned(ids, point.effort.rows)

@@ -81,10 +81,12 @@ def workbench(study: Subject, layer: str) -> Workbench:
     return bench
 
 
-def patch_point(study: Subject, layer: str) -> PatchPoint:
-    if not study.description.is_runnable:
-        raise InputError(study.description.cannot_run or "The model has no outputs to watch.")
-    return PatchPoint(study.network, study.description.checked(layer))
+def patch_point(study: Subject, layer: str, typed: Network | None = None) -> PatchPoint:
+    """In the study's network, or in the one that it gives for a `typed` text."""
+    network = study.network if typed is None else typed
+    if not network.description.is_runnable:
+        raise InputError(network.description.cannot_run or "The model has no outputs to watch.")
+    return PatchPoint(network, study.description.checked(layer))
 
 
 def target_logit(study: Subject, feature: str | None, output: Output = None) -> TargetLogit | None:

@@ -29,6 +29,7 @@ class Binary(Feature):
         """The second of the two levels counts as present, unless their words say otherwise."""
         first, second = (level.casefold() for level in levels)
         negates_first = second.startswith(("no ", "not", "non")) and second.endswith(first)
+        # Not among YES and NO, where a column of language codes would match.
         negates_first |= first == "ja" and second in ("nee", "nei", "nein", "nej")
         at = int(not (negates_first or (second not in YES and (first in YES or second in NO))))
         return cls(name, indicator(codes, at), name, levels[at], levels[1 - at])

@@ -82,12 +82,11 @@ class Checkpoint:
         folder = self.folders()[-1]
         config = settings(folder, "config.json")
         is_paired = config.get("model_type", "").startswith(("clip", "siglip"))
-        has_words = any(folder.glob("tokenizer*")) or any(folder.glob("vocab.*"))
         processors = ("preprocessor_config.json", "processor_config.json")
         is_for_images = any(
             re.search('image|size": ', json.dumps(settings(folder, one))) for one in processors
         )
-        return is_for_images and (is_paired or not has_words)
+        return is_for_images and (is_paired or not has_tokenizer(folder))
 
     def prints_the_date(self) -> bool:
         """Whether its chat template asks for today's date."""
@@ -133,6 +132,10 @@ def find_checkpoint(
         dtype,
         dtype,
     )
+
+
+def has_tokenizer(folder: Path) -> bool:
+    return any(folder.glob("tokenizer*")) or any(folder.glob("vocab.*"))
 
 
 def stored_dtype(folder: Path) -> str:

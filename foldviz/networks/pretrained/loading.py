@@ -15,7 +15,7 @@ import torch
 import transformers
 
 from foldviz.errors import InputError, reading
-from foldviz.networks.pretrained.checkpoint import needs_own_code
+from foldviz.networks.pretrained.checkpoint import has_tokenizer, needs_own_code
 from foldviz.networks.pretrained.hub import settings
 
 # What torch.compile, DataParallel, FSDP and activation checkpointing add to the names of weights.
@@ -138,10 +138,6 @@ def code_note(folder: Path) -> list[str]:
     own = _own_classes(settings(folder, "config.json"))
     said = f"The model's own code is not run; transformers' {listed(own)} stand in for it."
     return [said] if own else []
-
-
-def has_tokenizer(folder: Path) -> bool:
-    return any(folder.glob("tokenizer*")) or any(folder.glob("vocab.*"))
 
 
 def load_tokenizer(title: str, folder: Path) -> Any:

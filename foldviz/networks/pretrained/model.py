@@ -11,7 +11,12 @@ from foldviz.devices import torch_device
 from foldviz.errors import InputError, needing, reading
 from foldviz.networks.hooks import Site
 from foldviz.networks.pretrained import loading
-from foldviz.networks.pretrained.checkpoint import USE_A_MODULE, Checkpoint, refuse_custom_code
+from foldviz.networks.pretrained.checkpoint import (
+    USE_A_MODULE,
+    Checkpoint,
+    has_tokenizer,
+    refuse_custom_code,
+)
 from foldviz.networks.pretrained.head import Head
 from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.pretrained.kinds import CAUSAL, CLASSIFIER, ENCODER, SENTENCE
@@ -112,7 +117,7 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
             f"images. {USE_A_MODULE}"
         )
     tokenizer = loading.load_tokenizer(
-        title, next((one for one in folders if loading.has_tokenizer(one)), folders[-1])
+        title, next((one for one in folders if has_tokenizer(one)), folders[-1])
     )
     options = placement(checkpoint, folders[-1])
     if checkpoint.adapter:

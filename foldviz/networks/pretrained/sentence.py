@@ -9,7 +9,7 @@ from sentence_transformers.sentence_transformer.modules import Pooling, Transfor
 
 from foldviz.errors import InputError
 from foldviz.networks.pretrained import loading
-from foldviz.networks.pretrained.checkpoint import USE_A_MODULE, Checkpoint
+from foldviz.networks.pretrained.checkpoint import USE_A_MODULE, Checkpoint, has_tokenizer
 from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.pretrained.placing import placement
 from foldviz.networks.pretrained.poolings import FIRST, LAST, MAX, MEAN, ROOT, WEIGHTED
@@ -41,7 +41,7 @@ def load_sentence_model(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     first = model[0]
     if not isinstance(first, Transformer):
         return model, []
-    if len(folders) > 1 and folders[0] != folder and loading.has_tokenizer(folders[0]):
+    if len(folders) > 1 and folders[0] != folder and has_tokenizer(folders[0]):
         limit, first.processor = first.max_seq_length, loading.load_tokenizer(title, folders[0])
         first.max_seq_length = limit
     loading.check_tokenizer(title, first.tokenizer)
