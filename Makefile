@@ -1,15 +1,24 @@
-PYTHON ?= python3
 BIN := .venv/bin
+# With wheels alone, a missing build is an error at once, and not after minutes of compiling.
+PIP_INSTALL := $(BIN)/python -m pip install --quiet --only-binary=:all: -c constraints.txt
+LATEST := $(BIN)/uv pip compile --quiet --upgrade --universal --no-annotate \
+	--python $(BIN)/python --custom-compile-command "make pins"
 
-.PHONY: install run test lint bench calibrate models pictures bundle
+.PHONY: install python run test lint bench calibrate models pictures bundle pins
 
 install: .venv/installed
 	@sh packaging/system-libraries.sh
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
-	touch $@
+python:
+	@sh packaging/environment.sh
+
+# The empty recipe makes make look at this file again, since the line above may have replaced it.
+.venv/pyvenv.cfg: python ;
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	@echo "Installing foldviz and its libraries into .venv/. The first time takes a few minutes."
+	@$(PIP_INSTALL) -e ".[dev]"
+	@touch $@
 
 run: install
 	$(BIN)/foldviz $(SOURCE)
@@ -27,7 +36,7 @@ lint: install
 bench: .venv/installed
 ifneq ($(ONLY),gpu)
 	@sh packaging/system-libraries.sh xvfb
-	$(BIN)/python -m pip install --quiet -c constraints.txt nnsight
+	$(PIP_INSTALL) --group bench
 endif
 	$(BIN)/python -m benchmarks $(ONLY)
 
@@ -42,5 +51,10 @@ pictures: install
 	$(BIN)/python packaging/pictures.py
 
 bundle: install
-	$(BIN)/python -m pip install --quiet -c constraints.txt pyinstaller
+	$(PIP_INSTALL) --group bundle
 	$(BIN)/python packaging/bundle.py
+
+pins: python
+	$(BIN)/python -m pip install --quiet --only-binary=:all: --upgrade uv
+	$(LATEST) pyproject.toml --all-extras --group bench --group bundle -o constraints.txt
+	$(LATEST) --no-deps --group peers -o benchmarks/peers.txt

@@ -1,4 +1,4 @@
-"""A variable's shape, beside smds. That needs Python 3.12: name one that has it in SMDS_PYTHON."""
+"""A variable's shape, beside smds in the Python of `SMDS_PYTHON`."""
 
 import json
 import os

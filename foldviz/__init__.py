@@ -3,8 +3,6 @@
 Importing this is instant: each function loads what it needs when it is called.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike, fspath
@@ -37,7 +35,7 @@ __all__ = [
     "train",
     "zoo",
 ]
-PathText = str | PathLike[str]
+type PathText = str | PathLike[str]
 
 
 def _options(source: PathText, given: dict[str, Any]) -> Any:

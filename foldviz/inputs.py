@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, Protocol, TypeVar
+from typing import Any, Protocol
 
 from foldviz.errors import InputError, note_input, watching_inputs
 
@@ -19,11 +19,9 @@ class HasInputs(Protocol):
     inputs: frozenset[Path]
 
 
-Opened = TypeVar("Opened", bound=HasInputs)
-Arguments = ParamSpec("Arguments")
-
-
-def recording_inputs(opener: Callable[Arguments, Opened]) -> Callable[Arguments, Opened]:
+def recording_inputs[**Arguments, Opened: HasInputs](
+    opener: Callable[Arguments, Opened],
+) -> Callable[Arguments, Opened]:
     """Give the study that `opener` returns every file that was read on the way."""
 
     @wraps(opener)
@@ -109,7 +107,7 @@ def _identity(file: Path) -> object:
     """The same for every spelling of a file and every link to it; None if there is no such file."""
     try:
         status = file.stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     # Some network drives number no files.
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(file.resolve())

@@ -89,7 +89,7 @@ class Options:
     )
 
     @classmethod
-    def given(cls, source: str, options: Mapping[str, Any]) -> "Options":
+    def given(cls, source: str, options: Mapping[str, Any]) -> Options:
         """From loose values: None is the default, and a list of names may be one string."""
         chosen: dict[str, Any] = {}
         known = [option.name for option in fields(cls)[1:]]

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from foldviz.errors import InputError, needing
 
-T = TypeVar("T")
 
-
-def each_result(work: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+def each_result[T](work: Callable[..., T], jobs: Sequence[tuple[Any, ...]]) -> Iterator[T]:
     """Results as they finish. Jobs run one by one unless `joblib.parallel_config` says
     otherwise."""
     import joblib

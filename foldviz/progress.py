@@ -8,9 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,7 @@ def _print_notices(progress: Progress | None) -> None:
         print(f"foldviz: {progress.message}", file=sys.stderr, flush=True)
 
 
-Listener = Callable[[Progress | None], None]
+type Listener = Callable[[Progress | None], None]
 _listener: ContextVar[Listener] = ContextVar("listener", default=_print_notices)
 
 
@@ -56,7 +54,7 @@ def checkpoint() -> None:
     _listener.get()(None)
 
 
-def tracked(items: Sequence[T], message: str) -> Iterator[T]:
+def tracked[T](items: Sequence[T], message: str) -> Iterator[T]:
     for done, item in enumerate(items):
         report(message, done, len(items))
         yield item

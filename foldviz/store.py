@@ -12,7 +12,7 @@ from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from foldviz.data.archive import code_version, kept, recalled
 from foldviz.devices import blas_threads, using_device
@@ -23,8 +23,7 @@ MISSING = object()
 _MOST_RECENT = 24
 _reordering = threading.Lock()
 _deferring = ContextVar("deferring", default=False)
-Function = TypeVar("Function", bound=Callable[..., Any])
-Costly = bool | Callable[..., bool]
+type Costly = bool | Callable[..., bool]
 
 
 @dataclass(frozen=True)
@@ -137,21 +136,25 @@ def deferring() -> Iterator[None]:
         _deferring.reset(token)
 
 
-def measured(question: Question, costly: Costly = True) -> Callable[[Function], Function]:
+def measured[Function: Callable[..., Any]](
+    question: Question, costly: Costly = True
+) -> Callable[[Function], Function]:
     """For a function of a study whose result is saved with it. The window sends `costly` work to
     a worker; a function there decides for each call."""
     QUESTIONS[question.tag] = question
     return lambda function: _answering(function, question, costly, is_saved=True)
 
 
-def recent(costly: Costly = True) -> Callable[[Function], Function]:
+def recent[Function: Callable[..., Any]](costly: Costly = True) -> Callable[[Function], Function]:
     """For a function of a study whose latest few results are kept, and never saved."""
     return lambda function: _answering(
         function, Question(f"{function.__module__}.{function.__name__}"), costly, is_saved=False
     )
 
 
-def _answering(function: Function, question: Question, costly: Costly, is_saved: bool) -> Function:
+def _answering[Function: Callable[..., Any]](
+    function: Function, question: Question, costly: Costly, is_saved: bool
+) -> Function:
     signature = inspect.signature(function)
 
     @wraps(function)

@@ -139,7 +139,7 @@ class Study(Subject):
         """Whether the class means of a many-class column lie on a ring, and in what order."""
         return ring_of_classes(self, layer, column)
 
-    def compare(self, other: "Study") -> tuple[Difference, ...]:
+    def compare(self, other: Study) -> tuple[Difference, ...]:
         """Each cell that the two share, as `other` minus this one."""
         return evidence.differences(self, other)
 
@@ -221,7 +221,7 @@ class Study(Subject):
         ids = self.rows.checked(np.ravel(rows)).tolist()
         return inspect_group(self, ids) if len(ids) > 1 else inspect_row(self, layer, ids[0])
 
-    def with_feature(self, name: str, rows: Sequence[int]) -> "Study":
+    def with_feature(self, name: str, rows: Sequence[int]) -> Study:
         """A study with one more feature, present on `rows`. Only that one is measured anew."""
         study = Study(
             self.name, self.network, self.rows.with_feature(name, rows), None, self.device

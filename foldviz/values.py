@@ -3,20 +3,19 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, is_dataclass
-from typing import Any, TypeAlias, TypeVar, dataclass_transform
+from typing import Any, dataclass_transform
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-T = TypeVar("T")
+type Array = NDArray[Any]
 _TYPES: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
-Builder = Callable[[str, dict[str, Any]], Any]
+type Builder = Callable[[str, dict[str, Any]], Any]
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
-def value(tag: str) -> Callable[[type[T]], type[T]]:
+def value[T](tag: str) -> Callable[[type[T]], type[T]]:
     """A frozen dataclass that may be saved. Its `tag` and field names are part of the format."""
 
     def declare(cls: type[T]) -> type[T]:
@@ -54,18 +53,20 @@ def build_value(tag: str, content: dict[str, Any]) -> Any:
 
 def decode(tree: Any, load: Callable[[Any], Array], build: Builder = build_value) -> Any:
     """The inverse of `encode`."""
-    if isinstance(tree, list):
-        return tuple(decode(entry, load, build) for entry in tree)
-    if not isinstance(tree, dict):
-        return tree
-    if "array" in tree:
-        return load(tree["array"])
-    if "texts" in tree:
-        return np.array(tree["texts"], dtype=object)
-    if "items" in tree:
-        return {key: decode(entry, load, build) for key, entry in tree["items"]}
-    content = {name: decode(entry, load, build) for name, entry in tree["fields"].items()}
-    return build(tree["type"], content)
+    match tree:
+        case list():
+            return tuple(decode(entry, load, build) for entry in tree)
+        case {"array": reference}:
+            return load(reference)
+        case {"texts": texts}:
+            return np.array(texts, dtype=object)
+        case {"items": items}:
+            return {key: decode(entry, load, build) for key, entry in items}
+        case dict():
+            content = {name: decode(entry, load, build) for name, entry in tree["fields"].items()}
+            return build(tree["type"], content)
+        case _:
+            return tree
 
 
 def plain(item: Any) -> Any:
@@ -75,7 +76,9 @@ def plain(item: Any) -> Any:
     if isinstance(item, dict):
         return {str(key): plain(entry) for key, entry in item.items()}
     if isinstance(item, np.ndarray | np.generic):
-        is_plain = item.dtype.kind in "biu" or (item.dtype.kind == "f" and np.isfinite(item).all())
+        array: Array = np.asarray(item)
+        is_finite = array.dtype.kind == "f" and np.isfinite(array).all()
+        is_plain = is_finite or array.dtype.kind in "biu"
         return item.tolist() if is_plain else plain(item.tolist())
     if isinstance(item, tuple | list):
         return [plain(entry) for entry in item]

@@ -32,7 +32,7 @@ class Workbench:
     sample: Sample
     spare_rows: Array = field(default_factory=lambda: np.zeros(0, int))
     on_device: Array | None = None
-    _by_clump: dict[bytes, "Workbench"] = field(default_factory=dict, init=False)
+    _by_clump: dict[bytes, Workbench] = field(default_factory=dict, init=False)
 
     @cached_property
     def basis(self) -> Basis:
@@ -44,7 +44,7 @@ class Workbench:
         read = partial(_rows, self.point, self.on_device)
         return replace(whiten(self.sample, self.basis), read_rows=read, spare_rows=self.spare_rows)
 
-    def widened_for(self, feature: int) -> "Workbench":
+    def widened_for(self, feature: int) -> Workbench:
         """With whatever the feature needs of the narrow directions that whitening leaves out."""
         layer, one = self.whitened, self.sample.of_features([feature])
         if not layer.rest.size:
@@ -59,7 +59,7 @@ class Workbench:
         vars(widened).update(basis=self.basis, whitened=layer.with_axes(self.sample.x, axes))
         return widened
 
-    def split_for(self, probing: Probing) -> "Workbench":
+    def split_for(self, probing: Probing) -> Workbench:
         """With the rows split as they were for a cell's probes."""
         if probing.clump_split is None:
             return self

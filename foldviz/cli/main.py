@@ -1,15 +1,27 @@
 """The entry point. Results go to standard output, and progress and errors to standard error."""
 
 import io
+import logging
 import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 
 from foldviz.errors import InputError
+
+
+def program() -> int:
+    """`main`, as a process of its own. Libraries' warnings are meant for developers, who get them
+    by setting PYTHONWARNINGS. What a user should know is said in foldviz's own notes."""
+    if sys.warnoptions in ([], ["ignore"]):
+        warnings.simplefilter("ignore")
+        logging.disable(logging.WARNING)
+        os.environ["PYTHONWARNINGS"] = "ignore"  # for the processes that --jobs starts
+    return main()
 
 
 def main(words: Sequence[str] | None = None) -> int:

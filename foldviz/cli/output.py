@@ -38,7 +38,11 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
 
     lines = [[text(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    return ["", *("  ".join(map(set_cell_size, line, widths)).rstrip() for line in lines), ""]
+    return [
+        "",
+        *("  ".join(map(set_cell_size, line, widths, strict=True)).rstrip() for line in lines),
+        "",
+    ]
 
 
 @contextmanager

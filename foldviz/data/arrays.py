@@ -72,7 +72,7 @@ class FileArray:
         return shape
 
 
-Stored = Array | FileArray
+type Stored = Array | FileArray
 
 
 def loaded(stored: Stored) -> Array:

@@ -14,7 +14,7 @@ from foldviz.data.splits import PART_NAMES
 _PART = re.compile(rf"(?i)(?<![a-z])({'|'.join(PART_NAMES)})(?![a-z])")
 _SHARD = re.compile(r"(?i)((?:shard|batch|chunk|part)[-_.]?\d+)")
 _ITEM = re.compile(r"(\d+)(?=\.)|(?<=\.)(\d+)$")
-Families = dict[str, dict[str, str]]
+type Families = dict[str, dict[str, str]]
 
 
 def joined_batches(arrays: Noted[Stored]) -> Noted[Stored]:

@@ -34,7 +34,7 @@ class Entry:
         self._keep_in_use()
 
     @classmethod
-    def for_key(cls, key: str) -> "Entry":
+    def for_key(cls, key: str) -> Entry:
         return cls(entry_folder(key))
 
     def facts(self) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class Entry:
         """A layer to load later."""
         return _CachedLayer(self.folder / self._filled().layers[name].name, name, entry=self)
 
-    def fill(self, plan: Callable[[], Plan]) -> "Entry":
+    def fill(self, plan: Callable[[], Plan]) -> Entry:
         """Capture whatever is missing or damaged. `plan` is called only if something is."""
         cap_bytes()  # a bad setting is refused before any model is loaded
         self._checked = {}

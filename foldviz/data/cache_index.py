@@ -92,7 +92,7 @@ def read_index(folder: Path) -> Index | None:
             return None
         layers = {name: LayerFile(**file) for name, file in content["layers"].items()}
         return Index(**content | {"layers": layers})
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except OSError, ValueError, KeyError, TypeError, AttributeError:
         return None
 
 

@@ -12,7 +12,7 @@ from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
 from foldviz.values import Array
 
-Grid = list[list[str]]
+type Grid = list[list[str]]
 INDEX = "index"
 
 

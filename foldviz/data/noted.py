@@ -1,13 +1,12 @@
 """Named parts of an input, which carry what the user must be told about how they were read."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
-T = TypeVar("T")
 _MOST_NAMED = 20
 
 
-class Noted(dict[str, T]):
+class Noted[T](dict[str, T]):
     """Columns or arrays by name. Their `notes` end up in the study's."""
 
     def __init__(self, parts: Mapping[str, T] | None = None, notes: Iterable[str] = ()) -> None:

@@ -113,7 +113,7 @@ class Rows:
         labels = [part for f in self.features for part in (f.name, f.targets)]
         return digest(self.texts, *labels, split.train, split.validation, split.test, split.groups)
 
-    def with_feature(self, name: str, members: Sequence[int]) -> "Rows":
+    def with_feature(self, name: str, members: Sequence[int]) -> Rows:
         if not name.strip() or name in self.columns or name in [f.name for f in self.features]:
             raise InputError(f"Choose another name for the feature: {name!r} is empty or taken.")
         values = np.zeros(len(self), np.float32)

@@ -113,7 +113,7 @@ def stratified_sample(rows: Array, labels: Array, size: int, seed: int = 0) -> A
                 keep[members[:quota]] = True
     rest = np.flatnonzero(~keep)
     rest = rest[_stratum_order(own[rest])]
-    keep[rest[np.linspace(0, len(rest) - 1, max(0, size - keep.sum())).astype(int)]] = True
+    keep[rest[np.linspace(0, len(rest) - 1, max(0, size - int(keep.sum()))).astype(int)]] = True
     return np.sort(rows[keep])
 
 

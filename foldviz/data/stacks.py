@@ -14,7 +14,7 @@ from foldviz.values import Array
 
 ROWS, LAYERS, TOKENS, UNITS = AXES = ("rows", "layers", "tokens", "units")
 POOLINGS = ("mean", "first", "last", TOKENS)
-Layout = tuple[str, ...]
+type Layout = tuple[str, ...]
 _PLAIN, _LAYERS_FIRST = (ROWS, UNITS), (LAYERS, ROWS, UNITS)
 _NUMBERS_PER_BLOCK = 10_000_000
 

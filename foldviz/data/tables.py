@@ -35,7 +35,7 @@ from foldviz.errors import InputError, reading
 from foldviz.locations import CORPUS, RESOURCES
 from foldviz.values import Array
 
-Table = dict[str, Array]
+type Table = dict[str, Array]
 _MOST_LABELS_IN_A_MATRIX = 64
 _KEPT_AS_TEXT = re.compile(r"^'(?= *[-=+@\t\n])")
 

@@ -25,7 +25,7 @@ from foldviz.values import Array
 from foldviz.view import Camera, Patch, View
 
 FRAMES_PER_SECOND = 12
-FrameMaker = Callable[[], Chart]
+type FrameMaker = Callable[[], Chart]
 
 
 def animation_frames(study: Study, view: View, kind: str, other: Study | None) -> list[FrameMaker]:

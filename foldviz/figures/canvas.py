@@ -26,7 +26,7 @@ class Chart:
 
     title: str
     sentence: str
-    draw: Callable[["Canvas"], None]
+    draw: Callable[[Canvas], None]
     table: Mapping[str, Any]
 
 

@@ -21,7 +21,8 @@ def lit_discs(count: int) -> tuple[list[Path], Array]:
     """Nested discs that together look like a lit ball, and how squarely each faces the light."""
     radii = np.linspace(1, 0, count + 1)[:-1] ** 0.75
     paths = [
-        Path.circle((1 - radius) * 0.5 * np.array(LIGHT_FROM[:2]), radius / 2) for radius in radii
+        Path.circle(tuple((1 - radius) * 0.5 * np.array(LIGHT_FROM[:2])), radius / 2)
+        for radius in radii
     ]
     return paths, np.linspace(0.2 + 0.5 / count, 1 - 0.2 / count, count)
 

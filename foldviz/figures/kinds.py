@@ -93,7 +93,7 @@ CHART_KINDS = tuple(name for name, kind in FIGURES.items() if kind.maker and nam
 ANIMATED = {name: kind.motion for name, kind in FIGURES.items() if kind.motion}
 
 
-def make_chart(study: "Study", view: "View", name: str, other: "Study | None" = None) -> "Chart":
+def make_chart(study: Study, view: View, name: str, other: Study | None = None) -> Chart:
     """`other` is a second model on the same rows, to compare with or to show beside it."""
     kind = FIGURES.get(name)
     if kind is None or kind.maker is None:

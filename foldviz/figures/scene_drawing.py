@@ -141,13 +141,13 @@ def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diamete
     depths = corners[..., 2].mean(1)
     is_rough = len(points) > _MOST_DISCS and all(mesh.opacity < 1 for mesh in scene.meshes)
     shares = np.linspace(0, 1, 1 + (_ROUGH_SLABS if is_rough else _DEPTH_SLABS))[1:-1]
-    cuts = np.quantile(depths, shares) if len(depths) else []
+    cuts = np.quantile(depths, shares) if len(depths) else np.zeros(0)
     slabs = zip(_slabs(points[:, 2], cuts), _slabs(depths, cuts), strict=True)
     for slab, (some_points, some_faces) in enumerate(slabs):
         add(Dots(axes, points[some_points, :2], colours[some_points], diameter, discs), 1.5 + slab)
         if len(own := tints[some_faces]):
             is_solid = own[:, 3] == 1  # a veil's faces would show seams if smoothed or outlined
-            looks = {"linewidths": 0.25 * is_solid, "antialiaseds": is_solid, "edgecolors": "face"}
+            looks: Any = dict(linewidths=0.25 * is_solid, antialiaseds=is_solid, edgecolors="face")
             outlines: Any = corners[some_faces, :, :2]  # an array is taken faster than a list
             add(PolyCollection(outlines, facecolors=own, **looks), 1 + slab)
 

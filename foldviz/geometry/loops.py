@@ -42,7 +42,7 @@ class Loop:
     def is_thin(self) -> bool:
         return self.length > _THIN * self.thickness
 
-    def scaled(self, factor: float) -> "Loop":
+    def scaled(self, factor: float) -> Loop:
         return Loop(self.vertices * factor, self.thickness * factor)
 
     def polygon(self, corners: int) -> Array:

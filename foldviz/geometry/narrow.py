@@ -5,6 +5,7 @@ products with the layer, so they are taken over all directions, and the search g
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def narrow_axes(sample: Sample, layer: Whitened, more: Array, more_labels: Array
     def pulled(weights: Array, rows: Sequence[Array] = parts) -> Array:
         checkpoint()
         each = np.split(weights.astype(np.float32), [len(rows[0])])
-        total = sum(own @ part for own, part in zip(each, rows, strict=False))
+        total: Any = sum(own @ part for own, part in zip(each, rows, strict=False))
         return (total @ whitening - weights.sum() * offset).astype(np.float32)
 
     # Only the rows that the whitening was fitted to are truly white, so they give the start.

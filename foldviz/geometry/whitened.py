@@ -37,7 +37,7 @@ class Whitened:
     read_rows: Callable[[Array], Array] | None = None
     spare_rows: Array = field(default_factory=lambda: np.zeros(0, int))
     _hollow: dict[Bands, Array] = field(default_factory=dict, init=False)
-    _narrower: dict[int, "Whitened"] = field(default_factory=dict, init=False)
+    _narrower: dict[int, Whitened] = field(default_factory=dict, init=False)
 
     @property
     def dimensions(self) -> int:
@@ -57,7 +57,7 @@ class Whitened:
         )
         return backend.get(centred.T @ z) / len(z)
 
-    def with_axes(self, x: Array, axes: Array) -> "Whitened":
+    def with_axes(self, x: Array, axes: Array) -> Whitened:
         """`axes` lie among the `rest`, and come last. `x` holds the rows of `z`."""
         more = self.rest @ axes
         z = side_by_side(self.z, centred_product(x, self.mean, more))
@@ -101,7 +101,7 @@ class Whitened:
     def widest_pursuable(self) -> int:
         return widest_pursuable(self.train.stop + len(self.spare_rows))
 
-    def narrowed(self, width: int) -> "Whitened":
+    def narrowed(self, width: int) -> Whitened:
         """Its widest directions only."""
         if width < self.dimensions and width not in self._narrower:
             z = first_columns(self.z, width)

@@ -27,6 +27,7 @@ class Snapshot:
     accuracy: float
 
 
+@np.errstate(over="ignore", invalid="ignore")  # a run that diverges says so at its next step
 def take_snapshot(
     mlp: Mlp,
     depth: int,

@@ -45,7 +45,7 @@ class Nuisance:
 
 
 # From labels (rows, features) and a nuisance to target points (rows, dimensions) within ±2.
-TargetShape = Callable[[Array, Nuisance], Array]
+type TargetShape = Callable[[Array, Nuisance], Array]
 
 
 @dataclass(frozen=True)

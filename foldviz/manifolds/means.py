@@ -61,7 +61,7 @@ class ValueMeans:
         """Whether the groups that values share could give these patterns (values, any)."""
         return self.repeats is not None and self.repeats.chance(patterns, beside) > BY_CHANCE
 
-    def reordered(self, order: Array, places: Array) -> "ValueMeans":
+    def reordered(self, order: Array, places: Array) -> ValueMeans:
         repeats = self.repeats and self.repeats.reordered(order)
         return replace(
             self, places=places, means=self.means[order], noise=self.noise[order], repeats=repeats

@@ -23,7 +23,7 @@ class Repeats:
     means: Array
     pulls: Array
 
-    def reordered(self, order: Array) -> "Repeats":
+    def reordered(self, order: Array) -> Repeats:
         return Repeats(self.means[order], self.pulls[:, order])
 
     def drift(self, runs: Array) -> float:

@@ -110,7 +110,7 @@ def standing_periods(places: Array, points: Array, length: float) -> tuple[float
         if (
             is_seen
             and length / period >= FEWEST_TURNS
-            and gain > needed * _level(turns, after, best)
+            and gain > needed * _level(turns, after, int(best))
         ):
             found = _refitted(places, points, found | {period: gain}, length, turns[-1])
             terms = np.column_stack([_trend(places), *(wave(places, one) for one in found)])

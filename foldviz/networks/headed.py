@@ -39,7 +39,7 @@ class HeadedNetwork:
             weights = self.head.gradients("input", rows, weights)
         return self._owner(layer).gradients(layer, rows, weights)
 
-    def on_texts(self, texts: Sequence[str]) -> "HeadedNetwork":
+    def on_texts(self, texts: Sequence[str]) -> HeadedNetwork:
         encoder = self.encoder.on_texts(texts)
         return replace(self, encoder=encoder, head=replace(self.head, inputs=encoder.outputs()))
 

@@ -3,20 +3,28 @@
 Every hook is removed on the way out, so the model is left as it was.
 """
 
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import partial
+from inspect import Parameter, signature
 from itertools import count
 from typing import Any
 
 from torch import Tensor, nn
 
-# Where in a module's call the states lie: its first argument, its result, or the final state
-# that a recurrent module returns beside its result.
-INPUT, OUTPUT, FINAL_STATE = "input", "output", "final state"
 # Sees a site's name and its states, as (rows, *positions, units); may return a replacement.
-Visitor = Callable[[str, Tensor], Tensor | None]
+type Visitor = Callable[[str, Tensor], Tensor | None]
+
+
+class Side(StrEnum):
+    """Where in a module's call the states lie."""
+
+    INPUT = "input"  # its first argument
+    OUTPUT = "output"
+    FINAL_STATE = "final state"  # what a recurrent module returns beside its result
 
 
 @dataclass(frozen=True)
@@ -25,7 +33,7 @@ class Site:
     States that are flattened to (rows × tokens, units) get their rows from the input of `block`."""
 
     module: nn.Module
-    side: str = OUTPUT
+    side: Side = Side.OUTPUT
     call: int = 1
     rows_axis: int = 0
     units_axis: int = -1
@@ -39,7 +47,7 @@ def visiting(sites: Mapping[str, Site], visitor: Visitor) -> Iterator[None]:
         for name, site in sites.items():
             entered: list[Tensor] = []
             if site.block is not None:
-                entry = Site(site.block, INPUT)
+                entry = Site(site.block, Side.INPUT)
                 hooks.enter_context(_hook(name, entry, partial(_keep, entered), []))
             hooks.enter_context(_hook(name, site, visitor, entered))
         yield
@@ -47,6 +55,11 @@ def visiting(sites: Mapping[str, Site], visitor: Visitor) -> Iterator[None]:
 
 def _keep(seen: list[Tensor], _: str, states: Tensor) -> None:
     seen.append(states)
+
+
+def forward_parameters(module: nn.Module) -> Mapping[str, Parameter]:
+    """Their annotations are not evaluated: they may name what only a type checker imports."""
+    return signature(module.forward, annotation_format=Format.STRING).parameters
 
 
 def first_tensor(parts: Any) -> Any:
@@ -64,7 +77,7 @@ def _hook(name: str, site: Site, visitor: Visitor, entered: list[Tensor]) -> Any
         states = first_tensor(parts)
         if next(calls) != site.call or states is None or states.ndim < 2:
             return parts
-        if site.side == FINAL_STATE:  # (layers, rows, units)
+        if site.side == Side.FINAL_STATE:  # (layers, rows, units)
             changed = visitor(name, states.transpose(0, 1).flatten(1))
             if changed is not None:
                 changed = changed.unflatten(1, (len(states), -1)).transpose(0, 1).contiguous()
@@ -75,12 +88,12 @@ def _hook(name: str, site: Site, visitor: Visitor, entered: list[Tensor]) -> Any
             changed = changed.movedim((0, -1), axes)
         return parts if changed is None else _replaced(parts, states, changed)
 
-    if site.side == INPUT:
+    if site.side == Side.INPUT:
         return site.module.register_forward_pre_hook(
             lambda _, args, named: (visit(args), named) if args else (args, visit(named)),
             with_kwargs=True,
         )
-    if site.side == FINAL_STATE:
+    if site.side == Side.FINAL_STATE:
         return site.module.register_forward_hook(lambda _, __, out: (out[0], visit(out[1])))
     return site.module.register_forward_hook(lambda _, __, out: visit(out))
 

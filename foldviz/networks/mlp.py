@@ -128,7 +128,7 @@ class MlpNetwork:
     def gradients(self, layer: str, rows: Array, weights: Array) -> Array:
         return self.mlp.gradients(self.activations(layer)[rows], self.mlp.depth(layer), weights)
 
-    def on_texts(self, texts: Sequence[str]) -> "MlpNetwork":
+    def on_texts(self, texts: Sequence[str]) -> MlpNetwork:
         if self.encoder is None:
             raise InputError(self.description.cannot_read_text)
         if self.first_text is not None:

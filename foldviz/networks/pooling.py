@@ -38,7 +38,7 @@ class Pooling:
         shares = (weights > 0) / weights.sum(1, keepdim=True)
         return states + change * shares.reshape(*shares.shape, *[1] * (states.ndim - 2))
 
-    def repeated(self, copies: int) -> "Pooling":
+    def repeated(self, copies: int) -> Pooling:
         return (
             self if self.weights is None else Pooling(self.weights.repeat(copies, 1), self.by_max)
         )

@@ -9,7 +9,7 @@ from foldviz.errors import unknown
 from foldviz.values import Array, value
 
 # From pooled vectors (rows, units) to several edited versions (versions, rows, units).
-Edit = Callable[[Array], Array]
+type Edit = Callable[[Array], Array]
 
 LOGITS, CLASSES, TOKENS, PROBES = "logits", "classes", "tokens", "probes"
 
@@ -75,7 +75,7 @@ class Network(Protocol):
     def gradients(self, layer: str, rows: Array, weights: Array) -> Array:
         """Of the outputs weighted by `weights` (rows, outputs), with respect to the layer."""
 
-    def on_texts(self, texts: Sequence[str]) -> "Network":
+    def on_texts(self, texts: Sequence[str]) -> Network:
         """The same network, bound to these texts instead."""
 
 

@@ -69,5 +69,11 @@ def likeliest(network: Network, before: Array, after: Array) -> tuple[Likely, ..
     top = np.argpartition(-chosen_by, min(MOST_LISTED, len(old) - 1))[:MOST_LISTED]
     top = top[np.argsort(-ordered_by[top], kind="stable")]
     return tuple(
-        map(Likely, answer_names(network, top.tolist()), old[top].tolist(), new[top].tolist())
+        map(
+            Likely,
+            answer_names(network, top.tolist()),
+            old[top].tolist(),
+            new[top].tolist(),
+            strict=True,
+        )
     )

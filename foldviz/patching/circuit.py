@@ -74,7 +74,7 @@ def find_circuit(
     edges = np.linspace(-1, 1, _BINS + 1) * np.quantile(np.abs(s), 0.99)
     bins = np.digitize(s, edges[1:-1])
     counts = np.bincount(bins, minlength=_BINS)
-    filled = counts >= min(3, counts.max())
+    filled = counts >= min(3, int(counts.max()))
 
     def binned(values: Array) -> Array:
         return np.bincount(bins, values, _BINS)[filled] / counts[filled]

@@ -27,7 +27,7 @@ def bag_of_words_scores(sample: Sample, texts: Array) -> Array | None:
     if not any(text.strip() for text in texts[sample.seen]):
         return None
     words = CountVectorizer(binary=True, token_pattern=r"\w+|[^\w\s]", max_features=50_000)
-    probe = LogisticRegression(solver="liblinear", random_state=0)
+    probe = LogisticRegression(solver="newton-cg")  # few steps on wide, sparse counts
     probe.fit(words.fit_transform(texts[sample.seen]), sample.y[sample.seen])
     return probe.decision_function(words.transform(texts[sample.test]))
 

@@ -47,7 +47,7 @@ def probe_layer(sample: Sample, basis: Basis | None = None) -> list[Probes]:
         scaled = backend.put(rotated)
         scaled *= backend.put(scale)  # in place, as a wide layer leaves no room for a copy
         rotated = backend.kept(scaled)
-        trust = np.array(list(map(_trust, sample.metrics, linear_validation)))
+        trust = np.array(list(map(_trust, sample.metrics, linear_validation, strict=True)))
         for start in range(0, len(weights), _FEATURES_AT_ONCE):
             some = slice(start, start + _FEATURES_AT_ONCE)
             mlps = train_mlps(

@@ -107,7 +107,7 @@ def _mlp(inputs: LadderInputs) -> Array:
     return probe_layer(inputs.sample)[0].nonlinear
 
 
-Rung = Callable[[LadderInputs], Array | None]
+type Rung = Callable[[LadderInputs], Array | None]
 LINEAR_RUNGS: dict[str, Rung] = {
     **{
         f"logistic, C = {c:g}": partial(_penalised, loss=logistic, penalty=1 / c)

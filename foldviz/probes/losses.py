@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 # A loss gives its first and second derivatives in the score, from (xp, scores, targets).
-Loss = Callable[[Any, Any, Any], tuple[Any, Any]]
+type Loss = Callable[[Any, Any, Any], tuple[Any, Any]]
 
 
 def logistic(xp: Any, scores: Any, targets: Any) -> tuple[Any, Any]:

@@ -56,32 +56,32 @@ class Sample:
         return self.metrics[0]
 
     @property
-    def bare(self) -> "Sample":
+    def bare(self) -> Sample:
         """With no units, so that choosing among its rows costs no copy of the layer."""
         return replace(self, x=self.x[:, :0])
 
-    def of_features(self, features: Sequence[int]) -> "Sample":
+    def of_features(self, features: Sequence[int]) -> Sample:
         metrics = tuple(self.metrics[at] for at in features)
         return replace(self, labels=self.labels[list(features)], metrics=metrics)
 
-    def only(self, feature: int) -> "Sample":
+    def only(self, feature: int) -> Sample:
         """One feature, on the rows that have its label."""
         one = self.of_features([feature])
         known = ~np.isnan(one.y)
         return one if known.all() else one.where(known)
 
-    def binary(self) -> "Sample":
+    def binary(self) -> Sample:
         """Every feature as two classes."""
         labels = self.labels.copy()
         for row, metric in zip(labels, self.metrics, strict=True):
             row[:] = metric.two_classes(row, row[self.train])
         return replace(self, labels=labels, metrics=(AUC,) * len(labels))
 
-    def where(self, keep: Array) -> "Sample":
+    def where(self, keep: Array) -> Sample:
         parts = (np.arange(len(keep))[part] for part in (self.train, self.validation, self.test))
         return self.regrouped(*(part[keep[part]] for part in parts))
 
-    def regrouped(self, train: Array, validation: Array, test: Array) -> "Sample":
+    def regrouped(self, train: Array, validation: Array, test: Array) -> Sample:
         at = np.concatenate([train, validation, test])
         return Sample(
             self.x[at],

@@ -44,7 +44,7 @@ def _materials(study: Subject, address: Address) -> tuple[Workbench, Probes, int
     return cell_bench(study, layer, feature), probes, study.rows.index(feature), diagnosis
 
 
-@measured(Question("evidence", 2, reads_all_labels=True))
+@measured(Question("evidence", 3, reads_all_labels=True))
 def evidence_at(study: Subject, address: Address) -> Evidence:
     return gather_evidence(*_materials(study, address))
 

@@ -18,7 +18,7 @@ from foldviz.questions.subject import OutputNames, Subject, patch_point, target_
 from foldviz.store import Question, measured, recent
 from foldviz.values import Array
 
-RowIds = tuple[int, ...] | None
+type RowIds = tuple[int, ...] | None
 
 
 def patch_kind(study: Subject, address: Address, kind: str | None = None) -> str:

@@ -25,7 +25,7 @@ class RowPositions:
         rows = np.flatnonzero(np.isin(owners, inputs))
         positions = np.nan_to_num(study.rows.columns[POSITION][rows].astype(float), nan=-1)
         every, counts = np.unique(positions, return_counts=True)
-        common = every[counts >= min(len(inputs) / 2, counts.max())]
+        common = every[counts >= min(len(inputs) / 2, int(counts.max()))]
         chosen = common[
             np.unique(np.linspace(0, len(common) - 1, _MOST_POSITIONS).round().astype(int))
         ]

@@ -62,7 +62,7 @@ class Start:
             self.own, self.targets(steer.kind, place), steer.path, steer.periods
         )
 
-    def thinned(self, most: int) -> "Start":
+    def thinned(self, most: int) -> Start:
         kept = thinned(np.arange(len(self.rows)), most)
         return replace(self, rows=self.rows[kept], own=self.own[kept])
 

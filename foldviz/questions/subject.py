@@ -19,8 +19,8 @@ from foldviz.store import Store, recent
 from foldviz.values import Array, digest, encode
 from foldviz.variables.variable import Variable
 
-Output = str | Sequence[str] | None
-OutputNames = tuple[str, ...] | None
+type Output = str | Sequence[str] | None
+type OutputNames = tuple[str, ...] | None
 
 
 class Subject:

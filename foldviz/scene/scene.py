@@ -25,7 +25,7 @@ class Box:
     def place(self, coordinates: Array) -> Array:
         return (coordinates - self.middle) * self.scale
 
-    def squeezed(self, factors: tuple[float, float, float]) -> "Box":
+    def squeezed(self, factors: tuple[float, float, float]) -> Box:
         by = np.array(factors, np.float32)
         return Box(self.names, self.middle, self.scale * by, self.half * by)
 

@@ -41,7 +41,7 @@ class Fit:
     def scores(self, z: Array) -> Array:
         return self.shape.score(self.coordinates(z))
 
-    def objected(self, objection: str | None) -> "Fit":
+    def objected(self, objection: str | None) -> Fit:
         """The first objection stands."""
         return replace(self, objection=self.objection or objection)
 

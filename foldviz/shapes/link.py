@@ -37,7 +37,7 @@ class Link(SoughtShape):
     def score(self, coordinates: Array) -> Array:
         return link_score(coordinates, self.loops) if self.loops else 0 * coordinates[:, 0]
 
-    def placed(self, space: Subspace, scale: float) -> "Link":
+    def placed(self, space: Subspace, scale: float) -> Link:
         linking = replace(
             self.linking, loops=tuple(one.scaled(1 / scale) for one in self.linking.loops)
         )

@@ -63,7 +63,7 @@ class Proposals:
     def leading(self, size: int, count: int, above: float = 0) -> list[Array]:
         return leading([one for one in self.subspaces if one.validation_auc > above], size, count)
 
-    def with_axes(self, sample: Sample, more: Iterable[Array]) -> "Proposals":
+    def with_axes(self, sample: Sample, more: Iterable[Array]) -> Proposals:
         fits = list(self.subspaces)
         for axes in more:
             same_size = (fit.axes for fit in fits if fit.size == axes.shape[1])

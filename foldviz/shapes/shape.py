@@ -16,7 +16,7 @@ from foldviz.values import Array, value
 
 TUBE_RADIUS = 0.012
 # From a subspace's coordinates (points, axes) to places in a scene.
-Placing = Callable[[Array], Array]
+type Placing = Callable[[Array], Array]
 
 
 @value("Relations")

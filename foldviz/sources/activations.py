@@ -77,7 +77,7 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
     ids = (
         beside.pop("input_ids") if np.shape(beside.get("input_ids", ())) == size else [()] * size[0]
     )
-    inputs = list(map(Tokenised, ids, real))
+    inputs = list(map(Tokenised, ids, real, strict=True))
     own = {name: array for name, array in beside.items() if array.shape == size}
     columns = raw_columns(
         labels

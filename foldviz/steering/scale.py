@@ -69,7 +69,7 @@ class Scale:
         except InputError:
             return None
 
-    def spelt(self, place: Array) -> str:
+    def spelt(self, place: Any) -> str:
         if self.is_pair:
             return self.variable.spelt(place)
         here = float(self.wrapped(place))

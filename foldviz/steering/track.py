@@ -60,7 +60,7 @@ class Track:
             change = points[which[: len(own)]] - points[which[len(own) :]]
         return change.astype(np.float32)
 
-    def seen_in(self, read: Array) -> "Track":
+    def seen_in(self, read: Array) -> Track:
         """In a few coordinates, which is all that moving the points of a picture needs."""
         curve = Curve(self.curve.terms, self.curve.weights @ read)
         return Track(self.means, curve, self.quirks @ read, self.slope @ read)

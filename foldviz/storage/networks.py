@@ -32,7 +32,7 @@ class SavedNetwork:
     mlp: Mlp | None = None
     encoder: str | None = None
     transformer: dict[str, Any] | None = None
-    parts: tuple["SavedNetwork", ...] = ()
+    parts: tuple[SavedNetwork, ...] = ()
 
 
 def _member(description: Description, layer: str) -> str:

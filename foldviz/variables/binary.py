@@ -25,7 +25,7 @@ class Binary(Feature):
     absent: str = "0"
 
     @classmethod
-    def of_levels(cls, name: str, levels: Sequence[str], codes: Array) -> "Binary":
+    def of_levels(cls, name: str, levels: Sequence[str], codes: Array) -> Binary:
         """The second of the two levels counts as present, unless their words say otherwise."""
         first, second = (level.casefold() for level in levels)
         negates_first = second.startswith(("no ", "not", "non")) and second.endswith(first)

@@ -23,7 +23,7 @@ class Legend:
     codes: tuple[int, ...] = ()
     hidden: tuple[int, ...] = ()
 
-    def uncounted(self) -> "Legend":
+    def uncounted(self) -> Legend:
         counted = (
             (text.rpartition(" (")[0], colour) for text, colour in self.entries[: len(self.codes)]
         )

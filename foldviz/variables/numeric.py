@@ -51,7 +51,7 @@ class Pair(Variable):
     parts: tuple[Numeric, Numeric]
 
     @classmethod
-    def of(cls, first: Numeric, second: Numeric) -> "Pair":
+    def of(cls, first: Numeric, second: Numeric) -> Pair:
         values = np.column_stack([first.values, second.values])
         return cls(f"{first.name},{second.name}", values, (first, second))
 

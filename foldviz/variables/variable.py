@@ -25,7 +25,7 @@ class Variable(ABC):
         """(rows, k) numbers that a linear model can be fitted to."""
 
     @abstractmethod
-    def features(self) -> tuple["Feature", ...]:
+    def features(self) -> tuple[Feature, ...]:
         """What the audit probes for it."""
 
     @abstractmethod
@@ -78,5 +78,5 @@ class Feature(Variable):
         """The heading of its `values` in a table."""
         return self.name
 
-    def features(self) -> tuple["Feature", ...]:
+    def features(self) -> tuple[Feature, ...]:
         return (self,)

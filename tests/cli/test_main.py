@@ -25,3 +25,22 @@ sys.exit(main(["audit", "fold"]))
 def test_ctrl_c_while_a_library_loads_prints_nothing(module):
     ended = subprocess.run([sys.executable, "-c", INTERRUPTED_IMPORT, module], capture_output=True)
     assert ended.returncode in (130, -signal.SIGINT) and not ended.stderr
+
+
+NOISY_LIBRARY = """
+import logging, sys, warnings
+from foldviz.cli import main
+
+def noisy():
+    warnings.warn("going away", FutureWarning)
+    logging.getLogger("library").warning("mind this")
+
+main.main = noisy
+main.program()
+"""
+
+
+@pytest.mark.parametrize(("flags", "lines"), [([], 0), (["-Wdefault"], 2)])
+def test_library_warnings_show_only_when_asked_for(flags, lines):
+    ended = subprocess.run([sys.executable, *flags, "-c", NOISY_LIBRARY], capture_output=True)
+    assert sum(said in ended.stderr for said in (b"going away", b"mind this")) == lines

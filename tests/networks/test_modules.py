@@ -119,3 +119,13 @@ def test_a_time_first_recurrent_model_fed_ids_and_masks():
     assert study.activations("gru") == pytest.approx(real.detach().numpy(), abs=1e-5)
     zeroed = study.network.resume("gru.state", np.arange(3), lambda x: 0 * x[None])
     assert zeroed == pytest.approx(model.out.bias.item(), abs=1e-6)
+
+
+def test_annotations_that_only_a_type_checker_can_resolve():
+    class Annotated(Awkward):
+        def forward(self, x: OnlyImportedForChecking):  # noqa: F821
+            return super().forward(x)
+
+    loader = DataLoader(TensorDataset(X, torch.tensor(LABELS["y"])), 64)
+    assert len(foldviz.from_module(Annotated(), loader).rows) == len(X)
+    assert len(foldviz.from_module(Annotated(), (X,), LABELS).rows) == len(X)

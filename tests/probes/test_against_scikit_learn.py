@@ -33,9 +33,9 @@ def sample():
 @pytest.mark.parametrize(
     ("rung", "steps", "tolerance"),
     [
-        ("logistic, C = 0.01", [LogisticRegression(C=0.01)], 0.001),
+        ("logistic, C = 0.01", [LogisticRegression(alpha=100)], 0.001),
         ("logistic, C = 1", [LogisticRegression()], 0.001),
-        ("logistic, C = 100", [LogisticRegression(C=100)], 0.001),
+        ("logistic, C = 100", [LogisticRegression(alpha=0.01)], 0.001),
         ("linear SVM", [LinearSVC()], 0.001),
         ("ridge", [RidgeClassifier()], 0.001),
         ("LDA", [LinearDiscriminantAnalysis()], 0.003),

@@ -14,7 +14,7 @@ def agree(found, expected):
     if isinstance(expected, dict):
         return all(agree(found[key], part) for key, part in expected.items() if key not in DERIVED)
     if isinstance(expected, list):
-        return len(found) == len(expected) and all(map(agree, found, expected))
+        return len(found) == len(expected) and all(map(agree, found, expected, strict=True))
     return found == (pytest.approx(expected, abs=1e-4) if isinstance(expected, float) else expected)
 
 

@@ -20,7 +20,7 @@ from foldviz.manifolds.sentences import geometry_headline
 from foldviz.palette import shortened
 from foldviz.view import GEOMETRY, View
 
-Index = QModelIndex | QPersistentModelIndex
+type Index = QModelIndex | QPersistentModelIndex
 _WORTH_SAYING = (INCONCLUSIVE, LINEAR, WEAK, NOT_FOUND, TOO_FEW_ROWS)
 
 

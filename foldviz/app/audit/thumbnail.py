@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter, QPolygonF
 
 from foldviz.manifolds.result import CLUSTERS, HELIX, Geometry
 
-Thumbnail = list[QPolygonF]
+type Thumbnail = list[QPolygonF]
 _MOST_DOTS, _HELIX_TURNS = 16, 4
 
 

@@ -47,7 +47,7 @@ class ChartRenderer:
     theme: Theme
 
     def render(
-        self, draw: Callable[["Canvas"], None], title: str | None = None, font_size: float = 9
+        self, draw: Callable[[Canvas], None], title: str | None = None, font_size: float = 9
     ) -> Rendered:
         from foldviz.figures.canvas import canvas
 

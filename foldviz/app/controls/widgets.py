@@ -140,7 +140,7 @@ class Choice(QComboBox):
     def value(self) -> Any:
         return self._options[self.currentIndex()][1] if self.currentIndex() >= 0 else None
 
-    def offer(self, options: Iterable[tuple[str, Any]]) -> "Choice":
+    def offer(self, options: Iterable[tuple[str, Any]]) -> Choice:
         options = list(options)
         if options != self._options:
             self._options = options
@@ -158,7 +158,7 @@ class Choice(QComboBox):
         super().showPopup()
 
 
-Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+type Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 
 
 def _filled(layout: QBoxLayout, parts: tuple[Part, ...], margin: int) -> QBoxLayout:

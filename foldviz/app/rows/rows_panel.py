@@ -29,7 +29,7 @@ from foldviz.palette import shortened
 from foldviz.scene.selecting import OUTCOMES
 from foldviz.values import Array
 
-Index = QModelIndex | QPersistentModelIndex
+type Index = QModelIndex | QPersistentModelIndex
 _MOST_HIGHLIGHTED = 300
 
 

@@ -17,7 +17,7 @@ from foldviz.questions.subject import can_be_sent
 from foldviz.store import Pending
 
 _GRACE_MS = 600
-Handler = Callable[[Any], None]
+type Handler = Callable[[Any], None]
 
 
 @dataclass(frozen=True)

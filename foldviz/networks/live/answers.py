@@ -12,7 +12,7 @@ from foldviz.networks.hooks import first_tensor
 from foldviz.networks.pooling import Pooling
 from foldviz.values import Array
 
-ReadOutput = Callable[[Any], Tensor]
+type ReadOutput = Callable[[Any], Tensor]
 
 
 def main_tensor(result: Any) -> Tensor | None:

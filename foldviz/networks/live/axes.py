@@ -24,7 +24,7 @@ class Units:
     ndim: int
 
     @classmethod
-    def on(cls, axis: int, states: Tensor) -> "Units":
+    def on(cls, axis: int, states: Tensor) -> Units:
         return cls(axis, states.shape[axis], states.stride(axis), states.ndim)
 
 

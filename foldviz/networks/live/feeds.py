@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from inspect import signature
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,10 +12,10 @@ from torch.utils.data import DataLoader, Dataset, IterableDataset, SequentialSam
 
 from foldviz.data.arrays import as_array
 from foldviz.errors import InputError, reading
-from foldviz.networks.hooks import first_tensor
+from foldviz.networks.hooks import first_tensor, forward_parameters
 
 # One tensor, or the positional or the named arguments of the module.
-Batch: TypeAlias = Tensor | tuple[Tensor, ...] | dict[str, Tensor]
+type Batch = Tensor | tuple[Tensor, ...] | dict[str, Tensor]
 _NUMBERS_PER_BATCH = 2_000_000
 
 
@@ -68,7 +67,7 @@ def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[B
 
 def _parted(model: torch.nn.Module, batch: Any, has_labels: bool) -> tuple[Any, dict[str, Any]]:
     """What the module takes of a batch, and the rest, which describes its rows."""
-    accepted = signature(model.forward).parameters
+    accepted = forward_parameters(model)
     open_ended = any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in accepted.values())
     if isinstance(batch, Mapping):
         taken = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from inspect import signature
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from foldviz.data.padding import is_padding_mask, real_tokens
+from foldviz.networks.hooks import forward_parameters
 from foldviz.networks.live.feeds import Batch, each_tensor
 
 
@@ -35,7 +35,7 @@ def padding_mask(
     """Any such argument, named or positional, and which of its (rows, tokens) are real."""
     if isinstance(batch, Tensor):
         return None
-    names = batch if isinstance(batch, dict) else signature(model.forward).parameters
+    names = batch if isinstance(batch, dict) else forward_parameters(model)
     parts = batch.values() if isinstance(batch, dict) else batch
     for name, part in zip(names, parts, strict=False):
         if is_padding_mask(name) and part.ndim == 2:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from foldviz.errors import InputError, unknown
 from foldviz.networks.agreement import agree
-from foldviz.networks.hooks import FINAL_STATE, INPUT, Site, first_tensor, visiting
+from foldviz.networks.hooks import Side, Site, first_tensor, visiting
 from foldviz.networks.live.axes import Units, find_units
 from foldviz.networks.live.feeds import Batch, each_tensor, some_rows
 from foldviz.networks.live.parts import chosen_parts
@@ -48,7 +48,7 @@ def survey(
     (two, _), (three, last) = (_sightings(model, watched, first_rows(batch, n)) for n in (2, 3))
     sites, left_out = {}, []
     if isinstance(batch, Tensor) and batch.is_floating_point() and batch.ndim == 2:
-        sites["input"] = Site(model, INPUT)
+        sites["input"] = Site(model, Side.INPUT)
     for name, seen in three.items():
         rows_axis = _rows_axis(two[name].shape, seen.shape) if name in two else None
         if rows_axis is None:
@@ -65,7 +65,7 @@ def survey(
             )
         sites[name] = Site(seen.module, call=seen.call, rows_axis=rows_axis, units_axis=units_axis)
         if isinstance(seen.module, nn.RNNBase):  # what follows often reads the final state alone
-            sites[f"{name}.state"] = Site(seen.module, FINAL_STATE, seen.call)
+            sites[f"{name}.state"] = Site(seen.module, Side.FINAL_STATE, seen.call)
     for name in set(units) - set(sites):
         raise unknown("layer", name, sites)
     for name in set(names or ()) - set(sites):

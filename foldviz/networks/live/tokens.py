@@ -58,7 +58,7 @@ class TokenNetwork(ModuleNetwork):
             )
             real = (_unpadded(module, batch, (count, own)) if real is None else real).cpu()
             names = ids.tolist() if ids is not None and ids.shape == real.shape else [[]] * count
-            self.inputs += map(Tokenised, names, real.numpy())
+            self.inputs += map(Tokenised, names, real.numpy(), strict=True)
             self._kept.append(real & (real.cumsum(1) > module.skips_first))
         self.kept = np.concatenate([one.numpy().ravel() for one in self._kept])
         super().__init__(module, batches)

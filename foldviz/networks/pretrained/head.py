@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from inspect import signature
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from foldviz.networks.agreement import agree, tolerance_for
-from foldviz.networks.hooks import INPUT, Site, Visitor, replacing_forward, visiting
+from foldviz.networks.hooks import (
+    Side,
+    Site,
+    Visitor,
+    forward_parameters,
+    replacing_forward,
+    visiting,
+)
 
 
 class Head:
@@ -36,7 +42,7 @@ class Head:
         """`choose` picks the states that the head reads. Asking the model to keep fewer logits
         would not do: Gemma 4 then runs its last blocks on those tokens alone."""
         with (
-            visiting({"head": Site(self._head, INPUT)}, choose),
+            visiting({"head": Site(self._head, Side.INPUT)}, choose),
             self._narrowed(tokens) if self._narrows else nullcontext(),
         ):
             logits = run(self._model, inputs, cache).logits
@@ -62,7 +68,7 @@ class Head:
 
 def run(model: Any, inputs: dict[str, Tensor], cache: Any = None) -> Any:
     """The model's own pass, which fills or continues any `cache`, and otherwise keeps none."""
-    accepted = signature(model.forward).parameters
+    accepted = forward_parameters(model)
     options: dict[str, Any] = {"use_cache": cache is not None} if "use_cache" in accepted else {}
     if cache is not None:  # transformers is renaming this argument within version 5
         options["cache" if "cache" in accepted else "past_key_values"] = cache

@@ -35,7 +35,7 @@ _MOST_ROWS_AT_ONCE = 256
 
 
 @lru_cache(maxsize=2)
-def load(source: Checkpoint) -> "Pretrained":
+def load(source: Checkpoint) -> Pretrained:
     source.folders()  # a missing model is reported before the libraries take seconds to import
     report(f"Loading {source.title}")
     from foldviz.networks.pretrained.model import load_pretrained
@@ -96,7 +96,7 @@ class TransformerNetwork:
         assert change.grad is not None
         return change.grad[0].numpy()
 
-    def on_texts(self, texts: Sequence[str]) -> "TransformerNetwork":
+    def on_texts(self, texts: Sequence[str]) -> TransformerNetwork:
         """Where rows are tokens, a text's row is its marked token, or else its last."""
         loaded = self._model()
         other = replace(self, texts=np.array(texts, object), folder=None, is_typed=True)
@@ -122,7 +122,7 @@ class TransformerNetwork:
         """For a model of images: (rows, side, side, 3) bytes."""
         return unpacked_thumbnails(self.activations(THUMBNAILS)[rows])
 
-    def by_position(self, inputs: Array) -> "TextPositions":
+    def by_position(self, inputs: Array) -> TextPositions:
         from foldviz.networks.pretrained.positions import TextPositions
 
         return TextPositions(self._model(), self.texts[inputs].tolist(), self.observation)
@@ -145,7 +145,7 @@ class TransformerNetwork:
         new = continue_text(loaded, layer, batch, change, new, count)
         return new, loaded.tokenizer.decode(list(new), skip_special_tokens=True)
 
-    def _model(self) -> "Pretrained":
+    def _model(self) -> Pretrained:
         """The model, once it has given row 0's numbers again: its files may have changed."""
         loaded = load(self.checkpoint)
         if not self._recognised:
@@ -169,7 +169,7 @@ class TransformerNetwork:
             "cannot be run for it. Open the model and its table again."
         )
 
-    def _feed(self, loaded: "Pretrained", rows: Array) -> "Feed":
+    def _feed(self, loaded: Pretrained, rows: Array) -> Feed:
         from foldviz.networks.pretrained import feeds
         from foldviz.networks.pretrained.tokens import tokenize
 
@@ -181,7 +181,7 @@ class TransformerNetwork:
             return feeds.token_feed(loaded, self.texts, self.places[rows], how, self.is_typed)
         return feeds.TextFeed(loaded, tokenize(loaded, self.texts[rows].tolist(), how), how)
 
-    def _run(self, loaded: "Pretrained", rows: Array) -> tuple[dict[str, Array], Array]:
+    def _run(self, loaded: Pretrained, rows: Array) -> tuple[dict[str, Array], Array]:
         from foldviz.networks.pretrained import passes
 
         feed = self._feed(loaded, rows)

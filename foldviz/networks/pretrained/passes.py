@@ -42,7 +42,7 @@ class Batch:
     def ids(self) -> Tensor:
         return self.inputs["input_ids"]
 
-    def repeated(self, copies: int) -> "Batch":
+    def repeated(self, copies: int) -> Batch:
         inputs = {name: torch.cat([part] * copies) for name, part in self.inputs.items()}
         return replace(self, inputs=inputs, pooling=self.pooling.repeated(copies))
 

@@ -9,6 +9,7 @@ import copy
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,15 @@ from foldviz.networks.pretrained.passes import Batch, answer
 from foldviz.networks.pretrained.places import Place
 
 _SAME_EFFECT = 0.15
-PLAIN, SKIPPING, LAST_TOKEN, LAST_TOKENS = "plain", "skipping", "last token", "last tokens"
+
+
+class Way(StrEnum):
+    """How much of the first pass a second one reuses."""
+
+    PLAIN = "plain"  # none of it
+    SKIPPING = "skipping"  # the blocks before the site
+    LAST_TOKEN = "last token"  # those, and every token but the last
+    LAST_TOKENS = "last tokens"  # those, and the tokens before the first that changes
 
 
 @dataclass(frozen=True)
@@ -64,7 +73,7 @@ class Resumption:
         ):
             return answer(self.loaded, batch, tokens, cache).unflatten(0, (copies, -1))
 
-    def at(self, positions: Tensor) -> "Resumption":
+    def at(self, positions: Tensor) -> Resumption:
         """Changing one token of each row, counted from the end as −1, −2, …"""
         chosen = torch.arange(-self.states.shape[1], 0) == positions[:, None]
         return replace(self, batch=replace(self.batch, pooling=Pooling(chosen.float())))
@@ -73,8 +82,10 @@ class Resumption:
 def prepare(loaded: Pretrained, layer: str, batch: Batch) -> Resumption:
     ways = []
     if loaded.kind == CAUSAL and (changed := _changed_tokens(batch)) < batch.ids.shape[1]:
-        ways.append(LAST_TOKEN if changed == 1 else LAST_TOKENS)
-    way = next((way for way in (*ways, SKIPPING) if _is_exact(loaded, layer, batch, way)), PLAIN)
+        ways.append(Way.LAST_TOKEN if changed == 1 else Way.LAST_TOKENS)
+    way = next(
+        (way for way in (*ways, Way.SKIPPING) if _is_exact(loaded, layer, batch, way)), Way.PLAIN
+    )
     return _prepared(loaded, layer, batch, way)
 
 
@@ -88,9 +99,13 @@ def _changed_tokens(batch: Batch) -> int:
     return length if weights is None else length - int((weights > 0).any(0).nonzero()[0])
 
 
-def _prepared(loaded: Pretrained, layer: str, batch: Batch, way: str) -> Resumption:
+def _prepared(loaded: Pretrained, layer: str, batch: Batch, way: Way) -> Resumption:
     seen: dict[str, Tensor] = {}
-    cache = DynamicCache(config=loaded.model.config) if way in (LAST_TOKEN, LAST_TOKENS) else None
+    cache = (
+        DynamicCache(config=loaded.model.config)
+        if way in (Way.LAST_TOKEN, Way.LAST_TOKENS)
+        else None
+    )
     with (
         visiting(
             _sites(batch.watched[layer]), lambda name, states: seen.update({name: states.clone()})
@@ -105,15 +120,17 @@ def _prepared(loaded: Pretrained, layer: str, batch: Batch, way: str) -> Resumpt
             {name: part[tail] for name, part in one.items()} for one in (batch.inputs, seen)
         )
         batch = replace(batch, inputs=inputs, pooling=replace(batch.pooling, weights=weights[tail]))
-    return Resumption(loaded, layer, batch, seen["site"], way != PLAIN, cache, seen.get("entry"))
+    return Resumption(
+        loaded, layer, batch, seen["site"], way != Way.PLAIN, cache, seen.get("entry")
+    )
 
 
-def _is_exact(loaded: Pretrained, layer: str, like: Batch, way: str) -> bool:
+def _is_exact(loaded: Pretrained, layer: str, like: Batch, way: Way) -> bool:
     if layer == TABLE:  # no block comes before it
         return False
     if (layer, way) not in loaded.shortcuts:
         ids, exact = loaded.stack.trial, False
-        place = ids.shape[1] - (3 if way == LAST_TOKENS else 1)
+        place = ids.shape[1] - (3 if way == Way.LAST_TOKENS else 1)
         last = (torch.arange(ids.shape[1]) == place).float().expand(ids.shape[:2])
         pooling = Pooling(None if loaded.processor else last)
         batch = Batch(loaded.stack.trial_inputs, pooling, like.watched)
@@ -126,7 +143,7 @@ def _is_exact(loaded: Pretrained, layer: str, like: Batch, way: str) -> bool:
             ):
                 pooled = quick.pooled()
                 changes, tokens = (pooled.flip(0) - pooled)[None] / 2, list(range(8))
-                plain = _prepared(loaded, layer, batch, PLAIN)
+                plain = _prepared(loaded, layer, batch, Way.PLAIN)
                 both = torch.cat([changes, 0 * changes])
                 found, expected = (one.run(both, tokens).float() for one in (quick, plain))
                 exact = agree(found, expected, tolerance_for(loaded.core.dtype, 2e-5))

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from foldviz.errors import InputError, cause_of
 from foldviz.networks.agreement import agree
-from foldviz.networks.hooks import INPUT, Site, first_tensor, visiting
+from foldviz.networks.hooks import Side, Site, first_tensor, visiting
 from foldviz.networks.pretrained.checkpoint import USE_A_MODULE
 
 _TRIAL_ROWS, _TRIAL_TOKENS = 2, 7
@@ -46,7 +46,7 @@ def find_stack(title: str, core: Any, limit: int) -> Stack:
             f"{tuple(shape)}. {USE_A_MODULE}"
         )
     last = Site(blocks[-1], rows_axis=shape.index(_TRIAL_ROWS))
-    places = [*(replace(last, module=block, side=INPUT) for block in blocks), last]
+    places = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
     names = ["embeddings", *(f"block{at}" for at in range(len(blocks)))]
     size = len(result) if isinstance(result, tuple | list) else 0
     sites = dict(zip(names, places, strict=True))
@@ -102,7 +102,7 @@ def find_image_stack(title: str, core: Any, trial: Tensor) -> Stack:
     (result,) = results[blocks[0]]
     has_channels = first_tensor(result).ndim == 4
     last = Site(blocks[-1], units_axis=1 if has_channels else -1)
-    places = [*(replace(last, module=block, side=INPUT) for block in blocks), last]
+    places = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
     names = [
         "embeddings",
         *(f"{'stage' if has_channels else 'block'}{at}" for at in range(len(blocks))),

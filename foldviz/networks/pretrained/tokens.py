@@ -43,7 +43,7 @@ class Tokens:
     notes: list[str] = field(default_factory=list)
     spans: list[Array] = field(default_factory=list)  # of each token in its text, if each is a row
 
-    def at(self, places: Array, up_to_there: bool) -> "Tokens":
+    def at(self, places: Array, up_to_there: bool) -> Tokens:
         """One entry for each (text, position) of `places`, perhaps without the later tokens."""
         parts = [
             (text, slice(position + 1 if up_to_there else None))
