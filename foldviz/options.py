@@ -1,29 +1,45 @@
 """How to open a source. The window, the command line and Python all fill in this one value."""
 
+import csv
+import io
 import math
 import os
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
 from typing import Any
 
-from foldviz.data.numbers import is_number
-from foldviz.data.roles import Roles
+from foldviz.data.roles import NONE, Roles
 from foldviz.devices import DEVICES, DTYPES
-from foldviz.errors import InputError, unknown
+from foldviz.errors import InputError, reading, unknown
+from foldviz.quantities.names import name_key
+from foldviz.quantities.numbers import is_number
 
 # Those that describe the table that a head is trained on.
 DATA_OPTIONS = ("data", "text", "features", "group", "split", "encoder", "device")
 # Those that apply to the rows of any source.
-ROW_OPTIONS = ("text", "features", "numeric", "cyclic", "pair", "group", "split", "seed", "device")
+ROW_OPTIONS = (
+    "text",
+    "features",
+    "numeric",
+    "cyclic",
+    "order",
+    "pair",
+    "group",
+    "split",
+    "seed",
+    "device",
+)
 # Those whose flag is given once for each of their values.
-REPEATED = ("pin", "cyclic", "pair")
+REPEATED = ("pin", "cyclic", "order", "pair")
 
 
 def _as_words(name: str, given: Any) -> tuple[str, ...]:
     """A list of names as Python callers may give it, in the command line's spelling."""
     if isinstance(given, str):
         return (given,) if name in REPEATED else tuple(given.split(","))
+    if isinstance(given, Mapping) and name == "order":
+        return tuple(f"{column}={_csv_line(values)}" for column, values in given.items())
     if isinstance(given, Mapping):
         return tuple(key if period is None else f"{key}={period}" for key, period in given.items())
     words = tuple(one if isinstance(one, str) else ",".join(one) for one in given)
@@ -32,9 +48,31 @@ def _as_words(name: str, given: Any) -> tuple[str, ...]:
 
 def _period(text: str) -> tuple[str, float | None]:
     name, equals, number = text.partition("=")
-    if equals and not (is_number(number) and 0 < float(number) < math.inf):
+    if equals and not (is_number(number) and 0 < float(number.replace("−", "-")) < math.inf):
         raise InputError(f"The period in {text} must be a positive number, as in {name}=24.")
     return name, float(number) if equals else None
+
+
+def _csv_line(values: Any) -> str:
+    if values is None or isinstance(values, str):
+        return values or NONE
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(values)
+    return line.getvalue() or NONE
+
+
+def _order(text: str) -> tuple[str, tuple[str, ...]]:
+    """A value that holds a comma is put in double quotes, as in a CSV file."""
+    name, _, listed = text.partition("=")
+    if listed.strip() == NONE:
+        return name, ()
+    with reading(f"The order of {name}", "values separated by commas"):
+        values = tuple(map(str.strip, next(csv.reader([listed], skipinitialspace=True))))
+    if len(values) < 2 or not all(values) or len(set(map(name_key, values))) < len(values):
+        raise InputError(
+            f"An order lists each value once, as in --order {name}=small,medium,large."
+        )
+    return name, values
 
 
 def _option(default: Any, text: str) -> Any:
@@ -61,6 +99,9 @@ class Options:
     )
     pair: tuple[str, ...] = _option(
         (), "two numeric columns that go together, as in latitude,longitude; repeat for more"
+    )
+    order: tuple[str, ...] = _option(
+        (), "a column's values in order, as in size=S,M,L, or size=none; repeat for more"
     )
     group: str | None = _option(None, "a column whose rows stay on one side of the split")
     split: str | None = _option(None, "the column of train, validation and test, or 'none'")
@@ -110,7 +151,21 @@ class Options:
         pairs = tuple(tuple(map(str.strip, pair.split(","))) for pair in self.pair)
         if any(len(pair) != 2 for pair in pairs):
             raise InputError("A pair is two columns, as in --pair latitude,longitude.")
-        return Roles(self.text, self.features, self.group, self.split, self.numeric, periods, pairs)
+        return Roles(
+            text=self.text,
+            features=self.features,
+            group=self.group,
+            split=self.split,
+            numeric=self.numeric,
+            periods=periods,
+            pairs=pairs,
+            orders=dict(map(_order, self.order)),
+        )
+
+    @property
+    def roles_with_text(self) -> Roles:
+        """For a source whose model reads the rows' texts."""
+        return replace(self.roles, needs_text=True)
 
     def check(self) -> None:
         if self.device not in DEVICES:

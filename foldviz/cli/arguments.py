@@ -115,8 +115,10 @@ def _positions(parser: Parser) -> None:
 
 
 def _steering(parser: Parser) -> None:
-    parser.add_argument("--to", metavar="VALUE", help="set the variable to this, as in March")
-    parser.add_argument("--by", metavar="STEP", help="or add this, in the variable's own units")
+    parser.add_argument(
+        "--to", metavar="VALUE", help="set the variable to this, as in March or 3pm"
+    )
+    parser.add_argument("--by", metavar="STEP", help="or add this, as in 5 or '2 days'")
 
 
 def _without(parser: Parser) -> None:

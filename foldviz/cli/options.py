@@ -53,7 +53,7 @@ def second_options(arguments: Namespace) -> Options:
     )
     parser = Parser("foldviz compare")
     add_source(parser)
-    shared = (*DATA_OPTIONS[:5], "numeric", "cyclic", "pair", "seed", "device", "sample")
+    shared = (*DATA_OPTIONS[:5], "numeric", "cyclic", "order", "pair", "seed", "device", "sample")
     return options_from(
         parser.parse_args(words, Namespace(**{name: getattr(arguments, name) for name in shared}))
     )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,14 @@ from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted, left_out
 from foldviz.data.precision import narrowed
 from foldviz.data.records import columns_of
+from foldviz.data.stored_times import written_times
 from foldviz.errors import InputError
 from foldviz.values import Array
 
 _LABEL_LIST = re.compile(r"(.*\.)?(labels?|y|targets?)", re.IGNORECASE)
 _PER_TOKEN = re.compile(r"(.*[._])?(ids|mask|tokens|tags|offsets|offset_mapping)", re.IGNORECASE)
 _VECTOR = re.compile(r"\s*\[[-+\d.eE,\s]*\d[-+\d.eE,\s…]*\]\s*")
+_TIME_TYPES = (datetime, timedelta, np.datetime64, np.timedelta64)
 PER_TOKEN = "a value for each token, where foldviz needs one for each row"
 
 
@@ -100,8 +103,11 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
 
 
 def as_texts(cells: Any) -> Array:
-    if set(map(type, cells)) == {str}:
+    kinds = set(map(type, cells))
+    if kinds == {str}:
         return np.asarray(cells, dtype=object)
+    if any(issubclass(kind, _TIME_TYPES) for kind in kinds):
+        cells = written_times(list(cells))
     return np.array(["" if _is_empty(cell) else str(cell) for cell in cells], dtype=object)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from foldviz.data.files import read_text, suffix_of
 from foldviz.data.grids import Grid, is_blank, usual_width
 from foldviz.data.limits import MAX_LINE_BYTES
-from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
+from foldviz.quantities.numbers import is_number
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _SPACED_VALUE = re.compile(r'"[^"]*"|TRUE|FALSE|NA|nan|-?inf')

@@ -8,8 +8,8 @@ import numpy as np
 from foldviz.data.headers import has_header
 from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted
-from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
+from foldviz.quantities.numbers import is_number
 from foldviz.values import Array
 
 type Grid = list[list[str]]

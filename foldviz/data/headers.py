@@ -4,13 +4,17 @@ import re
 from enum import IntEnum
 from itertools import pairwise
 
-from foldviz.data.numbers import is_no_number, is_number
+from foldviz.quantities.amounts import Amount
+from foldviz.quantities.dates import Date
+from foldviz.quantities.numbers import is_no_number, is_number
+from foldviz.quantities.times import Clock
 
 _COLUMN_NAME = re.compile(
     r"(# )?((.*[_ ])?(labels?|class|target|category|id|index)\d*|y|text|sentence|statement|prompt"
     r"|token|word|name|split)",
     re.IGNORECASE,
 )
+_SIGN_OF_A_UNIT = re.compile("[%°$€£¥]")  # with a word, as in "2020 sales", it may be a name
 _SAMPLE = 300
 
 
@@ -68,9 +72,11 @@ def _sign(top: str, below: list[str]) -> _Sign:
 
 
 def _is_value(cell: str) -> bool:
-    """A number, a truth value or a vector."""
+    """A number, a quantity such as a date or a price, a truth value or a vector."""
     return (
         is_number(cell.replace(",", ".", 1))
+        or any(kind.pattern.fullmatch(cell) for kind in (Date, Clock))
+        or (bool(_SIGN_OF_A_UNIT.search(cell)) and bool(Amount.pattern.fullmatch(cell)))
         or cell.casefold() in ("true", "false", "yes", "no")
         or (cell[0] == "[" and cell[-1] == "]" and any(map(str.isdigit, cell[:20])))
     )

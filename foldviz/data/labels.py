@@ -1,16 +1,17 @@
 """The distinct values in a column of labels, however they are spelt."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 
-from foldviz.data.numbers import is_no_number, read_numbers
+from foldviz.quantities.names import name_key
+from foldviz.quantities.numbers import is_no_number, read_numbers
 from foldviz.values import Array
 from foldviz.variables.binary import NO, YES
 
 MAX_CLASSES = 20
+LARGEST_EXACT = 2**53  # larger ids would merge as floats
 IGNORED_LABEL = -100  # torch's label for rows and tokens that do not count
 _ID = re.compile(
     r"(?i:(^|[\W_])(ids?|idx|index|uuid|guid)( \(\d+\))?$|^unnamed|^(foldviz_)?row$|^__index_level)"
@@ -44,7 +45,7 @@ def classes_of(column: Array) -> Classes:
         codes[known] = inverse
         return Classes(tuple(f"{number:.15g}" for number in numbers.tolist()), codes, numbers)
     cells = column.tolist()
-    keys = {cell: _key(cell) for cell in dict.fromkeys(cells)}
+    keys = {cell: name_key(cell) for cell in dict.fromkeys(cells)}
     distinct = set(keys.values()) - {""}
     if numbers_read := _numbers(distinct):
         return classes_of(np.array([numbers_read.get(keys[cell], np.nan) for cell in cells]))
@@ -67,36 +68,9 @@ def classes_of(column: Array) -> Classes:
     return Classes(tuple(spelling[key] for key in order), codes, None)
 
 
-def _key(cell: str) -> str:
-    key = unicodedata.normalize("NFKC", cell).strip().casefold()
-    return key.removesuffix(".") or key
-
-
 def _numbers(keys: set[str]) -> dict[str, float] | None:
     """Each key's number, if all are numbers or say that there is none."""
     keys = {key for key in keys if not is_no_number(key)}
     if len(keys) < 2 or not (numbers := read_numbers(keys)):
         return None
-    return numbers if max(map(abs, numbers.values())) <= 2**53 else None  # larger ids would merge
-
-
-def without_strays(column: Array) -> tuple[Classes, list[str]]:
-    """A yes-or-no column stays binary despite a typo or a row of totals, which are returned."""
-    classes = classes_of(column)
-    if classes.levels[:2] == (str(IGNORED_LABEL), "0") and 3 <= len(classes.levels) <= MAX_CLASSES:
-        if classes.numbers is not None and classes.numbers[-1] < MAX_CLASSES:
-            return classes_of(np.where(classes.codes == 0, np.nan, classes.as_numbers())), []
-    counts = np.bincount(classes.codes + 1, minlength=len(classes.levels) + 1)[1:]
-    usual = np.array([_key(level) in (*YES, *NO) for level in classes.levels[:6]], bool)
-    if (
-        not 3 <= len(counts) <= 5
-        or usual.sum() < 2
-        or usual.all()
-        or counts[~usual].max() > 1
-        or counts.sum() < 30
-    ):
-        return classes, []
-    kept = np.array([*np.where(usual, classes.levels, ""), ""], object)[classes.codes]
-    return classes_of(kept), [
-        level for level, fine in zip(classes.levels, usual, strict=True) if not fine
-    ]
+    return numbers if max(map(abs, numbers.values())) <= LARGEST_EXACT else None

@@ -5,13 +5,21 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from foldviz.data.labels import classes_of, is_id, without_strays
-from foldviz.data.meanings import cyclic_variable, numeric_variable, variable_of, why_not_probed
+from foldviz.data.labels import classes_of, is_id
+from foldviz.data.meanings import (
+    cyclic_variable,
+    doubt_note,
+    numeric_variable,
+    reading_notes,
+    variable_of,
+    why_not_probed,
+)
 from foldviz.data.noted import left_out
+from foldviz.data.readings import read_column
 from foldviz.data.splits import PART_NAMES
 from foldviz.data.tables import Table, is_export
 from foldviz.errors import unknown
-from foldviz.variables.variable import Feature, Variable
+from foldviz.variables.variable import Feature
 
 NONE = "none"
 _TEXT_NAMES = ("text", "sentence", "statement", "prompt", "content", "review", "input")
@@ -20,7 +28,11 @@ _SPLIT_NAMES = ("split", "part", "partition", "subset", "set")
 
 @dataclass(frozen=True)
 class Roles:
-    """What each column is for. `None` means infer it; `"none"` that there is no such column."""
+    """What each column is for. `None` means infer it; `"none"` that there is no such column.
+
+    `orders` lists a column's values in order; an empty list says that they have none. With
+    `needs_text`, a model reads the rows, so even a column of dates may be its texts.
+    """
 
     text: str | None = None
     features: tuple[str, ...] | None = None
@@ -30,6 +42,8 @@ class Roles:
     periods: Mapping[str, float | None] = field(default_factory=dict)
     pairs: tuple[tuple[str, ...], ...] = ()
     unprobed: tuple[str, ...] = ()  # unless they are named
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    needs_text: bool = False
 
     @property
     def declared(self) -> tuple[str, ...]:
@@ -40,7 +54,7 @@ class Roles:
     def columns(self) -> set[str]:
         """Those that were given a role by name."""
         chosen = (self.text, self.group, self.split, *(self.features or ()), *self.declared)
-        return set(filter(None, chosen))
+        return set(filter(None, (*chosen, *self.orders)))
 
 
 def find_column(table: Table, name: str) -> str:
@@ -56,7 +70,8 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
     """`roles` with the text, group and split columns settled; `None` now means there is none."""
     cells = {name: column for name, column in table.items() if column.dtype == object}
 
-    probed = {name.strip().casefold() for name in (*(roles.features or ()), *roles.declared)}
+    chosen = (*(roles.features or ()), *roles.declared, *roles.orders)
+    probed = {name.strip().casefold() for name in chosen}
 
     def settle(choice: str | None, inferred: list[str]) -> str | None:
         if choice is None:
@@ -75,6 +90,12 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         and (length(name) > 15 or len(set(column[:1000])) > len(column[:1000]) / 2)
         and classes_of(column[:1000]).numbers is None
     ]
+    quantities = [
+        name for name in wordy if read_column(name, cells[name][:1000]).classes.numbers is not None
+    ]
+    texts = sorted((name for name in wordy if name not in quantities), key=length, reverse=True)
+    if roles.needs_text:
+        texts += quantities
     splits = [
         name
         for name, column in cells.items()
@@ -82,7 +103,7 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         and {cell.strip().casefold() for cell in set(column)} <= {*PART_NAMES, ""}
     ]
     return Roles(
-        settle(roles.text, named + sorted(wordy, key=length, reverse=True)),
+        settle(roles.text, named + texts),
         roles.features,
         settle(roles.group, []),
         settle(roles.split, splits),
@@ -90,6 +111,7 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         {find_column(table, name): period for name, period in roles.periods.items()},
         tuple(tuple(find_column(table, name) for name in pair) for pair in roles.pairs),
         roles.unprobed,
+        {find_column(table, name): order for name, order in roles.orders.items()},
     )
 
 
@@ -116,20 +138,28 @@ def probed_features(table: Table, roles: Roles) -> tuple[list[Feature], list[str
     for name in dict.fromkeys([*chosen, *declared]):
         one_class = name not in table and "=" in name
         column = find_column(table, name.partition("=")[0] if one_class else name)
-        classes, strays = without_strays(table[column])
-        notes += [
-            f"{column}: the one row labelled {stray!r} counts as unlabelled." for stray in strays
-        ]
+        is_cycle = column in roles.periods
+        reading = read_column(column, table[column], roles.orders.get(column), is_cycle)
+        classes = reading.classes
         is_declared = column in roles.declared and len(classes.levels) > 2
-        if not is_declared and (
-            why := why_not_probed(column, classes, requested or column in roles.declared)
-        ):
+        is_named = requested or column in roles.declared or column in roles.orders
+        why = None if is_declared else why_not_probed(column, reading, is_named)
+        if is_named or not is_id(column):
+            notes += reading_notes(column, reading)
+        if why:
             notes.append(f"{column} is not probed: {why}.")
             continue
-        if is_declared and column in roles.periods:
-            variable: Variable = cyclic_variable(column, classes, roles.periods[column])
+        if is_declared and is_cycle:
+            variable = cyclic_variable(column, reading, roles.periods[column])
         else:
-            variable = (numeric_variable if is_declared else variable_of)(column, classes)
+            variable = (numeric_variable if is_declared else variable_of)(column, reading)
+        if reading.doubt and len(classes.levels) > 2:
+            notes.append(doubt_note(column, reading))
+        elif is_declared and is_cycle and classes.numbers is None:
+            notes.append(
+                f"The values of {column} have no known order, so one is searched for in each "
+                f"layer. To give it, write --order {column}=first,second,…"
+            )
         found = list(variable.features())
         if one_class:
             level = name.partition("=")[2].casefold()
@@ -138,7 +168,7 @@ def probed_features(table: Table, roles: Roles) -> tuple[list[Feature], list[str
                 raise unknown(f"class of {column}", level, classes.levels)
         features += found
         notes += variable.assumptions()
-        if missing := int(np.sum(classes.codes < 0)):
+        if (missing := int(np.sum(classes.codes < 0))) > reading.strays.total():
             unlabelled = "1 row that has" if missing == 1 else f"{missing:,} rows that have"
             notes.append(f"{column} leaves out {unlabelled} no label.")
     return features, notes

@@ -7,10 +7,11 @@ from dataclasses import field, replace
 import numpy as np
 
 from foldviz.data.duplicates import Duplicates
-from foldviz.data.labels import classes_of, without_strays
+from foldviz.data.labels import classes_of
 from foldviz.data.limits import MAX_TEXT_LENGTH, check_text
 from foldviz.data.meanings import cyclic_variable, numeric_variable, variable_of
 from foldviz.data.noted import left_out, notes_of
+from foldviz.data.readings import Reading, read_column
 from foldviz.data.roles import Roles, find_column, infer_roles, probed_features
 from foldviz.data.splits import Split, given_parts, make_split, probed_parts
 from foldviz.data.tables import Table
@@ -26,9 +27,9 @@ _FEWEST_DISTINCT_ROWS = 20
 @value("Rows")
 class Rows:
     """A row's id is its position, which never changes. `probed` holds the training, validation
-    and held-out rows that probes use. `periods` and `pairs` are the roles that were given.
-    Where rows are tokens, `inputs` gives each one's input, and `by_token` the columns that the
-    token alone explains, with its R²."""
+    and held-out rows that probes use. `periods`, `pairs` and `orders` are the roles that were
+    given. Where rows are tokens, `inputs` gives each one's input, and `by_token` the columns that
+    the token alone explains, with its R²."""
 
     columns: Table
     text_column: str | None
@@ -41,6 +42,7 @@ class Rows:
     pairs: tuple[tuple[str, ...], ...] = ()
     inputs: Array | None = None
     by_token: dict[str, float] = field(default_factory=dict)
+    orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.split.groups)
@@ -71,17 +73,17 @@ class Rows:
         """Any column, whether or not it is probed, or a pair by its two names and a comma."""
         if name not in self.columns and len(parts := name.split(",")) == 2:
             columns = (find_column(self.columns, part) for part in parts)
-            return Pair.of(
-                *(numeric_variable(one, classes_of(self.columns[one])) for one in columns)
-            )
+            return Pair.of(*(numeric_variable(part, self.reading(part)) for part in columns))
         name = find_column(self.columns, name)
         for feature in self.features:
             if feature.name == name:
                 return feature
-        classes = without_strays(self.columns[name])[0]
         if name in self.periods:
-            return cyclic_variable(name, classes, self.periods[name])
-        return variable_of(name, classes)
+            return cyclic_variable(name, self.reading(name), self.periods[name])
+        return variable_of(name, self.reading(name))
+
+    def reading(self, name: str) -> Reading:
+        return read_column(name, self.columns[name], self.orders.get(name), name in self.periods)
 
     def checked(self, rows: Sequence[int] | Array) -> Array:
         ids = np.asarray(rows)
@@ -170,8 +172,18 @@ def make_rows(
         features, groups, given, seed, None if inputs is None else len(np.unique(groups))
     )
     probed, notes = probed_parts(split, features), [*on_reading, *split.notes, *notes]
-    kinds = dict(roles.periods), roles.pairs
-    return Rows(table, roles.text, tuple(features), split, probed, tuple(notes), seed, *kinds)
+    return Rows(
+        columns=table,
+        text_column=roles.text,
+        features=tuple(features),
+        split=split,
+        probed=probed,
+        notes=tuple(notes),
+        seed=seed,
+        periods=dict(roles.periods),
+        pairs=roles.pairs,
+        orders=dict(roles.orders),
+    )
 
 
 def text_identities(texts: Array) -> Array:

@@ -12,8 +12,8 @@ import numpy as np
 from foldviz.data import limits
 from foldviz.data.delimited import separator_of
 from foldviz.data.files import JSON_SUFFIXES, is_gzipped, opened, suffix_of
-from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
+from foldviz.quantities.numbers import is_number
 
 _BLOCK = 1 << 22
 _CHEAP_TO_PARSE = 5_000_000  # bytes; a smaller file is checked once it is read

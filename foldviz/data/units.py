@@ -12,15 +12,15 @@ from foldviz.data.grids import INDEX
 from foldviz.data.labels import MAX_CLASSES, is_id
 from foldviz.data.limits import check_size
 from foldviz.data.noted import Noted, notes_of
-from foldviz.data.numbers import (
+from foldviz.data.precision import narrowed
+from foldviz.data.tables import Table
+from foldviz.errors import InputError
+from foldviz.quantities.numbers import (
     is_no_number,
     read_numbers,
     why_not_numbers,
     with_decimal_commas,
 )
-from foldviz.data.precision import narrowed
-from foldviz.data.tables import Table
-from foldviz.errors import InputError
 from foldviz.values import Array
 
 _NUMBERED = re.compile(r"(.*?)[-_.:\[ ]*(\d+)\]?")

@@ -11,6 +11,7 @@ from foldviz import palette
 from foldviz.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.pictures import on_geometry
+from foldviz.quantities.amounts import PLAIN
 from foldviz.questions.steering import (
     scale_at,
     shape_use_at,
@@ -50,14 +51,19 @@ def draw_probabilities(
     axes.set_ylabel(("probability" if sweep.compete else "output") + which)
     if sweep.compete:
         axes.set_ylim(0, 1.18 * sweep.strengths.max())
-    axes.set_xlabel(
-        f"{palette.shortened(steer.feature)} {'moved by' if steer.kind == BY else 'set to'}"
-    )
+    how, counts = "moved by" if steer.kind == BY else "set to", scale.variable.unit.counts
+    if steer.kind == BY and counts:
+        how += f" ({counts})"
+    axes.set_xlabel(f"{palette.shortened(steer.feature)} {how}")
     if steer.kind != BY and 0 < len(scale.names) <= 24:
         names = sorted(scale.names, key=scale.names.__getitem__)
         texts = palette.abbreviated(names)
         step = 1 + int((max(map(len, texts)) + 1.5) * len(names) // (canvas.columns - 6))
         axes.set_xticks([scale.names[one] for one in names[::step]], texts[::step])
+    elif steer.kind != BY and scale.variable.unit != PLAIN:
+        letters = len(scale.spelt(sweep.tau[-1])) + 4
+        axes.locator_params("x", nbins=max(2, int(canvas.columns - 6) // letters - 1))
+        axes.xaxis.set_major_formatter(lambda place, _: scale.spelt(place))
     axes.set_xlim(sweep.tau[[0, -1]] + np.ptp(sweep.tau) * np.array([-0.04, 0.04]))
     if steer.kind != BY and not scale.period:
         for ends in zip(tau_range(scale, steer.kind), (scale.low, scale.high), strict=True):

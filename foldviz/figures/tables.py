@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.numbers import is_number
 from foldviz.errors import InputError
 from foldviz.inputs import check_output
 from foldviz.locations import replacing
 from foldviz.networks.protocol import PROBES
 from foldviz.progress import tracked
+from foldviz.quantities.numbers import is_number
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
 from foldviz.values import Array

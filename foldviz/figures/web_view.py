@@ -119,7 +119,8 @@ def _stops(study: Study, view: View) -> dict[float, str]:
     scale = scale_at(study, steer.layer, steer.feature, steer.without)
     stops = np.zeros(0) if scale.is_pair else sweep_stops(study, steer)
     stops = stops[:: 1 + len(stops) // (2 * _MOST_STEPS)]
-    return {float(one): f"{one:+z.4g}" if steer.kind == BY else scale.spelt(one) for one in stops}
+    spelt = scale.spelt_step if steer.kind == BY else scale.spelt
+    return {float(stop): spelt(stop) for stop in stops}
 
 
 def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> dict[str, Any]:

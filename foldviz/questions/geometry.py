@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from foldviz.data.labels import is_id
+from foldviz.data.meanings import doubt_note, reading_notes
 from foldviz.data.splits import thinned
 from foldviz.data.token_rows import TOKEN
 from foldviz.errors import InputError
@@ -125,7 +126,19 @@ def geometry_finding(study: Subject, found: Geometry, nuisances: tuple[str, ...]
         *filter(None, [study.rows.token_remark(found.feature)]),
         *geometry_details(found, first),
     ]
+    if found.feature in study.rows.columns:
+        said += _reading_remarks(study, found.feature)
     return said + [f"{one} was taken out first." for one in nuisances]
+
+
+@recent(costly=False)
+def _reading_remarks(study: Subject, name: str) -> list[str]:
+    """Periods are in the column's unit, and stray rows are missing from its shape."""
+    reading = study.rows.reading(name)
+    remarks = reading_notes(name, reading)
+    if reading.doubt:
+        remarks.append(doubt_note(name, reading))
+    return remarks
 
 
 @recent()

@@ -150,7 +150,7 @@ def steer_from(
         raise InputError(f"Frequencies are whole turns per loop, from 1 to {most} here.")
     if not all(0 < one < np.inf for one in numbers):
         raise InputError("Periods must be above 0.")
-    setting = scale.number(by) if to is None else scale.place(to)
+    setting = scale.step(by) if to is None else scale.place(to)
     periods = tuple(scale.period / one for one in numbers) if scale.period else numbers
     kind = BY if to is None else TO
     return replace(steer, kind=kind, setting=tuple(setting.ravel().tolist()), periods=periods)

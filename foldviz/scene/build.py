@@ -14,7 +14,7 @@ from foldviz.geometry.meshes import Mesh
 from foldviz.networks.pretrained.poolings import MARK
 from foldviz.patching.edits import displacement
 from foldviz.questions.axes import coordinates, typed
-from foldviz.questions.steering import steer_of
+from foldviz.questions.steering import scale_at, steer_of
 from foldviz.questions.subject import patch_point, target_logit
 from foldviz.questions.views import edit_of, patch_space, patched_outputs
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_answers, colour_rows
@@ -27,6 +27,7 @@ from foldviz.scene.selecting import matching, named_colour, unseen_rows
 from foldviz.scene.styling import restyled
 from foldviz.scene.surface import lifted_mark, surface_of
 from foldviz.scene.variable_shape import steered_by
+from foldviz.steering.results import BY
 from foldviz.study import Study
 from foldviz.values import Array
 from foldviz.variables.numeric import Numeric
@@ -235,5 +236,9 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
     setting = ", ".join(f"{part:z.4g}" for part in view.patch.setting)
     ghosts = " Pale points show where the rows were." * (view.patch.scope != TYPED)
     if patching and view.axes.kind == GEOMETRY:
-        return f"{said} Steered {steer_of(view).kind} {setting}.{ghosts}"
+        steer = steer_of(view)
+        scale = scale_at(study, steer.layer, steer.feature, steer.without)
+        spelt = scale.spelt_step if steer.kind == BY else scale.spelt
+        setting = spelt(np.reshape(steer.setting, scale.low.shape))
+        return f"{said} Steered {steer.kind} {setting}.{ghosts}"
     return said + (f" Patched to τ = {setting}.{ghosts}" if patching else "")

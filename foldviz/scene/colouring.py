@@ -102,4 +102,5 @@ def _round_the_loop(study: Study, view: View, shown: Numeric, rows: Array) -> Co
     if found.curve is None or not found.curve.terms.period:
         return None
     start = float(np.nanmin(shown.values))
-    return by_ramp(shown.name, values, palette.CYCLIC, (start, start + found.curve.terms.period))
+    once_round = (start, start + found.curve.terms.period)
+    return by_ramp(shown.name, values, palette.CYCLIC, once_round, shown.unit)

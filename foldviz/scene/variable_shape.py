@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz import palette
-from foldviz.data.numbers import is_number
 from foldviz.geometry.frames import Frame
 from foldviz.geometry.meshes import Mesh, tube
 from foldviz.manifolds.result import SHEET
 from foldviz.manifolds.sentences import geometry_headline
+from foldviz.quantities.numbers import is_number
 from foldviz.questions.steering import scale_at, start_of, steer_of, tau_step
 from foldviz.scene.axes import shown_geometry
 from foldviz.scene.layout import Layout, lay_out, without_looks

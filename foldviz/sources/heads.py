@@ -73,7 +73,7 @@ def read_inputs(data: Path, options: Options, width: int | None = None) -> Input
         others.notes += left_out(layers, f"the model's inputs are the vectors in {fitting[0]!r}")
         rows = make_rows(others, len(vectors), options.roles, options.seed, duplicates)
         return Inputs(others, rows, vectors, None, digest(*duplicates.hashes))
-    rows = make_rows(table, row_count(table), options.roles, options.seed)
+    rows = make_rows(table, row_count(table), options.roles_with_text, options.seed)
     if rows.texts is None:
         raise InputError(
             f"{data} has no column of texts or of input vectors. Name one with --text."
@@ -115,7 +115,7 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
     labelled = inputs.rows
     if options.features is not None:
         labelled = make_rows(
-            inputs.table, len(labelled), replace(own.roles, features=None), options.seed
+            inputs.table, len(labelled), replace(own.roles_with_text, features=None), options.seed
         )
     notes = [] if activation else ["ReLU is assumed between the layers, and no skip connections."]
     if inputs.encoder and not own.encoder:

@@ -60,7 +60,8 @@ def preview_table(options: Options) -> Preview | None:
 
 
 def _preview(table: Table, count: int, layers: tuple[str, ...], notes: list[str]) -> Preview:
-    rows = make_rows(Noted(table, [*notes, *notes_of(table)]), count, Roles())
+    guessed = Roles(needs_text=not layers)
+    rows = make_rows(Noted(table, [*notes, *notes_of(table)]), count, guessed)
     labels = tuple(dict.fromkeys(feature.column for feature in rows.features))
     cells = {
         name: [
@@ -70,5 +71,5 @@ def _preview(table: Table, count: int, layers: tuple[str, ...], notes: list[str]
         if at < _SHOWN_COLUMNS or name in labels
     }
     said = [f"Vectors: {named(layers)}."] * bool(layers)
-    roles = infer_roles(rows.columns, Roles())
+    roles = infer_roles(rows.columns, guessed)
     return Preview(cells, count, roles, labels, (*said, *rows.notes), layers)

@@ -53,7 +53,7 @@ def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
         network, rows = _on_tokens(checkpoint, options, labels)
     else:
         table = _sampled(read_columns(Path(options.data), None, "label"), options)
-        rows = make_rows(table, row_count(table), options.roles, options.seed)
+        rows = make_rows(table, row_count(table), options.roles_with_text, options.seed)
         network = _captured(checkpoint, rows, options)
     if network.description.output_kind == PROBES and rows.features:
         network = _with_probes(network, rows)
@@ -92,7 +92,11 @@ def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[N
 def _taken_texts(table: Noted[Array], options: Options) -> Array:
     """Out of the table. A text may be a list of words, as in a corpus of tags."""
     plain = {name: cells for name, cells in table.items() if as_list(cells[0]) is None}
-    column = find_column(table, options.text) if options.text else infer_roles(plain, Roles()).text
+    column = (
+        find_column(table, options.text)
+        if options.text
+        else infer_roles(plain, Roles(needs_text=True)).text
+    )
     column = column or next(
         (name for name in table if name.casefold() in ("words", "tokens")), None
     )

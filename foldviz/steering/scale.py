@@ -1,20 +1,23 @@
 """A variable's values as users write them, and as places along its fitted shape."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from foldviz.data.numbers import is_number
 from foldviz.errors import InputError, unknown
 from foldviz.manifolds.result import Geometry
 from foldviz.manifolds.sentences import geometry_headline
 from foldviz.networks.pretrained.poolings import MARK
+from foldviz.quantities.amounts import PLAIN
+from foldviz.quantities.names import Calendar, Listed
+from foldviz.quantities.numbers import is_number, read_number
+from foldviz.quantities.unit import Unit
 from foldviz.values import Array
 from foldviz.variables.categorical import Categorical, Ordered
 from foldviz.variables.cyclic import Cyclic
-from foldviz.variables.numeric import Numeric
+from foldviz.variables.numeric import Numeric, Pair
 from foldviz.variables.variable import Variable
 
 IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "beyond the table"
@@ -41,24 +44,44 @@ class Scale:
     def wrapped(self, places: Array) -> Array:
         return self.low + (places - self.low) % self.period if self.period else places
 
-    def number(self, given: Any) -> Array:
-        """A step, or a value that is no name."""
-        parts = given.split(",") if isinstance(given, str) else np.ravel(given).tolist()
-        if len(parts) != self.low.size or not all(is_number(str(one).strip()) for one in parts):
-            what = "two numbers, as in 48.9,2.4" if self.is_pair else "a number"
-            raise InputError(f"For {self.variable.name}, give {what}, not {given!r}.")
-        numbers = np.array([float(one) for one in parts]).reshape(self.low.shape)
-        if not np.isfinite(numbers).all():
-            raise InputError(f"{given!r} is not a finite number.")
-        return numbers
+    @property
+    def units(self) -> list[Unit]:
+        """One, or two for a pair."""
+        parts = self.variable.parts if isinstance(self.variable, Pair) else [self.variable]
+        return [part.unit for part in parts]
+
+    def step(self, given: Any) -> Array:
+        """A difference between two values, as a user writes it."""
+        return self._read(given, lambda unit, text: unit.read_step(text), is_step=True)
 
     def place(self, given: Any) -> Array:
         named = {name.casefold(): place for name, place in self.names.items()}
         if (word := str(given).strip().casefold()) in named:
             return np.array(named[word])
-        if self.names and not (is_number(word) and isinstance(self.variable, Ordered)):
+        is_quantity = (
+            isinstance(self.variable, Ordered) and _value(self.units[0], str(given)) is not None
+        )
+        if self.names and not is_quantity:
             raise unknown(f"value of {self.variable.name}", given, self.names)
-        return self.wrapped(self.number(given))
+        return self.wrapped(self._read(given, _value, is_step=False))
+
+    def _read(self, given: Any, read: Callable[[Unit, str], float | None], is_step: bool) -> Array:
+        if not isinstance(given, str):
+            texts = [str(part) for part in np.ravel(given)]
+        else:
+            texts = given.split(",") if self.is_pair else [given]
+        numbers = [read(unit, text) for unit, text in zip(self.units, texts, strict=False)]
+        if len(texts) != len(self.units) or None in numbers:
+            what = "two numbers" if self.is_pair else "a number"
+            if self.units[0] != PLAIN and not self.is_pair:
+                what = "a step" if is_step else "a value"
+            example = self.spelt_step(np.ones(self.low.shape)) if is_step else self.spelt(self.low)
+            raise InputError(
+                f"For {self.variable.name}, give {what}, as in {example!r}, not {given!r}."
+            )
+        if not np.isfinite(np.array(numbers, float)).all():
+            raise InputError(f"{given!r} is not a finite number.")
+        return np.array(numbers, float).reshape(self.low.shape)
 
     def in_text(self, text: str) -> Array | None:
         """The value that the marked word spells, or else the last word."""
@@ -74,10 +97,18 @@ class Scale:
             return self.variable.spelt(place)
         here = float(self.wrapped(place))
         before = [name for name, own in self.names.items() if own <= here + 1e-9]
-        if not before or is_number(name := max(before, key=self.names.__getitem__)):
-            return f"{here:.6g}"
+        name = max(before, key=self.names.__getitem__, default=None)
+        if name is None or is_number(name):
+            return self.variable.unit.spelt(here)
         past = here - self.names[name]
-        return name if past < 1e-6 else f"{name} + {past:.2g}"
+        if past < 1e-6:
+            return name
+        is_named = self.variable.unit == PLAIN or isinstance(self.variable.unit, Calendar | Listed)
+        return f"{name} + {past:.2g}" if is_named else self.variable.unit.spelt(here)
+
+    def spelt_step(self, step: Any) -> str:
+        parts = zip(self.units, np.ravel(step).tolist(), strict=True)
+        return ", ".join(unit.spelt_step(part) for unit, part in parts)
 
     def reach(self, targets: Array) -> str:
         targets = self.wrapped(targets)
@@ -85,6 +116,11 @@ class Scale:
             return BEYOND
         is_known = np.isin(targets.round(6), self.own.round(6)).all()
         return IN_THE_TABLE if is_known else BETWEEN
+
+
+def _value(unit: Unit, text: str) -> float | None:
+    number = unit.read(text)
+    return read_number(text) if number is None and unit.takes_bare_numbers else number
 
 
 def scale_of(variable: Variable, found: Geometry) -> Scale:
@@ -123,6 +159,7 @@ def named_by(variable: Variable, answers: Sequence[str]) -> Variable | None:
     )
     words = {one: one.strip().casefold() for one in set(answers)}
     if isinstance(variable, Numeric):
-        levels = {word: float(word) for word in words.values() if is_number(word)}
+        numbers = {word: _value(variable.unit, word) for word in words.values()}
+        levels = {word: number for word, number in numbers.items() if number is not None}
     values = np.array([levels.get(words[one], np.nan) for one in answers])
     return replace(variable, values=values) if np.isfinite(values).mean() > 0.5 else None

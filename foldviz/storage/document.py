@@ -7,7 +7,7 @@ from foldviz.storage.networks import SavedNetwork
 from foldviz.store import Measurement
 from foldviz.values import value
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @value("SavedStudy")

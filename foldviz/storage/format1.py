@@ -15,6 +15,7 @@ from foldviz.audit.searching import Search
 from foldviz.data.archive import read_value
 from foldviz.data.labels import classes_of
 from foldviz.data.meanings import numeric_variable
+from foldviz.data.readings import Reading
 from foldviz.data.rows import Rows
 from foldviz.data.splits import probed_parts
 from foldviz.geometry.frames import project
@@ -88,7 +89,7 @@ def _build(tag: str, content: dict[str, Any]) -> Any:
 
 def _rows(old: Any) -> Rows:
     features = tuple(
-        numeric_variable(one.name, classes_of(old.columns[one.column]))
+        numeric_variable(one.name, Reading(classes_of(old.columns[one.column])))
         if one.numeric
         else Binary(one.name, one.values, one.column, one.present, one.absent)
         for one in old.features

@@ -12,6 +12,7 @@ from foldviz.inputs import SAVED_STUDY, check_output
 from foldviz.options import Options
 from foldviz.storage.document import FORMAT_VERSION, SavedStudy
 from foldviz.storage.format1 import adopt_results, read_format_1
+from foldviz.storage.format2 import as_they_were_read
 from foldviz.storage.networks import restored_network, saved_layers, saved_network
 from foldviz.storage.places import NOT_THERE, ModelPlaces
 from foldviz.study import Study
@@ -63,6 +64,8 @@ def load_study(options: Options) -> Study:
             if damaged := archive.testzip():
                 raise InputError(f"{path} is damaged: {damaged} fails its checksum.")
         saved, results = read_format_1(path) if version == 1 else (read_value(path), None)
+        if version < 3:
+            saved = replace(saved, rows=as_they_were_read(saved.rows))
         network = restored_network(saved.network, path.resolve(), saved.rows, device, places)
         notes = [note for note in network.description.notes if not note.startswith(NOT_THERE)]
         network.description = replace(network.description, notes=(*notes, *places.notes()))

@@ -40,7 +40,7 @@ class Categorical(Variable):
 
     def spelt(self, value: Any) -> str:
         matching = np.flatnonzero(self.places == value)
-        return self.levels[matching[0]] if len(matching) else f"{value:.6g}"
+        return self.levels[matching[0]] if len(matching) else self.unit.spelt(float(value))
 
     def colouring(self, rows: Array, limits: tuple[float, float] | None = None) -> Colouring:
         return by_class(self.name, self.codes[rows], self.levels, self.class_colours())

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from foldviz import palette
+from foldviz.quantities.amounts import PLAIN
+from foldviz.quantities.unit import Unit, rounded
 from foldviz.values import Array
 
 RAMP_STEPS = 64
@@ -22,6 +24,7 @@ class Legend:
     limits: tuple[float, float] | None = None
     codes: tuple[int, ...] = ()
     hidden: tuple[int, ...] = ()
+    limit_names: tuple[str, ...] = ()  # where they are not plain numbers
 
     def uncounted(self) -> Legend:
         counted = (
@@ -32,7 +35,7 @@ class Legend:
     @property
     def limit_texts(self) -> list[str]:
         low, high = self.limits or (0, 0)
-        return [palette.number_text(one, high - low) for one in (low, high)]
+        return [*self.limit_names] or [palette.number_text(one, high - low) for one in (low, high)]
 
 
 @dataclass(frozen=True)
@@ -61,14 +64,18 @@ def by_class(
 
 
 def by_ramp(
-    title: str, numbers: Array, ramp: tuple[str, ...], limits: tuple[float, float]
+    title: str,
+    numbers: Array,
+    ramp: tuple[str, ...],
+    limits: tuple[float, float],
+    unit: Unit = PLAIN,
 ) -> Colouring:
     low, high = map(float, limits)
     steps = np.clip((numbers - low) / (high - low or 1) * RAMP_STEPS, 0, RAMP_STEPS - 1)
     codes = np.nan_to_num(steps, nan=-1).astype(int)
     table = np.vstack([palette.ramp_colours(ramp, RAMP_STEPS), palette.rgb((palette.GREY,))])
-    return Colouring(
-        table.take(codes, axis=0),
-        codes // 8,
-        Legend(palette.shortened(title), (), ramp, (low, high)),
+    names = (
+        () if unit == PLAIN else tuple(unit.spelt(rounded(end, high - low)) for end in (low, high))
     )
+    legend = Legend(palette.shortened(title), (), ramp, (low, high), limit_names=names)
+    return Colouring(table.take(codes, axis=0), codes // 8, legend)

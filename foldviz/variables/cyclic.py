@@ -36,7 +36,7 @@ class Cyclic(Ordered):
         if len(self.levels) <= MOST_NAMED:
             return super().colouring(rows)
         whole = (self.places[0], self.places[0] + self.period)
-        return by_ramp(self.name, self.values[rows], palette.CYCLIC, whole)
+        return by_ramp(self.name, self.values[rows], palette.CYCLIC, whole, self.unit)
 
     def assumptions(self) -> list[str]:
         return [f"{self.name} is taken as cyclic, with period {self.period:.6g}."]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldviz import palette
+from foldviz.quantities.amounts import PLAIN
 from foldviz.scoring.metrics import R_SQUARED
 from foldviz.values import Array, value
 from foldviz.variables.colouring import Colouring, Legend, by_ramp
@@ -25,10 +26,11 @@ class Numeric(Feature):
         return ((values - centre) / (spread or 1)).astype(np.float32)[:, None]
 
     def spelt(self, value: Any) -> str:
-        return f"{value:.6g}"
+        return self.unit.spelt(float(value))
 
     def colouring(self, rows: Array, limits: tuple[float, float] | None = None) -> Colouring:
-        return by_ramp(self.name, self.values[rows], palette.SEQUENTIAL, limits or self.usual_range)
+        limits = limits or self.usual_range
+        return by_ramp(self.name, self.values[rows], palette.SEQUENTIAL, limits, self.unit)
 
     def assumptions(self) -> list[str]:
         return [f"{self.name} is taken as a number, and scored by R²."]
@@ -41,6 +43,10 @@ class Numeric(Feature):
     @property
     def class_names(self) -> tuple[str, str]:
         return f"low {self.name}", f"high {self.name}"
+
+    @property
+    def exported_name(self) -> str:
+        return self.name if self.unit == PLAIN else f"{self.name} ({self.unit.description})"
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,14 @@
 """What every kind of variable can do."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
+from foldviz.quantities.amounts import PLAIN
+from foldviz.quantities.unit import Unit
 from foldviz.scoring.metrics import Metric
 from foldviz.values import Array
 from foldviz.variables.colouring import Colouring
@@ -14,11 +16,12 @@ from foldviz.variables.colouring import Colouring
 
 @dataclass(frozen=True)
 class Variable(ABC):
-    """`values` has one entry for each row, in the variable's own units; NaN where it is missing."""
+    """`values` has one entry for each row, in its own `unit`; NaN where it is missing."""
 
     kind: ClassVar[str]
     name: str
     values: Array
+    unit: Unit = field(default=PLAIN, kw_only=True)
 
     @abstractmethod
     def encoding(self, values: Array) -> Array:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import foldviz
 from foldviz import InputError
-from foldviz.data.numbers import read_numbers, with_decimal_commas
+from foldviz.quantities.numbers import read_numbers, with_decimal_commas
 from tests.samples import X, said
 
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import foldviz
-from foldviz.data.labels import classes_of
 from foldviz.data.meanings import cyclic_variable
+from foldviz.data.readings import read_column
 from foldviz.errors import InputError
 
 TABLE = {
@@ -59,7 +59,9 @@ def test_a_cycle_ends_beside_its_start(rows):
     ],
 )
 def test_an_evident_period(values, period):
-    assert cyclic_variable("a", classes_of(values * 1.0), None).period == pytest.approx(period)
+    assert cyclic_variable("a", read_column("a", values * 1.0), None).period == pytest.approx(
+        period
+    )
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,11 @@ class OpenDialog(QDialog):
         }
         self.kinds = {
             name: QLineEdit(placeholderText=hint)
-            for name, hint in (("cyclic", "such as hour=24; angle"), ("pair", "such as lat,lon"))
+            for name, hint in (
+                ("cyclic", "such as hour=24; angle"),
+                ("order", "such as size=S,M,L"),
+                ("pair", "such as lat,lon"),
+            )
         }
         self.choices = {
             name: Choice(name.capitalize()).offer(

@@ -131,12 +131,7 @@ class TauControl(QWidget):
             0 if kind == BY else self.dial.minimum(),
             np.arange(4) / 4 * (high - low),
         )
-        names = [
-            scale.spelt(low + one).split(" + ")[0][:3]
-            if scale.names
-            else number_text(low + one, 10 * (high - low))
-            for one in quarters
-        ]
+        names = [_short_name(scale, low + quarter, high - low) for quarter in quarters]
         self.dial.names = ["0", "+", "", "−"] if kind == BY else names
 
     def show_setting(self, setting: tuple[float, ...]) -> None:
@@ -146,8 +141,7 @@ class TauControl(QWidget):
             self.value.clear()
         else:
             place = np.reshape(setting, scale.low.shape)
-            step = ", ".join(f"{one:+.4g}" for one in setting)
-            self.value.setText(step if self._kind == BY else scale.spelt(place))
+            self.value.setText(scale.spelt_step(place) if self._kind == BY else scale.spelt(place))
             self.value.setCursorPosition(0)
             low, high = tau_range(scale, self._kind)
             self.pad.place = (place - low) / (high - low)
@@ -161,7 +155,7 @@ class TauControl(QWidget):
     def _typed(self, session: Session) -> None:
         scale, text = self._scale, self.value.text().strip()
         try:
-            read = scale and text and (scale.number if self._kind == BY else scale.place)
+            read = scale and text and (scale.step if self._kind == BY else scale.place)
             self._chosen(tuple(np.ravel(read(text)).tolist()) if callable(read) else ())
         except InputError as error:
             session.complain(error)
@@ -170,3 +164,11 @@ class TauControl(QWidget):
         if self._scale is not None:
             low, high = tau_range(self._scale, self._kind)
             self._chosen(tuple(float(f"{one:.4g}") for one in low + shares * (high - low)))
+
+
+def _short_name(scale: Scale, place: float, span: float) -> str:
+    """Words are cut to fit beside the dial. A quantity such as 06:00 would lose its meaning."""
+    if not scale.names:
+        return number_text(place, 10 * span)
+    name = scale.spelt(place).split(" + ")[0]
+    return name if any(map(str.isdigit, name)) and len(name) <= 5 else name[:3]

@@ -66,18 +66,24 @@ def why_not_numbers(cells: Collection[str]) -> str:
     return f"holds {word!r}, which cannot be read as a number"
 
 
+def read_number(cell: str, decimal_mark: str = ".") -> float | None:
+    text = cell.strip()
+    if decimal_mark == "," or not is_number(text):
+        if grouped := _GROUPED[decimal_mark].fullmatch(text):
+            text = text.replace(grouped["by"], "")
+        elif decimal_mark == "," and "." in text:
+            return None
+        if not is_number(text := text.replace(decimal_mark, ".")):
+            return None
+    return float(text.replace("−", "-"))
+
+
 def _read(cells: Collection[str], decimal_mark: str) -> dict[str, float] | None:
     numbers = {}
     for cell in cells:
-        text = cell.strip()
-        if decimal_mark == "," or not is_number(text):
-            if grouped := _GROUPED[decimal_mark].fullmatch(text):
-                text = text.replace(grouped["by"], "")
-            elif decimal_mark == "," and "." in text:
-                return None
-            if not is_number(text := text.replace(decimal_mark, ".")):
-                return None
-        numbers[cell] = float(text.replace("−", "-"))
+        if (number := read_number(cell, decimal_mark)) is None:
+            return None
+        numbers[cell] = number
     return numbers
 
 
