@@ -13,7 +13,7 @@ import torch
 import foldviz
 from benchmarks.timing import Row, seconds
 from foldviz.networks.encoder import DEFAULT_ENCODER
-from foldviz.networks.pretrained.network import load
+from foldviz.networks.pretrained.in_memory import load
 from foldviz.patching.answers import whole_logits
 from foldviz.patching.point import PatchPoint
 

@@ -65,7 +65,7 @@ def _llama(folder, device, is_small):
     import transformers
     from tokenizers import Tokenizer, models, pre_tokenizers
 
-    from foldviz.networks.pretrained.network import load
+    from foldviz.networks.pretrained.in_memory import load
     from foldviz.patching.answers import whole_logits
     from foldviz.patching.point import PatchPoint
 

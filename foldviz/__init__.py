@@ -130,14 +130,20 @@ def figure(
     """Export a figure as PNG, SVG, PDF, GIF, MP4 or HTML, or its numbers as CSV. `page` takes
     `preset`, `size`, `dpi`, `transparent`, `dark`, `title` and `caption`; and `axis_names`,
     `colours`, `point_size` and `opacity`."""
+    from dataclasses import replace
+
     from foldviz.figures.export import export_figure
     from foldviz.figures.fonts import MissingFontWarning
+    from foldviz.figures.kinds import check_takes_other
     from foldviz.figures.page import Page
-    from foldviz.scene.opening import view_of
+    from foldviz.scene.opening import second_model_picture, view_of
     from foldviz.view import Look, restyled_view
 
     looks = {name: page.pop(name) for name in list(page) if name in Look.__dataclass_fields__}
     view = restyled_view(view or view_of(study, layer, feature), looks)
+    if against is not None:
+        check_takes_other(kind)
+        view = replace(view, twin=view.twin or second_model_picture(view.layer, against))
     notice = export_figure(study, view, kind, Path(path), Page(**page), against)
     if notice:
         warnings.warn(notice, MissingFontWarning, stacklevel=2)

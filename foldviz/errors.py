@@ -18,6 +18,10 @@ class MissingModel(InputError):
     """A study's model cannot be found or fetched. What needs only its activations can go on."""
 
 
+class TooLarge(InputError):
+    """A model's weights do not fit in the memory that is free."""
+
+
 class Cancelled(BaseException):
     """The user stopped a job. Not an `Exception`, so no handler on the way swallows it."""
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from foldviz.audit.transfer import Transfer
 from foldviz.data.rows import Rows
 from foldviz.manifolds.result import Geometry
 from foldviz.manifolds.ring import ClassRing
+from foldviz.networks.headed import transformer_in
+from foldviz.networks.pretrained.in_memory import unload
 from foldviz.networks.protocol import Network
 from foldviz.options import Options
 from foldviz.patching.circuit import Circuit
@@ -72,6 +74,19 @@ class Study(Subject):
 
     def __repr__(self) -> str:
         return f"<Study {self.name}: {self.description.summary}; {len(self.rows):,} rows>"
+
+    def close(self) -> None:
+        """Free the model's memory now, and not only when the study is no longer referred to.
+        Every result stays, and the model is loaded again if a question needs it."""
+        for network in (self.network, transformer_in(self.network)):
+            if checkpoint := getattr(network, "checkpoint", None):
+                unload(checkpoint)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def notes(self) -> tuple[str, ...]:

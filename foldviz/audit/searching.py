@@ -12,7 +12,7 @@ from foldviz.geometry.whitened import whitened_sample
 from foldviz.networks.outputs import TargetLogit
 from foldviz.probes.grid import Probes
 from foldviz.probes.linear import fit_linear
-from foldviz.probes.sample import Sample
+from foldviz.probes.sample import Sample, shortage
 from foldviz.progress import report
 from foldviz.scoring.contrast import Contrast
 from foldviz.scoring.metrics import AUC
@@ -96,6 +96,8 @@ def search_cell(
     bench = bench.widened_for(feature)
     layer = bench.whitened
     white, rows = whitened_sample(bench.sample, layer, feature)
+    if lack := shortage(white):  # a number may have its high half all on one side of the split
+        return replace(search, note=f"Its shape was not sought. {lack}")
     # A shape reads two classes, so it is no reader of a number.
     is_binary, linear_auc = search.contrast.metric == AUC, found.probes.linear_validation
     if not is_binary:

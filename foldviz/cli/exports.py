@@ -10,7 +10,7 @@ from foldviz.cli.output import Answer, table
 from foldviz.data.cache_space import cap_bytes, folder_size, trim_cache
 from foldviz.errors import InputError, reading, unknown
 from foldviz.figures.export import check_format, export_chart, export_figure
-from foldviz.figures.kinds import FIGURES
+from foldviz.figures.kinds import FIGURES, check_takes_other
 from foldviz.figures.lab_charts import sweep_chart
 from foldviz.figures.page import Page
 from foldviz.figures.pictures import on_geometry
@@ -58,6 +58,8 @@ def figure(arguments: Namespace) -> Answer:
     if arguments.kind not in FIGURES:
         raise unknown("kind of figure", arguments.kind, FIGURES)
     check_format(arguments.out)
+    if arguments.against:
+        check_takes_other(arguments.kind)
     page = Page(**{one.name: getattr(arguments, one.name) for one in fields(Page)})
     if arguments.kind in SWEEPS:
         with sparing_inputs(arguments.out):

@@ -1,15 +1,19 @@
 """The options that open a source, which every command shares."""
 
-import shlex
+import os
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Callable
 from dataclasses import fields
-from pathlib import Path
 from typing import Any, NoReturn
 
 from foldviz.errors import InputError
 from foldviz.locations import bundled_models
 from foldviz.options import DATA_OPTIONS, REPEATED, Options
+
+# A quotation opens at the start of a word or of an option's value, or right after another.
+_QUOTED = re.compile(r"""(?<![^\s='"])(?:'([^']*)'|"([^"]*)")(?![^\s'"])|\\( )""")
+_WORD = re.compile(rf"(?:{_QUOTED.pattern}|\S)+")
 
 
 class Parser(ArgumentParser):
@@ -46,11 +50,16 @@ def options_from(
     return Options.given(arguments.source if source is None else source, given)
 
 
+def split_words(line: str) -> list[str]:
+    """As a shell would, but a backslash in a Windows path and an apostrophe in a word stay."""
+    words = (word[0] for word in _WORD.finditer(line))
+    return [_QUOTED.sub(lambda part: part[1] or part[2] or part[3] or "", word) for word in words]
+
+
 def second_options(arguments: Namespace) -> Options:
     """`--against` is a source with any options of its own; the rows are the first model's."""
-    words = (
-        [arguments.against] if Path(arguments.against).exists() else shlex.split(arguments.against)
-    )
+    given = arguments.against
+    words = [given] if os.path.exists(given) else split_words(given)
     parser = Parser("foldviz compare")
     add_source(parser)
     shared = (*DATA_OPTIONS[:5], "numeric", "cyclic", "order", "pair", "seed", "device", "sample")

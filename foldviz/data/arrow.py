@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from foldviz.data.files import is_gzipped, opened, suffix_of
+from foldviz.data.labels import IGNORED_LABEL
 from foldviz.data.limits import MAX_ROWS, MAX_WIDTH, check_size, too_many_rows
 from foldviz.errors import InputError, reading
 from foldviz.values import Array
@@ -50,11 +51,8 @@ def read_arrow(path: Path) -> dict[str, Any]:
     features = _features(path, table.schema.metadata or {})
     columns = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
-        feature = features.get(name)
-        if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
-            columns[name] = _class_names(column, feature["names"])
-        else:
-            columns[name] = _cells(column)
+        names = _class_names(features.get(name))
+        columns[name] = _cells(column) if names is None else _named(column.to_pylist(), names)
     return columns
 
 
@@ -105,15 +103,28 @@ def _features(path: Path, metadata: dict[bytes, bytes]) -> dict[str, Any]:
         return json.loads(beside.read_bytes()).get("features") or {}
 
 
-def _class_names(column: Any, names: list[str]) -> list[Any]:
-    """A row without a label holds -1."""
-    named = {-1: None, **dict(enumerate(names))}
-    return [named.get(code, code) for code in column.to_pylist()]
+def _class_names(feature: Any) -> dict[int, str | None] | None:
+    """Of a column of classes, or of lists of them. A row or token without a label holds -1."""
+    match feature:
+        case {"_type": "ClassLabel", "names": names}:
+            return {-1: None, IGNORED_LABEL: None, **dict(enumerate(names))}
+        case {"feature": inner} | [inner]:
+            return _class_names(inner)
+        case _:
+            return None
+
+
+def _named(codes: list[Any], names: dict[int, str | None]) -> list[Any]:
+    return [
+        _named(code, names) if isinstance(code, list) else names.get(code, code) for code in codes
+    ]
 
 
 def _cells(column: Any) -> Any:
     import pyarrow
 
+    if isinstance(column.type, pyarrow.FixedShapeTensorType) and not column.null_count:
+        return column.combine_chunks().to_numpy_ndarray()
     # NumPy has no null, and would give a category's missing cells some other class.
     if column.null_count or pyarrow.types.is_struct(column.type):
         return column.to_pylist()

@@ -62,7 +62,8 @@ def _joined(arrays: Noted[Stored], families: Families, is_split: bool) -> Noted[
     note = f"{named(first.values())} are read as rows of one array, one after another."
     whole: Noted[Stored] = Noted(notes=[*arrays.notes, note])
     for stem, members in families.items():
-        rows = np.concatenate([loaded(arrays[members[mark]]) for mark in first])
+        # Copied one by one: each mapped file stays open, and macOS allows only 256 of those.
+        rows = np.concatenate([np.array(loaded(arrays[members[mark]])) for mark in first])
         whole.absorb({stem.strip("._- ") or "layer": rows})
     whole.absorb({"split": np.repeat(list(first), counts)} if is_split else {})
     used = {name for members in families.values() for name in members.values()}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime, timedelta
@@ -25,9 +25,12 @@ _LABEL_LIST = re.compile(r"(.*\.)?(labels?|y|targets?)", re.IGNORECASE)
 _PER_TOKEN = re.compile(r"(.*[._])?(ids|mask|tokens|tags|offsets|offset_mapping)", re.IGNORECASE)
 _VECTOR = re.compile(r"\s*\[[-+\d.eE,\s]*\d[-+\d.eE,\s…]*\]\s*")
 _TIME_TYPES = (datetime, timedelta, np.datetime64, np.timedelta64)
+_MOST_LISTED_CLASSES = 100  # each becomes a feature; more are likelier the words of texts
 PER_TOKEN = "a value for each token, where foldviz needs one for each row"
 
-
+# From a column's first filled cell and all of them to paths, or to None if they are no images.
+type ImageUnpacker = Callable[[Any, Any], list[str] | None]
+_image_unpacker: ContextVar[ImageUnpacker | None] = ContextVar("image unpacker", default=None)
 _keeps_lists = ContextVar("keeps lists", default=False)
 
 
@@ -39,6 +42,16 @@ def keeping_lists() -> Iterator[None]:
         yield
     finally:
         _keeps_lists.reset(token)
+
+
+@contextmanager
+def unpacking_images(unpack: ImageUnpacker) -> Iterator[None]:
+    """Within this, a column that holds images becomes their paths."""
+    token = _image_unpacker.set(unpack)
+    try:
+        yield
+    finally:
+        _image_unpacker.reset(token)
 
 
 def is_keeping_lists() -> bool:
@@ -82,6 +95,8 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
         if cells.ndim == 1 and cells.dtype.kind in "iuf" and not np.any(np.abs(cells) > 2**53):
             return Noted({name: cells.astype(np.float64)})  # larger ids would merge as floats
     first = next((cell for cell in cells if not _is_empty(cell)), "")
+    if (unpack := _image_unpacker.get()) and (paths := unpack(first, cells)) is not None:
+        return Noted({name: as_texts(paths)})
     if is_keeping_lists() and not isinstance(first, bytes | Mapping):
         written = [_as_json(cell) if _is_list(cell) else cell for cell in cells]
         return Noted({name: as_texts(written)})
@@ -146,6 +161,9 @@ def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> Noted[A
     written = any(isinstance(cell, str) for cell in cells[:10])
     if lengths.max() <= 1 and isinstance(first, str) and not written:
         return typed_columns(name, [items[0] if len(items) else None for items in lists])
+    if isinstance(first, str) and not written and not is_named_per_token(name):
+        if (classes := _from_class_lists(name, lists, label_names)) is not None:
+            return classes
     if first is None or (isinstance(first, str | Mapping) and not written):
         return Noted(notes=left_out([name], "a list in each row, where foldviz needs one value"))
     if isinstance(first, list | np.ndarray) and lengths.max() > 1:
@@ -174,6 +192,21 @@ def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> Noted[A
             f"Column {name!r}, row {odd + 1}: {lengths[odd]} numbers where the others have {width}."
         )
     return _matrix(name, np.concatenate(rows).reshape(len(rows), width), label_names, narrow=True)
+
+
+def _from_class_lists(
+    name: str, lists: list[Any], label_names: list[str] | None
+) -> Noted[Array] | None:
+    """Each row lists the classes that it belongs to, which become a column each; or it has one
+    answer for each of several labels. None for anything else, such as the words of a text."""
+    sets = [set(items) - {None} for items in lists]
+    names = sorted(set().union(*sets), key=str)
+    if len(names) > min(_MOST_LISTED_CLASSES, len(lists) / 2):
+        return None
+    if any(len(own) < len(items) for own, items in zip(sets, lists, strict=True)):
+        is_matrix = is_label_list(name) and len(set(map(len, lists))) == 1
+        return _matrix(name, np.array(lists, object), label_names) if is_matrix else None
+    return Noted({f"{name}.{one}": np.array([float(one in own) for own in sets]) for one in names})
 
 
 def _items(cell: Any) -> Any:

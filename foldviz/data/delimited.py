@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from foldviz.data.files import read_text, suffix_of
+from foldviz.data.files import read_text, suffix_of, with_plain_line_ends
 from foldviz.data.grids import Grid, is_blank, usual_width
+from foldviz.data.headers import has_header
 from foldviz.data.limits import MAX_LINE_BYTES
 from foldviz.errors import InputError
 from foldviz.quantities.numbers import is_number
@@ -15,17 +17,22 @@ from foldviz.quantities.numbers import is_number
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _SPACED_VALUE = re.compile(r'"[^"]*"|TRUE|FALSE|NA|nan|-?inf')
 _SEPARATORS = [",", ";", "\t", "|"]
+_SAMPLE_LENGTH = 200_000  # characters
 csv.field_size_limit(MAX_LINE_BYTES)
 
 
 def read_grid(path: Path) -> tuple[Grid, list[str]]:
     """Every row's cells, with none for an empty line; and notes on how they were read."""
-    text, notes = read_text(path)
-    declared = re.match(r"sep=(.)\n", text)  # Excel's way to name the separator
-    if declared or text.startswith("```"):  # or pasted with its Markdown fence
-        text = re.sub(r"^```\s*\Z", "", text[text.find("\n") :], flags=re.MULTILINE)
+    written, notes = read_text(path)
+    declared = re.match(r"sep=(.)[\r\n]", written)  # Excel's way to name the separator
+    if declared or written.startswith("```"):  # or pasted with its Markdown fence
+        written = re.sub(r"\A[^\r\n]*|(?<=[\r\n])```\s*\Z", "", written)
+    text = with_plain_line_ends(written)
     separator = declared[1] if declared else separator_of(path, text)
-    grid, ends = _records(path, text, separator)
+    is_padded = _is_padded(text, separator)
+    grid, ends = _records(path, written, separator, is_padded)
+    if is_padded and separator != " " and not has_header(_full_rows(grid)):
+        notes.append(f"In {path.name}, the space after each {separator!r} is not part of a cell.")
     width = max(usual_width(grid), next((len(row) for row in grid if not is_blank(row[1:])), 0))
     for line, cells in zip(ends, grid, strict=True):
         if len(cells) > width and not is_blank(cells[width:]) and not cells[0].startswith("# "):
@@ -64,17 +71,40 @@ def _is_spaced(line: str) -> bool:
     return len(cells) > 1 and all(values[1:]) and (values[0] or len(cells) > 3)
 
 
-def _records(path: Path, text: str, separator: str) -> tuple[Grid, list[int]]:
-    """The rows, and the line on which each ends."""
+def _is_padded(text: str, separator: str) -> bool:
+    """Whether a space after a separator is only layout, as in a file that was typed by hand. It
+    is if the first row has one after each, or if a quoted cell follows one. Otherwise it belongs
+    to the cell: " word" is another token than "word"."""
+    if separator in " \t":
+        return separator == " "
+    mark = re.escape(separator)
+    unquoted = _QUOTED.sub('"', text[:_SAMPLE_LENGTH])
+    lines = [line for line in unquoted.split("\n") if line.strip(separator + " ")]
+    usual = Counter(line.count(separator) for line in lines).most_common(1)
+    rows = (line for line in lines if line.count(separator) == usual[0][0] > 0)
+    first = next((line for line in rows if not line.startswith("# ")), "")
+    is_spaced_out = bool(first) and not re.search(rf"{mark}[^ ]", first)
+    return is_spaced_out or bool(re.search(rf'{mark} +"', unquoted))
+
+
+def _full_rows(grid: Grid) -> Grid:
+    width = usual_width(grid)
+    return [cells for cells in grid[:5000] if len(cells) == width]
+
+
+def _records(path: Path, text: str, separator: str, is_padded: bool) -> tuple[Grid, list[int]]:
+    """The rows, and the line on which each ends. Line ends inside quotes stay as they are."""
     if separator == "\t":
-        lines = text.removesuffix("\n").split("\n")
+        lines = with_plain_line_ends(text).removesuffix("\n").split("\n")
         body = lines[next((at for at, line in enumerate(lines) if "\t" in line), 0) :]
         if len({line.count("\t") for line in body if line.strip()}) <= 1:
             # Each line is a whole row, so a lone quotation mark is part of its text.
             return [_tabbed(line) for line in lines], list(range(1, len(lines) + 1))
     if separator == " ":
-        text = "\n".join(line.strip() for line in text.split("\n"))
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True, skipinitialspace=True)
+        text = "\n".join(line.strip() for line in with_plain_line_ends(text).split("\n"))
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=is_padded
+    )
     grid, ends = [], [0]
     try:
         for cells in reader:
@@ -107,7 +137,7 @@ def _on_spanning_texts(
     whole = [cells for cells in grid[:: 1 + len(grid) // 2000] if len(cells) == len(spans[0][2])]
     usual = [_usual_cells(column) for column in zip(*whole, strict=True)]
     for start, end, cells in spans:
-        column = next(at for at, cell in enumerate(cells) if "\n" in cell)
+        column = next(at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell)
         filled = [line.split(separator) for line in lines[start:end] if line.strip()]
         fitting = sum(_looks_like_a_row(parts, column, usual) for parts in filled)
         if fitting > max(1, len(filled) / 2):

@@ -51,13 +51,15 @@ def decoded(content: bytes) -> Any:
 
 
 def read_text(path: Path) -> tuple[str, list[str]]:
-    """The text with plain line ends, and a note if its encoding had to be guessed."""
+    """The text as it is written, and a note if its encoding had to be guessed."""
     with opened(path) as file:
         match = decoded(file.read())
     advice = 'Save it as UTF-8 (in Excel, "CSV UTF-8")'
     if match is None or "\0" in (text := str(match))[:4]:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {advice}.")
     note = f"{path.name} is read as Windows-1252. {advice} if its letters look wrong."
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.lstrip("\ufeff"), [note] * (match.encoding == "cp1252")
+
+
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

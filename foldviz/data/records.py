@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from foldviz.data.files import read_text
+from foldviz.data.files import read_text, with_plain_line_ends
 from foldviz.data.grids import INDEX
 from foldviz.data.noted import Noted, left_out
 from foldviz.errors import InputError
@@ -12,7 +12,8 @@ from foldviz.errors import InputError
 
 def read_json(path: Path, prefix: str) -> Noted[Any]:
     """Columns that the file does not name are numbered after `prefix`."""
-    text, notes = read_text(path)
+    written, notes = read_text(path)
+    text = with_plain_line_ends(written)  # inside a text, JSON spells them as \r and \n
     try:
         content = json.loads(text)
     except json.JSONDecodeError as error:

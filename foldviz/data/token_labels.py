@@ -3,9 +3,9 @@
 import ast
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -15,45 +15,20 @@ from foldviz.data.cells import as_texts, keeping_lists, typed_columns
 from foldviz.data.grids import CountError
 from foldviz.data.labels import IGNORED_LABEL, MAX_CLASSES
 from foldviz.data.noted import Noted, notes_of
+from foldviz.data.spans import span_labels
+from foldviz.data.tokenised import (
+    CHARACTERS,
+    REAL_TOKENS,
+    TOKENS,
+    WORDS,
+    WORDS_AND_PUNCTUATION,
+    Tokenised,
+)
 from foldviz.errors import InputError, reading
 from foldviz.values import Array
 
-_WORD, _NO_SPAN = re.compile(r"\S+"), "none"
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_SPAN_LABELS = ("label", "entity", "entity_group", "type", "tag")
-
-
-@dataclass(frozen=True)
-class Tokenised:
-    """One input's tokens. Those that are `real` are neither padding nor a start or end mark.
-    `spans` (tokens, 2) lie in the `text`, and `is_cut` says that the text went on past them."""
-
-    names: Sequence[Any] | Array
-    real: Array
-    text: str | None = None
-    spans: Array | None = None
-    is_cut: bool = False
-
-    @property
-    def positions(self) -> Array:
-        """Padding on the left is not counted. Texts have none: what is not real there is a mark."""
-        first = self.real.argmax() if self.text is None and len(self.real) else 0
-        return np.arange(len(self.real), dtype=float) - first
-
-    def owners(self, unit: str) -> tuple[Array, int]:
-        """For each token, which of the input's `unit`s it belongs to, or −1; and their number."""
-        if unit == "tokens":
-            return np.arange(len(self.real)), len(self.real)
-        if unit == "tokens without padding or marks":
-            return np.where(self.real, np.cumsum(self.real) - 1, -1), int(self.real.sum())
-        assert self.text is not None and self.spans is not None
-        last = np.where(self.real, self.spans[:, 1] - 1, -1)
-        if unit == "characters":
-            return last, len(self.text)
-        word_at, count = np.full(len(self.text) + 1, -1), 0
-        for count, word in enumerate(_WORD.finditer(self.text), 1):
-            word_at[word.start() : word.end()] = count - 1
-        return np.array([word_at[start:end].max(initial=-1) for start, end in self.spans]), count
+_MOST_LIKE_TAGS = 0.8  # of the rows; the rest are then refused by name
 
 
 def token_columns(labels: Mapping[str, Any], inputs: Sequence[Tokenised]) -> Noted[Array]:
@@ -76,11 +51,14 @@ def token_columns(labels: Mapping[str, Any], inputs: Sequence[Tokenised]) -> Not
         is_spans = any(
             isinstance(item, list | tuple | dict) for items in lists for item in items or ()
         )
-        values, unit = (_by_span if is_spans else _by_unit)(name, lists, inputs)
-        table[name] = _as_column(values)
-        table.notes += [f"{name} is read as one label for each of a text's {unit}."] * (
-            unit != "tokens"
+        values, unit = (
+            (span_labels(name, lists, inputs), "spans")
+            if is_spans
+            else _by_unit(name, lists, inputs)
         )
+        table[name] = _as_column(values)
+        if unit != TOKENS:
+            table.notes.append(f"{name} is read as one label for each of a text's {unit}.")
     return table
 
 
@@ -100,6 +78,13 @@ def as_list(cell: Any) -> list[Any] | None:
     return [item.strip() for item in cell[1:-1].split(",")]
 
 
+def as_words(cell: str) -> list[str] | None:
+    """A list of words. "[CLS] a sentence [SEP]" is none: its words have no quotes."""
+    items = as_list(cell)
+    is_quoted = items is not None and not _QUOTED.sub("", cell).strip("[], \n")
+    return items if is_quoted else None
+
+
 def _lists_in(cells: Array, inputs: Sequence[Tokenised]) -> list[list[Any] | None] | None:
     """None if there is one label an input. An empty cell gives no labels."""
     if cells.dtype != object or not (filled := np.flatnonzero(cells != "").tolist()):
@@ -111,77 +96,58 @@ def _lists_in(cells: Array, inputs: Sequence[Tokenised]) -> list[list[Any] | Non
             for cell, items in zip(cells, lists, strict=True)
         ]
     tags = [cell.split() or None for cell in cells]  # as in "O B-PER O"
-    fits = [1 < len(cells[at].split()) == len((inputs[at].text or "").split()) for at in filled]
-    kinds = set(chain.from_iterable(filter(None, tags)))
-    return tags if np.mean(fits) > 0.8 and len(kinds) <= 2 * MAX_CLASSES else None
+    return tags if _are_tags([(cells[at].split(), inputs[at]) for at in filled]) else None
+
+
+def _are_tags(rows: list[tuple[list[str], Tokenised]]) -> bool:
+    """Rather than a class of several words, or a second text. Tags are about as many as the words,
+    and unless they match them exactly, of far fewer kinds than the words of a text would be."""
+    if rows[0][1].text is None or np.mean([len(tags) > 1 for tags, _ in rows]) <= 0.5:
+        return False
+    if all(len(tags) == text.count(WORDS) for tags, text in rows):
+        return True
+
+    def is_about_as_many(tags: list[str], text: Tokenised) -> bool:
+        most = max(text.count(WORDS_AND_PUNCTUATION), len(text.real))
+        return text.count(WORDS) <= len(tags) <= most
+
+    every = [tag for tags, _ in rows for tag in tags]
+    are_few_kinds = len(set(every)) <= max(2 * MAX_CLASSES, 2 * len(every) ** 0.5)
+    return are_few_kinds and bool(
+        np.mean([is_about_as_many(*row) for row in rows]) > _MOST_LIKE_TAGS
+    )
 
 
 def _by_unit(name: str, lists: list[Any], inputs: Sequence[Tokenised]) -> tuple[list[Any], str]:
     """One reading must fit every row, so that a chance match of lengths decides nothing."""
-    units = ["tokens", "tokens without padding or marks"] + ["words", "characters"] * (
-        inputs[0].text is not None
-    )
-    misfits = []
+    units = [TOKENS, REAL_TOKENS]
+    if inputs[0].text is not None:
+        units += [WORDS, CHARACTERS, WORDS_AND_PUNCTUATION]
+    labelled = [at for at, items in enumerate(lists) if items is not None]
+    labelled.sort(key=lambda at: inputs[at].cut is not None)  # the quick checks first
+
+    def misfits(unit: str) -> Iterator[int]:
+        return (at for at in labelled if inputs[at].owners(unit, len(lists[at])) is None)
+
     for unit in units:
-        owned = [one.owners(unit) for one in inputs]
-        wrong = [
-            at
-            for at, (items, (_, count)) in enumerate(zip(lists, owned, strict=True))
-            if items is not None
-            and len(items) != count
-            and not (inputs[at].is_cut and unit.startswith("tokens") and len(items) > count)
-        ]
-        if not wrong:
-            pairs = zip(lists, owned, strict=True)
+        if next(misfits(unit), None) is None:
             return [
-                items[at] if items and at >= 0 else None
-                for items, (own, _) in pairs
-                for at in own.tolist()
+                *chain.from_iterable(map(partial(_own_labels, unit), lists, inputs, strict=True))
             ], unit
-        misfits.append(wrong)
-    at = min(misfits, key=len)[0]
-    has = ", ".join(f"{inputs[at].owners(unit)[1]} {unit}" for unit in units)
+    fewest = min((list(misfits(unit)) for unit in units), key=len)
+    at = min(fewest)
+    has = ", ".join(f"{inputs[at].count(unit)} {unit}" for unit in units)
     raise InputError(
         f"The labels {name!r} do not line up in row {at} (counting from 0): it has "
         f"{len(lists[at])} of them, for {has}. Every row must follow the same one of these."
     )
 
 
-def _by_span(name: str, lists: list[Any], inputs: Sequence[Tokenised]) -> tuple[list[Any], str]:
-    """A token takes the label of a span that it overlaps."""
-    values: list[Any] = []
-    for at, (items, one) in enumerate(zip(lists, inputs, strict=True)):
-        where = f"{name!r}, row {at} (counting from 0)"
-        if one.text is None or one.spans is None:
-            raise InputError(f"{where}, holds a list for each position, where one label is needed.")
-        own = np.array(
-            [_NO_SPAN if real and items is not None else None for real in one.real], object
-        )
-        for item in items or ():
-            with reading(f"The labels {where},", "spans: [start, end] or [start, end, label]"):
-                if isinstance(item, dict):
-                    item = (
-                        item["start"],
-                        item["end"],
-                        *(item[key] for key in _SPAN_LABELS if key in item),
-                    )
-                start, end, label = int(item[0]), int(item[1]), (*item, "yes")[2]
-            if not 0 <= start < end <= len(one.text):
-                raise InputError(
-                    f"In {where}, the span {start} to {end} is not within its "
-                    f"{len(one.text)} characters."
-                )
-            stop = end - len(one.text[start:end]) + len(one.text[start:end].rstrip())
-            inside = (one.spans[:, 0] < stop) & (one.spans[:, 1] > start)
-            if set(own[inside]) - {_NO_SPAN, label}:
-                raise InputError(f"In {where}, spans with different labels share a token.")
-            own[inside] = label
-        values += own.tolist()
-    labels = set(values) - {None, _NO_SPAN}
-    if labels == {"yes"} or all(isinstance(label, int | float) for label in labels):
-        outside = "no" if labels == {"yes"} else 0 if labels == {1} else None
-        values = [outside if value == _NO_SPAN else value for value in values]
-    return values, "spans"
+def _own_labels(unit: str, items: list[Any] | None, tokens: Tokenised) -> list[Any]:
+    owners = tokens.owners(unit, len(items)) if items else None
+    if not items or owners is None:
+        return [None] * len(tokens.real)
+    return [items[at] if at >= 0 else None for at in owners.tolist()]
 
 
 def _as_column(values: list[Any]) -> Array:

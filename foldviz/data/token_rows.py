@@ -17,7 +17,8 @@ from foldviz.data.roles import NONE, Roles
 from foldviz.data.rows import Rows, make_rows
 from foldviz.data.splits import thinned
 from foldviz.data.tables import as_table
-from foldviz.data.token_labels import Tokenised, token_columns
+from foldviz.data.token_labels import token_columns
+from foldviz.data.tokenised import Tokenised
 from foldviz.errors import InputError
 from foldviz.values import Array
 from foldviz.variables.categorical import Categorical

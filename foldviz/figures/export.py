@@ -128,6 +128,6 @@ def figure_command(
         "-o",
         str(path),
     ]
-    if other is not None and other.options is not None:
+    if other is not None and other.options is not None and FIGURES[kind].takes_other:
         words += [f"--against={shlex.join(other.options.arguments())}"]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from foldviz.errors import unknown
+from foldviz.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from foldviz.figures.canvas import Chart
@@ -91,6 +91,12 @@ FIGURES = {
 PICTURES = tuple(name for name, kind in FIGURES.items() if kind.motion == TURN)
 CHART_KINDS = tuple(name for name, kind in FIGURES.items() if kind.maker and name not in PICTURES)
 ANIMATED = {name: kind.motion for name, kind in FIGURES.items() if kind.motion}
+
+
+def check_takes_other(name: str) -> None:
+    if name in FIGURES and not FIGURES[name].takes_other:
+        paired = " and ".join(other for other, kind in FIGURES.items() if kind.takes_other)
+        raise InputError(f"A {name} figure shows one model. Only {paired} take a second.")
 
 
 def make_chart(study: Study, view: View, name: str, other: Study | None = None) -> Chart:

@@ -19,8 +19,21 @@ def agree(found: Any, expected: Any, tolerance: float = SAME_RUN) -> bool:
     )
 
 
-def tolerance_for(dtype: Any, tolerance: float = SAME_RUN) -> float:
-    """In half precision, another batch or kernel alone changes the last digits of each step."""
+def tolerance_for(model: Any, tolerance: float = SAME_RUN) -> float:
+    """In half precision, another batch or kernel alone changes the last digits of each step. So it
+    does in a convolution on an NVIDIA GPU, where cuDNN rounds float32 to half's ten bits (TF32)."""
     import torch
 
-    return max(tolerance, 8 * torch.finfo(dtype).eps) if dtype.is_floating_point else tolerance
+    weights = next(model.parameters(), torch.zeros(()))
+    if not weights.is_floating_point():
+        return tolerance
+    rounding = torch.finfo(weights.dtype).eps
+    if weights.is_cuda and any(isinstance(part, _by_cudnn()) for part in model.modules()):
+        rounding = max(rounding, torch.finfo(torch.float16).eps)
+    return max(tolerance, 8 * rounding)
+
+
+def _by_cudnn() -> tuple[type, ...]:
+    from torch import nn
+
+    return nn.Conv1d, nn.Conv2d, nn.Conv3d, nn.ConvTranspose2d, nn.RNNBase

@@ -12,6 +12,7 @@ from foldviz.data.capture import Plan
 from foldviz.errors import reading
 from foldviz.locations import CORPUS
 from foldviz.networks.pretrained.checkpoint import Checkpoint, find_checkpoint, refuse_custom_code
+from foldviz.networks.pretrained.excerpts import cuts_the_start, excerpt
 from foldviz.networks.pretrained.hub import settings
 from foldviz.networks.pretrained.observation import cut_note
 from foldviz.progress import report
@@ -56,12 +57,13 @@ def embeddings(name: str, texts: Array, device: str) -> tuple[FileArray, str, tu
 
     def plan() -> Plan:
         model, notes = _encoder(source)
-        tokens = model.tokenizer(texts.tolist(), verbose=False)["input_ids"]
-        lengths = np.array([len(ids) for ids in tokens])
-        cut = cut_note(int(np.sum(lengths > model.max_seq_length)), model.max_seq_length)
+        limit, from_the_end = model.max_seq_length, cuts_the_start(model.tokenizer)
+        read = [text[excerpt(model.tokenizer, text, limit, from_the_end)] for text in texts]
+        lengths = np.array([len(ids) for ids in model.tokenizer(read, verbose=False)["input_ids"]])
+        cut = cut_note(int(np.sum(lengths > limit)), limit)
         return Plan(
             np.array_split(np.argsort(lengths, kind="stable"), -(-len(texts) // _BATCH)),
-            lambda rows: {"input": _encoded(source, texts[rows].tolist())},
+            lambda rows: {"input": _encoded(source, [read[row] for row in rows])},
             {"notes": notes + cut},
             "Encoding texts",
         )

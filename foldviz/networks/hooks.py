@@ -30,7 +30,8 @@ class Side(StrEnum):
 @dataclass(frozen=True)
 class Site:
     """A place in a model. `call` counts from 1, since one module may run several times.
-    States that are flattened to (rows × tokens, units) get their rows from the input of `block`."""
+    States that are flattened to (rows × tokens, units) get their rows from the input of `block`.
+    A visitor sees them times `scale`, where the model goes on to multiply them by that."""
 
     module: nn.Module
     side: Side = Side.OUTPUT
@@ -38,6 +39,7 @@ class Site:
     rows_axis: int = 0
     units_axis: int = -1
     block: nn.Module | None = None
+    scale: float = 1.0
 
 
 @contextmanager
@@ -49,8 +51,14 @@ def visiting(sites: Mapping[str, Site], visitor: Visitor) -> Iterator[None]:
             if site.block is not None:
                 entry = Site(site.block, Side.INPUT)
                 hooks.enter_context(_hook(name, entry, partial(_keep, entered), []))
-            hooks.enter_context(_hook(name, site, visitor, entered))
+            own = visitor if site.scale == 1 else partial(_scaled, visitor, site.scale)
+            hooks.enter_context(_hook(name, site, own, entered))
         yield
+
+
+def _scaled(visitor: Visitor, scale: float, name: str, states: Tensor) -> Tensor | None:
+    changed = visitor(name, states * scale)
+    return None if changed is None else changed / scale
 
 
 def _keep(seen: list[Tensor], _: str, states: Tensor) -> None:

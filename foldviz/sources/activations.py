@@ -18,8 +18,8 @@ from foldviz.data.noted import Noted, left_out
 from foldviz.data.padding import real_tokens
 from foldviz.data.rows import make_rows
 from foldviz.data.tables import Table, as_table, frame_columns
-from foldviz.data.token_labels import Tokenised
 from foldviz.data.token_rows import input_identities, make_token_rows, raw_columns
+from foldviz.data.tokenised import Tokenised
 from foldviz.data.units import split_layers
 from foldviz.errors import InputError, reading, unknown
 from foldviz.networks.stored import check_same_rows, stored_network

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from foldviz.data.arrays import shape_of
 from foldviz.data.cells import keeping_lists
-from foldviz.data.folders import tables_in
-from foldviz.data.images import read_image_table
+from foldviz.data.image_tables import is_image_folder, read_image_table
 from foldviz.data.noted import Noted, named, notes_of
 from foldviz.data.roles import Roles, infer_roles
 from foldviz.data.rows import make_rows
@@ -50,7 +49,7 @@ def preview_table(options: Options) -> Preview | None:
         data = data or own_data(source)
     if data is None:
         return None
-    if data == IMAGE_EXAMPLE or (Path(data).is_dir() and not tables_in(Path(data))):
+    if data == IMAGE_EXAMPLE or is_image_folder(Path(data)):
         table = read_image_table(example_images() if data == IMAGE_EXAMPLE else Path(data), None)[0]
         return _preview(table, row_count(table), (), [])
     with keeping_lists() if options.pooling == EVERY_TOKEN else nullcontext():

@@ -1,6 +1,7 @@
 """A Hugging Face model with a table of texts or images."""
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,12 @@ import numpy as np
 
 from foldviz.data.cells import as_texts, keeping_lists
 from foldviz.data.duplicates import Duplicates
-from foldviz.data.images import read_image_table
+from foldviz.data.image_tables import read_image_table
 from foldviz.data.noted import Noted
 from foldviz.data.roles import NONE, Roles, find_column, infer_roles
 from foldviz.data.rows import Rows, checked_texts, make_rows, text_identities
 from foldviz.data.tables import read_columns, row_count
-from foldviz.data.token_labels import as_list
+from foldviz.data.token_labels import as_list, as_words
 from foldviz.data.token_rows import make_token_rows, raw_columns
 from foldviz.errors import InputError
 from foldviz.networks.headed import HeadedNetwork
@@ -22,8 +23,9 @@ from foldviz.networks.mlp import Mlp, MlpNetwork
 from foldviz.networks.pretrained.checkpoint import Checkpoint, find_checkpoint
 from foldviz.networks.pretrained.network import TransformerNetwork
 from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.opening import observation_for, open_transformer, tokenised
-from foldviz.networks.pretrained.poolings import EVERY_TOKEN
+from foldviz.networks.pretrained.opening import observation_for, open_transformer
+from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MARK, MARKED
+from foldviz.networks.pretrained.token_table import tokenised
 from foldviz.networks.protocol import PROBES, Description, Network
 from foldviz.options import ROW_OPTIONS, Options
 from foldviz.probes.basis import fit_basis
@@ -54,7 +56,9 @@ def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
     else:
         table = _sampled(read_columns(Path(options.data), None, "label"), options)
         rows = make_rows(table, row_count(table), options.roles_with_text, options.seed)
-        network = _captured(checkpoint, rows, options)
+        pooling, notes = _pooling_for_marks(rows, options)
+        rows = replace(rows, notes=(*notes, *rows.notes))
+        network = _captured(checkpoint, rows, replace(options, pooling=pooling))
     if network.description.output_kind == PROBES and rows.features:
         network = _with_probes(network, rows)
     return Study(title, network, rows, options if labels is None else None, options.device)
@@ -69,6 +73,31 @@ def _sampled(table: Noted[Array], options: Options) -> Noted[Array]:
     some = Noted({name: column[rows] for name, column in table.items()}, [said, *table.notes])
     some.absorb({"table_index": rows.astype(float)})
     return some
+
+
+def _pooling_for_marks(rows: Rows, options: Options) -> tuple[str | None, list[str]]:
+    """A table whose texts each have one [[mark]] is read there, unless the user says otherwise."""
+    if rows.texts is None or options.pooling == MARKED:
+        return options.pooling, []
+    counts = np.array([len(MARK.findall(text)) for text in rows.texts])
+    if options.pooling is None and (counts == 1).all():
+        return MARKED, [
+            "Every text has one [[marked]] word, so each row is read at that word. For brackets "
+            "that belong to the texts, choose another --pooling."
+        ]
+    if options.pooling is None and np.mean(counts == 1) > 0.5:
+        row = int(np.argmax(counts != 1))
+        raise InputError(
+            f"Most texts have one [[marked]] word, but row {row} (counting from 0) has "
+            f"{counts[row]}. Mark one word in each; or if the brackets belong to the texts, choose "
+            "--pooling mean, first or last."
+        )
+    if counts.any():
+        return options.pooling, [
+            f"Double brackets, in {np.count_nonzero(counts):,} of the texts, go to the model as "
+            "written. They mark a word only with --pooling marked."
+        ]
+    return options.pooling, []
 
 
 def _asked(checkpoint: Checkpoint, options: Options) -> Observation:
@@ -91,7 +120,7 @@ def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[N
 
 def _taken_texts(table: Noted[Array], options: Options) -> Array:
     """Out of the table. A text may be a list of words, as in a corpus of tags."""
-    plain = {name: cells for name, cells in table.items() if as_list(cells[0]) is None}
+    plain = {name: cells for name, cells in table.items() if not _is_list(cells[0])}
     column = (
         find_column(table, options.text)
         if options.text
@@ -103,9 +132,15 @@ def _taken_texts(table: Noted[Array], options: Options) -> Array:
     if column is None:
         raise InputError(f"{options.data} has no column of texts. Name one with --text.")
     cells = checked_texts(table.pop(column))
-    lists = [as_list(cell) for cell in cells]
+    lists = [as_words(cell) for cell in cells]
     is_words = all(words is not None for words in lists)
     return as_texts([" ".join(map(str, words or ())) for words in lists]) if is_words else cells
+
+
+def _is_list(cell: Any) -> bool:
+    """Of words, tags, numbers or spans; and not a text that merely has brackets at both ends."""
+    items = as_list(cell)
+    return items is not None and (as_words(cell) is not None or not re.search(r"\]\s*\w", cell))
 
 
 def _on_images(checkpoint: Checkpoint, options: Options) -> tuple[Network, Rows]:

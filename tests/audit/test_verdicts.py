@@ -221,3 +221,13 @@ def test_a_class_of_few_clumps_gets_a_split_that_holds_it_and_a_view_of_that_spl
     assert "clumps" in cell.note and cell.linear is not None and cell.verdict != "linear"
     shown = build_scene(study, View("layer", "y", Axes("feature"))).rows
     assert set(np.bincount(words[shown])) == {0, 15}
+
+
+def test_a_number_whose_high_half_misses_the_validation_rows_gets_a_verdict():
+    rng = np.random.default_rng(0)
+    z = rng.standard_normal((900, 4))
+    number, part = np.abs(z[:, 0]), rng.choice(["train", "train", "test"], 900).astype(object)
+    part[np.flatnonzero(number < 0.5)[:120]] = "validation"
+    study = foldviz.from_arrays(z, {"number": number}, split=part)
+    diagnosis = study.diagnose("layer", "number")
+    assert diagnosis.cell.is_hidden and not diagnosis.candidates

@@ -7,7 +7,8 @@ from PIL import Image
 
 import foldviz
 from foldviz.data.delimited import read_grid
-from foldviz.data.images import open_image, read_image_table
+from foldviz.data.image_tables import read_image_table
+from foldviz.data.images import open_image
 from foldviz.data.token_labels import as_list
 from foldviz.errors import InputError
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foldviz.data.token_labels import Tokenised, token_columns
+from foldviz.data.token_labels import token_columns
+from foldviz.data.tokenised import Tokenised
 from foldviz.errors import InputError
 
 # [CLS] Anna sleep ##s [SEP]

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import peft
 import pytest
@@ -5,6 +7,8 @@ import torch
 import transformers
 
 from foldviz import InputError
+from foldviz.networks.pretrained.checkpoint import find_checkpoint
+from foldviz.networks.pretrained.hub import locate
 from tests import tiny
 
 
@@ -83,3 +87,13 @@ def test_an_adapter_for_another_model_is_refused(tmp_path):
     base = tiny.save(tiny.make("LlamaForCausalLM"), tmp_path / "base")
     with pytest.raises(InputError, match="does not fit.*layers.3"):
         tiny.study_of(base, adapter=tmp_path / "lora")
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_an_adapter_gets_the_revision_of_its_base(tmp_path, is_named):
+    base = "distilbert/distilgpt2"
+    commit = locate(base).name
+    described = {"base_model_name_or_path": base, "revision": commit}
+    (tmp_path / "adapter_config.json").write_text(json.dumps(described))
+    named = (base, str(tmp_path)) if is_named else (str(tmp_path),)
+    assert find_checkpoint(*named).name == f"{base}@{commit}"

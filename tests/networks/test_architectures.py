@@ -12,7 +12,7 @@ import transformers
 
 from foldviz import InputError
 from foldviz.networks.pretrained import checking
-from foldviz.networks.pretrained.network import load
+from foldviz.networks.pretrained.in_memory import load
 from tests import tiny
 
 GROUPED = dict(num_key_value_heads=2)
@@ -219,13 +219,19 @@ def test_a_capture_that_differs_from_the_library_is_refused(tmp_path, monkeypatc
 
 
 WITHOUT_ATTENTION = ("MambaFor", "Mamba2")
-_PLAIN = """GPTNeoX GPTNeo GPTJ Llama Mistral Qwen2 Qwen3 Qwen3_5 Gemma Phi Phi3 Bloom Falcon Cohere
-    Mixtral Qwen3Moe GptOss"""
-# The others put a norm or a scale between a part and the residual stream.
-ADD_PLAINLY = [
-    *(f"{one}ForCausalLM" for one in _PLAIN.split()),
-    *("GPT2LMHeadModel", "ModernBertForMaskedLM", "T5EncoderModel", "CLIPTextModel"),
-]
+# These also norm or scale the stream itself, or add a third thing to it.
+DO_MORE = (
+    "Bert",
+    "Deberta",
+    "Roberta",
+    "MPNet",
+    "Longformer",
+    "DPR",
+    "XLNet",
+    "OPT",
+    "Gemma4",
+    "Rwkv",
+)
 
 
 @pytest.mark.parametrize("name", [name for name in SMALL | WHOLE if name not in REFUSED])
@@ -243,7 +249,7 @@ def test_parts_are_what_a_block_adds_and_are_patched_as_a_hook_would(tmp_path, n
     before, attention, mlp, after = (
         network.activations(f"block{one}") for one in ("0", "1.attention", "1.mlp", "1")
     )
-    if name.split()[0] in ADD_PLAINLY:
+    if not name.startswith(DO_MORE):
         assert before + attention + mlp == pytest.approx(after, abs=2e-4)
     for part in ("block1.attention", "block1.mlp"):
         change = np.random.default_rng(0).standard_normal(32).astype("f")
@@ -252,3 +258,50 @@ def test_parts_are_what_a_block_adds_and_are_patched_as_a_hook_would(tmp_path, n
         loaded.shortcuts.update(dict.fromkeys(loaded.shortcuts, False))
         plainly = replace(network).resume(part, rows, lambda x: x[None] + change)
         assert found[1] == pytest.approx(plainly[0], abs=5e-4)
+
+
+MAMBA = GROUPED | dict(mamba_d_state=4, mamba_chunk_size=8)
+TWO_BRANCHES = {
+    "Gemma4ForCausalLM": SMALL["Gemma4ForCausalLM"]
+    | dict(enable_moe_block=True, num_experts=4, top_k_experts=2, moe_intermediate_size=16),
+    "GraniteMoeHybridForCausalLM": MAMBA
+    | EXPERTS
+    | dict(
+        shared_intermediate_size=16, mamba_n_heads=8, layer_types=["mamba", "attention", "mamba"]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TWO_BRANCHES)
+def test_one_of_two_branches_does_not_pass_for_the_mlp(tmp_path, name):
+    folder = tiny.save(tiny.make(name, **TWO_BRANCHES[name]), tmp_path / "m")
+    with pytest.raises(InputError, match="no part"):
+        tiny.study_of(folder, parts="mlp")
+
+
+def test_a_parts_own_multiplier_counts(tmp_path):
+    settings = dict(head_dim=8, mamba_d_ssm=32, mamba_n_heads=4, mlp_multipliers=[1.0, 0.1])
+    model, added = tiny.make("FalconH1ForCausalLM", **MAMBA | settings), []
+    study = tiny.study_of(tiny.save(model, tmp_path / "m"), tiny.TEXTS[1:3], parts="mlp")
+    model.model.layers[1].feed_forward.register_forward_hook(lambda *call: added.append(call[2]))
+    tiny.run(model, tiny.TEXTS[1])
+    assert study.activations("block1.mlp")[0] == pytest.approx(added[0][0, -1].numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "name", ["LlamaForCausalLM", "Gemma2ForCausalLM", "GPTNeoXForCausalLM", "GraniteForCausalLM"]
+)
+def test_parts_are_found_in_half_precision(tmp_path, name):
+    saved(name, tmp_path / "m")
+    study = tiny.study_of(tmp_path / "m", tiny.TEXTS[1:3], parts="attention,mlp", dtype="bfloat16")
+    *terms, after = (study.activations(f"block{one}") for one in ("0", "1.attention", "1.mlp", "1"))
+    assert np.linalg.norm(sum(terms) - after) < 0.02 * np.linalg.norm(after)
+
+
+def test_a_short_text_does_not_switch_off_sparse_attention_for_the_next(tmp_path):
+    sparse = dict(block_size=2, num_random_blocks=1, attention_type="block_sparse", sep_token_id=2)
+    model, long = tiny.make("BigBirdModel", **sparse), " ".join([tiny.TEXTS[3]] * 4)
+    study = tiny.study_of(tiny.save(model, tmp_path / "m"), ["rain", long])
+    count = len(tiny.tokenizer().encode(long))  # the library pads its list of states
+    expected = tiny.run(model, long).hidden_states[2][0, :count].mean(0)
+    assert study.activations("block1")[1] == pytest.approx(expected.numpy(), abs=2e-4)

@@ -13,7 +13,7 @@ import foldviz
 from foldviz.data.images import open_image
 from foldviz.errors import InputError
 from foldviz.networks.headed import transformer_in
-from foldviz.networks.pretrained.network import load
+from foldviz.networks.pretrained.in_memory import load
 from foldviz.scene.build import build_scene
 from foldviz.view import View
 from tests import tiny
@@ -121,3 +121,31 @@ def test_orientation_transparency_and_greyscale_are_honoured(tmp_path):
     ):
         image.save(tmp_path / "a.png", **options)
         assert np.array_equal(open_image(tmp_path / "a.png"), np.dstack([grey] * 3))
+
+
+def test_a_model_that_hides_patches_at_random_sees_them_all(tmp_path, album):
+    decoder = dict(
+        decoder_hidden_size=16, decoder_num_hidden_layers=1, decoder_num_attention_heads=2
+    )
+    model = transformers.ViTMAEForPreTraining(transformers.ViTMAEConfig(**VISION, **decoder))
+    shutil.copy(album / "dark/0.png", album / "dark/2.png")
+    study = foldviz.open(tiny.save(tiny.shaken(model), tmp_path / "m", PROCESSOR), data=album)
+    first, copy = study.activations("block1")[:2]
+    assert first == pytest.approx(copy, abs=1e-4)
+    assert study.network.resume("block0", np.arange(2), lambda x: x[None]).shape[:2] == (1, 2)
+
+
+def test_a_model_that_is_random_is_refused(tmp_path, album, monkeypatch):
+    folder, _ = saved("Dinov2Model", tmp_path / "m")
+    monkeypatch.setattr(torch.nn.Dropout, "forward", lambda _, x: x + torch.randn_like(x))
+    with pytest.raises(InputError, match="other numbers each time"):
+        foldviz.open(folder, data=album)
+
+
+def test_units_that_come_last_in_a_grid(tmp_path, album):
+    own = dict(
+        mlp_dim=32, output_channels=8, window_size=2, global_attn_indexes=[1], num_pos_feats=4
+    )
+    model = transformers.SamVisionModel(transformers.SamVisionConfig(**VISION, **own))
+    study = foldviz.open(tiny.save(tiny.shaken(model), tmp_path / "m", PROCESSOR), data=album)
+    assert set(study.description.layers.values()) == {VISION["hidden_size"]}

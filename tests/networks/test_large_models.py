@@ -15,7 +15,7 @@ from foldviz.networks.agreement import agree
 from foldviz.networks.pretrained import passes, placing
 from foldviz.networks.pretrained.checkpoint import find_checkpoint
 from foldviz.networks.pretrained.hub import locate
-from foldviz.networks.pretrained.network import load
+from foldviz.networks.pretrained.in_memory import load
 from foldviz.patching.answers import whole_logits
 from foldviz.patching.point import PatchPoint
 from tests import tiny

@@ -6,7 +6,7 @@ import torch
 import foldviz
 from foldviz import InputError
 from foldviz.networks.encoder import DEFAULT_ENCODER
-from foldviz.networks.pretrained.network import load
+from foldviz.networks.pretrained.in_memory import load, seat_of
 from foldviz.questions.axes import typed
 
 GPT2, SST2 = "openai-community/gpt2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
@@ -54,10 +54,10 @@ def test_patches_of_real_models_equal_their_own_forward_pass(table, name):
 
 
 def test_a_second_opening_loads_no_model(table):
-    foldviz.open(f"hf:{SST2}", data=table)
-    load.cache_clear()
-    assert foldviz.open(f"hf:{SST2}", data=table).activations("block0").any()
-    assert load.cache_info().misses == 0
+    foldviz.open(f"hf:{SST2}", data=table).close()
+    again = foldviz.open(f"hf:{SST2}", data=table)
+    assert again.activations("block0").any()
+    assert seat_of(again.network.checkpoint).model is None
 
 
 def test_an_untrained_model_has_random_weights(table):

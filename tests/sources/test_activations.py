@@ -1,5 +1,7 @@
 import gzip
 import io
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -144,3 +146,14 @@ def test_numeric_is_kept_in_python(more):
     ):
         assert list(features(study.rows)) == ["good", "size"]
         assert study.rows.feature("size").kind == "numeric"
+
+
+def test_more_shards_than_may_be_open_at_once(tmp_path):
+    for at in range(300):
+        np.save(tmp_path / f"batch_{at}.npy", np.random.default_rng(at).standard_normal((3, 4)))
+    np.save(tmp_path / "labels.npy", np.arange(900) % 2)
+    script = (
+        "import resource, sys, foldviz; resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)); "
+        "print(len(foldviz.open(sys.argv[1]).rows))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path]).strip() == b"900"

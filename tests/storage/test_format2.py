@@ -29,3 +29,13 @@ def test_it_opens_whole_and_again_once_saved_anew(tmp_path, name):
 def test_a_saved_patch_is_printed_without_the_model(run):
     status, out, err = run("patch", SAVED / "server.foldviz", "--layer=block31", "--feature=late")
     assert status == 0 and "Only the saved outputs are shown" in out, err
+
+
+def test_columns_keep_the_reading_that_their_results_were_measured_with():
+    """Release 0.3.0 saved this, when times and months with a stray were plain classes."""
+    study = foldviz.open(Path(__file__).parent / "columns2.foldviz")
+    kinds = {name: study.rows.variable(name).kind for name in study.rows.columns}
+    assert kinds == dict(time="categorical", month="categorical", day="cyclic", word="cyclic")
+    assert study.rows.variable("word").levels[:3] == tuple(study.rows.columns["word"][:3])
+    saved = study.geometry("layer", "time")
+    assert saved.kind == "loop" and saved.places.tolist() == list(range(12))

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -19,6 +20,7 @@ from foldviz.networks.live.answers import logit_scale
 from foldviz.networks.live.feeds import Batch, some_rows
 from foldviz.networks.live.watched import WatchedModule
 from foldviz.networks.protocol import Description, Edit
+from foldviz.networks.room import Room
 from foldviz.progress import tracked
 from foldviz.values import Array, digest
 
@@ -35,6 +37,7 @@ class ModuleNetwork:
 
     def __init__(self, module: WatchedModule, batches: list[Batch]) -> None:
         self._module, self._batches = module, batches
+        self._room = Room()
         self._starts = np.cumsum([0, *map(self._rows_in, range(len(batches)))])
         check_size("The inputs", int(self._starts[-1]))
         self._layers, self._returned = self._capture()
@@ -73,24 +76,31 @@ class ModuleNetwork:
         own = np.asarray(self._layers[layer][rows])
         changes = torch.as_tensor(edit(own) - own)
         outputs = np.empty((len(changes), len(rows), self._outputs.shape[1]), np.float32)
-        with torch.no_grad():
-            for places, batch in self._batches_for(rows):
+
+        def run() -> None:
+            for places, batch in self._fitting_batches(rows):
                 for version, change in enumerate(changes):
                     outputs[version, places] = as_array(self._changed(batch, layer, change[places]))
+
+        with torch.no_grad():
+            self._room.fit(run)
         return outputs
 
     def gradients(self, layer: str, rows: Array, weights: Array) -> Array:
         self._check_unchanged(layer, rows)
         gradients = np.zeros((len(rows), self.description.layers[layer]), np.float32)
-        with torch.enable_grad():
-            for places, batch in self._batches_for(rows):
+
+        def differentiate() -> None:
+            for places, batch in self._fitting_batches(rows):
                 change = torch.zeros(gradients[places].shape, requires_grad=True)
-                total = (
-                    self._changed(batch, layer, change).cpu() * torch.as_tensor(weights[places])
-                ).sum()
+                outputs = self._changed(batch, layer, change).cpu()
+                total = (outputs * torch.as_tensor(weights[places])).sum()
                 if total.requires_grad:
-                    found = torch.autograd.grad(total, change, materialize_grads=True)
-                    gradients[places] = found[0].numpy()
+                    (gradient,) = torch.autograd.grad(total, change, materialize_grads=True)
+                    gradients[places] = gradient.numpy()
+
+        with torch.enable_grad():
+            self._room.fit(differentiate)
         return gradients
 
     def on_texts(self, texts: Sequence[str]) -> NoReturn:
@@ -99,8 +109,24 @@ class ModuleNetwork:
     def _rows_in(self, at: int) -> int:
         return len(first_tensor(self._batches[at]))
 
-    def _whole(self, at: int) -> Batch:
-        return self._batches[at]
+    def _inputs(self, at: int, some: slice) -> Batch:
+        """Some of one batch's inputs, with all their rows."""
+        return some_rows(self._batches[at], some)
+
+    def _read_batch(self, at: int, names: list[str]) -> tuple[dict[str, Tensor], Tensor]:
+        pieces = self._room.split(np.arange(len(first_tensor(self._batches[at]))))
+        parts = [
+            self._read(self._inputs(at, slice(some[0], some[-1] + 1)), names) for some in pieces
+        ]
+        layers = {name: torch.cat([own[name].cpu() for own, _ in parts]) for name in parts[0][0]}
+        return layers, torch.cat([outputs for _, outputs in parts])
+
+    def _fitting_batches(self, rows: Array) -> Iterator[tuple[Array, Batch]]:
+        """As `_batches_for`, but no larger than the device has room for."""
+        for places, _ in self._batches_for(rows):
+            for some in self._room.split(places):
+                for inner, batch in self._batches_for(rows[some]):
+                    yield some[inner], batch
 
     def _read(self, batch: Batch, names: Sequence[str]) -> tuple[dict[str, Tensor], Tensor]:
         return self._module.capture(batch, names)
@@ -117,12 +143,13 @@ class ModuleNetwork:
             )
 
     def _gives_the_same(self, rows: Array, names: list[str]) -> bool:
-        rows = rows[:_ROWS_RECHECKED]
-        like = next(self._module.model.parameters(), torch.zeros(()))
-        tolerance = tolerance_for(like.dtype)
+        return self._room.fit(partial(self._agrees, rows[:_ROWS_RECHECKED], names))
+
+    def _agrees(self, rows: Array, names: list[str]) -> bool:
+        tolerance = tolerance_for(self._module.model)
         layers = {name: np.empty_like(self._layers[name][rows]) for name in names}
         outputs = np.empty_like(self._returned[rows])
-        for places, batch in self._batches_for(rows):
+        for places, batch in self._fitting_batches(rows):
             found, returned = self._read(batch, names)
             if list(found) != names or returned.shape != outputs[places].shape:
                 return False
@@ -148,7 +175,7 @@ class ModuleNetwork:
         with ExitStack() as stack:
             files = {name: stack.enter_context(tempfile.TemporaryFile()) for name in names}
             for at in tracked(range(len(self._batches)), "Capturing layers"):
-                layers, returned = self._read(self._whole(at), names)
+                layers, returned = self._room.fit(partial(self._read_batch, at, names))
                 outputs.append(as_array(returned))
                 found = {name: layer.shape[1] for name, layer in layers.items()}
                 widths = widths or found

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from foldviz.data.noted import left_out
-from foldviz.data.token_labels import Tokenised
+from foldviz.data.tokenised import Tokenised
 from foldviz.errors import InputError
 from foldviz.networks.hooks import first_tensor
 from foldviz.networks.live.feeds import Batch, some_rows
@@ -66,8 +66,8 @@ class TokenNetwork(ModuleNetwork):
     def _rows_in(self, at: int) -> int:
         return int(self._kept[at].sum())
 
-    def _whole(self, at: int) -> Any:
-        return self._batches[at], Unpooled(self._kept[at].float())
+    def _inputs(self, at: int, some: slice) -> Any:
+        return some_rows(self._batches[at], some), Unpooled(self._kept[at][some].float())
 
     def _batches_for(self, rows: Array) -> Iterator[tuple[Array, Any]]:
         """Each row runs on its own copy of its input."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from foldviz.devices import torch_device
 from foldviz.errors import InputError, MissingModel
@@ -40,6 +41,13 @@ class Checkpoint:
     dtype: str = "float32"
     captured_in: str = "float32"
     is_kept_local: bool = False
+
+    def hold(self, seat: object) -> None:
+        """Keep its loaded model alive for as long as this object is, in this process."""
+        vars(self)["_seat"] = seat
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: part for name, part in vars(self).items() if name != "_seat"}
 
     @property
     def title(self) -> str:
@@ -106,12 +114,15 @@ def find_checkpoint(
 ) -> Checkpoint:
     """`name` may be an adapter, which names its own base model."""
     name, adapter = local_name(name), adapter and local_name(adapter)
+    if adapter:
+        name = _at_its_revision(name, settings(locate(adapter), "adapter_config.json"))
     folder = locate(name)
     own_adapter = settings(folder, "adapter_config.json")
     if own_adapter and adapter:
         raise InputError(f"{name} is itself an adapter. Name its base model, or drop --adapter.")
     if own_adapter:
         name, adapter = _base_model(folder, own_adapter.get("base_model_name_or_path")), name
+        name = _at_its_revision(name, own_adapter)
     if adapter and not settings(locate(adapter), "adapter_config.json"):
         raise InputError(f"{adapter} is not an adapter: it has no adapter_config.json.")
     if adapter and untrained:
@@ -178,6 +189,12 @@ def _base_model(adapter: Path, base: str | None) -> str:
         f"The base model of the adapter {adapter.name} ({base or 'unnamed'}) was not found. "
         "Open the base model, with --adapter."
     )
+
+
+def _at_its_revision(base: str, adapter: dict[str, Any]) -> str:
+    """An adapter may name the revision of the hub's model that it was trained on."""
+    is_its_base = base == adapter.get("base_model_name_or_path") and not Path(base).is_dir()
+    return f"{base}@{adapter['revision']}" if is_its_base and adapter.get("revision") else base
 
 
 def _stamps(folder: Path) -> list[tuple[object, ...]]:

@@ -1,7 +1,6 @@
 """From a network's rows to the batches that its model takes: texts, their tokens, or images."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
@@ -48,9 +47,7 @@ class ImageFeed:
     def __init__(
         self, loaded: Pretrained, paths: Sequence[Path], how: Observation, numbers: Array | None
     ) -> None:
-        if how.pooling not in (MEAN, FIRST) or (
-            how.pooling == FIRST and "stage0" in loaded.stack.sites
-        ):
+        if how.pooling not in (MEAN, FIRST) or (how.pooling == FIRST and loaded.stack.is_grid):
             raise InputError(
                 "An image is pooled by its mean, or in a transformer by its first token."
             )
@@ -100,30 +97,3 @@ def token_feed(
 def every_token(batch: Batch, first: int) -> Batch:
     counted = torch.arange(batch.ids.shape[1]) >= first
     return replace(batch, pooling=Unpooled(counted.float().expand(batch.ids.shape)))
-
-
-class Shrinking:
-    """Runs a batch in as many pieces as the device's memory needs, and later batches likewise."""
-
-    def __init__(self, run: Callable[[Array], dict[str, Array]]) -> None:
-        self._run, self._pieces = run, 1
-
-    def __call__(self, inputs: Array) -> dict[str, Array]:
-        while True:
-            with suppress(torch.OutOfMemoryError):
-                parts = [
-                    self._run(some)
-                    for some in np.array_split(inputs, min(self._pieces, len(inputs)))
-                ]
-                return (
-                    parts[0]
-                    if len(parts) == 1
-                    else {name: np.concatenate([one[name] for one in parts]) for name in parts[0]}
-                )
-            if self._pieces >= len(inputs):
-                raise InputError(
-                    f"The device has too little memory to run row {inputs[0]} even alone. Shorten "
-                    "the texts, or try --dtype bfloat16."
-                )
-            self._pieces *= 2
-            torch.cuda.empty_cache()

@@ -1,11 +1,9 @@
 """A language model's head: the logits of chosen tokens, read from chosen states."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from foldviz.networks.agreement import agree, tolerance_for
 from foldviz.networks.hooks import (
@@ -13,9 +11,9 @@ from foldviz.networks.hooks import (
     Site,
     Visitor,
     forward_parameters,
-    replacing_forward,
     visiting,
 )
+from foldviz.networks.pretrained.widening import in_float32, plain_linear
 
 
 class Head:
@@ -25,12 +23,12 @@ class Head:
     def __init__(self, model: Any, trial: Tensor) -> None:
         self._model, self._head = model, model.get_output_embeddings()
         inputs, tokens = {"input_ids": trial[:1, :1]}, [2, 0, 1]
-        self._narrows = type(self._head) is nn.Linear
+        self._linear = plain_linear(self._head)
+        self._narrows = self._linear is self._head
         with torch.no_grad():
             whole = run(model, inputs).logits[..., tokens]
-            self._narrows &= agree(
-                self.logits(inputs, lambda _, __: None, tokens), whole, tolerance_for(model.dtype)
-            )
+            narrow = self.logits(inputs, lambda _, __: None, tokens)
+        self._narrows &= agree(narrow, whole, tolerance_for(model))
 
     def logits(
         self,
@@ -43,27 +41,10 @@ class Head:
         would not do: Gemma 4 then runs its last blocks on those tokens alone."""
         with (
             visiting({"head": Site(self._head, Side.INPUT)}, choose),
-            self._narrowed(tokens) if self._narrows else nullcontext(),
+            in_float32(self._linear, tokens if self._narrows else None),
         ):
             logits = run(self._model, inputs, cache).logits
         return logits if self._narrows or tokens is None else logits[..., tokens]
-
-    @contextmanager
-    def _narrowed(self, tokens: list[int] | None) -> Iterator[None]:
-        head, chosen = self._head, slice(None) if tokens is None else tokens
-        weight, bias = head.weight[chosen], 0 if head.bias is None else head.bias[chosen]
-
-        if tokens is not None:  # half precision would round large logits to whole numbers
-            weight = weight.float()
-
-        def read(states: Tensor) -> Tensor:
-            # On a CPU this order is faster, and a lone row is given only one thread.
-            rows = states.flatten(0, -2).to(weight)
-            logits = (weight @ (rows.repeat(2, 1) if len(rows) == 1 else rows).T).T[: len(rows)]
-            return (logits + bias).unflatten(0, states.shape[:-1])
-
-        with replacing_forward(head, read):
-            yield
 
 
 def run(model: Any, inputs: dict[str, Tensor], cache: Any = None) -> Any:

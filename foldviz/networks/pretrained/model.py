@@ -23,6 +23,7 @@ from foldviz.networks.pretrained.kinds import CAUSAL, CLASSIFIER, ENCODER, SENTE
 from foldviz.networks.pretrained.placing import placement
 from foldviz.networks.pretrained.poolings import FIRST, LAST, MEAN
 from foldviz.networks.pretrained.stack import Stack, find_image_stack, find_stack
+from foldviz.networks.room import Room
 
 _MOST_TOKENS = 8192
 
@@ -44,7 +45,8 @@ class Pretrained:
     head: Head | None = None
     processor: Any = None  # a model of images has this, and no tokenizer
     shortcuts: dict[Any, bool] = field(default_factory=dict)
-    parts: list[dict[str, Site]] = field(default_factory=list)
+    parts: dict[bool, list[dict[str, Site]]] = field(default_factory=dict)
+    room: Room = field(default_factory=Room)
 
 
 def load_pretrained(checkpoint: Checkpoint) -> Pretrained:
@@ -142,6 +144,7 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
         notes += loading.account_for(title, weights, model, kind == ENCODER)
     if model is not whole and not checkpoint.untrained and not notes:
         notes.append(f"Only the layers of this {type(whole).__name__} are used, not its head.")
+    del weights, whole  # an untrained model has no more use for them
     for config in (model.config, model.config.get_text_config()):
         if getattr(config, "pad_token_id", None) is None:
             config.pad_token_id = -1  # batches are never padded, but classifiers ask
@@ -171,6 +174,12 @@ def _image_model(checkpoint: Checkpoint) -> Pretrained:
         model = loading.untrained(model)
     else:
         notes += loading.account_for(title, weights, model, kind == ENCODER)
+    del weights, whole  # an untrained model has no more use for them
+    if getattr(model.config, "mask_ratio", 0):
+        model.config.mask_ratio = 0.0
+        notes.append(
+            "The model sees every patch, though in its training most were hidden at random."
+        )
     processor = loading.load_image_processor(folder)
     noise = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)
     trial = processor([Image.fromarray(one) for one in noise], return_tensors="pt")["pixel_values"]

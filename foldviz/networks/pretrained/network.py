@@ -3,9 +3,9 @@
 torch is imported only when the model must run, so a cached or saved study opens without it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,10 +18,11 @@ from foldviz.data.images import unpacked_thumbnails
 from foldviz.errors import InputError
 from foldviz.networks.agreement import SAME_MODEL, agree
 from foldviz.networks.pretrained.checkpoint import Checkpoint
+from foldviz.networks.pretrained.in_memory import load, seat_of
 from foldviz.networks.pretrained.kinds import CAUSAL
 from foldviz.networks.pretrained.observation import Observation
 from foldviz.networks.protocol import Description, Edit
-from foldviz.progress import checkpoint, report
+from foldviz.progress import checkpoint
 from foldviz.values import Array
 
 if TYPE_CHECKING:
@@ -32,15 +33,7 @@ if TYPE_CHECKING:
 ANSWER = "answer"  # the outputs; for a language model, the state that they are read from
 THUMBNAILS = "thumbnails"
 _MOST_ROWS_AT_ONCE = 256
-
-
-@lru_cache(maxsize=2)
-def load(source: Checkpoint) -> Pretrained:
-    source.folders()  # a missing model is reported before the libraries take seconds to import
-    report(f"Loading {source.title}")
-    from foldviz.networks.pretrained.model import load_pretrained
-
-    return load_pretrained(source)
+_PASSES_KEPT = 4  # two for the table's rows, and two for a typed text
 
 
 @dataclass
@@ -62,11 +55,11 @@ class TransformerNetwork:
     places: Array | None = None
     folder: str | None = None
     is_typed: bool = False
-    _passes: dict[bytes, Any] = field(default_factory=dict, init=False)
+    _identity: object = field(default_factory=object, init=False)  # among its model's passes
     _recognised: bool = field(default=False, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_passes": {}, "_recognised": False}
+        return vars(self) | {"_recognised": False}
 
     def is_portable(self) -> bool:
         return True
@@ -88,13 +81,17 @@ class TransformerNetwork:
     def gradients(self, layer: str, rows: Array, weights: Array) -> Array:
         import torch
 
-        change = torch.zeros(1, len(rows), self.description.layers[layer], requires_grad=True)
-        self._passes = {}  # tensors made for inference cannot take part in a backward pass
-        with torch.enable_grad():
-            for batch, _, output in self._resumed(layer, rows, change, self.tokens):
-                (output[0].float().cpu() * torch.as_tensor(weights[batch])).sum().backward()
-        assert change.grad is not None
-        return change.grad[0].numpy()
+        def differentiate() -> Array:
+            change = torch.zeros(1, len(rows), self.description.layers[layer], requires_grad=True)
+            # Tensors made for inference cannot take part in a backward pass.
+            seat_of(self.checkpoint).passes.clear()
+            with torch.enable_grad():
+                for batch, _, output in self._resumed(layer, rows, change, self.tokens):
+                    (output[0].float().cpu() * torch.as_tensor(weights[batch])).sum().backward()
+            assert change.grad is not None
+            return change.grad[0].numpy()
+
+        return self._model().room.fit(differentiate)
 
     def on_texts(self, texts: Sequence[str]) -> TransformerNetwork:
         """Where rows are tokens, a text's row is its marked token, or else its last."""
@@ -116,7 +113,8 @@ class TransformerNetwork:
         and their states."""
         from foldviz.networks.pretrained.typed_tokens import token_path
 
-        return token_path(self._model(), text, self.observation)
+        loaded = self._model()
+        return loaded.room.fit(lambda: token_path(loaded, text, self.observation))
 
     def thumbnails(self, rows: Array) -> Array:
         """For a model of images: (rows, side, side, 3) bytes."""
@@ -142,8 +140,8 @@ class TransformerNetwork:
 
         loaded = self._model()
         batch = self._feed(loaded, np.array([row])).batch(np.zeros(1, int))
-        new = continue_text(loaded, layer, batch, change, new, count)
-        return new, loaded.tokenizer.decode(list(new), skip_special_tokens=True)
+        longer = loaded.room.fit(lambda: continue_text(loaded, layer, batch, change, new, count))
+        return longer, loaded.tokenizer.decode(list(longer), skip_special_tokens=True)
 
     def _model(self) -> Pretrained:
         """The model, once it has given row 0's numbers again: its files may have changed."""
@@ -185,7 +183,8 @@ class TransformerNetwork:
         from foldviz.networks.pretrained import passes
 
         feed = self._feed(loaded, rows)
-        parts = [passes.capture(loaded, feed.batch(np.array([at]))) for at in range(len(rows))]
+        alone = np.arange(len(rows))[:, None]
+        parts = loaded.room.fit(lambda: [passes.capture(loaded, feed.batch(row)) for row in alone])
         layers = {
             name: np.concatenate([as_array(part[name]) for part, _ in parts])
             for name in parts[0][0]
@@ -200,15 +199,19 @@ class TransformerNetwork:
 
         pooled = np.asarray(self.activations(layer)[rows])
         changes = torch.as_tensor(edit(pooled) - pooled, dtype=torch.float32)
-        outputs: Array | None = None
-        self._model()  # loaded outside inference mode, so that it can give gradients later
-        with torch.inference_mode():
-            for batch, versions, output in self._resumed(layer, rows, changes, tokens):
-                if outputs is None:
-                    outputs = np.empty((len(changes), len(rows), output.shape[-1]), np.float32)
-                outputs[versions, batch] = as_array(output)
-        assert outputs is not None
-        return outputs
+
+        def resume() -> Array:
+            outputs: Array | None = None
+            with torch.inference_mode():
+                for batch, versions, output in self._resumed(layer, rows, changes, tokens):
+                    if outputs is None:
+                        outputs = np.empty((len(changes), len(rows), output.shape[-1]), np.float32)
+                    outputs[versions, batch] = as_array(output)
+            assert outputs is not None
+            return outputs
+
+        # Loaded outside inference mode, so that it can give gradients later.
+        return self._model().room.fit(resume)
 
     def _resumed(
         self, layer: str, rows: Array, changes: Any, tokens: list[int] | None
@@ -216,24 +219,33 @@ class TransformerNetwork:
         """Outputs (versions, batch, outputs), with `changes` added to the layer's token states."""
         from foldviz.networks.pretrained.passes import TOKENS_PER_BATCH
 
-        key = layer.encode() + rows.tobytes()
-        if key not in self._passes:
-            self._passes = dict(list(self._passes.items())[-1:])
-            self._passes[key] = list(self._first_passes(layer, rows))
-        for batch, resumption in self._passes[key]:
+        room = self._model().room
+        for batch, resumption in self._kept_passes(layer, rows):
             ids = resumption.states[..., 0]
             step = max(1, min(TOKENS_PER_BATCH // ids.numel(), _MOST_ROWS_AT_ONCE // len(ids)))
-            for start in range(0, len(changes), step):
+            for some in room.split(np.arange(len(changes)), step):
                 checkpoint()
-                versions = slice(start, start + step)
+                versions = slice(some[0], some[-1] + 1)
                 yield batch, versions, resumption.run(changes[versions, batch.tolist()], tokens)
+
+    def _kept_passes(self, layer: str, rows: Array) -> Iterable[tuple[Array, Any]]:
+        """Where memory is short, none is kept: each is run again when it is needed."""
+        kept, key = seat_of(self.checkpoint).passes, (self._identity, layer, rows.tobytes())
+        if self._model().room.is_cramped:
+            kept.clear()
+            return self._first_passes(layer, rows)
+        if key not in kept:
+            while len(kept) >= _PASSES_KEPT:
+                del kept[next(iter(kept))]
+            kept[key] = list(self._first_passes(layer, rows))
+        return kept[key]
 
     def _first_passes(self, layer: str, rows: Array) -> Iterator[tuple[Array, Any]]:
         from foldviz.networks.pretrained import resuming
 
         loaded, captured = self._model(), self.activations(layer)[rows]
         feed = self._feed(loaded, rows)
-        for some in feed.batches:
+        for some in chain.from_iterable(map(loaded.room.split, feed.batches)):
             checkpoint()
             batch = feed.batch(some)
             resumption = resuming.prepare(loaded, layer, batch)

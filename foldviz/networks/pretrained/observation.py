@@ -9,7 +9,8 @@ PARTS, TABLES, TABLE = ("attention", "mlp"), ("tokens", "positions"), "table"
 class Observation:
     """`date` is the day that a chat template prints, if it prints one. With `counts_first`, a
     decoder's first token is treated like any other. `parts` of each block are watched too; or only
-    the `layers` named, or only the embeddings from a `table`."""
+    the `layers` named, or only the embeddings from a `table`. Studies saved in format 2
+    took their parts by name alone, without `checks_parts`."""
 
     pooling: str
     chat: bool = False
@@ -18,6 +19,7 @@ class Observation:
     parts: tuple[str, ...] = ()
     layers: tuple[str, ...] = ()
     table: str | None = None
+    checks_parts: bool = False
 
 
 def cut_note(count: int, limit: int) -> list[str]:

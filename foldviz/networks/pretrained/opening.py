@@ -13,23 +13,19 @@ from foldviz.data.arrays import as_array
 from foldviz.data.cache import Entry
 from foldviz.data.capture import Plan
 from foldviz.data.images import image_stamps
-from foldviz.data.token_labels import Tokenised
 from foldviz.errors import reading, unknown
 from foldviz.networks.pretrained.checkpoint import Checkpoint
 from foldviz.networks.pretrained.hub import settings
+from foldviz.networks.pretrained.in_memory import load
 from foldviz.networks.pretrained.kinds import CAUSAL, CLASSIFIER
-from foldviz.networks.pretrained.network import ANSWER, THUMBNAILS, TransformerNetwork, load
+from foldviz.networks.pretrained.network import ANSWER, THUMBNAILS, TransformerNetwork
 from foldviz.networks.pretrained.observation import PARTS, Observation
 from foldviz.networks.pretrained.poolings import DESCRIPTIONS, EVERY_TOKEN, LAST, MARKED, POOLINGS
 from foldviz.networks.protocol import CLASSES, LOGITS, PROBES, TOKENS, Description
-from foldviz.progress import report
 from foldviz.values import Array, digest
 
 # Raise this when the same model and texts come to be captured differently.
-_CAPTURE_VERSION = 3
-
-
-_TOKENS = "tokens"
+CAPTURE_VERSION = 4
 
 
 def observation_for(
@@ -45,41 +41,9 @@ def observation_for(
         raise unknown("part", part, PARTS)
     templated = chat or any(settings(folder, "modules.json") for folder in source.folders())
     today = date.today().isoformat() if templated and source.prints_the_date() else None
-    return Observation(pooling or "", chat, today, parts=tuple(parts), layers=tuple(layers))
-
-
-def tokenised(
-    source: Checkpoint, texts: Array, asked: Observation
-) -> tuple[list[Tokenised], Array]:
-    """Each text's tokens, and which of them all are rows. Labels are checked against these before
-    the long capture."""
-    key = digest("tokens", _CAPTURE_VERSION, source.version, asked.chat, asked.date, texts)
-    entry = Entry.for_key(key).fill(partial(_plan_tokens, source, texts, asked))
-    table, facts = np.array(entry.layer(_TOKENS), int), entry.facts()
-    names = np.array(facts["names"], object)[table[:, 1]]
-    starts = np.flatnonzero(table[:, 0] == 0)[1:]
-    parts = zip(texts, np.split(names, starts), np.split(table[:, 2:], starts), strict=True)
-    inputs = [
-        Tokenised(own, spans[:, 1] > spans[:, 0], text, spans, len(own) == facts["limit"])
-        for text, own, spans in parts
-    ]
-    return inputs, table[:, 0] >= facts["first"]
-
-
-def _plan_tokens(source: Checkpoint, texts: Array, asked: Observation) -> Plan:
-    loaded = load(source)
-    from foldviz.networks.pretrained.tokens import tokenize
-    from foldviz.networks.pretrained.typed_tokens import first_row_token
-
-    report("Splitting the texts into tokens")
-    with reading(source.name, "a model of texts"):
-        tokens = tokenize(loaded, texts.tolist(), asked)
-    used, numbers = np.unique(np.concatenate(tokens.ids), return_inverse=True)
-    positions = np.concatenate([np.arange(len(ids)) for ids in tokens.ids])
-    table = np.column_stack([positions, numbers, np.concatenate(tokens.spans)])
-    names = [loaded.tokenizer.decode([one]).replace("\n", "\\n") for one in used.tolist()]
-    facts = {"names": names, "limit": loaded.limit, "first": first_row_token(loaded)}
-    return Plan([np.arange(len(table))], lambda _: {_TOKENS: table}, facts, "Noting the tokens")
+    return Observation(
+        pooling or "", chat, today, parts=tuple(parts), layers=tuple(layers), checks_parts=True
+    )
 
 
 def open_transformer(
@@ -94,7 +58,7 @@ def open_transformer(
     and `folder` are as in the network."""
     stamps = folder and image_stamps([folder / name for name in texts])
     key, today = (
-        digest("transformer", _CAPTURE_VERSION, source.version, asked, texts, stamps, folder),
+        digest("transformer", CAPTURE_VERSION, source.version, asked, texts, stamps, folder),
         asked.date,
     )
     entry = Entry.for_key(key).fill(partial(_plan, source, texts, asked, places, folder))
@@ -141,8 +105,8 @@ def _plan(
 ) -> Plan:
     loaded = load(source)
     from foldviz.networks.pretrained import feeds, passes
-    from foldviz.networks.pretrained.checking import check_against_library
-    from foldviz.networks.pretrained.places import watched_places
+    from foldviz.networks.pretrained.checking import check_images, check_texts
+    from foldviz.networks.pretrained.places import missing_parts, watched_places
     from foldviz.networks.pretrained.tokens import tokenize
 
     how, notes = replace(asked, pooling=asked.pooling or loaded.default_pooling), loaded.notes
@@ -151,11 +115,12 @@ def _plan(
         feed = feeds.ImageFeed(
             loaded, [folder / name for name in texts], how, np.arange(len(texts))
         )
+        check_images(loaded, feed)
     else:
         with reading(source.name, "a model of texts"):
             feed = feeds.TextFeed(loaded, tokenize(loaded, texts.tolist(), how), how)
             pooled = how if places is None else replace(how, pooling=LAST)
-            check_against_library(loaded, texts.tolist(), feed.tokens, pooled)
+            check_texts(loaded, texts.tolist(), feed.tokens, pooled)
         notes = notes + feed.tokens.notes
 
     def on_inputs(inputs: Array) -> dict[str, Array]:
@@ -166,10 +131,12 @@ def _plan(
         found = {name: as_array(layer) for name, layer in (layers | {ANSWER: answer}).items()}
         return found | ({THUMBNAILS: feed.thumbnails} if isinstance(feed, feeds.ImageFeed) else {})
 
-    fitting = feeds.Shrinking(on_inputs)
-
     def run(rows: Array) -> dict[str, Array]:
-        return fitting(rows if places is None else np.unique(places[rows, 0]))
+        inputs = rows if places is None else np.unique(places[rows, 0])
+        parts = loaded.room.fit(lambda: [on_inputs(some) for some in loaded.room.split(inputs)])
+        if len(parts) == 1:
+            return parts[0]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     batches = feed.batches
     if places is not None:
@@ -188,7 +155,7 @@ def _plan(
         "blocks": len(loaded.stack.blocks),
         "outputs": _told_apart([labels[at] for at in sorted(labels)]),
         "independent": len(labels) == 1 or problem in ("multi_label_classification", "regression"),
-        "notes": notes,
+        "notes": notes + missing_parts(loaded, how),
     }
     return Plan([rows for rows in batches if len(rows)], run, facts, "Capturing layers")
 

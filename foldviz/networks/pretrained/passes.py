@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from foldviz.data.arrays import as_array
 from foldviz.networks.hooks import visiting
@@ -20,6 +20,7 @@ from foldviz.networks.pretrained.observation import Observation
 from foldviz.networks.pretrained.places import Place, watched_places
 from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MAX, token_weights
 from foldviz.networks.pretrained.tokens import Tokens
+from foldviz.networks.pretrained.widening import in_float32
 from foldviz.values import Array
 
 TOKENS_PER_BATCH = 1024
@@ -87,13 +88,27 @@ def answer(
         return loaded.head.logits(batch.inputs, lambda _, states: states[:, -1:], tokens, cache)[
             :, -1
         ]
-    result = run(loaded.model, batch.inputs)
     if loaded.kind == CLASSIFIER:
-        return result.logits
-    if loaded.processor is not None:
-        pooled = result.get("pooler_output")
-        return result.last_hidden_state[:, 0] if pooled is None else pooled.flatten(1)
-    return result.last_hidden_state[:, batch.skipped :].mean(1)
+        with in_float32(_class_layer(loaded.model)):
+            return run(loaded.model, batch.inputs).logits
+    return final_vector(loaded, run(loaded.model, batch.inputs), batch.skipped)
+
+
+def final_vector(loaded: Pretrained, result: Any, skipped: int = 0) -> Tensor:
+    """An encoder's answer, from the library's `result`."""
+    if loaded.processor is None:
+        return result.last_hidden_state[:, skipped:].float().mean(1)
+    if (pooled := result.get("pooler_output")) is not None:
+        return pooled.flatten(1).float()
+    states = result.last_hidden_state.float()
+    return states.mean((2, 3)) if states.ndim == 4 else states[:, 0]
+
+
+def _class_layer(model: Any) -> nn.Linear | None:
+    """The linear layer that gives a classifier's logits."""
+    head = getattr(model, "classifier", None) or getattr(model, "score", None)
+    layers = [part for part in head.modules() if type(part) is nn.Linear] if head else []
+    return layers[-1] if layers and layers[-1].out_features == model.config.num_labels else None
 
 
 def capture(loaded: Pretrained, batch: Batch) -> tuple[dict[str, Tensor], Tensor]:
@@ -124,7 +139,14 @@ def capture(loaded: Pretrained, batch: Batch) -> tuple[dict[str, Tensor], Tensor
 def logits_from(loaded: Pretrained, states: Array, tokens: list[int] | None) -> Array:
     """Through the model's own head, with whatever scaling or capping it adds."""
     assert loaded.head
-    given = torch.tensor(states, device=loaded.core.device, dtype=loaded.core.dtype)[None]
-    inputs = {"input_ids": loaded.stack.trial[:1, :1]}
-    with torch.no_grad():
-        return as_array(loaded.head.logits(inputs, lambda _, __: given, tokens)[0])
+    head, inputs = loaded.head, {"input_ids": loaded.stack.trial[:1, :1]}
+
+    def read(rows: Array) -> Array:
+        given = torch.tensor(states[rows], device=loaded.core.device, dtype=loaded.core.dtype)[None]
+        with torch.no_grad():
+            return as_array(head.logits(inputs, lambda _, __: given, tokens)[0])
+
+    every = np.arange(len(states))
+    return loaded.room.fit(
+        lambda: np.concatenate([read(rows) for rows in loaded.room.split(every)])
+    )

@@ -9,7 +9,7 @@ import torch
 from safetensors import safe_open
 
 from foldviz.devices import torch_device
-from foldviz.errors import InputError
+from foldviz.errors import TooLarge
 from foldviz.networks.pretrained.checkpoint import Checkpoint, stored_dtype
 
 _ROOM = 0.9  # of the free memory; the rest is for activations
@@ -22,11 +22,12 @@ def placement(checkpoint: Checkpoint, folder: Path) -> dict[str, Any]:
     if needed > _ROOM * sum(free):
         where = f"{len(free)} GPU{'s' * (len(free) > 1)}" if device == "cuda" else "this machine"
         advice = " --dtype bfloat16 needs half as much." * (dtype.itemsize > 2)
-        raise InputError(
+        raise TooLarge(
             f"{checkpoint.title} needs {needed / 1e9:.1f} GB of weights in {checkpoint.dtype}, "
             f"and {sum(free) / 1e9:.1f} GB are free on {where}.{advice}"
         )
-    if device == "cpu":
+    # Trained weights that are about to be replaced by random ones stay off the device.
+    if device == "cpu" or checkpoint.untrained:
         return {"dtype": dtype}
     if needed <= _ROOM * max(free):
         return {

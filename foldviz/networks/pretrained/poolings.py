@@ -35,3 +35,9 @@ def token_weights(pooling: str, length: int, starts: Array) -> Array:
 
 def without_mark(text: str) -> str:
     return MARK.sub(r"\1", text, count=1)
+
+
+def marked_range(text: str) -> tuple[int, int] | None:
+    """Where the marked word lies once its brackets are gone."""
+    mark = MARK.search(text)
+    return (mark.start(), mark.start() + len(mark[1])) if mark else None

@@ -1,6 +1,7 @@
 """A few places in each of some texts: their states, and the answer when those are changed."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import torch
@@ -57,37 +58,46 @@ class TextPositions:
 
     def states(self, layer: str) -> Array:
         """(places, texts, units)."""
-        batches = () if self._states else passes.rows_by_length(self._tokens)
-        for rows in tracked(batches, "Capturing each position"):
-            batch = passes.make_batch(self._loaded, self._tokens, rows, self._how)
-            for name, found in passes.capture(self._loaded, every_token(batch, 0))[0].items():
-                own = as_array(found).reshape(len(rows), -1, found.shape[-1])
-                kept = self._states.setdefault(
-                    name, np.zeros((*self.has.shape, own.shape[-1]), np.float32)
-                )
-                kept[:, rows] = own[np.arange(len(rows)), self._from_end[:, rows]]
+        self._states = self._states or self._loaded.room.fit(self._captured)
         return self._states[layer]
 
     def answers(self, layer: str, texts: Array, changes: Array) -> Array:
         """From (places, versions, texts, units) to the outputs at each text's end, likewise."""
-        lengths, answers = np.array([len(self._tokens.ids[at]) for at in texts]), None
-        for length in np.unique(lengths):
-            some = np.flatnonzero(lengths == length)
-            from_end = torch.as_tensor(self._from_end[:, texts[some]])
-            batch = passes.make_batch(self._loaded, self._tokens, texts[some], self._how)
-            tail = (torch.arange(-length, 0) >= from_end.min()).float().expand(len(some), -1)
-            with torch.inference_mode():
-                ready = resuming.prepare(self._loaded, layer, replace(batch, pooling=Pooling(tail)))
-                for at, positions in enumerate(from_end):
-                    checkpoint()
-                    found = as_array(
-                        ready.at(positions).run(torch.as_tensor(changes[at][:, some]), None)
-                    )
-                    answers = (
-                        np.empty((*changes.shape[:3], found.shape[-1]), "f")
-                        if answers is None
-                        else answers
-                    )
-                    answers[at][:, some] = found
-        assert answers is not None
-        return answers
+        return self._loaded.room.fit(lambda: self._answers(layer, texts, changes))
+
+    def _captured(self) -> dict[str, Array]:
+        layers: dict[str, Array] = {}
+        batches = chain.from_iterable(
+            map(self._loaded.room.split, passes.rows_by_length(self._tokens))
+        )
+        for rows in tracked(list(batches), "Capturing each position"):
+            batch = passes.make_batch(self._loaded, self._tokens, rows, self._how)
+            for name, states in passes.capture(self._loaded, every_token(batch, 0))[0].items():
+                own = as_array(states).reshape(len(rows), -1, states.shape[-1])
+                if name not in layers:
+                    layers[name] = np.zeros((*self.has.shape, own.shape[-1]), np.float32)
+                layers[name][:, rows] = own[np.arange(len(rows)), self._from_end[:, rows]]
+        return layers
+
+    def _answers(self, layer: str, texts: Array, changes: Array) -> Array:
+        lengths = np.array([len(self._tokens.ids[at]) for at in texts])
+        alike = (np.flatnonzero(lengths == length) for length in np.unique(lengths))
+        batches = list(chain.from_iterable(map(self._loaded.room.split, alike)))
+        parts = [self._batch_answers(layer, texts[some], changes[:, :, some]) for some in batches]
+        return np.concatenate(parts, axis=2)[:, :, np.concatenate(batches).argsort()]
+
+    def _batch_answers(self, layer: str, texts: Array, changes: Array) -> Array:
+        """For texts of one length."""
+        batch = passes.make_batch(self._loaded, self._tokens, texts, self._how)
+        from_end = torch.as_tensor(self._from_end[:, texts])
+        tail = (torch.arange(-batch.ids.shape[1], 0) >= from_end.min()).float()
+        batch = replace(batch, pooling=Pooling(tail.expand(len(texts), -1)))
+        answers = []
+        with torch.inference_mode():
+            ready = resuming.prepare(self._loaded, layer, batch)
+            for positions, versions in zip(from_end, changes, strict=True):
+                checkpoint()
+                here, pieces = ready.at(positions), self._loaded.room.split(versions)
+                outputs = [as_array(here.run(torch.as_tensor(some), None)) for some in pieces]
+                answers.append(np.concatenate(outputs))
+        return np.array(answers)

@@ -146,7 +146,7 @@ def _is_exact(loaded: Pretrained, layer: str, like: Batch, way: Way) -> bool:
                 plain = _prepared(loaded, layer, batch, Way.PLAIN)
                 both = torch.cat([changes, 0 * changes])
                 found, expected = (one.run(both, tokens).float() for one in (quick, plain))
-                exact = agree(found, expected, tolerance_for(loaded.core.dtype, 2e-5))
+                exact = agree(found, expected, tolerance_for(loaded.core, 2e-5))
                 # Half precision could hide a wrong effect behind large logits.
                 exact &= agree(found[0] - found[1], expected[0] - expected[1], _SAME_EFFECT)
         loaded.shortcuts[layer, way] = exact

@@ -1,5 +1,6 @@
 """A transformer's stack of blocks, found by watching it run."""
 
+import math
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,6 +12,7 @@ from foldviz.errors import InputError, cause_of
 from foldviz.networks.agreement import agree
 from foldviz.networks.hooks import Side, Site, first_tensor, visiting
 from foldviz.networks.pretrained.checkpoint import USE_A_MODULE
+from foldviz.networks.pretrained.settings_guard import SettingsGuard
 
 _TRIAL_ROWS, _TRIAL_TOKENS = 2, 7
 
@@ -21,7 +23,8 @@ class Stack:
     the next, so that it includes whatever the model does in between.
 
     `result_size` is how many things a block returns, or 0 for a bare tensor. In a causal stack
-    no token sees a later one. `trial` holds token ids, or images, to try the model on.
+    no token sees a later one. `trial` holds token ids, or images, to try the model on. If it
+    `is_grid`, its states have a height and a width, and no class token.
     """
 
     blocks: Any
@@ -29,6 +32,7 @@ class Stack:
     result_size: int
     is_causal: bool
     trial: Tensor
+    is_grid: bool = False
 
     @property
     def trial_inputs(self) -> dict[str, Tensor]:
@@ -38,7 +42,9 @@ class Stack:
 def find_stack(title: str, core: Any, limit: int) -> Stack:
     trial = torch.arange(_TRIAL_ROWS * min(_TRIAL_TOKENS, limit), device=core.device)
     trial = (trial.reshape(_TRIAL_ROWS, -1) + 3) % core.config.get_text_config().vocab_size
+    guard = SettingsGuard(core)
     blocks, result = _blocks_that_run(title, core, trial)
+    guard.keep()
     shape = first_tensor(result).shape
     if len(shape) != 3 or _TRIAL_ROWS not in shape[:2]:
         raise InputError(
@@ -89,18 +95,23 @@ def find_image_stack(title: str, core: Any, trial: Tensor) -> Stack:
     network's stages."""
     lists = [one for one in core.modules() if isinstance(one, nn.ModuleList) and len(one) > 1]
     results: dict[nn.Module, list[Any]] = {block: [] for one in lists for block in one}
+    guard = SettingsGuard(core)
     with ExitStack() as hooks, torch.no_grad():
         for block, seen in results.items():
             hooks.enter_context(
                 block.register_forward_hook(lambda _, __, out, seen=seen: seen.append(out))
             )
         core(pixel_values=trial)
+    guard.keep()
     ran = [one for one in lists if all(len(results[block]) == 1 for block in one)]
     if not ran:
         raise InputError(f"{title} is not one stack of blocks. {USE_A_MODULE}")
     blocks = max(ran, key=lambda one: sum(weights.numel() for weights in one.parameters()))
     (result,) = results[blocks[0]]
-    has_channels = first_tensor(result).ndim == 4
+    if first_tensor(result) is None:
+        raise InputError(f"The blocks of {title} do not return their states. {USE_A_MODULE}")
+    shape = first_tensor(result).shape
+    has_channels = len(shape) == 4 and not _has_units_last(shape, trial)
     last = Site(blocks[-1], units_axis=1 if has_channels else -1)
     places = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
     names = [
@@ -108,4 +119,11 @@ def find_image_stack(title: str, core: Any, trial: Tensor) -> Stack:
         *(f"{'stage' if has_channels else 'block'}{at}" for at in range(len(blocks))),
     ]
     size = len(result) if isinstance(result, tuple | list) else 0
-    return Stack(blocks, dict(zip(names, places, strict=True)), size, False, trial)
+    return Stack(blocks, dict(zip(names, places, strict=True)), size, False, trial, len(shape) == 4)
+
+
+def _has_units_last(shape: torch.Size, images: Tensor) -> bool:
+    """(rows, height, width, units), as in SAM. Height and width keep the image's proportions."""
+    proportion = images.shape[-2] / images.shape[-1]
+    first, last = (abs(math.log(shape[at] / shape[at + 1] / proportion)) for at in (1, 2))
+    return first < last

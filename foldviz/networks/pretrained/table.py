@@ -12,7 +12,7 @@ from foldviz.data.cache import Entry
 from foldviz.data.capture import Plan
 from foldviz.errors import unknown
 from foldviz.networks.pretrained.checkpoint import Checkpoint
-from foldviz.networks.pretrained.network import load
+from foldviz.networks.pretrained.in_memory import load
 from foldviz.networks.pretrained.observation import TABLE, TABLES, Observation
 from foldviz.networks.pretrained.opening import open_transformer
 from foldviz.networks.pretrained.poolings import LAST, MARK, MARKED
@@ -59,16 +59,10 @@ def open_table(source: Checkpoint, kind: str) -> tuple[TableNetwork, list[str]]:
 def _plan(source: Checkpoint, kind: str) -> Plan:
     loaded = load(source)
     from foldviz.networks.pretrained.places import embedding_table
+    from foldviz.networks.pretrained.vocabulary import written
 
     table = as_array(embedding_table(loaded, kind)[1].float())
-    names = [_written(loaded.tokenizer, at) for at in range(len(table))] if kind == "tokens" else []
+    names = [written(loaded.tokenizer, at) for at in range(len(table))] if kind == "tokens" else []
     return Plan(
         [np.arange(len(table))], lambda _: {TABLE: table}, {"names": names}, "Reading the table"
     )
-
-
-def _written(tokenizer: Any, token: int) -> str:
-    """With the leading space that SentencePiece drops at the start of a text."""
-    text = tokenizer.decode([token])
-    is_spaced = (tokenizer.convert_ids_to_tokens(token) or "").startswith("▁")
-    return " " + text if is_spaced and not text.startswith(" ") else text

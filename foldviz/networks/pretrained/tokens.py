@@ -1,31 +1,30 @@
 """From texts to a transformer's tokens, and which of those stand for each text."""
 
-import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from foldviz.errors import InputError
+from foldviz.networks.pretrained.chat import as_chat, dated_template, frame_lengths
+from foldviz.networks.pretrained.excerpts import cuts_the_start, excerpt, token_count
 from foldviz.networks.pretrained.kinds import SENTENCE
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.observation import Observation, cut_note
+from foldviz.networks.pretrained.offsets import ids_and_offsets
 from foldviz.networks.pretrained.poolings import (
     EVERY_TOKEN,
     FIRST,
     LAST,
-    MARK,
     MARKED,
     OVER_ALL_TOKENS,
+    marked_range,
     without_mark,
 )
 from foldviz.progress import checkpoint
 from foldviz.values import Array
 
-_ASKS_THE_DATE = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _TEXTS_AT_ONCE = 512
 
 
@@ -38,7 +37,7 @@ class Tokens:
     types: list[list[int]] | None
     starts: Array = field(default_factory=lambda: np.zeros(0, int))
     settings: dict[str, Any] = field(default_factory=dict)
-    cut: int = 0
+    cut: list[int] = field(default_factory=list)  # the texts that were longer than the limit
     prefixed: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     spans: list[Array] = field(default_factory=list)  # of each token in its text, if each is a row
@@ -55,13 +54,27 @@ class Tokens:
         return Tokens(ids or [], types, places[:, 1], self.settings)
 
 
+@dataclass(frozen=True)
+class _Prompt:
+    """What the tokenizer is given. Its characters from `first` up to `last` are the user's own,
+    and lie `shift` later in the user's text."""
+
+    text: str
+    first: int
+    last: int
+    shift: int
+
+
 def tokenize(loaded: Pretrained, texts: Sequence[str], how: Observation) -> Tokens:
     if how.chat and not loaded.tokenizer.chat_template:
         raise InputError("This model has no chat template.")
-    if loaded.kind == SENTENCE and not how.chat:
-        tokens, prompts = _as_the_encoder_does(loaded, texts, how)
-    else:
-        tokens, prompts = _as_the_tokenizer_does(loaded, texts, how)
+    plain = [unmarked(text, how) for text in texts]
+    from_the_end = cuts_the_start(loaded.tokenizer) and not how.chat
+    parts = [excerpt(loaded.tokenizer, text, loaded.limit, from_the_end) for text in plain]
+    encode = (
+        _as_the_encoder_does if loaded.kind == SENTENCE and not how.chat else _as_the_tokenizer_does
+    )
+    tokens, prompts = encode(loaded, plain, parts, how)
     known = loaded.core.config.get_text_config().vocab_size
     for row, ids in enumerate(tokens.ids):
         if not ids:
@@ -73,13 +86,13 @@ def tokenize(loaded: Pretrained, texts: Sequence[str], how: Observation) -> Toke
             )
     lengths = np.array([len(ids) for ids in tokens.ids])
     if how.pooling == MARKED:
-        tokens.starts = _marked_tokens(loaded, prompts, tokens, how)
+        tokens.starts = _marked_tokens(loaded, texts, prompts, tokens, how)
     else:
         first = _first_to_count(loaded, tokens)
         tokens.starts = lengths - 1 if how.pooling == LAST else np.minimum(first, lengths - 1)
-    tokens.notes = cut_note(tokens.cut, loaded.limit)
+    tokens.notes = cut_note(len(tokens.cut), loaded.limit)
     if how.pooling == EVERY_TOKEN:
-        tokens.spans = _spans(loaded, texts, prompts, tokens, how)
+        tokens.spans = _token_spans(loaded, prompts, tokens, how)
     elif loaded.stack.is_causal and not how.counts_first and not how.table:
         _keep_first_token_out(loaded, tokens, lengths, how.pooling)
     return tokens
@@ -90,39 +103,53 @@ def unmarked(text: str, how: Observation) -> str:
 
 
 def _as_the_tokenizer_does(
-    loaded: Pretrained, texts: Sequence[str], how: Observation
-) -> tuple[Tokens, list[str]]:
-    """The tokens, and the prompts that they came from, with their marks."""
-    prompts = [_as_chat(loaded, text, how) if how.chat else text for text in texts]
+    loaded: Pretrained, texts: list[str], parts: list[slice], how: Observation
+) -> tuple[Tokens, list[_Prompt]]:
+    """The tokens of those `parts` of the texts, and the prompts that they came from."""
+    if how.chat:
+        frame = frame_lengths(loaded.tokenizer, how)
+        prompts = [
+            _chat_prompt(loaded, text[part], frame, how)
+            for text, part in zip(texts, parts, strict=True)
+        ]
+    else:
+        prompts = [_plain_prompt("", text, part) for text, part in zip(texts, parts, strict=True)]
     options = dict(add_special_tokens=not how.chat, verbose=False)
-    whole = loaded.tokenizer([unmarked(prompt, how) for prompt in prompts], **options)
-    ids, types = list(whole["input_ids"]), whole.get("token_type_ids")
+    ids: list[list[int]] = []
+    types: list[list[int]] = []
+    for start in range(0, len(prompts), _TEXTS_AT_ONCE):
+        checkpoint()
+        some = [prompt.text for prompt in prompts[start : start + _TEXTS_AT_ONCE]]
+        encoded = loaded.tokenizer(some, **options)
+        ids += encoded["input_ids"]
+        types += encoded.get("token_type_ids") or []
     long = [row for row, tokens in enumerate(ids) if len(tokens) > loaded.limit]
     for row in long:
+        checkpoint()
         if how.chat:
-            prompts[row] = _shortened_chat(loaded, texts[row], how)
+            prompts[row] = _shortened_chat(loaded, texts[row][parts[row]], frame, how)
         cut = loaded.tokenizer(
-            unmarked(prompts[row], how), truncation=True, max_length=loaded.limit, **options
+            prompts[row].text, truncation=True, max_length=loaded.limit, **options
         )
         ids[row] = cut["input_ids"]
         if types:
             types[row] = cut["token_type_ids"]
-    return Tokens(ids, _if_any(types), cut=len(long)), prompts
+    return Tokens(ids, _if_any(types), cut=long), prompts
 
 
 def _as_the_encoder_does(
-    loaded: Pretrained, texts: Sequence[str], how: Observation
-) -> tuple[Tokens, list[str]]:
+    loaded: Pretrained, whole: list[str], parts: list[slice], how: Observation
+) -> tuple[Tokens, list[_Prompt]]:
     """With the prompt, chat template and limit that `encode()` would use."""
     from foldviz.networks.pretrained.sentence import default_prompt
 
     prompt, tokens = default_prompt(loaded.model), Tokens([], [])
+    texts = [text[part] for text, part in zip(whole, parts, strict=True)]
 
     def features(some: Sequence[str], **text: Any) -> dict[str, Any]:
         checkpoint()
-        options = {"text": text, "chat_template": _dated_template(loaded, how)}
-        plain = [unmarked(one, how) for one in some]
-        return loaded.model.preprocess(plain, prompt=prompt or None, processing_kwargs=options)
+        options = {"text": text, "chat_template": dated_template(loaded.tokenizer, how)}
+        return loaded.model.preprocess(some, prompt=prompt or None, processing_kwargs=options)
 
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         found = features(texts[start : start + _TEXTS_AT_ONCE])
@@ -134,12 +161,15 @@ def _as_the_encoder_does(
                 ]
         tokens.settings = {key: found[key] for key in ("modality", "prompt_length") if key in found}
     tokens.types = _if_any(tokens.types)
-    tokens.cut = sum(
-        features([text], max_length=loaded.limit + 1)["input_ids"].shape[1] > loaded.limit
-        for text, ids in zip(texts, tokens.ids, strict=True)
+    tokens.cut = [
+        row
+        for row, ids in enumerate(tokens.ids)
         if len(ids) == loaded.limit
-    )
-    return tokens, [prompt + text for text in texts]
+        and features([texts[row]], max_length=loaded.limit + 1)["input_ids"].shape[1] > loaded.limit
+    ]
+    return tokens, [
+        _plain_prompt(prompt, text, part) for text, part in zip(whole, parts, strict=True)
+    ]
 
 
 def _if_any(types: list[list[int]] | None) -> list[list[int]] | None:
@@ -147,51 +177,67 @@ def _if_any(types: list[list[int]] | None) -> list[list[int]] | None:
     return types if types and any(map(any, types)) else None
 
 
-def _dated_template(loaded: Pretrained, how: Observation) -> dict[str, Any]:
-    """The chat template with the day of capture written in, since it would ask for today's."""
-    if not how.date:
-        return {}
-    day = datetime.fromisoformat(how.date)
-    template = _ASKS_THE_DATE.sub(
-        lambda call: json.dumps(day.strftime(call[2])), loaded.tokenizer.get_chat_template()
-    )
-    return {"chat_template": template}
+def _plain_prompt(lead: str, text: str, part: slice) -> _Prompt:
+    prompt = lead + text[part]
+    return _Prompt(prompt, len(lead), len(prompt), part.start - len(lead))
 
 
-def _as_chat(loaded: Pretrained, text: str, how: Observation) -> str:
-    message = [{"role": "user", "content": text}]
-    return loaded.tokenizer.apply_chat_template(
-        message, tokenize=False, add_generation_prompt=True, **_dated_template(loaded, how)
-    )
+def _chat_prompt(
+    loaded: Pretrained, text: str, frame: tuple[int, int], how: Observation
+) -> _Prompt:
+    prompt = as_chat(loaded.tokenizer, text, how)
+    first, last = frame[0], len(prompt) - frame[1]
+    start = text.find(prompt[first:last])  # a template may trim the spaces around a text
+    if start < 0:  # or it has rewritten the text, and then no token can be traced back
+        return _Prompt(prompt, 0, -1, 0)
+    return _Prompt(prompt, first, last, start - first)
 
 
-def _shortened_chat(loaded: Pretrained, text: str, how: Observation) -> str:
+def _shortened_chat(
+    loaded: Pretrained, text: str, frame: tuple[int, int], how: Observation
+) -> _Prompt:
     """The user's text is cut, since the end of the template is what asks for the answer."""
-    options = dict(add_special_tokens=False, verbose=False)
-    spans = loaded.tokenizer(text, return_offsets_mapping=True, **options)["offset_mapping"]
-    count = len(spans)
+    _, offsets = ids_and_offsets(loaded.tokenizer, text, add_special_tokens=False)
+    count = len(offsets)
     while count > 0:
-        prompt = _as_chat(loaded, text[: spans[count - 1][1]], how)
-        excess = len(loaded.tokenizer(unmarked(prompt, how), **options)["input_ids"]) - loaded.limit
+        prompt = _chat_prompt(loaded, text[: offsets[count - 1, 1]], frame, how)
+        excess = token_count(loaded.tokenizer, prompt.text) - loaded.limit
         if excess <= 0:
             return prompt
         count -= excess
     raise InputError(f"The chat template alone fills the model's {loaded.limit} tokens.")
 
 
+def _traced(loaded: Pretrained, prompt: _Prompt, how: Observation) -> tuple[list[int], Array]:
+    """The prompt's tokens, and where each lies in the user's text. A token of a template, or a
+    start or end mark, has an empty span."""
+    checkpoint()
+    ids, offsets = ids_and_offsets(
+        loaded.tokenizer,
+        prompt.text,
+        add_special_tokens=not how.chat,
+        truncation=True,
+        max_length=loaded.limit,
+    )
+    return ids, offsets.clip(prompt.first, prompt.last) + prompt.shift
+
+
 def _marked_tokens(
-    loaded: Pretrained, prompts: list[str], tokens: Tokens, how: Observation
+    loaded: Pretrained,
+    texts: Sequence[str],
+    prompts: list[_Prompt],
+    tokens: Tokens,
+    how: Observation,
 ) -> Array:
     """The last token of each marked word."""
-    options = dict(add_special_tokens=not how.chat, return_offsets_mapping=True, verbose=False)
-    whole = loaded.tokenizer([unmarked(prompt, how) for prompt in prompts], **options)
     positions = []
-    for row, prompt in enumerate(prompts):
-        mark, spans = MARK.search(prompt), whole["offset_mapping"][row]
-        start, end = (mark.start(), mark.end() - 4) if mark else (0, 0)
-        inside = [at for at, span in enumerate(spans) if span[0] < end and span[1] > start]
-        through = slice(inside[-1] + 1 if inside else 0)
-        if not inside or whole["input_ids"][row][through] != tokens.ids[row][through]:
+    for row, (text, prompt) in enumerate(zip(texts, prompts, strict=True)):
+        ids, spans = _traced(loaded, prompt, how)
+        start, end = marked_range(text) or (0, 0)
+        inside = tokens_within(spans, start, end)
+        through = slice(inside[-1] + 1 if len(inside) else 0)
+        is_cut_short = len(ids) == loaded.limit and spans[:, 1].max() < end
+        if not len(inside) or is_cut_short or ids[through] != tokens.ids[row][through]:
             which = f"Row {row}" if len(prompts) > 1 else "The text"
             raise InputError(
                 f"{which} has no marked word, such as [[Monday]], that can be found among its "
@@ -201,26 +247,24 @@ def _marked_tokens(
     return np.array(positions)
 
 
-def _spans(
-    loaded: Pretrained, texts: Sequence[str], prompts: list[str], tokens: Tokens, how: Observation
+def tokens_within(spans: Array, start: int, end: int) -> Array:
+    """The positions of the tokens that overlap those characters."""
+    return np.flatnonzero((spans[:, 0] < end) & (spans[:, 1] > np.maximum(start, spans[:, 0])))
+
+
+def _token_spans(
+    loaded: Pretrained, prompts: list[_Prompt], tokens: Tokens, how: Observation
 ) -> list[Array]:
-    """A token of a prompt or a template, or a start or end mark, has an empty one."""
-    options = dict(add_special_tokens=not how.chat, return_offsets_mapping=True, verbose=False)
-    spans = []
-    for row, (text, prompt, ids) in enumerate(zip(texts, prompts, tokens.ids, strict=True)):
-        checkpoint()
-        found = loaded.tokenizer(prompt, truncation=True, max_length=loaded.limit, **options)
-        start = len(prompt) - len(text) if prompt.endswith(text) else prompt.rfind(text.strip())
-        if (found["input_ids"] or ids) != ids or start < 0:
+    every = []
+    for row, prompt in enumerate(prompts):
+        ids, spans = _traced(loaded, prompt, how)
+        if (ids or tokens.ids[row]) != tokens.ids[row] or prompt.last < prompt.first:
             raise InputError(f"The tokens of row {row} cannot be traced back to its text.")
-        lead = 0 if prompt.endswith(text) else len(text) - len(text.lstrip())
-        own = (np.array(found["offset_mapping"] or [(0, 0)]) - start + lead).clip(0, len(text))
-        spans.append(
-            np.maximum(
-                own, np.where(own[:, :1] == own[:, 1:], np.maximum.accumulate(own[:, 1:]), 0)
-            )
-        )
-    return spans
+        spans = spans if ids else np.zeros((1, 2), int)
+        # An empty span is put where the tokens before it end.
+        is_empty = spans[:, :1] == spans[:, 1:]
+        every.append(np.where(is_empty, np.maximum.accumulate(spans[:, 1:]), spans))
+    return every
 
 
 def _first_to_count(loaded: Pretrained, tokens: Tokens) -> int:

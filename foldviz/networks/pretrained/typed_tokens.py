@@ -8,17 +8,16 @@ from foldviz.networks.pretrained import passes
 from foldviz.networks.pretrained.feeds import TextFeed, every_token
 from foldviz.networks.pretrained.model import Pretrained
 from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.poolings import MARK, without_mark
-from foldviz.networks.pretrained.tokens import tokenize
+from foldviz.networks.pretrained.poolings import marked_range, without_mark
+from foldviz.networks.pretrained.tokens import tokenize, tokens_within
 from foldviz.values import Array
 
 
 def chosen_token(loaded: Pretrained, text: str, how: Observation) -> tuple[str, int]:
     """The text without its mark, and the position of its marked token, or else of its last."""
-    plain, mark = without_mark(text), MARK.search(text)
+    plain = without_mark(text)
     (spans,) = tokenize(loaded, [plain], how).spans
-    start, end = (mark.start(), mark.end() - 4) if mark else (0, len(plain))
-    inside = np.flatnonzero((spans[:, 0] < end) & (spans[:, 1] > np.maximum(start, spans[:, 0])))
+    inside = tokens_within(spans, *marked_range(text) or (0, len(plain)))
     if not len(inside) or inside[-1] < first_row_token(loaded):
         raise InputError("A decoder's first token stays out, so put a word before this one.")
     return plain, int(inside[-1])

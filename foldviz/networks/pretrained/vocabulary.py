@@ -1,5 +1,6 @@
 """A language model's next tokens: which to track, their logits and their names."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from foldviz.values import Array
 
 TRACKED_TOKENS = 8
 _ROWS_AT_ONCE = 1024
+_PIECE_OF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 
 
 def plan_logits(loaded: Pretrained, layer: str, last_states: Array, pins: Sequence[str]) -> Plan:
@@ -33,13 +35,30 @@ def plan_logits(loaded: Pretrained, layer: str, last_states: Array, pins: Sequen
 def token_names(
     tokenizer: Any, tokens: list[int], typed: dict[int, str] | None = None
 ) -> list[str]:
-    """A pinned token keeps the name that was `typed`; look-alikes get their number."""
+    """A pinned token keeps the name that was `typed`. Tokens that would look alike get their
+    leading space if they have one, and else their number, as does a piece of a character."""
     typed = typed or {}
-    names = [typed.get(one) or tokenizer.decode([one]).replace("\n", "\\n") for one in tokens]
-    return [
-        f"{name}#{token}" if names.count(name) > 1 and token not in typed else name
-        for name, token in zip(names, tokens, strict=True)
-    ]
+    plain = {token: typed.get(token) or tokenizer.decode([token]) for token in tokens}
+    counts = Counter(plain.values())
+    names = {
+        token: written(tokenizer, token) if counts[name] > 1 and token not in typed else name
+        for token, name in plain.items()
+    }
+    counts = Counter(names.values())
+
+    def told_apart(token: int) -> str:
+        name = names[token]
+        is_unclear = token not in typed and (counts[name] > 1 or _PIECE_OF_A_CHARACTER in name)
+        return (f"{name}#{token}" if is_unclear else name).replace("\n", "\\n")
+
+    return [told_apart(token) for token in tokens]
+
+
+def written(tokenizer: Any, token: int) -> str:
+    """With the leading space that SentencePiece drops at the start of a text."""
+    text = tokenizer.decode([token])
+    is_spaced = (tokenizer.convert_ids_to_tokens(token) or "").startswith("▁")
+    return " " + text if is_spaced and not text.startswith(" ") else text
 
 
 def _pinned(tokenizer: Any, pins: Sequence[str]) -> dict[int, str]:
