@@ -49,6 +49,7 @@ def load_adapted(title: str, loader: Any, base: Path, folder: Path, **options: A
     if target is model.base_model:
         config.task_type = None
     _grow_vocabulary(model, saved)
+    config.base_model_name_or_path = None  # or PEFT warns that the folder is not the hub's name
     adapted = peft.get_peft_model(target, config)  # it changes `target` in place
     result = peft.set_peft_model_state_dict(
         adapted, {_PREFIX + name: tensor for name, tensor in saved.items()}
