@@ -15,13 +15,13 @@ from threadpoolctl import threadpool_limits
 import foldviz
 from benchmarks.timing import seconds
 from benchmarks.window import StallWatch, opened
-from foldviz.app.files.export_dialog import ExportDialog
 from foldviz.figures.report import write_report
 from foldviz.figures.tables import export_rows
-from foldviz.jobs.runners import Job
+from foldviz.intervene.steered import BY
 from foldviz.options import Options
 from foldviz.scene.opening import view_of
-from foldviz.steering.results import BY
+from foldviz.session.runners import Job
+from foldviz.ui.qt.files.export_dialog import ExportDialog
 from foldviz.view import GEOMETRY, TSNE, Axes
 
 SIZES = {"1,000 rows × 32": (1000, 32), "100,000 rows × 256": (100_000, 256)}

@@ -12,10 +12,10 @@ import torch
 
 import foldviz
 from benchmarks.timing import Row, seconds
-from foldviz.networks.encoder import DEFAULT_ENCODER
-from foldviz.networks.pretrained.in_memory import load
-from foldviz.patching.answers import whole_logits
-from foldviz.patching.point import PatchPoint
+from foldviz.intervene.answers import whole_logits
+from foldviz.intervene.point import PatchPoint
+from foldviz.models.encoder import DEFAULT_ENCODER
+from foldviz.models.pretrained.in_memory import load
 
 GPT2 = "openai-community/gpt2"
 TEXT = "The committee met on Tuesday to discuss the budget, and after a long debate they"

@@ -18,9 +18,9 @@ from threadpoolctl import threadpool_limits
 
 import foldviz
 from benchmarks.timing import Row, seconds
+from foldviz.core.scoring.bootstrap import resampled_scores
+from foldviz.core.scoring.scores import auc
 from foldviz.questions.cells import probed
-from foldviz.scoring.bootstrap import resampled_scores
-from foldviz.scoring.scores import auc
 from foldviz.study import Study
 
 PUZZLE = Path(os.environ.get("FOLDVIZ_PUZZLE") or Path(__file__).parents[2] / "shared" / "puzzle")

@@ -11,7 +11,7 @@ from scipy.fft import dct
 
 import foldviz
 from benchmarks.timing import Row, seconds
-from foldviz.devices import torch_device
+from foldviz.core.devices import torch_device
 
 
 def wide_layer(rows=40_000, width=4096, folded=2000, seed=0):
@@ -65,9 +65,9 @@ def _llama(folder, device, is_small):
     import transformers
     from tokenizers import Tokenizer, models, pre_tokenizers
 
-    from foldviz.networks.pretrained.in_memory import load
-    from foldviz.patching.answers import whole_logits
-    from foldviz.patching.point import PatchPoint
+    from foldviz.intervene.answers import whole_logits
+    from foldviz.intervene.point import PatchPoint
+    from foldviz.models.pretrained.in_memory import load
 
     words = Tokenizer(models.WordLevel({f"w{at}": at for at in range(32_000)}, "w0"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()

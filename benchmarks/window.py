@@ -20,7 +20,7 @@ from benchmarks.timing import Row, seconds
 from foldviz.options import Options
 from foldviz.scene.picking import inside
 from foldviz.view import Axes, Filter, SecondPicture
-from tests.app.conftest import settle
+from tests.ui.qt.conftest import settle
 
 BARE = """
 import os, numpy, pyvistaqt
@@ -36,11 +36,11 @@ window.show()
 application.exec()
 """
 OURS = """
-import os, foldviz.app.launch, foldviz.cli.main
-start = foldviz.app.launch._application
+import os, foldviz.ui.qt.launch, foldviz.ui.cli.main
+start = foldviz.ui.qt.launch._application
 def watched():
     application = start()
-    from foldviz.app.view.overlay import Overlay
+    from foldviz.ui.qt.view.overlay import Overlay
     paint = Overlay.paintEvent
     def painted(overlay, event):
         paint(overlay, event)
@@ -49,8 +49,8 @@ def watched():
             port.plotter.frameSwapped.connect(lambda: os._exit(0))
     Overlay.paintEvent = painted
     return application
-foldviz.app.launch._application = watched
-foldviz.cli.main.main([])
+foldviz.ui.qt.launch._application = watched
+foldviz.ui.cli.main.main([])
 """
 
 

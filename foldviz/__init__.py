@@ -9,8 +9,8 @@ from os import PathLike, fspath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from foldviz.errors import InputError
-from foldviz.inputs import note_given, recording_inputs
+from foldviz.core.errors import InputError
+from foldviz.core.inputs import note_given, recording_inputs
 from foldviz.version import __version__
 
 if TYPE_CHECKING:
@@ -105,7 +105,7 @@ def from_module(
 
 def show(study: Study | PathText = "fold", block: bool | None = None) -> Any:
     """Open the window. It blocks in a script, and returns at once in IPython or a notebook."""
-    from foldviz.app.launch import launch
+    from foldviz.ui.qt.launch import launch
 
     return launch(_options(study, {}) if isinstance(study, str | PathLike) else study, block)
 

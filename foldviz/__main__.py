@@ -1,4 +1,4 @@
-from foldviz.cli.main import program
+from foldviz.ui.cli.main import program
 
 if __name__ == "__main__":
     raise SystemExit(program())

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, fields, replace
 from numbers import Integral
 from typing import Any
 
-from foldviz.data.roles import NONE, Roles
-from foldviz.devices import DEVICES, DTYPES
-from foldviz.errors import InputError, reading, unknown
-from foldviz.quantities.names import name_key
-from foldviz.quantities.numbers import is_number
+from foldviz.core.devices import DEVICES, DTYPES
+from foldviz.core.errors import InputError, reading, unknown
+from foldviz.core.quantities.names import name_key
+from foldviz.core.quantities.numbers import is_number
+from foldviz.io.rows.roles import NONE, Roles
 
 # Those that describe the table that a head is trained on.
 DATA_OPTIONS = ("data", "text", "features", "group", "split", "encoder", "device")

@@ -14,17 +14,22 @@ from foldviz.audit.links import LinkReport
 from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Diagnosis
 from foldviz.audit.transfer import Transfer
-from foldviz.data.rows import Rows
-from foldviz.manifolds.result import Geometry
-from foldviz.manifolds.ring import ClassRing
-from foldviz.networks.headed import transformer_in
-from foldviz.networks.pretrained.in_memory import unload
-from foldviz.networks.protocol import Network
+from foldviz.core.values import Array
+from foldviz.core.variables.binary import Binary
+from foldviz.find.manifolds.result import Geometry
+from foldviz.find.manifolds.ring import ClassRing
+from foldviz.intervene.circuit import Circuit
+from foldviz.intervene.positions import PositionMap
+from foldviz.intervene.shape_use import ShapeUse
+from foldviz.intervene.steered import Steer, Steered
+from foldviz.intervene.sweep import TauSweep
+from foldviz.intervene.use import Use
+from foldviz.io.rows.rows import Rows
+from foldviz.models.headed import transformer_in
+from foldviz.models.pretrained.in_memory import unload
+from foldviz.models.protocol import Network
+from foldviz.numerics.probes.complexity import Complexity
 from foldviz.options import Options
-from foldviz.patching.circuit import Circuit
-from foldviz.patching.sweep import TauSweep
-from foldviz.patching.use import Use
-from foldviz.probes.complexity import Complexity
 from foldviz.questions import axes, cells, evidence, patches, steering
 from foldviz.questions.geometry import geometry_at, ring_of_classes
 from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
@@ -37,11 +42,6 @@ from foldviz.questions.subject import (
     target_logit,
     variable,
 )
-from foldviz.steering.positions import PositionMap
-from foldviz.steering.results import Steer, Steered
-from foldviz.steering.use import ShapeUse
-from foldviz.values import Array
-from foldviz.variables.binary import Binary
 from foldviz.view import Bookmark, View
 
 _OLDER = (

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
 
 PCA, FEATURE, GEOMETRY, UNITS, PROBES, CLASS_MEANS, LINK, DIFFERENCE, TSNE = AXES_KINDS = (
     "pca",

@@ -65,7 +65,10 @@ def main() -> None:
             f"--specpath={BUILD}",
             f"--distpath={BUNDLE.parent}",
             *([] if sys.platform == "linux" else [f"--icon={BUILD / 'foldviz.png'}"]),
-            *(f"--add-data={ROOT / name}:foldviz/{name}" for name in ("resources", "models")),
+            *(
+                f"--add-data={ROOT / name}:foldviz/shipped/{name}"
+                for name in ("resources", "models")
+            ),
             *(f"--collect-all={name}" for name in WHOLE),
             *(f"--hidden-import={name}" for name in HIDDEN),
             *(f"--exclude-module={name}" for name in LEFT_OUT),

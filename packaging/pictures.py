@@ -74,9 +74,9 @@ def film() -> None:
 def screenshots() -> None:
     from PySide6.QtTest import QTest
 
-    from foldviz.app.files.export_dialog import ExportDialog
-    from foldviz.app.files.open_dialog import OpenDialog
     from foldviz.lab.examples import STEERED_MONTHS
+    from foldviz.ui.qt.files.export_dialog import ExportDialog
+    from foldviz.ui.qt.files.open_dialog import OpenDialog
 
     window = foldviz.show("link", block=False)
     window.tour.close()

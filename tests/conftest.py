@@ -6,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 import foldviz
-from foldviz.cli.main import main
+from foldviz.ui.cli.main import main
 
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")

@@ -3,7 +3,7 @@
 import numpy as np
 
 import foldviz
-from foldviz.shapes.sought import SHAPES
+from foldviz.find.hidden.sought import SHAPES
 
 
 def planted_points(name, rng, rows, turns=0):

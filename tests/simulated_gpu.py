@@ -38,4 +38,4 @@ def simulate_gpu(monkeypatch):
         return as_tensor(data, **options).clone().as_subclass(OnDevice)
 
     monkeypatch.setattr(torch, "as_tensor", upload)
-    monkeypatch.setattr("foldviz.devices._torch_device_for", lambda _: "cuda")
+    monkeypatch.setattr("foldviz.core.devices._torch_device_for", lambda _: "cuda")

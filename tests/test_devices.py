@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import foldviz
 from benchmarks.wide import wide_layer
-from foldviz.devices import Resident
+from foldviz.core.devices import Resident
 from foldviz.questions.axes import typed
 from foldviz.questions.subject import workbench
 from tests.planting import planted
@@ -108,7 +108,7 @@ def test_the_torch_path_gives_numpys_geometry(switch_to_a_simulated_gpu):
 def test_a_fold_past_the_widest_directions_is_found_and_noise_is_not(
     switch_to_a_simulated_gpu, monkeypatch, is_torch
 ):
-    monkeypatch.setattr("foldviz.geometry.whitened.MOST_DIMENSIONS", 96)
+    monkeypatch.setattr("foldviz.numerics.whitened.MOST_DIMENSIONS", 96)
     if is_torch:
         switch_to_a_simulated_gpu()
     layer, labels = wide_layer(5000, 400, 250)

@@ -8,11 +8,11 @@ import pytest
 
 import foldviz
 from foldviz.audit.verdicts import judge
-from foldviz.data import archive
-from foldviz.data.archive import kept, recalled
+from foldviz.core.variables.numeric import Numeric
+from foldviz.io.cache import archive
+from foldviz.io.cache.archive import kept, recalled
 from foldviz.questions.cells import probed
 from foldviz.study import Study
-from foldviz.variables.numeric import Numeric
 from tests.planting import planted, study_of
 
 

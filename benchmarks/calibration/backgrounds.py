@@ -6,8 +6,8 @@ from pydoc_data.topics import topics
 import numpy as np
 
 import foldviz
-from foldviz.locations import cache_folder
-from foldviz.networks.encoder import DEFAULT_ENCODER
+from foldviz.core.locations import cache_folder
+from foldviz.models.encoder import DEFAULT_ENCODER
 
 GPT2 = "openai-community/gpt2"
 WORDS = 1000

@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from foldviz.scoring.metrics import AUC, R_SQUARED
+from foldviz.core.scoring.metrics import AUC, R_SQUARED
 
 # Held-out groups, rows in each, and the share of positives.
 DESIGNS = ((8, 30, 0.5), (12, 10, 0.5), (40, 5, 0.5), (80, 1, 0.5), (600, 1, 0.02), (1500, 1, 0.5))

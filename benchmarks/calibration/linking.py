@@ -1,6 +1,6 @@
 """Two clouds of points, which may or may not be linked loops."""
 
-from foldviz.geometry.linking import measure_link
+from foldviz.numerics.linking import measure_link
 from tests.planting import two_clouds
 
 

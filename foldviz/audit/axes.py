@@ -1,11 +1,11 @@
 """A feature's own subspace, and the three axes that show it."""
 
 from foldviz.audit.workbench import Workbench
-from foldviz.geometry.frames import Frame, Subspace, completed, make_subspace, standardised
-from foldviz.geometry.moments import moment_spectrum
-from foldviz.geometry.whitened import whitened_sample
-from foldviz.probes.grid import Probes
-from foldviz.shapes.shape import Shape
+from foldviz.find.hidden.shape import Shape
+from foldviz.numerics.frames import Frame, Subspace, completed, make_subspace, standardised
+from foldviz.numerics.moments import moment_spectrum
+from foldviz.numerics.probes.grid import Probes
+from foldviz.numerics.whitened import whitened_sample
 
 
 def linear_subspace(bench: Workbench, probes: Probes, feature: int) -> Subspace:

@@ -6,8 +6,8 @@ from foldviz.audit.probing import Probing
 from foldviz.audit.results import Cell, Needed
 from foldviz.audit.searching import Search, unsearched
 from foldviz.audit.verdicts import NOT_FOUND, TOO_FEW_ROWS, judge
-from foldviz.scoring.contrast import Contrast
-from foldviz.variables.variable import Feature
+from foldviz.core.scoring.contrast import Contrast
+from foldviz.core.variables.variable import Feature
 
 _REVERSED = (
     "The linear probe is reliably reversed ({:z.2f}): the direction that means it on the training "

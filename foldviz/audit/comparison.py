@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldviz.audit.results import Cell
-from foldviz.scoring.bootstrap import percentile_interval, resampled_scores
-from foldviz.scoring.metrics import Metric
-from foldviz.scoring.scores import Estimate
-from foldviz.values import Array
+from foldviz.core.scoring.bootstrap import percentile_interval, resampled_scores
+from foldviz.core.scoring.metrics import Metric
+from foldviz.core.scoring.scores import Estimate
+from foldviz.core.values import Array
 
 
 @dataclass(frozen=True)

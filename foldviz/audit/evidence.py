@@ -7,20 +7,20 @@ import numpy as np
 from foldviz.audit.probing import MLP_PROBE
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
-from foldviz.errors import InputError
-from foldviz.geometry.moments import moment_spectrum
-from foldviz.geometry.whitened import whitened_sample
-from foldviz.probes.complexity import TARGET_AUC, Complexity, decoding_complexity
-from foldviz.probes.controls import bag_of_words_scores, gated_aucs, shuffled_aucs
-from foldviz.probes.grid import Probes
-from foldviz.probes.ladder import RUNGS, LadderInputs, folds, held_out_scores
-from foldviz.probes.sample import Sample
-from foldviz.progress import report, tracked
-from foldviz.scoring.bootstrap import percentile_interval, resampled_scores, widened
-from foldviz.scoring.metrics import AUC
-from foldviz.scoring.scores import Estimate, auc, sampling_units
-from foldviz.shapes.criteria import CRITERIA
-from foldviz.values import Array, value
+from foldviz.core.errors import InputError
+from foldviz.core.progress import report, tracked
+from foldviz.core.scoring.bootstrap import percentile_interval, resampled_scores, widened
+from foldviz.core.scoring.metrics import AUC
+from foldviz.core.scoring.scores import Estimate, auc, sampling_units
+from foldviz.core.values import Array, value
+from foldviz.find.hidden.criteria import CRITERIA
+from foldviz.numerics.moments import moment_spectrum
+from foldviz.numerics.probes.complexity import TARGET_AUC, Complexity, decoding_complexity
+from foldviz.numerics.probes.controls import bag_of_words_scores, gated_aucs, shuffled_aucs
+from foldviz.numerics.probes.grid import Probes
+from foldviz.numerics.probes.ladder import RUNGS, LadderInputs, folds, held_out_scores
+from foldviz.numerics.probes.sample import Sample
+from foldviz.numerics.whitened import whitened_sample
 
 _SHOWN_EIGENVALUES = 12
 _WIDEST_SPECTRUM = 2048

@@ -6,17 +6,17 @@ import numpy as np
 
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.workbench import Workbench
-from foldviz.geometry.frames import Frame, completed, principal_frame, project
-from foldviz.geometry.linking import FEWEST_POINTS, Linking, measure_link
-from foldviz.geometry.moments import bounded, moment_spectrum
-from foldviz.geometry.whitened import whitened_sample
-from foldviz.progress import tracked
-from foldviz.scoring.scores import Estimate
-from foldviz.shapes.link import Link, first_link
-from foldviz.shapes.proposals import leading
-from foldviz.shapes.subspaces import flat_subspaces
-from foldviz.shapes.unnamed import fit_neighbours
-from foldviz.values import Array, value
+from foldviz.core.progress import tracked
+from foldviz.core.scoring.scores import Estimate
+from foldviz.core.values import Array, value
+from foldviz.find.hidden.link import Link, first_link
+from foldviz.find.hidden.proposals import leading
+from foldviz.find.hidden.subspaces import flat_subspaces
+from foldviz.find.hidden.unnamed import fit_neighbours
+from foldviz.numerics.frames import Frame, completed, principal_frame, project
+from foldviz.numerics.linking import FEWEST_POINTS, Linking, measure_link
+from foldviz.numerics.moments import bounded, moment_spectrum
+from foldviz.numerics.whitened import whitened_sample
 
 
 @value("Link")

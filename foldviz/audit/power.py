@@ -8,10 +8,10 @@ from foldviz.audit.cells import derive_cell
 from foldviz.audit.probing import probe_features
 from foldviz.audit.searching import is_worth_searching, search_cell
 from foldviz.audit.workbench import Workbench
-from foldviz.errors import InputError
-from foldviz.progress import tracked
-from foldviz.shapes.sought import SHAPES
-from foldviz.values import Array, value
+from foldviz.core.errors import InputError
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array, value
+from foldviz.find.hidden.sought import SHAPES
 
 _NOISE, _TRIALS = 0.1, 3
 _MIXED = 1.1

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
-from foldviz.data.splits import make_split
-from foldviz.probes.basis import Basis, fit_basis
-from foldviz.probes.clumps import Neighbourhoods
-from foldviz.probes.grid import Probes, probe_layer
-from foldviz.probes.sample import Sample, shortage
-from foldviz.scoring.contrast import Contrast, contrast
-from foldviz.values import Array, value
+from foldviz.core.scoring.contrast import Contrast, contrast
+from foldviz.core.values import Array, value
+from foldviz.io.splits import make_split
+from foldviz.numerics.probes.basis import Basis, fit_basis
+from foldviz.numerics.probes.clumps import Neighbourhoods
+from foldviz.numerics.probes.grid import Probes, probe_layer
+from foldviz.numerics.probes.sample import Sample, shortage
 
 MLP_PROBE = "an MLP probe"
 _SPLITS = 30

@@ -5,12 +5,12 @@ from typing import Any
 
 from foldviz.audit.searching import Candidate
 from foldviz.audit.verdicts import HIDDEN, PARTLY_HIDDEN
-from foldviz.errors import unknown
-from foldviz.geometry.frames import Subspace
-from foldviz.scoring.metrics import R_SQUARED
-from foldviz.scoring.scores import Estimate
-from foldviz.shapes.shape import Relations, Shape
-from foldviz.values import Array, named_fields, plain
+from foldviz.core.errors import unknown
+from foldviz.core.scoring.metrics import R_SQUARED
+from foldviz.core.scoring.scores import Estimate
+from foldviz.core.values import Array, named_fields, plain
+from foldviz.find.hidden.shape import Relations, Shape
+from foldviz.numerics.frames import Subspace
 
 
 @dataclass(frozen=True)

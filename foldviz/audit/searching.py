@@ -6,27 +6,27 @@ import numpy as np
 
 from foldviz.audit.probing import MLP_PROBE, Probing, contrast_on
 from foldviz.audit.workbench import Workbench
-from foldviz.geometry.moments import gradient_axes
-from foldviz.geometry.pursuit import WIDEST
-from foldviz.geometry.whitened import whitened_sample
-from foldviz.networks.outputs import TargetLogit
-from foldviz.probes.grid import Probes
-from foldviz.probes.linear import fit_linear
-from foldviz.probes.sample import Sample, shortage
-from foldviz.progress import report
-from foldviz.scoring.contrast import Contrast
-from foldviz.scoring.metrics import AUC
-from foldviz.scoring.scores import auc, chance_error, luck_level, memorisable_auc
-from foldviz.shapes.criteria import CRITERIA
-from foldviz.shapes.fits import Fit, sampling_margin
-from foldviz.shapes.masked import masked_in_training
-from foldviz.shapes.proposals import first_few, propose
-from foldviz.shapes.search import Selection, search_layer, select_shape
-from foldviz.shapes.select import is_confirmed
-from foldviz.shapes.shape import Shape
-from foldviz.shapes.subspaces import FreeProbe
-from foldviz.shapes.unnamed import Unnamed, fit_neighbours
-from foldviz.values import Array, value
+from foldviz.core.progress import report
+from foldviz.core.scoring.contrast import Contrast
+from foldviz.core.scoring.metrics import AUC
+from foldviz.core.scoring.scores import auc, chance_error, luck_level, memorisable_auc
+from foldviz.core.values import Array, value
+from foldviz.find.hidden.criteria import CRITERIA
+from foldviz.find.hidden.fits import Fit, sampling_margin
+from foldviz.find.hidden.masked import masked_in_training
+from foldviz.find.hidden.proposals import first_few, propose
+from foldviz.find.hidden.search import Selection, search_layer, select_shape
+from foldviz.find.hidden.select import is_confirmed
+from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.subspaces import FreeProbe
+from foldviz.find.hidden.unnamed import Unnamed, fit_neighbours
+from foldviz.models.outputs import TargetLogit
+from foldviz.numerics.moments import gradient_axes
+from foldviz.numerics.probes.grid import Probes
+from foldviz.numerics.probes.linear import fit_linear
+from foldviz.numerics.probes.sample import Sample, shortage
+from foldviz.numerics.pursuit import WIDEST
+from foldviz.numerics.whitened import whitened_sample
 
 _BETTER_READER = 0.002
 

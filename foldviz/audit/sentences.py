@@ -7,12 +7,12 @@ from foldviz.audit.evidence import Evidence
 from foldviz.audit.links import LinkReport
 from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Cell, Diagnosis
-from foldviz.geometry.linking import Linking
-from foldviz.manifolds.ring import ClassRing
-from foldviz.patching.circuit import Circuit
-from foldviz.patching.sweep import TauSweep
-from foldviz.patching.use import CONFOUNDED, DECODABLE, OTHERWISE, UNFOLLOWED, UNREACHED, USED, Use
-from foldviz.probes.complexity import Complexity
+from foldviz.find.manifolds.ring import ClassRing
+from foldviz.intervene.circuit import Circuit
+from foldviz.intervene.sweep import TauSweep
+from foldviz.intervene.use import CONFOUNDED, DECODABLE, OTHERWISE, UNFOLLOWED, UNREACHED, USED, Use
+from foldviz.numerics.linking import Linking
+from foldviz.numerics.probes.complexity import Complexity
 
 _WITHOUT_FIGURES = {
     UNREACHED: "No patch of this layer moves the output, so it says nothing of whether the model "

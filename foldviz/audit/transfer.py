@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.labels import Classes
-from foldviz.data.noted import left_out
-from foldviz.data.splits import make_split
-from foldviz.errors import InputError
-from foldviz.probes.basis import fit_basis
-from foldviz.probes.grid import linear_probes
-from foldviz.probes.sample import FEWEST_ROWS, Sample, shortage
-from foldviz.progress import tracked
-from foldviz.scoring.metrics import Metric
-from foldviz.scoring.scores import Estimate, sampling_units
-from foldviz.values import Array, value
+from foldviz.core.errors import InputError
+from foldviz.core.progress import tracked
+from foldviz.core.scoring.metrics import Metric
+from foldviz.core.scoring.scores import Estimate, sampling_units
+from foldviz.core.values import Array, value
+from foldviz.io.classes import Classes
+from foldviz.io.notes import left_out
+from foldviz.io.splits import make_split
+from foldviz.numerics.probes.basis import fit_basis
+from foldviz.numerics.probes.grid import linear_probes
+from foldviz.numerics.probes.sample import FEWEST_ROWS, Sample, shortage
 
 MOST_VALUES = 20
 _FALSE_ALARM_RATE = 0.01

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from foldviz.scoring.contrast import Contrast
-from foldviz.scoring.intervals import Z_95, t_to_z
-from foldviz.scoring.scores import critical_z
+from foldviz.core.scoring.contrast import Contrast
+from foldviz.core.scoring.intervals import Z_95, t_to_z
+from foldviz.core.scoring.scores import critical_z
 
 LINEAR, WEAK, PARTLY_HIDDEN, HIDDEN, INCONCLUSIVE, NOT_FOUND, TOO_FEW_ROWS = VERDICTS = (
     "linear",

@@ -6,20 +6,20 @@ from functools import cached_property, partial
 import numpy as np
 
 from foldviz.audit.probing import Probing
-from foldviz.data.rows import Rows
-from foldviz.data.splits import thinned
-from foldviz.devices import rows_of
-from foldviz.geometry.frames import make_subspace
-from foldviz.geometry.narrow import ROWS_A_DIRECTION, narrow_axes
-from foldviz.geometry.whitened import Whitened, whiten
-from foldviz.networks.outputs import TargetLogit
-from foldviz.patching.point import PatchPoint
-from foldviz.probes.basis import Basis, fit_basis
-from foldviz.probes.sample import Sample
-from foldviz.shapes.fits import Fit
-from foldviz.shapes.search import padded
-from foldviz.shapes.shape import Shape
-from foldviz.values import Array
+from foldviz.core.devices import rows_of
+from foldviz.core.values import Array
+from foldviz.find.hidden.fits import Fit
+from foldviz.find.hidden.search import padded
+from foldviz.find.hidden.shape import Shape
+from foldviz.intervene.point import PatchPoint
+from foldviz.io.rows.rows import Rows
+from foldviz.io.splits import thinned
+from foldviz.models.outputs import TargetLogit
+from foldviz.numerics.frames import make_subspace
+from foldviz.numerics.narrow import ROWS_A_DIRECTION, narrow_axes
+from foldviz.numerics.probes.basis import Basis, fit_basis
+from foldviz.numerics.probes.sample import Sample
+from foldviz.numerics.whitened import Whitened, whiten
 
 
 @dataclass(frozen=True)

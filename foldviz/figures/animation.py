@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz.errors import InputError, needing
+from foldviz.core.errors import InputError, needing
+from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.kinds import ANIMATED, PICTURES
 from foldviz.figures.lab_charts import history_of, training_chart
@@ -21,7 +22,6 @@ from foldviz.scene.aligning import aligned, glided
 from foldviz.scene.build import build_scene
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import Camera, Patch, View
 
 FRAMES_PER_SECOND = 12

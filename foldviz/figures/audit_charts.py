@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit import sentences
 from foldviz.audit.comparison import Difference
 from foldviz.audit.results import Audit, Cell
 from foldviz.audit.verdicts import VERDICT_COLOURS
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.store import recent
+from foldviz.questions.store import recent
 from foldviz.study import Study
 from foldviz.view import View
 

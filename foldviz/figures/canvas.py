@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.core.palette import Theme, shortened
+from foldviz.core.values import Array
 from foldviz.figures.fonts import cover_letters, usual_fonts
 from foldviz.figures.page import LONGEST_CAPTION, LONGEST_TITLE
-from foldviz.palette import Theme, shortened
-from foldviz.values import Array
 
 _ASIDE = 0.27  # of the width
 _MARKERS = "osD^vPX<>*"

@@ -9,8 +9,8 @@ from matplotlib.path import Path
 from matplotlib.transforms import IdentityTransform
 from PIL import Image
 
+from foldviz.core.values import Array
 from foldviz.scene.lighting import LIGHT_FROM
-from foldviz.values import Array
 
 _FEWEST_STAMPED = 8_000
 _MOST_PIXELS = 8_000_000

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit import sentences
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.probes.complexity import TARGET_AUC
-from foldviz.probes.ladder import LINEAR_RUNGS
+from foldviz.numerics.probes.complexity import TARGET_AUC
+from foldviz.numerics.probes.ladder import LINEAR_RUNGS
 from foldviz.questions.views import cell_of
 from foldviz.study import Study
 from foldviz.view import View

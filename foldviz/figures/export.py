@@ -11,7 +11,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
+from foldviz.core.inputs import check_output
+from foldviz.core.locations import replacing
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array
 from foldviz.figures.animation import animation_frames, write_frames
 from foldviz.figures.canvas import Chart, canvas
 from foldviz.figures.fonts import font_notice
@@ -21,12 +25,8 @@ from foldviz.figures.pictures import as_shown
 from foldviz.figures.restyling import with_look
 from foldviz.figures.tables import write_table
 from foldviz.figures.web_view import write_web_view
-from foldviz.inputs import check_output
-from foldviz.locations import replacing
-from foldviz.progress import tracked
 from foldviz.scene.opening import view_to_text
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import View
 
 STILL, MOVING = (".png", ".svg", ".pdf", ".csv"), (".gif", ".mp4")

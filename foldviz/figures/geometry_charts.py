@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.manifolds.result import LOOP, Geometry
-from foldviz.manifolds.sentences import geometry_headline, standing_out
-from foldviz.probes.distances import squared_distances
+from foldviz.find.manifolds.result import LOOP, Geometry
+from foldviz.find.manifolds.sentences import geometry_headline, standing_out
+from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.geometry import geometries, geometry_of, means_along, plane_at
 from foldviz.study import Study
 from foldviz.view import View

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from foldviz.errors import InputError, unknown
+from foldviz.core.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from foldviz.figures.canvas import Chart

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit.sentences import listed
-from foldviz.data.archive import read_value
-from foldviz.errors import InputError, reading
+from foldviz.core import palette
+from foldviz.core.errors import InputError, reading
+from foldviz.core.variables.colouring import Legend
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.evidence_charts import draw_complexities
 from foldviz.figures.scene_drawing import draw_scene
+from foldviz.io.cache.archive import read_value
 from foldviz.lab.history import HISTORY, Snapshot
 from foldviz.lab.sweeps import EMERGENCE, PROBES, SweepResult
 from foldviz.lab.zoo import Exhibit, zoo_around
 from foldviz.scene.scene import Box, Scene
 from foldviz.sources import source_path
 from foldviz.study import Study
-from foldviz.variables.colouring import Legend
 from foldviz.view import Camera, View
 
 _MEASURES = {**{probe: f"{probe} probe" for probe in PROBES}, "accuracy": "model's accuracy"}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from foldviz import palette
+from foldviz.core import palette
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.questions.views import cell_of
 from foldviz.study import Study

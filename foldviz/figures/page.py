@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from foldviz.errors import InputError, unknown
-from foldviz.palette import DARK, LIGHT, Theme
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.palette import DARK, LIGHT, Theme
 
 # Width and height in inches, and the size of text in points.
 PRESETS = {

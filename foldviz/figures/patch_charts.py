@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit import sentences
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.patching.sweep import TauSweep
+from foldviz.intervene.sweep import TauSweep
 from foldviz.questions.views import cell_of, sweep_of
 from foldviz.study import Study
 from foldviz.view import View

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Chart
 from foldviz.figures.kinds import PICTURES
 from foldviz.figures.scene_drawing import draw_scenes

@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from foldviz import palette
+from foldviz.core import palette
 from foldviz.figures.canvas import Canvas, Chart
+from foldviz.intervene.positions import positions_sentence
 from foldviz.questions.views import cell_of
-from foldviz.steering.positions import positions_sentence
 from foldviz.study import Study
 from foldviz.view import GEOMETRY, View
 

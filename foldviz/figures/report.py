@@ -13,20 +13,20 @@ from foldviz.audit import sentences
 from foldviz.audit.results import Cell
 from foldviz.audit.sentences import NO_MODEL
 from foldviz.audit.verdicts import VERDICT_COLOURS
-from foldviz.errors import InputError, MissingModel
+from foldviz.core.errors import InputError, MissingModel
+from foldviz.core.inputs import check_output
+from foldviz.core.palette import LIGHT
+from foldviz.core.progress import tracked
 from foldviz.figures.export import save_chart
 from foldviz.figures.kinds import PICTURES, make_chart
 from foldviz.figures.page import Page
 from foldviz.figures.web_view import viewer_data, write_page
-from foldviz.inputs import check_output
-from foldviz.manifolds.result import Geometry, most_striking, strikingness
-from foldviz.manifolds.sentences import geometry_headline, geometry_meaning
-from foldviz.palette import LIGHT
-from foldviz.progress import tracked
+from foldviz.find.manifolds.result import Geometry, most_striking, strikingness
+from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
+from foldviz.intervene.shape_use import shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import best_view, variable_view
-from foldviz.steering.use import shape_use_sentence
 from foldviz.study import Study
 from foldviz.version import __version__
 from foldviz.view import GEOMETRY, Filter, View

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.scene.styling import checked_colours, overridden
-from foldviz.values import Array
 from foldviz.view import Look
 
 

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from foldviz import palette
+from foldviz.core import palette
+from foldviz.core.palette import Theme
+from foldviz.core.values import Array
+from foldviz.core.variables.colouring import Legend
 from foldviz.figures.canvas import Canvas
-from foldviz.palette import Theme
 from foldviz.scene.camera import (
     axis_labels,
     back_edges,
@@ -29,8 +31,6 @@ from foldviz.scene.lighting import (
     shown_colours,
 )
 from foldviz.scene.scene import OVERFLOW, Scene
-from foldviz.values import Array
-from foldviz.variables.colouring import Legend
 from foldviz.view import Camera
 
 _DEPTH_SLABS, _SHADOW_LEVELS = 16, 12

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit import sentences
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.evidence_charts import dot_plot
-from foldviz.geometry.linking import BIN_COUNTS
+from foldviz.find.hidden.sectors import HARMONICS
+from foldviz.numerics.linking import BIN_COUNTS
 from foldviz.questions.axes import coordinates
 from foldviz.questions.views import cell_of, diagnosis_of
-from foldviz.shapes.sectors import HARMONICS
 from foldviz.study import Study
 from foldviz.view import CLASS_MEANS, View
 

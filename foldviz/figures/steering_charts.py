@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
+from foldviz.core.quantities.amounts import PLAIN
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.pictures import on_geometry
-from foldviz.quantities.amounts import PLAIN
+from foldviz.intervene.scale import Scale, named_by
+from foldviz.intervene.shape_use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
+from foldviz.intervene.steered import BY, Steer, SteerSweep
 from foldviz.questions.steering import (
     scale_at,
     shape_use_at,
@@ -20,9 +23,6 @@ from foldviz.questions.steering import (
     steer_sweep,
     tau_range,
 )
-from foldviz.steering.results import BY, Steer, SteerSweep
-from foldviz.steering.scale import Scale, named_by
-from foldviz.steering.use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
 from foldviz.study import Study
 from foldviz.view import View
 

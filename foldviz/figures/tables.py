@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.errors import InputError
-from foldviz.inputs import check_output
-from foldviz.locations import replacing
-from foldviz.networks.protocol import PROBES
-from foldviz.progress import tracked
-from foldviz.quantities.numbers import is_number
+from foldviz.core.errors import InputError
+from foldviz.core.inputs import check_output
+from foldviz.core.locations import replacing
+from foldviz.core.progress import tracked
+from foldviz.core.quantities.numbers import is_number
+from foldviz.core.values import Array
+from foldviz.core.variables.numeric import Numeric
+from foldviz.models.protocol import PROBES
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
-from foldviz.values import Array
-from foldviz.variables.numeric import Numeric
 
 _BATCH_ROWS = 20_000
 _MOST_OUTPUTS = 50

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit.transfer import transfer_sentence
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.questions.evidence import columns_to_cross
 from foldviz.questions.views import cell_of

@@ -12,16 +12,18 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit.sentences import NO_MODEL
-from foldviz.data.splits import thinned
-from foldviz.errors import MissingModel
+from foldviz.core import palette
+from foldviz.core.errors import MissingModel
+from foldviz.core.locations import RESOURCES, replacing
+from foldviz.core.palette import LIGHT, Theme
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array, named_fields, plain
 from foldviz.figures.page import Page
-from foldviz.locations import RESOURCES, replacing
-from foldviz.palette import LIGHT, Theme
-from foldviz.patching.edits import POINT
-from foldviz.patching.sweep import usual_taus
-from foldviz.progress import tracked
+from foldviz.intervene.coordinates import POINT
+from foldviz.intervene.steered import BY
+from foldviz.intervene.sweep import usual_taus
+from foldviz.io.splits import thinned
 from foldviz.questions.cells import cell_at
 from foldviz.questions.geometry import geometry_of
 from foldviz.questions.inspection import row_in_words
@@ -35,9 +37,7 @@ from foldviz.scene.camera import magnification, ticks
 from foldviz.scene.lighting import MOST_RINGED, floor_colours
 from foldviz.scene.readout import readout
 from foldviz.scene.scene import Scene
-from foldviz.steering.results import BY
 from foldviz.study import Study
-from foldviz.values import Array, named_fields, plain
 from foldviz.view import GEOMETRY, TSNE, View
 
 MOST_POINTS, _MOST_STEPS, _LONGEST_TEXT = 2000, 31, 200

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.core.progress import report
+from foldviz.core.values import Array
 from foldviz.lab.model_folder import check_training, new_folder, write_head
-from foldviz.networks.mlp import Mlp
-from foldviz.progress import report
-from foldviz.values import Array
+from foldviz.models.mlp import Mlp
 from foldviz.version import __version__
 
 ADDER, PRIME = "adder", 59

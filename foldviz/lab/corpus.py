@@ -6,7 +6,7 @@ import random
 import re
 from typing import Any
 
-from foldviz.locations import CORPUS
+from foldviz.core.locations import CORPUS
 
 FEATURES = ("number", "question", "color", "food", "sentiment", "country", "person", "body_part")
 # Rows for each of the 256 label patterns, so every part is exactly balanced and independent.

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.geometry.moments import gradient_axes
-from foldviz.geometry.whitened import whiten
-from foldviz.networks.mlp import Mlp
-from foldviz.probes.grid import probe_layer
-from foldviz.probes.sample import Sample
-from foldviz.scoring.scores import auc
-from foldviz.values import Array, value
+from foldviz.core.scoring.scores import auc
+from foldviz.core.values import Array, value
+from foldviz.models.mlp import Mlp
+from foldviz.numerics.moments import gradient_axes
+from foldviz.numerics.probes.grid import probe_layer
+from foldviz.numerics.probes.sample import Sample
+from foldviz.numerics.whitened import whiten
 
 HISTORY = "training.zip"
 _MOST_POINTS = 900

@@ -9,11 +9,11 @@ from typing import Any
 
 from safetensors.numpy import save_file
 
-from foldviz.claims import scratch_folder
-from foldviz.errors import InputError, reading
-from foldviz.networks.mlp import Mlp
+from foldviz.core.claims import scratch_folder
+from foldviz.core.errors import InputError, reading
+from foldviz.core.values import Array
+from foldviz.models.mlp import Mlp
 from foldviz.sources.heads import CARD
-from foldviz.values import Array
 
 
 def check_training(seed: int, out: Path, overwrite: bool) -> None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from foldviz.core.values import Array
 from foldviz.lab.recipes import Nuisance
-from foldviz.probes.basis import principal_axes
-from foldviz.values import Array
+from foldviz.numerics.probes.basis import principal_axes
 
 
 def find_nuisance(

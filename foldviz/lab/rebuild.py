@@ -10,20 +10,20 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz.data.splits import Split
-from foldviz.data.tables import read_table
+from foldviz.core.locations import CORPUS, MODELS, RESOURCES
+from foldviz.core.values import digest
+from foldviz.io.splits import Split
+from foldviz.io.tables.table import read_table
 from foldviz.lab.adder import ADDER, train_adder
 from foldviz.lab.corpus import FEATURES, generate_corpus
 from foldviz.lab.examples import EXAMPLES
 from foldviz.lab.recipes import RECIPES
 from foldviz.lab.scores import measure_feature
 from foldviz.lab.training import train_model
-from foldviz.locations import CORPUS, MODELS, RESOURCES
-from foldviz.networks.encoder import DEFAULT_ENCODER, encode
+from foldviz.models.encoder import DEFAULT_ENCODER, encode
 from foldviz.options import Options
 from foldviz.sources import open_source
 from foldviz.study import Study
-from foldviz.values import digest
 
 SHIPPED = ("fold", "ring", "superposition", "link", "unlinked", "plain")
 _FOLD_SEEDS = range(24)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.errors import InputError, unknown
-from foldviz.shapes.link import on_torus
-from foldviz.values import Array
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.values import Array
+from foldviz.find.hidden.link import on_torus
 
 HIDDEN_LAYERS = ("hidden0", "hidden1", "hidden2", "hidden3")
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.geometry.frames import project
-from foldviz.probes.ladder import LadderInputs, held_out_scores
-from foldviz.probes.sample import Sample
+from foldviz.core.scoring.scores import auc
+from foldviz.core.values import plain
+from foldviz.find.hidden.fold import one_axis_auc
+from foldviz.numerics.frames import project
+from foldviz.numerics.probes.ladder import LadderInputs, held_out_scores
+from foldviz.numerics.probes.sample import Sample
 from foldviz.questions.cells import cell_bench
 from foldviz.questions.subject import patch_point, target_logit
-from foldviz.scoring.scores import auc
-from foldviz.shapes.fold import one_axis_auc
 from foldviz.study import Study
-from foldviz.values import plain
 
 
 def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:

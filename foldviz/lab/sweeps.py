@@ -8,17 +8,17 @@ from typing import Any
 
 from foldviz.audit.sentences import listed
 from foldviz.audit.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN
-from foldviz.errors import InputError, reading, unknown
-from foldviz.inputs import sparing_inputs
+from foldviz.core.errors import InputError, reading, unknown
+from foldviz.core.inputs import sparing_inputs
+from foldviz.core.locations import replacing
+from foldviz.core.parallel import each_result
+from foldviz.core.progress import report
+from foldviz.core.scoring.metrics import AUC
+from foldviz.core.values import digest, plain
 from foldviz.lab.recipes import Recipe
 from foldviz.lab.training import train_model, training_inputs
-from foldviz.locations import replacing
 from foldviz.options import Options
-from foldviz.parallel import each_result
-from foldviz.progress import report
-from foldviz.scoring.metrics import AUC
 from foldviz.sources.heads import read_card
-from foldviz.values import digest, plain
 
 EMERGENCE, EVASION = SWEEPS = ("emergence", "evasion")
 DEFAULT_STRENGTHS = {

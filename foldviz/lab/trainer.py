@@ -9,12 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
+from foldviz.core.progress import checkpoint
+from foldviz.core.values import Array
 from foldviz.lab.penalties import Adversary, moment_gaps
 from foldviz.lab.recipes import HIDDEN_LAYERS, Recipe
-from foldviz.networks.mlp import Mlp
-from foldviz.progress import checkpoint
-from foldviz.values import Array
+from foldviz.models.mlp import Mlp
 
 SNAPSHOTS = 40
 _INPUT_NOISE = 0.2

@@ -8,29 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.archive import write_value
-from foldviz.data.arrays import loaded
-from foldviz.data.labels import classes_of
-from foldviz.data.roles import infer_roles
-from foldviz.data.rows import Rows
-from foldviz.data.splits import label_matrix, stratified_sample
-from foldviz.devices import torch_device
-from foldviz.errors import InputError, unknown
-from foldviz.inputs import sparing_inputs
+from foldviz.core.devices import torch_device
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.inputs import sparing_inputs
+from foldviz.core.locations import CORPUS
+from foldviz.core.progress import report
+from foldviz.core.values import Array, plain
+from foldviz.core.variables.binary import Binary
+from foldviz.io.arrays.stored import loaded
+from foldviz.io.cache.archive import write_value
+from foldviz.io.classes import classes_of
+from foldviz.io.rows.roles import infer_roles
+from foldviz.io.rows.rows import Rows
+from foldviz.io.splits import label_matrix, stratified_sample
 from foldviz.lab.history import HISTORY, Snapshot, take_snapshot
 from foldviz.lab.model_folder import check_training, new_folder, write_head
 from foldviz.lab.nuisance import find_nuisance
 from foldviz.lab.recipes import Recipe
 from foldviz.lab.scores import measure_feature
-from foldviz.locations import CORPUS
-from foldviz.networks.mlp import Mlp
+from foldviz.models.mlp import Mlp
+from foldviz.numerics.probes.sample import make_sample, shortage
 from foldviz.options import Options
-from foldviz.probes.sample import make_sample, shortage
-from foldviz.progress import report
 from foldviz.sources.heads import BUNDLED_DATA, Inputs, head_network, read_inputs
 from foldviz.study import Study
-from foldviz.values import Array, plain
-from foldviz.variables.binary import Binary
 from foldviz.version import __version__
 
 _USUAL_FEATURES = ("country", "food")

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
+from foldviz.core.locations import MODELS, bundled_models
+from foldviz.core.progress import report
 from foldviz.lab.scores import measure_feature
-from foldviz.locations import MODELS, bundled_models
+from foldviz.numerics.probes.complexity import Complexity
 from foldviz.options import Options
-from foldviz.probes.complexity import Complexity
-from foldviz.progress import report
+from foldviz.questions.store import recent
 from foldviz.sources import note_source, open_source, source_path
 from foldviz.sources.heads import read_card
-from foldviz.store import recent
 from foldviz.study import Study
 
 

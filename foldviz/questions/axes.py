@@ -3,16 +3,16 @@
 import numpy as np
 
 from foldviz.audit.axes import feature_frame, linear_subspace, raw_subspace
-from foldviz.data.splits import label_matrix, stratified_sample
-from foldviz.errors import InputError
-from foldviz.geometry.frames import Frame, Subspace, project
-from foldviz.geometry.overview import MOST_MAPPED, nearest_rows, tsne
-from foldviz.networks.headed import transformer_in
-from foldviz.networks.protocol import Network
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.io.splits import label_matrix, stratified_sample
+from foldviz.models.headed import transformer_in
+from foldviz.models.protocol import Network
+from foldviz.numerics.frames import Frame, Subspace, project
+from foldviz.numerics.overview import MOST_MAPPED, nearest_rows, tsne
 from foldviz.questions.cells import Address, cell_at, cell_bench, probed
+from foldviz.questions.store import Question, measured, recent
 from foldviz.questions.subject import Subject
-from foldviz.store import Question, measured, recent
-from foldviz.values import Array
 
 _MOST_ROWS = 4000
 

@@ -11,10 +11,13 @@ from foldviz.audit.probing import Probing, probe_features
 from foldviz.audit.results import Cell, Diagnosis
 from foldviz.audit.searching import Search, is_worth_searching, search_cell
 from foldviz.audit.workbench import Workbench
-from foldviz.data.noted import named
-from foldviz.geometry.whitened import MOST_DIMENSIONS
-from foldviz.parallel import each_result
-from foldviz.progress import report
+from foldviz.core.parallel import each_result
+from foldviz.core.progress import report
+from foldviz.core.values import Array
+from foldviz.find.hidden.shape import Relations
+from foldviz.io.notes import named
+from foldviz.numerics.whitened import MOST_DIMENSIONS
+from foldviz.questions.store import MISSING, Measurement, Pending, Question, measured, recent
 from foldviz.questions.subject import (
     Output,
     OutputNames,
@@ -23,9 +26,6 @@ from foldviz.questions.subject import (
     target_logit,
     workbench,
 )
-from foldviz.shapes.shape import Relations
-from foldviz.store import MISSING, Measurement, Pending, Question, measured, recent
-from foldviz.values import Array
 
 PROBING = Question("probes", version=4)
 SEARCH, FURTHER_SEARCH = Question("search", version=4), Question("further search", version=4)

@@ -11,10 +11,13 @@ from foldviz.audit.power import Tally, measure_power
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.transfer import MOST_VALUES, Transfer, measure_transfer
 from foldviz.audit.workbench import Workbench
-from foldviz.data.labels import classes_of
-from foldviz.errors import InputError
-from foldviz.probes.complexity import Complexity
-from foldviz.probes.grid import Probes
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.core.variables.binary import Binary
+from foldviz.core.variables.variable import Feature
+from foldviz.io.classes import classes_of
+from foldviz.numerics.probes.complexity import Complexity
+from foldviz.numerics.probes.grid import Probes
 from foldviz.questions.cells import (
     Address,
     cell_bench,
@@ -24,11 +27,8 @@ from foldviz.questions.cells import (
     probed,
     searched,
 )
+from foldviz.questions.store import Question, measured
 from foldviz.questions.subject import Subject
-from foldviz.store import Question, measured
-from foldviz.values import Array
-from foldviz.variables.binary import Binary
-from foldviz.variables.variable import Feature
 
 
 def _probes_at(study: Subject, address: Address) -> Probes:

@@ -5,25 +5,25 @@ from contextlib import suppress
 
 import numpy as np
 
-from foldviz.data.labels import is_id
-from foldviz.data.meanings import doubt_note, reading_notes
-from foldviz.data.splits import thinned
-from foldviz.data.token_rows import TOKEN
-from foldviz.errors import InputError
-from foldviz.geometry.frames import Frame
-from foldviz.manifolds.axes import plane_frame
-from foldviz.manifolds.means import MOST_VALUES, ValueMeans, value_means
-from foldviz.manifolds.measure import FEWEST_VALUES, measure_geometry
-from foldviz.manifolds.result import Geometry
-from foldviz.manifolds.ring import ClassRing, class_ring
-from foldviz.manifolds.sentences import geometry_details
-from foldviz.progress import tracked
+from foldviz.core.errors import InputError
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array
+from foldviz.core.variables.categorical import Categorical, Ordered
+from foldviz.core.variables.numeric import Numeric, Pair
+from foldviz.core.variables.variable import Variable
+from foldviz.find.manifolds.axes import plane_frame
+from foldviz.find.manifolds.means import MOST_VALUES, ValueMeans, value_means
+from foldviz.find.manifolds.measure import FEWEST_VALUES, measure_geometry
+from foldviz.find.manifolds.result import Geometry
+from foldviz.find.manifolds.ring import ClassRing, class_ring
+from foldviz.find.manifolds.sentences import geometry_details
+from foldviz.io.classes import is_id
+from foldviz.io.rows.meanings import doubt_note, reading_notes
+from foldviz.io.rows.token_rows import TOKEN
+from foldviz.io.splits import thinned
+from foldviz.numerics.frames import Frame
+from foldviz.questions.store import Question, measured, recent
 from foldviz.questions.subject import Subject, variable
-from foldviz.store import Question, measured, recent
-from foldviz.values import Array
-from foldviz.variables.categorical import Categorical, Ordered
-from foldviz.variables.numeric import Numeric, Pair
-from foldviz.variables.variable import Variable
 from foldviz.view import GEOMETRY, View
 
 _MOST_NUMBERS, _MOST_NUISANCE_CLASSES = 40_000_000, 500

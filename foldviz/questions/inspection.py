@@ -11,15 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.splits import thinned
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.core.variables.binary import Binary
+from foldviz.core.variables.numeric import Numeric
+from foldviz.core.variables.variable import Variable
+from foldviz.io.splits import thinned
 from foldviz.questions.axes import nearest_to, typed
+from foldviz.questions.store import recent
 from foldviz.questions.subject import Subject, variable
-from foldviz.store import recent
-from foldviz.values import Array
-from foldviz.variables.binary import Binary
-from foldviz.variables.numeric import Numeric
-from foldviz.variables.variable import Variable
 
 NEIGHBOURS, _MOST_TRAITS, _MOST_OUTPUTS, _MOST_ROWS = 10, 8, 12, 3000
 # Many labels and words are tried, so a trait must stand far out from chance, and be sizeable too.

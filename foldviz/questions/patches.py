@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.audit.verdicts import NOT_FOUND
-from foldviz.data.splits import thinned
-from foldviz.networks.outputs import TargetLogit, follow
-from foldviz.patching.circuit import Circuit, Surface, find_circuit, read_out_surface
-from foldviz.patching.edits import AXIS, RAW
-from foldviz.patching.point import PatchPoint
-from foldviz.patching.sweep import TauSweep, sweep
-from foldviz.patching.use import Use, measure_use
+from foldviz.core.values import Array
+from foldviz.intervene.circuit import Circuit, Surface, find_circuit, read_out_surface
+from foldviz.intervene.coordinates import AXIS, RAW
+from foldviz.intervene.point import PatchPoint
+from foldviz.intervene.sweep import TauSweep, sweep
+from foldviz.intervene.use import Use, measure_use
+from foldviz.io.splits import thinned
+from foldviz.models.outputs import TargetLogit, follow
 from foldviz.questions.axes import frame_at, subspace_at, typed
 from foldviz.questions.cells import Address, cell_at, cell_bench, probed, searched
+from foldviz.questions.store import Question, measured, recent
 from foldviz.questions.subject import OutputNames, Subject, patch_point, target_logit
-from foldviz.store import Question, measured, recent
-from foldviz.values import Array
 
 type RowIds = tuple[int, ...] | None
 

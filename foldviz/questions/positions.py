@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from foldviz.data.splits import TEST, TRAIN, VALIDATION, thinned
-from foldviz.data.token_rows import POSITION
-from foldviz.errors import InputError
-from foldviz.networks.headed import transformer_in
-from foldviz.patching.answers import whole_logits
-from foldviz.patching.point import PatchPoint
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.intervene.answers import whole_logits
+from foldviz.intervene.point import PatchPoint
+from foldviz.intervene.positions import PositionMap, Positions, measure_positions
+from foldviz.io.rows.token_rows import POSITION
+from foldviz.io.splits import TEST, TRAIN, VALIDATION, thinned
+from foldviz.models.headed import transformer_in
 from foldviz.questions.geometry import check_class_count
+from foldviz.questions.store import Question, measured
 from foldviz.questions.subject import Subject, variable
-from foldviz.steering.positions import PositionMap, Positions, measure_positions
-from foldviz.store import Question, measured
-from foldviz.values import Array
 
 _MOST_POSITIONS, _MOST_NUMBERS, _MOST_INPUTS = 12, 100_000_000, 600
 

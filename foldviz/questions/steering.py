@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.splits import thinned
-from foldviz.data.token_rows import POSITION
-from foldviz.errors import InputError, reading
-from foldviz.manifolds.measure import FEWEST_VALUES
-from foldviz.networks.headed import transformer_in
-from foldviz.networks.pretrained.poolings import MARK
-from foldviz.patching.answers import (
+from foldviz.core.errors import InputError, reading
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array
+from foldviz.find.manifolds.measure import FEWEST_VALUES
+from foldviz.intervene.answers import (
     MOST_LISTED,
     answer_names,
     in_batches,
@@ -21,18 +19,20 @@ from foldviz.patching.answers import (
     strengths,
     whole_logits,
 )
-from foldviz.patching.point import PatchPoint
-from foldviz.patching.single import patched
-from foldviz.progress import tracked
+from foldviz.intervene.point import PatchPoint
+from foldviz.intervene.scale import Scale, scale_of
+from foldviz.intervene.shape_use import ShapeUse, measure_shape_use
+from foldviz.intervene.single import patched
+from foldviz.intervene.steered import BY, TO, Steer, Steered, SteerSweep
+from foldviz.intervene.track import Track, fit_track
+from foldviz.io.rows.token_rows import POSITION
+from foldviz.io.splits import thinned
+from foldviz.models.headed import transformer_in
+from foldviz.models.pretrained.poolings import MARK
 from foldviz.questions.geometry import geometry_at, means_in_rows
 from foldviz.questions.patches import patched_rows
+from foldviz.questions.store import Question, measured, recent
 from foldviz.questions.subject import Subject, patch_point, variable
-from foldviz.steering.results import BY, TO, Steer, Steered, SteerSweep
-from foldviz.steering.scale import Scale, scale_of
-from foldviz.steering.track import Track, fit_track
-from foldviz.steering.use import ShapeUse, measure_shape_use
-from foldviz.store import Question, measured, recent
-from foldviz.values import Array
 from foldviz.view import View
 
 MOST_NEW_TOKENS = 200

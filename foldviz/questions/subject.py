@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from foldviz.audit.workbench import Workbench
-from foldviz.data.rows import Rows
-from foldviz.devices import Resident, resident
-from foldviz.errors import InputError
-from foldviz.networks.outputs import TargetLogit, follow, own_output
-from foldviz.networks.protocol import Description, Network
-from foldviz.patching.point import PatchPoint
-from foldviz.probes.sample import make_sample
-from foldviz.shapes.sought import SHAPES
-from foldviz.store import Store, recent
-from foldviz.values import Array, digest, encode
-from foldviz.variables.variable import Variable
+from foldviz.core.devices import Resident, resident
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array, digest, encode
+from foldviz.core.variables.variable import Variable
+from foldviz.find.hidden.sought import SHAPES
+from foldviz.intervene.point import PatchPoint
+from foldviz.io.rows.rows import Rows
+from foldviz.models.outputs import TargetLogit, follow, own_output
+from foldviz.models.protocol import Description, Network
+from foldviz.numerics.probes.sample import make_sample
+from foldviz.questions.store import Store, recent
 
 type Output = str | Sequence[str] | None
 type OutputNames = tuple[str, ...] | None

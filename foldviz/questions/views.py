@@ -1,21 +1,21 @@
 """The questions that a view stands for."""
 
 from foldviz.audit.results import Diagnosis
-from foldviz.errors import InputError
-from foldviz.geometry.frames import Subspace
-from foldviz.networks.protocol import Edit
-from foldviz.patching.answers import language_model, whole_logits
-from foldviz.patching.edits import POINT, RAW, make_edit
-from foldviz.patching.single import Patched, patch_once
-from foldviz.patching.sweep import TauSweep
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.find.hidden.shape import Shape
+from foldviz.intervene.answers import language_model, whole_logits
+from foldviz.intervene.coordinates import POINT, RAW, make_edit
+from foldviz.intervene.single import Patched, patch_once
+from foldviz.intervene.sweep import TauSweep
+from foldviz.models.protocol import Edit
+from foldviz.numerics.frames import Subspace
 from foldviz.questions.axes import subspace_at
 from foldviz.questions.cells import Address, cell_at, diagnosis_at, locate
 from foldviz.questions.patches import RowIds, patch_kind, patched_rows, tau_sweep
 from foldviz.questions.steering import steer_of, steered
+from foldviz.questions.store import recent
 from foldviz.questions.subject import Subject
-from foldviz.shapes.shape import Shape
-from foldviz.store import recent
-from foldviz.values import Array
 from foldviz.view import GEOMETRY, View
 
 

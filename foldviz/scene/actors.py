@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pyvista
 
-from foldviz import palette
-from foldviz.geometry.meshes import Mesh
-from foldviz.palette import LIGHT, Theme
+from foldviz.core import palette
+from foldviz.core.palette import LIGHT, Theme
+from foldviz.core.values import Array
+from foldviz.numerics.meshes import Mesh
 from foldviz.scene.camera import back_edges
 from foldviz.scene.lighting import SHADOW_CELLS, floor_colours, floor_corners, shadow
 from foldviz.scene.scene import Box
 from foldviz.scene.shaders import MESH, POINTS, shade
-from foldviz.values import Array
 from foldviz.view import Camera
 
 _QUIETLY = {"reset_camera": False, "render": False}

@@ -5,10 +5,10 @@ from itertools import permutations
 
 import numpy as np
 
+from foldviz.core.values import Array
 from foldviz.scene.build import build_scene
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import PCA, View
 
 

@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.errors import InputError, unknown
-from foldviz.geometry.frames import Frame, completed, standardised, unit_frame
-from foldviz.manifolds.result import Geometry
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.values import Array
+from foldviz.find.manifolds.result import Geometry
+from foldviz.numerics.frames import Frame, completed, standardised, unit_frame
 from foldviz.questions.axes import frame_at, sampled_rows
 from foldviz.questions.cells import cell_at, probed
 from foldviz.questions.evidence import link_at
 from foldviz.questions.geometry import geometry_of, plane_at
+from foldviz.questions.store import recent
 from foldviz.questions.views import address_of
 from foldviz.scene.components import components_for
-from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import (
     AXES_KINDS,
     CLASS_MEANS,

@@ -6,13 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.data.splits import thinned
-from foldviz.errors import InputError
-from foldviz.geometry.frames import project
-from foldviz.geometry.meshes import Mesh
-from foldviz.networks.pretrained.poolings import MARK
-from foldviz.patching.edits import displacement
+from foldviz.core import palette
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.core.variables.numeric import Numeric
+from foldviz.intervene.coordinates import displacement
+from foldviz.intervene.steered import BY
+from foldviz.io.splits import thinned
+from foldviz.models.pretrained.poolings import MARK
+from foldviz.numerics.frames import project
+from foldviz.numerics.meshes import Mesh
 from foldviz.questions.axes import coordinates, typed
 from foldviz.questions.steering import scale_at, steer_of
 from foldviz.questions.subject import patch_point, target_logit
@@ -27,10 +30,7 @@ from foldviz.scene.selecting import matching, named_colour, unseen_rows
 from foldviz.scene.styling import restyled
 from foldviz.scene.surface import lifted_mark, surface_of
 from foldviz.scene.variable_shape import steered_by
-from foldviz.steering.results import BY
 from foldviz.study import Study
-from foldviz.values import Array
-from foldviz.variables.numeric import Numeric
 from foldviz.view import (
     FEATURE,
     FLAT,

@@ -7,9 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from foldviz import palette
+from foldviz.core import palette
+from foldviz.core.values import Array
 from foldviz.scene.scene import Box, Mark, Scene
-from foldviz.values import Array
 from foldviz.view import Camera
 
 _CUBE_EDGES = np.array(

@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.errors import InputError, unknown
-from foldviz.networks.outputs import TargetLogit
+from foldviz.core import palette
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.values import Array
+from foldviz.core.variables.colouring import Colouring, by_class, by_ramp
+from foldviz.core.variables.numeric import Numeric
+from foldviz.intervene.scale import named_by
+from foldviz.models.outputs import TargetLogit
 from foldviz.questions.geometry import geometry_of
 from foldviz.questions.steering import steer_of, steered
 from foldviz.questions.subject import target_logit, variable
-from foldviz.steering.scale import named_by
 from foldviz.study import Study
-from foldviz.values import Array
-from foldviz.variables.colouring import Colouring, by_class, by_ramp
-from foldviz.variables.numeric import Numeric
 from foldviz.view import COLOUR_KINDS, GEOMETRY, View
 
 FROM_OUTPUTS = ("prediction", "error", "logit")

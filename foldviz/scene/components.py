@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from foldviz.data.splits import thinned
-from foldviz.errors import InputError
-from foldviz.geometry.frames import Frame, principal_frame
-from foldviz.manifolds.means import averaged
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.core.variables.numeric import Numeric
+from foldviz.find.manifolds.means import averaged
+from foldviz.io.splits import thinned
+from foldviz.numerics.frames import Frame, principal_frame
 from foldviz.questions.axes import sampled_ids
+from foldviz.questions.store import Question, measured
 from foldviz.questions.subject import variable
 from foldviz.scene.selecting import shown_rows
-from foldviz.store import Question, measured
 from foldviz.study import Study
-from foldviz.values import Array
-from foldviz.variables.numeric import Numeric
 from foldviz.view import Axes, View
 
 _MOST_ROWS, _WIDEST_AT_ONCE = 4000, 512

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.geometry.meshes import Mesh
-from foldviz.palette import LIGHT, Theme
+from foldviz.core.palette import LIGHT, Theme
+from foldviz.core.values import Array
+from foldviz.numerics.meshes import Mesh
 from foldviz.scene.actors import Cloud, Floor, mesh_actor
 from foldviz.scene.camera import magnification, orientation
 from foldviz.scene.lighting import HAZE, depth_reach, has_floor
 from foldviz.scene.scene import Scene
 from foldviz.scene.shaders import DISTANCE, set_background, set_uniforms
-from foldviz.values import Array
 from foldviz.view import Camera
 
 _INSTALMENT = 110_000  # points that software OpenGL uploads and draws in about 50 ms

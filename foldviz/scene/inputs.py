@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.data.splits import thinned
-from foldviz.geometry.frames import project
-from foldviz.geometry.meshes import Mesh, tube
-from foldviz.networks.pretrained.poolings import without_mark
+from foldviz.core import palette
+from foldviz.io.splits import thinned
+from foldviz.models.pretrained.poolings import without_mark
+from foldviz.numerics.frames import project
+from foldviz.numerics.meshes import Mesh, tube
 from foldviz.questions.axes import thumbnails, typed_tokens
+from foldviz.questions.store import recent
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.scene import Mark, Scene, Thumbnails
-from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.view import View
 

@@ -4,19 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.geometry.frames import Frame
+from foldviz.core import palette
+from foldviz.core.values import Array
+from foldviz.numerics.frames import Frame
 from foldviz.questions.axes import coordinates, tsne_map
 from foldviz.questions.cells import Address
+from foldviz.questions.store import recent
 from foldviz.questions.subject import variable
 from foldviz.questions.views import address_of, shape_of_view
 from foldviz.scene.axes import frame_for, is_fitted_to_labels
 from foldviz.scene.components import without_effects
 from foldviz.scene.scene import Box
 from foldviz.scene.selecting import filtered_rows, unseen_rows
-from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import (
     FEATURE,
     GEOMETRY,

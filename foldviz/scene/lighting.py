@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.palette import LIGHT, Theme
+from foldviz.core import palette
+from foldviz.core.palette import LIGHT, Theme
+from foldviz.core.values import Array
 from foldviz.scene.camera import orientation
 from foldviz.scene.scene import Box, Scene
-from foldviz.values import Array
 from foldviz.view import Camera
 
 LIGHT_FROM = (-0.36, 0.52, 0.77)  # right, up and toward the viewer

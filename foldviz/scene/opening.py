@@ -7,14 +7,14 @@ from itertools import product
 import numpy as np
 
 from foldviz.audit.results import Cell
-from foldviz.errors import InputError, reading
-from foldviz.manifolds.result import HELIX, Geometry, most_striking
-from foldviz.probes.distances import squared_distances
+from foldviz.core.errors import InputError, reading
+from foldviz.core.values import plain
+from foldviz.find.hidden.shape import Shape
+from foldviz.find.manifolds.result import HELIX, Geometry, most_striking
+from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.geometry import geometries, shaped_variables
 from foldviz.scene.camera import orientation
-from foldviz.shapes.shape import Shape
 from foldviz.study import Study
-from foldviz.values import plain
 from foldviz.view import (
     FEATURE,
     GEOMETRY,

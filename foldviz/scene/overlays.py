@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz import palette
 from foldviz.audit.sentences import linking_sentence
-from foldviz.geometry.frames import project
-from foldviz.geometry.linking import Linking, measure_link
-from foldviz.geometry.meshes import Mesh, tube
-from foldviz.patching.edits import POINT
+from foldviz.core import palette
+from foldviz.find.hidden.link import loop_tubes
+from foldviz.intervene.coordinates import POINT
+from foldviz.numerics.frames import project
+from foldviz.numerics.linking import Linking, measure_link
+from foldviz.numerics.meshes import Mesh, tube
 from foldviz.questions.axes import coordinates, subspace_at
 from foldviz.questions.cells import Address
+from foldviz.questions.store import recent
 from foldviz.questions.views import address_of, shape_of_view
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.scene import Handle, Mark, Scene
 from foldviz.scene.variable_shape import with_variable_shape
-from foldviz.shapes.link import loop_tubes
-from foldviz.store import recent
 from foldviz.study import Study
 from foldviz.view import (
     CLASS_MEANS,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldviz.values import Array
+from foldviz.core.values import Array
 
 THINNED_COUNT = 30_000
 

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.networks.outputs import centred
-from foldviz.patching.single import Patched
+from foldviz.core import palette
+from foldviz.core.values import Array
+from foldviz.core.variables.binary import Binary
+from foldviz.intervene.scale import IN_THE_TABLE
+from foldviz.intervene.single import Patched
+from foldviz.models.outputs import centred
 from foldviz.questions.steering import steer_of, steered
+from foldviz.questions.store import recent
 from foldviz.questions.subject import target_logit
 from foldviz.questions.views import patched_outputs
-from foldviz.steering.scale import IN_THE_TABLE
-from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
-from foldviz.variables.binary import Binary
 from foldviz.view import GEOMETRY, SELECTED, View
 
 _MOST_BARS = 9

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldviz.geometry.meshes import Mesh
-from foldviz.values import Array
-from foldviz.variables.colouring import Legend
+from foldviz.core.values import Array
+from foldviz.core.variables.colouring import Legend
+from foldviz.numerics.meshes import Mesh
 from foldviz.view import Look
 
 OVERFLOW = 0.3  # in scene units

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.errors import InputError, unknown
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.values import Array
 from foldviz.questions.cells import held_out_rows
+from foldviz.questions.store import recent
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_rows, followed_by
-from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import FEATURE, LINK, Colour, View
 
 OUTCOMES = ("predicted", "not predicted", "wrong", "right")

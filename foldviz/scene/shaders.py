@@ -3,8 +3,8 @@ OpenGL little more than a plain one; VTK's own spheres cost it three times as mu
 
 from typing import Any
 
-from foldviz import palette
-from foldviz.palette import LIGHT, Theme
+from foldviz.core import palette
+from foldviz.core.palette import LIGHT, Theme
 from foldviz.scene.lighting import AMBIENT, DIFFUSE, GLOSS, GLOSS_POWER, HAZE_FROM, LIGHT_FROM
 
 DISTANCE = 200.0  # from the camera to the middle of the scene

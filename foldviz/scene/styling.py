@@ -6,11 +6,11 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.errors import InputError
+from foldviz.core import palette
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.core.variables.colouring import RAMP_STEPS
 from foldviz.scene.scene import Scene
-from foldviz.values import Array
-from foldviz.variables.colouring import RAMP_STEPS
 from foldviz.view import Look
 
 

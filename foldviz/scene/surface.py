@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.geometry.meshes import Mesh, sheet_where, tube
-from foldviz.networks.outputs import TargetLogit
+from foldviz.core import palette
+from foldviz.core.values import Array
+from foldviz.models.outputs import TargetLogit
+from foldviz.numerics.meshes import Mesh, sheet_where, tube
 from foldviz.questions.cells import Address
 from foldviz.questions.patches import logit_to_show, surface_at
+from foldviz.questions.store import recent
 from foldviz.questions.views import address_of, patched_outputs
 from foldviz.scene.layout import fit_box, lay_out, without_looks
 from foldviz.scene.scene import Box, Mark
-from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import SELECTED, TYPED, View
 
 _PROPORTIONS, _OPACITY, _RIM = (1.35, 0.72, 0.7), 0.3, 0.005

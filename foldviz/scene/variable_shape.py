@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz import palette
-from foldviz.geometry.frames import Frame
-from foldviz.geometry.meshes import Mesh, tube
-from foldviz.manifolds.result import SHEET
-from foldviz.manifolds.sentences import geometry_headline
-from foldviz.quantities.numbers import is_number
+from foldviz.core import palette
+from foldviz.core.quantities.numbers import is_number
+from foldviz.core.values import Array
+from foldviz.find.manifolds.result import SHEET
+from foldviz.find.manifolds.sentences import geometry_headline
+from foldviz.intervene.steered import BY, TO
+from foldviz.numerics.frames import Frame
+from foldviz.numerics.meshes import Mesh, tube
 from foldviz.questions.steering import scale_at, start_of, steer_of, tau_step
+from foldviz.questions.store import recent
 from foldviz.scene.axes import shown_geometry
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.scene import Handle, Mark, Scene
-from foldviz.steering.results import BY, TO
-from foldviz.store import recent
 from foldviz.study import Study
-from foldviz.values import Array
 from foldviz.view import View
 
 _MOST_DOTS, _AROUND = 24, np.array([1.42, 1.42, 0])

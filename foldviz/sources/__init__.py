@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from foldviz.data.containers import list_arrays
-from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, TORCH_SUFFIXES, stem_of, suffix_of
-from foldviz.devices import torch_device
-from foldviz.errors import InputError, note_input
-from foldviz.inputs import note_model, recording_inputs
-from foldviz.locations import MODELS, bundled_models
-from foldviz.networks.pretrained.hub import CONFIGS
-from foldviz.networks.pretrained.poolings import EVERY_TOKEN
-from foldviz.networks.protocol import TOKENS
-from foldviz.networks.weights import holds_weights
+from foldviz.core.devices import torch_device
+from foldviz.core.errors import InputError, note_input
+from foldviz.core.inputs import note_model, recording_inputs
+from foldviz.core.locations import MODELS, bundled_models
+from foldviz.io.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, TORCH_SUFFIXES, stem_of, suffix_of
+from foldviz.io.tables.containers import list_arrays
+from foldviz.models.pretrained.hub import CONFIGS
+from foldviz.models.pretrained.poolings import EVERY_TOKEN
+from foldviz.models.protocol import TOKENS
+from foldviz.models.weights import holds_weights
 from foldviz.options import ROW_OPTIONS, Options
 from foldviz.sources.activations import STORED_OPTIONS, stored_study
 from foldviz.sources.heads import open_head, weights_in

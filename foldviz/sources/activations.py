@@ -7,26 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data import stacks
-from foldviz.data.alignment import frame_index, lined_up
-from foldviz.data.arrays import Stored, loaded, shape_of
-from foldviz.data.cells import PER_TOKEN
-from foldviz.data.grids import INDEX, CountError
-from foldviz.data.labels import is_id
-from foldviz.data.nested import flattened
-from foldviz.data.noted import Noted, left_out
-from foldviz.data.padding import real_tokens
-from foldviz.data.rows import make_rows
-from foldviz.data.tables import Table, as_table, frame_columns
-from foldviz.data.token_rows import input_identities, make_token_rows, raw_columns
-from foldviz.data.tokenised import Tokenised
-from foldviz.data.units import split_layers
-from foldviz.errors import InputError, reading, unknown
-from foldviz.networks.stored import check_same_rows, stored_network
+from foldviz.core.errors import InputError, reading, unknown
+from foldviz.core.values import Array
+from foldviz.io.arrays import stacks
+from foldviz.io.arrays.padding import real_tokens
+from foldviz.io.arrays.stored import Stored, loaded, shape_of
+from foldviz.io.classes import is_id
+from foldviz.io.notes import Noted, left_out
+from foldviz.io.rows.rows import make_rows
+from foldviz.io.rows.token_rows import input_identities, make_token_rows, raw_columns
+from foldviz.io.rows.tokenised import Tokenised
+from foldviz.io.tables.alignment import frame_index, lined_up
+from foldviz.io.tables.cells import PER_TOKEN
+from foldviz.io.tables.grids import INDEX, CountError
+from foldviz.io.tables.nested import flattened
+from foldviz.io.tables.table import Table, as_table, frame_columns
+from foldviz.io.tables.vector_columns import split_layers
+from foldviz.models.stored import check_same_rows, stored_network
 from foldviz.options import Options
 from foldviz.sources.stored_files import Contents, array_contents
 from foldviz.study import Study
-from foldviz.values import Array
 
 STORED_OPTIONS = ("layout", "pooling")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.labels import MAX_CLASSES
-from foldviz.data.noted import Noted, notes_of
-from foldviz.data.tables import as_table
-from foldviz.data.token_rows import raw_columns
-from foldviz.networks.pretrained.poolings import EVERY_TOKEN
+from foldviz.io.classes import MAX_CLASSES
+from foldviz.io.notes import Noted, notes_of
+from foldviz.io.rows.token_rows import raw_columns
+from foldviz.io.tables.table import as_table
+from foldviz.models.pretrained.poolings import EVERY_TOKEN
 from foldviz.options import ROW_OPTIONS, Options
 
 _ROLES = ("text", "group", "split")

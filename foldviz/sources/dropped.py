@@ -3,11 +3,11 @@
 from itertools import islice
 from pathlib import Path
 
-from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, suffix_of
-from foldviz.data.folders import is_dataset
-from foldviz.data.images import is_image
-from foldviz.data.projector import is_config
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
+from foldviz.io.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, suffix_of
+from foldviz.io.tables.folders import is_dataset
+from foldviz.io.tables.images import is_image
+from foldviz.io.tables.projector import is_config
 from foldviz.options import Options
 from foldviz.sources import is_transformer
 from foldviz.sources.heads import weights_in

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz.data.cells import as_texts
-from foldviz.data.noted import Noted, left_out
-from foldviz.data.roles import NONE
-from foldviz.data.rows import make_rows
-from foldviz.data.tables import read_columns
-from foldviz.data.token_rows import POSITION, TOKEN
-from foldviz.errors import InputError
-from foldviz.networks.pretrained.checkpoint import Checkpoint
-from foldviz.networks.pretrained.table import open_table
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.io.notes import Noted, left_out
+from foldviz.io.rows.roles import NONE
+from foldviz.io.rows.rows import make_rows
+from foldviz.io.rows.token_rows import POSITION, TOKEN
+from foldviz.io.tables.cells import as_texts
+from foldviz.io.tables.table import read_columns
+from foldviz.models.pretrained.checkpoint import Checkpoint
+from foldviz.models.pretrained.table import open_table
 from foldviz.options import ROW_OPTIONS, Options
 from foldviz.study import Study
-from foldviz.values import Array
 
 
 def open_embeddings(title: str, checkpoint: Checkpoint, options: Options) -> Study:

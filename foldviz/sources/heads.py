@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.arrays import Stored, check_layer, loaded
-from foldviz.data.duplicates import Duplicates
-from foldviz.data.noted import left_out, notes_of
-from foldviz.data.rows import Rows, make_rows
-from foldviz.data.tables import Table, feature_names, read_table, row_count
-from foldviz.data.units import split_layers
-from foldviz.errors import InputError
-from foldviz.locations import CORPUS
-from foldviz.networks.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
-from foldviz.networks.mlp import ACTIVATIONS, Mlp, MlpNetwork
-from foldviz.networks.outputs import correlations, infer_outputs
-from foldviz.networks.pretrained.hub import settings, unused_weights
-from foldviz.networks.protocol import CLASSES, LOGITS, Description
-from foldviz.networks.weights import read_mlp
+from foldviz.core.errors import InputError
+from foldviz.core.locations import CORPUS
+from foldviz.core.scoring.metrics import R_SQUARED
+from foldviz.core.values import digest
+from foldviz.io.arrays.duplicates import Duplicates
+from foldviz.io.arrays.stored import Stored, check_layer, loaded
+from foldviz.io.notes import left_out, notes_of
+from foldviz.io.rows.rows import Rows, make_rows
+from foldviz.io.tables.table import Table, feature_names, read_table, row_count
+from foldviz.io.tables.vector_columns import split_layers
+from foldviz.models.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
+from foldviz.models.mlp import ACTIVATIONS, Mlp, MlpNetwork
+from foldviz.models.outputs import correlations, infer_outputs
+from foldviz.models.pretrained.hub import settings, unused_weights
+from foldviz.models.protocol import CLASSES, LOGITS, Description
+from foldviz.models.weights import read_mlp
 from foldviz.options import Options
-from foldviz.scoring.metrics import R_SQUARED
 from foldviz.sources.transformers import with_encoder_layers
 from foldviz.study import Study
-from foldviz.values import digest
 
 CARD = "card.json"
 BUNDLED_DATA = "the bundled corpus"

@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from foldviz.data.limits import check_size
-from foldviz.data.roles import Roles
-from foldviz.data.rows import make_rows
-from foldviz.data.tables import as_table
-from foldviz.data.token_rows import input_identities, make_token_rows, raw_columns
-from foldviz.errors import InputError, unknown
-from foldviz.networks.live.answers import ReadOutput
-from foldviz.networks.live.feeds import as_batches
-from foldviz.networks.live.network import ModuleNetwork
-from foldviz.networks.live.tokens import TokenNetwork
-from foldviz.networks.live.watched import WatchedModule
-from foldviz.networks.outputs import infer_outputs
-from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MEAN
+from foldviz.core.errors import InputError, unknown
+from foldviz.io.limits import check_size
+from foldviz.io.rows.roles import Roles
+from foldviz.io.rows.rows import make_rows
+from foldviz.io.rows.token_rows import input_identities, make_token_rows, raw_columns
+from foldviz.io.tables.table import as_table
+from foldviz.models.live.answers import ReadOutput
+from foldviz.models.live.feeds import as_batches
+from foldviz.models.live.network import ModuleNetwork
+from foldviz.models.live.tokens import TokenNetwork
+from foldviz.models.live.watched import WatchedModule
+from foldviz.models.outputs import infer_outputs
+from foldviz.models.pretrained.poolings import EVERY_TOKEN, MEAN
 from foldviz.study import Study
 
 

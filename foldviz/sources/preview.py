@@ -4,15 +4,15 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from foldviz.data.arrays import shape_of
-from foldviz.data.cells import keeping_lists
-from foldviz.data.image_tables import is_image_folder, read_image_table
-from foldviz.data.noted import Noted, named, notes_of
-from foldviz.data.roles import Roles, infer_roles
-from foldviz.data.rows import make_rows
-from foldviz.data.tables import Table, read_table, row_count
-from foldviz.data.units import split_layers
-from foldviz.networks.pretrained.poolings import EVERY_TOKEN
+from foldviz.io.arrays.stored import shape_of
+from foldviz.io.notes import Noted, named, notes_of
+from foldviz.io.rows.roles import Roles, infer_roles
+from foldviz.io.rows.rows import make_rows
+from foldviz.io.tables.cells import keeping_lists
+from foldviz.io.tables.image_tables import is_image_folder, read_image_table
+from foldviz.io.tables.table import Table, read_table, row_count
+from foldviz.io.tables.vector_columns import split_layers
+from foldviz.models.pretrained.poolings import EVERY_TOKEN
 from foldviz.options import Options
 from foldviz.sources import check_options, is_transformer, source_path, stored_contents
 from foldviz.sources.activations import layers_and_labels

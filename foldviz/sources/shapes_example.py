@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz.errors import reading
-from foldviz.locations import cache_folder, replacing
-from foldviz.progress import tracked
+from foldviz.core.errors import reading
+from foldviz.core.locations import cache_folder, replacing
+from foldviz.core.progress import tracked
 
 IMAGE_EXAMPLE = "example:shapes"
 _ARROW = np.array([-1 + 0.16j, 0.25 + 0.16j, 0.25 + 0.5j, 1, 0.25 - 0.5j, 0.25 - 0.16j, -1 - 0.16j])

@@ -6,23 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from foldviz.data import projector
-from foldviz.data.alignment import check_same_order
-from foldviz.data.arrays import Stored, loaded, natural_order, shape_of
-from foldviz.data.batches import joined_batches
-from foldviz.data.cells import PER_TOKEN, is_label_list, is_named_per_token, is_whole
-from foldviz.data.containers import list_arrays
-from foldviz.data.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, opened, stem_of, suffix_of
-from foldviz.data.folders import is_dataset, is_description, part_of, tables_in
-from foldviz.data.limits import check_size
-from foldviz.data.noted import Noted, left_out, notes_of
-from foldviz.data.padding import is_padding_mask
-from foldviz.data.roles import Roles
-from foldviz.data.tables import array_columns, is_export, read_columns
-from foldviz.data.units import split_layers
-from foldviz.errors import InputError, reading
-from foldviz.networks.weights import holds_weights
-from foldviz.values import Array
+from foldviz.core.errors import InputError, reading
+from foldviz.core.values import Array
+from foldviz.io.arrays.batches import joined_batches
+from foldviz.io.arrays.padding import is_padding_mask
+from foldviz.io.arrays.stored import Stored, loaded, natural_order, shape_of
+from foldviz.io.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, opened, stem_of, suffix_of
+from foldviz.io.limits import check_size
+from foldviz.io.notes import Noted, left_out, notes_of
+from foldviz.io.rows.roles import Roles
+from foldviz.io.tables import projector
+from foldviz.io.tables.alignment import check_same_order
+from foldviz.io.tables.cells import PER_TOKEN, is_label_list, is_named_per_token, is_whole
+from foldviz.io.tables.containers import list_arrays
+from foldviz.io.tables.folders import is_dataset, is_description, part_of, tables_in
+from foldviz.io.tables.table import array_columns, is_export, read_columns
+from foldviz.io.tables.vector_columns import split_layers
+from foldviz.models.weights import holds_weights
 
 _LABEL_FILE = re.compile(r"(.*[-_])?(labels?|y|targets?|meta(data)?|rows|texts?)([-_].*)?", re.I)
 _LAYER_FILE = re.compile(r".*(\d|vec|tensor|embed|hidden|layer|act).*", re.IGNORECASE)

@@ -8,33 +8,33 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.data.cells import as_texts, keeping_lists
-from foldviz.data.duplicates import Duplicates
-from foldviz.data.image_tables import read_image_table
-from foldviz.data.noted import Noted
-from foldviz.data.roles import NONE, Roles, find_column, infer_roles
-from foldviz.data.rows import Rows, checked_texts, make_rows, text_identities
-from foldviz.data.tables import read_columns, row_count
-from foldviz.data.token_labels import as_list, as_words
-from foldviz.data.token_rows import make_token_rows, raw_columns
-from foldviz.errors import InputError
-from foldviz.networks.headed import HeadedNetwork
-from foldviz.networks.mlp import Mlp, MlpNetwork
-from foldviz.networks.pretrained.checkpoint import Checkpoint, find_checkpoint
-from foldviz.networks.pretrained.network import TransformerNetwork
-from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.opening import observation_for, open_transformer
-from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MARK, MARKED
-from foldviz.networks.pretrained.token_table import tokenised
-from foldviz.networks.protocol import PROBES, Description, Network
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array, digest
+from foldviz.io.arrays.duplicates import Duplicates
+from foldviz.io.notes import Noted
+from foldviz.io.rows.roles import NONE, Roles, infer_roles
+from foldviz.io.rows.rows import Rows, checked_texts, make_rows, text_identities
+from foldviz.io.rows.token_labels import as_list, as_words
+from foldviz.io.rows.token_rows import make_token_rows, raw_columns
+from foldviz.io.tables.cells import as_texts, keeping_lists
+from foldviz.io.tables.image_tables import read_image_table
+from foldviz.io.tables.table import find_column, read_columns, row_count
+from foldviz.models.headed import HeadedNetwork
+from foldviz.models.mlp import Mlp, MlpNetwork
+from foldviz.models.pretrained.checkpoint import Checkpoint, find_checkpoint
+from foldviz.models.pretrained.network import TransformerNetwork
+from foldviz.models.pretrained.observation import Observation
+from foldviz.models.pretrained.opening import observation_for, open_transformer
+from foldviz.models.pretrained.poolings import EVERY_TOKEN, MARK, MARKED
+from foldviz.models.pretrained.token_table import tokenised
+from foldviz.models.protocol import PROBES, Description, Network
+from foldviz.numerics.probes.basis import fit_basis
+from foldviz.numerics.probes.grid import linear_probes
+from foldviz.numerics.probes.sample import make_sample
 from foldviz.options import ROW_OPTIONS, Options
-from foldviz.probes.basis import fit_basis
-from foldviz.probes.grid import linear_probes
-from foldviz.probes.sample import make_sample
 from foldviz.sources.embeddings import open_embeddings
 from foldviz.sources.shapes_example import IMAGE_EXAMPLE, example_images
 from foldviz.study import Study
-from foldviz.values import Array, digest
 
 
 def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:

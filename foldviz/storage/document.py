@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from foldviz.data.rows import Rows
+from foldviz.core.values import value
+from foldviz.io.rows.rows import Rows
+from foldviz.questions.store import Measurement
 from foldviz.storage.networks import SavedNetwork
-from foldviz.store import Measurement
-from foldviz.values import value
 
 FORMAT_VERSION = 3
 

@@ -12,33 +12,33 @@ import numpy as np
 from foldviz.audit.power import Tally
 from foldviz.audit.probing import MLP_PROBE, Probing, contrast_on, probing
 from foldviz.audit.searching import Search
-from foldviz.data.archive import read_value
-from foldviz.data.labels import classes_of
-from foldviz.data.meanings import numeric_variable
-from foldviz.data.readings import Reading
-from foldviz.data.rows import Rows
-from foldviz.data.splits import probed_parts
-from foldviz.geometry.frames import project
-from foldviz.probes.grid import Probes
-from foldviz.probes.sample import Sample, make_sample
+from foldviz.core.scoring.metrics import AUC
+from foldviz.core.scoring.scores import auc
+from foldviz.core.values import build_value
+from foldviz.core.variables.binary import Binary
+from foldviz.find.hidden.fits import FormulaShape
+from foldviz.find.hidden.fold import Fold, SlantedFold
+from foldviz.find.hidden.link import Link
+from foldviz.find.hidden.masked import Masked
+from foldviz.find.hidden.ring import Ring
+from foldviz.find.hidden.shape import Relations, Shape
+from foldviz.find.hidden.shell import Shell
+from foldviz.find.hidden.unnamed import Unnamed
+from foldviz.find.hidden.xor import Xor
+from foldviz.io.cache.archive import read_value
+from foldviz.io.classes import classes_of
+from foldviz.io.rows.meanings import numeric_variable
+from foldviz.io.rows.readings import Reading
+from foldviz.io.rows.rows import Rows
+from foldviz.io.splits import probed_parts
+from foldviz.numerics.frames import project
+from foldviz.numerics.probes.grid import Probes
+from foldviz.numerics.probes.sample import Sample, make_sample
 from foldviz.questions.cells import FURTHER_SEARCH, PROBING, SEARCH, cell_at, locate, probed
+from foldviz.questions.store import QUESTIONS, Measurement
 from foldviz.questions.subject import output_names
-from foldviz.scoring.metrics import AUC
-from foldviz.scoring.scores import auc
-from foldviz.shapes.fits import FormulaShape
-from foldviz.shapes.fold import Fold, SlantedFold
-from foldviz.shapes.link import Link
-from foldviz.shapes.masked import Masked
-from foldviz.shapes.ring import Ring
-from foldviz.shapes.shape import Relations, Shape
-from foldviz.shapes.shell import Shell
-from foldviz.shapes.unnamed import Unnamed
-from foldviz.shapes.xor import Xor
 from foldviz.storage.document import SavedStudy
-from foldviz.store import QUESTIONS, Measurement
 from foldviz.study import Study
-from foldviz.values import build_value
-from foldviz.variables.binary import Binary
 
 _VIEW_PARTS = ("View", "Axes", "Colour", "Patch", "Filter", "Camera", "Twin")
 _RESHAPED = (

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from foldviz.data.labels import Classes, classes_of
-from foldviz.data.readings import read_column
-from foldviz.data.rows import Rows
-from foldviz.quantities.names import Calendar
+from foldviz.core.quantities.names import Calendar
+from foldviz.io.classes import Classes, classes_of
+from foldviz.io.rows.readings import read_column
+from foldviz.io.rows.rows import Rows
 
 
 def as_they_were_read(rows: Rows) -> Rows:

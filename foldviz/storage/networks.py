@@ -5,20 +5,20 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from foldviz.data.arrays import FileArray
-from foldviz.data.rows import Rows
-from foldviz.networks.headed import HeadedNetwork
-from foldviz.networks.mlp import Mlp, MlpNetwork
-from foldviz.networks.pretrained.checkpoint import Checkpoint
-from foldviz.networks.pretrained.network import THUMBNAILS, TransformerNetwork
-from foldviz.networks.pretrained.observation import Observation
-from foldviz.networks.pretrained.poolings import EVERY_TOKEN, MARKED
-from foldviz.networks.pretrained.table import TableNetwork
-from foldviz.networks.protocol import Description, Network
-from foldviz.networks.stored import NO_MODEL, StoredNetwork
-from foldviz.progress import tracked
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array, value
+from foldviz.io.arrays.stored import FileArray
+from foldviz.io.rows.rows import Rows
+from foldviz.models.headed import HeadedNetwork
+from foldviz.models.mlp import Mlp, MlpNetwork
+from foldviz.models.pretrained.checkpoint import Checkpoint
+from foldviz.models.pretrained.network import THUMBNAILS, TransformerNetwork
+from foldviz.models.pretrained.observation import Observation
+from foldviz.models.pretrained.poolings import EVERY_TOKEN, MARKED
+from foldviz.models.pretrained.table import TableNetwork
+from foldviz.models.protocol import Description, Network
+from foldviz.models.stored import NO_MODEL, StoredNetwork
 from foldviz.storage.places import ModelPlaces
-from foldviz.values import Array, value
 
 _WIDEST_FETCHED = 2048  # from here a model has over a billion weights
 

@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from foldviz.data.archive import kept, recalled
-from foldviz.errors import InputError
-from foldviz.inputs import note_model
-from foldviz.locations import cache_folder
-from foldviz.networks.pretrained.hub import local_name, model_files
-from foldviz.values import digest
+from foldviz.core.errors import InputError
+from foldviz.core.inputs import note_model
+from foldviz.core.locations import cache_folder
+from foldviz.core.values import digest
+from foldviz.io.cache.archive import kept, recalled
+from foldviz.models.pretrained.hub import local_name, model_files
 
 NOT_THERE = "The model's folder was not found"
 _MOST_STEPS_UP = 2

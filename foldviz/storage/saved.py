@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-from foldviz.data.archive import MANIFEST, read_value, write_value
-from foldviz.errors import InputError, reading
-from foldviz.inputs import SAVED_STUDY, check_output
+from foldviz.core.errors import InputError, reading
+from foldviz.core.inputs import SAVED_STUDY, check_output
+from foldviz.io.cache.archive import MANIFEST, read_value, write_value
 from foldviz.options import Options
 from foldviz.storage.document import FORMAT_VERSION, SavedStudy
 from foldviz.storage.format1 import adopt_results, read_format_1

@@ -9,7 +9,7 @@ import pytest
 
 import foldviz
 from foldviz import InputError
-from foldviz.parallel import spread_over
+from foldviz.core.parallel import spread_over
 from foldviz.questions.subject import workbench
 from foldviz.scene.build import build_scene
 from foldviz.view import Axes, View

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from foldviz.core.palette import LIGHT, categories, rgb
 from foldviz.figures import dots
 from foldviz.figures.canvas import canvas
 from foldviz.figures.dots import lit_discs
-from foldviz.palette import LIGHT, categories, rgb
 
 
 def picture(places, colours):

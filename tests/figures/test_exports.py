@@ -13,13 +13,13 @@ import pytest
 from PIL import Image
 
 import foldviz
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
+from foldviz.core.palette import LIGHT
 from foldviz.figures.canvas import canvas
 from foldviz.figures.export import figure_command
 from foldviz.figures.kinds import CHART_KINDS, PICTURES, make_chart
 from foldviz.figures.page import PRESETS, Page
 from foldviz.figures.tables import export_rows
-from foldviz.palette import LIGHT
 from foldviz.scene.opening import view_of
 from foldviz.scene.readout import readout
 from foldviz.view import Axes, Camera, Colour, Patch

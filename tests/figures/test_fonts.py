@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import foldviz
+from foldviz.core.palette import LIGHT
 from foldviz.figures.canvas import canvas
 from foldviz.figures.fonts import MissingFontWarning
-from foldviz.palette import LIGHT
 from tests.planting import planted
 
 RARE = "\U00030edd"  # a Chinese character that few fonts have

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import foldviz
-from foldviz.networks.encoder import DEFAULT_ENCODER
+from foldviz.models.encoder import DEFAULT_ENCODER
 
 X = np.random.default_rng(0).standard_normal((300, 5))
 AGE = np.where(np.arange(300) == 3, np.nan, (40 + 12 * X[:, 0]).round(2))

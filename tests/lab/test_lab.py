@@ -9,14 +9,14 @@ import pytest
 
 import foldviz
 from foldviz import InputError
-from foldviz.errors import Cancelled
+from foldviz.core.errors import Cancelled
+from foldviz.core.locations import CORPUS, MODELS
+from foldviz.core.progress import listening
 from foldviz.lab import sweeps
 from foldviz.lab.corpus import generate_corpus
 from foldviz.lab.recipes import RECIPES, shaped
 from foldviz.lab.scores import measure_feature
 from foldviz.lab.sweeps import Run, SweepResult
-from foldviz.locations import CORPUS, MODELS
-from foldviz.progress import listening
 
 
 def test_the_shipped_corpus_is_the_generated_one_and_is_balanced(fold):

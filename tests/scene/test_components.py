@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import foldviz
-from foldviz.errors import InputError
+from foldviz.core.errors import InputError
 from foldviz.scene.build import build_scene
 from foldviz.view import Axes, Filter, View
 

@@ -13,8 +13,8 @@ from torch import nn
 
 import foldviz
 from foldviz import InputError
-from foldviz.locations import MODELS
-from foldviz.networks import encoder
+from foldviz.core.locations import MODELS
+from foldviz.models import encoder
 
 torch.manual_seed(0)
 X = torch.randn(400, 5)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from foldviz.values import plain
+from foldviz.core.values import plain
 
 DERIVED = ("low", "high", "note", "pulled_apart")
 

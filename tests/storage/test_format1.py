@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import foldviz
+from foldviz.core.scoring.scores import auc
 from foldviz.questions.axes import typed
 from foldviz.scene.build import build_scene
-from foldviz.scoring.scores import auc
 from tests import tiny
 from tests.storage.recorded import agree, check_results
 

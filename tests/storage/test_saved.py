@@ -11,7 +11,7 @@ import pytest
 
 import foldviz
 from foldviz import InputError
-from foldviz.locations import MODELS
+from foldviz.core.locations import MODELS
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import view_of
 from foldviz.view import Bookmark, Camera, Patch
@@ -92,7 +92,7 @@ def test_damaged_and_newer_files_get_a_message(tmp_path, damage, said):
 def test_a_process_killed_while_saving_leaves_the_old_file_whole(tmp_path):
     path = shutil.copy(VERSION_1, tmp_path / "a.foldviz")
     script = (
-        "import foldviz, os, sys; from foldviz.progress import listening; study = "
+        "import foldviz, os, sys; from foldviz.core.progress import listening; study = "
         "foldviz.open('fold')\n"
         "with listening(lambda _: os._exit(9)): foldviz.save(study, sys.argv[1])"
     )

@@ -1,0 +1,208 @@
+"""Which device does the arithmetic. The audit is written once, for NumPy and torch alike."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, cached_property, lru_cache
+from typing import Any, cast
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.values import Array
+
+DEVICES, DTYPES = ("auto", "cpu", "cuda", "mps"), ("auto", "float32", "bfloat16", "float16")
+# Below this many numbers, importing torch and launching kernels costs more than a GPU saves.
+_WORTH_A_GPU = 8_000_000
+_WIDEST_ON_ONE_THREAD, _MOST_ON_ONE_THREAD, _SECONDS_BETWEEN_LOOKS = 400, 5_000_000, 5
+_choice = ContextVar("device", default="cpu")
+
+
+@contextmanager
+def using_device(choice: str) -> Iterator[None]:
+    token = _choice.set(choice)
+    try:
+        yield
+    finally:
+        _choice.reset(token)
+
+
+def torch_device(choice: str) -> str:
+    if choice not in DEVICES:
+        raise unknown("device", choice, DEVICES)
+    if choice == "cpu" or (choice == "auto" and _torch_is_cpu_only()):
+        return "cpu"
+    import torch
+
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if choice == "auto":
+        return next((name for name in present if present[name]), "cpu")
+    if not present[choice]:
+        raise InputError(f"torch finds no {choice} device on this machine. Use --device cpu.")
+    return choice
+
+
+@cache
+def _torch_is_cpu_only() -> bool:
+    """Its version tells, and saves the second that importing it takes."""
+    from importlib.metadata import version
+
+    return version("torch").endswith("+cpu")
+
+
+class Backend:
+    """NumPy on the CPU (`device` is None), or torch on a device.
+
+    array-api-compat does this too, but would add 0.14 s to every command's start.
+    """
+
+    def __init__(self, device: str | None) -> None:
+        self.device = device
+        self.xp: Any = np
+        if device is not None:
+            import torch
+
+            self.xp = torch
+
+    def put(self, array: Any) -> Any:
+        if self.device is not None and not isinstance(array, np.ndarray):
+            return array.there if isinstance(array, Resident) else array
+        array = np.asarray(array, None if array.dtype.kind == "i" else np.float32)
+        if self.device is None:
+            return array
+        is_shareable = array.flags.writeable and min(array.strides, default=0) >= 0
+        return self.xp.as_tensor(array if is_shareable else array.copy(), device=self.device)
+
+    def empty(self, *shape: int) -> Any:
+        if self.device is None:
+            return np.empty(shape, np.float32)
+        return self.put(np.zeros(1)).new_empty(shape)
+
+    def get(self, array: Any) -> Array:
+        return array if self.device is None else array.cpu().numpy()
+
+    def kept(self, array: Any) -> Array:
+        """For NumPy, though it stays on the device."""
+        return array if self.device is None else cast(Array, Resident(self, array))
+
+    def eigh(self, symmetric: Any, is_precise: bool = False) -> tuple[Array, Any]:
+        """Eigenvalues, rising, for NumPy; and eigenvectors, on the device."""
+        if self.device in (None, "mps"):  # Apple's GPUs have neither this nor float64
+            matrix = self.get(symmetric)
+            values, vectors = np.linalg.eigh(matrix.astype(np.float64) if is_precise else matrix)
+            return values, self.put(vectors)
+        values, vectors = self.xp.linalg.eigh(symmetric.double() if is_precise else symmetric)
+        return self.get(values), vectors.float()
+
+
+class Resident(NDArrayOperatorsMixin):
+    """A matrix that lies on a device, and stands in for a NumPy array. Its slices stay there, and
+    its products are taken there and come back as arrays, so a search that only multiplies by a
+    large matrix is written once, in NumPy. Anything else fetches it first."""
+
+    def __init__(self, backend: Backend, there: Any) -> None:
+        self.backend, self.there = backend, there
+        self.shape, self.size = tuple(there.shape), there.numel()
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @property
+    def T(self) -> Array:  # noqa: N802
+        return self.backend.kept(self.there.T)
+
+    def __getitem__(self, index: Any) -> Array:
+        parts = index if isinstance(index, tuple) else (index,)
+        found = self.there[tuple(map(self._placed, parts))]
+        return self.backend.kept(found) if found.ndim == 2 else self.backend.get(found)
+
+    def _placed(self, index: Any) -> Any:
+        if not isinstance(index, np.ndarray):
+            return index
+        return self.backend.put(np.flatnonzero(index) if index.dtype == bool else index)
+
+    @cached_property
+    def _fetched(self) -> Array:
+        return self.backend.get(self.there)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self._fetched, dtype, copy=copy)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._fetched, name)
+
+    def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
+        if ufunc is np.matmul and not options:
+            left, right = (self.backend.put(one).float() for one in inputs)
+            return self.backend.get(left @ right)
+        fetched = (np.asarray(one) if isinstance(one, Resident) else one for one in inputs)
+        return getattr(ufunc, method)(*fetched, **options)
+
+
+def resident(matrix: Array) -> Array:
+    """`matrix`, on the device if the job is worth one."""
+    backend = backend_for(matrix)
+    return matrix if backend.device is None else backend.kept(backend.put(matrix))
+
+
+def backend_for(matrix: Array) -> Backend:
+    if isinstance(matrix, Resident):
+        return matrix.backend
+    return Backend(_torch_device_for(matrix.size))
+
+
+def rows_of(layer: Array, rows: Array) -> Array:
+    """As float32, on the device if the job is worth one."""
+    some = layer[rows]
+    return some if isinstance(some, Resident) else resident(np.asarray(some, np.float32))
+
+
+def side_by_side(first: Array, second: Array) -> Array:
+    """`np.hstack`, on the device where they lie."""
+    backend = backend_for(first)
+    return backend.kept(backend.xp.hstack([backend.put(first), backend.put(second)]))
+
+
+def _torch_device_for(size: int) -> str | None:
+    choice = _choice.get()
+    device = "cpu" if choice == "auto" and size < _WORTH_A_GPU else torch_device(choice)
+    return None if device == "cpu" else device
+
+
+@contextmanager
+def blas_threads(rows: int, width: int) -> Iterator[None]:
+    """One thread for small layers, and for large ones as many as there are idle cores. BLAS threads
+    spin while they wait for each other, so one that shares a busy core stalls them all."""
+    controller = _blas_controller()
+    allowed = min((one["num_threads"] for one in controller.info()), default=1)
+    is_large = width > _WIDEST_ON_ONE_THREAD or rows * width > _MOST_ON_ONE_THREAD
+    is_worth_more = allowed > 1 and is_large
+    with controller.limit(limits=min(allowed, _idle_cores()) if is_worth_more else 1):
+        yield
+
+
+@cache
+def _blas_controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _idle_cores() -> int:
+    """Those that other processes leave alone, looked at anew every few seconds."""
+    return _idle_cores_at(int(time.monotonic() // _SECONDS_BETWEEN_LOOKS))
+
+
+@lru_cache(maxsize=1)
+def _idle_cores_at(_: int) -> int:
+    import psutil
+
+    started, own = time.monotonic(), time.process_time()
+    busy = sum(psutil.cpu_percent(0.05, percpu=True)) / 100
+    busy -= (time.process_time() - own) / (time.monotonic() - started)
+    return max(1, round((os.cpu_count() or 1) - busy))

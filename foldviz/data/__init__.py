@@ -1,1 +1,0 @@
-"""Tables, labels, splits, stored activations and the activation cache."""

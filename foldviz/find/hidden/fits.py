@@ -1,0 +1,137 @@
+"""A shape on trial in a few whitened axes, and how those axes are tuned."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from foldviz.core.progress import checkpoint
+from foldviz.core.scoring.metrics import AUC
+from foldviz.core.scoring.scores import auc, sampling_units, standard_error
+from foldviz.core.values import Array
+from foldviz.find.hidden.criteria import CRITERIA
+from foldviz.find.hidden.shape import Shape
+from foldviz.numerics.probes.adam import Adam
+from foldviz.numerics.probes.sample import Sample
+from foldviz.numerics.probes.trimmed import WIDE
+
+_STEPS_PER_CHECK = 10
+_PATIENCE = 2  # checks with nothing gained
+_HOPELESS_START, _HOPELESS_LATER, _GAIN = 0.53, 0.6, 0.0005
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The shape lies in `z @ axes - centre`. It passes unless there is an `objection`."""
+
+    shape: Shape
+    axes: Array
+    centre: Array
+    validation_auc: float
+    objection: str | None = None
+
+    @property
+    def size(self) -> int:
+        return self.axes.shape[1]
+
+    def coordinates(self, z: Array) -> Array:
+        return z @ self.axes - self.centre
+
+    def scores(self, z: Array) -> Array:
+        return self.shape.score(self.coordinates(z))
+
+    def objected(self, objection: str | None) -> Fit:
+        """The first objection stands."""
+        return replace(self, objection=self.objection or objection)
+
+
+def scored(shape: Shape, sample: Sample, axes: Array, centre: Array | None = None) -> Fit:
+    axes = axes.astype(np.float32, copy=False)
+    fit = Fit(shape, axes, np.zeros(axes.shape[1], np.float32) if centre is None else centre, 0)
+    found = auc(fit.scores(sample.x[sample.validation]), sample.y[sample.validation])
+    return replace(fit, validation_auc=found)
+
+
+def best(fits: Iterable[Fit]) -> Fit:
+    return max(fits, key=lambda fit: (fit.objection is None, fit.validation_auc))
+
+
+def passing(fits: Iterable[Fit]) -> list[Fit]:
+    return [fit for fit in fits if fit.objection is None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FormulaShape(Shape):
+    """A shape whose score is a fixed, smooth formula, times a `sign`."""
+
+    sign: float = field(default=1.0, compare=False, repr=False)
+
+    @abstractmethod
+    def formula(self, s: Array) -> tuple[Array, Array]:
+        """From coordinates (axes, rows) to each row's score and its slope along each axis."""
+
+    def score(self, coordinates: Array) -> Array:
+        return self.sign * self.formula(coordinates.T)[0]
+
+
+def tuned(shape: FormulaShape, sample: Sample, axes: Array, steps: int = 60) -> Fit:
+    """With its axes and centre tuned by logistic loss; `sample.x` is whitened."""
+    formula = shape.formula
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    weights = np.array(axes.T, np.float32, order="C")
+    centre = np.zeros(len(weights), np.float32)
+    start = formula(weights @ z.T)[0]
+    middle, spread = start.mean(), start.std() + 1e-9
+    gap = (start[y == 1].mean() - start[y == 0].mean()) / spread
+    line = np.array([2 * gap, np.log(y.mean() / (1 - y.mean()))], np.float32)
+    shape = replace(shape, sign=float(np.sign(gap) or 1))
+
+    def current() -> Fit:
+        return scored(shape, sample, weights.T.copy(), centre.copy())
+
+    record = current()
+    if not record.validation_auc > _HOPELESS_START:
+        return record
+    turning, shifting, scaling = Adam([weights]), Adam([centre]), Adam([line])
+    idle = 0
+    for step in range(1, steps + 1):
+        checkpoint()
+        raw, slopes = formula(_product(weights, z.T) - centre[:, None])
+        standard = (raw - middle) / spread
+        error = (0.5 + 0.5 * np.tanh(0.5 * (line[0] * standard + line[1])) - y) / len(y)
+        pull = slopes * (error * line[0] / spread)
+        fading = 1 - 0.9 * step / steps
+        turning.step([_product(pull.astype(np.float32), z)], fading * 0.15 / z.shape[1] ** 0.5)
+        shifting.step([-pull.sum(1)], fading * 0.03)
+        scaling.step([np.array([error @ standard, error.sum()])], 0.1)
+        if step % _STEPS_PER_CHECK == 0:
+            now = current()
+            idle = 0 if now.validation_auc > record.validation_auc + _GAIN else idle + 1
+            record = now if now.validation_auc >= record.validation_auc else record
+            given_up = idle >= _PATIENCE and z.shape[1] > WIDE  # narrow fits cost too little to cut
+            if given_up or (
+                step >= _STEPS_PER_CHECK * _PATIENCE and record.validation_auc < _HOPELESS_LATER
+            ):
+                break
+    return record
+
+
+def _product(few: Array, matrix: Array) -> Array:
+    """BLAS takes two or three rows twice as fast one at a time."""
+    return (few[:, None] @ matrix)[:, 0] if len(few) <= 3 else few @ matrix
+
+
+def sampling_margin(first: Array, second: Array, sample: Sample, part: slice) -> float:
+    """How far two read-outs' AUCs on one part of the rows may differ by luck."""
+    labels = sample.y[part]
+    shares = AUC.influence(first, labels)[1] - AUC.influence(second, labels)[1]
+    return CRITERIA.errors * standard_error(shares, sampling_units(labels, sample.groups[part]))
+
+
+def reads_as_well(fit: Fit, rival: Fit, sample: Sample, least: float) -> bool:
+    """Whether `fit` trails on validation rows by no more than `least`, or than luck explains."""
+    behind, z = rival.validation_auc - fit.validation_auc, sample.x[sample.validation]
+    if behind <= least or behind > CRITERIA.widest_tolerance:
+        return behind <= least
+    return behind <= sampling_margin(fit.scores(z), rival.scores(z), sample, sample.validation)

@@ -1,0 +1,157 @@
+"""The link: each class is a closed loop, and the nearer loop tells the label."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import field, replace
+
+import numpy as np
+
+from foldviz.core import palette
+from foldviz.core.scoring.metrics import AUC
+from foldviz.core.values import Array, value
+from foldviz.find.hidden.criteria import CRITERIA
+from foldviz.find.hidden.fits import Fit, best, passing, reads_as_well, scored
+from foldviz.find.hidden.proposals import Proposals
+from foldviz.find.hidden.shape import Placing
+from foldviz.find.hidden.sought import SoughtShape
+from foldviz.find.hidden.subspaces import with_third_axis
+from foldviz.numerics.frames import Subspace
+from foldviz.numerics.linking import Linking, link_score, measure_link
+from foldviz.numerics.loops import Loop, fit_loop, flaw, nearest, smoothed
+from foldviz.numerics.meshes import Mesh, tube
+from foldviz.numerics.probes.sample import Sample
+
+_ROWS_PER_DIMENSION = 20
+_AJAR = 3  # in thicknesses, a hole that turning the axes may yet open
+
+
+@value("link")
+class Link(SoughtShape):
+    """`loops` are the absent and the present class's, even where `linking` declines them."""
+
+    name, precedence, is_fitted_last = "link", 1, True
+    figures = ("loops", "link")
+    number: int | None
+    linking: Linking = field(compare=False, repr=False)
+    loops: tuple[Loop, ...] = field(compare=False, repr=False)
+
+    def score(self, coordinates: Array) -> Array:
+        return link_score(coordinates, self.loops) if self.loops else 0 * coordinates[:, 0]
+
+    def placed(self, space: Subspace, scale: float) -> Link:
+        linking = replace(
+            self.linking, loops=tuple(one.scaled(1 / scale) for one in self.linking.loops)
+        )
+        loops = tuple(one.scaled(1 / scale) for one in self.loops)
+        return replace(self, space=space, linking=linking, loops=loops)
+
+    @classmethod
+    def fit(cls, sample: Sample, proposals: Proposals) -> list[Fit]:
+        floor = max(CRITERIA.weakest, proposals.level - CRITERIA.far_behind)
+        used = proposals.gradients
+        sure = (fit for fit in passing(proposals.rivals) if not fit.shape.can_be_a_shadow)
+        is_settled = any(fit.validation_auc >= proposals.level - CRITERIA.tolerance for fit in sure)
+        if sample.x.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
+            return []
+        # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
+        offset = [
+            one
+            for plane in proposals.leading(2, 1, floor)
+            for one in with_third_axis(sample, plane)
+        ]
+        first = [] if used is None else [used[:, :3]]
+        return first_link(sample, [*first, *offset, *proposals.leading(3, 2, floor)])
+
+    @classmethod
+    def contest(cls, fits: list[Fit], sample: Sample, proposals: Proposals) -> list[Fit]:
+        """A ring's long clusters can be strung on two loops. And loops that fail only the finer
+        checks may still be a link, whose shadow the simpler shapes are."""
+        rivals = [fit for fit in passing(fits) if fit.shape.must_match_free_probe]
+        if any(not fit.shape.can_be_a_shadow for fit in rivals):
+            objection = "another shape accounts for its loops"
+            return [fit.objected(objection) if isinstance(fit.shape, Link) else fit for fit in fits]
+        looped = [fit for fit in fits if isinstance(fit.shape, Link) and fit.shape.linking.loops]
+        if not rivals or not looped or passing(looped):
+            return fits
+        if not reads_as_well(best(looped), best(rivals), sample, CRITERIA.tie):
+            return fits
+        objection = "it may be the shadow of two loops"
+        return [fit.objected(objection) if fit.shape.must_match_free_probe else fit for fit in fits]
+
+    @classmethod
+    def planted(cls, labels: Array, rng: np.random.Generator, turns: int = 0) -> Array:
+        angle = rng.uniform(0, 2 * np.pi, len(labels))
+        return on_torus(angle, (turns or 3) * angle + np.pi * labels, 1.3, 0.55, 0.8)
+
+    def __str__(self) -> str:
+        return f"link, linking number {self.number}"
+
+    @property
+    def phrase(self) -> str:
+        linked = f"two linked loops (linking number {self.number})"
+        return linked if self.number else "two unlinked loops"
+
+    @property
+    def linking_number(self) -> int | None:
+        return self.number
+
+    def meshes(self, place: Placing) -> tuple[Mesh, ...]:
+        return loop_tubes(self.loops, place)
+
+
+def loop_tubes(loops: Sequence[Loop], place: Placing) -> tuple[Mesh, ...]:
+    coloured = zip(loops, palette.categories(2), strict=False)
+    return tuple(tube(place(loop.vertices[::2]), 0.045, colour) for loop, colour in coloured)
+
+
+def on_torus(around: Array, twist: Array, radius: float, width: float, height: float) -> Array:
+    reach = radius + width * np.cos(twist)
+    return np.column_stack([reach * np.cos(around), reach * np.sin(around), height * np.sin(twist)])
+
+
+def first_link(
+    sample: Sample, subspaces: Iterable[Array], names: tuple[str, str] = ("absent", "present")
+) -> list[Fit]:
+    """A fit in each subspace, until one passes."""
+    links = []
+    for axes in subspaces:
+        links.append(_fit_in(sample, axes, names))
+        if links[-1].objection is None:
+            break
+    return links
+
+
+def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
+    """Turn `axes` until the loops are thinnest, then measure the link on unseen rows.
+
+    The held-out rows play no part here; they only confirm it later.
+    """
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    padding = ((0, 0), (0, 3 - axes.shape[1]))
+    points = np.pad(z @ axes, padding)
+    loops = []
+    for side, name in enumerate(names):
+        loops.append(loop := fit_loop(points[y == side], roughly=True))
+        if not (loop.is_thin and loop.opening > _AJAR * loop.thickness):
+            reason = f"The class “{name}” {flaw(loop, points[y == side])}."
+            return Fit(
+                Link(None, Linking(None, reason), ()),
+                axes,
+                np.zeros(axes.shape[1]),
+                AUC.chance,
+                reason,
+            )
+    inverse = np.linalg.inv(z.T @ z + 1e-3 * len(z) * np.eye(z.shape[1])).astype(np.float32)
+    for _ in range(5):
+        on_loop, miss = np.empty_like(points), np.empty(len(points))
+        for side, loop in enumerate(loops):
+            index, miss[y == side] = nearest(points[y == side], loop.vertices)
+            on_loop[y == side] = loop.vertices[index]
+        goal = np.where(miss[:, None] < 3 * np.median(miss), on_loop, points)  # strays stay put
+        axes = inverse @ (z.T @ goal[:, : axes.shape[1]].astype(np.float32))
+        points = np.pad(z @ axes, padding)
+        loops = [smoothed(loops[side].vertices, points[y == side][:1500], 12, 2) for side in (0, 1)]
+    # Axes fitted on few rows flatter those rows, so wide layers are judged on the others.
+    judged = sample.seen if len(z) > _ROWS_PER_DIMENSION * z.shape[1] else sample.validation
+    linking = measure_link(sample.x[judged] @ axes, sample.y[judged], names)
+    link = Link(linking.number, linking, linking.loops or tuple(loops))
+    return scored(link, sample, axes).objected(linking.reason)

@@ -1,0 +1,161 @@
+"""The first stage of the search: subspaces that may hold the feature, whatever its shape."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldviz.core.values import Array
+from foldviz.find.hidden.criteria import CRITERIA
+from foldviz.find.hidden.fits import Fit, best
+from foldviz.find.hidden.subspaces import (
+    FreeProbe,
+    flat_subspaces,
+    grown,
+    probe_axes,
+    sharpened,
+    with_third_axis,
+)
+from foldviz.find.hidden.unnamed import fit_neighbours
+from foldviz.numerics.hollow import PASSES
+from foldviz.numerics.moments import bounded, moment_spectrum
+from foldviz.numerics.probes.sample import Sample
+from foldviz.numerics.probes.trimmed import Trimmed, far_out, trimmed_probe
+from foldviz.numerics.pursuit import telling_subsets
+from foldviz.numerics.whitened import Whitened
+
+_REPEAT = 0.998
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """All in whitened coordinates, and chosen on training and validation rows.
+
+    `subspaces` have up to three axes, and are scored by neighbours. `moments` holds the axes along
+    which one class is wider, and `saddle` the widest for each class. `gradients` are the axes that
+    the model reads, and `flat` those along which the rows are flatter than a bell.
+    `linear_auc` and `known_auc` are the scores of the linear probe and of the best so far.
+    For a shape that is fitted last, `rivals` holds the other shapes' fits.
+    """
+
+    subspaces: tuple[Fit, ...]
+    moments: Array
+    saddle: Array
+    gradients: Array | None
+    flat: Array | None
+    trimmed: Trimmed | None
+    linear_auc: float
+    known_auc: float
+    stacks: tuple[Array, ...] = ()
+    probes: tuple[FreeProbe, ...] = ()
+    rivals: tuple[Fit, ...] = ()
+
+    @property
+    def level(self) -> float:
+        """The best score of any read-out."""
+        readers: tuple[Fit | FreeProbe, ...] = (*self.subspaces, *self.probes)
+        return max(self.known_auc, *(one.validation_auc for one in readers))
+
+    @property
+    def spans(self) -> list[Array]:
+        return [axes for axes in (self.gradients, self.flat) if axes is not None and axes.size]
+
+    def leading(self, size: int, count: int, above: float = 0) -> list[Array]:
+        return leading([one for one in self.subspaces if one.validation_auc > above], size, count)
+
+    def with_axes(self, sample: Sample, more: Iterable[Array]) -> Proposals:
+        fits = list(self.subspaces)
+        for axes in more:
+            same_size = (fit.axes for fit in fits if fit.size == axes.shape[1])
+            if 0 < axes.shape[1] <= 3 and all(_cosine(axes, one) < _REPEAT for one in same_size):
+                fits.append(fit_neighbours(sample, axes))
+        return replace(self, subspaces=tuple(fits))
+
+    @property
+    def best_auc(self) -> float:
+        return best(self.subspaces).validation_auc
+
+
+def _cosine(first: Array, second: Array) -> float:
+    """Of the widest angle between two subspaces."""
+    overlap = np.linalg.qr(first)[0].T @ np.linalg.qr(second)[0]
+    return float(np.linalg.svd(overlap, compute_uv=False).min())
+
+
+def leading(fits: list[Fit], size: int, count: int) -> list[Array]:
+    """The best few subspaces of one size, leaving out those that repeat a better one."""
+    kept: list[Array] = []
+    for one in sorted(fits, key=lambda one: -one.validation_auc):
+        if one.size == size and len(kept) < count:
+            axes = np.linalg.qr(one.axes)[0]
+            if all(_cosine(axes, other) < CRITERIA.same_subspace for other in kept):
+                kept.append(axes)
+    return kept
+
+
+def propose(
+    sample: Sample,
+    layer: Whitened,
+    rows: Array,
+    gradients: Array | None,
+    linear_auc: float,
+    known_auc: float,
+) -> Proposals:
+    """From moments, and from the axes of the model's `gradients`. `sample.x` is `layer.z[rows]`."""
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    distances = [each[rows] for each in layer.trimmings if far_out(each[rows]).any()]
+    sizes, moments = moment_spectrum(bounded(z), y)
+    stacks = (
+        moments[:, sizes * sizes[0] > 0],
+        moments,
+        *([] if gradients is None else [gradients]),
+    )
+    saddle = moments[:, [sizes.argmax(), sizes.argmin()]]
+    trimmed = trimmed_probe(sample.x, sample, distances)
+    found = Proposals(
+        (), stacks[0], saddle, gradients, None, trimmed, linear_auc, known_auc, stacks
+    )
+    axes = [*(axes for stack in stacks for axes in first_few(stack)), *[saddle] * (z.shape[1] > 1)]
+    return found.with_axes(sample, axes)
+
+
+def pursued(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
+    """With subspaces from projection pursuit, which finds the rings and links that moments miss."""
+    found = replace(found, flat=layer.flat_axes)
+    return found.with_axes(sample, flat_subspaces(sample, layer.flat_axes))
+
+
+def hollowed(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
+    """With the hollow planes that say most about the label, alone and with a third axis."""
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    for bands in PASSES:
+        planes = layer.hollow_planes(bands).transpose(2, 0, 1)
+        told = [telling_subsets(z @ plane, y, 2, 1)[0][0] for plane in planes]
+        telling = [planes[at] for at in np.argsort(told)[::-1][:2] if told[at] > CRITERIA.telling]
+        found = found.with_axes(
+            sample, [*telling, *(with_third_axis(sample, one)[0] for one in telling)]
+        )
+        if found.best_auc >= CRITERIA.sharp:
+            break
+    return found
+
+
+def refined(sample: Sample, found: Proposals) -> Proposals:
+    """With subspaces grown from the best, those of MLP probes, and the best sharpened."""
+    z, y = sample.x[sample.train], sample.y[sample.train]
+    seeds = (z.T @ (y - y.mean())[:, None], *found.leading(1, 1), *found.leading(2, 1))
+    found = found.with_axes(
+        sample, (grown(sample, one) for one in seeds if one.shape[1] < z.shape[1])
+    )
+    promising = np.column_stack([best(found.subspaces).axes, *(one[:, :4] for one in found.stacks)])
+    for within in (None, np.linalg.qr(promising)[0]):
+        probe, stack = probe_axes(sample, within)
+        found = replace(found.with_axes(sample, first_few(stack)), probes=(*found.probes, probe))
+    for size in (2, 3) if found.best_auc < CRITERIA.sharp else ():
+        sharper = (sharpened(sample, fit_neighbours(sample, one)) for one in found.leading(size, 1))
+        found = replace(found, subspaces=(*found.subspaces, *sharper))
+    return found
+
+
+def first_few(stack: Array) -> list[Array]:
+    return [stack[:, :size] for size in (1, 2, 3) if size <= stack.shape[1]]

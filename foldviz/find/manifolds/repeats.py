@@ -1,0 +1,98 @@
+"""Whether a pattern in the values' means repeats between separate groups of rows.
+
+Values that share a text share its quirks, so their means can differ, and differ smoothly, by
+chance. Shuffling the values cannot tell. Only other texts can.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.core.devices import resident
+from foldviz.core.values import Array
+
+_MOST_BATCHES, _SKETCH_WIDTH = 24, 128
+BY_CHANCE = 0.001
+
+
+@dataclass(frozen=True)
+class Repeats:
+    """The `means` (values, directions), and how far each batch of whole groups `pulls` them
+    (batches, values, directions). Wide layers are seen along random directions."""
+
+    means: Array
+    pulls: Array
+
+    def reordered(self, order: Array) -> Repeats:
+        return Repeats(self.means[order], self.pulls[:, order])
+
+    def drift(self, runs: Array) -> float:
+        """How much more the groups could part the first and the last of these `runs` of values
+        than they part neighbours, as a share of the means' variation."""
+        from scipy.special import chdtri
+
+        members = np.eye(runs.max() + 1)[runs].T
+        pulls = (members / members.sum(1, keepdims=True)) @ self.pulls
+        across, steps = pulls[:, -1] - pulls[:, 0], np.diff(pulls, axis=1)
+        excess, rank = np.sum(across**2) - np.sum(steps**2) / steps.shape[1], effective_rank(across)
+        total = np.sum((self.means - self.means.mean(0)) ** 2)
+        return float(max(0, excess) * chdtri(rank, BY_CHANCE) / rank / total)
+
+    def chance(self, patterns: Array | None = None, beside: Array | None = None) -> float:
+        """That these patterns (values, any) are as strong with no shape: from the groups' errors,
+        and from values that each differ in their own way. What lies `beside` them is left out.
+        Without patterns, any difference between the values counts."""
+        from scipy.special import fdtrc
+
+        count = len(self.means)
+        constant = np.ones((count, 1))
+        known = _span(constant if beside is None else np.hstack([constant, beside]))
+        means, pulls = (one - known.T @ (known @ one) for one in (self.means, self.pulls))
+        quirks = size = 0.0
+        if patterns is not None:
+            basis = _span(patterns - known.T @ (known @ patterns))
+            excess, size = np.sum(means**2) - np.sum(pulls**2), len(basis)
+            means, pulls = basis @ means, basis @ pulls
+            if (others := count - len(known) - size) > 0:
+                quirks = max(0, excess - np.sum(means**2) + np.sum(pulls**2)) / others
+        if not (noise := np.sum(pulls**2)):
+            return 0.0 if means.size else 1.0
+        # The patterns' errors may all move together, so only directions count as independent.
+        # How the quirks alone vary is left to the test against shuffled values.
+        expected = noise + size * quirks
+        rank = effective_rank(pulls.reshape(-1, pulls.shape[2]))
+        freedom = rank * expected**2 / (noise**2 + 2 * noise * quirks)
+        return float(fdtrc(freedom, freedom * (len(pulls) - 1), np.sum(means**2) / expected))
+
+
+def _span(patterns: Array) -> Array:
+    """Orthonormal rows that span the columns."""
+    basis, sizes, _ = np.linalg.svd(patterns, full_matrices=False)
+    return basis[:, sizes > 1e-6 * sizes[0]].T
+
+
+def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
+    """`x` is centred, with one row for each group and value. None if groups do not span values, or
+    if values do not span groups."""
+    counts, groups = np.bincount(slots), np.unique(groups, return_inverse=True)[1]
+    if groups.max() + 1 == len(x) or np.median(counts) < 2:
+        return None
+    random = np.random.default_rng(0)
+    if x.shape[1] > _SKETCH_WIDTH:
+        x = resident(x) @ random.standard_normal((x.shape[1], _SKETCH_WIDTH), np.float32)
+    batches = random.permutation(groups.max() + 1)[groups] % _MOST_BATCHES
+    shape = batches.max() + 1, len(counts)
+    sums, held = np.zeros((*shape, x.shape[1])), np.zeros((*shape, 1))
+    np.add.at(sums, (batches, slots), np.asarray(x, float))
+    np.add.at(held, (batches, slots), 1)
+    total = held.sum(0)
+    means = sums.sum(0) / total
+    # As in a jackknife. A value that lies in one batch alone could be all error.
+    pulls = (sums - held * means) / np.sqrt(total * (total - held).clip(1))
+    return Repeats(means, np.where(held == total, means, pulls))
+
+
+def effective_rank(rows: Array) -> float:
+    gram = rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
+    gram = gram / (np.trace(gram) or 1)
+    return max(1.0, 1 / float(np.sum(gram**2) or 1))

@@ -1,0 +1,119 @@
+"""What was found of one variable in one layer."""
+
+from dataclasses import field
+from typing import Any
+
+import numpy as np
+
+from foldviz.core.values import Array, value
+from foldviz.find.manifolds.curve import Curve
+from foldviz.find.manifolds.spectrum import Spectrum
+from foldviz.numerics.frames import Frame
+
+# The most striking first.
+HELIX, LOOP, SHEET, UNDECIDED, CURVE, LINE, CLUSTERS, NOT_FOUND = KINDS = (
+    "helix",
+    "loop",
+    "sheet",
+    "curve or loop",
+    "curve",
+    "line",
+    "clusters",
+    "not found",
+)
+_FAINT, _MOST_ROUND_A_CIRCLE = 0.1, 120
+_MOST_LABELS, _STRIDES = 14, (1, 2, 5, 10, 25, 50, 100, 250)
+_REPORTED = (
+    *("layer", "feature", "kind", "periods", "frequencies", "order"),
+    *("share", "p", "dimensions", "unseen", "notes"),
+)
+
+
+@value("Geometry")
+class Geometry:
+    """`periods` are in the variable's units, and `frequencies` in whole turns per loop.
+
+    `share` is the part of the variation between values that the shape explains, and `unseen` its
+    R² on values that were left out of the fit. `p` is against shuffled values. `places` are the
+    values along the shape, `names` spell them, and `points` are their means in `frame`.
+    """
+
+    layer: str
+    feature: str
+    kind: str
+    places: Array = field(repr=False, compare=False)
+    names: tuple[str, ...] = field(repr=False)
+    points: Array = field(repr=False, compare=False)
+    frame: Frame = field(repr=False, compare=False)
+    p: float = 1.0
+    share: float = 0.0
+    unseen: float = 0.0
+    dimensions: int = 0
+    periods: tuple[float, ...] = ()
+    frequencies: tuple[int, ...] = ()
+    order: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    curve: Curve | None = field(default=None, repr=False, compare=False)
+    spectrum: Spectrum | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def winds_again(self) -> bool:
+        """Whether it is a loop that goes round more than once."""
+        return self.kind == LOOP and self.frequencies[:1] not in ((), (1,))
+
+    @property
+    def labelled(self) -> range:
+        """Which of the values a picture has room to name."""
+        count = len(self.names)
+        if (
+            self.winds_again and count <= _MOST_ROUND_A_CIRCLE
+        ):  # every tenth could pass for an order
+            return range(count)
+        most = _MOST_LABELS // (1 + (self.kind == SHEET or count > 2 * _MOST_LABELS))
+        return range(0, count, next(step for step in _STRIDES if count <= most * step))
+
+    def lines(self, frame: Frame, most_turns: float = np.inf) -> list[Array]:
+        """The fitted curve, or a net on the fitted sheet, in a frame's coordinates."""
+        if self.curve is None:
+            return []
+        if self.kind == SHEET:
+            low, high = np.quantile(self.places, [0.03, 0.97], axis=0)
+            u, v = np.linspace(low, high, 25).T
+            net = np.stack(np.meshgrid(u, v), axis=2)
+            paths = [*net[::4], *net.swapaxes(0, 1)[::4]]
+        else:
+            knots = self.curve.terms.knots
+            span = self.curve.terms.period or np.ptp(knots)
+            if self.kind == HELIX:
+                span = min(span, most_turns * max(self.periods[:4]))
+            finest = (max if self.kind == HELIX else min)(self.periods[:4] or [span])
+            count = int(np.clip(24 * span / finest, 120, 2400))
+            paths = [knots.min() + np.linspace(0, span, count)]
+        return [(self.curve.at(path) - frame.centre) @ frame.read for path in paths]
+
+    def period_near(self, turns: float) -> float:
+        """The period at a place on the spectrum, or one nearby that stands out."""
+        assert self.spectrum is not None
+        known, length = self.spectrum.turns, self.spectrum.length
+        reach = max(0.5, known[-1] / 50)
+        near = (one for one in self.periods if abs(length / one - turns) <= reach)
+        return next(near, length / float(known[np.abs(known - turns).argmin()]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _REPORTED}
+
+
+def strikingness(found: Geometry) -> tuple[bool, bool, int, float]:
+    """Lower for a plain shape of a rarer kind, then where it predicts unseen values better. The
+    logits come last: a shape there is the answer itself."""
+    return (
+        found.unseen < _FAINT,
+        found.layer == "logits",
+        KINDS.index(found.kind),
+        -round(found.unseen, 2),
+    )
+
+
+def most_striking(found: list[Geometry]) -> Geometry | None:
+    shaped = (one for one in found if one.curve is not None)
+    return min(shaped, key=strikingness, default=None)

@@ -1,0 +1,49 @@
+"""A variable's shape, as the answer to one question: do its classes lie on a ring?"""
+
+import numpy as np
+
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array, value
+from foldviz.find.manifolds import result
+from foldviz.find.manifolds.means import ValueMeans
+from foldviz.find.manifolds.measure import FEWEST_VALUES
+from foldviz.numerics.frames import Frame
+
+_REASONS = {
+    result.LOOP: "in an order that beats chance",
+    result.HELIX: "they wind on a helix",
+    result.UNDECIDED: "they are in order, but the rows cannot settle whether the ends meet",
+    result.CURVE: "they lie along an arc whose ends do not meet",
+    result.LINE: "they lie along a line",
+    result.NOT_FOUND: "the classes are not told apart",
+}
+
+
+@value("ClassRing")
+class ClassRing:
+    """`means` are the class means in `frame`, in ring `order`."""
+
+    is_ring: bool
+    order: tuple[str, ...]
+    reason: str
+    probability: float
+    plane_share: float
+    means: Array
+    frame: Frame
+
+
+def class_ring(found: result.Geometry, means: ValueMeans) -> ClassRing:
+    if len(means) < FEWEST_VALUES:
+        raise InputError(
+            f"A ring needs {FEWEST_VALUES} classes or more, and {found.feature} has {len(means)}."
+        )
+    points = np.pad(found.points, ((0, 0), (0, 3)))[:, :3]
+    return ClassRing(
+        found.kind == result.LOOP,
+        found.names,
+        _REASONS.get(found.kind, "random points often look as ordered"),
+        found.p,
+        float(np.sum(points[:, :2] ** 2) / (means.total or 1)),
+        points,
+        found.frame,
+    )

@@ -1,1 +1,0 @@
-"""Projections, the search for a subspace, shapes, loops and linking."""

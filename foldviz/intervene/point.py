@@ -1,0 +1,44 @@
+"""Where a patch is made, and on how many rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.core.values import Array
+from foldviz.models.protocol import Edit, Network
+
+_NUMBERS_AT_ONCE = 400_000
+
+
+@dataclass(frozen=True)
+class Effort:
+    rows: int
+    control_rows: int
+    controls: int
+    sweep_steps: int
+
+
+# A transformer costs thousands of times more a row than a small head.
+FULL, SPARING = Effort(2000, 250, 20, 61), Effort(32, 16, 6, 25)
+
+
+@dataclass(frozen=True)
+class PatchPoint:
+    network: Network
+    layer: str
+
+    @property
+    def effort(self) -> Effort:
+        return FULL if self.network.is_instant(self.layer) else SPARING
+
+    def run(self, rows: Array, edit: Edit) -> Array:
+        """(versions, rows, outputs), in blocks of rows so that wide layers fit in memory."""
+        size = max(SPARING.rows, _NUMBERS_AT_ONCE // self.network.description.layers[self.layer])
+        blocks = (rows[start : start + size] for start in range(0, len(rows), size))
+        return np.concatenate(
+            [self.network.resume(self.layer, block, edit) for block in blocks], axis=1
+        )
+
+    def shifted(self, rows: Array, changes: Array) -> Array:
+        """The outputs with `changes` (versions, rows, units) added."""
+        return self.network.resume(self.layer, rows, lambda x: x + changes)

@@ -1,0 +1,165 @@
+"""A variable's values as users write them, and as places along its fitted shape."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.quantities.amounts import PLAIN
+from foldviz.core.quantities.names import Calendar, Listed
+from foldviz.core.quantities.numbers import is_number, read_number
+from foldviz.core.quantities.unit import Unit
+from foldviz.core.values import Array
+from foldviz.core.variables.categorical import Categorical, Ordered
+from foldviz.core.variables.cyclic import Cyclic
+from foldviz.core.variables.numeric import Numeric, Pair
+from foldviz.core.variables.variable import Variable
+from foldviz.find.manifolds.result import Geometry
+from foldviz.find.manifolds.sentences import geometry_headline
+from foldviz.models.pretrained.poolings import MARK
+
+IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "beyond the table"
+
+
+@dataclass(frozen=True)
+class Scale:
+    """`own` is each row's place, and `places` are those that the shape was fitted on, from `low`
+    to `high`. Places wrap after `period`, if there is one. `names` gives each class a place."""
+
+    variable: Variable
+    own: Array
+    places: Array
+    low: Array
+    high: Array
+    period: float | None
+    names: dict[str, float]
+    is_loop: bool
+
+    @property
+    def is_pair(self) -> bool:
+        return self.own.ndim > 1
+
+    def wrapped(self, places: Array) -> Array:
+        return self.low + (places - self.low) % self.period if self.period else places
+
+    @property
+    def units(self) -> list[Unit]:
+        """One, or two for a pair."""
+        parts = self.variable.parts if isinstance(self.variable, Pair) else [self.variable]
+        return [part.unit for part in parts]
+
+    def step(self, given: Any) -> Array:
+        """A difference between two values, as a user writes it."""
+        return self._read(given, lambda unit, text: unit.read_step(text), is_step=True)
+
+    def place(self, given: Any) -> Array:
+        named = {name.casefold(): place for name, place in self.names.items()}
+        if (word := str(given).strip().casefold()) in named:
+            return np.array(named[word])
+        is_quantity = (
+            isinstance(self.variable, Ordered) and _value(self.units[0], str(given)) is not None
+        )
+        if self.names and not is_quantity:
+            raise unknown(f"value of {self.variable.name}", given, self.names)
+        return self.wrapped(self._read(given, _value, is_step=False))
+
+    def _read(self, given: Any, read: Callable[[Unit, str], float | None], is_step: bool) -> Array:
+        if not isinstance(given, str):
+            texts = [str(part) for part in np.ravel(given)]
+        else:
+            texts = given.split(",") if self.is_pair else [given]
+        numbers = [read(unit, text) for unit, text in zip(self.units, texts, strict=False)]
+        if len(texts) != len(self.units) or None in numbers:
+            what = "two numbers" if self.is_pair else "a number"
+            if self.units[0] != PLAIN and not self.is_pair:
+                what = "a step" if is_step else "a value"
+            example = self.spelt_step(np.ones(self.low.shape)) if is_step else self.spelt(self.low)
+            raise InputError(
+                f"For {self.variable.name}, give {what}, as in {example!r}, not {given!r}."
+            )
+        if not np.isfinite(np.array(numbers, float)).all():
+            raise InputError(f"{given!r} is not a finite number.")
+        return np.array(numbers, float).reshape(self.low.shape)
+
+    def in_text(self, text: str) -> Array | None:
+        """The value that the marked word spells, or else the last word."""
+        word = marked[1] if (marked := MARK.search(text)) else text.strip().rpartition(" ")[2]
+        try:
+            is_named = self.names and not any(map(is_number, self.names))
+            return None if is_named and is_number(word) else self.place(word)
+        except InputError:
+            return None
+
+    def spelt(self, place: Any) -> str:
+        if self.is_pair:
+            return self.variable.spelt(place)
+        here = float(self.wrapped(place))
+        before = [name for name, own in self.names.items() if own <= here + 1e-9]
+        name = max(before, key=self.names.__getitem__, default=None)
+        if name is None or is_number(name):
+            return self.variable.unit.spelt(here)
+        past = here - self.names[name]
+        if past < 1e-6:
+            return name
+        is_named = self.variable.unit == PLAIN or isinstance(self.variable.unit, Calendar | Listed)
+        return f"{name} + {past:.2g}" if is_named else self.variable.unit.spelt(here)
+
+    def spelt_step(self, step: Any) -> str:
+        parts = zip(self.units, np.ravel(step).tolist(), strict=True)
+        return ", ".join(unit.spelt_step(part) for unit, part in parts)
+
+    def reach(self, targets: Array) -> str:
+        targets = self.wrapped(targets)
+        if not self.is_loop and ((targets < self.low) | (targets > self.high)).any():
+            return BEYOND
+        is_known = np.isin(targets.round(6), self.own.round(6)).all()
+        return IN_THE_TABLE if is_known else BETWEEN
+
+
+def _value(unit: Unit, text: str) -> float | None:
+    number = unit.read(text)
+    return read_number(text) if number is None and unit.takes_bare_numbers else number
+
+
+def scale_of(variable: Variable, found: Geometry) -> Scale:
+    if found.curve is None:
+        raise InputError(f"{geometry_headline(found)} So there is no shape to steer along.")
+    terms, own, names = found.curve.terms, variable.values.astype(float), {}
+    period = variable.period if isinstance(variable, Cyclic) else terms.period
+    low, high = terms.knots.min(0), terms.knots.max(0)
+    if terms.period and isinstance(variable, Ordered):
+        low = variable.places[0]  # a loop may start anywhere
+    if isinstance(variable, Categorical):
+        places = variable.places
+        if not isinstance(variable, Ordered):  # in the order that was found
+            places = np.array([found.order.index(level) for level in variable.levels], float)
+        places = low + (places - low) % period if period else places
+        own = np.append(places, np.nan)[variable.codes]
+        names = dict(zip(variable.levels, places.tolist(), strict=True))
+    return Scale(
+        variable,
+        own,
+        found.places,
+        np.array(low),
+        np.array(high),
+        period,
+        names,
+        bool(terms.period),
+    )
+
+
+def named_by(variable: Variable, answers: Sequence[str]) -> Variable | None:
+    """The variable with the values that a model's answers spell, if most of them spell one."""
+    levels = (
+        dict(zip(map(str.casefold, variable.levels), variable.places, strict=True))
+        if isinstance(variable, Categorical)
+        else {}
+    )
+    words = {one: one.strip().casefold() for one in set(answers)}
+    if isinstance(variable, Numeric):
+        numbers = {word: _value(variable.unit, word) for word in words.values()}
+        levels = {word: number for word, number in numbers.items() if number is not None}
+    values = np.array([levels.get(words[one], np.nan) for one in answers])
+    return replace(variable, values=values) if np.isfinite(values).mean() > 0.5 else None

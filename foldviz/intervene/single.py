@@ -1,0 +1,37 @@
+"""One patch, as the slider makes it."""
+
+from dataclasses import dataclass
+
+from foldviz.core.values import Array
+from foldviz.intervene.answers import Likely, language_model, likeliest
+from foldviz.intervene.point import PatchPoint
+from foldviz.models.protocol import Edit
+
+
+@dataclass(frozen=True)
+class Patched:
+    """`before` and `after` are (rows, outputs). A language model, or one of many classes, also
+    gives its `likeliest` answers."""
+
+    rows: Array
+    before: Array
+    after: Array
+    likeliest: tuple[Likely, ...] = ()
+
+
+def patch_once(point: PatchPoint, rows: Array, baseline: Array, edit: Edit | None) -> Patched:
+    """`baseline` holds the rows' whole logits without a patch."""
+    model = language_model(point.network)
+    if edit is None:
+        return patched(point, rows, baseline, baseline)
+    after = model.all_logits(point.layer, rows, edit) if model else point.run(rows, edit)
+    return patched(point, rows, baseline, after[0])
+
+
+def patched(point: PatchPoint, rows: Array, before: Array, after: Array) -> Patched:
+    """From the whole logits on both sides."""
+    network, model = point.network, language_model(point.network)
+    is_many = network.description.exclusive and before.shape[1] > 2
+    listed = likeliest(network, before, after) if is_many else ()
+    tracked = model.tokens if model and model.tokens else slice(None)
+    return Patched(rows, before[:, tracked], after[:, tracked], listed)

@@ -1,0 +1,85 @@
+"""What a steer gives."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from foldviz.core.values import Array
+from foldviz.intervene.answers import Likely
+from foldviz.intervene.scale import IN_THE_TABLE
+from foldviz.intervene.single import Patched
+
+TO, BY = "to", "by"
+
+
+@dataclass(frozen=True)
+class Steer:
+    """What to do: set a variable `to` a place, or move it `by` a step. It applies to `text`, to
+    `rows`, or else to held-out rows. `periods` confine it to some circles."""
+
+    layer: str
+    feature: str
+    kind: str = TO
+    setting: tuple[float, ...] = ()
+    rows: tuple[int, ...] | None = None
+    text: str | None = None
+    path: str = "curve"
+    periods: tuple[float, ...] = ()
+    without: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Steered:
+    """For each of `rows`: its `own` value and its `target`, and its likeliest answer before
+    (`top_before`) and after (`top`). `reach` says whether the targets are values of the table.
+    `likeliest` holds probabilities if the outputs `compete`, and otherwise their values."""
+
+    layer: str
+    feature: str
+    rows: Array
+    own: tuple[str, ...]
+    target: tuple[str, ...]
+    top_before: tuple[str, ...]
+    top: tuple[str, ...]
+    reach: str
+    likeliest: tuple[Likely, ...]
+    compete: bool
+    patched: Patched = field(repr=False)
+    own_is_estimate: bool = False  # the text spells no value, so the nearest on the shape is taken
+    continuation: tuple[str, str] | None = None  # unsteered, steered
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "patched"}
+
+
+@dataclass(frozen=True)
+class SteerSweep:
+    """The probability (τ, answers) of the answers that matter, or the value of outputs that do not
+    `compete`. It is a mean over the rows, unless that would cancel out: then it is of one `row`."""
+
+    tau: Array
+    names: tuple[str, ...]
+    strengths: Array
+    compete: bool
+    row: int | None
+
+
+def steered_sentence(found: Steered) -> str:
+    marked = f" ({found.reach})" * (found.reach != IN_THE_TABLE)
+    own = found.own[0] + " (the nearest on its shape)" * found.own_is_estimate
+    if not found.compete:
+        most, mean = found.likeliest[0], " on average" * (len(found.rows) > 1)
+        return (
+            f"With {found.feature} steered at {found.layer}{marked}, the output {most.name!r} goes "
+            f"from {most.before:z.4g} to {most.after:z.4g}{mean}."
+        )
+    if len(found.rows) == 1:
+        return (
+            f"With {found.feature} moved from {own} to {found.target[0]}{marked} at "
+            f"{found.layer}, the likeliest answer goes from {found.top_before[0]!r} to "
+            f"{found.top[0]!r}."
+        )
+    changed = sum(old != new for old, new in zip(found.top_before, found.top, strict=True))
+    return (
+        f"With {found.feature} steered at {found.layer}{marked}, the likeliest answer changes in "
+        f"{changed:,} of {len(found.rows):,} rows."
+    )

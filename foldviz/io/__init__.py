@@ -1,0 +1,1 @@
+"""Reading users' files, and keeping what was computed from them."""

@@ -1,0 +1,1 @@
+"""Captured layers and results, kept on disk between runs."""

@@ -1,0 +1,1 @@
+"""From a table's columns to a study's rows: what each column means, and the split."""

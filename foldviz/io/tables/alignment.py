@@ -1,0 +1,61 @@
+"""Whether two tables list the same rows in the same order, going by their ids."""
+
+from typing import Any
+
+import numpy as np
+
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.io.classes import classes_of, is_id
+from foldviz.io.notes import Noted
+from foldviz.io.tables.cells import as_texts
+from foldviz.io.tables.grids import INDEX
+from foldviz.io.tables.table import Table
+
+
+def lined_up(labels: Noted[Array], vectors: Table) -> Noted[Array]:
+    """The labels in the order of the vectors, whose own columns are `vectors`."""
+    for name in labels:
+        if name != INDEX and (order := _order(name, labels, vectors)) is not None:
+            note = f"The labels are matched to the vectors by {name}, since their orders differ."
+            return Noted({key: one[order] for key, one in labels.items()}, [*labels.notes, note])
+    check_same_order(labels, vectors)
+    if INDEX in labels and INDEX not in vectors and _is_shuffled_count(labels[INDEX]):
+        labels.notes.append(
+            "The labels' index is out of order. They are matched to the vectors by position, so "
+            "sort them by it if the vectors were made before the shuffle."
+        )
+    return labels
+
+
+def check_same_order(first: Table, second: Table) -> None:
+    """An index cannot settle the order: it may have been made afresh after a shuffle."""
+    for name in first:
+        if _order(name, first, second) is not None:
+            raise InputError(
+                f"Two of the tables have the same {name} in different orders, so their rows do "
+                "not line up. Sort each by it."
+            )
+
+
+def frame_index(frame: Any) -> Table:
+    """A pandas index as a column, unless it only counts the rows."""
+    index: Any = getattr(frame, "index", None)
+    is_own = hasattr(index, "to_numpy") and not np.array_equal(index, np.arange(len(frame)))
+    return {INDEX: as_texts(frame.index.tolist())} if is_own else {}
+
+
+def _order(name: str, table: Table, reference: Table) -> Array | None:
+    """The rows of `table` in the reference's order, if a column of ids shows that they differ."""
+    if not is_id(name) or name not in reference or table[name].shape != reference[name].shape:
+        return None
+    own, wanted = (classes_of(as_texts(one[name])) for one in (table, reference))
+    identifies = own.levels == wanted.levels and len(own.levels) == len(own.codes)
+    differs = identifies and not np.array_equal(own.codes, wanted.codes)
+    return np.argsort(own.codes)[wanted.codes] if differs else None
+
+
+def _is_shuffled_count(index: Array) -> bool:
+    found = classes_of(index)
+    counts = found.numbers is not None and np.array_equal(found.numbers, np.arange(len(index)))
+    return counts and bool(np.any(np.diff(found.codes) < 0))

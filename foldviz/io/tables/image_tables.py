@@ -1,0 +1,171 @@
+"""Data sets of images: a table of paths, a folder of classes, or a table that holds the images."""
+
+import hashlib
+import io
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+
+from foldviz.core.errors import InputError
+from foldviz.core.locations import entry_folder
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array, digest
+from foldviz.io.arrays.stored import natural_order
+from foldviz.io.cache.space import keep_in_use
+from foldviz.io.notes import Noted, left_out
+from foldviz.io.splits import PART_NAMES
+from foldviz.io.tables.cells import as_texts, unpacking_images
+from foldviz.io.tables.folders import tables_in
+from foldviz.io.tables.images import is_image
+from foldviz.io.tables.joining import joined
+from foldviz.io.tables.table import find_column, read_columns
+
+_METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")  # as Hugging Face names them
+
+
+def read_image_table(data: Path, column: str | None) -> tuple[Noted[Array], str, Path]:
+    """The table, its column of paths, and the folder that those start from."""
+    data = data.expanduser()
+    if not data.is_dir():
+        return *_listed_images(data, column), data.parent.resolve()
+    files = _visible_files(data)
+    metadata = [name for name in files if PurePosixPath(name).name in _METADATA]
+    has_images = any(map(is_image, files))
+    tables = [file for file in tables_in(data) if file.parent == data or not has_images]
+    if metadata and not any("/" not in name for name in metadata):
+        return *_described_folders(data, metadata, column), data.resolve()
+    if tables:
+        try:
+            return *_listed_images(data, column), data.resolve()
+        except _NoImageColumn:  # such as a list of the classes, which the notes then name
+            if not has_images or column:
+                raise
+    return _folder_table(data, files), "image", data.resolve()
+
+
+def is_image_folder(data: Path) -> bool:
+    """Rather than a folder of tables, as far as that shows without reading any."""
+    return data.is_dir() and all(file.name in _METADATA for file in tables_in(data))
+
+
+class _NoImageColumn(InputError):
+    pass
+
+
+def _listed_images(path: Path, column: str | None) -> tuple[Noted[Array], str]:
+    with unpacking_images(partial(_unpacked, path)):
+        table = read_columns(path, None, "label")
+    pictured = (
+        name
+        for name, cells in table.items()
+        if cells.dtype == object and np.mean([is_image(one.strip()) for one in cells[:1000]]) > 0.5
+    )
+    column = find_column(table, column) if column else next(pictured, None)
+    if column is None or table[column].dtype != object:
+        raise _NoImageColumn(f"{path} has no column of paths to images. Name one with --text.")
+    table[column] = as_texts([one.strip().replace("\\", "/") for one in table[column]])
+    return table, column
+
+
+def _described_folders(
+    data: Path, metadata: list[str], column: str | None
+) -> tuple[Noted[Array], str]:
+    """Each folder has a table of its own, whose paths start from there."""
+    parts = []
+    for name in metadata:
+        table, column = _listed_images(data / name, column)
+        folder = PurePosixPath(name).parent
+        table[column] = as_texts([str(folder / path) for path in table[column]])
+        named = (part for part in map(str.casefold, folder.parts) if part in PART_NAMES)
+        parts.append((next(named, ""), name, table))
+    assert column is not None
+    return joined(parts), column
+
+
+def _folder_table(folder: Path, files: list[str]) -> Noted[Array]:
+    """One sub-folder a class, perhaps inside train and test."""
+    ways = {name: name.split("/")[:-1] for name in files if is_image(name)}
+    if not ways:
+        raise InputError(f"{folder} holds no images, and no table of them.")
+    notes = left_out([name for name in files if name not in ways], "not an image")
+    while _share_a_wrapper(ways):
+        ways = {name: way[1:] for name, way in ways.items()}
+    in_parts = {name: way for name, way in ways.items() if way and way[0].casefold() in PART_NAMES}
+    # Alone, and with no folders of its own, "train" may be a class of vehicles.
+    has_parts = len({way[0] for way in in_parts.values()}) > 1
+    has_parts |= any(len(way) > 1 for way in in_parts.values()) or len(in_parts) == len(ways)
+    columns = {}
+    if has_parts:
+        outside = ("/".join(name.split("/")[:-1]) or name for name in ways if name not in in_parts)
+        notes += left_out(dict.fromkeys(outside), "outside the train, validation and test folders")
+        columns["split"] = as_texts([way[0] for way in in_parts.values()])
+        ways = {name: way[1:] for name, way in in_parts.items()}
+    if any(ways.values()):
+        columns["class"] = as_texts([way[0] if way else "" for way in ways.values()])
+    return Noted({"image": as_texts(list(ways))} | columns, notes)
+
+
+def _share_a_wrapper(ways: dict[str, list[str]]) -> bool:
+    """As when an archive was unpacked into a folder of its own name."""
+    tops = {way[0].casefold() for way in ways.values() if way}
+    has_inner = any(len(way) > 1 for way in ways.values())
+    return len(tops) == 1 and has_inner and not tops & set(PART_NAMES)
+
+
+def _visible_files(folder: Path) -> list[str]:
+    names = (file.relative_to(folder).as_posix() for file in _files_under(folder))
+    return natural_order({name: name for name in names if "/." not in f"/{name}"})
+
+
+def _files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Linked folders count too, unless they lead back up."""
+    if (real := folder.resolve()) not in above:
+        for one in folder.iterdir():
+            yield from _files_under(one, (*above, real)) if one.is_dir() else [one]
+
+
+def _unpacked(source: Path, first: Any, cells: Any) -> list[str] | None:
+    """Images that a table holds as bytes, or as {"bytes", "path"}, become files in the cache."""
+    is_described = isinstance(first, Mapping) and set(first) == {"bytes", "path"}
+    if is_described and first["bytes"] is None:
+        return [cell["path"] if cell else "" for cell in cells]
+    suffix = _image_suffix(first["bytes"] if is_described else first)
+    if suffix is None:
+        return None
+    folder, paths = entry_folder(digest("images", str(source.resolve()))), []
+    folder.mkdir(parents=True, exist_ok=True)
+    _claimed(folder)
+    for row, cell in enumerate(tracked(cells, "Unpacking images")):
+        content = cell["bytes"] if is_described and cell else cell
+        if not content:
+            raise InputError(f"Row {row} (counting from 0) of {source.name} has no image.")
+        stem = PurePosixPath(cell["path"] or "").stem if is_described else ""
+        name = f"{re.sub(r'[^\w-]', '_', stem)[:60]}-{hashlib.sha256(content).hexdigest()[:16]}"
+        path = folder / f"{name.lstrip('-')}{suffix}"
+        if not path.is_file() or path.stat().st_size != len(content):
+            path.write_bytes(content)
+        paths.append(str(path))
+    return paths
+
+
+@cache
+def _claimed(folder: Path) -> object:
+    """So that it is not evicted while this process runs."""
+    return keep_in_use(folder)
+
+
+def _image_suffix(content: Any) -> str | None:
+    from PIL import Image, UnidentifiedImageError
+
+    if not isinstance(content, bytes):
+        return None
+    try:
+        with Image.open(io.BytesIO(content)) as image:
+            suffix = f".{image.format}".lower()
+    except UnidentifiedImageError:
+        return None
+    return suffix if is_image(f"image{suffix}") else ".jpg"  # Pillow goes by content alone

@@ -1,0 +1,131 @@
+"""Excel and OpenDocument workbooks, as rows of text cells."""
+
+import re
+import warnings
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from foldviz.core.errors import InputError
+from foldviz.io.files import opened, suffix_of
+from foldviz.io.notes import left_out
+from foldviz.io.splits import PART_NAMES
+from foldviz.io.tables.grids import Grid
+from foldviz.io.tables.stored_times import written_times
+
+_ROWS_FOR_FORMATS = 50  # a column is formatted as a whole, and this second reader is slow
+_LOCALE_CODE = re.compile(r"\[\$([^-\]]*)[^\]]*\]")  # [$€-407] shows €, and [$-409] nothing
+_SHOWN_SIGN = re.compile("[%°$£¥₠-₿]")
+_HUNDREDTHS = "hundredths"
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+
+type Range = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two corners
+
+
+def read_sheets(path: Path) -> tuple[dict[str, Grid], list[str]]:
+    """The sheets named for parts of a split, or else the first; and a note on the others."""
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    with opened(path) as file, CalamineWorkbook.from_filelike(file) as book:
+        listed = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
+        listed.sort(key=lambda one: one.visible != SheetVisibleEnum.Visible)
+        lists_merges = suffix_of(path) != ".ods"
+        sheets = {
+            one.name: book.get_sheet_by_name(one.name, load_merged_cells=lists_merges)
+            for one in listed
+        }
+        filled = [name for name, sheet in sheets.items() if sheet.start is not None]
+        if not filled:
+            raise InputError(f"{path} is empty.")
+        parts = [name for part in PART_NAMES for name in filled if name.strip().casefold() == part]
+        # A sheet of a line or two ahead of the table is a cover.
+        tables = [name for name in filled if sheets[name].height > 2] or filled
+        used = parts if len(parts) > 1 else tables[:1]
+        grids = {name: _grid(path, sheets[name]) for name in used}
+    others = [f"sheet {name!r}" for name in filled if name not in used]
+    return grids, left_out(others, f"{path.name} is read from {' and '.join(map(repr, used))}")
+
+
+def _grid(path: Path, sheet: Any) -> Grid:
+    rows = sheet.to_python()
+    _fill_merged(rows, sheet.start, _merged_ranges(path, sheet))
+    signs = _unit_signs(path, sheet) if suffix_of(path) in (".xlsx", ".xlsm") else {}
+    columns = [
+        [_text(cell, signs.get(at, "")) for cell in written_times(list(column))]
+        for at, column in enumerate(zip(*rows, strict=True))
+    ]
+    return [list(cells) for cells in zip(*columns, strict=True)]
+
+
+def _merged_ranges(path: Path, sheet: Any) -> list[Range]:
+    return (
+        _merged_in_ods(path, sheet.name) if suffix_of(path) == ".ods" else sheet.merged_cell_ranges
+    )
+
+
+def _fill_merged(rows: list[list[Any]], start: tuple[int, int], ranges: list[Range]) -> None:
+    """A merged cell holds its value at the top left alone. It is copied down, but not across:
+    a cell that is merged across the columns is a title or a heading."""
+    first_row, first_column = start
+    for (top, left), (bottom, _) in ranges:
+        spanned = rows[top - first_row : bottom - first_row + 1] if top >= first_row else []
+        column = left - first_column
+        if spanned and 0 <= column < len(spanned[0]):
+            for cells in spanned[1:]:
+                cells[column] = spanned[0][column]
+
+
+def _merged_in_ods(path: Path, name: str) -> list[Range]:
+    """calamine does not list them for OpenDocument."""
+    ranges = []
+    with opened(path) as file, ZipFile(file) as archive:
+        content = ElementTree.fromstring(archive.read("content.xml"))
+    table = next(one for one in content.iter(f"{_ODS}table") if one.get(f"{_ODS}name") == name)
+    top = 0
+    for row in table.iter(f"{_ODS}table-row"):
+        left = 0
+        for cell in row:
+            if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                ranges.append(((top, left), (top + height - 1, left)))
+            left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+        top += int(row.get(f"{_ODS}number-rows-repeated", 1))
+    return ranges
+
+
+def _unit_signs(path: Path, sheet: Any) -> dict[int, str]:
+    """For each column whose numbers are all shown with one sign, such as % or $, that sign."""
+    from openpyxl.reader.excel import load_workbook
+
+    first_row, first_column = sheet.start
+    signs = defaultdict(set)
+    with opened(path) as file, warnings.catch_warnings(action="ignore"):  # on parts that it skips
+        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        some = book[sheet.name].iter_rows(
+            first_row + 1, first_row + _ROWS_FOR_FORMATS, first_column + 1, sheet.end[1] + 1
+        )
+        for cells in some:
+            for at, cell in enumerate(cells):
+                if type(cell.value) in (int, float):
+                    signs[at].add(_sign_in(cell.number_format))
+    return {at: shown.pop() for at, shown in signs.items() if len(shown) == 1}
+
+
+def _sign_in(number_format: str) -> str:
+    """A bare % shows the number times 100. In quotes or after a backslash, it is only a sign."""
+    shown = _LOCALE_CODE.sub(r"\1", number_format)
+    if "%" in re.sub(r'"[^"]*"|\\.', "", shown):
+        return _HUNDREDTHS
+    sign = _SHOWN_SIGN.search(shown)
+    return sign[0] if sign else ""
+
+
+def _text(cell: Any, sign: str) -> str:
+    if type(cell) not in (int, float):
+        return str(cell)
+    if sign == _HUNDREDTHS:
+        return f"{100 * cell:.13g}%"
+    # A workbook keeps every number as a float, where the sheet shows 1 and not 1.0.
+    digits = str(int(cell)) if cell.is_integer() else str(cell)
+    return digits + sign if sign in ("%", "°") else sign + digits

@@ -1,0 +1,68 @@
+"""A table of token or position embeddings. Its rows are no inputs, but a new text is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from foldviz.core.errors import unknown
+from foldviz.core.values import digest
+from foldviz.io.arrays.stored import as_array
+from foldviz.io.cache.capture import Plan
+from foldviz.io.cache.entry import Entry
+from foldviz.models.pretrained.checkpoint import Checkpoint
+from foldviz.models.pretrained.in_memory import load
+from foldviz.models.pretrained.observation import TABLE, TABLES, Observation
+from foldviz.models.pretrained.opening import open_transformer
+from foldviz.models.pretrained.poolings import LAST, MARK, MARKED
+from foldviz.models.protocol import Description
+from foldviz.models.stored import StoredNetwork
+
+NO_INPUTS = "A table's rows are no inputs to run. Steer a typed sentence, or open a data file."
+
+
+@dataclass(kw_only=True)
+class TableNetwork(StoredNetwork):
+    checkpoint: Checkpoint
+    table: str
+
+    def on_texts(self, texts: Sequence[str]) -> Any:
+        """The model on them, read at the marked token or else the last."""
+        how = Observation(MARKED if all(map(MARK.search, texts)) else LAST, table=self.table)
+        return open_transformer(self.checkpoint, np.array(texts, object), how)
+
+
+def open_table(source: Checkpoint, kind: str) -> tuple[TableNetwork, list[str]]:
+    """With the name of each token."""
+    if kind not in TABLES:
+        raise unknown("table", kind, TABLES)
+    key = digest("table", source.version, kind)
+    entry = Entry.for_key(key).fill(partial(_plan, source, kind))
+    count, width = entry.layer(TABLE).shape
+    summary = f"table of {count:,} {kind} × {width}"
+    description = Description(
+        key,
+        summary,
+        {TABLE: width},
+        notes=tuple(source.notes()),
+        cannot_run=NO_INPUTS,
+        reads_marks=True,
+    )
+    layers, outputs = {TABLE: entry.stored(TABLE)}, np.zeros((count, 0), np.float32)
+    return TableNetwork(description, layers, outputs, checkpoint=source, table=kind), entry.facts()[
+        "names"
+    ]
+
+
+def _plan(source: Checkpoint, kind: str) -> Plan:
+    loaded = load(source)
+    from foldviz.models.pretrained.places import embedding_table
+    from foldviz.models.pretrained.vocabulary import written
+
+    table = as_array(embedding_table(loaded, kind)[1].float())
+    names = [written(loaded.tokenizer, at) for at in range(len(table))] if kind == "tokens" else []
+    return Plan(
+        [np.arange(len(table))], lambda _: {TABLE: table}, {"names": names}, "Reading the table"
+    )

@@ -1,0 +1,91 @@
+"""Activations that were captured elsewhere, with no model to run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import numpy as np
+
+from foldviz.core.errors import InputError
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array, digest
+from foldviz.io.arrays.duplicates import Duplicates
+from foldviz.io.arrays.precision import within_float32
+from foldviz.io.arrays.stored import Stored, check_layer, loaded
+from foldviz.io.notes import notes_of
+from foldviz.io.tables.grids import CountError
+from foldviz.models.protocol import Description, Edit
+
+_MOST_BYTES_SENT = 200_000_000
+NO_MODEL = "These are stored activations, so there is no model to run."
+
+
+@dataclass
+class StoredNetwork:
+    description: Description
+    layers: Mapping[str, Stored]
+    stored_outputs: Array
+    _latest: dict[str, Array] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_latest": {}}
+
+    def is_portable(self) -> bool:
+        return sum(getattr(layer, "nbytes", 0) for layer in self.layers.values()) < _MOST_BYTES_SENT
+
+    def is_instant(self, layer: str) -> bool:
+        return False
+
+    def activations(self, layer: str) -> Array:
+        found = self._latest.get(layer)
+        if found is None:
+            self._latest = {}
+            found = loaded(self.layers[layer])
+            self._latest = {layer: found}
+        return found
+
+    def outputs(self) -> Array:
+        return self.stored_outputs
+
+    def resume(self, layer: str, rows: Array, edit: Edit) -> NoReturn:
+        raise InputError(self.description.cannot_run)
+
+    def gradients(self, layer: str, rows: Array, weights: Array) -> NoReturn:
+        raise InputError(self.description.cannot_run)
+
+    def on_texts(self, texts: Sequence[str]) -> Any:
+        raise InputError(self.description.cannot_run)
+
+
+def check_same_rows(counts: Mapping[str, int]) -> int:
+    """The number of rows that every layer has."""
+    (first, rows), *others = counts.items()
+    for name, count in others:
+        if count != rows:
+            raise CountError(f"Layer {name!r} has {count} rows, but {first!r} has {rows}.")
+    return rows
+
+
+def stored_network(stored: Mapping[str, Stored]) -> tuple[StoredNetwork, Duplicates]:
+    """The checked network, and which of its rows are copies. The layers have the same rows."""
+    layers, notes, widths, duplicates = dict(stored), [*notes_of(stored)], {}, Duplicates()
+    for name in tracked(list(layers), "Checking the layers"):
+        layer = loaded(layers[name])
+        check_layer(name, layer)
+        layer, changes = within_float32(name, layer)
+        if changes:
+            layers[name] = layer
+        notes += changes
+        widths[name] = layer.shape[1]
+        duplicates.add(layer)
+    description = Description(
+        digest(widths, *duplicates.hashes),
+        f"stored activations, {len(widths)} layer{'s' * (len(widths) > 1)}",
+        widths,
+        notes=tuple(notes),
+        cannot_run=NO_MODEL,
+        cannot_read_text=NO_MODEL,
+    )
+    return StoredNetwork(
+        description, layers, np.zeros((len(duplicates), 0), np.float32)
+    ), duplicates

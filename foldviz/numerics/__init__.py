@@ -1,0 +1,1 @@
+"""Arithmetic on a layer that needs no model: probes, whitening, pursuit, frames and linking."""

@@ -1,0 +1,82 @@
+"""Finding whether rows lie in a few tight clusters, and in which directions those differ."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.core.values import Array
+from foldviz.io.splits import thinned
+from foldviz.numerics.probes.distances import squared_distances
+
+MOST_CLUSTERS = 32
+_MOST_POINTS, _NEIGHBOURS = 900, 7
+_SMALLEST, _COVERED = 0.008, 0.85  # shares of the rows: in one cluster, and in all
+_MIXED = 0.22  # more than label noise would put in the wrong class
+_APART = 1.5  # variance between clusters over that within them, along a direction that counts
+
+
+@dataclass(frozen=True)
+class FewClusters:
+    """`centres` (clusters, directions) lie in `z @ axes`, and `members` numbers each row's."""
+
+    axes: Array
+    centres: Array
+    members: Array
+
+
+def find_clusters(z: Array, labels: Array, axes: Array) -> FewClusters | None:
+    """Starts from `axes`, and turns to wherever in the whitened rows `z` the clusters differ."""
+    found = None
+    for _ in range(3):
+        points = z @ axes
+        centres = _dense_places(points)
+        if centres is None:
+            break
+        members = squared_distances(points, centres).argmin(1)
+        centres, members = _parted_by_label(points, labels, members)
+        sizes = np.bincount(members, minlength=len(centres)).clip(1)
+        means = np.eye(len(centres), dtype=np.float32)[members].T @ z / sizes[:, None]
+        _, spreads, directions = np.linalg.svd(
+            means * np.sqrt(sizes / len(z))[:, None], full_matrices=False
+        )
+        within = (z @ directions.T).var(0) - spreads**2
+        axes = directions[spreads**2 > _APART * within].T.astype(np.float32)
+        if not axes.size:
+            break
+        settled, found = (
+            found and len(found.centres) == len(centres),
+            FewClusters(axes, means @ axes, members),
+        )
+        if settled:
+            break
+    return found
+
+
+def _parted_by_label(points: Array, labels: Array, members: Array) -> tuple[Array, Array]:
+    """Two clusters that touch are told apart, if they are of different classes."""
+    shares = np.bincount(members, labels) / np.bincount(members).clip(1)
+    is_mixed = np.minimum(shares, 1 - shares) > _MIXED
+    parts = np.unique(2 * members + labels * is_mixed[members], return_inverse=True)[1]
+    centres = np.array([points[parts == part].mean(0) for part in range(parts.max() + 1)])
+    return centres, squared_distances(points, centres).argmin(1)
+
+
+def _dense_places(points: Array) -> Array | None:
+    """The middles of the separate pieces of the graph of mutual neighbours, if those are few."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    some = points[thinned(np.arange(len(points)), _MOST_POINTS)]
+    count, apart = (
+        min(_NEIGHBOURS * 2 ** (some.shape[1] < 3), len(some) // 20),
+        squared_distances(some, some),
+    )
+    reach = np.partition(apart, count, axis=1)[:, count] + 1e-3 * some.var(0).sum()
+    is_core = reach <= np.quantile(reach, 0.9)  # strays would bridge two clusters
+    ties = (apart <= np.maximum(reach, reach[:, None])) & is_core & is_core[:, None]
+    pieces = connected_components(coo_array(ties), directed=False)[1]
+    sizes = np.bincount(pieces)
+    large = np.flatnonzero(sizes >= max(3, _SMALLEST * len(some)))
+    if not 3 <= len(large) <= MOST_CLUSTERS or sizes[large].sum() < _COVERED * len(some):
+        return None
+    return np.array([some[pieces == piece].mean(0) for piece in large])

@@ -1,0 +1,103 @@
+"""A layer's standardised principal axes, from which probes and searches whiten it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.core.devices import backend_for, resident
+from foldviz.core.values import Array
+
+MOST_DIRECTIONS, _BLOCK = 8192, 2048
+
+
+@dataclass(frozen=True)
+class Basis:
+    """`(x - mean) @ rotation` is uncorrelated, with `variances`, largest first."""
+
+    mean: Array
+    rotation: Array
+    variances: Array
+    live_units: int
+    fitted_rows: int
+
+    @property
+    def rank(self) -> int:
+        return len(self.variances)
+
+    def rotate(self, x: Array) -> Array:
+        return centred_product(x, self.mean, self.rotation)
+
+    def whitening(self, shrinkage: float) -> Array:
+        """Scales for the rotated axes: 0 whitens fully, 1 only standardises."""
+        return ((1 - shrinkage) * self.variances + shrinkage) ** -0.5
+
+
+def centred_product(x: Array, mean: Array, matrix: Array) -> Array:
+    backend = backend_for(x)
+    return backend.kept((backend.put(x) - backend.put(mean)) @ backend.put(matrix))
+
+
+def column_moments(x: Array) -> tuple[Array, Array]:
+    """Each column's mean and standard deviation."""
+    backend = backend_for(x)
+    xp, rows = backend.xp, backend.put(x)
+    precise = {} if backend.device == "mps" else {"dtype": xp.float64}
+    mean = backend.get(rows.mean(0, **precise)).astype(np.float32)
+    centre = backend.put(mean)
+    # In blocks, since float64 would double the layer, and tiny units would underflow without it.
+    blocks = (
+        xp.asarray(rows[at : at + _BLOCK] - centre, **precise) for at in range(0, len(x), _BLOCK)
+    )
+    squares = backend.get(sum(xp.einsum("ij,ij->j", one, one) for one in blocks))
+    return mean, np.sqrt(squares / len(x)).astype(np.float32)
+
+
+def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
+    """Leaves out constant units, and those that leave their floor on under `rarest_unit`
+    of rows."""
+    x = resident(x)
+    mean, spread = column_moments(x)
+    # A unit that varies only in its last bits is constant.
+    live = spread > np.maximum(2e-7 * np.abs(mean), 1e-25)
+    if rarest_unit:
+        live &= active_shares(x) >= rarest_unit
+    if not live.any():
+        return Basis(mean, np.zeros((x.shape[1], 0), np.float32), np.zeros(0), 0, len(x))
+    scale = np.divide(1, spread, out=np.zeros_like(spread), where=live)
+    backend = backend_for(x)
+    centred = backend.put(x) - backend.put(mean)
+    centred *= backend.put(scale)
+    standard = backend.kept(centred)
+    variances, axes = principal_axes(standard if live.all() else standard[:, live])
+    rotation = np.zeros((x.shape[1], len(variances)), np.float32)
+    rotation[live] = axes * scale[live, None]
+    return Basis(mean, rotation, variances.astype(np.float32), int(live.sum()), len(x))
+
+
+def active_shares(x: Array) -> Array:
+    """On how many of the rows each unit leaves its floor."""
+    backend = backend_for(x)
+    rows = backend.put(x)
+    return backend.get((rows > backend.xp.amin(rows, 0)).sum(0)) / len(x)
+
+
+def principal_axes(centred: Array) -> tuple[Array, Array]:
+    """Variances above rounding noise, largest first, and their axes as (units, rank)."""
+    backend = backend_for(centred)
+    x = backend.put(centred)
+    if min(x.shape) > MOST_DIRECTIONS:
+        x = x[backend.put(np.linspace(0, len(x) - 1, MOST_DIRECTIONS).astype(int))]
+    count, width = x.shape
+    sums, vectors = backend.eigh(x.T @ x if width <= count else x @ x.T, is_precise=True)
+    keep = np.flatnonzero(sums > max(3e-7 * sums[-1], 0))[::-1]
+    vectors = vectors[:, backend.put(keep)]
+    if width > count:
+        vectors = x.T @ (vectors / backend.put(np.sqrt(sums[keep])))
+    axes = backend.get(vectors)
+    return sums[keep] / count, axes * fixed_signs(axes)
+
+
+def fixed_signs(axes: Array) -> Array:
+    """Signs that make each column's largest entry positive, so that results repeat."""
+    lean = axes.max(0) + axes.min(0) + 1e-5 * axes[0]  # the first entry breaks a tie
+    return np.where(lean < 0, -1, 1).astype(axes.dtype)

@@ -1,1 +1,0 @@
-"""Edits of a subspace, sweeps of them, and their controls."""

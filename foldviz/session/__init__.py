@@ -1,0 +1,1 @@
+"""What an interactive front end needs, with no toolkit: the view, and the work that it asks for."""

@@ -1,6 +1,0 @@
-"""The shapes that a hidden feature can have, one file each, and the search for them."""
-
-from foldviz.shapes import clusters, fold, link, masked, ring, shell, xor
-from foldviz.shapes.sought import SHAPES
-
-SHAPES += [masked.Masked, fold.Fold, xor.Xor, ring.Ring, shell.Shell, link.Link, clusters.Clusters]

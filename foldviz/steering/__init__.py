@@ -1,1 +1,0 @@
-"""Moving rows along a variable's fitted shape, and watching the answer."""

@@ -1,0 +1,192 @@
+"""What was found in the current cell, in plain words, and where to look next."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from foldviz.audit import sentences
+from foldviz.audit.results import Diagnosis
+from foldviz.audit.verdicts import INCONCLUSIVE, NOT_FOUND
+from foldviz.intervene.coordinates import POINT
+from foldviz.questions.views import diagnosis_of
+from foldviz.study import Study
+from foldviz.ui.qt.audit.finding_layout import FindingLayout
+from foldviz.ui.qt.controls.widgets import button
+from foldviz.ui.qt.state.session import Session, Watch, explained
+from foldviz.view import FEATURE, INTO_THE_FOLD, LINK, RAISED, Axes, Camera, View
+
+
+class FindingPanel(FindingLayout):
+    def __init__(
+        self, session: Session, show_chart: Callable[[str], None], show_view: Callable[[], None]
+    ) -> None:
+        buttons = {
+            "evidence": button(
+                "Evidence", lambda: show_chart("ladder"), "The probe ladder, controls and intervals"
+            ),
+            "shape": button(
+                "Its shape", lambda: self._overlay("shape", FEATURE), "Draw the fitted shape", True
+            ),
+            "surface": button(
+                "Surface",
+                lambda: self._overlay("surface", FEATURE),
+                "The fold as a surface whose height is the model's read-out",
+                True,
+            ),
+            "relu": button(
+                "ReLU units",
+                lambda: show_chart("relu"),
+                "The model's own ReLU(s) and ReLU(−s) units",
+            ),
+            "harmonics": button(
+                "Harmonics", lambda: show_chart("harmonics"), "The AUC at each angular harmonic"
+            ),
+            "loops": button(
+                "Loops", lambda: self._overlay("loops", LINK), "Both loops as tubes", True
+            ),
+            "link": button(
+                "Checks",
+                lambda: show_chart("link"),
+                "The linking number across bin counts, resamples and controls",
+            ),
+            "outliers": button(
+                "Outliers", self._select_outliers, "Select the rows that blind the linear probe"
+            ),
+            "deeper": button(
+                "Go deeper",
+                lambda: session.update(deep=True),
+                "Look for rings and links in more directions of this wide layer",
+            ),
+            "power": button(
+                "Power",
+                lambda: show_chart("power"),
+                "Which planted shapes would have been found here",
+            ),
+        }
+        super().__init__(session, buttons)
+        self._session, self._show_view = session, show_view
+        self._diagnosis: Diagnosis | None = None
+        self._use = "", ""  # in a word, and in full
+        session.watch(
+            Watch("finding", _cell_key, diagnosis_of, self._show, self._fail, waiting=self._clear)
+        )
+        session.watch(
+            Watch(
+                "use",
+                _cell_key,
+                _use,
+                self._show_use,
+                lambda error: self._show_use(("", explained(error))),
+            )
+        )
+        session.changed.connect(self._follow)
+        self._clear()
+
+    def _clear(self) -> None:
+        view, self._diagnosis, self._use = self._session.view, None, ("", "")
+        looking = f"Looking at {view.feature} in {view.layer}…"
+        self.headline.setText(looking if view.feature else "There is no feature to audit.")
+        self.meaning.clear()
+        self.details.clear()
+        self.meters.show_scores([])
+        self.offer(())
+
+    def _fail(self, error: BaseException) -> None:
+        self.meaning.setText(explained(error))
+
+    def _show(self, diagnosis: Diagnosis) -> None:
+        cell, session = diagnosis.cell, self._session
+        place = session.view.layer, session.view.feature
+        if (cell.layer, cell.feature) != place or session.study is None:
+            return
+        self._diagnosis = diagnosis
+        metric = session.study.rows.feature(cell.feature).metric
+        probes = (
+            ("Linear probe", cell.linear, False),
+            ("Non-linear", cell.nonlinear, cell.is_hidden),
+        )
+        self.headline.setText(sentences.headline(cell))
+        self.meters.show_scores(
+            [
+                (
+                    name,
+                    (found.value - metric.chance) / (1 - metric.chance),
+                    f"{metric.name} {found.value:z.2f}",
+                    stands_out,
+                )
+                for name, found, stands_out in probes
+                if found
+            ]
+        )
+        self.offer(_next_steps(diagnosis, session.study.description.is_runnable))
+        self._show_use(self._use)
+        self._follow()
+
+    def _show_use(self, use: tuple[str, str]) -> None:
+        self._use, diagnosis, study = use, self._diagnosis, self._session.study
+        if diagnosis is None or study is None:
+            return
+        remark = study.rows.token_remark(study.rows.feature(diagnosis.cell.feature).column)
+        accuracy = study.accuracies.get(diagnosis.cell.feature)
+        own = "" if accuracy is None else f"The model is right on {accuracy:.1%} of held-out rows."
+        self.meaning.setText(f"{sentences.plain_meaning(diagnosis.cell)} {use[0]} {remark}")
+        self.details.setText(
+            "\n\n".join(filter(None, (" ".join(sentences.finding(diagnosis)), use[1], own)))
+        )
+
+    def _follow(self) -> None:
+        for name in ("shape", "surface", "loops"):
+            self.buttons[name].setChecked(self._is_shown(name))
+
+    def _is_shown(self, name: str) -> bool:
+        overlay, shape = (
+            self._session.view.overlay,
+            self._diagnosis.shape if self._diagnosis else None,
+        )
+        outlines_loops = overlay == "shape" and shape is not None and "loops" in shape.figures
+        return name == ("loops" if outlines_loops else overlay)
+
+    def _overlay(self, name: str, axes: str) -> None:
+        view, on = self._session.view, not self._is_shown(name)
+        self._session.update(
+            overlay=name if on else None,
+            axes=Axes(axes if on else FEATURE),
+            arrangement=(1, 2, 3),
+            camera={"surface": INTO_THE_FOLD, "loops": RAISED}.get(name, view.camera)
+            if on
+            else view.camera,
+            patch=replace(view.patch, kind=None, setting=())
+            if view.patch.kind == POINT or name == "loops"
+            else view.patch,
+        )
+        self._show_view()
+
+    def _select_outliers(self) -> None:
+        if self._diagnosis is not None and self._diagnosis.shape is not None:
+            self._session.update(
+                selection=tuple(self._diagnosis.shape.outliers.tolist()), camera=Camera(zoom=0.25)
+            )
+            self._show_view()
+
+
+def _next_steps(diagnosis: Diagnosis, runnable: bool) -> set[str]:
+    cell, shape = diagnosis.cell, diagnosis.shape
+    figures = set(shape.figures if shape else ()) - (set() if runnable else {"surface", "relu"})
+    applies = {
+        "evidence": cell.linear and cell.rank,
+        "shape": shape and shape.space and shape.curves(),
+        "outliers": shape and len(shape.outliers),
+        "deeper": diagnosis.can_go_deeper,
+        "power": cell.verdict in (NOT_FOUND, INCONCLUSIVE) and cell.rank,
+    }
+    return figures | {name for name in applies if applies[name]}
+
+
+def _cell_key(view: View) -> object:
+    return view.feature and (view.layer, view.feature, view.output, view.deep)
+
+
+def _use(study: Study, view: View) -> Iterator[tuple[str, str]]:
+    cell = diagnosis_of(study, view).cell
+    if study.description.is_runnable and cell.linear and cell.verdict != NOT_FOUND:
+        use = study.use(view.layer, cell.feature, view.output, view.deep)
+        yield sentences.use_in_short(use), sentences.use_sentence(use)

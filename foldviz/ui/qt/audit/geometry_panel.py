@@ -1,0 +1,67 @@
+"""The shape of the variable in view, in plain words, and where to look next."""
+
+from collections.abc import Callable
+from functools import partial
+
+from foldviz.core.palette import shortened
+from foldviz.find.manifolds.result import Geometry
+from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
+from foldviz.questions.geometry import geometry_finding, geometry_of
+from foldviz.questions.positions import has_positions
+from foldviz.study import Study
+from foldviz.ui.qt.audit.finding_layout import FindingLayout
+from foldviz.ui.qt.controls.widgets import button
+from foldviz.ui.qt.state.session import Session, Watch, explained
+from foldviz.view import GEOMETRY, View
+
+_CHARTS = {
+    "frequencies": ("Spectrum", "Its frequencies. Click a frequency there to see its plane"),
+    "distances": ("Distances", "How far apart each two values lie"),
+    "positions": ("By position", "At which layer and position it can be read, and steered"),
+    "strength": ("By layer", "How the shape forms through the layers"),
+}
+
+
+class GeometryPanel(FindingLayout):
+    def __init__(self, session: Session, show_chart: Callable[[str], None]) -> None:
+        buttons = {
+            kind: button(title, partial(show_chart, kind), hint)
+            for kind, (title, hint) in _CHARTS.items()
+        }
+        super().__init__(session, buttons)
+        self._session = session
+        session.watch(Watch("shape", _key, _finding, self._show, self._fail, waiting=self._wait))
+
+    def _wait(self) -> None:
+        self.headline.setText(
+            f"Fitting the shape of {shortened(self._session.view.axes.variable)}…"
+        )
+        self.meaning.clear()
+        self.details.clear()
+        self.meters.show_scores([])
+
+    def _fail(self, error: BaseException) -> None:
+        self.headline.setText("No shape could be fitted.")
+        self.meaning.setText(explained(error))
+
+    def _show(self, answer: tuple[Geometry, list[str]]) -> None:
+        found, said = answer
+        self.headline.setText(geometry_headline(found))
+        self.meaning.setText(geometry_meaning(found))
+        self.details.setText(" ".join(said))
+        scores = (("Fits its values", found.share), ("Predicts new ones", found.unseen))
+        self.meters.show_scores(
+            [(name, one, f"R² {one:z.2f}", False) for name, one in scores if found.curve]
+        )
+        study = self._session.study
+        applies = {"frequencies": found.spectrum, "positions": study and has_positions(study)}
+        self.offer([name for name in _CHARTS if applies.get(name, True)])
+
+
+def _key(view: View) -> object:
+    return (view.layer, view.axes) if view.axes.kind == GEOMETRY else None
+
+
+def _finding(study: Study, view: View) -> tuple[Geometry, list[str]]:
+    found = geometry_of(study, view)
+    return found, geometry_finding(study, found, view.axes.without)

@@ -1,0 +1,196 @@
+"""The audit grid, filling in as results arrive."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QModelIndex
+from PySide6.QtWidgets import (
+    QWidget,
+)
+
+from foldviz.audit import sentences
+from foldviz.audit.results import Audit, Cell
+from foldviz.audit.verdicts import TOO_FEW_ROWS
+from foldviz.core.errors import InputError
+from foldviz.core.palette import shortened
+from foldviz.find.manifolds.result import Geometry, most_striking
+from foldviz.find.manifolds.sentences import geometry_headline
+from foldviz.questions.cells import layer_cells
+from foldviz.questions.geometry import geometry_at, shaped_variables
+from foldviz.questions.views import address_of
+from foldviz.scene.opening import best_view, variable_view
+from foldviz.study import Study
+from foldviz.ui.qt.audit.grid_model import GridModel, row_of
+from foldviz.ui.qt.audit.grid_view import GridKey, GridView
+from foldviz.ui.qt.audit.thumbnail import Thumbnail, thumbnail
+from foldviz.ui.qt.controls.widgets import column, label, row, steady_label, tip
+from foldviz.ui.qt.state.lane import Handler
+from foldviz.ui.qt.state.session import Session, Watch, explained
+from foldviz.view import GEOMETRY, View
+
+# The variables, how many layers are done, and the latest shapes.
+_Shapes = tuple[list[str], int, list[tuple[Geometry, Thumbnail]]]
+
+
+class GridPanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self.model = session, GridModel()
+        self.table, self._key = GridView(self.model, session), GridKey(self.model, session)
+        self.summary, self._ends = steady_label(4), [label("", "muted", False) for _ in range(2)]
+        self.table.clicked.connect(self._go)
+        self.table.activated.connect(self._go)
+        ruler = row(self._ends[0], None, self._ends[1])
+        self.setLayout(column(self.summary, ruler, (self.table, 1), self._key, margin=8))
+        self._current: object = None
+        self._shaped_layers = 0
+        self.table.name_clicked.connect(self._choose_row)
+        session.opened.connect(self._start_over)
+        session.changed.connect(self._follow)
+        self._watch_layers("shapes", _nuisances, _shapes, self._fill_shapes, session.complain)
+        self._watch_layers(
+            "audit",
+            _further_search,
+            _audit,
+            self._fill,
+            lambda error: self.summary.setText(explained(error)),
+        )
+
+    def _watch_layers(
+        self,
+        channel: str,
+        key: Callable[[View], Any],
+        compute: Callable[..., Any],
+        show: Handler,
+        fail: Handler,
+    ) -> None:
+        def start_afresh() -> None:
+            watch.compute = partial(compute, set())
+
+        watch = Watch(channel, key, compute, show, fail, waiting=start_afresh)
+        self._session.watch(watch)
+
+    def _start_over(self) -> None:
+        study, model = self._session.study, self.model
+        assert study is not None
+        model.layers, model.features, model.variables = study.layers, study.features, []
+        model.columns = {one.name: one.column for one in study.rows.features}
+        model.cells, model.shapes, model.unfolded = {}, {}, set()
+        first, last = (shortened(one, 12) for one in (study.layers[0], study.layers[-1]))
+        self._ends[0].setText(first + " →" * (len(study.layers) > 1))
+        self._ends[1].setText(last * (len(study.layers) > 1))
+        self._shaped_layers = 0
+        self._arrange()
+        self.summary.setText("Probing every layer…")
+
+    def _arrange(self) -> None:
+        self.model.arrange()
+        self._key.update()
+        self._current = None
+        self._follow()
+
+    def _fill(self, cells: tuple[Cell, ...]) -> None:
+        self.model.cells |= {(cell.layer, cell.feature): cell for cell in cells}
+        hiding = {self.model.columns[cell.feature] for cell in cells if cell.is_hidden}
+        if hiding - self.model.unfolded:
+            self.model.unfolded |= hiding
+            self._arrange()
+        self._key.update()
+        self._sum_up()
+
+    def _fill_shapes(self, answer: _Shapes) -> None:
+        variables, self._shaped_layers, shapes = answer
+        self.model.shapes |= {(one.layer, one.feature): (one, lines) for one, lines in shapes}
+        if variables != self.model.variables:
+            self.model.variables = variables
+            self._arrange()
+        self._sum_up()
+
+    def _sum_up(self) -> None:
+        model, session = self.model, self._session
+        self.table.viewport().update()
+        layers = len(model.layers)
+        if len(model.cells) < layers * len(model.features) or self._shaped_layers < layers:
+            return
+        audit = Audit(tuple(model.cells.values()))
+        shape = None if audit.hidden else most_striking([one for one, _ in model.shapes.values()])
+        said = [geometry_headline(shape)] if shape else []
+        has_verdicts = any(cell.verdict != TOO_FEW_ROWS for cell in audit.cells)
+        said += [sentences.summary(audit)] * (has_verdicts or not said)
+        self.summary.setText(" ".join(said))
+        self.summary.setToolTip(tip(" ".join(said)))
+        if session.untouched and shape:
+            session.go(variable_view(shape, session.view))
+        elif session.untouched and audit.most_striking and session.study is not None:
+            session.go(best_view(session.study, audit.most_striking, session.view))
+
+    def _follow(self) -> None:
+        model, (layer, row) = self.model, row_of(self._session.view)
+        if (layer, row) == self._current or layer not in model.layers:
+            return
+        if row in model.rows:
+            self._current = (layer, row)
+            self.table.setCurrentIndex(
+                model.index(model.rows.index(row), model.layers.index(layer))
+            )
+        elif row[0] in model.columns and not row[1] and not self._session.untouched:
+            model.unfolded.add(model.columns[row[0]])
+            self._arrange()
+        self.table.viewport().update()
+
+    def _choose_row(self, at: int) -> None:
+        """A variable unfolds into its features; any other row goes to its most striking cell."""
+        model, (name, is_variable) = self.model, self.model.rows[at]
+        if is_variable and name in model.columns.values():
+            model.unfolded ^= {name}
+            model.arrange()
+            self._key.update()
+            return
+        own = (one for (_, owner), (one, _) in model.shapes.items() if owner == name)
+        cells = tuple(cell for cell in model.cells.values() if cell.feature == name)
+        if best := most_striking(list(own)) if is_variable else Audit(cells).most_striking:
+            self._go(model.index(at, model.layers.index(best.layer)))
+
+    def _go(self, index: QModelIndex) -> None:
+        session = self._session
+        if shape := self.model.shape(index):
+            view = variable_view(shape[0], session.view)
+            session.go(replace(view, axes=replace(view.axes, without=_nuisances(session.view))))
+        elif (cell := self.model.cell(index)) and session.study is not None:
+            session.go(best_view(session.study, cell, session.view))
+        elif (place := self.model.place(index)) and not self.model.is_variable(index):
+            session.go_to_cell(*place)
+
+
+def _nuisances(view: View) -> tuple[str, ...]:
+    return view.axes.without if view.axes.kind == GEOMETRY else ()
+
+
+def _shapes(done: set[str], study: Study, view: View) -> Iterator[_Shapes]:
+    """This starts again after each measurement, so it notes the layers that are `done`."""
+    names = shaped_variables(study)
+    yield names, len(done) if names else len(study.layers), []
+    for layer in (one for one in study.layers if names and one not in done):
+        found = []
+        for name in names:
+            with suppress(InputError):  # as when it is itself the nuisance
+                found.append(geometry_at(study, layer, name, _nuisances(view)))
+        done.add(layer)
+        yield names, len(done), [(one, thumbnail(one)) for one in found]
+
+
+def _further_search(view: View) -> object:
+    """Such a search can change its cell's verdict, so the grid is then derived again."""
+    return (view.layer, view.feature, view.deep, view.output) if view.deep or view.output else True
+
+
+def _audit(done: set[str], study: Study, view: View) -> Iterator[tuple[Cell, ...]]:
+    yield ()
+    if view.feature and (view.deep or view.output):
+        address_of(study, view)
+    for layer in (one for one in study.layers if study.features and one not in done):
+        yield layer_cells(study, layer, study.features)
+        done.add(layer)

@@ -1,0 +1,151 @@
+"""The audit grid: each name above a strip of its layers, so that eighty of them fit."""
+
+from PySide6.QtCore import QModelIndex, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+
+from foldviz.audit import verdicts
+from foldviz.audit.verdicts import VERDICT_COLOURS
+from foldviz.core.palette import LIGHT, TEAL, Theme
+from foldviz.ui.qt.audit.grid_model import GridModel, row_of
+from foldviz.ui.qt.audit.thumbnail import paint_thumbnail
+from foldviz.ui.qt.state.session import Session
+
+NAME_HEIGHT, _STRIP_HEIGHT, _SHAPES_HEIGHT, _LEAST_THUMBNAIL = 21, 17, 28, 13
+_DARK_COLOURS = {
+    verdicts.LINEAR: "#4d5560",
+    verdicts.WEAK: "#373d45",
+    verdicts.PARTLY_HIDDEN: "#75508a",
+    verdicts.INCONCLUSIVE: "#5c5438",
+    verdicts.NOT_FOUND: "#22262c",
+    verdicts.TOO_FEW_ROWS: "#16191d",
+}
+_KEY = (
+    verdicts.HIDDEN,
+    verdicts.PARTLY_HIDDEN,
+    verdicts.LINEAR,
+    verdicts.WEAK,
+    verdicts.INCONCLUSIVE,
+    verdicts.NOT_FOUND,
+    verdicts.TOO_FEW_ROWS,
+)
+
+
+def _verdict_colour(verdict: str, theme: Theme) -> QColor:
+    return QColor((VERDICT_COLOURS | ({} if theme is LIGHT else _DARK_COLOURS))[verdict])
+
+
+class GridView(QTableView):
+    name_clicked = Signal(int)
+
+    def __init__(self, model: GridModel, session: Session) -> None:
+        super().__init__(showGrid=False)
+        self.setTabKeyNavigation(False)
+        self._model, self._session = model, session
+        self.setModel(model)
+        self.setProperty("role", "grid")
+        self.setAccessibleName("Audit grid")
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.horizontalHeader().setMinimumSectionSize(1)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().hide()
+        self.verticalHeader().hide()
+        model.modelReset.connect(self._fit_rows)
+
+    def _fit_rows(self) -> None:
+        for at, (_, is_variable) in enumerate(self._model.rows):
+            self.setRowHeight(at, NAME_HEIGHT + (_SHAPES_HEIGHT if is_variable else _STRIP_HEIGHT))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        at = self.rowAt(int(event.position().y()))
+        if at >= 0 and event.position().y() < self.rowViewportPosition(at) + NAME_HEIGHT - 3:
+            self.name_clicked.emit(at)
+        else:
+            super().mousePressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        model, port = self._model, self.viewport()
+        last = self.rowAt(port.height())
+        with QPainter(port) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for at in range(max(0, self.rowAt(0)), len(model.rows) if last < 0 else last + 1):
+                self._paint_name(painter, at)
+                for layer in range(len(model.layers)):
+                    self._paint_cell(painter, model.index(at, layer))
+            layer_shown, row_shown = row_of(self._session.view)
+            if row_shown in model.rows and layer_shown in model.layers:
+                current = model.index(model.rows.index(row_shown), model.layers.index(layer_shown))
+                self._outline(painter, current, self._session.theme.ink)
+            if self.hasFocus() and self.currentIndex().isValid():
+                self._outline(painter, self.currentIndex(), TEAL)
+
+    def _box(self, index: QModelIndex) -> QRectF:
+        box = QRectF(self.visualRect(index)).adjusted(0, NAME_HEIGHT, 0, -1)
+        gap = 1.0 * (box.width() > 6)
+        return box.adjusted(gap, 0, -gap, 0)
+
+    def _outline(self, painter: QPainter, index: QModelIndex, colour: str) -> None:
+        painter.setPen(QPen(QColor(colour), 1.6))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(self._box(index), 2, 2)
+
+    def _paint_name(self, painter: QPainter, at: int) -> None:
+        theme, (word, stands_out) = self._session.theme, self._model.finding(at)
+        line = QRectF(1, self.rowViewportPosition(at), self.viewport().width() - 2, NAME_HEIGHT - 2)
+        is_hidden, metrics = stands_out and not self._model.rows[at][1], painter.fontMetrics()
+        painter.setPen(
+            QColor(theme.series[1] if is_hidden else theme.ink if stands_out else theme.muted)
+        )
+        painter.drawText(line, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight, word)
+        room = int(line.width()) - metrics.horizontalAdvance(word) - 8
+        name = metrics.elidedText(self._model.title(at), Qt.TextElideMode.ElideMiddle, room)
+        painter.setPen(QColor(theme.ink))
+        painter.drawText(line, Qt.AlignmentFlag.AlignBottom, name)
+
+    def _paint_cell(self, painter: QPainter, index: QModelIndex) -> None:
+        theme, box = self._session.theme, self._box(index)
+        cell, shape = self._model.cell(index), self._model.shape(index)
+        verdict = cell.verdict if cell else verdicts.TOO_FEW_ROWS
+        if shape:
+            has_room = box.width() >= _LEAST_THUMBNAIL
+            verdict = (
+                (verdicts.WEAK if has_room else verdicts.LINEAR)
+                if shape[0].curve
+                else verdicts.NOT_FOUND
+            )
+        is_faint = verdict in (verdicts.NOT_FOUND, verdicts.TOO_FEW_ROWS) and box.width() > 4
+        painter.setPen(QPen(QColor(theme.rule), 0.7) if is_faint else Qt.PenStyle.NoPen)
+        painter.setBrush(_verdict_colour(verdict, theme))
+        radius = 2 * (box.width() > 4)
+        painter.drawRoundedRect(box, radius, radius)
+        if shape and has_room:
+            painter.save()
+            painter.setPen(QColor(theme.ink if shape[0].curve else theme.muted))
+            paint_thumbnail(painter, box, shape[1])
+            painter.restore()
+
+
+class GridKey(QWidget):
+    """The colours of the verdicts that occur."""
+
+    def __init__(self, model: GridModel, session: Session) -> None:
+        super().__init__()
+        self._model, self._session = model, session
+        self.setFixedHeight(54)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        theme, rows = self._session.theme, set(self._model.rows)
+        found = {one.verdict for one in self._model.cells.values() if (one.feature, False) in rows}
+        left, top = 1, 2
+        with QPainter(self) as painter:
+            for verdict in (one for one in _KEY if one in found):
+                width = 14 + painter.fontMetrics().horizontalAdvance(verdict)
+                left, top = (1, top + 17) if left + width > self.width() else (left, top)
+                painter.setPen(QColor(theme.rule))
+                painter.setBrush(_verdict_colour(verdict, theme))
+                painter.drawRect(left, top + 2, 10, 10)
+                painter.setPen(QColor(theme.muted))
+                painter.drawText(left + 14, top + 12, verdict)
+                left += width + 10

@@ -1,0 +1,263 @@
+"""Exporting the view or a chart with a live preview, or copying the command that does."""
+
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QSize, QTimer
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QDialog,
+    QDoubleSpinBox,
+    QFormLayout,
+    QLineEdit,
+    QSpinBox,
+    QWidget,
+)
+
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.figures.kinds import ANIMATED, CHART_KINDS, FIGURES, PICTURES
+from foldviz.figures.page import PRESETS, STILL_DPI, Page
+from foldviz.session.runners import Job
+from foldviz.study import Study
+from foldviz.ui.qt.controls.chart_view import ChartView, Rendered, as_image
+from foldviz.ui.qt.controls.widgets import Choice, button, column, row, save_path, steady_label
+from foldviz.ui.qt.files.file_actions import FileActions
+from foldviz.ui.qt.state.preferences import remember, remembered
+from foldviz.ui.qt.state.session import Session, explained
+from foldviz.view import View, restyled_view
+
+_STILL = (("PNG image", ".png"), ("SVG vectors", ".svg"), ("PDF vectors", ".pdf"))
+_MOVING = (".gif", ".mp4")
+_REMARKS = {
+    **dict.fromkeys(_MOVING, "This is the film's first frame."),
+    ".html": "The page adds a τ slider, and holds the text of each row that it draws.",
+    ".csv": "The file holds the numbers behind this figure.",
+}
+_PREVIEW = QSize(560, 400)
+_TEXTS = {
+    "title": ("&Title", "the figure's own"),
+    "caption": ("&Caption", "the figure's own"),
+    "axis_names": ("&Axis names", "in order, separated by commas"),
+    "colours": ("Co&lours", "for the legend: grey, #d95f02"),
+}
+
+
+class ExportDialog(QDialog):
+    def __init__(self, session: Session, files: FileActions, parent: QWidget, kind: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export figure")
+        self._session, self._files = session, files
+        self.kind = Choice("Figure", lambda _: self._offer_formats(), 26)
+        self.kind.offer((FIGURES[name].title, name) for name in (*PICTURES, *CHART_KINDS)).select(
+            kind
+        )
+        self.format = Choice("Format")
+        self.preset = Choice("Preset", lambda _: self._resize()).offer(
+            (name, name) for name in PRESETS
+        )
+        self.sides = [QSpinBox(minimum=100, maximum=16_000, suffix=" px") for _ in range(2)]
+        self.dpi = QSpinBox(minimum=20, maximum=1200, value=STILL_DPI, suffix=" DPI")
+        self.texts = {name: QLineEdit(placeholderText=hint) for name, (_, hint) in _TEXTS.items()}
+        self.point_size = QDoubleSpinBox(
+            minimum=0.1, maximum=10, singleStep=0.1, decimals=2, suffix=" ×"
+        )
+        self.point_size.setValue(session.view.look.point_size)
+        self.switches = {
+            name: QCheckBox(name.capitalize()) for name in ("caption", "transparent", "dark")
+        }
+        self.switches["caption"].setChecked(True)
+        self.preview, self.status = ChartView(_PREVIEW.height()), steady_label(2, "muted")
+        self.preview.setMinimumSize(_PREVIEW)
+        self._arrange()
+        self._offer_formats()
+        self._resize()
+        self._recall()
+        self.dpi.valueChanged.connect(lambda _: self._resize())
+        self._pause = QTimer(self, singleShot=True, interval=150)
+        self._pause.timeout.connect(self._preview)
+        for signal in (
+            *(one.currentIndexChanged for one in (self.kind, self.format, self.preset)),
+            *(one.valueChanged for one in (*self.sides, self.dpi)),
+            self.point_size.valueChanged,
+            *(one.textChanged for one in self.texts.values()),
+            *(one.toggled for one in self.switches.values()),
+        ):
+            signal.connect(lambda _: self._pause.start())
+        self._pause.start(0)
+
+    def _arrange(self) -> None:
+        form = QFormLayout()
+        form.addRow("&Figure", self.kind)
+        form.addRow("F&ormat", self.format)
+        form.addRow("Preset", row((self.preset, 1), self.dpi))
+        form.addRow("Size", row(*self.sides))
+        for name, (title, _) in _TEXTS.items():
+            form.addRow(title, self.texts[name])
+        form.addRow("&Point size", self.point_size)
+        form.addRow(row(*self.switches.values()))
+        save = button("Export…", self._choose_file)
+        save.setDefault(True)
+        copy = button("Copy command", self.copy_command, "The command line that makes this again")
+        actions = row(copy, None, button("Cancel", self.reject), save)
+        self.setLayout(row((self.preview, 1), column(form, None, self.status, actions), margin=12))
+
+    def page(self) -> Page:
+        size, usual = (
+            (self.sides[0].value(), self.sides[1].value()),
+            Page(self.preset.value, dpi=self.dpi.value()),
+        )
+        is_default = usual.dpi == STILL_DPI and self.format.value not in _MOVING
+        return Page(
+            usual.preset,
+            None if size == usual.pixels else size,
+            None if is_default else usual.dpi,
+            self.switches["transparent"].isChecked(),
+            self.switches["caption"].isChecked() and (self.texts["caption"].text() or True),
+            self.texts["title"].text() or None,
+            self.switches["dark"].isChecked(),
+        )
+
+    def view(self) -> View:
+        lists = {
+            name: text
+            for name in ("axis_names", "colours")
+            if (text := self.texts[name].text().strip())
+        }
+        return restyled_view(self._session.view, {**lists, "point_size": self.point_size.value()})
+
+    def export_to(self, path: Path) -> None:
+        from foldviz.figures.export import export_figure
+
+        session = self._session
+        given = (self.view(), self.kind.value, path, self.page(), session.other)
+        self._files.write(Job(export_figure, given, session.study), path)
+        self.accept()
+
+    def copy_command(self) -> None:
+        from foldviz.figures.export import figure_command
+
+        try:
+            given = (
+                self.view(),
+                self.kind.value,
+                Path(self._name()),
+                self.page(),
+                self._session.other,
+            )
+            QApplication.clipboard().setText(figure_command(self._files.study(), *given))
+            self.status.setText("The command is on the clipboard.")
+        except InputError as error:
+            self.status.setText(str(error))
+
+    def done(self, result: int) -> None:
+        self._pause.stop()
+        self._session.requests.forget("preview")
+        numbers = [one.value() for one in (self.dpi, *self.sides)]
+        ticked = [name for name, one in self.switches.items() if one.isChecked()]
+        remember("export", [self.format.value, self.preset.value, numbers, ticked])
+        self._files.figure_texts = (
+            {name: one.text() for name, one in self.texts.items()},
+            self._subject(),
+        )
+        super().done(result)
+
+    def _subject(self) -> object:
+        view = self._session.view
+        return (
+            id(self._session.study),
+            self.kind.value,
+            view.layer,
+            view.feature,
+            view.axes,
+            view.colour,
+        )
+
+    def _recall(self) -> None:
+        """The page is as last time. Words that were written for another figure would mislead."""
+        texts, subject = self._files.figure_texts
+        for name, text in texts.items() if subject == self._subject() else ():
+            self.texts[name].setText(text)
+        with suppress(TypeError, ValueError):
+            suffix, preset, numbers, ticked = remembered("export")
+            for choice, value in ((self.format, suffix), (self.preset, preset)):
+                choice.select(value)
+                choice.setCurrentIndex(max(0, choice.currentIndex()))
+            for box, number in zip((self.dpi, *self.sides), numbers, strict=True):
+                box.setValue(number)
+            for name, one in self.switches.items():
+                one.setChecked(name in ticked)
+
+    def _preview(self) -> None:
+        session, kind, ratio = self._session, self.kind.value, self.devicePixelRatioF()
+        try:
+            given = (self._files.study(), self.view(), kind, self.page(), session.other)
+        except InputError as error:
+            self._no_preview(error)
+            return
+        room = np.array(self.preview.size().toTuple()) * ratio
+        draw = partial(_previewed, *given, self.format.value in _MOVING, room, ratio)
+        self.preview.theme = replace(session.theme, background=session.theme.rule)
+        self.status.setText("Drawing the preview…")
+        session.requests.ask("preview", draw, self._show_preview, self._no_preview, "paint")
+
+    def _show_preview(self, rendered: Rendered) -> None:
+        self.preview.show_chart(rendered)
+        self.status.setText(_REMARKS.get(self.format.value, ""))
+
+    def _no_preview(self, error: BaseException) -> None:
+        self.preview.show_chart(None, explained(error))
+        self.status.clear()
+
+    def _name(self) -> str:
+        return f"{self.kind.value}{self.format.value}"
+
+    def _offer_formats(self) -> None:
+        motion, before = ANIMATED.get(self.kind.value), self.format.value
+        films = [(f"{suffix[1:].upper()} of {motion}", suffix) for suffix in _MOVING if motion]
+        web = [("Web page that turns", ".html")] * (self.kind.value in PICTURES)
+        self.format.offer([*_STILL, *films, *web, ("The numbers, as CSV", ".csv")]).select(before)
+        self.format.setCurrentIndex(max(0, self.format.currentIndex()))
+
+    def _resize(self) -> None:
+        for box, inches in zip(self.sides, PRESETS[self.preset.value], strict=False):
+            box.setValue(round(inches * self.dpi.value()))
+
+    def _choose_file(self) -> None:
+        kinds = f"{self.format.currentText()} (*{self.format.value})"
+        try:
+            self.page()
+        except InputError as error:
+            self.status.setText(str(error))
+            return
+        if path := save_path(self, "Export figure", self._name(), kinds):
+            self.export_to(path)
+
+
+def _previewed(
+    study: Study,
+    view: View,
+    kind: str,
+    page: Page,
+    other: Study | None,
+    is_film: bool,
+    room: Array,
+    ratio: float,
+) -> Rendered:
+    """The figure itself, with fewer pixels."""
+    from foldviz.figures.animation import animation_frames
+    from foldviz.figures.export import captioned_chart, chart_pixels
+    from foldviz.figures.restyling import with_look
+
+    scale = float((room / page.pixels).min())
+    width, height = (max(100, int(scale * side)) for side in page.pixels)
+    small = replace(page, size=(width, height), dpi=max(20, round(scale * page.resolution)))
+    if is_film:
+        chart = with_look(animation_frames(study, view, kind, other)[0](), view.look)
+    else:
+        chart = captioned_chart(study, view, kind, other)
+    return Rendered(as_image(chart_pixels(chart, small)[0], ratio), np.eye(3))

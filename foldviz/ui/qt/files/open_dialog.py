@@ -1,0 +1,312 @@
+"""Choosing a source and its table, with a preview of what each column was taken for."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QSpinBox,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from foldviz.core.devices import DEVICES, DTYPES
+from foldviz.io.limits import MAX_ROWS
+from foldviz.io.rows.roles import NONE
+from foldviz.models.mlp import ACTIVATIONS
+from foldviz.models.pretrained.observation import TABLES
+from foldviz.models.pretrained.poolings import POOLINGS
+from foldviz.options import Options
+from foldviz.session.runners import Job
+from foldviz.sources import model_options
+from foldviz.sources.preview import Preview, preview_table
+from foldviz.ui.qt.controls.widgets import Choice, button, column, label, row
+from foldviz.ui.qt.state.session import Session, explained
+
+_PROMPT = "Choose a model, and its table of rows is shown here."
+
+
+def path_row(field: QLineEdit, parent: QWidget, files: bool = True) -> QLayout:
+    def pick(chosen: str) -> None:
+        field.setText(chosen or field.text())
+
+    buttons = (
+        [button("File…", lambda: pick(QFileDialog.getOpenFileName(parent)[0]))] if files else []
+    )
+    buttons.append(button("Folder…", lambda: pick(QFileDialog.getExistingDirectory(parent))))
+    for one in buttons:
+        one.setAutoDefault(False)
+    return row((field, 1), *buttons)
+
+
+class OpenDialog(QDialog):
+    def __init__(
+        self,
+        session: Session,
+        parent: QWidget,
+        title: str,
+        source: str = "",
+        data: str = "",
+        dropped: bool = False,
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self._session = session
+        self.preview: Preview | None = None
+        self._asked: Options | None = None
+        self._last: Options | None = None
+        self._may_be_the_source = dropped and not source
+        self.source = QLineEdit(
+            source, placeholderText="A folder, weights, activations, a .foldviz file, or hf:NAME"
+        )
+        self.data = QLineEdit(
+            data,
+            placeholderText="A table or dataset folder, if the source has no rows of its own",
+        )
+        self.roles = {role: Choice(f"The {role} column") for role in ("text", "group", "split")}
+        self.features, self.table, self.status = QListWidget(), QTableWidget(), label(role="muted")
+        self.features.setAccessibleName("Label columns")
+        self.features.setFixedWidth(170)
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.table.setTabKeyNavigation(False)
+        self.texts = {
+            name: QLineEdit(placeholderText=hint)
+            for name, hint in (
+                ("encoder", "default"),
+                ("adapter", "none"),
+                ("layout", "such as rows,layers,units"),
+                ("parts", "attention,mlp"),
+                ("layers", "all"),
+            )
+        }
+        self.kinds = {
+            name: QLineEdit(placeholderText=hint)
+            for name, hint in (
+                ("cyclic", "such as hour=24; angle"),
+                ("order", "such as size=S,M,L"),
+                ("pair", "such as lat,lon"),
+            )
+        }
+        self.choices = {
+            name: Choice(name.capitalize()).offer(
+                (option or ("none" if name == "table" else "default"), option) for option in options
+            )
+            for name, options in (
+                ("pooling", (None, *POOLINGS)),
+                ("activation", (None, *ACTIVATIONS)),
+                ("table", (None, *TABLES)),
+                ("dtype", DTYPES),
+                ("device", DEVICES),
+            )
+        }
+        self.switches = {
+            "encoder_layers": QCheckBox("Encoder's layers too"),
+            "chat": QCheckBox("Chat template"),
+            "untrained": QCheckBox("Random weights"),
+        }
+        self.sample = QSpinBox(maximum=MAX_ROWS, singleStep=500, suffix=" rows")
+        self.sample.setSpecialValueText("all rows")
+        self.sample.setAccessibleName("Sample")
+        self.sample.setToolTip("Run the model on only so many of the table's rows, at random")
+        self._settings: dict[str, QWidget] = {**self.texts, **self.choices, **self.switches}
+        self._settings["sample"] = self.sample
+        self.buttons = QDialogButtonBox(
+            QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel
+        )
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        form = QFormLayout()
+        form.addRow("Model", path_row(self.source, self))
+        form.addRow("Data", path_row(self.data, self))
+
+        def named(widgets: dict[str, Choice] | dict[str, QLineEdit]) -> QLayout:
+            return row(
+                *(
+                    part
+                    for name, widget in widgets.items()
+                    for part in (label(name.capitalize(), wrap=False), (widget, 1))
+                )
+            )
+
+        labels = column(label("Labels", wrap=False), self.features)
+        self.setLayout(
+            column(
+                form,
+                self.status,
+                (row((self.table, 1), labels), 1),
+                named(self.roles),
+                named(self.kinds),
+                named(self.choices),
+                named(self.texts),
+                row(*self.switches.values(), None, label("Sample", wrap=False), self.sample),
+                self.buttons,
+                margin=12,
+            )
+        )
+        self.resize(820, 560)
+        self._pause = QTimer(self, singleShot=True, interval=250)
+        self._pause.timeout.connect(self._read)
+        for field in (self.source, self.data):
+            field.textChanged.connect(self._changed)
+        self.texts["layout"].textChanged.connect(self._changed)
+        self.choices["pooling"].currentIndexChanged.connect(self._pooling_changed)
+        self.switches["encoder_layers"].toggled.connect(self._enable)
+        self._changed()
+
+    def start_from(self, last: Options) -> None:
+        """Its settings hold until another model or table is chosen."""
+        self._last = last
+        self._set(last)
+
+    def _set(self, options: Options) -> None:
+        for name, choice in self.choices.items():
+            choice.select(getattr(options, name))
+        for name, field in self.texts.items():
+            given = getattr(options, name) or ""
+            field.setText(given if isinstance(given, str) else ",".join(given))
+        for name, field in self.kinds.items():
+            field.setText("; ".join(getattr(options, name)))
+        for name, box in self.switches.items():
+            box.setChecked(getattr(options, name))
+        self.sample.setValue(options.sample or 0)
+
+    def options(self) -> Options:
+        chosen = {name: choice.value for name, choice in self.choices.items()}
+        chosen |= {name: field.text().strip() or None for name, field in self.texts.items()}
+        chosen |= {name: box.isChecked() for name, box in self.switches.items()}
+        chosen["sample"] = self.sample.value() or None
+        chosen = {name: one for name, one in chosen.items() if self._settings[name].isEnabled()}
+        for name in set(chosen) & {"parts", "layers"}:
+            chosen[name] = tuple(filter(None, map(str.strip, (chosen[name] or "").split(","))))
+        if self.preview is not None:  # only what the user changed is pinned down
+            chosen |= {
+                role: choice.value or NONE
+                for role, choice in self.roles.items()
+                if choice.value != getattr(self.preview.roles, role)
+            }
+            items = [self.features.item(at) for at in range(self.features.count())]
+            ticked = tuple(
+                item.text() for item in items if item.checkState() == Qt.CheckState.Checked
+            )
+            for name, field in self.kinds.items():
+                chosen[name] = tuple(filter(None, map(str.strip, field.text().split(";"))))
+            chosen["features"] = (
+                None
+                if ticked == self.preview.labels
+                else tuple(
+                    name
+                    for name in ticked
+                    if name not in [choice.value for choice in self.roles.values()]
+                )
+            )
+        return replace(self._paths(), **chosen, **self._unshown())
+
+    def _unshown(self) -> dict[str, Any]:
+        """What was set last time by other means, or by controls that still await their table."""
+        names = ["numeric", "seed", "pin"] + [*self.roles, *self.kinds, "features"] * (
+            self.preview is None
+        )
+        return {name: getattr(self._last, name) for name in names} if self._last else {}
+
+    def _paths(self) -> Options:
+        return Options(self.source.text().strip(), self.data.text().strip() or None)
+
+    def _changed(self) -> None:
+        last = self._last
+        if last is not None and Options(last.source, last.data) != self._paths():
+            self._last = None
+            self._set(Options("", device=last.device))
+        self._enable()
+        self._pause.start()
+
+    def _pooling_changed(self) -> None:
+        if self._layout() or self.data.text():  # only then does the preview depend on it
+            self._pause.start()
+
+    def _layout(self) -> str | None:
+        field = self.texts["layout"]
+        return field.text().strip() or None if field.isEnabled() else None
+
+    def _enable(self) -> None:
+        source, applying = self._paths().source, ["device"]
+        with suppress(OSError, RuntimeError):  # half-typed, it may be no possible path
+            applying += model_options(
+                source, self.switches["encoder_layers"].isChecked(), self.texts["layout"].text()
+            )
+        self.buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(bool(source))
+        for name, widget in self._settings.items():
+            widget.setEnabled(name in applying)
+
+    def done(self, result: int) -> None:
+        self._pause.stop()
+        self._asked = None
+        super().done(result)
+
+    def _read(self) -> None:
+        layout = self._layout()
+        pooling = (
+            self.choices["pooling"].value
+            if (layout or self.data.text()) and self.choices["pooling"].isEnabled()
+            else None
+        )
+        paths = self._asked = replace(self._paths(), layout=layout, pooling=pooling)
+        self._show(None, "Reading…" if paths.source or paths.data else _PROMPT)
+
+        def answer(preview: Preview | None, status: str = "") -> None:
+            if self._asked is not paths:
+                return
+            if preview and preview.layers and not paths.source and self._may_be_the_source:
+                self._may_be_the_source = False  # a dropped table of vectors needs no model
+                self.source.setText(paths.data)
+                self.data.clear()
+            self._show(preview, status)
+
+        if paths.source or paths.data:
+            self._session.requests.start(
+                "files",
+                Job(preview_table, (paths,)),
+                answer,
+                lambda error: answer(None, explained(error)),
+            )
+
+    def _show(self, preview: Preview | None, status: str) -> None:
+        self.preview, names = preview, list(preview.cells) if preview else []
+        self.status.setText(
+            " ".join([f"{preview.count:,} rows.", *preview.notes[:4]]) if preview else status
+        )
+        self.features.clear()
+        self.table.setColumnCount(len(names))
+        self.table.setHorizontalHeaderLabels(names)
+        self.table.setRowCount(len(preview.cells[names[0]]) if preview and names else 0)
+        for role, choice in self.roles.items():
+            choice.offer([("none", None), *((name, name) for name in names)]).select(
+                _role(self._last, role, preview and getattr(preview.roles, role))
+            )
+            choice.setEnabled(preview is not None)
+        for at, name in enumerate(names):
+            assert preview is not None
+            item = QListWidgetItem(name, self.features)
+            item.setCheckState(
+                Qt.CheckState.Checked
+                if name in (self._last and self._last.features or preview.labels)
+                else Qt.CheckState.Unchecked
+            )
+            for line, cell in enumerate(preview.cells[name]):
+                self.table.setItem(line, at, QTableWidgetItem(cell))
+            self.table.setColumnWidth(at, 280 if name == preview.roles.text else 84)
+
+
+def _role(last: Options | None, role: str, guessed: Any) -> Any:
+    given = last and getattr(last, role)
+    return None if given == NONE else given or guessed

@@ -1,0 +1,101 @@
+"""One worker, the thread that waits on it, and the jobs queued for it."""
+
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from foldviz.core.errors import Cancelled, InputError
+from foldviz.core.progress import Progress
+from foldviz.questions.store import Pending
+from foldviz.questions.subject import can_be_sent
+from foldviz.session.runners import Job, ProcessRunner, ThreadRunner
+from foldviz.ui.qt.state.ui_thread import UiThread
+
+_GRACE_MS = 600
+type Handler = Callable[[Any], None]
+
+
+@dataclass(frozen=True)
+class Task:
+    """`watch` is given partial results. `pending` is the missing result that the job works out."""
+
+    job: Job
+    done: Handler
+    fail: Handler
+    watch: Handler | None = None
+    pending: Pending | None = None
+
+
+class Lane(QObject):
+    progressed = Signal()
+    freed = Signal()
+
+    def __init__(self, process: ProcessRunner | None = None) -> None:
+        super().__init__()
+        self.queue: list[Task] = []
+        self.task: Task | None = None
+        self.progress: Progress | None = None
+        self._process, self._waiter = process or ProcessRunner(), ThreadPoolExecutor(1)
+        self._runner: ProcessRunner | ThreadRunner = self._process
+        self._ui = UiThread(self)
+
+    def run(self, task: Task) -> None:
+        portable = task.job.study is None or can_be_sent(task.job.study)
+        self._runner = self._process if portable else ThreadRunner()
+        self.task, self.progress = task, Progress("Working")
+        if not self._ui.closed:
+            self._waiter.submit(self._wait, task, self._runner)
+
+    def interrupt(self) -> None:
+        """Ask the running job to stop at its next checkpoint."""
+        if self.task is not None:
+            self._runner.cancel()
+
+    def cancel(self) -> None:
+        """Drop the queue too. A worker that does not stop in time is killed."""
+        dropped, self.queue = self.queue, []
+        for task in dropped:
+            task.fail(Cancelled())
+        if self.task is not None:
+            self.interrupt()
+            QTimer.singleShot(_GRACE_MS, self, partial(self._insist, self.task))
+
+    def close(self) -> None:
+        self._ui.closed = True
+        self._runner.kill()
+        self._process.kill()
+        self._waiter.shutdown(cancel_futures=True)
+        self._process.kill()  # one may have started in the meantime
+
+    def _insist(self, task: Task) -> None:
+        if self.task is task:
+            self._runner.kill()
+
+    def _wait(self, task: Task, runner: ProcessRunner | ThreadRunner) -> None:
+        try:
+            result = runner.run(task.job, lambda step: self._ui.post(self._advance, task, step))
+            self._ui.post(self._finish, task.done, result)
+        except (Cancelled, Exception) as error:
+            self._ui.post(self._finish, task.fail, logged(error))
+
+    def _advance(self, task: Task, progress: Progress) -> None:
+        self.progress = progress
+        if task.watch is not None and progress.partial is not None:
+            task.watch(progress.partial)
+        self.progressed.emit()
+
+    def _finish(self, handler: Handler, outcome: Any) -> None:
+        self.task = self.progress = None
+        handler(outcome)
+        self.freed.emit()
+
+
+def logged(error: BaseException) -> BaseException:
+    if not isinstance(error, Pending | Cancelled | InputError):
+        traceback.print_exception(error)
+    return error.with_traceback(None)

@@ -1,0 +1,205 @@
+"""Getting answers to the window without ever making it wait.
+
+A panel *asks* with a function of the study. That runs in a thread, on remembered results only;
+when it meets one that is missing, a worker computes it and the function is run again.
+"""
+
+import inspect
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from foldviz.core.errors import Cancelled
+from foldviz.questions.store import Pending, deferring
+from foldviz.session.runners import Job, ProcessRunner
+from foldviz.ui.qt.state.lane import Handler, Lane, Task, logged
+from foldviz.ui.qt.state.ui_thread import UiThread
+
+# Workers serve these channels first, and break off the later ones to do so.
+URGENT = ("text", "scene", "bars", "finding", "rows", "curve")
+_SAME_FRAME_SECONDS = 0.008
+
+
+@dataclass
+class Ask:
+    """`compute` may be a generator, whose every value is shown."""
+
+    compute: Callable[[], Any]
+    show: Handler
+    fail: Handler
+    thread: str
+    pending: Pending | None = None
+
+
+class Requests(QObject):
+    progressed = Signal(object)
+
+    def __init__(self, first_worker: ProcessRunner | None = None) -> None:
+        super().__init__()
+        self._threads = {name: ThreadPoolExecutor(1) for name in ("scene", "facts", "paint")}
+        self._lanes = dict(analysis=Lane(first_worker), text=Lane(), files=Lane(), lab=Lane())
+        for lane in self._lanes.values():
+            lane.progressed.connect(self._announce)
+            lane.freed.connect(self._dispatch)
+        self._asks: dict[str, Ask] = {}
+        self._running: set[str] = set()
+        self._generation, self._ui = 0, UiThread(self)
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self._asks or self._running or any(lane.task for lane in self._lanes.values()))
+
+    def ask(
+        self,
+        channel: str,
+        compute: Callable[[], Any],
+        show: Handler,
+        fail: Handler,
+        thread: str = "facts",
+    ) -> None:
+        """A newer ask on the same channel replaces an older one."""
+        self._asks[channel] = Ask(compute, show, fail, thread)
+        self._attempt(channel)
+
+    def forget(self, channel: str) -> None:
+        self._asks.pop(channel, None)
+        self._dispatch()
+
+    def start(
+        self, lane: str, job: Job, done: Handler, fail: Handler, watch: Handler | None = None
+    ) -> None:
+        """Run a job once; `watch` is given its partial results."""
+        self._lanes[lane].queue.append(Task(job, done, fail, watch))
+        self._dispatch()
+
+    def cancel(self, *lanes: str) -> None:
+        """Stop these lanes, or all."""
+        for name in lanes or self._lanes:
+            for channel in self._waiting_on(name):
+                if ask := self._asks.pop(channel, None):  # an earlier handler may have dropped it
+                    ask.fail(Cancelled())
+            self._lanes[name].cancel()
+
+    def cancel_started(self, name: str) -> None:
+        """Stop a lane's one-off jobs, but not what panels are waiting for."""
+        lane = self._lanes[name]
+        lane.queue.clear()
+        if lane.task is not None and lane.task.pending is None:
+            lane.interrupt()
+
+    def start_afresh(self) -> None:
+        """Drop everything asked of the old study, so that no stale answer is ever shown."""
+        self._generation += 1
+        self._asks.clear()
+        self.cancel("analysis", "text")
+
+    def close(self) -> None:
+        self._ui.closed = True
+        for lane in self._lanes.values():
+            lane.close()
+        for pool in self._threads.values():
+            pool.shutdown(cancel_futures=True)
+
+    def _attempt(self, channel: str) -> None:
+        if channel in self._running or self._ui.closed:
+            return
+        ask, generation = self._asks[channel], self._generation
+        ask.pending = None
+        self._running.add(channel)
+
+        def deliver(answer: Any) -> None:
+            # An answer that is one step behind a dragged slider is still worth drawing.
+            if generation == self._generation and channel in self._asks:
+                ask.show(answer)
+
+        def work() -> None:
+            outcome: BaseException | None = None
+            try:
+                with deferring():
+                    answers = ask.compute()
+                    for answer in answers if inspect.isgenerator(answers) else [answers]:
+                        self._ui.post(deliver, answer)
+            except (Pending, Exception) as error:
+                outcome = logged(error)
+            self._ui.post(self._attempted, channel, ask, outcome)
+
+        future = self._threads[ask.thread].submit(work)
+        if ask.thread == "scene":  # a quick answer then lands in the same frame as its cause
+            wait([future], _SAME_FRAME_SECONDS)
+
+    def _attempted(self, channel: str, ask: Ask, outcome: BaseException | None) -> None:
+        self._running.discard(channel)
+        if self._asks.get(channel) is not ask:
+            if channel in self._asks:
+                self._attempt(channel)
+        elif isinstance(outcome, Pending):
+            ask.pending = outcome
+            if outcome.study.store.holds(outcome.key):  # it arrived while this was running
+                self._attempt(channel)
+        else:
+            del self._asks[channel]
+            if outcome is not None:
+                ask.fail(outcome)
+        self._dispatch()
+
+    def _waiting_on(self, lane: str) -> dict[str, Pending]:
+        """The channels that need this lane, the most urgent first and the audit last."""
+        order = sorted(self._asks, key=lambda one: (*URGENT, one).index(one) + (one == "audit"))
+        needs = {channel: self._asks[channel].pending for channel in order}
+        return {
+            channel: need for channel, need in needs.items() if need and _lane_for(need) == lane
+        }
+
+    def _dispatch(self) -> None:
+        for name, lane in self._lanes.items():
+            waiting = self._waiting_on(name)
+            if lane.task is None and lane.queue:
+                lane.run(lane.queue.pop(0))
+            elif lane.task is None and waiting:
+                lane.run(self._task_for(next(iter(waiting.values()))))
+            elif lane.task is not None and lane.task.pending is not None:
+                if lane.queue or self._should_give_way(lane.task.pending, waiting):
+                    lane.interrupt()
+        self._announce()
+
+    def _task_for(self, pending: Pending) -> Task:
+        job = Job(pending.ask, tuple(pending.arguments.values()), pending.study)
+        done, fail = partial(self._learned, pending), partial(self._refused, pending)
+        return Task(job, done, fail, pending=pending)
+
+    def _should_give_way(self, running: Pending, waiting: dict[str, Pending]) -> bool:
+        wanted_by = [channel for channel, need in waiting.items() if need.key == running.key]
+        if wanted_by:  # only the audit is broken off, and only for what is on screen
+            return wanted_by == ["audit"] and next(iter(waiting)) in URGENT[:3]
+        # A dragged slider asks the same thing again and again; each answer is still worth having.
+        repeated = any(need.ask is running.ask for need in waiting.values())
+        return bool(waiting) and not self._running and not repeated
+
+    def _learned(self, pending: Pending, result: Any) -> None:
+        if not pending.study.store.holds(pending.key):  # measurements arrive with the store
+            pending.study.store.keep_recent(pending.key, result)
+        for channel in [channel for channel, ask in self._asks.items() if ask.pending]:
+            self._attempt(channel)
+
+    def _refused(self, pending: Pending, error: BaseException) -> None:
+        for channel, ask in list(self._asks.items()):
+            waits = (
+                ask.pending is not None
+                and ask.pending.key == pending.key
+                and ask.pending.study is pending.study
+            )
+            if waits and not isinstance(error, Cancelled) and channel in self._asks:
+                self._asks.pop(channel).fail(error)
+
+    def _announce(self) -> None:
+        busy = [lane.progress for lane in self._lanes.values() if lane.progress]
+        self.progressed.emit(busy[-1] if busy else None)
+
+
+def _lane_for(pending: Pending) -> str:
+    """Typed text has a worker of its own, so loading the encoder holds nothing else up."""
+    return "text" if pending.arguments.get("text") else "analysis"

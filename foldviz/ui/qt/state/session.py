@@ -1,0 +1,199 @@
+"""The window's state: the open study, the view, and the way back through earlier views."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from foldviz.core.errors import Cancelled, InputError
+from foldviz.core.inputs import SAVED_STUDY, check_output
+from foldviz.core.palette import LIGHT, Theme
+from foldviz.intervene.steered import BY, TO
+from foldviz.scene.opening import at_cell, first_view
+from foldviz.session.runners import Job
+from foldviz.study import Study
+from foldviz.ui.qt.state.lane import Handler
+from foldviz.ui.qt.state.requests import Requests
+from foldviz.view import GEOMETRY, HELD_OUT, SELECTED, TYPED, Bookmark, Patch, View
+
+_MOST_UNDO = 100
+_UNSET = object()
+
+
+@dataclass
+class Watch:
+    """Asks again whenever `key(view)` changes; a key of None means there is nothing to show."""
+
+    channel: str
+    key: Callable[[View], Any]
+    compute: Callable[[Study, View], Any]
+    show: Handler
+    fail: Handler
+    thread: str = "facts"
+    waiting: Callable[[], None] | None = None
+    last: Any = _UNSET
+
+
+class Session(QObject):
+    opened = Signal()
+    changed = Signal()
+    themed = Signal()
+    bookmarked = Signal()
+    failed = Signal(str)
+    loading = Signal(str)  # the name of what is being opened, or nothing once that has ended
+
+    def __init__(self, requests: Requests) -> None:
+        super().__init__()
+        self.requests = requests
+        self.study: Study | None = None
+        self.other: Study | None = None
+        self.view = View("")
+        self.theme: Theme = LIGHT
+        self.unsaved = False
+        self.untouched = True  # nothing has been chosen yet, so the audit may pick the view
+        self._past: list[View] = []
+        self._future: list[View] = []
+        self.gesture: str | None = None
+        self._watches: list[Watch] = []
+
+    def open(self, study: Study, view: View | None = None) -> None:
+        self.requests.start_afresh()
+        self.study, self.other, self.unsaved = study, None, False
+        self.untouched = (view or study.view) is None
+        self.gesture = None
+        self.view, self._past, self._future = view or study.view or first_view(study), [], []
+        self.opened.emit()
+        self.bookmarked.emit()
+        self.refresh()
+
+    def watch(self, watch: Watch) -> None:
+        self._watches.append(watch)
+
+    def refresh(self, *channels: str) -> None:
+        """Ask these channels, or all, again."""
+        for watch in self._watches:
+            if not channels or watch.channel in channels:
+                watch.last = _UNSET
+        self._announce()
+
+    def update(self, gesture: str | None = None, **changes: Any) -> None:
+        """Changes in one `gesture`, such as a drag, are undone together."""
+        self.go(replace(self.view, **changes), gesture)
+
+    def go(self, view: View, gesture: str | None = None) -> None:
+        if (view.patch.scope == SELECTED and not view.selection) or (
+            view.patch.scope == TYPED and not view.text
+        ):
+            view = replace(view, patch=replace(view.patch, scope=HELD_OUT, setting=()))
+        is_steer, before = view.axes.kind == GEOMETRY, self.view.axes
+        subjects = {(one.variable if one.kind == GEOMETRY else None) for one in (view.axes, before)}
+        is_carried_over = len(subjects) > 1 and view.patch == self.view.patch
+        if is_carried_over or (view.patch.kind and (view.patch.kind in (TO, BY)) != is_steer):
+            view = replace(view, patch=Patch(scope=view.patch.scope))  # τ means something else here
+        if view == self.view or self.study is None:
+            return
+        if gesture is None or gesture != self.gesture:
+            self._past = [*self._past[-_MOST_UNDO:], self.view]
+        self.view, self.gesture, self._future, self.untouched = view, gesture, [], False
+        self._announce()
+
+    def amend(self, **changes: Any) -> None:
+        """Complete the current view without making a step to undo."""
+        self.view = replace(self.view, **changes)
+
+    def go_to_cell(self, layer: str, feature: str | None) -> None:
+        self.go(at_cell(self.view, layer, feature))
+
+    def go_to_layer(self, layer: str) -> None:
+        if layer != self.view.layer:
+            is_quick = self.study is not None and self.study.network.is_instant(layer)
+            overlay = self.view.overlay if self.view.overlay != "surface" or is_quick else None
+            self.update(
+                layer=layer,
+                patch=replace(self.view.patch, kind=None, setting=()),
+                overlay=overlay,
+                deep=False,
+            )
+
+    def set_patch(self, gesture: str | None = None, **changes: Any) -> None:
+        self.update(gesture, patch=replace(self.view.patch, **changes))
+
+    def undo(self) -> None:
+        self._step(self._past, self._future)
+
+    def redo(self) -> None:
+        self._step(self._future, self._past)
+
+    def set_bookmarks(self, bookmarks: tuple[Bookmark, ...]) -> None:
+        if self.study is not None:
+            self.study.bookmarks, self.unsaved = bookmarks, True
+            self.bookmarked.emit()
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self.themed.emit()
+
+    def write(
+        self, job: Job, path: Path, done: Callable[[], None], inputs: Iterable[Path] = ()
+    ) -> None:
+        """Run a job that writes `path`, unless that is an input of an open study or in `inputs`.
+        The job may return something to tell the user."""
+
+        def written(notice: str | None) -> None:
+            if notice:
+                self.failed.emit(notice)
+            done()
+
+        own, other = (one.inputs if one else frozenset() for one in (self.study, self.other))
+        try:
+            check_output(path, own, resaving=path.suffix == SAVED_STUDY)
+            check_output(path, other.union(inputs) - own)
+        except InputError as error:
+            self.complain(error)
+        else:
+            self.requests.start("files", job, written, self.complain)
+
+    def complain(self, error: BaseException) -> None:
+        if not isinstance(error, Cancelled):
+            self.failed.emit(explained(error))
+
+    def _step(self, source: list[View], target: list[View]) -> None:
+        if source:
+            target.append(self.view)
+            self.view, self.gesture = source.pop(), None
+            self._announce()
+
+    def _announce(self) -> None:
+        if self.study is None:
+            return
+        for watch in self._watches:
+            key = watch.key(self.view)
+            if key == watch.last:
+                continue
+            watch.last = key
+            if watch.waiting is not None:
+                watch.waiting()
+            if key is None:
+                self.requests.forget(watch.channel)
+            else:
+                self.requests.ask(
+                    watch.channel,
+                    partial(watch.compute, self.study, self.view),
+                    watch.show,
+                    watch.fail,
+                    watch.thread,
+                )
+        self.changed.emit()
+
+
+def explained(error: BaseException) -> str:
+    if isinstance(error, Cancelled):
+        return "Cancelled. Analyse ▸ Resume carries on."
+    return (
+        str(error)
+        if isinstance(error, InputError)
+        else f"Something went wrong inside foldviz: {error}"
+    )

@@ -1,0 +1,152 @@
+"""The second row above the picture: whatever the chosen axes can be set to."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QSizePolicy, QSlider, QSpinBox, QStackedWidget
+
+from foldviz.core.palette import shortened
+from foldviz.find.manifolds.result import Geometry
+from foldviz.questions.geometry import geometry_of
+from foldviz.study import Study
+from foldviz.ui.qt.controls.widgets import Choice, Slider, button, holding, label, row
+from foldviz.ui.qt.state.session import Session, Watch
+from foldviz.view import GEOMETRY, PCA, PROBES, UNITS, Axes, View
+
+
+class AxesOptions(QStackedWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.components = [self._number("PC ", 1, self._choose_components) for _ in range(3)]
+        self.standardise = button(
+            "Standardise",
+            lambda: self._set(standardised=self.standardise.isChecked()),
+            "Give every unit the same spread before fitting the components",
+            True,
+        )
+        self.refit = button(
+            "Refit",
+            lambda: self._set(refit=self.refit.isChecked()),
+            "Fit the components to the rows shown, and again whenever those change",
+            True,
+        )
+        self.nuisances = [
+            Choice(
+                "A column, such as the template, whose own effect is taken out first",
+                lambda name: self._set(without=(name,) if name else (), period=None),
+            )
+            for _ in range(2)
+        ]
+        self.plane = Choice("The axes to show it on", lambda period: self._set(period=period))
+        self.units = [self._number("unit ", 0, self._choose_units) for _ in range(3)]
+        self.probes = [
+            Choice("A feature's probe direction", lambda _: self._choose_probes()) for _ in range(3)
+        ]
+        self.relief = Slider()
+        self.relief.setMaximum(100)
+        self.relief.setAccessibleName("Height of the surface")
+        self.relief.valueChanged.connect(
+            lambda height: session.update("relief", relief=height / 100)
+        )
+        pages = {
+            "nothing": row(),
+            PCA: row(*self.components, self.standardise, self.refit, (self.nuisances[0], 1)),
+            GEOMETRY: row((self.plane, 1), (self.nuisances[1], 1)),
+            UNITS: row(*self.units, None),
+            PROBES: row(*((choice, 1) for choice in self.probes)),
+            "surface": row(
+                label("Unfolded", wrap=False), (self.relief, 2), label("Folded", wrap=False), None
+            ),
+        }
+        self._pages = {name: self.addWidget(holding(page)) for name, page in pages.items()}
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        session.opened.connect(self._fill)
+        session.watch(
+            Watch("planes", _geometry_key, geometry_of, self._list_planes, lambda _: None)
+        )
+
+    def chosen(self, axes: Axes) -> Axes:
+        """Axes of that kind, as their controls stand."""
+        if axes.kind == UNITS:
+            return Axes(UNITS, units=tuple(box.value() for box in self.units))
+        if axes.kind == PROBES:
+            return Axes(PROBES, tuple(choice.value for choice in self.probes if choice.value))
+        return axes
+
+    def follow(self, study: Study, view: View) -> None:
+        axes = view.axes
+        self.setCurrentIndex(self._pages.get(view.overlay or "", self._pages.get(axes.kind, 0)))
+        numbers: tuple[tuple[QSlider | QSpinBox, int], ...] = (
+            (self.relief, round(100 * view.relief)),
+            *zip(self.units, axes.units, strict=False),
+            *zip(self.components, axes.components, strict=False),
+        )
+        for box, number in numbers:
+            with QSignalBlocker(box):
+                box.setValue(number)
+        self.standardise.setChecked(axes.standardised)
+        self.refit.setChecked(axes.refit)
+        own = (study.rows.text_column, *axes.names, *axes.variable.split(","))
+        others = [
+            (f"Take out {shortened(one)}", one) for one in study.rows.columns if one not in own
+        ]
+        for choice in self.nuisances:
+            choice.offer([("Take out nothing", None), *others]).select(
+                next(iter(axes.without), None)
+            )
+        if axes.kind == PROBES:
+            for choice, name in zip(self.probes, (*axes.names, None, None), strict=False):
+                choice.select(name)
+
+    def _number(self, prefix: str, least: int, changed: Callable[[QSpinBox], None]) -> QSpinBox:
+        box = QSpinBox(prefix=prefix, minimum=least)
+        box.setKeyboardTracking(False)
+        box.setAccessibleName(prefix)
+        box.valueChanged.connect(lambda _: changed(box))
+        return box
+
+    def _fill(self) -> None:
+        study = self._session.study
+        assert study is not None
+        for at, (box, choice) in enumerate(zip(self.units, self.probes, strict=True)):
+            with QSignalBlocker(box):
+                box.setMaximum(max(study.description.layers.values()) - 1)
+                box.setValue(at)
+            named = [(shortened(name), name) for name in study.features]
+            choice.offer(named + [("widest other axis", None)] * bool(at))
+            choice.setCurrentIndex(min(at, choice.count() - 1))
+
+    def _list_planes(self, found: Geometry) -> None:
+        shown = self._session.view.axes.period
+        periods = dict.fromkeys(filter(None, (*found.periods, shown)))
+        planes = ((f"The plane of period {period:.4g}", period) for period in periods)
+        self.plane.offer([("Its clearest axes", None), *planes]).select(shown)
+
+    def _set(self, **changes: Any) -> None:
+        self._session.update(
+            axes=replace(self._session.view.axes, **changes), arrangement=(1, 2, 3)
+        )
+
+    def _choose_components(self, changed: QSpinBox) -> None:
+        """A component that is already shown changes places with the one that it replaces."""
+        at, new = self.components.index(changed), changed.value()
+        old = (*self._session.view.axes.components, *Axes.components)[:3]
+        self._set(
+            components=tuple(
+                new if place == at else old[at] if one == new else one
+                for place, one in enumerate(old)
+            )
+        )
+
+    def _choose_units(self, _: QSpinBox) -> None:
+        self._set(units=self.chosen(Axes(UNITS)).units)
+
+    def _choose_probes(self) -> None:
+        self._set(names=self.chosen(Axes(PROBES)).names)
+
+
+def _geometry_key(view: View) -> object:
+    return (view.layer, view.axes) if view.axes.kind == GEOMETRY else None

@@ -1,0 +1,173 @@
+"""The viewport's text and marks. Qt draws them, so every script shows and no text is markup."""
+
+from typing import Protocol
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent, QPen, QPolygonF
+from PySide6.QtWidgets import QWidget
+
+from foldviz.core.palette import TEAL, Theme
+from foldviz.core.values import Array
+from foldviz.core.variables.colouring import Legend
+from foldviz.scene.camera import axis_labels, placed_marks, to_picture
+from foldviz.scene.lighting import MOST_RINGED
+from foldviz.scene.scene import Scene
+from foldviz.ui.qt.controls.chart_view import as_image
+from foldviz.view import Camera
+
+LABEL_HEIGHT, NOTICE_HEIGHT = 12, 36
+_RADII = {"handle": 10.0, "mean": 3.5, "token": 5.0}
+_CENTRED, _RAMP_WIDTH = Qt.AlignmentFlag.AlignCenter, 130
+
+
+class Overlaid(Protocol):
+    """What the overlay reads of the viewport beneath it."""
+
+    scene: Scene | None
+    camera: Camera
+    theme: Theme
+    message: str
+    title: str
+    lasso: list[QPointF]
+    has_key_focus: bool
+    unit: float
+
+    def to_widget(self, place: Array) -> QPointF: ...
+
+
+class Overlay(QWidget):
+    def __init__(self, parent: QWidget, viewport: Overlaid) -> None:
+        super().__init__(parent)
+        self._viewport = viewport
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+
+    def entry_boxes(self, legend: Legend) -> list[QRectF]:
+        metrics = self.fontMetrics()
+        step = metrics.height() + 3
+        return [
+            QRectF(8, 8 + step * at, 26 + metrics.horizontalAdvance(text), step)
+            for at, (text, _) in enumerate(legend.entries, 1)
+        ]
+
+    def class_at(self, point: QPointF) -> int | None:
+        """The class whose entry in the legend lies there."""
+        scene = self._viewport.scene
+        entries = (
+            zip(scene.legend.codes, self.entry_boxes(scene.legend), strict=False) if scene else ()
+        )
+        return next((code for code, box in entries if box.contains(point)), None)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        port = self._viewport
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if port.scene is not None:
+                self._axes(painter, port.scene)
+                self._thumbnails(painter, port.scene)
+                self._marks(painter, port.scene)
+                self._legend(painter, port.scene.legend)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            if port.has_key_focus:
+                painter.setPen(QPen(QColor(TEAL), 2))
+                painter.drawRect(self.rect())
+            if port.lasso:
+                painter.setPen(QPen(QColor(TEAL), 1.5, Qt.PenStyle.DashLine))
+                painter.drawPolygon(QPolygonF(port.lasso))
+            painter.setPen(QColor(port.theme.muted))
+            area = self.rect().adjusted(12, 8, -12, -6)
+            corner = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
+            painter.drawText(area, corner, port.title)
+            place = _CENTRED if port.scene is None else Qt.AlignmentFlag.AlignBottom
+            said = port.message or (port.scene.notice if port.scene else "")
+            painter.setPen(QColor(port.theme.ink if port.message else port.theme.muted))
+            painter.drawText(area, place | Qt.TextFlag.TextWordWrap, said)
+
+    def _axes(self, painter: QPainter, scene: Scene) -> None:
+        port = self._viewport
+        for label in axis_labels(scene.box, port.camera):
+            painter.save()
+            painter.translate(
+                port.to_widget(label.place)
+                + QPointF(*(label.outward * [1, -1] * label.gap * LABEL_HEIGHT))
+            )
+            painter.rotate(-label.angle)
+            painter.setPen(QColor(port.theme.ink if label.is_title else port.theme.muted))
+            painter.drawText(QRectF(-200, -12, 400, 24), _CENTRED, label.text)
+            painter.restore()
+
+    def _thumbnails(self, painter: QPainter, scene: Scene) -> None:
+        if scene.thumbnails is None:
+            return
+        side = scene.thumbnail_size * min(self.width(), self.height()) / 600
+        port, box = self._viewport, QRectF(0, 0, side, side)
+        places = to_picture(scene.points[scene.thumbnails.at], port.camera, scene.box)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        for at in places[:, 2].argsort():
+            box.moveCenter(port.to_widget(places[at]))
+            painter.drawImage(box, as_image(scene.thumbnails.pixels[at], 1))
+
+    def _marks(self, painter: QPainter, scene: Scene) -> None:
+        port = self._viewport
+        ink, paper = QColor(port.theme.ink), QColor(port.theme.background)
+        if len(scene.selected) <= MOST_RINGED:
+            radius = 3 + scene.point_size * min(self.width(), self.height()) / 1200
+            for place in to_picture(scene.points[scene.selected], port.camera, scene.box):
+                for pen in (QPen(paper, 4), QPen(ink, 1.8)):
+                    painter.setPen(pen)
+                    painter.drawEllipse(port.to_widget(place), radius, radius)
+        for mark, place, named_at in placed_marks(
+            scene, port.camera, 1.15 * LABEL_HEIGHT / port.unit
+        ):
+            centre = port.to_widget(place)
+            painter.setPen(QPen(paper, 1.5))
+            painter.setBrush(ink if mark.kind == "mean" else QColor(TEAL))
+            if mark.kind == "typed":
+                corners = ((0, -10), (10, 0), (0, 10), (-10, 0))
+                painter.drawPolygon([centre + QPointF(*corner) for corner in corners])
+            elif mark.kind != "name":
+                painter.drawEllipse(centre, *np.full(2, _RADII[mark.kind]))
+            if named_at is not None and mark.label:
+                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(mark.label) + 6, 16)
+                box.moveCenter(port.to_widget(named_at))
+                box.moveLeft(max(2, min(box.left(), self.width() - box.width() - 2)))
+                self._back(painter, box)
+                painter.drawText(box, _CENTRED, mark.label)
+
+    def _back(self, painter: QPainter, box: QRectF) -> None:
+        """Clear the way for text, and take up its pen."""
+        backing = QColor(self._viewport.theme.background)
+        backing.setAlpha(205)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(backing)
+        painter.drawRoundedRect(box, 3, 3)
+        painter.setPen(QColor(self._viewport.theme.ink))
+
+    def _legend(self, painter: QPainter, legend: Legend) -> None:
+        theme, step, font = self._viewport.theme, painter.fontMetrics().height() + 3, painter.font()
+        painter.save()
+        font.setBold(True)
+        painter.setFont(font)
+        heading = QRectF(8, 8, painter.fontMetrics().horizontalAdvance(legend.title) + 8, step)
+        self._back(painter, heading)
+        painter.drawText(heading, _CENTRED, legend.title)
+        painter.restore()
+        for at, box in enumerate(self.entry_boxes(legend)):
+            text, colour = legend.entries[at]
+            is_hidden = bool(set(legend.codes[at : at + 1]) & set(legend.hidden))
+            self._back(painter, box)
+            painter.setPen(QColor(theme.muted if is_hidden else theme.ink))
+            painter.drawText(box.adjusted(20, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, text)
+            if colour:
+                painter.setPen(QPen(QColor(colour), 1.5))
+                painter.setBrush(QColor(theme.background if is_hidden else colour))
+                painter.drawEllipse(QPointF(17, box.center().y()), 4.5, 4.5)
+        if legend.limits:
+            ramp = QLinearGradient(12, 0, 12 + _RAMP_WIDTH, 0)
+            for at, colour in enumerate(legend.ramp):
+                ramp.setColorAt(at / (len(legend.ramp) - 1), QColor(colour))
+            painter.fillRect(QRectF(12, 12 + step, _RAMP_WIDTH, 8), ramp)
+            painter.setPen(QColor(theme.ink))
+            sides = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight
+            for text, side in zip(legend.limit_texts, sides, strict=True):
+                painter.drawText(QRectF(12, 23 + step, _RAMP_WIDTH, step), side, text)

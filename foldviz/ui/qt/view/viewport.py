@@ -1,0 +1,321 @@
+"""The 3-D viewport: it draws a scene, and turns the mouse and keys into requests."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, QVariantAnimation, Signal
+from PySide6.QtGui import (
+    QFocusEvent,
+    QGuiApplication,
+    QKeyEvent,
+    QMouseEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QWidget
+from pyvistaqt import QtInteractor
+
+from foldviz.core.palette import LIGHT, Theme
+from foldviz.core.values import Array
+from foldviz.scene.aligning import glided
+from foldviz.scene.camera import framing, magnification, orientation, to_picture
+from foldviz.scene.drawing import Drawing
+from foldviz.scene.lighting import shown_colours
+from foldviz.scene.picking import inside, point_at
+from foldviz.scene.scene import Mark, Scene
+from foldviz.ui.qt.view.overlay import LABEL_HEIGHT, NOTICE_HEIGHT, Overlay
+from foldviz.view import Camera
+
+_CLICK_SLACK = 4
+_GLIDE_MS, _REST_MS = 350, 250
+_TURNS = {
+    Qt.Key.Key_Left: (-15, 0),
+    Qt.Key.Key_Right: (15, 0),
+    Qt.Key.Key_Up: (0, -15),
+    Qt.Key.Key_Down: (0, 15),
+}
+_UNCOVERING = (QEvent.Type.Show, QEvent.Type.DevicePixelRatioChange, QEvent.Type.WindowUnblocked)
+_ZOOMS = {Qt.Key.Key_Plus: 1.2, Qt.Key.Key_Equal: 1.2, Qt.Key.Key_Minus: 1 / 1.2}
+
+
+class Viewport(QWidget):
+    turned = Signal(object)
+    picked = Signal(object, bool)  # row numbers, and whether they add to the selection
+    hovered = Signal(object, object)  # a row number or None, and the place on screen
+    dragged = Signal(object)  # the handle's place in the scene
+    marked = Signal(str)  # the typed text, with a clicked token marked
+    toggled = Signal(int)  # a class in the legend
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scene: Scene | None = None
+        self.camera, self.theme, self.message, self.title = Camera(), LIGHT, "", ""
+        self.lasso: list[QPointF] = []
+        self.lassoing = self.has_key_focus = False
+        self.unit, self._middle = (
+            1.0,
+            np.zeros(2),
+        )  # a picture unit in pixels, and the centre's place
+        self._framed: object = None
+        # Multisampling is very slow on software GL; the drawing smooths its own edges.
+        self.plotter: Any = QtInteractor(self, auto_update=False, multi_samples=0)
+        self.plotter.setAcceptDrops(False)
+        self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.plotter.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._drawing, self._overlay = Drawing(self.plotter), Overlay(self, self)
+        if QGuiApplication.platformName() == "xcb":
+            # Otherwise every frame blends the whole window, which software OpenGL does slowly.
+            self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
+            self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
+        self._pressed = self._last = QPointF()
+        self._gesture: str | None = None
+        self._picture: Array | None = None
+        self._colours: Array = np.zeros((0, 3), np.uint8)
+        self._glide_from: Scene | None = None
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._fill_in)
+        self.plotter.frameSwapped.connect(self._fill_in, Qt.ConnectionType.QueuedConnection)
+        self._glide = QVariantAnimation(self)
+        self._glide.setKeyValues([(0.0, 0.0), (1.0, 1.0)])
+        self._glide.setDuration(_GLIDE_MS)
+        self._glide.valueChanged.connect(self._glide_to)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("3-D view")
+        self.setMinimumSize(160, 160)
+
+    @property
+    def is_gliding(self) -> bool:
+        return self._glide.state() == QVariantAnimation.State.Running
+
+    @property
+    def is_whole(self) -> bool:
+        return self._drawing.is_whole
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self._drawing.set_theme(theme)
+        self.show_scene(self.scene)
+
+    def show_scene(self, scene: Scene | None, glide: bool = False) -> None:
+        self._glide.stop()
+        is_labelled_alike = not self.message and _labelled_alike(self.scene, scene)
+        self._glide_from, self.scene, self._picture, self.message = self.scene, scene, None, ""
+        self._drawing.set_scene(scene)
+        if scene is not None:
+            self._colours = shown_colours(scene, self.theme)
+            if glide and self._glide_from is not None:
+                self._glide.start()
+                self._glide_to(0.0)
+                return
+            self._drawing.set_points(scene.points, self._colours)
+        self._redraw(not is_labelled_alike)
+
+    def show_message(self, message: str) -> None:
+        self.message = message
+        self._overlay.update()
+
+    def set_camera(self, camera: Camera, is_turning: bool) -> None:
+        """The picture keeps its size while it is turned by hand."""
+        if camera != self.camera:
+            self._framed = self._framed if is_turning else None
+            self.camera, self._picture = camera, None
+            self._redraw()
+
+    def shut_down(self) -> None:
+        self._glide.stop()
+        self._rest.stop()
+        self._drawing.close()
+        self.plotter.close()
+
+    def to_widget(self, place: Array) -> QPointF:
+        across, up = ((place[:2] - self._middle) * self.unit).tolist()
+        return QPointF(self.width() / 2 + across, self.height() / 2 - up)
+
+    def _from_widget(self, point: QPointF) -> Array:
+        away = np.array([point.x() - self.width() / 2, self.height() / 2 - point.y()])
+        return self._middle + away / self.unit
+
+    def _projected(self, scene: Scene) -> Array:
+        if self._picture is None:
+            self._picture = to_picture(scene.points, self.camera, scene.box)
+        return self._picture
+
+    def _row_at(self, point: QPointF) -> int | None:
+        if self.scene is None:
+            return None
+        radius = (
+            max(1.5, self.scene.point_size * min(self.width(), self.height()) / 1200) / self.unit
+        )
+        picture, place = self._projected(self.scene), self._from_widget(point)
+        if images := self.scene.thumbnails:  # they lie over the points
+            half = self.scene.thumbnail_size * min(self.width(), self.height()) / 1200 / self.unit
+            under = images.at[(np.abs(picture[images.at, :2] - place) < half).all(1)]
+            if len(under):
+                return int(self.scene.rows[under[picture[under, 2].argmax()]])
+        at = point_at(picture, place, radius)
+        return None if at is None else int(self.scene.rows[at])
+
+    def _mark_at(self, point: QPointF, kind: str, reach: float) -> Mark | None:
+        if (scene := self.scene) is None:
+            return None
+
+        def distance(mark: Mark) -> float:
+            return (
+                self.to_widget(to_picture(mark.point, self.camera, scene.box)) - point
+            ).manhattanLength()
+
+        return min(
+            (one for one in scene.marks if one.kind == kind and distance(one) < reach),
+            key=distance,
+            default=None,
+        )
+
+    def _glide_to(self, share: float) -> None:
+        if self.scene is not None and self._glide_from is not None:
+            self._drawing.set_points(glided(self._glide_from, self.scene, share), self._colours)
+            self._redraw()
+
+    def _redraw(self, labels_too: bool = True) -> None:
+        if self.scene is not None:
+            self._frame(self.scene)
+            lengths = (self.unit, self.height(), min(self.width(), self.height()))
+            ratio = self.devicePixelRatioF()
+            self._drawing.aim(self.camera, self._middle, *(ratio * one for one in lengths))
+            self._rest.start()
+        self.plotter.update()
+        if labels_too:
+            self._overlay.update()
+
+    def _frame(self, scene: Scene) -> None:
+        """Fit the box between the legend and the notice."""
+        fitted = scene.box.names, scene.box.half.tolist(), self.size()
+        if self._framed == fitted:
+            return
+        self._framed, boxes = fitted, self._overlay.entry_boxes(scene.legend)
+        is_tall = len(boxes) > 4 and self.width() > self.height()
+        left, top = (max(box.right() for box in boxes), 0) if is_tall else (0, 2 * LABEL_HEIGHT)
+        room = np.array([self.width() - left - 8, self.height() - top - NOTICE_HEIGHT])
+        middle, self.unit, _ = framing(scene.box, [self.camera], room, LABEL_HEIGHT)
+        self._middle = middle - np.array([left, NOTICE_HEIGHT - top]) / 2 / self.unit
+
+    def _fill_in(self) -> None:
+        if not self._rest.isActive() and self._drawing.fill_in():
+            self.plotter.update()
+
+    def _turn(self, across: float, down: float) -> None:
+        tilt = float(np.clip(self.camera.elevation + 0.4 * down, -90, 90))
+        self.turned.emit(
+            replace(
+                self.camera,
+                azimuth=round((self.camera.azimuth - 0.4 * across) % 360, 2),
+                elevation=round(tilt, 2),
+            )
+        )
+
+    def _zoom(self, factor: float, about: Array) -> None:
+        zoom = round(float(np.clip(self.camera.zoom * factor, 0.05, 100)), 4)
+        x, y = (about + (self.camera.pan - about) * zoom / self.camera.zoom).round(4).tolist()
+        self.turned.emit(replace(self.camera, zoom=zoom, pan=(x, y)))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _UNCOVERING:
+            self._redraw()  # what was filled in may be gone
+        return super().event(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.plotter.setGeometry(self.rect())
+        self._overlay.setGeometry(self.rect())
+        self._redraw()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = self._last = event.position()
+        self._gesture = "turn" if event.button() == Qt.MouseButton.LeftButton else "pan"
+        if (
+            self._gesture == "turn"
+            and (code := self._overlay.class_at(event.position())) is not None
+        ):
+            self._gesture = None
+            self.toggled.emit(code)
+            return
+        if self._gesture == "turn" and (
+            self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        ):
+            self._gesture, self.lasso = "lasso", [event.position()]
+        if handle := self._mark_at(event.position(), "handle", 20):
+            self._gesture, self._handle = "handle", handle.point
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        step, self._last = event.position() - self._last, event.position()
+        if self._gesture is None:
+            is_key = self._overlay.class_at(event.position()) is not None
+            self.setCursor(Qt.CursorShape.PointingHandCursor) if is_key else self.unsetCursor()
+            self.hovered.emit(self._row_at(event.position()), event.globalPosition().toPoint())
+        elif self._gesture == "lasso":
+            self.lasso.append(event.position())
+            self._overlay.update()
+        elif self._gesture == "handle" and self.scene is not None:
+            shift = (
+                np.array([step.x(), -step.y(), 0])
+                / self.unit
+                / magnification(self.camera, self.scene.box)
+            )
+            self._handle = self._handle + shift @ orientation(self.camera)
+            self.dragged.emit(self._handle)
+        elif self._gesture == "pan" or self.camera.flat:
+            x, y = np.round(
+                np.add(self.camera.pan, (step.x() / self.unit, -step.y() / self.unit)), 4
+            ).tolist()
+            self.turned.emit(replace(self.camera, pan=(x, y)))
+        else:
+            self._turn(step.x(), step.y())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        gesture, outline, self._gesture, self.lasso = self._gesture, self.lasso, None, []
+        adding = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+        if gesture == "lasso" and len(outline) > 2 and self.scene is not None:
+            places = np.array([self._from_widget(point) for point in outline])
+            self.picked.emit(
+                self.scene.rows[inside(self._projected(self.scene), places)].tolist(), adding
+            )
+        elif (
+            gesture in ("turn", "lasso")
+            and (event.position() - self._pressed).manhattanLength() <= _CLICK_SLACK
+        ):
+            if token := self._mark_at(self._pressed, "token", 10):
+                self.marked.emit(token.text)
+            else:
+                found = self._row_at(self._pressed)
+                self.picked.emit([] if found is None else [found], adding)
+        self._overlay.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._zoom(1.0015 ** event.angleDelta().y(), self._from_widget(event.position()))
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        tabbing = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        self.has_key_focus = event.gotFocus() and event.reason() in tabbing
+        self._overlay.update()
+
+    focusOutEvent = focusInEvent
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.hovered.emit(None, None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key: Any = event.key()
+        if key in _TURNS and not self.camera.flat:
+            self._turn(*_TURNS[key])
+        elif key in _ZOOMS:
+            self._zoom(_ZOOMS[key], np.zeros(2))
+        else:
+            super().keyPressEvent(event)
+
+
+def _labelled_alike(old: Scene | None, new: Scene | None) -> bool:
+    """Then, while τ is dragged, the text over the picture need not be drawn again."""
+    if old is None or new is None or new.stands_for == 1 or old.box is not new.box:
+        return False
+    is_marked = any(one.marks or one.thumbnails or len(one.selected) for one in (old, new))
+    return not is_marked and (old.legend, old.notice) == (new.legend, new.notice)

@@ -1,0 +1,46 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+INTERRUPTED_IMPORT = """
+import signal, sys
+
+class Interrupting:
+    def find_spec(self, name, *_):
+        if name == sys.argv[1]:
+            signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.meta_path.insert(0, Interrupting())
+from foldviz.ui.cli.main import main
+sys.exit(main(["audit", "fold"]))
+"""
+
+
+@pytest.mark.parametrize(
+    "module", ["threadpoolctl", "numpy", "datetime", "foldviz.study", "joblib"]
+)
+def test_ctrl_c_while_a_library_loads_prints_nothing(module):
+    ended = subprocess.run([sys.executable, "-c", INTERRUPTED_IMPORT, module], capture_output=True)
+    assert ended.returncode in (130, -signal.SIGINT) and not ended.stderr
+
+
+NOISY_LIBRARY = """
+import logging, sys, warnings
+from foldviz.ui.cli import main
+
+def noisy():
+    warnings.warn("going away", FutureWarning)
+    logging.getLogger("library").warning("mind this")
+
+main.main = noisy
+main.program()
+"""
+
+
+@pytest.mark.parametrize(("flags", "lines"), [([], 0), (["-Wdefault"], 2)])
+def test_library_warnings_show_only_when_asked_for(flags, lines):
+    ended = subprocess.run([sys.executable, *flags, "-c", NOISY_LIBRARY], capture_output=True)
+    assert sum(said in ended.stderr for said in (b"going away", b"mind this")) == lines
