@@ -96,7 +96,7 @@ ANIMATED = {name: kind.motion for name, kind in FIGURES.items() if kind.motion}
 def check_takes_other(name: str) -> None:
     if name in FIGURES and not FIGURES[name].takes_other:
         paired = " and ".join(other for other, kind in FIGURES.items() if kind.takes_other)
-        raise InputError(f"A {name} figure shows one model. Only {paired} take a second.")
+        raise InputError(f"The {name} figure shows one model. Only {paired} take a second.")
 
 
 def make_chart(study: Study, view: View, name: str, other: Study | None = None) -> Chart:

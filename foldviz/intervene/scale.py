@@ -9,7 +9,7 @@ import numpy as np
 from foldviz.core.errors import InputError, unknown
 from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.quantities.names import Calendar, Listed
-from foldviz.core.quantities.numbers import is_number, read_number
+from foldviz.core.quantities.numbers import is_number
 from foldviz.core.quantities.unit import Unit
 from foldviz.core.values import Array
 from foldviz.core.variables.categorical import Categorical, Ordered
@@ -120,7 +120,7 @@ class Scale:
 
 def _value(unit: Unit, text: str) -> float | None:
     number = unit.read(text)
-    return read_number(text) if number is None and unit.takes_bare_numbers else number
+    return unit.read_bare(text) if number is None and unit.takes_bare_numbers else number
 
 
 def scale_of(variable: Variable, found: Geometry) -> Scale:

@@ -25,6 +25,7 @@ def with_roles(
     options = Options.given("", given | {role: role for role in arrays})
     options.refuse_all_but((*ROW_OPTIONS, *more), caller, in_python=True)
     options.check()
+    options = _with_own_orders(labels, options)
     if options.pooling == EVERY_TOKEN:
         whole = raw_columns(labels)
         return Noted(whole | arrays, whole.notes) or None, options
@@ -48,3 +49,17 @@ def with_roles(
         return table, options
     replaced = [f"The column {role!r} gives way to {role}=." for role in arrays if role in table]
     return Noted(table | as_table(arrays), [*notes_of(table), *replaced]), options
+
+
+def _with_own_orders(labels: Any, options: Options) -> Options:
+    """An ordered categorical of pandas brings its order, unless the caller gives another."""
+    is_table = isinstance(labels, Mapping) or hasattr(labels, "columns")
+    columns = labels.items() if is_table and hasattr(labels, "items") else [("label", labels)]
+    kinds = {str(name): getattr(cells, "dtype", None) for name, cells in columns}
+    own = {
+        name: list(kind.categories)
+        for name, kind in kinds.items()
+        if getattr(kind, "ordered", False) and kind is not None and len(kind.categories) > 2
+        if kind.categories.dtype.kind not in "iuf" and name not in options.roles.orders
+    }
+    return replace(options, order=(*options.order, *Options.given("", {"order": own}).order))

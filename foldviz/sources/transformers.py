@@ -107,10 +107,12 @@ def _asked(checkpoint: Checkpoint, options: Options) -> Observation:
 def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[Network, Rows]:
     with keeping_lists():
         table = _sampled(read_columns(Path(options.data or ""), None, "label"), options)
-    texts = _taken_texts(table, options)
+    texts, words = _taken_texts(table, options)
     table.absorb(raw_columns(labels))
     asked = _asked(checkpoint, options)
     inputs, kept = tokenised(checkpoint, texts, asked)
+    if words is not None:
+        inputs = [replace(one, words=own) for one, own in zip(inputs, words, strict=True)]
     same = text_identities(texts)
     rows = make_token_rows(table, inputs, kept, same, options.roles, options.seed)
     positions = np.concatenate([np.arange(len(one.real)) for one in inputs])[kept]
@@ -118,8 +120,8 @@ def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[N
     return open_transformer(checkpoint, texts, asked, options.pin, places), rows
 
 
-def _taken_texts(table: Noted[Array], options: Options) -> Array:
-    """Out of the table. A text may be a list of words, as in a corpus of tags."""
+def _taken_texts(table: Noted[Array], options: Options) -> tuple[Array, list[list[str]] | None]:
+    """Out of the table; and their words, if each is a list of them, as in a corpus of tags."""
     plain = {name: cells for name, cells in table.items() if not _is_list(cells[0])}
     column = (
         find_column(table, options.text)
@@ -132,9 +134,10 @@ def _taken_texts(table: Noted[Array], options: Options) -> Array:
     if column is None:
         raise InputError(f"{options.data} has no column of texts. Name one with --text.")
     cells = checked_texts(table.pop(column))
-    lists = [as_words(cell) for cell in cells]
-    is_words = all(words is not None for words in lists)
-    return as_texts([" ".join(map(str, words or ())) for words in lists]) if is_words else cells
+    lists = [words for cell in cells if (words := as_words(cell)) is not None]
+    if len(lists) < len(cells):
+        return cells, None
+    return as_texts([" ".join(words) for words in lists]), lists
 
 
 def _is_list(cell: Any) -> bool:

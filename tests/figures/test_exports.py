@@ -80,7 +80,9 @@ def test_every_kind_has_a_legend_and_nothing_clipped_at_any_preset(fold, tmp_pat
             "geometry",
             "positions",
         )  # those have titles, or a colour bar
-    foldviz.figure(study, tmp_path / "a.csv", kind, view=view, against=fold)
+    foldviz.figure(
+        study, tmp_path / "a.csv", kind, view=view, against=fold if kind == "compare" else None
+    )
     assert len((tmp_path / "a.csv").read_text().splitlines()) > 2
 
 

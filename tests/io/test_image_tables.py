@@ -87,3 +87,26 @@ def test_levels_that_would_turn_black_are_refused(tmp_path):
     for path in (deep_png(tmp_path / "a.png", 4000), tmp_path / "a.tif"):
         with pytest.raises(InputError, match="black to white is unclear"):
             open_image(path)
+
+
+@pytest.mark.parametrize(
+    ("folders", "classes"),
+    [
+        ("seg_test/cat seg_test/dog seg_train/cat seg_train/dog", "cat dog cat dog"),
+        ("assets data/test/cat data/train/cat data/train/dog", "cat cat dog"),
+        ("cat/test cat/train dog/test dog/train", "cat cat dog dog"),
+        ("bus/a car/a train/a train/b", "bus car train train"),
+        ("bullet_train test_tube", "bullet_train test_tube"),
+    ],
+)
+def test_which_folders_are_the_classes(tmp_path, folders, classes):
+    table, _, _ = read_image_table(
+        written(tmp_path, [f"{one}/0.png" for one in folders.split()]), None
+    )
+    assert table["class"].tolist() == classes.split()
+
+
+def test_images_that_no_metadata_lists_are_named(tmp_path):
+    written(tmp_path, ["train/0.png", "test/0.png"])
+    (tmp_path / "train/metadata.jsonl").write_text(json.dumps({"file_name": "0.png", "label": 1}))
+    assert "test/0.png" in read_image_table(tmp_path, None)[0].notes[0]

@@ -87,6 +87,9 @@ def test_labels_are_aligned_with_the_whole_text_and_then_cut(tmp_path, side, uni
         dict(start=7, end=12, labels=["V"]),
         dict(value=dict(start=7, end=12, text="train", labels=["V"])),
         dict(start=9, end=14, text="train", label="V"),  # counted in UTF-16
+        dict(start=9, end=14, word="Tr ##ain", entity_group="V"),
+        [7, 12, "train", "V"],
+        [7, 12, "V", "train"],
         dict(start=13, end=18, text="train", label="V"),  # counted in bytes
     ],
 )
@@ -216,3 +219,9 @@ def test_lists_of_class_names_in_parquet(tmp_path):
     folder = tiny.save(tiny.make("GPT2LMHeadModel"), tmp_path / "m")
     study = foldviz.open(folder, data=tmp_path / "t.parquet", pooling="tokens")
     assert labelled(study, "N", "tags") == "train"
+
+
+def test_a_listed_word_may_hold_a_space(tmp_path):
+    words = [["we", f"left{row}", "the train", " ", "rain"] for row in range(9)]
+    study = opened(tmp_path, {"tokens": words, "tag": [["O", "O", "N", "SP", "T"]] * 9})
+    assert (labelled(study, "N"), labelled(study, "T")) == ("the train", "rain")

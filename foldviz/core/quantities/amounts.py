@@ -4,7 +4,13 @@ import re
 from collections import Counter
 from typing import Self
 
-from foldviz.core.quantities.numbers import read_number, read_numbers, why_not_numbers
+from foldviz.core.quantities.numbers import (
+    is_number,
+    read_number,
+    read_numbers,
+    two_meanings,
+    why_not_numbers,
+)
 from foldviz.core.quantities.unit import Ambiguous, Unit, commonest
 from foldviz.core.values import value
 
@@ -41,7 +47,7 @@ class Amount(Unit):
             affixes[match["prefix"], match["suffix"]] += cells[match.string]
         prefix, suffix = commonest(affixes)
         digits = [match["digits"] for match in matches if _sign(match) == _key(prefix + suffix)]
-        mark = _decimal_mark(digits)
+        mark = _decimal_mark(digits, prefix, suffix)
         if not prefix + suffix:
             return cls(decimal_mark=mark)
         places = {len(text.partition(mark)[2]) for text in digits}
@@ -88,9 +94,11 @@ class Amount(Unit):
 
     def read_step(self, text: str) -> float | None:
         step = self.read(text)
-        if step is None:
-            step = read_number(text, self.decimal_mark)
-        return read_number(text) if step is None else step
+        return self.read_bare(text) if step is None else step
+
+    def read_bare(self, text: str) -> float | None:
+        """With a decimal point, whatever the column has; or else as the column writes it."""
+        return read_number(text, "." if is_number(text) else self.decimal_mark)
 
     def spelt_step(self, step: float) -> str:
         if not self.counts:
@@ -149,12 +157,21 @@ def _key(affix: str) -> str:
     return sign.casefold().removesuffix("s") if len(sign) > 3 else sign
 
 
-def _decimal_mark(digits: list[str]) -> str:
+def _decimal_mark(digits: list[str], prefix: str, suffix: str) -> str:
     """The one that more of the cells can be read with."""
     with_point = [text for text in digits if read_number(text, ".") is not None]
     with_comma = [text for text in digits if read_number(text, ",") is not None]
     if len(with_comma) > len(with_point):
         return ","
+    is_price = bool(prefix or re.search(_CURRENCY, suffix))
+    marked = [text for text in digits if read_number(text, ".") != read_number(text, ",")]
+    if is_price and marked and len(with_comma) == len(with_point):
+        # Money seldom has three decimals, though fuel does: $1,200 is clear, and so is a column
+        # of nothing but $3.459. 1.200 € is not.
+        has_points = ["." in text for text in digits]
+        if prefix and (all(has_points) or not any(has_points)):
+            return "."
+        raise Ambiguous(two_meanings(marked[0]))
     if read_numbers(with_point) is None:
         raise Ambiguous(why_not_numbers(with_point))
     return "."

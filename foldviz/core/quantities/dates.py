@@ -21,6 +21,7 @@ _SHORT_YEAR = re.compile(
 _DAY_AND_MONTH = rf"(?:{_DAY}(?: of |[ -]){_MONTH}|{_MONTH}[ -]{_DAY})"
 _MONTH_AND_YEAR = re.compile(rf"\d{{4}}[-/]\d\d|\d\d?/\d{{4}}|{_MONTH},?[ -]\d{{4}}", re.I)
 _NO_YEAR = re.compile(_DAY_AND_MONTH, re.IGNORECASE)
+_DAY_OR_YEAR = re.compile(rf"{_MONTH}[ -]\d\d|\d\d-{_MONTH}", re.I)  # Excel writes Jan-21
 _LEAP_YEAR = datetime(2000, 1, 1)  # so that 29 February is a date even without its year
 _ADVICE = "Write dates as 2024-03-31"
 # In CLDR's notation. A column is shown in the one that spells most of its cells as they are.
@@ -58,6 +59,8 @@ class Date(TimeUnit):
         short = [cell for cell in cells if _SHORT_YEAR.match(cell)]
         if 2 * len(short) > len(cells):
             raise Ambiguous(f"holds {min(short)!r}, a date whose year has two digits. {_ADVICE}")
+        if all(map(_DAY_OR_YEAR.fullmatch, cells)):
+            raise Ambiguous(f"holds {min(cells)!r}, whose number may be a day or a year. {_ADVICE}")
         styles = _usual_styles(cells)
         is_day_first = _is_day_first(cells)
         moments = {cell: _parsed(cell, is_day_first) for cell in cells if _styles(cell) is styles}
@@ -143,6 +146,14 @@ def _is_day_first(cells: Counter[str]) -> bool | None:
 
 
 def _parsed(text: str, is_day_first: bool | None) -> datetime | None:
+    moment = _as_written(text, is_day_first)
+    try:
+        return moment.astimezone(UTC) if moment and moment.tzinfo else moment
+    except OverflowError:  # the earliest date that there is, which some programs write for none
+        return None
+
+
+def _as_written(text: str, is_day_first: bool | None) -> datetime | None:
     with suppress(ValueError):
         return datetime.fromisoformat(text)  # a hundred times as fast as the general parser
     from dateutil.parser import parse
@@ -167,7 +178,7 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
 
 
 def _without_zone(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    return moment.replace(tzinfo=None)
 
 
 def _closest_style(styles: tuple[str, ...], moments: dict[str, datetime]) -> str:

@@ -55,15 +55,18 @@ def why_not_numbers(cells: Collection[str]) -> str:
     if with_point and not _is_ambiguous(with_point):
         return "holds whole numbers that are too large to tell apart"
     if with_point and with_comma:
-        cell = next(cell for cell in cells if with_point[cell] != with_comma[cell])
-        return (
-            f"holds {cell!r}, which may mean {with_point[cell]:g} or {with_comma[cell]:g}. Save it "
-            "with a decimal point and no thousands separators"
-        )
+        return two_meanings(next(cell for cell in cells if with_point[cell] != with_comma[cell]))
     word = next((one for one in cells if not (_read([one], ".") or _read([one], ","))), None)
     if word is None:
         return "mixes decimal points and decimal commas"
     return f"holds {word!r}, which cannot be read as a number"
+
+
+def two_meanings(cell: str) -> str:
+    return (
+        f"holds {cell!r}, which may mean {read_number(cell, '.'):g} or {read_number(cell, ','):g}. "
+        "Save it with a decimal point and no thousands separators"
+    )
 
 
 def read_number(cell: str, decimal_mark: str = ".") -> float | None:

@@ -7,7 +7,9 @@ from collections import Counter
 from typing import ClassVar, Self
 
 from foldviz.core.quantities.numbers import read_number
-from foldviz.core.quantities.time_spans import read_seconds
+from foldviz.core.quantities.time_spans import SECONDS_IN, read_seconds
+
+_BARE_M = re.compile(r"[-+−]?[\d.]+\s?m", re.IGNORECASE)
 
 
 class Ambiguous(Exception):
@@ -62,8 +64,13 @@ class Unit(ABC):
 
     def read_step(self, text: str) -> float | None:
         """A difference between two values: a bare number, or a length of time if that applies."""
-        if self.seconds and (length := read_seconds(text)) is not None:
-            return length / self.seconds
+        if not self.seconds or (length := read_seconds(text)) is None:
+            return self.read_bare(text)
+        may_mean_months = self.seconds >= SECONDS_IN["day"] and _BARE_M.fullmatch(text.strip())
+        return None if may_mean_months else length / self.seconds
+
+    def read_bare(self, text: str) -> float | None:
+        """A number with no sign of the unit."""
         return read_number(text)
 
     def spelt_step(self, step: float) -> str:

@@ -135,7 +135,15 @@ def _rows_by_cell(classes: Classes) -> Counter[str]:
 
 def _attempt(rows: Counter[str], unit: Unit) -> _Attempt:
     numbers = {cell: number for cell in rows if (number := unit.read(cell)) is not None}
-    misfits = {cell: rows[cell] for cell in rows if cell not in numbers and not _says_none(cell)}
+    # Beside two values, "unknown" may be a third answer; and "none" may be a dose.
+    has_a_scale = len(set(numbers.values())) > 2
+
+    def is_missing(cell: str) -> bool:
+        return name_key(cell) != "none" and (
+            _says_none(cell) if has_a_scale else is_no_number(cell)
+        )
+
+    misfits = {cell: rows[cell] for cell in rows if cell not in numbers and not is_missing(cell)}
     return _Attempt(unit, numbers, sum(rows[cell] for cell in numbers), Counter(misfits))
 
 

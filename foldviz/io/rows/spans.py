@@ -1,5 +1,6 @@
 """Labels for tokens, from labelled spans of characters as annotation tools write them."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from foldviz.io.rows.tokenised import Tokenised
 
 _NO_SPAN = "none"
 _LABEL_KEYS = ("label", "labels", "entity", "entity_group", "type", "tag", "category", "class")
+_UNKNOWN = "[UNK]"  # in a tagger's words, for letters that it lacks
 _OTHER_KEYS = {"start", "end", "text", "word", "id"}
 # Tools written in JavaScript count UTF-16 units, and some others bytes; with each unit's size.
 _OTHER_COUNTINGS = (("utf-16-le", 2), ("utf-8", 1))
@@ -38,6 +40,8 @@ def _labels_in(where: str, items: list[Any] | None, tokens: Tokenised) -> list[A
         with reading(f"The labels {where},", "spans: [start, end] or [start, end, label]"):
             if isinstance(item, dict):
                 item = _from_object(where, item.get("value", item), text)
+            elif len(item) > 3 and all(isinstance(part, str) for part in item[2:4]):
+                item = _with_its_text(where, item, text)
             start, end, label = int(item[0]), int(item[1]), (*item, "yes")[2]
             label = _one_label(where, label)
         if not 0 <= start < end <= len(text):
@@ -54,13 +58,30 @@ def _labels_in(where: str, items: list[Any] | None, tokens: Tokenised) -> list[A
 
 def _from_object(where: str, span: dict[str, Any], text: str) -> tuple[Any, ...]:
     start, end = int(span["start"]), int(span["end"])
-    if isinstance(span.get("text"), str):
-        start, end = _checked(where, text, start, end, span["text"])
+    if isinstance(quoted := span.get("text") or span.get("word"), str) and _UNKNOWN not in quoted:
+        start, end = _checked(where, text, start, end, quoted)
     labels = [span[key] for key in _LABEL_KEYS if span.get(key) is not None]
     others = [key for key in span if key not in _OTHER_KEYS and isinstance(span[key], str | list)]
     if others and not labels:
         raise InputError(f"In {where}, a span has no 'label'. If that is {others[0]!r}, rename it.")
     return start, end, *labels[:1]
+
+
+def _with_its_text(where: str, span: Sequence[Any], text: str) -> tuple[Any, ...]:
+    """[start, end, words, label], or with the label before the words."""
+    start, end = int(span[0]), int(span[1])
+    quoted, label = span[2:4]
+    if _letters(label) == _letters(text[start:end]):
+        quoted, label = label, quoted
+    return *_checked(where, text, start, end, quoted), label
+
+
+def _letters(words: str) -> str:
+    """A tagger reports its words as its tokenizer left them: lower case, ## and no accents."""
+    plain = unicodedata.normalize("NFKD", words.replace("##", "")).casefold()
+    return "".join(
+        letter for letter in plain if not (letter.isspace() or unicodedata.combining(letter))
+    )
 
 
 def _one_label(where: str, label: Any) -> Any:
@@ -73,12 +94,12 @@ def _one_label(where: str, label: Any) -> Any:
 
 def _checked(where: str, text: str, start: int, end: int, quoted: str) -> tuple[int, int]:
     """The range of characters at which the text has the span's own `quoted` words."""
-    if text[start:end].strip() == quoted.strip():
+    if _letters(text[start:end]) == _letters(quoted):
         return start, end
     for encoding, size in _OTHER_COUNTINGS:
         encoded = text.encode(encoding, "replace")
         first, last = (len(encoded[: size * at].decode(encoding, "ignore")) for at in (start, end))
-        if text[first:last].strip() == quoted.strip():
+        if _letters(text[first:last]) == _letters(quoted):
             return first, last
     raise InputError(
         f"In {where}, the span {start} to {end} says that it is {quoted[:40]!r}, but the text has "

@@ -123,6 +123,8 @@ def _by_unit(name: str, lists: list[Any], inputs: Sequence[Tokenised]) -> tuple[
     units = [TOKENS, REAL_TOKENS]
     if inputs[0].text is not None:
         units += [WORDS, CHARACTERS, WORDS_AND_PUNCTUATION]
+    if inputs[0].words is not None:
+        units.insert(0, units.pop(units.index(WORDS)))
     labelled = [at for at, items in enumerate(lists) if items is not None]
     labelled.sort(key=lambda at: inputs[at].cut is not None)  # the quick checks first
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -34,13 +35,15 @@ class Cut:
 @dataclass(frozen=True)
 class Tokenised:
     """One input's tokens. Those that are `real` are neither padding nor a start or end mark.
-    `spans` (tokens, 2) lie in the `text`, all of which is here even if its tokens were `cut`."""
+    `spans` (tokens, 2) lie in the `text`, all of which is here even if its tokens were `cut`.
+    If the text was given as a list of `words`, those are its words, spaces in them or not."""
 
     names: Sequence[Any] | Array
     real: Array
     text: str | None = None
     spans: Array | None = None
     cut: Cut | None = None
+    words: Sequence[str] | None = None
 
     @property
     def positions(self) -> Array:
@@ -53,7 +56,7 @@ class Tokenised:
         if unit in (TOKENS, REAL_TOKENS):
             return self._kept_count(unit) + self._dropped_count
         assert self.text is not None
-        return len(self.text if unit == CHARACTERS else _PIECES[unit].findall(self.text))
+        return len(self.text if unit == CHARACTERS else self._pieces(unit))
 
     def owners(self, unit: str, count: int) -> Array | None:
         """For each token, which of `count` labels is its own, or −1; None if the count is wrong."""
@@ -65,9 +68,15 @@ class Tokenised:
         if unit == CHARACTERS:
             return np.where(self.real, self.spans[:, 1] - 1, -1)
         piece_at = np.full(len(self.text) + 1, -1)
-        for at, piece in enumerate(_PIECES[unit].finditer(self.text)):
-            piece_at[piece.start() : piece.end()] = at
+        for at, (start, end) in enumerate(self._pieces(unit)):
+            piece_at[start:end] = at
         return np.array([piece_at[start:end].max(initial=-1) for start, end in self.spans])
+
+    def _pieces(self, unit: str) -> list[tuple[int, int]]:
+        if unit == WORDS and self.words is not None:
+            starts = accumulate((len(word) + 1 for word in self.words), initial=0)
+            return [(at, at + len(word)) for at, word in zip(starts, self.words, strict=False)]
+        return [piece.span() for piece in _PIECES[unit].finditer(self.text or "")]
 
     def _token_owners(self, unit: str, count: int) -> Array | None:
         """The labels may be for the tokens that are read, or for those of the whole text."""

@@ -1,6 +1,7 @@
 """Parquet, Arrow and Feather files, with the class names that Hugging Face datasets keep."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -49,10 +50,16 @@ def read_arrow(path: Path) -> dict[str, Any]:
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(f"{path} has two columns of the same name.")
     features = _features(path, table.schema.metadata or {})
-    columns = {}
+    periods, columns = _period_units(table.schema), {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         names = _class_names(features.get(name))
-        columns[name] = _cells(column) if names is None else _named(column.to_pylist(), names)
+        if names is not None:
+            columns[name] = _named(column.to_pylist(), names)
+        elif name in periods:
+            counts = column.cast(pyarrow.int64()).to_pylist()
+            columns[name] = list(np.array(counts, f"datetime64[{periods[name]}]"))
+        else:
+            columns[name] = _cells(column)
     return columns
 
 
@@ -101,6 +108,15 @@ def _features(path: Path, metadata: dict[bytes, bytes]) -> dict[str, Any]:
         return {}
     with reading(beside, "a dataset's description"):
         return json.loads(beside.read_bytes()).get("features") or {}
+
+
+def _period_units(schema: Any) -> dict[str, str]:
+    """pandas stores a period as its count of years, months or days since 1970, as NumPy does."""
+    described = (schema.pandas_metadata or {}).get("columns", ())
+    kinds = {
+        column["name"]: re.match(r"period\[([YMD])\b", column["numpy_type"]) for column in described
+    }
+    return {name: kind[1] for name, kind in kinds.items() if kind}
 
 
 def _class_names(feature: Any) -> dict[int, str | None] | None:

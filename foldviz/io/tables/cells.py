@@ -82,7 +82,8 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
     elif hasattr(cells, "isna") and not (
         isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf"
     ):
-        cells = cells.astype(object).where(~cells.isna(), None).tolist()
+        pairs = zip(cells.astype(object), cells.isna(), strict=True)
+        cells = [None if is_missing else cell for cell, is_missing in pairs]
     elif hasattr(cells, "__array__"):
         cells = np.asarray(cells)
     if isinstance(cells, np.ndarray):

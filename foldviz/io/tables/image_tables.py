@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
@@ -37,10 +38,10 @@ def read_image_table(data: Path, column: str | None) -> tuple[Noted[Array], str,
     has_images = any(map(is_image, files))
     tables = [file for file in tables_in(data) if file.parent == data or not has_images]
     if metadata and not any("/" not in name for name in metadata):
-        return *_described_folders(data, metadata, column), data.resolve()
+        return *_noting_others(*_described_folders(data, metadata, column), files), data.resolve()
     if tables:
         try:
-            return *_listed_images(data, column), data.resolve()
+            return *_noting_others(*_listed_images(data, column), files), data.resolve()
         except _NoImageColumn:  # such as a list of the classes, which the notes then name
             if not has_images or column:
                 raise
@@ -71,6 +72,13 @@ def _listed_images(path: Path, column: str | None) -> tuple[Noted[Array], str]:
     return table, column
 
 
+def _noting_others(table: Noted[Array], column: str, files: list[str]) -> tuple[Noted[Array], str]:
+    listed = set(map(posixpath.normpath, table[column]))
+    others = [name for name in files if is_image(name) and name not in listed]
+    table.notes += left_out(others, "no table lists these images")
+    return table, column
+
+
 def _described_folders(
     data: Path, metadata: list[str], column: str | None
 ) -> tuple[Noted[Array], str]:
@@ -92,28 +100,38 @@ def _folder_table(folder: Path, files: list[str]) -> Noted[Array]:
     if not ways:
         raise InputError(f"{folder} holds no images, and no table of them.")
     notes = left_out([name for name in files if name not in ways], "not an image")
-    while _share_a_wrapper(ways):
-        ways = {name: way[1:] for name, way in ways.items()}
-    in_parts = {name: way for name, way in ways.items() if way and way[0].casefold() in PART_NAMES}
-    # Alone, and with no folders of its own, "train" may be a class of vehicles.
-    has_parts = len({way[0] for way in in_parts.values()}) > 1
-    has_parts |= any(len(way) > 1 for way in in_parts.values()) or len(in_parts) == len(ways)
     columns = {}
-    if has_parts:
-        outside = ("/".join(name.split("/")[:-1]) or name for name in ways if name not in in_parts)
+    if parts := _parts_of(ways):
+        outside = ("/".join(ways[name]) or name for name in ways if name not in parts)
         notes += left_out(dict.fromkeys(outside), "outside the train, validation and test folders")
-        columns["split"] = as_texts([way[0] for way in in_parts.values()])
-        ways = {name: way[1:] for name, way in in_parts.items()}
+        columns["split"] = as_texts([part for _, part in parts.values()])
+        # The classes lie inside the parts, or else the parts inside the classes.
+        ways = {name: ways[name][at + 1 :] or ways[name][:at] for name, (at, _) in parts.items()}
+    while len({way[0] for way in ways.values() if way}) == 1 and any(
+        way[1:] for way in ways.values()
+    ):
+        ways = {name: way[1:] for name, way in ways.items()}  # a folder that wraps them all
     if any(ways.values()):
         columns["class"] = as_texts([way[0] if way else "" for way in ways.values()])
     return Noted({"image": as_texts(list(ways))} | columns, notes)
 
 
-def _share_a_wrapper(ways: dict[str, list[str]]) -> bool:
-    """As when an archive was unpacked into a folder of its own name."""
-    tops = {way[0].casefold() for way in ways.values() if way}
-    has_inner = any(len(way) > 1 for way in ways.values())
-    return len(tops) == 1 and has_inner and not tops & set(PART_NAMES)
+def _parts_of(ways: dict[str, list[str]]) -> dict[str, tuple[int, str]]:
+    """For each image in a part of the split: which of its folders that is, and the part.
+
+    Names such as seg_train count only if they have folders of their own, unlike bullet_train. One
+    part alone counts only if no other folder is built like it: "train" may be a class of vehicles.
+    """
+    parts = {}
+    for name, way in ways.items():
+        for at, folder in reversed(list(enumerate(map(str.casefold, way)))):
+            words = [folder, *re.split(r"[-_. ]", folder)] if way[at + 1 :] else [folder]
+            if part := next((word for word in words if word in PART_NAMES), None):
+                parts[name] = at, part
+    if len({PART_NAMES[part] for _, part in parts.values()}) > 1:
+        return parts
+    depth = min((len(ways[name]) for name in parts), default=0)
+    return parts if all(len(ways[name]) < depth for name in ways if name not in parts) else {}
 
 
 def _visible_files(folder: Path) -> list[str]:

@@ -1,8 +1,5 @@
 """Excel and OpenDocument workbooks, as rows of text cells."""
 
-import re
-import warnings
-from collections import defaultdict
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -13,12 +10,9 @@ from foldviz.io.files import opened, suffix_of
 from foldviz.io.notes import left_out
 from foldviz.io.splits import PART_NAMES
 from foldviz.io.tables.grids import Grid
+from foldviz.io.tables.number_formats import as_shown, unit_signs
 from foldviz.io.tables.stored_times import written_times
 
-_ROWS_FOR_FORMATS = 50  # a column is formatted as a whole, and this second reader is slow
-_LOCALE_CODE = re.compile(r"\[\$([^-\]]*)[^\]]*\]")  # [$€-407] shows €, and [$-409] nothing
-_SHOWN_SIGN = re.compile("[%°$£¥₠-₿]")
-_HUNDREDTHS = "hundredths"
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 type Range = tuple[tuple[int, int], tuple[int, int]]  # the row and column of two corners
@@ -51,9 +45,9 @@ def read_sheets(path: Path) -> tuple[dict[str, Grid], list[str]]:
 def _grid(path: Path, sheet: Any) -> Grid:
     rows = sheet.to_python()
     _fill_merged(rows, sheet.start, _merged_ranges(path, sheet))
-    signs = _unit_signs(path, sheet) if suffix_of(path) in (".xlsx", ".xlsm") else {}
+    signs = unit_signs(path, sheet) if suffix_of(path) in (".xlsx", ".xlsm") else {}
     columns = [
-        [_text(cell, signs.get(at, "")) for cell in written_times(list(column))]
+        as_shown(written_times(list(column)), signs.get(at, {}))
         for at, column in enumerate(zip(*rows, strict=True))
     ]
     return [list(cells) for cells in zip(*columns, strict=True)]
@@ -92,40 +86,3 @@ def _merged_in_ods(path: Path, name: str) -> list[Range]:
             left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
         top += int(row.get(f"{_ODS}number-rows-repeated", 1))
     return ranges
-
-
-def _unit_signs(path: Path, sheet: Any) -> dict[int, str]:
-    """For each column whose numbers are all shown with one sign, such as % or $, that sign."""
-    from openpyxl.reader.excel import load_workbook
-
-    first_row, first_column = sheet.start
-    signs = defaultdict(set)
-    with opened(path) as file, warnings.catch_warnings(action="ignore"):  # on parts that it skips
-        book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        some = book[sheet.name].iter_rows(
-            first_row + 1, first_row + _ROWS_FOR_FORMATS, first_column + 1, sheet.end[1] + 1
-        )
-        for cells in some:
-            for at, cell in enumerate(cells):
-                if type(cell.value) in (int, float):
-                    signs[at].add(_sign_in(cell.number_format))
-    return {at: shown.pop() for at, shown in signs.items() if len(shown) == 1}
-
-
-def _sign_in(number_format: str) -> str:
-    """A bare % shows the number times 100. In quotes or after a backslash, it is only a sign."""
-    shown = _LOCALE_CODE.sub(r"\1", number_format)
-    if "%" in re.sub(r'"[^"]*"|\\.', "", shown):
-        return _HUNDREDTHS
-    sign = _SHOWN_SIGN.search(shown)
-    return sign[0] if sign else ""
-
-
-def _text(cell: Any, sign: str) -> str:
-    if type(cell) not in (int, float):
-        return str(cell)
-    if sign == _HUNDREDTHS:
-        return f"{100 * cell:.13g}%"
-    # A workbook keeps every number as a float, where the sheet shows 1 and not 1.0.
-    digits = str(int(cell)) if cell.is_integer() else str(cell)
-    return digits + sign if sign in ("%", "°") else sign + digits

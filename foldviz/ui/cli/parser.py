@@ -46,4 +46,17 @@ def parse(words: list[str]) -> Namespace:
     else:
         parser = Parser(f"foldviz {command}", description=COMMANDS[command][1])
         ARGUMENTS[command](parser)
-    return parser.parse_args(words[bool(command) :], Namespace(command=command))
+    return parser.parse_args(
+        _with_signed_values(words[bool(command) :]), Namespace(command=command)
+    )
+
+
+def _with_signed_values(words: list[str]) -> list[str]:
+    """argparse would take the -$2 in `--by -$2` for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined[-1:] in (["--to"], ["--by"]) and word[:1] == "-" and word[:2] != "--":
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined

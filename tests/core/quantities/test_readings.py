@@ -33,6 +33,7 @@ def read(cells, **how):
         ("45%|5 %|0|−2.5%", [45, 5, 0, -2.5], 7, "7%"),
         ("$1,200.00|$3.50|($4.00)|-$1.00", [1200, 3.5, -4, -1], 2500, "$2,500.00"),
         ("1.200,50 €|3,00 €|4,25 €", [1200.5, 3, 4.25], 2500, "2.500,00 €"),
+        ("$950|$1,200|$13,000", [950, 1200, 13000], 2500, "$2,500"),
         ("15°|30º|345°", [15, 30, 345], 20, "20°"),
         ("48.9°N|33°S|0°", [48.9, -33, 0], -5, "5°S"),
         ("1 star|2 stars|5 Stars", [1, 2, 5], 3, "3 Stars"),
@@ -76,7 +77,9 @@ def test_names_that_only_look_like_quantities_stay_classes(cells):
         ("13/02/2024|03/14/2024|05/06/2024", "day first in some"),
         ("13/02/24|14/03/24|15/06/24", "two digits"),
         ("2024-01-01 10:00Z|2024-01-02 10:00|2024-01-03 10:00", "time zone"),
-        ("$1,200|$3,400|$5,000", "may mean"),
+        ("95 €|1.200 €|2.500 €", "may mean"),
+        ("Nov-23|Dec-23|Jan-24", "a day or a year"),
+        ("none|5 mg|10 mg", "'none' among"),
         ("5 kg|6 kg|300 g", "'300 g' among amounts in kg"),
         ("45%|50%|0.6", "'0.6' among"),
     ],
@@ -225,3 +228,36 @@ def test_a_column_of_dates_is_not_taken_for_the_texts():
     study = foldviz.from_arrays(layer, pd.DataFrame({"day": dates}))
     assert study.rows.text_column is None
     assert study.geometry("layer", "day").kind == "line"
+
+
+def test_steps_that_could_be_misread():
+    euros, months = read(["1,50 €", "20,25 €", "3,00 €"]).unit, read(["2020-01", "2020-05"]).unit
+    assert [euros.read_step(step) for step in ("1.125", "3,5", "2,5 €")] == [1.125, 3.5, 2.5]
+    assert [months.read_step(step) for step in ("3M", "3 mo", "1 year")] == [None, 3, 12]
+
+
+def test_the_earliest_date_is_a_stray():
+    cells = [f"2024-01-{day:02}T10:00:00+01:00" for day in range(1, 30)]
+    assert read([*cells, "0001-01-01T00:00:00+01:00"]).strays.total() == 1
+
+
+def test_excel_formats_count_in_every_row(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["price", "share"])
+        for start, shown in ((1, '"$"0'), (101, '"€"0')):
+            sheet.write_column(start, 0, range(100), book.add_format({"num_format": shown}))
+        sheet.write_column(150, 1, [0.12125, 0.33375, 1], book.add_format({"num_format": "0.000%"}))
+    table = read_table(tmp_path / "t.xlsx")
+    assert read_column("price", table["price"]).classes.numbers is None
+    assert read_column("share", table["share"]).classes.numbers.tolist() == [12.125, 33.375, 100]
+
+
+def test_periods_and_ordered_categories_of_pandas(tmp_path):
+    pd.DataFrame({"v": pd.period_range("2020-01", periods=3, freq="M")}).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    assert read_table(tmp_path / "t.parquet")["v"].tolist() == ["2020-01", "2020-02", "2020-03"]
+    sizes = pd.Categorical(["S", "L", "M"] * 20, ["S", "M", "L"], ordered=True)
+    for labels in ({"v": sizes}, pd.DataFrame({"v": sizes})):
+        assert foldviz.from_arrays(np.eye(60), labels).rows.variable("v").levels == ("S", "M", "L")

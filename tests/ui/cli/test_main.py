@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from foldviz.ui.cli.parser import parse
+
 INTERRUPTED_IMPORT = """
 import signal, sys
 
@@ -44,3 +46,7 @@ main.program()
 def test_library_warnings_show_only_when_asked_for(flags, lines):
     ended = subprocess.run([sys.executable, *flags, "-c", NOISY_LIBRARY], capture_output=True)
     assert sum(said in ended.stderr for said in (b"going away", b"mind this")) == lines
+
+
+def test_a_negative_price_is_a_step_and_no_option():
+    assert parse(["steer", "fold", "--layer=a", "--feature=b", "--by", "-$2"]).by == "-$2"
