@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 import foldviz
 from benchmarks.timing import seconds
 from benchmarks.window import StallWatch, opened
+from foldviz.core.intervention import BY
 from foldviz.figures.report import write_report
 from foldviz.figures.tables import export_rows
-from foldviz.intervene.steered import BY
 from foldviz.options import Options
 from foldviz.scene.opening import view_of
 from foldviz.session.runners import Job

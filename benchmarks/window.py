@@ -113,7 +113,7 @@ def slider():
 
     def slide(frame):
         before[:] = [port.scene]
-        window.patch.slider.setValue(frame + 1)
+        window.patch.control.slider.setValue(frame + 1)
 
     ours = frame_time(port.plotter, slide, 100, lambda: port.scene is not before[0])
     window.close()

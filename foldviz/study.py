@@ -14,6 +14,8 @@ from foldviz.audit.links import LinkReport
 from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Diagnosis
 from foldviz.audit.transfer import Transfer
+from foldviz.core.errors import InputError
+from foldviz.core.intervention import Intervention
 from foldviz.core.values import Array
 from foldviz.core.variables.binary import Binary
 from foldviz.find.manifolds.result import Geometry
@@ -21,7 +23,7 @@ from foldviz.find.manifolds.ring import ClassRing
 from foldviz.intervene.circuit import Circuit
 from foldviz.intervene.positions import PositionMap
 from foldviz.intervene.shape_use import ShapeUse
-from foldviz.intervene.steered import Steer, Steered
+from foldviz.intervene.steered import Steered
 from foldviz.intervene.sweep import TauSweep
 from foldviz.intervene.use import Use
 from foldviz.io.rows.rows import Rows
@@ -30,7 +32,7 @@ from foldviz.models.pretrained.in_memory import unload
 from foldviz.models.protocol import Network
 from foldviz.numerics.probes.complexity import Complexity
 from foldviz.options import Options
-from foldviz.questions import axes, cells, evidence, patches, steering
+from foldviz.questions import answers, axes, cells, evidence, moves, patches
 from foldviz.questions.geometry import geometry_at, ring_of_classes
 from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
 from foldviz.questions.positions import position_map
@@ -164,17 +166,25 @@ class Study(Subject):
         feature: str,
         kind: str | None = None,
         output: Output = None,
-        tau: Sequence[float] | None = None,
+        tau: Sequence[float | str] | None = None,
         rows: Sequence[int] | None = None,
         text: str | None = None,
         deep: bool = False,
     ) -> TauSweep:
-        """Sweep τ on held-out rows, on `rows`, or on `text`. `kind` is `axis`, `raw`,
-        `magnitude`, `angle` or `radius`; by default, whichever suits the shape."""
-        patch_point(self, layer)
-        taus, ids = (None if one is None else tuple(np.ravel(one).tolist()) for one in (tau, rows))
-        address = cells.locate(self, layer, feature, output, deep)
-        return patches.tau_sweep(self, address, kind, output_names(output), taus, ids, text)
+        """Sweep τ on held-out rows, on `rows`, or on `text`. For a feature, `kind` is `axis`,
+        `raw`, `magnitude`, `angle` or `radius`; by default, whichever suits the shape. With `to` or
+        `by`, τ is in the column's own units, and that is the default for any other column."""
+        if text is None:
+            patch_point(self, layer)
+        ids = None if rows is None else tuple(np.ravel(rows).tolist())
+        names = output_names(output)
+        asked = Intervention(layer, feature, kind, rows=ids, text=text, deep=deep, guide=names)
+        intervention = moves.resolved(self, asked)
+        taus = None
+        if tau is not None:
+            scale = moves.tau_scale(self, intervention)
+            taus = tuple(scale.parsed(stop)[0] for stop in np.ravel(tau).tolist())
+        return patches.tau_sweep(self, intervention, names, taus)
 
     def steer(
         self,
@@ -193,26 +203,33 @@ class Study(Subject):
         rows, on `rows`, or on `text`. `frequencies` confines it to some turns per loop, or to some
         periods of an open shape. `generate` continues the text by so many tokens."""
         ids = None if rows is None else tuple(self.rows.checked(rows).tolist())
-        asked = Steer(layer, feature, rows=ids, text=text, path=path, without=_listed(without))
-        asked = steering.steer_from(self, asked, to, by, frequencies)
-        found = steering.steered(self, asked)
+        asked = Intervention(
+            layer, feature, rows=ids, text=text, path=path, without=_listed(without)
+        )
+        asked = answers.steer_from(self, asked, to, by, frequencies)
+        found = answers.steered(self, asked)
         if generate is None:
             return found
-        return replace(found, continuation=[*steering.continuations(self, asked, generate)][-1])
+        return replace(found, continuation=[*answers.continuations(self, asked, generate)][-1])
 
     def shape_use(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> ShapeUse:
         """How often a steered row answers as a real row of the target value, beside controls."""
-        return steering.shape_use_at(self, layer, variable(self, feature).name, _listed(without))
+        return patches.shape_use_at(self, layer, feature, _listed(without))
 
     def positions(self, feature: str) -> PositionMap:
         """By layer and position: where a variable can be read, and where steering it changes the
         answer."""
-        return position_map(
-            self, feature if feature in self.features else variable(self, feature).name
-        )
+        return position_map(self, variable(self, feature).name)
 
-    def use(self, layer: str, feature: str, output: Output = None, deep: bool = False) -> Use:
-        """Whether the model uses the feature at this layer, or it is merely decodable."""
+    def use(
+        self, layer: str, feature: str, output: Output = None, deep: bool = False
+    ) -> Use | ShapeUse:
+        """Whether the model uses the feature at this layer, or it is merely decodable. For a column
+        that is not probed as one feature, this is `shape_use`."""
+        if feature not in self.features:
+            if output is not None:
+                raise InputError(f"The use of {feature} is judged by the model's whole answer.")
+            return self.shape_use(layer, feature)
         address = cells.locate(self, layer, feature, output, deep)
         return patches.use_at(self, address, output_names(output))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 from foldviz.core.errors import InputError
+from foldviz.core.intervention import TO, Intervention
 
 PCA, FEATURE, GEOMETRY, UNITS, PROBES, CLASS_MEANS, LINK, DIFFERENCE, TSNE = AXES_KINDS = (
     "pca",
@@ -149,6 +150,31 @@ class View:
         """The rows or the text that the patch is confined to; neither means the held-out rows."""
         scope = self.patch.scope
         return self.selection if scope == SELECTED else None, self.text if scope == TYPED else None
+
+    @property
+    def subject(self) -> str | None:
+        """The column that a patch or a steer changes."""
+        return self.axes.variable if self.axes.kind == GEOMETRY else self.feature
+
+    @property
+    def intervention(self) -> Intervention:
+        """On a variable's own axes, it is a steer unless the patch names another kind."""
+        is_on_geometry = self.axes.kind == GEOMETRY
+        rows, text = self.patched_rows
+        return Intervention(
+            layer=self.layer,
+            feature=self.subject or "",
+            kind=self.patch.kind or (TO if is_on_geometry else None),
+            setting=self.patch.setting,
+            rows=rows,
+            text=text,
+            without=self.axes.without if is_on_geometry else (),
+            deep=self.deep,
+            guide=self.output,
+        )
+
+    def with_patch(self, **changes: Any) -> View:
+        return replace(self, patch=replace(self.patch, **changes))
 
 
 @dataclass(frozen=True)

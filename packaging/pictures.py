@@ -53,7 +53,7 @@ def film() -> None:
     shoot(14)
     save_small(frames[0][0], "window")
     for tau in (*np.linspace(-1.7, 1.7, 22), *np.linspace(1.5, 0, 7)):
-        window.patch.slider.setValue(round(50 * tau))
+        window.patch.control.slider.setValue(round(50 * tau))
         shoot()
     window.files.open(Options("link"))
     shoot(8)
@@ -61,7 +61,7 @@ def film() -> None:
     window.files.open(Options("adder"))
     shoot(12)
     for stop in range(1, 7):
-        window.steer.control.dial.setValue(stop)
+        window.patch.control.dial.setValue(stop)
         shoot(4)
     window.close()
     small = [shot.resize(FILM_SIZE, Image.Resampling.LANCZOS) for shot, _ in frames]
@@ -94,7 +94,7 @@ def screenshots() -> None:
         dialog.close()
     window.files.open_example(STEERED_MONTHS)
     settled_shot(window)
-    window.steer.control.dial.setValue(24)
+    window.patch.control.dial.setValue(24)
     save_small(settled_shot(window), "steering")
     session.unsaved = False
     window.close()

@@ -1,7 +1,7 @@
 """A feature's own subspace, and the three axes that show it."""
 
 from foldviz.audit.workbench import Workbench
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.numerics.frames import Frame, Subspace, completed, make_subspace, standardised
 from foldviz.numerics.moments import moment_spectrum
 from foldviz.numerics.probes.grid import Probes
@@ -23,7 +23,9 @@ def raw_subspace(bench: Workbench, feature: int) -> Subspace:
     return Subspace(centre, axis, axis.T, (centred @ axis).std(0))
 
 
-def feature_frame(bench: Workbench, feature: int, shape: Shape | None, space: Subspace) -> Frame:
+def feature_frame(
+    bench: Workbench, feature: int, shape: HiddenShape | None, space: Subspace
+) -> Frame:
     name = bench.rows.features[feature].name
     if shape is None or shape.space is None:
         return completed(bench.training, Frame(space.centre, space.read, (f"{name} direction",)))

@@ -9,7 +9,7 @@ from foldviz.core.errors import unknown
 from foldviz.core.scoring.metrics import R_SQUARED
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, named_fields, plain
-from foldviz.find.hidden.shape import Relations, Shape
+from foldviz.find.hidden.shape import HiddenShape, Relations
 from foldviz.numerics.frames import Subspace
 
 
@@ -35,7 +35,7 @@ class Cell:
     nonlinear: Estimate | None = None
     gap: Estimate | None = None
     reader: str | None = None
-    shape: Shape | None = None
+    shape: HiddenShape | None = None
     note: str | None = None
     needed: Needed | None = None
     is_reversed: bool = False
@@ -111,7 +111,7 @@ class Diagnosis:
     relations: Relations = Relations()
 
     @property
-    def shape(self) -> Shape | None:
+    def shape(self) -> HiddenShape | None:
         return self.cell.shape
 
     @property

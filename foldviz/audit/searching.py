@@ -17,7 +17,7 @@ from foldviz.find.hidden.masked import masked_in_training
 from foldviz.find.hidden.proposals import first_few, propose
 from foldviz.find.hidden.search import Selection, search_layer, select_shape
 from foldviz.find.hidden.select import is_confirmed
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.find.hidden.subspaces import FreeProbe
 from foldviz.find.hidden.unnamed import Unnamed, fit_neighbours
 from foldviz.models.outputs import TargetLogit
@@ -56,7 +56,7 @@ class Search:
     contrast: Contrast
     source: str | None = None
     is_partial: bool = False
-    shape: Shape | None = None
+    shape: HiddenShape | None = None
     candidates: tuple[Candidate, ...] = ()
     note: str | None = None
     linear: Array | None = None

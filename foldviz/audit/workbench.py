@@ -10,7 +10,7 @@ from foldviz.core.devices import rows_of
 from foldviz.core.values import Array
 from foldviz.find.hidden.fits import Fit
 from foldviz.find.hidden.search import padded
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.rows.rows import Rows
 from foldviz.io.splits import thinned
@@ -76,7 +76,7 @@ class Workbench:
     def labels_of(self, feature: int) -> Sample:
         return self.sample.bare.only(feature)
 
-    def placed(self, fit: Fit) -> Shape:
+    def placed(self, fit: Fit) -> HiddenShape:
         """A fit's shape with its axes in the layer's own units, scaled to about unit spread."""
         axes = padded(fit.axes, self.whitened.dimensions)
         scale = float(np.sqrt((self.whitened.z[self.sample.train] @ axes).var(0).mean()))

@@ -13,11 +13,15 @@ from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.kinds import ANIMATED, PICTURES
 from foldviz.figures.lab_charts import history_of, training_chart
 from foldviz.figures.patch_charts import draw_curve, relu_chart
-from foldviz.figures.pictures import as_shown, on_geometry, view_chart
+from foldviz.figures.pictures import as_shown, as_steer, view_chart
 from foldviz.figures.scene_drawing import draw_scene, draw_scenes, show_legend
 from foldviz.figures.steering_charts import draw_probabilities
-from foldviz.questions.steering import scale_at, steer_of, steer_sweep
-from foldviz.questions.views import sweep_of
+from foldviz.questions.answers import answer_sweep
+from foldviz.questions.moves import (
+    scale_for,
+    tau_scale,
+)
+from foldviz.questions.views import sweep_of, swept_in
 from foldviz.scene.aligning import aligned, glided
 from foldviz.scene.build import build_scene
 from foldviz.scene.scene import Scene
@@ -25,6 +29,7 @@ from foldviz.study import Study
 from foldviz.view import Camera, Patch, View
 
 FRAMES_PER_SECOND = 12
+_MOST_FRAMES = 60  # of a steer: five seconds
 type FrameMaker = Callable[[], Chart]
 
 
@@ -36,17 +41,17 @@ def animation_frames(study: Study, view: View, kind: str, other: Study | None) -
     if kind in ("patch", "relu"):
         sweep = sweep_of(study, view)
         there = np.linspace(sweep.tau.min(), sweep.tau.max(), 37).tolist()
+        if tau_scale(study, swept_in(study, view)).is_discrete:
+            there = sweep.tau.tolist()
         views = [replace(view, patch=Patch(sweep.kind, (tau,), view.patch.scope)) for tau in there]
         return [
             partial(_patch_frame if kind == "patch" else relu_chart, study, one) for one in views
         ]
     if kind == "steering":
-        view = on_geometry(study, view)
-        tau = steer_sweep(study, replace(steer_of(view), setting=())).tau
-        patches = (
-            replace(view.patch, setting=(one,)) for one in tau[:: 1 + len(tau) // 60].tolist()
-        )
-        return [partial(_steer_frame, study, replace(view, patch=one)) for one in patches]
+        view = as_steer(study, view)
+        tau = answer_sweep(study, swept_in(study, view)).tau
+        stops = tau[:: 1 + len(tau) // _MOST_FRAMES].tolist()
+        return [partial(_steer_frame, study, view.with_patch(setting=(stop,))) for stop in stops]
     if kind == "layers":
         return list(_passage(study, replace(view, patch=Patch(), overlay=None)))
     if kind == "training":
@@ -74,13 +79,13 @@ def _patch_frame(study: Study, view: View) -> Chart:
         curve.plot(tau, np.interp(tau, sweep.tau, sweep.curve), "o", color=canvas.theme.ink)
         curve.set_xlabel("τ")
 
-    return Chart(f"Patching {view.feature} at {view.layer}", scene.caption, draw, {})
+    return Chart(f"Patching {view.subject} at {view.layer}", scene.caption, draw, {})
 
 
 def _steer_frame(study: Study, view: View) -> Chart:
-    steer = replace(steer_of(view), setting=())
-    scene, sweep = build_scene(study, view), steer_sweep(study, steer)
-    scale = scale_at(study, steer.layer, steer.feature, steer.without)
+    steer = swept_in(study, view)
+    scene, sweep = build_scene(study, view), answer_sweep(study, steer)
+    scale = scale_for(study, steer)
 
     def draw(canvas: Canvas) -> None:
         cloud, curves = canvas.figure.subplots(1, 2)

@@ -135,5 +135,5 @@ def strength_chart(study: Study, view: View) -> Chart:
 
     best = max(found, key=lambda one: one.share)
     said = f"Its shape explains most at {best.layer}: {best.share:.0%}, as a {best.kind}."
-    said = said if best.curve else "No layer shows it in any order."
+    said = said if best.has_shape else "No layer shows it in any order."
     return Chart(f"The shape of {name}, layer by layer", said, draw, table)

@@ -60,7 +60,7 @@ def patch_chart(study: Study, view: View) -> Chart:
             )
 
     return Chart(
-        f"Patching {view.feature} at {view.layer}",
+        f"Patching {view.subject} at {view.layer}",
         sentences.sweep_sentence(sweep),
         draw,
         _table(sweep),
@@ -86,7 +86,7 @@ def effects_chart(study: Study, view: View) -> Chart:
         flips.set(xlabel="τ", ylabel="share of rows flipped", ylim=(-0.02, 1.02))
 
     return Chart(
-        f"Every output, patching {view.feature} at {view.layer}",
+        f"Every output, patching {view.subject} at {view.layer}",
         "What the same patch does to the other outputs, and how many rows it moves off the data.",
         draw,
         _table(sweep),

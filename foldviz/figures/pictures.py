@@ -4,11 +4,12 @@ from dataclasses import replace
 from functools import partial
 
 from foldviz.core.errors import InputError
+from foldviz.core.intervention import TO
 from foldviz.figures.canvas import Chart
 from foldviz.figures.kinds import PICTURES
 from foldviz.figures.scene_drawing import draw_scenes
 from foldviz.figures.tables import scene_table
-from foldviz.questions.geometry import geometry_of
+from foldviz.questions.geometry import geometry_of, shaped_variables
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import variable_view
@@ -64,6 +65,17 @@ def loops_chart(study: Study, view: View) -> Chart:
 
 def geometry_chart(study: Study, view: View) -> Chart:
     return view_chart(study, on_geometry(study, view))
+
+
+def as_steer(study: Study, view: View) -> View:
+    """The view as a steer: of its feature's whole column, if that has a shape, or else of the
+    feature itself."""
+    if view.intervention.is_steer:
+        return view
+    if view.subject in study.features:
+        if study.rows.feature(view.subject or "").column not in shaped_variables(study):
+            return view.with_patch(kind=TO, setting=())
+    return on_geometry(study, view).with_patch(kind=TO, setting=())
 
 
 def on_geometry(study: Study, view: View) -> View:

@@ -25,6 +25,7 @@ from foldviz.find.manifolds.result import Geometry, most_striking, strikingness
 from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
 from foldviz.intervene.shape_use import shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
+from foldviz.questions.views import use_of
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import best_view, variable_view
 from foldviz.study import Study
@@ -76,7 +77,7 @@ def _section(study: Study, cell: Cell) -> dict[str, Any]:
     view, is_runnable = best_view(study, cell), study.description.is_runnable
     own = (kind for kind in (cell.shape.figures if cell.shape else ()) if kind not in PICTURES)
     try:
-        use = is_runnable and sentences.use_sentence(study.use(cell.layer, cell.feature))
+        use = is_runnable and sentences.use_sentence(use_of(study, view))
     except MissingModel:
         use = NO_MODEL
     return {

@@ -9,20 +9,18 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.errors import InputError
+from foldviz.core.intervention import BY, TO, Intervention
 from foldviz.core.quantities.amounts import PLAIN
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.figures.pictures import on_geometry
+from foldviz.figures.pictures import as_steer
+from foldviz.intervene.answer_sweep import AnswerSweep
 from foldviz.intervene.scale import Scale, named_by
 from foldviz.intervene.shape_use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
-from foldviz.intervene.steered import BY, Steer, SteerSweep
-from foldviz.questions.steering import (
-    scale_at,
-    shape_use_at,
-    start_of,
-    steer_of,
-    steer_sweep,
-    tau_range,
-)
+from foldviz.intervene.value_move import ValueTau
+from foldviz.questions.answers import answer_sweep
+from foldviz.questions.moves import moved_rows, scale_for, tau_scale, value_move
+from foldviz.questions.patches import shape_use_at
+from foldviz.questions.views import intervention_of
 from foldviz.study import Study
 from foldviz.view import View
 
@@ -30,7 +28,7 @@ _NARROWEST_WITH_A_KEY = 55
 
 
 def draw_probabilities(
-    canvas: Canvas, axes: Any, sweep: SteerSweep, steer: Steer, scale: Scale
+    canvas: Canvas, axes: Any, sweep: AnswerSweep, steer: Intervention, scale: Scale
 ) -> None:
     """Probabilities are named at their peaks, as far as there is room; other outputs in a key."""
     span, free, peaks = np.ptp(sweep.tau), -np.inf, sweep.strengths.argmax(0)
@@ -66,11 +64,11 @@ def draw_probabilities(
         axes.xaxis.set_major_formatter(lambda place, _: scale.spelt(place))
     axes.set_xlim(sweep.tau[[0, -1]] + np.ptp(sweep.tau) * np.array([-0.04, 0.04]))
     if steer.kind != BY and not scale.period:
-        for ends in zip(tau_range(scale, steer.kind), (scale.low, scale.high), strict=True):
+        for ends in zip(ValueTau(scale, TO).limits, (scale.low, scale.high), strict=True):
             axes.axvspan(*map(float, ends), color=palette.GREY, alpha=0.15, lw=0)
 
 
-def _answer_colours(canvas: Canvas, sweep: SteerSweep, scale: Scale) -> Sequence[str]:
+def _answer_colours(canvas: Canvas, sweep: AnswerSweep, scale: Scale) -> Sequence[str]:
     """An answer that is one of the variable's values has that value's colour."""
     each = np.arange(len(sweep.names))
     if sweep.compete and (spelt := named_by(scale.variable, sweep.names)):
@@ -81,19 +79,20 @@ def _answer_colours(canvas: Canvas, sweep: SteerSweep, scale: Scale) -> Sequence
 
 
 def steering_chart(study: Study, view: View) -> Chart:
-    steer = steer_of(on_geometry(study, view))
-    unset = replace(steer, setting=())
-    sweep, start = steer_sweep(study, unset), start_of(study, unset)
-    scale, chord = scale_at(study, steer.layer, steer.feature, steer.without), None
-    if sweep.row is not None:  # so that the shape and the chord are of the same row
-        unset = replace(unset, rows=(sweep.row,))
-        start = start_of(study, unset)
+    steer = intervention_of(study, as_steer(study, view))
+    unset = steer.unset
+    sweep, scale, chord = answer_sweep(study, unset), scale_for(study, steer), None
     row = sweep.row
-    if steer.setting and (steer.kind == BY or len(start.rows) == 1):
-        origin = 0.0 if steer.kind == BY else float(start.own[0])
+    if row is not None:  # so that the shape and the chord are of the same row
+        unset = replace(unset, rows=(row,))
+    _, steered_rows = moved_rows(study, unset)
+    if steer.setting and not scale.is_discrete and (steer.kind == BY or len(steered_rows) == 1):
+        origin = 0.0 if steer.kind == BY else float(value_move(study, unset).own[steered_rows[0]])
         if origin != steer.setting[0]:
             ends = min(origin, steer.setting[0]), max(origin, steer.setting[0])
-            sweep, chord = (steer_sweep(study, unset, ends, is_chord) for is_chord in (False, True))
+            sweep, chord = (
+                answer_sweep(study, unset, ends, is_chord) for is_chord in (False, True)
+            )
             sweep = replace(sweep, row=row)
 
     def draw(canvas: Canvas) -> None:
@@ -119,15 +118,21 @@ def steering_chart(study: Study, view: View) -> Chart:
     ]
     measure = "probability" if sweep.compete else "value"
     table = dict(zip(("path", "tau", "answer", measure), zip(*rows, strict=True), strict=True))
+    if scale.names or scale.variable.unit != PLAIN:  # τ alone would not say which value it is
+        spelt = tau_scale(study, steer).spelt
+        table[steer.feature if steer.feature not in table else "as written"] = tuple(
+            spelt((tau,)) for tau in table["tau"]
+        )
     about = repr(steer.text) if steer.text else "the rows, on average"
     about = about if row is None else f"row {row}; over all rows they cancel out"
     said = f"The answers whose {measure} moves most, for {about}."
-    said += " Shaded values lie beyond the table." * (steer.kind != BY and not scale.period)
+    if steer.kind != BY and not scale.period and not scale.is_discrete:
+        said += " Shaded values lie beyond the table."
     return Chart(f"Steering {steer.feature} at {steer.layer}", said, draw, table)
 
 
 def shape_use_chart(study: Study, view: View) -> Chart:
-    steer = steer_of(on_geometry(study, view))
+    steer = as_steer(study, view).intervention
     use = shape_use_at(study, steer.layer, steer.feature, steer.without)
     if use.verdict == UNFOLLOWED:
         raise InputError(shape_use_sentence(use))
@@ -153,7 +158,7 @@ def shape_use_chart(study: Study, view: View) -> Chart:
 
 
 def use_by_layer_chart(study: Study, view: View) -> Chart:
-    steer, uses = steer_of(on_geometry(study, view)), []
+    steer, uses = as_steer(study, view).intervention, []
     here = shape_use_at(study, steer.layer, steer.feature, steer.without)
     if here.verdict == UNFOLLOWED:
         raise InputError(shape_use_sentence(here))

@@ -4,6 +4,7 @@ import base64
 import gzip
 import io
 import json
+import math
 from dataclasses import replace
 from itertools import pairwise, starmap
 from pathlib import Path
@@ -14,22 +15,19 @@ import numpy as np
 
 from foldviz.audit.sentences import NO_MODEL
 from foldviz.core import palette
-from foldviz.core.errors import MissingModel
+from foldviz.core.errors import InputError, MissingModel
+from foldviz.core.intervention import POINT
 from foldviz.core.locations import RESOURCES, replacing
 from foldviz.core.palette import LIGHT, Theme
 from foldviz.core.progress import tracked
 from foldviz.core.values import Array, named_fields, plain
 from foldviz.figures.page import Page
-from foldviz.intervene.coordinates import POINT
-from foldviz.intervene.steered import BY
-from foldviz.intervene.sweep import usual_taus
 from foldviz.io.splits import thinned
-from foldviz.questions.cells import cell_at
-from foldviz.questions.geometry import geometry_of
+from foldviz.questions.answers import sweep_stops
 from foldviz.questions.inspection import row_in_words
-from foldviz.questions.steering import scale_at, steer_of, sweep_stops
+from foldviz.questions.moves import move_of, tau_scale
 from foldviz.questions.subject import patch_point
-from foldviz.questions.views import address_of, patch_space
+from foldviz.questions.views import swept_in
 from foldviz.scene import lighting
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
@@ -38,7 +36,7 @@ from foldviz.scene.lighting import MOST_RINGED, floor_colours
 from foldviz.scene.readout import readout
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
-from foldviz.view import GEOMETRY, TSNE, View
+from foldviz.view import TSNE, View
 
 MOST_POINTS, _MOST_STEPS, _LONGEST_TEXT = 2000, 31, 200
 _FINENESS = 250  # places are whole numbers of these to a scene unit
@@ -108,19 +106,23 @@ def _stops(study: Study, view: View) -> dict[float, str]:
     """Each τ of the slider, and its name."""
     if not study.description.is_runnable or view.axes.kind == TSNE:
         return {}
-    if view.axes.kind != GEOMETRY:
-        if view.feature is None or not cell_at(study, address_of(study, view)).rank:
-            return {}
-        tau = usual_taus(patch_point(study, view.layer), patch_space(study, view)[0])
-        return {one: f"{one:z.2f}" for one in tau[:: -(-len(tau) // _MOST_STEPS)].tolist()}
-    if geometry_of(study, view).curve is None:
+    if view.subject is None:
         return {}
-    steer = steer_of(view)
-    scale = scale_at(study, steer.layer, steer.feature, steer.without)
-    stops = np.zeros(0) if scale.is_pair else sweep_stops(study, steer)
-    stops = stops[:: 1 + len(stops) // (2 * _MOST_STEPS)]
-    spelt = scale.spelt_step if steer.kind == BY else scale.spelt
-    return {float(stop): spelt(stop) for stop in stops}
+    try:
+        intervention = swept_in(study, view)
+        move_of(study, intervention)
+        tau = tau_scale(study, intervention)
+        stops = (
+            sweep_stops(study, intervention)
+            if intervention.is_steer
+            else tau.stops(patch_point(study, view.layer).effort.sweep_steps)
+        )
+    except MissingModel:
+        raise
+    except InputError:  # it has no shape here, or one that no single slider runs along
+        return {}
+    most = 2 * _MOST_STEPS if intervention.is_steer else _MOST_STEPS
+    return {stop: tau.spelt((stop,)) for stop in stops[:: math.ceil(len(stops) / most)].tolist()}
 
 
 def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> dict[str, Any]:

@@ -1,16 +1,22 @@
-"""The ways to overwrite a feature's coordinates."""
+"""A patch: τ overwrites a feature's coordinates in its subspace."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from foldviz.core.errors import InputError
+from foldviz.core.errors import InputError, unknown
+from foldviz.core.intervention import ANGLE, AXIS, MAGNITUDE, POINT, RADIUS, RAW, STEERS
+from foldviz.core.quantities.numbers import read_number
 from foldviz.core.values import Array
-from foldviz.models.protocol import Edit
+from foldviz.intervene.move import Move, Setting, TauScale
 from foldviz.numerics.frames import Subspace, project
+from foldviz.numerics.probes.distances import distances
 
-AXIS, RAW, MAGNITUDE, ANGLE, RADIUS, POINT = "axis", "raw", "magnitude", "angle", "radius", "point"
+_STOPS_PER_UNIT = 50
+_MOST_LANDMARKS = 1000
+_ROWS_TO_PLACE = 100
 
 
 @dataclass(frozen=True)
@@ -100,21 +106,95 @@ def displacement(kind: str, space: Subspace, along: Array, setting: Sequence[flo
     return (moved - along).astype(np.float32)
 
 
-def make_edit(
-    kind: str, space: Subspace, settings: Sequence[Sequence[float]], write: Array | None = None
-) -> Edit:
-    """One version for each setting. Another `write` sends the same moves elsewhere, as a
-    control."""
+@dataclass(frozen=True)
+class CoordinateTau(TauScale):
+    kind: str
 
-    def edit(x: Array) -> Array:
-        along = project(x, space)
-        moves = np.array([displacement(kind, space, along, setting) for setting in settings])
-        directions = space.write if write is None else write
+    def __post_init__(self) -> None:
+        if self.kind not in KINDS:
+            raise unknown("kind of patch", self.kind, (*KINDS, *STEERS))
+
+    @property
+    def unit(self) -> str:
+        return KINDS[self.kind].unit
+
+    @property
+    def limits(self) -> tuple[Array, Array]:
+        low, high = KINDS[self.kind].limits
+        return np.array(low), np.array(high)
+
+    @property
+    def step(self) -> float:
+        return 1 / _STOPS_PER_UNIT
+
+    def stops(self, about: int) -> Array:
+        count = 2 * about - 1 if self.kind == ANGLE else about  # a ring turns several times
+        return np.linspace(*KINDS[self.kind].limits, count).round(6) + 0.0  # which turns −0 into 0
+
+    def spelt(self, setting: Setting) -> str:
+        return ", ".join(f"{part:z.2f}" for part in setting)
+
+    def parsed(self, given: object) -> tuple[float, ...]:
+        number = read_number(str(given))
+        if number is None or not np.isfinite(number):
+            raise InputError(f"τ must be a finite number, and not {given!r}.")
+        return (number,)
+
+
+@dataclass(frozen=True)
+class CoordinateMove(Move):
+    """`coordinates` are each row's, in `space`. `write` is the space's own, unless this is a
+    control or is seen in other axes. `training` gives training rows, which only a sweep needs."""
+
+    kind: str
+    space: Subspace
+    coordinates: Array
+    write: Array
+    training: Callable[[], Array]
+
+    def __post_init__(self) -> None:
+        if self.kind != POINT and self.space.size < KINDS[self.tau.kind].fewest_axes:
+            raise InputError(
+                f"A patch of the {self.kind} needs a plane, and this feature has one axis."
+            )
+
+    @property
+    def tau(self) -> CoordinateTau:
+        return CoordinateTau(self.kind)
+
+    def changes(self, rows: Array, settings: Sequence[Setting]) -> Array:
+        moves = self._displacements(rows, settings)
         # NumPy's matrix product is slow when its inner side is 1.
-        change = moves * directions if len(directions) == 1 else moves @ directions
-        return np.add(change, x, out=change if change.dtype == x.dtype else None)
+        return moves * self.write if len(self.write) == 1 else moves @ self.write
 
-    return edit
+    def seen_in(self, read: Array) -> Self:
+        return replace(self, write=self.write @ read)
+
+    def controls(self, count: int) -> list[Self]:
+        writes = random_writes(self.training(), self.space, count)
+        return [replace(self, write=write) for write in writes]
+
+    def data_range(self) -> tuple[float, float]:
+        real = KINDS[self.kind].measure(project(self.training(), self.space), self.space)
+        low, high = np.quantile(real, [0.005, 0.995]).tolist()
+        return low, high
+
+    def on_data(self, rows: Array, settings: Sequence[Setting]) -> Array:
+        """As near to training rows, within the subspace, as 99% of other training rows are."""
+        real = project(self.training(), self.space)
+        landmarks, others = real[::2][:_MOST_LANDMARKS], real[1::2][:_MOST_LANDMARKS]
+
+        def remoteness(points: Array) -> Array:
+            kth = min(len(landmarks) // 100, len(landmarks) - 1)
+            return np.partition(distances(points, landmarks), kth, axis=1)[:, kth]
+
+        limit, rows = np.quantile(remoteness(others), 0.99), rows[:_ROWS_TO_PLACE]
+        versions = self.coordinates[rows] + self._displacements(rows, settings)
+        return np.array([np.mean(remoteness(points) <= limit) for points in versions])
+
+    def _displacements(self, rows: Array, settings: Sequence[Setting]) -> Array:
+        along = self.coordinates[rows]
+        return np.array([displacement(self.kind, self.space, along, one) for one in settings])
 
 
 def random_writes(x: Array, space: Subspace, count: int) -> Array:

@@ -31,13 +31,15 @@ class PatchPoint:
     def effort(self) -> Effort:
         return FULL if self.network.is_instant(self.layer) else SPARING
 
-    def run(self, rows: Array, edit: Edit) -> Array:
-        """(versions, rows, outputs), in blocks of rows so that wide layers fit in memory."""
+    def blocks(self, rows: Array) -> list[Array]:
+        """So that many versions of a wide layer fit in memory."""
         size = max(SPARING.rows, _NUMBERS_AT_ONCE // self.network.description.layers[self.layer])
-        blocks = (rows[start : start + size] for start in range(0, len(rows), size))
-        return np.concatenate(
-            [self.network.resume(self.layer, block, edit) for block in blocks], axis=1
-        )
+        return np.split(rows, range(size, len(rows), size))
+
+    def run(self, rows: Array, edit: Edit) -> Array:
+        """(versions, rows, outputs)."""
+        parts = [self.network.resume(self.layer, block, edit) for block in self.blocks(rows)]
+        return np.concatenate(parts, axis=1)
 
     def shifted(self, rows: Array, changes: Array) -> Array:
         """The outputs with `changes` (versions, rows, units) added."""

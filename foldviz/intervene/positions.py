@@ -9,6 +9,7 @@ from foldviz.core.progress import tracked
 from foldviz.core.values import Array, value
 from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.means import averaged
+from foldviz.intervene.track import scrambled
 from foldviz.io.splits import TEST, TRAIN, VALIDATION, thinned
 from foldviz.models.protocol import Description
 
@@ -68,10 +69,7 @@ def measure_positions(
             targets = np.nan_to_num(shown.encoding(own))
             read[depth, at] = _held_out_fit(x, targets, train, validation, test)
             change = _to_another_value(x, own, train, steered) * known[steered, None]
-            changes[at] = (
-                change,
-                change[:, rng.permutation(x.shape[1])] * rng.choice([-1, 1], x.shape[1]),
-            )
+            changes[at] = change, scrambled(change, rng)
         if not len(steered):
             continue
         if not depth:

@@ -12,12 +12,12 @@ from foldviz.core.quantities.names import Calendar, Listed
 from foldviz.core.quantities.numbers import is_number
 from foldviz.core.quantities.unit import Unit
 from foldviz.core.values import Array
+from foldviz.core.variables.binary import Binary
 from foldviz.core.variables.categorical import Categorical, Ordered
 from foldviz.core.variables.cyclic import Cyclic
 from foldviz.core.variables.numeric import Numeric, Pair
 from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.result import Geometry
-from foldviz.find.manifolds.sentences import geometry_headline
 from foldviz.models.pretrained.poolings import MARK
 
 IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "beyond the table"
@@ -26,7 +26,8 @@ IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "b
 @dataclass(frozen=True)
 class Scale:
     """`own` is each row's place, and `places` are those that the shape was fitted on, from `low`
-    to `high`. Places wrap after `period`, if there is one. `names` gives each class a place."""
+    to `high`. Places wrap after `period`, if there is one. `names` gives each class a place.
+    If it `is_discrete`, nothing lies between those."""
 
     variable: Variable
     own: Array
@@ -36,6 +37,7 @@ class Scale:
     period: float | None
     names: dict[str, float]
     is_loop: bool
+    is_discrete: bool = False
 
     @property
     def is_pair(self) -> bool:
@@ -58,6 +60,8 @@ class Scale:
         named = {name.casefold(): place for name, place in self.names.items()}
         if (word := str(given).strip().casefold()) in named:
             return np.array(named[word])
+        if isinstance(self.variable, Binary) and (bit := self.variable.bit_named(word)) is not None:
+            return np.array(float(bit))
         is_quantity = (
             isinstance(self.variable, Ordered) and _value(self.units[0], str(given)) is not None
         )
@@ -98,7 +102,7 @@ class Scale:
         here = float(self.wrapped(place))
         before = [name for name, own in self.names.items() if own <= here + 1e-9]
         name = max(before, key=self.names.__getitem__, default=None)
-        if name is None or is_number(name):
+        if name is None or (is_number(name) and not self.is_discrete):
             return self.variable.unit.spelt(here)
         past = here - self.names[name]
         if past < 1e-6:
@@ -110,9 +114,14 @@ class Scale:
         parts = zip(self.units, np.ravel(step).tolist(), strict=True)
         return ", ".join(unit.spelt_step(part) for unit, part in parts)
 
+    def are_beyond(self, targets: Array) -> Array:
+        """Which of them lie past the ends of the table's values."""
+        outside = (targets < self.low) | (targets > self.high)
+        return outside.reshape(len(targets), -1).any(1) & (not self.is_loop)
+
     def reach(self, targets: Array) -> str:
         targets = self.wrapped(targets)
-        if not self.is_loop and ((targets < self.low) | (targets > self.high)).any():
+        if self.are_beyond(targets).any():
             return BEYOND
         is_known = np.isin(targets.round(6), self.own.round(6)).all()
         return IN_THE_TABLE if is_known else BETWEEN
@@ -125,7 +134,7 @@ def _value(unit: Unit, text: str) -> float | None:
 
 def scale_of(variable: Variable, found: Geometry) -> Scale:
     if found.curve is None:
-        raise InputError(f"{geometry_headline(found)} So there is no shape to steer along.")
+        return _without_a_curve(variable, found.places)
     terms, own, names = found.curve.terms, variable.values.astype(float), {}
     period = variable.period if isinstance(variable, Cyclic) else terms.period
     low, high = terms.knots.min(0), terms.knots.max(0)
@@ -147,6 +156,25 @@ def scale_of(variable: Variable, found: Geometry) -> Scale:
         period,
         names,
         bool(terms.period),
+    )
+
+
+def _without_a_curve(variable: Variable, places: Array) -> Scale:
+    names: dict[str, float] = {}
+    if isinstance(variable, Binary):
+        names = dict(zip(variable.class_names, (0.0, 1.0), strict=True))
+    elif isinstance(variable, Categorical):
+        names = dict(zip(variable.levels, variable.places.tolist(), strict=True))
+    return Scale(
+        variable=variable,
+        own=variable.values.astype(float),
+        places=places,
+        low=np.array(places.min(), float),
+        high=np.array(places.max(), float),
+        period=None,
+        names=names,
+        is_loop=False,
+        is_discrete=bool(names) and not isinstance(variable, Ordered),
     )
 
 

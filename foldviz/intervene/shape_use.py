@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from foldviz.core.intervention import STRAIGHT
 from foldviz.core.progress import tracked
 from foldviz.core.scoring.intervals import Z_95
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
 from foldviz.intervene.answers import in_batches, whole_logits
 from foldviz.intervene.point import PatchPoint
-from foldviz.intervene.track import STRAIGHT, Track
+from foldviz.intervene.track import Track, scrambled
+from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.probes.distances import squared_distances
 
 USED, PARTLY_USED, UNUSED, UNFOLLOWED = "used", "partly used", "not used here", "not followed"
@@ -40,36 +42,44 @@ def measure_shape_use(
     own: Array,
     rows: Array,
     periods: dict[str, float],
+    followed: TargetLogit | None = None,
 ) -> ShapeUse:
-    """`own` holds every row's value. `periods` names the circles to try by themselves."""
+    """`own` holds every row's value. `periods` names the circles to try by themselves. The
+    answer is all the outputs, unless one is `followed`."""
     rng, layer = np.random.default_rng(0), point.network.activations(point.layer)
     x = np.asarray(layer[rows], np.float32)
     donors = _donors(layer, track, own, rows, rng)
-    before, real = (_answers(point, whole_logits(point, some)[0]) for some in (rows, donors))
+
+    def answers(some: Array, changes: Array | None = None) -> Array:
+        if followed is None:
+            return _answers(point, whole_logits(point, some, changes))
+        outputs = (
+            point.network.outputs()[some][None] if changes is None else point.shifted(some, changes)
+        )
+        return followed.score(outputs)[..., None]
+
+    before, real = answers(rows)[0], answers(donors)[0]
     way, tried = np.linalg.norm(real - before, axis=1), len(rows)
-    exclusive = point.network.description.exclusive
+    exclusive = point.network.description.exclusive and followed is None
     differs = way > (0 if exclusive else _DIFFERENT * np.linalg.norm(before.std(0)))
     if differs.sum() < max(_FEWEST_ROWS, _FEWEST_SHARE * tried):
         return ShapeUse(point.layer, feature, UNFOLLOWED, tried, int(differs.sum()), {})
     rows, donors, real, x = rows[differs], donors[differs], real[differs], x[differs]
-    ends = own[rows], own[donors]
+    ends = rows, own[rows], own[donors]
     ways = {SHAPE: track.changes(*ends), LINE: track.changes(*ends, STRAIGHT)}
-    units = x.shape[1]
-    ways[RANDOM] = ways[SHAPE][:, rng.permutation(units)] * rng.choice([-1, 1], units)
+    ways[RANDOM] = scrambled(ways[SHAPE], rng)
     ways[SWAP] = layer[donors] - x
     for count in range(1, 1 + min(len(periods), _MOST_PARTS)):
         name = f"only {', '.join(list(periods)[:count])}".replace(", frequency", ",").replace(
             ", period", ","
         )
         ways[name] = track.changes(*ends, periods=list(periods.values())[:count])
-    axes = np.linalg.qr(track.means.means.T @ track.means.components[:, :8])[0]
+    axes = track.widest_axes(8)
     for count in (size for size in (1, 2, 4, 8) if size < axes.shape[1] + (size == 8)):
         name = f"its {count} widest dimensions" if count > 1 else "its widest dimension"
         ways[name] = ways[SHAPE] @ axes[:, :count] @ axes[:, :count].T
     batches = in_batches(point, np.array(list(ways.values()), np.float32))
-    given = np.concatenate(
-        [_answers(point, whole_logits(point, rows, one)) for one in tracked(batches, "Steering")]
-    )
+    given = np.concatenate([answers(rows, one) for one in tracked(batches, "Steering")])
     hits = np.linalg.norm(given - real, axis=2) <= (0 if exclusive else _NEAR * way[differs])
     rates = dict(zip(ways, map(_wilson, hits), strict=True))
     verdict = UNUSED if rates[SHAPE].low <= rates[RANDOM].high else PARTLY_USED
@@ -86,7 +96,7 @@ def _donors(layer: Array, track: Track, own: Array, rows: Array, rng: np.random.
     """For each row, one with another value, drawn at random, that is otherwise most like it."""
     known = np.flatnonzero(~np.isnan(own.reshape(len(own), -1).sum(1)))
     pool = np.sort(rng.permutation(known)[:_MOST_DONORS])
-    rest, theirs = (layer[some] - track.at(own[some]) for some in (rows, pool))
+    rest, theirs = (track.remainder(layer[some], own[some]) for some in (rows, pool))
     apart, donors = squared_distances(rest, theirs), []
     values = own.reshape(len(own), -1)
     for row, distances in zip(rows, apart, strict=True):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from foldviz.core.values import Array
 from foldviz.intervene.answers import Likely, language_model, likeliest
 from foldviz.intervene.point import PatchPoint
-from foldviz.models.protocol import Edit
 
 
 @dataclass(frozen=True)
@@ -17,15 +16,6 @@ class Patched:
     before: Array
     after: Array
     likeliest: tuple[Likely, ...] = ()
-
-
-def patch_once(point: PatchPoint, rows: Array, baseline: Array, edit: Edit | None) -> Patched:
-    """`baseline` holds the rows' whole logits without a patch."""
-    model = language_model(point.network)
-    if edit is None:
-        return patched(point, rows, baseline, baseline)
-    after = model.all_logits(point.layer, rows, edit) if model else point.run(rows, edit)
-    return patched(point, rows, baseline, after[0])
 
 
 def patched(point: PatchPoint, rows: Array, before: Array, after: Array) -> Patched:

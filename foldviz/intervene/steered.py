@@ -8,24 +8,6 @@ from foldviz.intervene.answers import Likely
 from foldviz.intervene.scale import IN_THE_TABLE
 from foldviz.intervene.single import Patched
 
-TO, BY = "to", "by"
-
-
-@dataclass(frozen=True)
-class Steer:
-    """What to do: set a variable `to` a place, or move it `by` a step. It applies to `text`, to
-    `rows`, or else to held-out rows. `periods` confine it to some circles."""
-
-    layer: str
-    feature: str
-    kind: str = TO
-    setting: tuple[float, ...] = ()
-    rows: tuple[int, ...] | None = None
-    text: str | None = None
-    path: str = "curve"
-    periods: tuple[float, ...] = ()
-    without: tuple[str, ...] = ()
-
 
 @dataclass(frozen=True)
 class Steered:
@@ -49,18 +31,6 @@ class Steered:
 
     def to_json(self) -> dict[str, Any]:
         return {name: part for name, part in vars(self).items() if name != "patched"}
-
-
-@dataclass(frozen=True)
-class SteerSweep:
-    """The probability (τ, answers) of the answers that matter, or the value of outputs that do not
-    `compete`. It is a mean over the rows, unless that would cancel out: then it is of one `row`."""
-
-    tau: Array
-    names: tuple[str, ...]
-    strengths: Array
-    compete: bool
-    row: int | None
 
 
 def steered_sentence(found: Steered) -> str:

@@ -1,16 +1,19 @@
 """A sweep of τ: what every output does, beside what random directions do."""
 
+from typing import Any
+
 import numpy as np
 
-from foldviz.core.errors import InputError, unknown
+from foldviz.core.errors import InputError
 from foldviz.core.progress import report, tracked
 from foldviz.core.values import Array, value
-from foldviz.intervene.coordinates import ANGLE, KINDS, displacement, make_edit, random_writes
+from foldviz.intervene.move import Move
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.splits import thinned
-from foldviz.models.outputs import TargetLogit
-from foldviz.numerics.frames import Subspace, project
-from foldviz.numerics.probes.distances import distances
+from foldviz.models.outputs import TargetLogit, centred, follow
+
+_STOPS_PER_CONTROL_STOP = 5  # the controls are many, and their band needs no fine detail
+_BAND = (0.05, 0.95)
 
 
 @value("Sweep")
@@ -18,8 +21,8 @@ class TauSweep:
     """Each curve has one value for each `tau`; the dicts have one curve for each output.
 
     `changed_share` is the share of rows whose verdict differs from the unpatched one, `on_data`
-    the share that land as near to training rows, within the subspace, as real rows do, and
-    `evenness` is 1 for a curve that ignores the sign of τ and 0 for an odd one.
+    the share that land where real rows lie, and `evenness` is 1 for a curve that ignores the sign
+    of τ and 0 for an odd one.
     """
 
     kind: str
@@ -39,86 +42,65 @@ class TauSweep:
     evenness: float | None
 
 
-def usual_taus(point: PatchPoint, kind: str) -> Array:
-    steps = 2 * point.effort.sweep_steps - 1 if kind == ANGLE else point.effort.sweep_steps
-    return np.linspace(*KINDS[kind].limits, steps).round(6) + 0.0
-
-
 def sweep(
     point: PatchPoint,
-    space: Subspace,
+    move: Move,
     kind: str,
     rows: Array,
-    training: Array,
-    followed: TargetLogit,
+    followed: TargetLogit | None,
     taus: Array | None = None,
 ) -> TauSweep:
-    """`training` holds training activations."""
-    if kind not in KINDS:
-        raise unknown("kind of patch", kind, KINDS)
-    description, effort, edits = point.network.description, point.effort, KINDS[kind]
-    if space.size < edits.fewest_axes:
-        raise InputError(f"A patch of the {kind} needs a plane, and this feature has one axis.")
+    """With no output `followed`, it is the one that moves most."""
     if taus is not None and not (len(taus) and np.isfinite(taus).all()):
         raise InputError("τ must be one or more finite numbers.")
-    taus = usual_taus(point, kind) if taus is None else taus
+    description, effort = point.network.description, point.effort
+    taus = move.tau.stops(effort.sweep_steps) if taus is None else taus
     settings = taus[:, None].tolist()
     report("Sweeping τ")
-    outputs = point.run(rows, make_edit(kind, space, settings))
-    before = point.network.outputs()[rows]
+    outputs, before = move.outputs(point, rows, settings), point.network.outputs()[rows]
     means, verdicts = outputs.mean(1), description.verdicts(outputs)
+    if followed is None:
+        reach = np.ptp(centred(means, description.exclusive), axis=0)
+        followed = follow(description, [description.outputs[reach.argmax()]])
     curve, baseline = followed.score(means), float(followed.score(before).mean())
-
     few = thinned(rows, effort.control_rows)
-    band_tau = np.linspace(taus.min(), taus.max(), effort.sweep_steps // 5)
-    own_baseline = followed.score(point.network.outputs()[few]).mean()
-    controls = [
-        followed.score(
-            point.run(few, make_edit(kind, space, band_tau[:, None].tolist(), write))
-        ).mean(1)
-        for write in tracked(
-            list(random_writes(training, space, effort.controls)), "Random directions"
-        )
-    ]
-    known = project(training, space)
-    low, high = np.quantile(edits.measure(known, space), [0.005, 0.995])
-    start = project(point.network.activations(point.layer)[few], space)
+    band_tau, band = _random_band(point, move, few, followed, taus)
+
+    def by_output(curves: Array) -> dict[str, Any]:
+        return dict(zip(description.outputs, curves.T, strict=True))
+
     return TauSweep(
-        kind,
-        edits.unit,
-        len(rows),
-        taus,
-        dict(zip(description.outputs, means.T, strict=True)),
-        dict(zip(description.outputs, verdicts.mean(1).T, strict=True)),
-        dict(
-            zip(
-                description.outputs,
-                (verdicts != description.verdicts(before)).mean(1).T,
-                strict=True,
-            )
-        ),
-        followed,
-        curve,
-        baseline,
-        band_tau,
-        np.quantile(controls, [0.05, 0.95], axis=0) + baseline - own_baseline,
-        (float(low), float(high)),
-        _on_data(
-            [start + displacement(kind, space, start, setting) for setting in settings], known
-        ),
-        _evenness(taus, curve),
+        kind=kind,
+        unit=move.tau.unit,
+        rows=len(rows),
+        tau=taus,
+        mean_logit=by_output(means),
+        positive_share=by_output(verdicts.mean(1)),
+        changed_share=by_output((verdicts != description.verdicts(before)).mean(1)),
+        followed=followed,
+        curve=curve,
+        baseline=baseline,
+        band_tau=band_tau,
+        band=band + baseline,
+        data_range=move.data_range(),
+        on_data=move.on_data(few, settings),
+        evenness=_evenness(taus, curve),
     )
 
 
-def _on_data(versions: list[Array], known: Array) -> Array:
-    landmarks, others = known[::2][:1000], known[1::2][:1000]
-
-    def remoteness(points: Array) -> Array:
-        kth = min(len(landmarks) // 100, len(landmarks) - 1)
-        return np.partition(distances(points, landmarks), kth, axis=1)[:, kth]
-
-    limit = np.quantile(remoteness(others), 0.99)
-    return np.array([np.mean(remoteness(points[:100]) <= limit) for points in versions])
+def _random_band(
+    point: PatchPoint, move: Move, rows: Array, followed: TargetLogit, taus: Array
+) -> tuple[Array, Array]:
+    """Some values of τ, and how far most random moves shift the followed output at each."""
+    if not move.tau.is_discrete:
+        count = point.effort.sweep_steps // _STOPS_PER_CONTROL_STOP
+        taus = np.linspace(taus.min(), taus.max(), count)
+    curves = [
+        followed.score(control.outputs(point, rows, taus[:, None].tolist())).mean(1)
+        for control in tracked(move.controls(point.effort.controls), "Random directions")
+    ]
+    unmoved = followed.score(point.network.outputs()[rows]).mean()
+    return taus, np.quantile(curves, _BAND, axis=0) - unmoved
 
 
 def _evenness(taus: Array, curve: Array) -> float | None:

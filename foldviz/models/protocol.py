@@ -39,6 +39,11 @@ class Description:
         return self.output_kind in (CLASSES, TOKENS)
 
     @property
+    def writes_text(self) -> bool:
+        """Whether a text may be continued. A table of embeddings cannot tell until it is tried."""
+        return self.output_kind == TOKENS or (self.reads_marks and not self.outputs)
+
+    @property
     def is_runnable(self) -> bool:
         return not self.cannot_run and bool(self.outputs)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,9 @@ from foldviz.io.classes import is_id
 from foldviz.io.rows.meanings import doubt_note, reading_notes
 from foldviz.io.rows.token_rows import TOKEN
 from foldviz.io.splits import thinned
-from foldviz.numerics.frames import Frame
+from foldviz.numerics.frames import Frame, project
+from foldviz.questions.axes import frame_at
+from foldviz.questions.cells import Address, cell_at, locate
 from foldviz.questions.store import Question, measured, recent
 from foldviz.questions.subject import Subject, variable
 from foldviz.view import GEOMETRY, View
@@ -91,8 +94,31 @@ def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) ->
     return np.eye(len(levels))[codes]
 
 
-@measured(Question("geometry", 3))
 def geometry_at(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> Geometry:
+    """Where the means lie on no curve, a probed variable may be hidden: then that is its shape."""
+    fitted = _fitted(study, layer, name, nuisances)
+    if fitted.curve is not None or name not in study.features:
+        return fitted
+    address = locate(study, layer, name)
+    return _as_hidden(study, address, nuisances) if cell_at(study, address).shape else fitted
+
+
+@recent()
+def _as_hidden(study: Subject, address: Address, nuisances: tuple[str, ...]) -> Geometry:
+    fitted, shape = _fitted(study, *address[:2], nuisances), cell_at(study, address).shape
+    assert shape is not None
+    notes = ("The shape was found with no other column taken out.",) if nuisances else ()
+    geometry = replace(fitted, kind=shape.name, hidden=shape, notes=notes)
+    if shape.space is None:
+        return geometry
+    frame, means = frame_at(study, address), means_of(study, *address[:2], nuisances)
+    points = project((means.means + means.centre).astype(np.float32), frame)
+    names = tuple(map(variable(study, address.feature).spelt, means.places))
+    return replace(geometry, frame=frame, points=points, places=means.places, names=names)
+
+
+@measured(Question("geometry", 3))
+def _fitted(study: Subject, layer: str, name: str, nuisances: tuple[str, ...]) -> Geometry:
     return measure_geometry(layer, variable(study, name), means_of(study, layer, name, nuisances))
 
 
@@ -102,10 +128,11 @@ def ring_of_classes(study: Subject, layer: str, column: str) -> ClassRing:
 
 
 def geometry_of(study: Subject, view: View) -> Geometry:
-    """Of the variable in view, or else of its feature's column, or of the first that there is."""
+    """Of the variable in view, or else of its feature's column, or of the first that there is, or
+    of the feature itself."""
     names = [view.axes.variable] if view.axes.kind == GEOMETRY else shaped_variables(study)
     own = [one.column for one in study.rows.features if one.name == view.feature]
-    name = next(iter([one for one in own if one in names] or names), None)
+    name = next(iter([one for one in own if one in names] or names), view.feature)
     if not name:
         raise InputError(f"A shape needs a column with at least {FEWEST_VALUES} values.")
     return geometry_at(study, view.layer, variable(study, name).name, view.axes.without)

@@ -5,75 +5,105 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.audit.verdicts import NOT_FOUND
-from foldviz.core.values import Array
+from foldviz.core.errors import InputError
+from foldviz.core.intervention import TO, Intervention
 from foldviz.intervene.circuit import Circuit, Surface, find_circuit, read_out_surface
-from foldviz.intervene.coordinates import AXIS, RAW
-from foldviz.intervene.point import PatchPoint
+from foldviz.intervene.shape_use import ShapeUse, measure_shape_use
 from foldviz.intervene.sweep import TauSweep, sweep
 from foldviz.intervene.use import Use, measure_use
 from foldviz.io.splits import thinned
 from foldviz.models.outputs import TargetLogit, follow
-from foldviz.questions.axes import frame_at, subspace_at, typed
+from foldviz.questions.axes import frame_at, subspace_at
 from foldviz.questions.cells import Address, cell_at, cell_bench, probed, searched
+from foldviz.questions.geometry import geometry_at
+from foldviz.questions.moves import (
+    address_in,
+    has_donors,
+    move_of,
+    moved_rows,
+    resolved,
+    value_move,
+)
 from foldviz.questions.store import Question, measured, recent
 from foldviz.questions.subject import OutputNames, Subject, patch_point, target_logit
 
-type RowIds = tuple[int, ...] | None
-
-
-def patch_kind(study: Subject, address: Address, kind: str | None = None) -> str:
-    shape = cell_at(study, address).shape
-    return kind or (shape.patch_kind if shape else AXIS)
+# A transformer costs thousands of times more a row than a small head.
+_ROWS_IF_SLOW = 64
+_ROWS_IF_INSTANT = 400
+_LOW_FREQUENCIES = 3  # are always tried by themselves, since most loops rely on them
 
 
 def tau_sweep(
     study: Subject,
-    address: Address,
-    kind: str | None = None,
+    intervention: Intervention,
     output: OutputNames = None,
     taus: tuple[float, ...] | None = None,
-    rows: RowIds = None,
-    text: str | None = None,
 ) -> TauSweep:
-    patch_point(study, address.layer)
-    kind = patch_kind(study, address, kind)
-    if taus is None and rows is None and text is None:
-        return _held_out_sweep(study, address, kind, output)
-    return _chosen_sweep(study, address, kind, output, taus, rows, text)
+    """Of a resolved intervention. The usual sweep of a patch is saved with the study."""
+    is_usual = taus is None and intervention.rows is None and intervention.text is None
+    if is_usual and not intervention.is_steer:
+        assert intervention.kind is not None
+        return _held_out_sweep(study, address_in(intervention), intervention.kind, output)
+    return _chosen_sweep(study, intervention, output, taus)
 
 
 @measured(Question("τ sweep", reads_all_labels=True))
 def _held_out_sweep(study: Subject, address: Address, kind: str, output: OutputNames) -> TauSweep:
-    return _chosen_sweep(study, address, kind, output, None, None, None)
+    layer, feature, deep, guide = address
+    return _chosen_sweep(
+        study, Intervention(layer, feature, kind, deep=deep, guide=guide), output, None
+    )
 
 
 @recent()
 def _chosen_sweep(
-    study: Subject,
-    address: Address,
-    kind: str,
-    output: OutputNames,
-    taus: tuple[float, ...] | None,
-    rows: RowIds,
-    text: str | None,
+    study: Subject, intervention: Intervention, output: OutputNames, taus: tuple[float, ...] | None
 ) -> TauSweep:
-    space, target = subspace_at(study, address, kind == RAW), logit_to_show(study, address, output)
-    point, ids = patched_rows(study, address.layer, rows, text)
-    training = cell_bench(study, *address[:2]).training
-    return sweep(
-        point, space, kind, ids, training, target, None if taus is None else np.array(taus, float)
+    assert intervention.kind is not None
+    (point, rows), move = moved_rows(study, intervention), move_of(study, intervention)
+    followed = target_logit(study, intervention.feature, output)
+    if not intervention.is_steer:
+        followed = logit_to_show(study, address_in(intervention), output)
+    stops = None if taus is None else np.array(taus, float)
+    return sweep(point, move, intervention.kind, rows, followed, stops)
+
+
+def shape_use_at(study: Subject, layer: str, name: str, without: tuple[str, ...] = ()) -> ShapeUse:
+    steer = resolved(study, Intervention(layer, name, TO, without=without))
+    if has_donors(study, steer):
+        return _donor_use(study, address_in(steer))
+    return _curve_use(study, layer, steer.feature, without)
+
+
+@measured(Question("shape use"))
+def _curve_use(study: Subject, layer: str, name: str, without: tuple[str, ...]) -> ShapeUse:
+    return _shape_use(study, Intervention(layer, name, TO, without=without), None)
+
+
+@measured(Question("donor use", reads_all_labels=True))
+def _donor_use(study: Subject, address: Address) -> ShapeUse:
+    """Only the feature's own output counts: a real row differs from it in every other one."""
+    layer, name, deep, guide = address
+    steer = Intervention(layer, name, TO, deep=deep, guide=guide)
+    return _shape_use(study, steer, logit_to_show(study, address, guide))
+
+
+def _shape_use(study: Subject, steer: Intervention, followed: TargetLogit | None) -> ShapeUse:
+    point, move = patch_point(study, steer.layer), value_move(study, steer)
+    geometry, test = (
+        geometry_at(study, steer.layer, steer.feature, steer.without),
+        study.rows.split.test,
     )
-
-
-def patched_rows(
-    study: Subject, layer: str, rows: RowIds, text: str | None
-) -> tuple[PatchPoint, Array]:
-    """The network and rows that a patch runs on; many rows are sampled."""
-    if text is not None:
-        return patch_point(study, layer, typed(study, text)), np.zeros(1, int)
-    point = patch_point(study, layer)
-    ids = study.rows.split.test if rows is None else study.rows.checked(rows)
-    return point, thinned(ids, point.effort.rows)
+    most = _ROWS_IF_INSTANT if study.network.is_instant(steer.layer) else _ROWS_IF_SLOW
+    rows = thinned(test[move.scale.variable.known[test]], most)
+    if not len(rows):
+        raise InputError(f"No held-out row has a value of {steer.feature} to start from.")
+    periods = {f"period {period:.4g}": period for period in geometry.periods}
+    if geometry.frequencies and (length := move.scale.period):
+        low = range(1, 1 + min(_LOW_FREQUENCIES, len(geometry.places) // 2))
+        frequencies = dict.fromkeys([*geometry.frequencies, *low])
+        periods = {f"frequency {turns}": length / turns for turns in frequencies}
+    return measure_shape_use(point, steer.feature, move.track, move.own, rows, periods, followed)
 
 
 def use_at(study: Subject, address: Address, output: OutputNames = None) -> Use:

@@ -49,7 +49,7 @@ class RowPositions:
 @measured(Question("position map"))
 def position_map(study: Subject, name: str) -> PositionMap:
     """A value that belongs to a whole text is followed to the answer at the text's end."""
-    shown = study.rows.feature(name) if name in study.features else variable(study, name)
+    shown = variable(study, name)
     rows, network = study.rows, transformer_in(study.network)
     if not has_positions(study):
         raise InputError("A map by position needs a model of texts, or rows that are tokens.")

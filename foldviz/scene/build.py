@@ -10,16 +10,17 @@ from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.core.variables.numeric import Numeric
-from foldviz.intervene.coordinates import displacement
-from foldviz.intervene.steered import BY
 from foldviz.io.splits import thinned
 from foldviz.models.pretrained.poolings import MARK
 from foldviz.numerics.frames import project
 from foldviz.numerics.meshes import Mesh
-from foldviz.questions.axes import coordinates, typed
-from foldviz.questions.steering import scale_at, steer_of
+from foldviz.questions.axes import typed
+from foldviz.questions.moves import (
+    move_of,
+    tau_scale,
+)
 from foldviz.questions.subject import patch_point, target_logit
-from foldviz.questions.views import edit_of, patch_space, patched_outputs
+from foldviz.questions.views import intervention_of, patched_outputs
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_answers, colour_rows
 from foldviz.scene.inputs import with_thumbnails, with_token_path
 from foldviz.scene.layout import Layout, lay_out, without_looks
@@ -29,7 +30,6 @@ from foldviz.scene.scene import Ghost, Mark, Scene
 from foldviz.scene.selecting import matching, named_colour, unseen_rows
 from foldviz.scene.styling import restyled
 from foldviz.scene.surface import lifted_mark, surface_of
-from foldviz.scene.variable_shape import steered_by
 from foldviz.study import Study
 from foldviz.view import (
     FEATURE,
@@ -62,13 +62,12 @@ def build_scene(
     rows, notice = layout.rows[drafted], layout.notice
     base = points = layout.points[drafted]
     share = len(layout.rows) / len(rows) if len(rows) else 1
-    has_subject = view.feature is not None or view.axes.kind == GEOMETRY
-    patching = bool(view.patch.setting) and layout.frame is not None and has_subject
+    patching = bool(view.patch.setting) and layout.frame is not None and view.subject is not None
     moved, shown = np.zeros(len(rows), bool), np.ones(len(rows), bool)
     if patching and view.patch.scope != TYPED:
         moved = ~moved if view.patch.scope == HELD_OUT else _among(rows, view.selection)
         points, some = base.copy(), _index(moved)
-        points[some] += _shift(study, view, layout, None, rows[some])
+        points[some] += _shift(study, view, layout, rows[some])
     coloured, outputs = _coloured_by_answers(study, view) if moved.any() else view, None
     if coloured.colour.kind in FROM_OUTPUTS or view.overlay == "surface":
         outputs, shown = _outputs(study, view, rows, moved)
@@ -82,7 +81,8 @@ def build_scene(
     answered = None
     if (
         moved.any()
-        and view.colour == Colour("column", view.axes.variable)
+        and view.intervention.is_steer
+        and view.colour == Colour("column", view.subject)
         and study.network.is_instant(view.layer)
     ):
         if answered := colour_answers(study, view, rows[shown & moved]):
@@ -177,25 +177,19 @@ def _typed_marks(study: Study, view: View, layout: Layout, patching: bool) -> tu
     text = typed(study, view.text).activations(view.layer)
     point = layout.place(project(text, layout.frame))
     if patching and view.patch.scope != SELECTED:
-        point = point + _shift(study, view, layout, text, layout.rows[:0])
+        point = point + _shift(study, view, layout, np.zeros(1, int), view.text)
     name = Path(view.text).name if study.description.takes_images else view.text
     marked = MARK.search(name) if study.description.reads_marks else None
     name = marked[1] if marked else name.split()[-1] if study.rows.inputs is not None else name
     return (Mark(TYPED, point[0], f"“{palette.shortened(name, 28)}”"),)
 
 
-def _shift(study: Study, view: View, layout: Layout, text: Array | None, rows: Array) -> Array:
-    """How far the patch moves some rows, or the typed text, in the scene."""
+def _shift(study: Study, view: View, layout: Layout, rows: Array, text: str | None = None) -> Array:
+    """How far the patch moves some rows, or a typed text, in the scene."""
     assert layout.frame is not None
-    if view.axes.kind == GEOMETRY:
-        return (
-            layout.arranged(steered_by(study, view, layout.frame, rows, text is not None))
-            * layout.box.scale
-        )
-    kind, space = patch_space(study, view)
-    along = coordinates(study, view.layer, space)[rows] if text is None else project(text, space)
-    moves = layout.arranged(space.write @ layout.frame.read) * layout.box.scale
-    return displacement(kind, space, along, view.patch.setting) @ moves
+    intervention = replace(intervention_of(study, view), text=text)
+    move = move_of(study, intervention).seen_in(layout.frame.read)
+    return layout.arranged(move.changes(rows, [view.patch.setting])[0]) * layout.box.scale
 
 
 def _outputs(study: Study, view: View, rows: Array, moved: Array) -> tuple[Array, Array]:
@@ -205,9 +199,10 @@ def _outputs(study: Study, view: View, rows: Array, moved: Array) -> tuple[Array
     outputs, known = study.network.outputs()[rows], np.ones(len(rows), bool)
     if not moved.any():
         return outputs, known
-    if study.network.is_instant(view.layer) and view.axes.kind != GEOMETRY:
-        some = _index(moved)
-        outputs[some] = patch_point(study, view.layer).run(rows[some], edit_of(study, view))[0]
+    if study.network.is_instant(view.layer):
+        some, move = _index(moved), move_of(study, intervention_of(study, view))
+        point = patch_point(study, view.layer)
+        outputs[some] = move.outputs(point, rows[some], [view.patch.setting])[0]
         return outputs, known
     patched = patched_outputs(study, view)
     _, here, there = np.intersect1d(rows, patched.rows, return_indices=True)
@@ -233,12 +228,12 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
     said = (
         f"{study.name}, {view.layer}: {which}, on {projection or ', '.join(filter(None, names))}."
     )
-    setting = ", ".join(f"{part:z.4g}" for part in view.patch.setting)
-    ghosts = " Pale points show where the rows were." * (view.patch.scope != TYPED)
-    if patching and view.axes.kind == GEOMETRY:
-        steer = steer_of(view)
-        scale = scale_at(study, steer.layer, steer.feature, steer.without)
-        spelt = scale.spelt_step if steer.kind == BY else scale.spelt
-        setting = spelt(np.reshape(steer.setting, scale.low.shape))
-        return f"{said} Steered {steer.kind} {setting}.{ghosts}"
-    return said + (f" Patched to τ = {setting}.{ghosts}" if patching else "")
+    if not patching:
+        return said
+    intervention = intervention_of(study, view)
+    if intervention.is_steer:
+        setting = tau_scale(study, intervention).spelt(intervention.setting)
+        said += f" Steered {intervention.kind} {setting}."
+    else:
+        said += f" Patched to τ = {', '.join(f'{part:z.4g}' for part in view.patch.setting)}."
+    return said if view.patch.scope == TYPED else f"{said} Pale points show where the rows were."

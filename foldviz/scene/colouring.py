@@ -11,9 +11,10 @@ from foldviz.core.variables.colouring import Colouring, by_class, by_ramp
 from foldviz.core.variables.numeric import Numeric
 from foldviz.intervene.scale import named_by
 from foldviz.models.outputs import TargetLogit
+from foldviz.questions.answers import steered
 from foldviz.questions.geometry import geometry_of
-from foldviz.questions.steering import steer_of, steered
 from foldviz.questions.subject import target_logit, variable
+from foldviz.questions.views import intervention_of
 from foldviz.study import Study
 from foldviz.view import COLOUR_KINDS, GEOMETRY, View
 
@@ -80,7 +81,7 @@ def colour_rows(
 
 def colour_answers(study: Study, view: View, rows: Array) -> tuple[Array, Colouring] | None:
     """Which of the rows were steered, and the colours of the values that the model then names."""
-    found, shown = steered(study, steer_of(view)), variable(study, view.axes.variable)
+    found, shown = steered(study, intervention_of(study, view)), variable(study, view.subject or "")
     if not found.compete or not (spelt := named_by(shown, found.top)):
         return None
     _, here, there = np.intersect1d(rows, found.rows, return_indices=True)

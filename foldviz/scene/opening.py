@@ -9,7 +9,7 @@ import numpy as np
 from foldviz.audit.results import Cell
 from foldviz.core.errors import InputError, reading
 from foldviz.core.values import plain
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.find.manifolds.result import HELIX, Geometry, most_striking
 from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.geometry import geometries, shaped_variables
@@ -75,7 +75,7 @@ def best_view(study: Study, cell: Cell, before: View | None = None) -> View:
     return replace(view, camera=Camera(18, 18)) if shape.space.size > 1 else view
 
 
-def _clearest_camera(shape: Shape) -> Camera:
+def _clearest_camera(shape: HiddenShape) -> Camera:
     """From above, where the least of its tubes lie over one another."""
     meshes = shape.meshes(lambda coordinates: coordinates[:, :3])
     strands = np.vstack([one.vertices[:: 1 + len(one.vertices) // 80] for one in meshes])

@@ -6,15 +6,18 @@ import numpy as np
 
 from foldviz.audit.sentences import linking_sentence
 from foldviz.core import palette
+from foldviz.core.intervention import POINT
 from foldviz.find.hidden.link import loop_tubes
-from foldviz.intervene.coordinates import POINT
 from foldviz.numerics.frames import project
 from foldviz.numerics.linking import Linking, measure_link
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.questions.axes import coordinates, subspace_at
 from foldviz.questions.cells import Address
+from foldviz.questions.moves import (
+    address_in,
+)
 from foldviz.questions.store import recent
-from foldviz.questions.views import address_of, shape_of_view
+from foldviz.questions.views import address_of, intervention_of, shape_of_view
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.scene import Handle, Mark, Scene
 from foldviz.scene.variable_shape import with_variable_shape
@@ -31,7 +34,7 @@ _MOST_LINKED = 6000
 def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
     if layout.frame is None or view.overlay == "surface":
         return scene
-    if view.patch.kind == POINT and view.feature is not None:
+    if view.patch.kind == POINT and view.subject in study.features:
         scene = _with_handle(study, view, layout, scene)
     box, marks = scene.box, list(scene.marks)
     meshes: list[Mesh] = []
@@ -89,7 +92,7 @@ def _outline(study: Study, view: View, address: Address) -> tuple[Mesh, ...]:
 def _with_handle(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
     """The handle moves in the feature's subspace, as that appears in the view's axes."""
     assert layout.frame is not None
-    space = subspace_at(study, address_of(study, view))
+    space = subspace_at(study, address_in(intervention_of(study, view)))
     corners = space.centre + np.vstack([0 * space.centre, space.write[:3]])
     places, setting = layout.place(project(corners, layout.frame)), view.patch.setting[:3]
     point = places[0] + np.array(setting) @ (places[1 : 1 + len(setting)] - places[0])

@@ -10,12 +10,12 @@ from foldviz.core.variables.binary import Binary
 from foldviz.intervene.scale import IN_THE_TABLE
 from foldviz.intervene.single import Patched
 from foldviz.models.outputs import centred
-from foldviz.questions.steering import steer_of, steered
+from foldviz.questions.answers import steered
 from foldviz.questions.store import recent
 from foldviz.questions.subject import target_logit
-from foldviz.questions.views import patched_outputs
+from foldviz.questions.views import intervention_of, patched_outputs
 from foldviz.study import Study
-from foldviz.view import GEOMETRY, SELECTED, View
+from foldviz.view import SELECTED, View
 
 _MOST_BARS = 9
 
@@ -44,7 +44,7 @@ class Readout:
 
 
 def readout(study: Study, view: View) -> Readout:
-    if view.axes.kind == GEOMETRY:
+    if view.intervention.is_steer:
         return _steered(study, view)
     target = target_logit(study, view.feature, view.output)
     patched = patched_outputs(study, view)
@@ -59,9 +59,11 @@ def readout(study: Study, view: View) -> Readout:
 
 
 def _steered(study: Study, view: View) -> Readout:
-    steer = steered(study, steer_of(view))
+    steer = steered(study, intervention_of(study, view))
     patched = replace(steer.patched, likeliest=steer.likeliest * steer.compete)
-    found = _of_outputs(study, patched, "" if steer.compete else steer.likeliest[0].name)
+    own = target_logit(study, steer.feature, view.output)
+    most_moved = "" if steer.compete else steer.likeliest[0].name
+    found = _of_outputs(study, patched, own.name if own else most_moved)
     start = "Guessed to be" if steer.own_is_estimate else "From"
     said = (
         f"{start} {palette.shortened(steer.own[0], 16)}"

@@ -5,15 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.core import palette
+from foldviz.core.intervention import TO
 from foldviz.core.quantities.numbers import is_number
 from foldviz.core.values import Array
-from foldviz.find.manifolds.result import SHEET
 from foldviz.find.manifolds.sentences import geometry_headline
-from foldviz.intervene.steered import BY, TO
-from foldviz.numerics.frames import Frame
-from foldviz.numerics.meshes import Mesh, tube
-from foldviz.questions.steering import scale_at, start_of, steer_of, tau_step
+from foldviz.numerics.meshes import Mesh
+from foldviz.questions.moves import (
+    tau_scale,
+)
 from foldviz.questions.store import recent
+from foldviz.questions.views import intervention_of
 from foldviz.scene.axes import shown_geometry
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.scene import Handle, Mark, Scene
@@ -21,6 +22,7 @@ from foldviz.study import Study
 from foldviz.view import View
 
 _MOST_DOTS, _AROUND = 24, np.array([1.42, 1.42, 0])
+_MOST_TURNS_DRAWN = 4  # a loop that winds more often is a tangle in any three axes
 ANY_PLANE = "This period does not stand out, and any values look round in their own fitted plane."
 
 
@@ -33,16 +35,18 @@ def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) 
         [f"{float(one):.4g}" if "." in one and is_number(one) else one for one in found.names]
     )
     marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in found.labelled]
+    if found.hidden:  # its means all lie in the middle
+        marks = []
     if found.winds_again and len(marks) > _MOST_DOTS:  # as on a clock face
         marks = [Mark("name", one.point * _AROUND, one.label) for one in marks]
         scene = replace(scene, box=replace(scene.box, has_ticks=False))  # they would mix with these
     lines, tubes = _curves(study, without_looks(view))
-    if found.curve and len(view.patch.setting) == 1 and view.patch.kind != BY:
+    if found.curve and len(view.patch.setting) == 1 and view.intervention.kind == TO:
         terms, (line,) = found.curve.terms, lines
         tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
         target = (found.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
         marks.append(Mark("handle", place(target)[0]))
-        step = tau_step(scale_at(study, view.layer, found.feature, view.axes.without), TO)
+        step = tau_scale(study, intervention_of(study, view)).step
         tau = (tau / step).round() * step
         scene = replace(scene, handle=Handle(line, tau))
     notice = geometry_headline(found)
@@ -55,18 +59,10 @@ def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) 
 
 @recent(costly=False)
 def _curves(study: Study, view: View) -> tuple[list[Array], tuple[Mesh, ...]]:
-    found, frame, _ = shown_geometry(study, view)
-    lines = [lay_out(study, view).place(line) for line in found.lines(frame)]
-    radius = 0.004 if found.kind == SHEET or len(found.periods) > 1 else 0.012
-    is_tangle = found.winds_again and view.axes.period is None and found.frequencies[0] > 4
-    return lines, tuple(tube(line, radius, palette.GREY, False) for line in lines if not is_tangle)
-
-
-def steered_by(study: Study, view: View, frame: Frame, rows: Array, is_typed: bool) -> Array:
-    """How far the view's steer moves some rows, or the typed text, in a frame."""
-    steer = steer_of(view)
-    start = start_of(study, replace(steer, text=view.text if is_typed else None))
-    if not is_typed:
-        start = replace(start, rows=rows, own=start.scale.own[rows])
-    track = start.track.seen_in(frame.read)
-    return replace(start, track=track).changes(steer, steer.setting)
+    geometry, frame, _ = shown_geometry(study, view)
+    place = lay_out(study, view).place
+    lines = [place(line) for line in geometry.lines(frame)]
+    if view.axes.period is not None:
+        return lines, geometry.meshes(place, frame)
+    is_tangle = geometry.winds_again and geometry.frequencies[0] > _MOST_TURNS_DRAWN
+    return lines, () if is_tangle else geometry.meshes(place)

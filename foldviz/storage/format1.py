@@ -21,7 +21,7 @@ from foldviz.find.hidden.fold import Fold, SlantedFold
 from foldviz.find.hidden.link import Link
 from foldviz.find.hidden.masked import Masked
 from foldviz.find.hidden.ring import Ring
-from foldviz.find.hidden.shape import Relations, Shape
+from foldviz.find.hidden.shape import HiddenShape, Relations
 from foldviz.find.hidden.shell import Shell
 from foldviz.find.hidden.unnamed import Unnamed
 from foldviz.find.hidden.xor import Xor
@@ -185,7 +185,7 @@ def _search(study: Study, old: Any) -> Search:
     )
 
 
-def _shape(study: Study, old: Any) -> Shape:
+def _shape(study: Study, old: Any) -> HiddenShape:
     name, space = old.cell.shape.name, old.subspace
     if name == "link":
         return Link(old.linking.number, old.linking, old.linking.loops, space=space)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import foldviz
 from foldviz import InputError
-from foldviz.intervene.coordinates import KINDS, make_edit
+from foldviz.intervene.coordinates import KINDS, CoordinateMove
 from foldviz.numerics.frames import make_subspace, project
 from tests.planting import planted, study_of
 
@@ -18,7 +18,8 @@ def test_an_edit_sets_exactly_what_it_measures(kind, tau, seed):
     rng = np.random.default_rng(seed)
     x = (rng.standard_normal((200, 6)) @ rng.standard_normal((6, 6))).astype(np.float32)
     space = make_subspace(x, rng.standard_normal((6, 2)), 0.3)
-    edited = make_edit(kind, space, [(tau,)])(x)[0]
+    move = CoordinateMove(kind, space, project(x, space), space.write, lambda: x)
+    edited = x + move.changes(np.arange(len(x)), [(tau,)])[0]
     assert KINDS[kind].measure(project(edited, space), space) == pytest.approx(tau, abs=0.01)
 
 

@@ -40,6 +40,14 @@ class Binary(Feature):
     def spelt(self, value: Any) -> str:
         return self.class_names[int(value)]
 
+    def bit_named(self, word: str) -> int | None:
+        """From one of the column's own two labels, or from any word for yes or no."""
+        labels = [self.absent.casefold(), self.present.casefold()]
+        if word in labels:
+            return labels.index(word)
+        word = word.removesuffix(".0")
+        return 1 if word in YES else 0 if word in NO else None
+
     def colouring(self, rows: Array, limits: tuple[float, float] | None = None) -> Colouring:
         codes = np.nan_to_num(self.values[rows], nan=-1).astype(int)
         return by_class(self.name, codes, self.class_names, palette.categories(2))

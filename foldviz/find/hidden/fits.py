@@ -11,7 +11,7 @@ from foldviz.core.scoring.metrics import AUC
 from foldviz.core.scoring.scores import auc, sampling_units, standard_error
 from foldviz.core.values import Array
 from foldviz.find.hidden.criteria import CRITERIA
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.numerics.probes.adam import Adam
 from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.probes.trimmed import WIDE
@@ -25,7 +25,7 @@ _HOPELESS_START, _HOPELESS_LATER, _GAIN = 0.53, 0.6, 0.0005
 class Fit:
     """The shape lies in `z @ axes - centre`. It passes unless there is an `objection`."""
 
-    shape: Shape
+    shape: HiddenShape
     axes: Array
     centre: Array
     validation_auc: float
@@ -46,7 +46,7 @@ class Fit:
         return replace(self, objection=self.objection or objection)
 
 
-def scored(shape: Shape, sample: Sample, axes: Array, centre: Array | None = None) -> Fit:
+def scored(shape: HiddenShape, sample: Sample, axes: Array, centre: Array | None = None) -> Fit:
     axes = axes.astype(np.float32, copy=False)
     fit = Fit(shape, axes, np.zeros(axes.shape[1], np.float32) if centre is None else centre, 0)
     found = auc(fit.scores(sample.x[sample.validation]), sample.y[sample.validation])
@@ -62,7 +62,7 @@ def passing(fits: Iterable[Fit]) -> list[Fit]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class FormulaShape(Shape):
+class FormulaShape(HiddenShape):
     """A shape whose score is a fixed, smooth formula, times a `sign`."""
 
     sign: float = field(default=1.0, compare=False, repr=False)

@@ -11,7 +11,7 @@ from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, FormulaShape, best, passing, reads_as_well, tuned
 from foldviz.find.hidden.proposals import Proposals
-from foldviz.find.hidden.shape import Relations, Shape
+from foldviz.find.hidden.shape import HiddenShape, Relations
 from foldviz.find.hidden.sought import SoughtShape
 from foldviz.numerics.moments import bounded, moment_spectrum
 from foldviz.numerics.probes.sample import Sample
@@ -128,7 +128,7 @@ def outer_class(radius: Array, labels: Array) -> Array:
     return labels != present_at_centre(radius, labels)
 
 
-def one_axis_auc(shape: Shape, tried: Mapping[str, float]) -> float | None:
+def one_axis_auc(shape: HiddenShape, tried: Mapping[str, float]) -> float | None:
     """What the magnitude along one axis reads, among the AUCs of the shapes that were tried."""
     return None if isinstance(shape, SlantedFold) else tried.get(Fold.name)
 

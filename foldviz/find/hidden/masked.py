@@ -11,7 +11,7 @@ from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, best, scored
 from foldviz.find.hidden.proposals import Proposals
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.find.hidden.sought import SoughtShape
 from foldviz.numerics.probes.grid import linear_scores
 from foldviz.numerics.probes.sample import Sample
@@ -51,7 +51,7 @@ class Masked(SoughtShape):
 
 
 def masked_in_training(
-    shape: Shape, tried: Iterable[Fit], sample: Sample, linear_auc: float
+    shape: HiddenShape, tried: Iterable[Fit], sample: Sample, linear_auc: float
 ) -> tuple[Masked, str] | None:
     """A model can blind a probe on its own training rows alone. If so, this is the shape in place
     of `shape`, with a note."""

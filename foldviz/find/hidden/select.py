@@ -7,7 +7,7 @@ from foldviz.core.scoring.scores import chance_error
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, best, passing, reads_as_well
 from foldviz.find.hidden.proposals import Proposals
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.find.hidden.sought import SHAPES
 from foldviz.numerics.probes.sample import Sample
 
@@ -42,7 +42,7 @@ def simplest(fits: list[Fit], proposals: Proposals, sample: Sample) -> Fit:
     return min(near, key=lambda fit: (fit.shape.harmonic or 0, fit.size, -fit.validation_auc))
 
 
-def is_confirmed(shape: Shape, own: float, level: float, linear: float, luck: float) -> bool:
+def is_confirmed(shape: HiddenShape, own: float, level: float, linear: float, luck: float) -> bool:
     """By held-out AUCs: its `own`, that of the best read-out, and that of the linear probe.
     The first two may differ by `luck`."""
     if shape.must_match_free_probe:

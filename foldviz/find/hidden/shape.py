@@ -1,7 +1,7 @@
-"""What a shape is: fitted plain data that reads, writes, describes and draws itself."""
+"""A shape that hides a feature: plain data that reads, writes, describes and draws itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -10,13 +10,12 @@ import numpy as np
 from foldviz.core import palette
 from foldviz.core.intervention import AXIS
 from foldviz.core.values import Array, value
+from foldviz.find.shape import Placing
 from foldviz.numerics.frames import Subspace, project
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.sample import Sample
 
 TUBE_RADIUS = 0.012
-# From a subspace's coordinates (points, axes) to places in a scene.
-type Placing = Callable[[Array], Array]
 
 
 @value("Relations")
@@ -30,7 +29,7 @@ class Relations:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shape(ABC):
+class HiddenShape(ABC):
     """Two shapes are equal if they are described alike.
 
     `score` takes coordinates as they were fitted. Once the shape is placed in a layer, `space`

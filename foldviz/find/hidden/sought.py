@@ -9,12 +9,12 @@ import numpy as np
 from foldviz.core.values import Array
 from foldviz.find.hidden.fits import Fit
 from foldviz.find.hidden.proposals import Proposals
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.numerics.probes.sample import Sample
 
 
 @dataclass(frozen=True, kw_only=True)
-class SoughtShape(Shape):
+class SoughtShape(HiddenShape):
     """To add one, subclass this, give it a tag with `@value`, and append it to `SHAPES`."""
 
     is_fitted_last: ClassVar[bool] = False  # on subspaces that the other shapes have tuned

@@ -7,12 +7,12 @@ import numpy as np
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.fits import Fit, scored
-from foldviz.find.hidden.shape import Shape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.numerics.probes.sample import Sample
 
 
 @value("unnamed")
-class Unnamed(Shape):
+class Unnamed(HiddenShape):
     """`landmarks` are training rows' coordinates over their `spread`."""
 
     name, is_named = "unnamed", False

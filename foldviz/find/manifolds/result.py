@@ -5,10 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.core import palette
+from foldviz.core.errors import InputError
 from foldviz.core.values import Array, value
+from foldviz.find.hidden.shape import TUBE_RADIUS, HiddenShape
 from foldviz.find.manifolds.curve import Curve
 from foldviz.find.manifolds.spectrum import Spectrum
+from foldviz.find.shape import Placing
 from foldviz.numerics.frames import Frame
+from foldviz.numerics.meshes import Mesh, tube
+from foldviz.numerics.probes.distances import squared_distances
 
 # The most striking first.
 HELIX, LOOP, SHEET, UNDECIDED, CURVE, LINE, CLUSTERS, NOT_FOUND = KINDS = (
@@ -21,6 +27,17 @@ HELIX, LOOP, SHEET, UNDECIDED, CURVE, LINE, CLUSTERS, NOT_FOUND = KINDS = (
     "clusters",
     "not found",
 )
+_PHRASES = {
+    HELIX: "a helix",
+    LOOP: "a loop",
+    SHEET: "a sheet",
+    UNDECIDED: "a curve or a loop",
+    CURVE: "an open curve",
+    LINE: "a line",
+    CLUSTERS: "clusters",
+    NOT_FOUND: "no shape",
+}
+_FINE_TUBE_RADIUS = 0.004  # where many strands lie close together
 _FAINT, _MOST_ROUND_A_CIRCLE = 0.1, 120
 _MOST_LABELS, _STRIDES = 14, (1, 2, 5, 10, 25, 50, 100, 250)
 _REPORTED = (
@@ -35,7 +52,8 @@ class Geometry:
 
     `share` is the part of the variation between values that the shape explains, and `unseen` its
     R² on values that were left out of the fit. `p` is against shuffled values. `places` are the
-    values along the shape, `names` spell them, and `points` are their means in `frame`.
+    values along the shape, `names` spell them, and `points` are their means in `frame`. Where
+    the means show nothing but the audit found the variable `hidden`, that is its shape.
     """
 
     layer: str
@@ -55,6 +73,46 @@ class Geometry:
     notes: tuple[str, ...] = ()
     curve: Curve | None = field(default=None, repr=False, compare=False)
     spectrum: Spectrum | None = field(default=None, repr=False, compare=False)
+    hidden: HiddenShape | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.kind
+
+    @property
+    def phrase(self) -> str:
+        return self.hidden.phrase if self.hidden else _PHRASES[self.kind]
+
+    @property
+    def has_shape(self) -> bool:
+        return self.curve is not None or self.hidden is not None
+
+    def at(self, values: Any) -> Array:
+        """(values, units): the shape's points, as vectors of the layer."""
+        if self.curve is None:
+            raise InputError(f"At {self.layer}, {self.feature} has no fitted curve or sheet.")
+        return self.curve.at(np.asarray(values, float).reshape(-1, *self.places.shape[1:]))
+
+    def read(self, x: Array) -> Array:
+        """(rows, 1 or 2): the value at which the shape passes nearest to each row."""
+        if self.hidden and self.hidden.space:
+            return self.hidden.read(x)
+        nearest = squared_distances(x, self.at(self.places).astype(np.float32)).argmin(1)
+        return self.places[nearest].reshape(len(x), -1)
+
+    def written(self, x: Array, coordinates: Array) -> Array:
+        if self.hidden and self.hidden.space:
+            return self.hidden.written(x, coordinates)
+        return x + (self.at(coordinates) - self.at(self.read(x))).astype(np.float32)
+
+    def meshes(self, place: Placing, frame: Frame | None = None) -> tuple[Mesh, ...]:
+        """In its own axes, or in another `frame`."""
+        if self.hidden:
+            return self.hidden.meshes(place) if self.hidden.space and frame is None else ()
+        is_fine = self.kind == SHEET or len(self.periods) > 1
+        radius = _FINE_TUBE_RADIUS if is_fine else TUBE_RADIUS
+        lines = self.lines(frame or self.frame)
+        return tuple(tube(place(line), radius, palette.GREY, False) for line in lines)
 
     @property
     def winds_again(self) -> bool:
@@ -107,13 +165,13 @@ def strikingness(found: Geometry) -> tuple[bool, bool, int, float]:
     """Lower for a plain shape of a rarer kind, then where it predicts unseen values better. The
     logits come last: a shape there is the answer itself."""
     return (
-        found.unseen < _FAINT,
+        found.unseen < _FAINT and not found.hidden,
         found.layer == "logits",
-        KINDS.index(found.kind),
+        -1 if found.hidden else KINDS.index(found.kind),
         -round(found.unseen, 2),
     )
 
 
 def most_striking(found: list[Geometry]) -> Geometry | None:
-    shaped = (one for one in found if one.curve is not None)
+    shaped = (one for one in found if one.has_shape)
     return min(shaped, key=strikingness, default=None)

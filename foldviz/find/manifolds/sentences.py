@@ -3,16 +3,6 @@
 from foldviz.find.manifolds import result
 from foldviz.find.manifolds.result import Geometry
 
-_PHRASES = {
-    result.HELIX: "winds on a helix",
-    result.LOOP: "lies on a loop",
-    result.SHEET: "lies on a sheet",
-    result.UNDECIDED: "lies on a curve or a loop",
-    result.CURVE: "lies on an open curve",
-    result.LINE: "lies on a line",
-    result.CLUSTERS: "forms clusters, with no order found",
-    result.NOT_FOUND: "was not found",
-}
 _MEANINGS = {
     result.HELIX: "Its values climb in order, and circle as they climb.",
     result.LOOP: "Its values lie in order, and the last leads back to the first.",
@@ -26,12 +16,28 @@ _MEANINGS = {
 _MOST_NAMED = 24
 
 
+def _predicate(geometry: Geometry) -> str:
+    if geometry.hidden:
+        return f"is hidden in {geometry.phrase}"
+    match geometry.kind:
+        case result.NOT_FOUND:
+            return "was not found"
+        case result.CLUSTERS:
+            return "forms clusters, with no order found"
+        case result.HELIX:
+            return f"winds on {geometry.phrase}"
+        case _:
+            return f"lies on {geometry.phrase}"
+
+
 def geometry_headline(found: Geometry) -> str:
-    return f"At {found.layer}, {found.feature} {_PHRASES[found.kind]}."
+    return f"At {found.layer}, {found.feature} {_predicate(found)}."
 
 
 def geometry_meaning(found: Geometry) -> str:
     """What its kind means, with no statistics."""
+    if found.hidden:
+        return "One value lies in several places, so its mean shows nothing. The audit found it."
     if found.winds_again:
         turn = 360 / found.periods[0]
         return f"Adding 1 turns it by {turn:.3g}° round its clearest circle."
@@ -48,6 +54,8 @@ def standing_out(found: Geometry) -> str:
 
 def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list[str]:
     """`inherited` is the same variable at the embeddings."""
+    if found.hidden:
+        return [*found.hidden.remarks(), *found.notes]
     if found.curve is None:
         tested = [f"Shuffled values look as ordered (p = {found.p:.2g})."] * (0.02 < found.p < 1)
         return [*tested, *found.notes]
@@ -64,7 +72,7 @@ def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list
         said.append("The rows cannot settle whether its ends meet.")
     if inherited is not None and inherited.curve is not None:
         said.append(
-            f"At the embeddings it already {_PHRASES[inherited.kind]} ({inherited.share:.0%}), "
+            f"At the embeddings it already {_predicate(inherited)} ({inherited.share:.0%}), "
             "so the blocks may have inherited it."
         )
     elif inherited is not None:

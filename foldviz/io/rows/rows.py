@@ -71,6 +71,8 @@ class Rows:
 
     def variable(self, name: str) -> Variable:
         """Any column, whether or not it is probed, or a pair by its two names and a comma."""
+        if name not in self.columns and any(name == feature.name for feature in self.features):
+            return self.feature(name)
         if name not in self.columns and len(parts := name.split(",")) == 2:
             columns = (find_column(self.columns, part) for part in parts)
             return Pair.of(*(numeric_variable(part, self.reading(part)) for part in columns))

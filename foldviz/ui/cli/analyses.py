@@ -8,11 +8,12 @@ import numpy as np
 from foldviz.audit import sentences
 from foldviz.audit.transfer import transfer_sentence
 from foldviz.core.errors import InputError, MissingModel
+from foldviz.core.intervention import POINT, TO
 from foldviz.core.progress import tracked
 from foldviz.find.manifolds.result import most_striking
 from foldviz.find.manifolds.sentences import geometry_headline, standing_out
 from foldviz.intervene.answers import Likely
-from foldviz.intervene.coordinates import POINT
+from foldviz.intervene.shape_use import ShapeUse, shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
 from foldviz.questions.views import patched_outputs
 from foldviz.sources import open_source
@@ -40,6 +41,8 @@ def patch(arguments: Namespace) -> Answer:
         text=arguments.sentence or "",
         output=output,
     )
+    if study.rows.variable(arguments.feature).name not in study.features:
+        view = view.with_patch(kind=TO)
     if arguments.point:
         patched = patched_outputs(study, replace(view, patch=Patch(POINT, arguments.point, scope)))
         means = {
@@ -54,7 +57,7 @@ def patch(arguments: Namespace) -> Answer:
     sweep = study.patch(
         *place, arguments.kind, output, arguments.tau, arguments.rows, arguments.sentence
     )
-    use = study.use(*place, output)
+    use = study.use(*place, output if view.patch.kind is None else None)
     names = sorted(
         sweep.mean_logit,
         key=lambda name: (name not in (output or ()), -np.ptp(sweep.mean_logit[name])),
@@ -73,7 +76,7 @@ def patch(arguments: Namespace) -> Answer:
     )
     lines = [
         sentences.sweep_sentence(sweep),
-        sentences.use_sentence(use),
+        shape_use_sentence(use) if isinstance(use, ShapeUse) else sentences.use_sentence(use),
         (
             f"τ: {sweep.unit}. Each output shows its mean logit, and the share of rows on which "
             "it is on."

@@ -60,8 +60,10 @@ def _audit(parser: Parser) -> None:
 def _patch(parser: Parser) -> None:
     _cell(parser, True)
     _json(parser)
-    parser.add_argument("--kind", help="axis, raw, magnitude, angle or radius (default: by shape)")
-    parser.add_argument("--tau", type=listing(float), help="the values to try, as in --tau=-2,0,2")
+    parser.add_argument(
+        "--kind", help="axis, raw, magnitude, angle, radius, to or by (default: by shape)"
+    )
+    parser.add_argument("--tau", type=listing(str), help="the values to try, as in --tau=-2,0,2")
     parser.add_argument("--point", type=listing(float), help="instead, one point in the subspace")
     parser.add_argument("--rows", type=listing(int), help="patch these rows, not the held-out ones")
     parser.add_argument("--sentence", help="patch this text instead")

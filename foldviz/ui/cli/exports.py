@@ -11,15 +11,15 @@ from foldviz.figures.export import check_format, export_chart, export_figure
 from foldviz.figures.kinds import FIGURES, check_takes_other
 from foldviz.figures.lab_charts import sweep_chart
 from foldviz.figures.page import Page
-from foldviz.figures.pictures import on_geometry
+from foldviz.figures.pictures import as_steer, on_geometry
 from foldviz.figures.restyling import with_look
 from foldviz.figures.tables import export_rows, row_table
 from foldviz.io.cache.space import cap_bytes, folder_size, trim_cache
 from foldviz.lab.sweeps import SWEEPS, read_sweep
+from foldviz.questions.answers import steer_from
 from foldviz.questions.axes import frame_at
 from foldviz.questions.cells import locate
 from foldviz.questions.geometry import geometries, shaped_variables
-from foldviz.questions.steering import steer_from, steer_of
 from foldviz.scene.opening import first_view, view_from_text, view_of
 from foldviz.scene.selecting import filtered_rows
 from foldviz.sources import note_source, open_source
@@ -138,8 +138,8 @@ def _view(study: Study, arguments: Namespace) -> View:
     }
     view = replace(view, **{name: change for name, change in changes.items() if change is not None})
     if arguments.to is not None or arguments.by is not None:
-        view = on_geometry(study, view)
-        steer = steer_from(study, steer_of(view), arguments.to, arguments.by)
+        view = as_steer(study, view)
+        steer = steer_from(study, view.intervention, arguments.to, arguments.by)
         view = replace(view, patch=Patch(steer.kind, steer.setting))
     if view.axes.kind == GEOMETRY and arguments.sentence:
         view = replace(view, patch=replace(view.patch, scope=TYPED))

@@ -18,8 +18,7 @@ from foldviz.ui.qt.controls.widgets import button, column, holding, label
 from foldviz.ui.qt.files.export_dialog import ExportDialog
 from foldviz.ui.qt.files.file_actions import FileActions
 from foldviz.ui.qt.files.model_panel import ModelPanel, NotesPanel
-from foldviz.ui.qt.patch.patch_panel import PatchPanel
-from foldviz.ui.qt.patch.steer_panel import SteerPanel
+from foldviz.ui.qt.patch.panel import InterventionPanel
 from foldviz.ui.qt.rows.inspector import Inspector
 from foldviz.ui.qt.rows.rows_panel import RowsPanel
 from foldviz.ui.qt.state.preferences import preferences
@@ -50,9 +49,8 @@ class MainWindowParts(QMainWindow):
         self.grid = GridPanel(session)
         self.finding = FindingPanel(session, self.show_chart, lambda: self.show_chart(None))
         self.shape = GeometryPanel(session, self.show_chart)
-        self.steer = SteerPanel(session, self.show_chart)
         self.charts.plane_chosen.connect(lambda: self.show_chart(None))
-        self.patch = PatchPanel(session)
+        self.patch = InterventionPanel(session, self.show_chart)
         self.inspector, self._inspected = Inspector(session), session.view.selection
         self.rows = RowsPanel(session, self.views, self.selection_menu)
         self.tour, self.status = Tour(session, self.files, self.show_chart), Status(session)
@@ -94,7 +92,7 @@ class MainWindowParts(QMainWindow):
         panels: tuple[tuple[str, QWidget, _Side], ...] = (
             ("Audit", holding(audit), left),
             ("Finding", self._veiled(self.findings), right),
-            ("Patch", self._veiled(self._either(self.patch, self.steer)), right),
+            ("Patch", self._veiled(self.patch), right),
             ("Rows", self.rows, _Side.BottomDockWidgetArea),
         )
         for title, panel, side in panels:

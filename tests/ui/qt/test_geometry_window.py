@@ -35,9 +35,9 @@ def test_a_columns_classes_unfold_from_its_row(window, qtbot):
 def test_the_dial_and_the_handle_steer_the_sum(window):
     window.menus.examples.actions()[0].trigger()
     settle(window)
-    window.steer.control.dial.setValue(17)
+    window.patch.control.dial.setValue(17)
     settle(window)
-    assert window.steer.bars.bars[0].name == "17" and window.steer.bars.bars[0].after > 0.8
+    assert window.patch.bars.bars[0].name == "17" and window.patch.bars.bars[0].after > 0.8
     handle = window.views.viewport.scene.handle
     tau, places = handle.settings, handle.places
     window.views.viewport.dragged.emit(places[40])
@@ -52,11 +52,11 @@ def test_the_pad_and_a_typed_value_steer_a_pair(window, qtbot):
     labels = {"lat": places[:, 0], "lon": places[:, 1]}
     window.session.open(foldviz.from_module(torch.nn.Linear(64, 3), x, labels, pair="lat,lon"))
     settle(window)
-    control = window.steer.control
+    control = window.patch.control
     qtbot.mouseClick(control.pad, Qt.MouseButton.LeftButton, pos=QPoint(110, 15))
     settle(window)
     assert min(window.session.view.patch.setting) > 20
-    assert window.steer.bars.readout.columns[0] == "output"
+    assert window.patch.bars.readout.columns[0] == "output"
     control.value.setText("-10, 5")
     qtbot.keyClick(control.value, Qt.Key.Key_Return)
     assert window.session.view.patch.setting == (-10, 5)

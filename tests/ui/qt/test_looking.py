@@ -35,7 +35,7 @@ def test_the_legend_hides_a_class_and_the_axes_refit_to_the_rest(window, qtbot):
 
 def test_nothing_moves_while_the_view_changes(window):
     def places():
-        parts = (window.views.viewport, window.patch.slider, window.grid.table)
+        parts = (window.views.viewport, window.patch.control.slider, window.grid.table)
         return [(one.mapToGlobal(QPoint()), one.size()) for one in parts]
 
     before = places()

@@ -57,7 +57,7 @@ def act(window, qtbot, rng):
         partial(click, port): 8,
         drag: 8,
         partial(click, rng.choice([*steering, port])): 6,
-        partial(window.patch.slider.setValue, rng.randint(-150, 150)): 12,
+        partial(window.patch.control.slider.setValue, rng.randint(-150, 150)): 12,
         rng.choice([*window.finding.buttons.values(), window.views.controls.loops]).click: 6,
         partial(window.show_chart, None): 6,
         rng.choice([options.standardise, options.refit, window.finding.more]).click: 3,

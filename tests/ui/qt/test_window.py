@@ -49,7 +49,7 @@ def test_the_whole_investigation_with_the_mouse(window, qtbot, tmp_path):
     assert session.view.overlay == "surface" and port.width() >= 0.6 * window.width()
     baseline, points = window.patch.bars.bars, port.scene.points.copy()
 
-    slider = window.patch.slider
+    slider = window.patch.control.slider
     drag(qtbot, slider, [slider.rect().center(), QPoint(slider.width() - 10, slider.height() // 2)])
     settle(window)
     assert session.view.patch.setting[0] > 2 and bars(window)["country"].after <= 0.02
@@ -286,7 +286,7 @@ def test_studies_made_in_python(window):
         foldviz.from_module(torch.nn.Linear(8, 2), torch.tensor(layer), {"y": labels})
     )
     settle(window)
-    window.patch.slider.setValue(30)
+    window.patch.control.slider.setValue(30)
     settle(window)
     assert window.patch.bars.bars[0].after != window.patch.bars.bars[0].before
 
@@ -296,7 +296,7 @@ def test_a_language_model_shows_its_next_tokens(window):
         Options("hf:distilbert/distilgpt2", "example:reviews", features=("sentiment",))
     )
     settle(window, 280)
-    window.patch.slider.setValue(50)
+    window.patch.control.slider.setValue(50)
     settle(window)
     assert "probability" in window.patch.bars.readout.heading.lower()
     assert 20 < sum(int(bar.figures[1][:-1]) for bar in window.patch.bars.bars) < 100

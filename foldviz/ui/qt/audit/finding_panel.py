@@ -6,8 +6,8 @@ from dataclasses import replace
 from foldviz.audit import sentences
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.verdicts import INCONCLUSIVE, NOT_FOUND
-from foldviz.intervene.coordinates import POINT
-from foldviz.questions.views import diagnosis_of
+from foldviz.core.intervention import POINT
+from foldviz.questions.views import diagnosis_of, use_of
 from foldviz.study import Study
 from foldviz.ui.qt.audit.finding_layout import FindingLayout
 from foldviz.ui.qt.controls.widgets import button
@@ -188,5 +188,5 @@ def _cell_key(view: View) -> object:
 def _use(study: Study, view: View) -> Iterator[tuple[str, str]]:
     cell = diagnosis_of(study, view).cell
     if study.description.is_runnable and cell.linear and cell.verdict != NOT_FOUND:
-        use = study.use(view.layer, cell.feature, view.output, view.deep)
+        use = use_of(study, view)
         yield sentences.use_in_short(use), sentences.use_sentence(use)

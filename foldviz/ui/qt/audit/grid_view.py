@@ -112,7 +112,7 @@ class GridView(QTableView):
             has_room = box.width() >= _LEAST_THUMBNAIL
             verdict = (
                 (verdicts.WEAK if has_room else verdicts.LINEAR)
-                if shape[0].curve
+                if shape[0].has_shape
                 else verdicts.NOT_FOUND
             )
         is_faint = verdict in (verdicts.NOT_FOUND, verdicts.TOO_FEW_ROWS) and box.width() > 4
@@ -122,7 +122,7 @@ class GridView(QTableView):
         painter.drawRoundedRect(box, radius, radius)
         if shape and has_room:
             painter.save()
-            painter.setPen(QColor(theme.ink if shape[0].curve else theme.muted))
+            painter.setPen(QColor(theme.ink if shape[0].has_shape else theme.muted))
             paint_thumbnail(painter, box, shape[1])
             painter.restore()
 

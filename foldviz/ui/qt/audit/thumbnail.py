@@ -15,6 +15,8 @@ def thumbnail(found: Geometry) -> Thumbnail:
     lines = found.lines(found.frame, _HELIX_TURNS)
     if found.kind == CLUSTERS:
         lines = list(found.points[:_MOST_DOTS, None])
+    if found.hidden and found.hidden.space:
+        lines = found.hidden.curves()
     if not lines:
         return []
     lines = [np.pad(line, ((0, 0), (0, 3))) for line in lines]

@@ -1,4 +1,4 @@
-"""τ in a variable's own units: a slider for a curve, a dial for a loop, a pad for a sheet."""
+"""The control of τ: a slider for an axis or a curve, a dial for a loop, a pad for a sheet."""
 
 from collections.abc import Callable
 
@@ -8,15 +8,20 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractSlider, QWidget
 
 from foldviz.core.errors import InputError
+from foldviz.core.intervention import BY
 from foldviz.core.palette import GREY, TEAL, number_text
 from foldviz.core.values import Array
+from foldviz.intervene.move import TauScale
 from foldviz.intervene.scale import Scale
-from foldviz.intervene.steered import BY, TO
-from foldviz.questions.steering import tau_range, tau_step
+from foldviz.intervene.value_move import ValueTau
 from foldviz.ui.qt.controls.widgets import Slider, TextBox, label, row
 from foldviz.ui.qt.state.session import Session
 
 _SIZE, _RADIUS = 84, 34
+_ROOM_FOR_A_NAME = 122
+_ROOM_FOR_A_NUMBER = 58
+_STOPS_PER_KEY = 5  # a tenth of a standard deviation
+_PAGES = 12
 
 
 class Pad(QWidget):
@@ -95,75 +100,84 @@ class Dial(QAbstractSlider):
 class TauControl(QWidget):
     def __init__(self, chosen: Callable[[tuple[float, ...]], None], session: Session) -> None:
         super().__init__()
-        self._chosen, self._kind, self._step = chosen, TO, 1.0
-        self._scale: Scale | None = None
+        self._chosen, self._step = chosen, 1.0
+        self._tau: TauScale | None = None
         self.value = TextBox(placeholderText="off")
         self.value.setToolTip("Type a value, and press Enter")
-        self.value.setFixedWidth(122)
         self.value.returnPressed.connect(lambda: self._typed(session))
         self.slider, self.dial = Slider(), Dial()
+        self.slider.setToolTip("Drag τ: the layer is changed, and the rest of the network runs")
+        self.slider.sliderPressed.connect(lambda: self._stop_chosen(self.slider.value()))
         self.pad = Pad(self._pad_moved)
-        for one in (self.slider, self.dial):
-            one.valueChanged.connect(lambda stop: chosen((round(stop * self._step, 9),)))
-        for control in (self.slider, self.dial, self.pad):
-            control.setAccessibleName("τ")
+        for control in (self.slider, self.dial):
+            control.valueChanged.connect(self._stop_chosen)
+        for widget in (self.slider, self.dial, self.pad):
+            widget.setAccessibleName("τ")
         self.setLayout(
             row((self.slider, 1), self.dial, self.pad, label("τ", wrap=False), self.value)
         )
-        self.setFixedHeight(_SIZE)
-        self.set_scale(None, TO)
+        self.set_scale(None)
 
-    def set_scale(self, scale: Scale | None, kind: str) -> None:
-        self._scale, self._kind = scale, kind
-        is_pair, is_loop = bool(scale and scale.is_pair), bool(scale and scale.period)
-        self.setEnabled(scale is not None)
+    def set_scale(self, tau: TauScale | None) -> None:
+        self._tau = tau
+        is_pair, is_loop = bool(tau and tau.limits[0].ndim), bool(tau and tau.is_loop)
         self.pad.setVisible(is_pair)
         self.dial.setVisible(is_loop)
         self.slider.setVisible(not is_pair and not is_loop)
-        if scale is None or is_pair:
+        is_named = isinstance(tau, ValueTau)
+        self.value.setFixedWidth(_ROOM_FOR_A_NAME if is_named else _ROOM_FOR_A_NUMBER)
+        if tau is None or is_pair:
             return
-        low, high = map(float, tau_range(scale, kind))
-        self._step = tau_step(scale, kind)
-        for one in (self.slider, self.dial):
-            with QSignalBlocker(one):
-                one.setRange(round(low / self._step), round(high / self._step))
-        self.dial.top, quarters = (
-            0 if kind == BY else self.dial.minimum(),
-            np.arange(4) / 4 * (high - low),
-        )
-        names = [_short_name(scale, low + quarter, high - low) for quarter in quarters]
-        self.dial.names = ["0", "+", "", "−"] if kind == BY else names
+        low, high = map(float, tau.limits)
+        self._step = tau.step
+        first, last = round(low / self._step), round(high / self._step)
+        for control in (self.slider, self.dial):
+            with QSignalBlocker(control):
+                control.setRange(first, last)
+        self.slider.setSingleStep(1 if is_named else _STOPS_PER_KEY)
+        self.slider.setPageStep(max(1, (last - first) // _PAGES))
+        if isinstance(tau, ValueTau) and is_loop:
+            self._name_quarters(tau, low, high)
 
     def show_setting(self, setting: tuple[float, ...]) -> None:
-        scale = self._scale
-        if scale is None or len(setting) != scale.low.size:
+        tau = self._tau
+        if tau is None or len(setting) != tau.limits[0].size:
             self.pad.place = None
             self.value.clear()
         else:
-            place = np.reshape(setting, scale.low.shape)
-            self.value.setText(scale.spelt_step(place) if self._kind == BY else scale.spelt(place))
+            self.value.setText(tau.spelt(setting))
             self.value.setCursorPosition(0)
-            low, high = tau_range(scale, self._kind)
-            self.pad.place = (place - low) / (high - low)
-        for one in (self.slider, self.dial):
-            with QSignalBlocker(one):
-                one.setValue(round(setting[0] / self._step) if setting else 0)
+            low, high = tau.limits
+            self.pad.place = (np.reshape(setting, low.shape) - low) / (high - low)
+        for control in (self.slider, self.dial):
+            with QSignalBlocker(control):
+                control.setValue(round(setting[0] / self._step) if setting else 0)
         self.dial.is_on = bool(setting)
         self.pad.update()
         self.dial.update()
 
+    def _name_quarters(self, tau: ValueTau, low: float, high: float) -> None:
+        if tau.kind == BY:
+            self.dial.top, self.dial.names = 0, ["0", "+", "", "−"]
+            return
+        quarters = np.linspace(low, high, 4, endpoint=False).tolist()
+        self.dial.top = self.dial.minimum()
+        self.dial.names = [_short_name(tau.scale, place, high - low) for place in quarters]
+
+    def _stop_chosen(self, stop: int) -> None:
+        self._chosen((round(stop * self._step, 9),))
+
     def _typed(self, session: Session) -> None:
-        scale, text = self._scale, self.value.text().strip()
+        text = self.value.text().strip()
         try:
-            read = scale and text and (scale.step if self._kind == BY else scale.place)
-            self._chosen(tuple(np.ravel(read(text)).tolist()) if callable(read) else ())
+            self._chosen(self._tau.parsed(text) if self._tau and text else ())
         except InputError as error:
             session.complain(error)
 
     def _pad_moved(self, shares: Array) -> None:
-        if self._scale is not None:
-            low, high = tau_range(self._scale, self._kind)
-            self._chosen(tuple(float(f"{one:.4g}") for one in low + shares * (high - low)))
+        if self._tau is not None:
+            low, high = self._tau.limits
+            self._chosen(tuple(float(f"{part:.4g}") for part in low + shares * (high - low)))
 
 
 def _short_name(scale: Scale, place: float, span: float) -> str:

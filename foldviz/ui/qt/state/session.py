@@ -11,13 +11,12 @@ from PySide6.QtCore import QObject, Signal
 from foldviz.core.errors import Cancelled, InputError
 from foldviz.core.inputs import SAVED_STUDY, check_output
 from foldviz.core.palette import LIGHT, Theme
-from foldviz.intervene.steered import BY, TO
 from foldviz.scene.opening import at_cell, first_view
 from foldviz.session.runners import Job
 from foldviz.study import Study
 from foldviz.ui.qt.state.lane import Handler
 from foldviz.ui.qt.state.requests import Requests
-from foldviz.view import GEOMETRY, HELD_OUT, SELECTED, TYPED, Bookmark, Patch, View
+from foldviz.view import HELD_OUT, SELECTED, TYPED, Bookmark, Patch, View
 
 _MOST_UNDO = 100
 _UNSET = object()
@@ -88,10 +87,8 @@ class Session(QObject):
             view.patch.scope == TYPED and not view.text
         ):
             view = replace(view, patch=replace(view.patch, scope=HELD_OUT, setting=()))
-        is_steer, before = view.axes.kind == GEOMETRY, self.view.axes
-        subjects = {(one.variable if one.kind == GEOMETRY else None) for one in (view.axes, before)}
-        is_carried_over = len(subjects) > 1 and view.patch == self.view.patch
-        if is_carried_over or (view.patch.kind and (view.patch.kind in (TO, BY)) != is_steer):
+        meanings = {(one.subject, one.intervention.is_steer) for one in (view, self.view)}
+        if len(meanings) > 1 and view.patch == self.view.patch:
             view = replace(view, patch=Patch(scope=view.patch.scope))  # τ means something else here
         if view == self.view or self.study is None:
             return

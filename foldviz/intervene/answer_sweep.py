@@ -1,0 +1,40 @@
+"""A sweep of τ as the answers that it moves most, among all classes or a whole vocabulary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldviz.core.values import Array
+from foldviz.intervene.answers import MOST_LISTED, answer_names
+from foldviz.models.protocol import Network
+
+_MOST_CURVES = 60  # one for each answer round a loop such as the adder's
+_LEAST_SHARE = 0.15  # of the largest movement; smaller ones would only clutter the chart
+_CANCELLED = 1 / 3  # a mean that moves less than this share of one row's hides what happens
+
+
+@dataclass(frozen=True)
+class AnswerSweep:
+    """The probability (τ, answers) of the answers that matter, or the value of outputs that do not
+    `compete`. It is a mean over the rows, unless that would cancel out: then it is of one `row`."""
+
+    tau: Array
+    names: tuple[str, ...]
+    strengths: Array
+    compete: bool
+    row: int | None
+
+
+def moving_answers(
+    network: Network, tau: Array, mean: Array, of_one_row: Array, row: int
+) -> AnswerSweep:
+    """From every answer's strength (τ, answers), in the order of their peaks."""
+    compete = network.description.exclusive
+    cancels = np.ptp(mean, axis=0).max() < _CANCELLED * np.ptp(of_one_row, axis=0).max()
+    strengths = of_one_row if cancels else mean
+    moved = np.ptp(strengths, axis=0)
+    top = np.argsort(-moved)[: _MOST_CURVES if compete else MOST_LISTED]
+    top = top[moved[top] >= _LEAST_SHARE * moved.max()]
+    top = top[strengths[:, top].argmax(0).argsort(kind="stable")]
+    names = tuple(answer_names(network, top.tolist()))
+    return AnswerSweep(tau, names, strengths[:, top], compete, int(row) if cancels else None)

@@ -1,0 +1,84 @@
+"""A track through a layer's mean at each value. A steer adds its point at the target, less its
+point at the row's own value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from foldviz.core.values import Array
+from foldviz.find.manifolds.curve import Curve, Terms, fit_curve, wave
+from foldviz.find.manifolds.means import ValueMeans
+from foldviz.intervene.track import Track
+from foldviz.numerics.probes.distances import squared_distances
+
+
+@dataclass(frozen=True)
+class MeanTrack(Track):
+    """The smooth `curve`, plus each known value's own `offsets` from it: a model often needs those
+    too. Past the ends, it leads on along the slope."""
+
+    means: ValueMeans
+    curve: Curve
+    offsets: Array
+
+    def at(self, values: Array) -> Array:
+        known, period, points = self.means.places, self.curve.terms.period, self.curve.at(values)
+        if known.ndim > 1:
+            return points
+        count = len(known)
+        if period:
+            values = known[0] + (values - known[0]) % period
+            known = np.append(known, known[0] + period)
+        index = np.interp(values, known, np.arange(len(known)))
+        below, past = index.astype(int), (index % 1)[:, None]
+        points += (1 - past) * self.offsets[below % count] + past * self.offsets[
+            (below + 1) % count
+        ]
+        return points + (values - values.clip(known[0], known[-1]))[:, None] * self.slope
+
+    def along_shape(self, rows: Array, own: Array, targets: Array) -> Array:
+        values, which = np.unique(np.concatenate([targets, own]), axis=0, return_inverse=True)
+        points = self.at(values).astype(np.float32)
+        return points[which[: len(own)]] - points[which[len(own) :]]
+
+    def round_circles(self, own: Array, targets: Array, periods: Sequence[float]) -> Array:
+        known, end, start = (
+            np.hstack([wave(values, period) for period in periods])
+            for values in (self.means.places, targets, own)
+        )
+        return (end - start) @ np.linalg.pinv(known - known.mean(0), 1e-3) @ self.means.means
+
+    def seen_in(self, read: Array) -> Self:
+        return replace(
+            self,
+            slope=self.slope @ read,
+            means=replace(self.means, means=self.means.means @ read),
+            curve=Curve(self.curve.terms, self.curve.weights @ read),
+            offsets=self.offsets @ read,
+        )
+
+    def nearest(self, x: Array) -> Array:
+        values = self.means.places
+        return values[squared_distances(x, self.at(values).astype(np.float32)).argmin(1)]
+
+    def remainder(self, x: Array, own: Array) -> Array:
+        return x - self.at(own)
+
+    def widest_axes(self, most: int) -> Array:
+        return np.linalg.qr(self.means.means.T @ self.means.components[:, :most])[0]
+
+
+def fit_track(means: ValueMeans, terms: Terms | None) -> MeanTrack:
+    """With no `terms` the values lie on no curve, and each has only its own offset."""
+    if terms is None:
+        curve = Curve(Terms(means.places), means.centre[None])
+    else:
+        curve = fit_curve(means, terms, [terms.smooth]).curve
+    offsets = means.means + means.centre - curve.at(means.places)
+    # What is left over is kept as far as it is more than the noise of its rows.
+    trust = (1 - means.noise / (np.sum(offsets**2, axis=1).mean() + 1e-30)).clip(0, 1)
+    values = means.places.reshape(len(means), -1)
+    slope = np.linalg.pinv(values - values.mean(0)) @ means.means
+    return MeanTrack(slope, means, curve, trust[:, None] * offsets)

@@ -1,0 +1,219 @@
+"""What the model answers under an intervention: at one setting, or over a sweep of τ."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from foldviz.core.errors import InputError, reading
+from foldviz.core.intervention import BY, TO, Intervention
+from foldviz.core.progress import tracked
+from foldviz.core.values import Array
+from foldviz.intervene.answer_sweep import AnswerSweep, moving_answers
+from foldviz.intervene.answers import (
+    answer_names,
+    in_batches,
+    language_model,
+    likeliest,
+    strengths,
+    whole_logits,
+)
+from foldviz.intervene.single import Patched, patched
+from foldviz.intervene.steered import Steered
+from foldviz.io.splits import thinned
+from foldviz.questions.moves import (
+    move_of,
+    moved_rows,
+    resolved,
+    scale_for,
+    tau_scale,
+    value_move,
+)
+from foldviz.questions.store import recent
+from foldviz.questions.subject import Subject, patch_point
+
+MOST_NEW_TOKENS = 200
+_TOKENS_AT_ONCE = 3  # so that a continuation is seen to grow
+# A transformer costs thousands of times more a row than a small head.
+_ROWS_IF_SLOW = 8
+_ROWS_IF_INSTANT = 200
+_STOPS_IF_SLOW = 25
+_STOPS_IF_QUICK = 200
+
+
+def steer_from(
+    study: Subject,
+    asked: Intervention,
+    to: Any = None,
+    by: Any = None,
+    frequencies: Sequence[float] | None = None,
+) -> Intervention:
+    """The resolved steer, with a value or a step as a user gives it."""
+    if (to is None) == (by is None):
+        raise InputError("Give either a value to steer to, or a step to steer by.")
+    if asked.rows is not None and asked.text is not None:
+        raise InputError("Steer either rows or a text, not both.")
+    if asked.text is None:
+        patch_point(study, asked.layer)
+    steer = resolved(study, replace(asked, kind=BY if to is None else TO))
+    scale = scale_for(study, steer)
+    with reading("The frequencies", "numbers"):
+        numbers = tuple(map(float, np.ravel(() if frequencies is None else frequencies)))
+    most = len(scale.places) // 2
+    if scale.period and not set(numbers) <= set(range(1, most + 1)):
+        raise InputError(f"Frequencies are whole turns per loop, from 1 to {most} here.")
+    if not all(0 < number < np.inf for number in numbers):
+        raise InputError("Periods must be above 0.")
+    periods = tuple(scale.period / turns for turns in numbers) if scale.period else numbers
+    setting = tau_scale(study, steer).parsed(by if to is None else to)
+    return replace(steer, setting=setting, periods=periods)
+
+
+def _is_slow(study: Subject, intervention: Intervention) -> bool:
+    return not study.network.is_instant(intervention.layer)
+
+
+def outcome(study: Subject, intervention: Intervention) -> Patched:
+    """The outputs before and after. With no setting, its kind need not be settled."""
+    point, _ = moved_rows(study, intervention)
+    runs_the_model = intervention.setting or language_model(point.network)
+    if runs_the_model and _is_slow(study, intervention):
+        return _slow_outcome(study, intervention)
+    return _outcome(study, intervention)
+
+
+@recent()
+def _slow_outcome(study: Subject, intervention: Intervention) -> Patched:
+    return _outcome(study, intervention)
+
+
+def _outcome(study: Subject, intervention: Intervention) -> Patched:
+    return patched(*moved_rows(study, intervention), *_logits(study, intervention))
+
+
+def _logits(study: Subject, intervention: Intervention) -> tuple[Array, Array]:
+    """The whole answer before and after, each (rows, answers)."""
+    point, rows = moved_rows(study, intervention)
+    if language_model(point.network):
+        before = _unmoved_logits(study, point.layer, tuple(rows.tolist()), intervention.text)
+    else:
+        before = point.network.outputs()[rows]
+    if not intervention.setting:
+        return before, before
+    changes = move_of(study, intervention).changes(rows, [intervention.setting])
+    if not changes.any():
+        return before, before
+    swept = _swept_logits(study, intervention.unset).get(intervention.setting)
+    return before, whole_logits(point, rows, changes)[0] if swept is None else swept
+
+
+@recent()
+def _unmoved_logits(study: Subject, layer: str, rows: tuple[int, ...], text: str | None) -> Array:
+    point, _ = moved_rows(study, Intervention(layer, "", text=text))
+    return whole_logits(point, np.array(rows))[0]
+
+
+@recent(costly=False)
+def _swept_logits(study: Subject, unset: Intervention) -> dict[tuple[float, ...], Array]:
+    """A sweep of one row leaves its logits here, so that the control need not run the model."""
+    return {}
+
+
+@recent(_is_slow)
+def steered(study: Subject, intervention: Intervention) -> Steered:
+    """With no setting, nothing moves."""
+    (point, rows), move = moved_rows(study, intervention), value_move(study, intervention)
+    before, after = _logits(study, intervention)
+    own = move.own[rows]
+    targets = move.targets(rows, intervention.setting) if intervention.setting else own
+
+    def spelt(places: Array) -> tuple[str, ...]:
+        distinct, which = np.unique(places, axis=0, return_inverse=True)
+        return tuple(np.take([move.scale.spelt(place) for place in distinct], which).tolist())
+
+    def top(logits: Array) -> tuple[str, ...]:
+        distinct, which = np.unique(logits.argmax(1), return_inverse=True)
+        return tuple(np.take(answer_names(point.network, distinct.tolist()), which).tolist())
+
+    outputs = patched(point, rows, before, after)
+    return Steered(
+        layer=intervention.layer,
+        feature=intervention.feature,
+        rows=rows,
+        own=spelt(own),
+        target=spelt(targets),
+        top_before=top(before),
+        top=top(after),
+        reach=move.scale.reach(targets),
+        likeliest=outputs.likeliest or likeliest(point.network, before, after),
+        compete=point.network.description.exclusive,
+        patched=outputs,
+        own_is_estimate=move.is_estimate,
+    )
+
+
+def sweep_stops(study: Subject, intervention: Intervention) -> Array:
+    """Fewer where each runs a slow model on many rows."""
+    _, rows = moved_rows(study, intervention)
+    is_quick = len(rows) == 1 or not _is_slow(study, intervention)
+    return tau_scale(study, intervention).stops(_STOPS_IF_QUICK if is_quick else _STOPS_IF_SLOW)
+
+
+@recent()
+def answer_sweep(
+    study: Subject,
+    intervention: Intervention,
+    ends: tuple[float, float] | None = None,
+    is_chord: bool = False,
+) -> AnswerSweep:
+    """Over the whole range of τ or between two `ends`; along the shape, or the straight chord."""
+    point, rows = moved_rows(study, intervention)
+    keeps_logits = len(rows) == 1 and ends is None
+    rows = thinned(rows, _ROWS_IF_SLOW if _is_slow(study, intervention) else _ROWS_IF_INSTANT)
+    tau = sweep_stops(study, intervention) if ends is None else np.linspace(*ends, _STOPS_IF_SLOW)
+    settings = [(stop,) for stop in tau.tolist()]
+    changes = move_of(study, intervention).changes(rows, settings)
+    if is_chord:
+        changes = np.linspace(changes[0], changes[-1], len(tau), dtype=np.float32)
+    kept: list[Array] = []
+    means, firsts = [], []
+    for batch in tracked(in_batches(point, changes), "Sweeping τ"):
+        logits = whole_logits(point, rows, batch)
+        each = strengths(point.network.description, logits)
+        means.append(each.mean(1))
+        firsts.append(each[:, 0].copy())
+        if keeps_logits:
+            kept.extend(logits)
+    _swept_logits(study, intervention).update(zip(settings, kept, strict=False))
+    return moving_answers(
+        point.network, tau, np.concatenate(means), np.concatenate(firsts), rows[0]
+    )
+
+
+@recent()
+def _more_tokens(
+    study: Subject, intervention: Intervention, so_far: tuple[tuple[int, ...], ...], count: int
+) -> list[tuple[tuple[int, ...], str]]:
+    point, rows = moved_rows(study, intervention)
+    model = language_model(point.network)
+    if model is None or len(rows) != 1:
+        raise InputError("Continuing needs a language model, and one sentence or one row.")
+    change = move_of(study, intervention).changes(rows, [intervention.setting])[0, 0]
+    return [
+        model.continued(point.layer, int(rows[0]), shift, tokens, count)
+        for shift, tokens in zip((0 * change, change), so_far, strict=True)
+    ]
+
+
+def continuations(
+    study: Subject, intervention: Intervention, count: int
+) -> Iterator[tuple[str, str]]:
+    """The likeliest continuation, without it and with it, a few tokens longer each time."""
+    if not 0 < count <= MOST_NEW_TOKENS:
+        raise InputError(f"Generate from 1 to {MOST_NEW_TOKENS} tokens.")
+    tokens: tuple[tuple[int, ...], ...] = ((), ())
+    for done in range(0, count, _TOKENS_AT_ONCE):
+        plain, moved = _more_tokens(study, intervention, tokens, min(_TOKENS_AT_ONCE, count - done))
+        tokens = plain[0], moved[0]
+        yield plain[1], moved[1]
