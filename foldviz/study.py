@@ -27,9 +27,7 @@ from foldviz.intervene.steered import Steered
 from foldviz.intervene.sweep import TauSweep
 from foldviz.intervene.use import Use
 from foldviz.io.rows.rows import Rows
-from foldviz.models.headed import transformer_in
-from foldviz.models.pretrained.in_memory import unload
-from foldviz.models.protocol import Network
+from foldviz.models.network import Network
 from foldviz.numerics.probes.complexity import Complexity
 from foldviz.options import Options
 from foldviz.questions import answers, axes, cells, evidence, moves, patches
@@ -80,9 +78,7 @@ class Study(Subject):
     def close(self) -> None:
         """Free the model's memory now, and not only when the study is no longer referred to.
         Every result stays, and the model is loaded again if a question needs it."""
-        for network in (self.network, transformer_in(self.network)):
-            if checkpoint := getattr(network, "checkpoint", None):
-                unload(checkpoint)
+        self.network.unload()
 
     def __enter__(self) -> Self:
         return self

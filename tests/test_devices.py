@@ -64,7 +64,7 @@ def test_a_language_model(gpu, tmp_path, monkeypatch):
         study = foldviz.open(tmp_path / "model", data=tmp_path / "rows.jsonl", device=device)
         curve = study.patch("block1", "early", output="a", tau=[-1, 1]).curve
         pull = study.network.gradients("block1", np.arange(3), np.ones((3, 8), np.float32))
-        whole = study.network.all_logits("block1", np.arange(3), lambda x: 2 * x[None])[0]
+        whole = study.network.whole_answers("block1", np.arange(3), lambda x: 2 * x[None])[0]
         return study.activations("block2"), curve, pull, whole, typed(study, "a b").outputs()
 
     for here, there in zip(answers("cpu"), answers(gpu), strict=True):

@@ -15,7 +15,7 @@ from foldviz.core.progress import tracked
 from foldviz.core.quantities.numbers import is_number
 from foldviz.core.values import Array
 from foldviz.core.variables.numeric import Numeric
-from foldviz.models.protocol import PROBES
+from foldviz.models.description import PROBES
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
 

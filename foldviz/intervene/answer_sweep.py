@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.intervene.answers import MOST_LISTED, answer_names
-from foldviz.models.protocol import Network
+from foldviz.intervene.answers import MOST_LISTED
+from foldviz.models.network import Network
 
 _MOST_CURVES = 60  # one for each answer round a loop such as the adder's
 _LEAST_SHARE = 0.15  # of the largest movement; smaller ones would only clutter the chart
@@ -36,5 +36,5 @@ def moving_answers(
     top = np.argsort(-moved)[: _MOST_CURVES if compete else MOST_LISTED]
     top = top[moved[top] >= _LEAST_SHARE * moved.max()]
     top = top[strengths[:, top].argmax(0).argsort(kind="stable")]
-    names = tuple(answer_names(network, top.tolist()))
+    names = tuple(network.answer_names(top.tolist()))
     return AnswerSweep(tau, names, strengths[:, top], compete, int(row) if cancels else None)

@@ -1,13 +1,11 @@
 """A model's whole answer: every class, or every token of the vocabulary, with its probability."""
 
-from collections.abc import Sequence
-from typing import cast
-
 import numpy as np
 
 from foldviz.core.values import Array, value
 from foldviz.intervene.point import PatchPoint
-from foldviz.models.protocol import TOKENS, Description, LanguageModel, Network
+from foldviz.models.description import Description
+from foldviz.models.network import Ability, Network
 
 MOST_LISTED = 8
 _ROWS_AT_ONCE = 64  # of a language model, whose answer has some 50,000 numbers a row
@@ -22,26 +20,22 @@ class Likely:
     after: float
 
 
-def language_model(network: Network) -> LanguageModel | None:
-    return cast(LanguageModel, network) if network.description.output_kind == TOKENS else None
-
-
 def whole_logits(point: PatchPoint, rows: Array, changes: Array | None = None) -> Array:
     """(versions, rows, answers), with `changes` (versions, rows, units) added."""
-    model = language_model(point.network)
-    if changes is None and not model:
+    has_vocabulary = point.network.can(Ability.ANSWER_IN_TOKENS)
+    if changes is None and not has_vocabulary:
         return point.network.outputs()[rows][None]
-    run, parts = model.all_logits if model else point.network.resume, []
-    size = _ROWS_AT_ONCE if model else len(rows)
+    parts = []
+    size = _ROWS_AT_ONCE if has_vocabulary else len(rows)
     for some in (slice(start, start + size) for start in range(0, len(rows), size)):
         own = np.zeros((1, 1, 1), np.float32) if changes is None else changes[:, some]
-        parts.append(run(point.layer, rows[some], own.__add__))
+        parts.append(point.network.whole_answers(point.layer, rows[some], own.__add__))
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
 def in_batches(point: PatchPoint, changes: Array) -> list[Array]:
     """As many versions at a time as fit in memory."""
-    rows = _ROWS_AT_ONCE if language_model(point.network) else 4000
+    rows = _ROWS_AT_ONCE if point.network.can(Ability.ANSWER_IN_TOKENS) else 4000
     return np.array_split(changes, min(len(changes), -(-changes[..., 0].size // rows)))
 
 
@@ -51,12 +45,6 @@ def strengths(description: Description, logits: Array) -> Array:
         return logits
     weights = np.exp(logits - logits.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
-
-
-def answer_names(network: Network, answers: Sequence[int]) -> list[str]:
-    if model := language_model(network):
-        return model.token_names(list(answers))
-    return [network.description.outputs[at] for at in answers]
 
 
 def likeliest(network: Network, before: Array, after: Array) -> tuple[Likely, ...]:
@@ -71,7 +59,7 @@ def likeliest(network: Network, before: Array, after: Array) -> tuple[Likely, ..
     return tuple(
         map(
             Likely,
-            answer_names(network, top.tolist()),
+            network.answer_names(top.tolist()),
             old[top].tolist(),
             new[top].tolist(),
             strict=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.models.protocol import Edit, Network
+from foldviz.models.network import Edit, Network
 
 _NUMBERS_AT_ONCE = 400_000
 

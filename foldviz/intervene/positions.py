@@ -1,7 +1,5 @@
 """Where a variable can be read, and where steering it changes the answer, by layer and position."""
 
-from typing import Protocol
-
 import numpy as np
 
 from foldviz.core.errors import InputError
@@ -11,7 +9,8 @@ from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.means import averaged
 from foldviz.intervene.track import scrambled
 from foldviz.io.splits import TEST, TRAIN, VALIDATION, thinned
-from foldviz.models.protocol import Description
+from foldviz.models.description import Description
+from foldviz.models.network import Positions
 
 _MOST_VALUES, _BINS, _FEWEST_ROWS, _STEERED_ROWS = 40, 12, 8, 16
 _PENALTIES = (1e-3, 1e-2, 0.1, 1.0, 10.0)
@@ -31,19 +30,6 @@ class PositionMap:
     changed: Array
     random: Array
     steered: int
-
-
-class Positions(Protocol):
-    """A few places in each of some inputs."""
-
-    names: list[str]
-    has: Array
-
-    def states(self, layer: str) -> Array:
-        """(places, inputs, units)."""
-
-    def answers(self, layer: str, inputs: Array, changes: Array) -> Array:
-        """From (places, versions, inputs, units) to (places, versions, inputs, outputs)."""
 
 
 def measure_positions(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from foldviz.core.values import Array
-from foldviz.intervene.answers import Likely, language_model, likeliest
+from foldviz.intervene.answers import Likely, likeliest
 from foldviz.intervene.point import PatchPoint
 
 
@@ -20,8 +20,7 @@ class Patched:
 
 def patched(point: PatchPoint, rows: Array, before: Array, after: Array) -> Patched:
     """From the whole logits on both sides."""
-    network, model = point.network, language_model(point.network)
+    network = point.network
     is_many = network.description.exclusive and before.shape[1] > 2
     listed = likeliest(network, before, after) if is_many else ()
-    tracked = model.tokens if model and model.tokens else slice(None)
-    return Patched(rows, before[:, tracked], after[:, tracked], listed)
+    return Patched(rows, network.tracked(before), network.tracked(after), listed)

@@ -9,8 +9,8 @@ from foldviz.core.values import Array, value
 from foldviz.intervene.coordinates import random_writes
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.splits import thinned
+from foldviz.models.description import PROBES
 from foldviz.models.outputs import TargetLogit, centred
-from foldviz.models.protocol import PROBES
 from foldviz.numerics.frames import Subspace, project, writing_directions
 from foldviz.numerics.probes.basis import principal_axes
 from foldviz.numerics.probes.sample import Sample

@@ -70,4 +70,5 @@ def embeddings(name: str, texts: Array, device: str) -> tuple[FileArray, str, tu
 
     key = digest("embeddings", source.version, content)
     entry = Entry.for_key(key).fill(plan)
+    _encoder.cache_clear()  # in the window, typed text loads it in another process
     return entry.stored("input"), key, (*entry.facts()["notes"], *source.notes())

@@ -1,16 +1,17 @@
 """An encoder with something that reads its final vector: an MLP head, or linear probes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from foldviz.core.site import Site
 from foldviz.core.values import Array
+from foldviz.models.description import Description
 from foldviz.models.mlp import MlpNetwork
-from foldviz.models.pretrained.network import TransformerNetwork
-from foldviz.models.protocol import Description, Edit, Network
+from foldviz.models.network import Ability, Edit, Network, Positions, Run
 
 
 @dataclass
-class HeadedNetwork:
+class HeadedNetwork(Network):
     description: Description
     encoder: Network
     head: MlpNetwork
@@ -24,11 +25,30 @@ class HeadedNetwork:
     def is_instant(self, layer: str) -> bool:
         return self._owner(layer).is_instant(layer)
 
+    def can(self, ability: Ability) -> bool:
+        return self.encoder.can(ability)
+
     def activations(self, layer: str) -> Array:
         return self._owner(layer).activations(layer)
 
     def outputs(self) -> Array:
         return self.head.outputs()
+
+    def run(self, rows: Array, edits: Mapping[Site, Edit], reads: Sequence[Site] = ()) -> Run:
+        def in_head(site: Site) -> bool:
+            return site.layer in self.head.description.layers
+
+        encoded = self.encoder.run(
+            rows,
+            {site: edit for site, edit in edits.items() if not in_head(site)},
+            [site for site in reads if not in_head(site)],
+        )
+        own = self.head.run_on(
+            encoded.outputs,
+            {site: edit for site, edit in edits.items() if in_head(site)},
+            [site for site in reads if in_head(site)],
+        )
+        return Run(own.outputs, encoded.states | own.states)
 
     def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
         result = self._owner(layer).resume(layer, rows, edit)
@@ -43,7 +63,17 @@ class HeadedNetwork:
         encoder = self.encoder.on_texts(texts)
         return replace(self, encoder=encoder, head=replace(self.head, inputs=encoder.outputs()))
 
+    def by_position(self, inputs: Array) -> tuple[Positions, Description]:
+        return self.encoder.by_position(inputs)
 
-def transformer_in(network: Network) -> TransformerNetwork | None:
-    inner = network.encoder if isinstance(network, HeadedNetwork) else network
-    return inner if isinstance(inner, TransformerNetwork) else None
+    def tokens_of(self, text: str) -> tuple[list[str], list[str], dict[str, Array]]:
+        return self.encoder.tokens_of(text)
+
+    def position_of(self, row: int) -> int | None:
+        return self.encoder.position_of(row)
+
+    def thumbnails(self, rows: Array) -> Array:
+        return self.encoder.thumbnails(rows)
+
+    def unload(self) -> None:
+        self.encoder.unload()

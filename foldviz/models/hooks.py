@@ -28,10 +28,11 @@ class Side(StrEnum):
 
 
 @dataclass(frozen=True)
-class Site:
+class HookPoint:
     """A place in a model. `call` counts from 1, since one module may run several times.
     States that are flattened to (rows × tokens, units) get their rows from the input of `block`.
-    A visitor sees them times `scale`, where the model goes on to multiply them by that."""
+    A visitor sees them times `scale`, where the model goes on to multiply them by that. With
+    `units`, it sees only those, as for one attention head."""
 
     module: nn.Module
     side: Side = Side.OUTPUT
@@ -40,18 +41,20 @@ class Site:
     units_axis: int = -1
     block: nn.Module | None = None
     scale: float = 1.0
+    units: range | None = None
 
 
 @contextmanager
-def visiting(sites: Mapping[str, Site], visitor: Visitor) -> Iterator[None]:
+def visiting(sites: Mapping[str, HookPoint], visitor: Visitor) -> Iterator[None]:
     """Within this, one forward pass shows `visitor` each of the sites."""
     with ExitStack() as hooks:
         for name, site in sites.items():
             entered: list[Tensor] = []
             if site.block is not None:
-                entry = Site(site.block, Side.INPUT)
+                entry = HookPoint(site.block, Side.INPUT)
                 hooks.enter_context(_hook(name, entry, partial(_keep, entered), []))
             own = visitor if site.scale == 1 else partial(_scaled, visitor, site.scale)
+            own = own if site.units is None else partial(_narrowed, own, site.units)
             hooks.enter_context(_hook(name, site, own, entered))
         yield
 
@@ -59,6 +62,11 @@ def visiting(sites: Mapping[str, Site], visitor: Visitor) -> Iterator[None]:
 def _scaled(visitor: Visitor, scale: float, name: str, states: Tensor) -> Tensor | None:
     changed = visitor(name, states * scale)
     return None if changed is None else changed / scale
+
+
+def _narrowed(visitor: Visitor, units: range, name: str, states: Tensor) -> Tensor | None:
+    changed = visitor(name, states[..., units.start : units.stop])
+    return None if changed is None else states.slice_scatter(changed, -1, units.start, units.stop)
 
 
 def _keep(seen: list[Tensor], _: str, states: Tensor) -> None:
@@ -78,7 +86,7 @@ def first_tensor(parts: Any) -> Any:
     return parts if isinstance(parts, Tensor) else None
 
 
-def _hook(name: str, site: Site, visitor: Visitor, entered: list[Tensor]) -> Any:
+def _hook(name: str, site: HookPoint, visitor: Visitor, entered: list[Tensor]) -> Any:
     calls, axes = count(1), (site.rows_axis, site.units_axis)
 
     def visit(parts: Any) -> Any:

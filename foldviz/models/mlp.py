@@ -1,6 +1,6 @@
 """A chain of linear layers, in NumPy, so that the window can run it without torch."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from foldviz.core.errors import InputError, unknown
+from foldviz.core.site import Site
 from foldviz.core.values import Array, digest, value
 from foldviz.io.arrays.stored import Stored, loaded
 from foldviz.models.agreement import SAME_MODEL, agree
+from foldviz.models.description import Description
 from foldviz.models.encoder import encode
-from foldviz.models.protocol import Description, Edit
+from foldviz.models.network import Edit, Network, Run, Visits
 
 _BLOCK = 16_384
 
@@ -84,7 +86,7 @@ class Mlp:
 
 
 @dataclass
-class MlpNetwork:
+class MlpNetwork(Network):
     """`encoder` names the model that made `inputs` from texts, if one did. With `first_text`,
     that of row 0, it is checked to be the same model still."""
 
@@ -120,6 +122,17 @@ class MlpNetwork:
 
     def outputs(self) -> Array:
         return self.activations("logits")
+
+    def run(self, rows: Array, edits: Mapping[Site, Edit], reads: Sequence[Site] = ()) -> Run:
+        return self.run_on(self.activations("input")[rows], edits, reads)
+
+    def run_on(self, x: Array, edits: Mapping[Site, Edit], reads: Sequence[Site]) -> Run:
+        """As `run`, on these inputs."""
+        visits = Visits(self.description, edits, reads)
+        x = visits.at("input", np.asarray(x, np.float32))
+        for depth, layer in enumerate(list(self.mlp.layers)[1:]):
+            x = visits.at(layer, self.mlp.run(x, depth, depth + 1))
+        return Run(x, visits.states)
 
     def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
         edited = edit(np.asarray(self.activations(layer)[rows], np.float32))

@@ -9,7 +9,7 @@ from foldviz.core.values import Array, value
 from foldviz.core.variables.variable import Feature
 from foldviz.io.classes import classes_of
 from foldviz.io.rows.rows import Rows
-from foldviz.models.protocol import CLASSES, LOGITS, TOKENS, Description
+from foldviz.models.description import CLASSES, LOGITS, TOKENS, Description
 
 _CLEAR_MATCH = 0.7  # a correlation with the label
 _MOST_ROWS = 20_000

@@ -8,20 +8,22 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.progress import tracked
+from foldviz.core.site import Site
 from foldviz.core.values import Array, digest
 from foldviz.io.arrays.duplicates import Duplicates
 from foldviz.io.arrays.precision import within_float32
 from foldviz.io.arrays.stored import Stored, check_layer, loaded
 from foldviz.io.notes import notes_of
 from foldviz.io.tables.grids import CountError
-from foldviz.models.protocol import Description, Edit
+from foldviz.models.description import Description
+from foldviz.models.network import Edit, Network
 
 _MOST_BYTES_SENT = 200_000_000
 NO_MODEL = "These are stored activations, so there is no model to run."
 
 
 @dataclass
-class StoredNetwork:
+class StoredNetwork(Network):
     description: Description
     layers: Mapping[str, Stored]
     stored_outputs: Array
@@ -33,9 +35,6 @@ class StoredNetwork:
     def is_portable(self) -> bool:
         return sum(getattr(layer, "nbytes", 0) for layer in self.layers.values()) < _MOST_BYTES_SENT
 
-    def is_instant(self, layer: str) -> bool:
-        return False
-
     def activations(self, layer: str) -> Array:
         found = self._latest.get(layer)
         if found is None:
@@ -46,6 +45,9 @@ class StoredNetwork:
 
     def outputs(self) -> Array:
         return self.stored_outputs
+
+    def run(self, rows: Array, edits: Mapping[Site, Edit], reads: Sequence[Site] = ()) -> NoReturn:
+        raise InputError(self.description.cannot_run)
 
     def resume(self, layer: str, rows: Array, edit: Edit) -> NoReturn:
         raise InputError(self.description.cannot_run)

@@ -12,9 +12,7 @@ from foldviz.core.progress import tracked
 from foldviz.core.values import Array
 from foldviz.intervene.answer_sweep import AnswerSweep, moving_answers
 from foldviz.intervene.answers import (
-    answer_names,
     in_batches,
-    language_model,
     likeliest,
     strengths,
     whole_logits,
@@ -22,6 +20,7 @@ from foldviz.intervene.answers import (
 from foldviz.intervene.single import Patched, patched
 from foldviz.intervene.steered import Steered
 from foldviz.io.splits import thinned
+from foldviz.models.network import Ability
 from foldviz.questions.moves import (
     move_of,
     moved_rows,
@@ -77,7 +76,7 @@ def _is_slow(study: Subject, intervention: Intervention) -> bool:
 def outcome(study: Subject, intervention: Intervention) -> Patched:
     """The outputs before and after. With no setting, its kind need not be settled."""
     point, _ = moved_rows(study, intervention)
-    runs_the_model = intervention.setting or language_model(point.network)
+    runs_the_model = intervention.setting or point.network.can(Ability.ANSWER_IN_TOKENS)
     if runs_the_model and _is_slow(study, intervention):
         return _slow_outcome(study, intervention)
     return _outcome(study, intervention)
@@ -95,7 +94,7 @@ def _outcome(study: Subject, intervention: Intervention) -> Patched:
 def _logits(study: Subject, intervention: Intervention) -> tuple[Array, Array]:
     """The whole answer before and after, each (rows, answers)."""
     point, rows = moved_rows(study, intervention)
-    if language_model(point.network):
+    if point.network.can(Ability.ANSWER_IN_TOKENS):
         before = _unmoved_logits(study, point.layer, tuple(rows.tolist()), intervention.text)
     else:
         before = point.network.outputs()[rows]
@@ -134,7 +133,7 @@ def steered(study: Subject, intervention: Intervention) -> Steered:
 
     def top(logits: Array) -> tuple[str, ...]:
         distinct, which = np.unique(logits.argmax(1), return_inverse=True)
-        return tuple(np.take(answer_names(point.network, distinct.tolist()), which).tolist())
+        return tuple(np.take(point.network.answer_names(distinct.tolist()), which).tolist())
 
     outputs = patched(point, rows, before, after)
     return Steered(
@@ -196,12 +195,11 @@ def _more_tokens(
     study: Subject, intervention: Intervention, so_far: tuple[tuple[int, ...], ...], count: int
 ) -> list[tuple[tuple[int, ...], str]]:
     point, rows = moved_rows(study, intervention)
-    model = language_model(point.network)
-    if model is None or len(rows) != 1:
+    if not point.network.can(Ability.CONTINUE_TEXT) or len(rows) != 1:
         raise InputError("Continuing needs a language model, and one sentence or one row.")
     change = move_of(study, intervention).changes(rows, [intervention.setting])[0, 0]
     return [
-        model.continued(point.layer, int(rows[0]), shift, tokens, count)
+        point.network.continued(point.layer, int(rows[0]), shift, tokens, count)
         for shift, tokens in zip((0 * change, change), so_far, strict=True)
     ]
 

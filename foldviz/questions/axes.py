@@ -6,12 +6,11 @@ from foldviz.audit.axes import feature_frame, linear_subspace, raw_subspace
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.io.splits import label_matrix, stratified_sample
-from foldviz.models.headed import transformer_in
-from foldviz.models.protocol import Network
+from foldviz.models.network import Ability, Network
 from foldviz.numerics.frames import Frame, Subspace, project
 from foldviz.numerics.overview import MOST_MAPPED, nearest_rows, tsne
 from foldviz.questions.cells import Address, cell_at, cell_bench, probed
-from foldviz.questions.store import Question, measured, recent
+from foldviz.questions.store import Question, TypedText, measured, recent
 from foldviz.questions.subject import Subject
 
 _MOST_ROWS = 4000
@@ -68,24 +67,29 @@ def coordinates(study: Subject, layer: str, axes: Frame | Subspace) -> Array:
     return project(study.activations(layer), axes)
 
 
-@recent()
 def typed(study: Subject, text: str) -> Network:
     """The network on one new text."""
-    return study.network.on_texts([text])
+    return _on_text(study, TypedText(text))
 
 
 @recent()
+def _on_text(study: Subject, given: TypedText) -> Network:
+    return study.network.on_texts([given.text])
+
+
 def typed_tokens(study: Subject, text: str) -> tuple[list[str], list[str], dict[str, Array]]:
     """Where rows are tokens: each one's name, the text with it marked, and every layer."""
-    network = transformer_in(study.network)
-    assert network is not None
-    return network.tokens_of(text)
+    return _tokens_of(study, TypedText(text))
+
+
+@recent()
+def _tokens_of(study: Subject, given: TypedText) -> tuple[list[str], list[str], dict[str, Array]]:
+    return study.network.tokens_of(given.text)
 
 
 def thumbnails(study: Subject, rows: Array) -> Array | None:
     """(rows, side, side, 3) bytes, if the rows are images."""
-    network = transformer_in(study.network)
-    return network.thumbnails(rows) if network and study.description.takes_images else None
+    return study.network.thumbnails(rows) if study.network.can(Ability.SHOW_IMAGES) else None
 
 
 def nearest_to(study: Subject, layer: str, row: int | str, count: int) -> tuple[Array, Array]:

@@ -22,7 +22,6 @@ from foldviz.intervene.track import Track
 from foldviz.intervene.value_move import ValueMove, ValueTau
 from foldviz.io.rows.token_rows import POSITION
 from foldviz.io.splits import thinned
-from foldviz.models.headed import transformer_in
 from foldviz.models.pretrained.poolings import MARK
 from foldviz.numerics.frames import project
 from foldviz.questions.axes import coordinates, subspace_at, typed
@@ -202,9 +201,9 @@ def _donor_track(study: Subject, address: Address, rows: Array) -> Track:
 
 def _value_in_text(study: Subject, steer: Intervention, scale: Scale) -> Array | None:
     assert steer.text is not None
-    network = transformer_in(typed(study, steer.text))
-    if steer.feature == POSITION and network and network.places is not None:
-        return np.array(network.places[0, 1], float)
+    position = typed(study, steer.text).position_of(0)
+    if steer.feature == POSITION and position is not None:
+        return np.array(position, float)
     is_spelt = _is_spelt_in_texts(study, address_in(steer), steer.without)
     return scale.in_text(steer.text) if is_spelt else None
 

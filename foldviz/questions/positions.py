@@ -6,10 +6,10 @@ from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.intervene.answers import whole_logits
 from foldviz.intervene.point import PatchPoint
-from foldviz.intervene.positions import PositionMap, Positions, measure_positions
+from foldviz.intervene.positions import PositionMap, measure_positions
 from foldviz.io.rows.token_rows import POSITION
 from foldviz.io.splits import TEST, TRAIN, VALIDATION, thinned
-from foldviz.models.headed import transformer_in
+from foldviz.models.network import Ability, Positions
 from foldviz.questions.geometry import check_class_count
 from foldviz.questions.store import Question, measured
 from foldviz.questions.subject import Subject, variable
@@ -50,7 +50,7 @@ class RowPositions:
 def position_map(study: Subject, name: str) -> PositionMap:
     """A value that belongs to a whole text is followed to the answer at the text's end."""
     shown = variable(study, name)
-    rows, network = study.rows, transformer_in(study.network)
+    rows, network = study.rows, study.network
     if not has_positions(study):
         raise InputError("A map by position needs a model of texts, or rows that are tokens.")
     check_class_count(shown)
@@ -71,8 +71,8 @@ def position_map(study: Subject, name: str) -> PositionMap:
     is_per_text &= bool(np.isin(owners, owners[known]).sum() == len(known))
     places: Positions
     description = study.description
-    if network is not None and is_per_text:
-        places, description = network.by_position(owners[sampled]), network.description
+    if network.can(Ability.READ_POSITIONS) and is_per_text:
+        places, description = network.by_position(owners[sampled])
         values = np.array([shown.values[sampled]] * len(places.names))
     else:
         places = by_row = RowPositions(study, owners[sampled])
@@ -81,5 +81,4 @@ def position_map(study: Subject, name: str) -> PositionMap:
 
 
 def has_positions(study: Subject) -> bool:
-    is_on_texts = transformer_in(study.network) is not None and not study.description.takes_images
-    return is_on_texts or study.rows.inputs is not None
+    return study.network.can(Ability.READ_POSITIONS) or study.rows.inputs is not None

@@ -15,6 +15,7 @@ from functools import wraps
 from typing import Any, cast
 
 from foldviz.core.devices import blas_threads, using_device
+from foldviz.core.intervention import Intervention
 from foldviz.core.locations import entry_folder
 from foldviz.core.values import digest, encode, value
 from foldviz.io.cache.archive import code_version, kept, recalled
@@ -117,6 +118,13 @@ class Store:
         )
 
 
+@dataclass(frozen=True)
+class TypedText:
+    """As an argument of a question: a new text, which the model has to read."""
+
+    text: str
+
+
 class Pending(BaseException):
     """An answer is not known yet, and this thread may not stop to work it out."""
 
@@ -124,6 +132,13 @@ class Pending(BaseException):
         self, study: Any, ask: Callable[..., Any], arguments: dict[str, Any], key: str
     ) -> None:
         self.study, self.ask, self.arguments, self.key = study, ask, arguments, key
+
+    @property
+    def reads_text(self) -> bool:
+        """Whether working it out puts a typed text through the model."""
+        given = self.arguments.values()
+        texts = [part.text for part in given if isinstance(part, Intervention | TypedText)]
+        return any(text is not None for text in texts)
 
 
 @contextmanager

@@ -14,8 +14,9 @@ from foldviz.core.variables.variable import Variable
 from foldviz.find.hidden.sought import SHAPES
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.rows.rows import Rows
+from foldviz.models.description import Description
+from foldviz.models.network import Network
 from foldviz.models.outputs import TargetLogit, follow, own_output
-from foldviz.models.protocol import Description, Network
 from foldviz.numerics.probes.sample import make_sample
 from foldviz.questions.store import Store, recent
 

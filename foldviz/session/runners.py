@@ -17,11 +17,13 @@ from foldviz.session.worker import CANCEL, WORKER_FLAG
 
 @dataclass(frozen=True)
 class Job:
-    """`function(study, *arguments)`, or without the study if it is None."""
+    """`function(study, *arguments)`, or without the study if it is None. If it
+    `may_run_the_model`, it runs in the worker that has the model, and no second copy is loaded."""
 
     function: Callable[..., Any]
     arguments: tuple[Any, ...] = ()
     study: Any = None
+    may_run_the_model: bool = True
 
 
 class ThreadRunner:

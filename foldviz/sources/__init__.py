@@ -11,9 +11,9 @@ from foldviz.core.inputs import note_model, recording_inputs
 from foldviz.core.locations import MODELS, bundled_models
 from foldviz.io.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, TORCH_SUFFIXES, stem_of, suffix_of
 from foldviz.io.tables.containers import list_arrays
+from foldviz.models.description import TOKENS
 from foldviz.models.pretrained.hub import CONFIGS
 from foldviz.models.pretrained.poolings import EVERY_TOKEN
-from foldviz.models.protocol import TOKENS
 from foldviz.models.weights import holds_weights
 from foldviz.options import ROW_OPTIONS, Options
 from foldviz.sources.activations import STORED_OPTIONS, stored_study

@@ -17,11 +17,11 @@ from foldviz.io.notes import left_out, notes_of
 from foldviz.io.rows.rows import Rows, make_rows
 from foldviz.io.tables.table import Table, feature_names, read_table, row_count
 from foldviz.io.tables.vector_columns import split_layers
+from foldviz.models.description import CLASSES, LOGITS, Description
 from foldviz.models.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
 from foldviz.models.mlp import ACTIVATIONS, Mlp, MlpNetwork
 from foldviz.models.outputs import correlations, infer_outputs
 from foldviz.models.pretrained.hub import settings, unused_weights
-from foldviz.models.protocol import CLASSES, LOGITS, Description
 from foldviz.models.weights import read_mlp
 from foldviz.options import Options
 from foldviz.sources.transformers import with_encoder_layers

@@ -19,15 +19,16 @@ from foldviz.io.rows.token_rows import make_token_rows, raw_columns
 from foldviz.io.tables.cells import as_texts, keeping_lists
 from foldviz.io.tables.image_tables import read_image_table
 from foldviz.io.tables.table import find_column, read_columns, row_count
+from foldviz.models.description import PROBES, Description
 from foldviz.models.headed import HeadedNetwork
 from foldviz.models.mlp import Mlp, MlpNetwork
+from foldviz.models.network import Network
 from foldviz.models.pretrained.checkpoint import Checkpoint, find_checkpoint
 from foldviz.models.pretrained.network import TransformerNetwork
 from foldviz.models.pretrained.observation import Observation
 from foldviz.models.pretrained.opening import observation_for, open_transformer
 from foldviz.models.pretrained.poolings import EVERY_TOKEN, MARK, MARKED
 from foldviz.models.pretrained.token_table import tokenised
-from foldviz.models.protocol import PROBES, Description, Network
 from foldviz.numerics.probes.basis import fit_basis
 from foldviz.numerics.probes.grid import linear_probes
 from foldviz.numerics.probes.sample import make_sample

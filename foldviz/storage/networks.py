@@ -9,14 +9,15 @@ from foldviz.core.progress import tracked
 from foldviz.core.values import Array, value
 from foldviz.io.arrays.stored import FileArray
 from foldviz.io.rows.rows import Rows
+from foldviz.models.description import Description
 from foldviz.models.headed import HeadedNetwork
 from foldviz.models.mlp import Mlp, MlpNetwork
+from foldviz.models.network import Network
 from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.network import THUMBNAILS, TransformerNetwork
 from foldviz.models.pretrained.observation import Observation
 from foldviz.models.pretrained.poolings import EVERY_TOKEN, MARKED
 from foldviz.models.pretrained.table import TableNetwork
-from foldviz.models.protocol import Description, Network
 from foldviz.models.stored import NO_MODEL, StoredNetwork
 from foldviz.storage.places import ModelPlaces
 

@@ -8,8 +8,8 @@ import foldviz
 from foldviz.audit.sentences import headline
 from foldviz.audit.transfer import transfer_sentence
 from foldviz.core.errors import InputError
+from foldviz.models.description import Description
 from foldviz.models.mlp import Mlp, MlpNetwork
-from foldviz.models.protocol import Description
 from foldviz.study import Study
 from tests.planting import cell_of, planted, study_of
 

@@ -12,7 +12,6 @@ from PIL import Image
 import foldviz
 from foldviz.core.errors import InputError
 from foldviz.io.tables.images import open_image
-from foldviz.models.headed import transformer_in
 from foldviz.models.pretrained.in_memory import load
 from foldviz.scene.build import build_scene
 from foldviz.view import View
@@ -58,7 +57,8 @@ def saved(name, folder):
 def test_states_and_patches_are_a_plain_hooks(tmp_path, album, name):
     folder, model = saved(name, tmp_path / "m")
     study, seen = foldviz.open(folder, data=album), []
-    network, layer, is_conv = transformer_in(study.network), study.layers[1], "ResNet" in name
+    network = getattr(study.network, "encoder", study.network)
+    layer, is_conv = study.layers[1], "ResNet" in name
     loaded, change = load(network.checkpoint), torch.randn(study.description.layers[layer])
     model = getattr(model, "vision_model", model)
     block = model.get_submodule(

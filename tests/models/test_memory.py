@@ -32,7 +32,7 @@ def cramp(module, most, error):
 
 def everything(study):
     network, changes = study.network, np.ones((6, 3, len(ROWS), 32), np.float32)
-    positions = network.by_position(ROWS)
+    positions, _ = network.by_position(ROWS)
     return [
         study.activations("block1"),
         network.resume("block0", ROWS, lambda x: np.stack([x, 2 * x, 3 * x])),
@@ -94,7 +94,7 @@ def test_answers_are_not_rounded_to_half_precision(tmp_path, name):
     network = tiny.study_of(
         tiny.save(tiny.make(name), tmp_path / "m"), TEXTS, dtype="bfloat16"
     ).network
-    logits = torch.as_tensor(network.all_logits("block0", ROWS, lambda x: x[None]))
+    logits = torch.as_tensor(network.whole_answers("block0", ROWS, lambda x: x[None]))
     assert (logits.bfloat16().float() != logits).float().mean() > 0.9
 
 

@@ -1,7 +1,7 @@
 """Any live torch module."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from typing import NoReturn
@@ -12,16 +12,19 @@ from torch import Tensor
 
 from foldviz.core.errors import InputError
 from foldviz.core.progress import tracked
+from foldviz.core.site import Site
 from foldviz.core.values import Array, digest
 from foldviz.io.arrays.duplicates import Duplicates
 from foldviz.io.arrays.stored import as_array, check_layer
 from foldviz.io.limits import check_size
 from foldviz.models.agreement import agree, tolerance_for
+from foldviz.models.description import Description
 from foldviz.models.hooks import first_tensor
 from foldviz.models.live.answers import logit_scale
 from foldviz.models.live.feeds import Batch, some_rows
 from foldviz.models.live.watched import WatchedModule
-from foldviz.models.protocol import Description, Edit
+from foldviz.models.network import Edit, Network, Run, Visits, joined_runs
+from foldviz.models.pooling import Pooling
 from foldviz.models.room import Room
 
 _AS_LOGITS = "The outputs are probabilities, and are shown as logits."
@@ -32,7 +35,7 @@ _UNSTEADY = (
 _ROWS_RECHECKED = 8
 
 
-class ModuleNetwork:
+class ModuleNetwork(Network):
     """Images are pooled over space and sequences over tokens, by the mean."""
 
     def __init__(self, module: WatchedModule, batches: list[Batch]) -> None:
@@ -62,14 +65,24 @@ class ModuleNetwork:
     def is_portable(self) -> bool:
         return False
 
-    def is_instant(self, layer: str) -> bool:
-        return False
-
     def activations(self, layer: str) -> Array:
         return self._layers[layer]
 
     def outputs(self) -> Array:
         return self._outputs
+
+    def run(self, rows: Array, edits: Mapping[Site, Edit], reads: Sequence[Site] = ()) -> Run:
+        def in_batches() -> Run:
+            places, parts = [], []
+            for some, batch in self._fitting_batches(rows):
+                visits = Visits(self.description, edits, reads)
+                outputs = self._as_logits(self._visited(batch, visits))
+                places.append(some)
+                parts.append(Run(as_array(outputs), visits.states))
+            return joined_runs(parts, places)
+
+        with torch.no_grad():
+            return self._room.fit(in_batches)
 
     def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
         self._check_unchanged(layer, rows)
@@ -134,6 +147,10 @@ class ModuleNetwork:
     def _changed(self, batch: Batch, layer: str, change: Tensor) -> Tensor:
         return self._as_logits(self._module.changed(batch, layer, change))
 
+    def _visited(self, batch: Batch, visits: Visits) -> Tensor:
+        count = len(first_tensor(batch))
+        return self._module.visited(batch, visits.layers, partial(pooled_visit, visits, count))
+
     def _check_unchanged(self, layer: str, rows: Array) -> None:
         """By what it does: weights, buffers, an adapter's switch or the inputs may all change."""
         if not self._gives_the_same(rows, [layer]):
@@ -192,3 +209,14 @@ class ModuleNetwork:
                 for name, file in files.items()
             }
         return dict(mapped), np.concatenate(outputs)
+
+
+def pooled_visit(
+    visits: Visits, count: int, layer: str, states: Tensor, pooling: Pooling
+) -> Tensor:
+    """A lone row runs twice over, so only the first `count` rows are the visitor's business."""
+    pooled = as_array(
+        pooling.read(states[: len(pooling.weights)] if pooling.weights is not None else states)
+    )[:count]
+    change = torch.as_tensor(visits.at(layer, pooled) - pooled)
+    return pooling.shifted(states, change.expand(len(states), -1))

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from foldviz.core.errors import InputError, unknown
 from foldviz.models.agreement import agree
-from foldviz.models.hooks import Side, Site, first_tensor, visiting
+from foldviz.models.hooks import HookPoint, Side, first_tensor, visiting
 from foldviz.models.live.axes import Units, find_units
 from foldviz.models.live.feeds import Batch, each_tensor, some_rows
 from foldviz.models.live.parts import chosen_parts
@@ -26,7 +26,7 @@ class Survey:
     """`left_out` names watched submodules that give no states for each row. In a causal model no
     token sees a later one. `outputs_axis` holds the units of any outputs with positions."""
 
-    sites: dict[str, Site]
+    sites: dict[str, HookPoint]
     left_out: list[str]
     is_causal: bool
     outputs_axis: int
@@ -48,7 +48,7 @@ def survey(
     (two, _), (three, last) = (_sightings(model, watched, first_rows(batch, n)) for n in (2, 3))
     sites, left_out = {}, []
     if isinstance(batch, Tensor) and batch.is_floating_point() and batch.ndim == 2:
-        sites["input"] = Site(model, Side.INPUT)
+        sites["input"] = HookPoint(model, Side.INPUT)
     for name, seen in three.items():
         rows_axis = _rows_axis(two[name].shape, seen.shape) if name in two else None
         if rows_axis is None:
@@ -63,9 +63,11 @@ def survey(
                 f"{name} gives states of shape ({shape}), and it is unclear which axis holds its "
                 f'units. Say so, as in units={{"{name}": -1}}, or choose other layers=.'
             )
-        sites[name] = Site(seen.module, call=seen.call, rows_axis=rows_axis, units_axis=units_axis)
+        sites[name] = HookPoint(
+            seen.module, call=seen.call, rows_axis=rows_axis, units_axis=units_axis
+        )
         if isinstance(seen.module, nn.RNNBase):  # what follows often reads the final state alone
-            sites[f"{name}.state"] = Site(seen.module, Side.FINAL_STATE, seen.call)
+            sites[f"{name}.state"] = HookPoint(seen.module, Side.FINAL_STATE, seen.call)
     for name in set(units) - set(sites):
         raise unknown("layer", name, sites)
     for name in set(names or ()) - set(sites):
@@ -140,7 +142,7 @@ def _is_causal(model: nn.Module, batch: Batch) -> bool:
             looks_ahead.append(not agree(states[1, 0], states[0, 0]))
             looks_back.append(not agree(states[2, 1:], states[0, 1:], 1e-5))
 
-    sites = {name: Site(module) for name, module in model.named_modules()}
+    sites = {name: HookPoint(module) for name, module in model.named_modules()}
     with visiting(sites, compare), torch.no_grad():
         call(model, on_device(model, batch))
     return any(looks_back) and not any(looks_ahead)

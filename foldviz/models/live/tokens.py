@@ -14,9 +14,10 @@ from foldviz.io.notes import left_out
 from foldviz.io.rows.tokenised import Tokenised
 from foldviz.models.hooks import first_tensor
 from foldviz.models.live.feeds import Batch, some_rows
-from foldviz.models.live.network import ModuleNetwork
+from foldviz.models.live.network import ModuleNetwork, pooled_visit
 from foldviz.models.live.running import token_ids
 from foldviz.models.live.watched import WatchedModule
+from foldviz.models.network import Visits
 from foldviz.models.pooling import Unpooled
 
 _ROWS_AT_ONCE = 64
@@ -95,6 +96,14 @@ class TokenNetwork(ModuleNetwork):
             return chosen.shifted(states, change.expand(len(states), -1))
 
         return self._as_logits(_at(chosen, self._module.unpooled(inputs, [layer], shift)))
+
+    def _visited(self, batch: Any, visits: Visits) -> Tensor:
+        inputs, chosen = batch
+
+        def visit(layer: str, states: Tensor) -> Tensor:
+            return pooled_visit(visits, len(chosen.weights), layer, states, chosen)
+
+        return _at(chosen, self._module.unpooled(inputs, list(visits.layers), visit))
 
 
 def _at(chosen: Any, outputs: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """A live module with its sites known: one pass gives its pooled layers, or its patched outputs."""
 
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from foldviz.core.errors import InputError
 from foldviz.core.progress import checkpoint
-from foldviz.models.hooks import Site, Visitor, first_tensor, visiting
+from foldviz.models.hooks import HookPoint, Visitor, first_tensor, visiting
 from foldviz.models.live.answers import ReadOutput, check_outputs, last_token, main_tensor
 from foldviz.models.live.feeds import Batch
 from foldviz.models.live.running import call, on_device, padding_mask, token_ids
@@ -73,6 +73,12 @@ class WatchedModule:
             lambda _, states, pooling: pooling.shifted(states, change.expand(len(states), -1)),
         )
 
+    def visited(
+        self, batch: Batch, layers: Collection[str], visit: Callable[[str, Tensor, Pooling], Tensor]
+    ) -> Tensor:
+        """The outputs, with each of the layers replaced by what `visit` makes of it."""
+        return self._run(batch, {name: self.sites[name] for name in layers}, visit)
+
     def unpooled(self, batch: Batch, names: Sequence[str], visit: Visitor) -> Tensor:
         """The outputs as the module gives them. A lone row is seen twice by `visit`."""
         sites = {name: self.sites[name] for name in names}
@@ -85,7 +91,7 @@ class WatchedModule:
     def _run(
         self,
         batch: Batch,
-        sites: Mapping[str, Site],
+        sites: Mapping[str, HookPoint],
         visit: Callable[[str, Tensor, Pooling], Tensor | None],
         is_pooled: bool = True,
     ) -> Tensor:

@@ -6,13 +6,7 @@ import torch
 from torch import Tensor
 
 from foldviz.models.agreement import agree, tolerance_for
-from foldviz.models.hooks import (
-    Side,
-    Site,
-    Visitor,
-    forward_parameters,
-    visiting,
-)
+from foldviz.models.hooks import HookPoint, Side, Visitor, forward_parameters, visiting
 from foldviz.models.pretrained.widening import in_float32, plain_linear
 
 
@@ -40,7 +34,7 @@ class Head:
         """`choose` picks the states that the head reads. Asking the model to keep fewer logits
         would not do: Gemma 4 then runs its last blocks on those tokens alone."""
         with (
-            visiting({"head": Site(self._head, Side.INPUT)}, choose),
+            visiting({"head": HookPoint(self._head, Side.INPUT)}, choose),
             in_float32(self._linear, tokens if self._narrows else None),
         ):
             logits = run(self._model, inputs, cache).logits

@@ -9,7 +9,7 @@ import torch
 
 from foldviz.core.devices import torch_device
 from foldviz.core.errors import InputError, needing, reading
-from foldviz.models.hooks import Site
+from foldviz.models.hooks import HookPoint
 from foldviz.models.pretrained import loading
 from foldviz.models.pretrained.checkpoint import (
     USE_A_MODULE,
@@ -45,7 +45,9 @@ class Pretrained:
     head: Head | None = None
     processor: Any = None  # a model of images has this, and no tokenizer
     shortcuts: dict[Any, bool] = field(default_factory=dict)
-    parts: dict[bool, list[dict[str, Site]]] = field(default_factory=dict)
+    parts: dict[bool, list[dict[str, HookPoint]]] = field(default_factory=dict)
+    last_linears: list[dict[str, HookPoint]] = field(default_factory=list)
+    widths: dict[Any, int] = field(default_factory=dict)
     room: Room = field(default_factory=Room)
 
 

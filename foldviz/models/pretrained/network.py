@@ -13,22 +13,23 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.progress import checkpoint
+from foldviz.core.site import Site
 from foldviz.core.values import Array
 from foldviz.io.arrays.stored import Stored, as_array
 from foldviz.io.arrays.stored import loaded as read_stored
 from foldviz.io.cache.entry import Entry
 from foldviz.io.tables.images import unpacked_thumbnails
 from foldviz.models.agreement import SAME_MODEL, agree
+from foldviz.models.description import TOKENS, Description
+from foldviz.models.network import Ability, Edit, Network, Positions, Run, joined_runs
 from foldviz.models.pretrained.checkpoint import Checkpoint
-from foldviz.models.pretrained.in_memory import load, seat_of
+from foldviz.models.pretrained.in_memory import load, seat_of, unload
 from foldviz.models.pretrained.kinds import CAUSAL
 from foldviz.models.pretrained.observation import Observation
-from foldviz.models.protocol import Description, Edit
 
 if TYPE_CHECKING:
     from foldviz.models.pretrained.feeds import Feed
     from foldviz.models.pretrained.model import Pretrained
-    from foldviz.models.pretrained.positions import TextPositions
 
 ANSWER = "answer"  # the outputs; for a language model, the state that they are read from
 THUMBNAILS = "thumbnails"
@@ -37,7 +38,7 @@ _PASSES_KEPT = 4  # two for the table's rows, and two for a typed text
 
 
 @dataclass
-class TransformerNetwork:
+class TransformerNetwork(Network):
     """It pickles without its weights, which each process loads when it first needs them.
 
     A language model's outputs are the logits of `tokens`, or of all tokens if that is None.
@@ -61,11 +62,23 @@ class TransformerNetwork:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_recognised": False}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        seat_of(self.checkpoint)  # so that a worker keeps the model that it opened the study with
+
     def is_portable(self) -> bool:
         return True
 
-    def is_instant(self, layer: str) -> bool:
-        return False
+    def can(self, ability: Ability) -> bool:
+        match ability:
+            case Ability.ANSWER_IN_TOKENS | Ability.CONTINUE_TEXT:
+                return self.description.output_kind == TOKENS
+            case Ability.READ_POSITIONS:
+                return not self.description.takes_images
+            case Ability.SHOW_IMAGES:
+                return self.description.takes_images
+            case Ability.LOAD_WEIGHTS:
+                return True
 
     def activations(self, layer: str) -> Array:
         if isinstance(self.captured, Entry):
@@ -74,6 +87,21 @@ class TransformerNetwork:
 
     def outputs(self) -> Array:
         return self.answers
+
+    def run(self, rows: Array, edits: Mapping[Site, Edit], reads: Sequence[Site] = ()) -> Run:
+        from foldviz.models.pretrained.running import run_batch
+
+        loaded = self._model()
+        feed = self._feed(loaded, rows)
+
+        def in_batches() -> Run:
+            places = list(chain.from_iterable(map(loaded.room.split, feed.batches)))
+            parts = [
+                run_batch(loaded, feed.batch(some), edits, reads, self.tokens) for some in places
+            ]
+            return joined_runs(parts, places)
+
+        return loaded.room.fit(in_batches)
 
     def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
         return self._outputs(layer, rows, edit, self.tokens)
@@ -109,29 +137,38 @@ class TransformerNetwork:
         return other
 
     def tokens_of(self, text: str) -> tuple[list[str], list[str], dict[str, Array]]:
-        """Where rows are tokens: the name of each in a new text, that text with the token marked,
-        and their states."""
         from foldviz.models.pretrained.typed_tokens import token_path
 
         loaded = self._model()
         return loaded.room.fit(lambda: token_path(loaded, text, self.observation))
 
     def thumbnails(self, rows: Array) -> Array:
-        """For a model of images: (rows, side, side, 3) bytes."""
         return unpacked_thumbnails(self.activations(THUMBNAILS)[rows])
 
-    def by_position(self, inputs: Array) -> TextPositions:
+    def by_position(self, inputs: Array) -> tuple[Positions, Description]:
         from foldviz.models.pretrained.positions import TextPositions
 
-        return TextPositions(self._model(), self.texts[inputs].tolist(), self.observation)
+        texts = self.texts[inputs].tolist()
+        return TextPositions(self._model(), texts, self.observation), self.description
 
-    def all_logits(self, layer: str, rows: Array, edit: Edit) -> Array:
+    def position_of(self, row: int) -> int | None:
+        return None if self.places is None else int(self.places[row, 1])
+
+    def unload(self) -> None:
+        unload(self.checkpoint)
+
+    def tracked(self, whole_answers: Array) -> Array:
+        return whole_answers[..., self.tokens] if self.tokens else whole_answers
+
+    def whole_answers(self, layer: str, rows: Array, edit: Edit) -> Array:
         return self._outputs(layer, rows, edit, None)
 
-    def token_names(self, tokens: list[int]) -> list[str]:
+    def answer_names(self, answers: Sequence[int]) -> list[str]:
+        if not self.can(Ability.ANSWER_IN_TOKENS):
+            return super().answer_names(answers)
         from foldviz.models.pretrained.vocabulary import token_names
 
-        return token_names(self._model().tokenizer, tokens)
+        return token_names(self._model().tokenizer, list(answers))
 
     def continued(
         self, layer: str, row: int, change: Array, new: tuple[int, ...], count: int

@@ -15,6 +15,7 @@ from foldviz.io.arrays.stored import as_array
 from foldviz.io.cache.capture import Plan
 from foldviz.io.cache.entry import Entry
 from foldviz.io.tables.images import image_stamps
+from foldviz.models.description import CLASSES, LOGITS, PROBES, TOKENS, Description
 from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.hub import settings
 from foldviz.models.pretrained.in_memory import load
@@ -22,7 +23,6 @@ from foldviz.models.pretrained.kinds import CAUSAL, CLASSIFIER
 from foldviz.models.pretrained.network import ANSWER, THUMBNAILS, TransformerNetwork
 from foldviz.models.pretrained.observation import PARTS, Observation
 from foldviz.models.pretrained.poolings import DESCRIPTIONS, EVERY_TOKEN, LAST, MARKED, POOLINGS
-from foldviz.models.protocol import CLASSES, LOGITS, PROBES, TOKENS, Description
 
 # Raise this when the same model and texts come to be captured differently.
 CAPTURE_VERSION = 4

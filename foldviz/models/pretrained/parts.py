@@ -13,8 +13,9 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers.pytorch_utils import Conv1D
 
-from foldviz.models.hooks import Site, first_tensor
+from foldviz.models.hooks import HookPoint, first_tensor
 from foldviz.models.pretrained.model import Pretrained
 from foldviz.models.pretrained.observation import PARTS
 from foldviz.models.pretrained.sums import Step, added_scales
@@ -33,7 +34,7 @@ class _Call:
     given: Step
 
 
-def block_parts(loaded: Pretrained, is_checked: bool) -> list[dict[str, Site]]:
+def block_parts(loaded: Pretrained, is_checked: bool) -> list[dict[str, HookPoint]]:
     """For each block, the sites of the parts that it has."""
     if is_checked not in loaded.parts:
         calls = _trial_calls(loaded)
@@ -42,6 +43,38 @@ def block_parts(loaded: Pretrained, is_checked: bool) -> list[dict[str, Site]]:
             _parts_of(block, calls, rows_axis, is_checked) for block in loaded.stack.blocks
         ]
     return loaded.parts[is_checked]
+
+
+def last_linear_layers(loaded: Pretrained) -> list[dict[str, HookPoint]]:
+    """For each block, the linear layer in which each part ends, if it ends in one."""
+    if not loaded.last_linears:
+        calls = _trial_calls(loaded)
+        rows_axis = list(loaded.stack.sites.values())[-1].rows_axis
+        for block in loaded.stack.blocks:
+            whole = next(call for call in calls if call.module is block)
+            steps = zip(PARTS, _named_steps(block, *_named_modules(block)), strict=True)
+            last = {
+                part: _point(call, block, rows_axis)
+                for part, modules in steps
+                for call in calls
+                if call.module in modules
+                and _is_linear(call.module)
+                and call.given.is_like(whole.given)
+            }
+            loaded.last_linears.append(last)
+    return loaded.last_linears
+
+
+def _is_linear(module: nn.Module) -> bool:
+    inner = getattr(module, "base_layer", module)
+    return isinstance(inner, nn.Linear | Conv1D)
+
+
+def _point(call: _Call, block: nn.Module, rows_axis: int) -> HookPoint:
+    is_flat = call.given.states.ndim == 2
+    return HookPoint(
+        call.module, call=call.number, rows_axis=rows_axis, block=block if is_flat else None
+    )
 
 
 def _trial_calls(loaded: Pretrained) -> list[_Call]:
@@ -75,7 +108,7 @@ def _trial_calls(loaded: Pretrained) -> list[_Call]:
 
 def _parts_of(
     block: nn.Module, every_call: list[_Call], rows_axis: int, is_checked: bool
-) -> dict[str, Site]:
+) -> dict[str, HookPoint]:
     whole = next(call for call in every_call if call.module is block)
     inside = set(block.modules())
     calls = [call for call in every_call if call.module in inside]
@@ -88,14 +121,8 @@ def _parts_of(
         if call.module in modules
     }
 
-    def site(call: _Call) -> Site:
-        is_flat = call.given.states.ndim == 2
-        return Site(
-            call.module, call=call.number, rows_axis=rows_axis, block=block if is_flat else None
-        )
-
     if not is_checked:
-        return {part: site(call) for part, call in named.items()}
+        return {part: _point(call, block, rows_axis) for part, call in named.items()}
     if whole.taken is None or not whole.taken.is_like(whole.given):
         return {}
     candidates = {part: _handed_on(call, like_the_stream) for part, call in named.items()}
@@ -108,7 +135,7 @@ def _parts_of(
     steps = {part: [call.given for call in own] for part, own in candidates.items()}
     scales = added_scales(steps, [*taken, *normed, whole.given])
     return {
-        part: replace(site(candidates[part][at]), scale=scale)
+        part: replace(_point(candidates[part][at], block, rows_axis), scale=scale)
         for part, (at, scale) in scales.items()
     }
 

@@ -8,8 +8,10 @@ import torch
 from torch import Tensor, nn
 
 from foldviz.core.errors import InputError, unknown
+from foldviz.core.site import Site
 from foldviz.io.notes import left_out
-from foldviz.models.hooks import Site
+from foldviz.models.hooks import HookPoint
+from foldviz.models.pretrained.heads import inner_point
 from foldviz.models.pretrained.model import Pretrained
 from foldviz.models.pretrained.observation import PARTS, TABLE, Observation
 from foldviz.models.pretrained.parts import block_parts
@@ -21,22 +23,27 @@ _POSITIONS = re.compile(r"(.*\.)?(wpe|position_embeddings?|embed_positions|posit
 class Place:
     """`depth` blocks come before it. Inside a block, the states at its `entry` matter too."""
 
-    site: Site
+    site: HookPoint
     depth: int
-    entry: Site | None = None
+    entry: HookPoint | None = None
 
 
 def watched_places(loaded: Pretrained, how: Observation) -> dict[str, Place]:
     """In the order in which the model runs them."""
     if how.table:
-        return {TABLE: Place(Site(embedding_table(loaded, how.table)[0]), 0)}
-    places, sites = {}, loaded.stack.sites
-    for depth, (name, site) in enumerate(sites.items()):
-        asked = (one for one in PARTS if one in how.parts or f"{name}.{one}" in how.layers)
-        for part in asked if depth else ():
+        return {TABLE: Place(HookPoint(embedding_table(loaded, how.table)[0]), 0)}
+    places: dict[str, Place] = {}
+    sites = loaded.stack.sites
+    for depth, (name, point) in enumerate(sites.items()):
+        inner = [site for site in map(Site.named, how.layers) if site.layer == name != site.name]
+        for part in PARTS if depth else ():
+            own = [site for site in inner if (site.head is None) == (part == "mlp")]
+            places |= {site.name: place_named(loaded, site.name) for site in own}
+            if part not in how.parts and f"{name}.{part}" not in how.layers:
+                continue
             if inside := block_parts(loaded, how.checks_parts)[depth - 1].get(part):
                 places[f"{name}.{part}"] = Place(inside, depth - 1, list(sites.values())[depth - 1])
-        places[name] = Place(site, depth)
+        places[name] = Place(point, depth)
     for part in how.parts:
         if not any(name.endswith(f".{part}") for name in places):
             raise InputError(
@@ -48,6 +55,16 @@ def watched_places(loaded: Pretrained, how: Observation) -> dict[str, Place]:
         raise unknown("layer", name, places)
     kept = {*how.layers, *(f"{name}.{part}" for name in how.layers for part in how.parts)}
     return {name: place for name, place in places.items() if name in kept or not kept}
+
+
+def place_named(loaded: Pretrained, name: str) -> Place:
+    """Any block, part, head or neuron, whether or not the study has captured it."""
+    site, blocks = Site.named(name), list(loaded.stack.sites)[1:]
+    if site.name == site.layer or site.layer not in blocks:
+        asked = Observation("", layers=(name,), checks_parts=True)
+        return watched_places(loaded, asked)[name]
+    block = blocks.index(site.layer)
+    return Place(inner_point(loaded, site, block), block, list(loaded.stack.sites.values())[block])
 
 
 def missing_parts(loaded: Pretrained, how: Observation) -> list[str]:

@@ -18,7 +18,7 @@ from torch import Tensor
 from transformers import DynamicCache
 
 from foldviz.models.agreement import agree, tolerance_for
-from foldviz.models.hooks import Site, first_tensor, replacing_forward, visiting
+from foldviz.models.hooks import HookPoint, first_tensor, replacing_forward, visiting
 from foldviz.models.pooling import Pooling
 from foldviz.models.pretrained.kinds import CAUSAL
 from foldviz.models.pretrained.model import Pretrained
@@ -89,7 +89,7 @@ def prepare(loaded: Pretrained, layer: str, batch: Batch) -> Resumption:
     return _prepared(loaded, layer, batch, way)
 
 
-def _sites(place: Place) -> dict[str, Site]:
+def _sites(place: Place) -> dict[str, HookPoint]:
     return ({"entry": place.entry} if place.entry else {}) | {"site": place.site}
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from foldviz.core.errors import InputError, cause_of
 from foldviz.models.agreement import agree
-from foldviz.models.hooks import Side, Site, first_tensor, visiting
+from foldviz.models.hooks import HookPoint, Side, first_tensor, visiting
 from foldviz.models.pretrained.checkpoint import USE_A_MODULE
 from foldviz.models.pretrained.settings_guard import SettingsGuard
 
@@ -28,7 +28,7 @@ class Stack:
     """
 
     blocks: Any
-    sites: dict[str, Site]
+    sites: dict[str, HookPoint]
     result_size: int
     is_causal: bool
     trial: Tensor
@@ -51,7 +51,7 @@ def find_stack(title: str, core: Any, limit: int) -> Stack:
             f"The blocks of {title} do not give one vector for each token, but states of shape "
             f"{tuple(shape)}. {USE_A_MODULE}"
         )
-    last = Site(blocks[-1], rows_axis=shape.index(_TRIAL_ROWS))
+    last = HookPoint(blocks[-1], rows_axis=shape.index(_TRIAL_ROWS))
     places = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
     names = ["embeddings", *(f"block{at}" for at in range(len(blocks)))]
     size = len(result) if isinstance(result, tuple | list) else 0
@@ -81,7 +81,7 @@ def _blocks_that_run(title: str, core: Any, trial: Tensor) -> tuple[Any, Any]:
     raise InputError(f"{title} is not one stack of blocks. {USE_A_MODULE}")
 
 
-def _is_causal(core: Any, last: Site, trial: Tensor) -> bool:
+def _is_causal(core: Any, last: HookPoint, trial: Tensor) -> bool:
     ids, seen = trial[[0, 0]], []
     ids[1, -1] = trial[1, -1]
     with visiting({"last": last}, lambda _, states: seen.append(states)), torch.no_grad():
@@ -112,7 +112,7 @@ def find_image_stack(title: str, core: Any, trial: Tensor) -> Stack:
         raise InputError(f"The blocks of {title} do not return their states. {USE_A_MODULE}")
     shape = first_tensor(result).shape
     has_channels = len(shape) == 4 and not _has_units_last(shape, trial)
-    last = Site(blocks[-1], units_axis=1 if has_channels else -1)
+    last = HookPoint(blocks[-1], units_axis=1 if has_channels else -1)
     places = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
     names = [
         "embeddings",

@@ -12,12 +12,13 @@ from foldviz.core.values import digest
 from foldviz.io.arrays.stored import as_array
 from foldviz.io.cache.capture import Plan
 from foldviz.io.cache.entry import Entry
+from foldviz.models.description import Description
+from foldviz.models.network import Ability
 from foldviz.models.pretrained.checkpoint import Checkpoint
-from foldviz.models.pretrained.in_memory import load
+from foldviz.models.pretrained.in_memory import load, unload
 from foldviz.models.pretrained.observation import TABLE, TABLES, Observation
 from foldviz.models.pretrained.opening import open_transformer
 from foldviz.models.pretrained.poolings import LAST, MARK, MARKED
-from foldviz.models.protocol import Description
 from foldviz.models.stored import StoredNetwork
 
 NO_INPUTS = "A table's rows are no inputs to run. Steer a typed sentence, or open a data file."
@@ -27,6 +28,13 @@ NO_INPUTS = "A table's rows are no inputs to run. Steer a typed sentence, or ope
 class TableNetwork(StoredNetwork):
     checkpoint: Checkpoint
     table: str
+
+    def can(self, ability: Ability) -> bool:
+        """Whether its model writes text is not known until it is loaded, so it may be tried."""
+        return ability in (Ability.CONTINUE_TEXT, Ability.LOAD_WEIGHTS)
+
+    def unload(self) -> None:
+        unload(self.checkpoint)
 
     def on_texts(self, texts: Sequence[str]) -> Any:
         """The model on them, read at the marked token or else the last."""

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, Q
 from foldviz.core.locations import RESOURCES
 from foldviz.core.palette import DARK, LIGHT, Theme, shortened
 from foldviz.figures.fonts import font_notice
+from foldviz.session.requests import Requests
 from foldviz.session.runners import ProcessRunner
+from foldviz.session.session import Session
 from foldviz.ui.qt.audit.finding_panel import FindingPanel
 from foldviz.ui.qt.audit.geometry_panel import GeometryPanel
 from foldviz.ui.qt.audit.grid_panel import GridPanel
@@ -15,15 +17,14 @@ from foldviz.ui.qt.controls.banner import Banner
 from foldviz.ui.qt.controls.fonts import undrawable_letters
 from foldviz.ui.qt.controls.theme import apply_theme
 from foldviz.ui.qt.controls.widgets import button, column, holding, label
+from foldviz.ui.qt.event_loop import QtLoop
 from foldviz.ui.qt.files.export_dialog import ExportDialog
 from foldviz.ui.qt.files.file_actions import FileActions
 from foldviz.ui.qt.files.model_panel import ModelPanel, NotesPanel
 from foldviz.ui.qt.patch.panel import InterventionPanel
+from foldviz.ui.qt.preferences import preferences
 from foldviz.ui.qt.rows.inspector import Inspector
 from foldviz.ui.qt.rows.rows_panel import RowsPanel
-from foldviz.ui.qt.state.preferences import preferences
-from foldviz.ui.qt.state.requests import Requests
-from foldviz.ui.qt.state.session import Session
 from foldviz.ui.qt.status import Status
 from foldviz.ui.qt.tabs.charts_tab import ChartsTab
 from foldviz.ui.qt.tabs.lab_tab import LabTab
@@ -39,7 +40,7 @@ _CLOSABLE = QDockWidget.DockWidgetFeature.DockWidgetClosable
 class MainWindowParts(QMainWindow):
     def __init__(self, first_worker: ProcessRunner | None = None) -> None:
         super().__init__()
-        self.session = session = Session(Requests(first_worker))
+        self.session = session = Session(Requests(QtLoop(), first_worker))
         self.files = FileActions(session, self)
         self.selection_menu = QMenu("&Selection", self)
         self.views = ViewTab(session)

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from foldviz.core.palette import shortened
 from foldviz.core.progress import Progress
+from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import button, holding, label, row
-from foldviz.ui.qt.state.session import Session
 
 _QUIET_MS = 150  # work that ends sooner is not worth a flicker
 

@@ -8,12 +8,12 @@ from foldviz.audit.sentences import headline
 from foldviz.lab.examples import STEERED_MONTHS
 from foldviz.options import Options
 from foldviz.scene.opening import best_view
+from foldviz.session.session import Session
 from foldviz.study import Study
 from foldviz.ui.qt.controls.banner import Banner
 from foldviz.ui.qt.controls.widgets import button
 from foldviz.ui.qt.files.file_actions import FileActions
-from foldviz.ui.qt.state.preferences import preferences
-from foldviz.ui.qt.state.session import Session
+from foldviz.ui.qt.preferences import preferences
 from foldviz.view import PROBES, Axes, Patch, View
 
 

@@ -10,7 +10,7 @@ from foldviz.io.tables.images import is_image
 from foldviz.session.runners import ProcessRunner
 from foldviz.ui.qt.layout import MainWindowParts
 from foldviz.ui.qt.menus import Menus
-from foldviz.ui.qt.state.preferences import remember, remembered
+from foldviz.ui.qt.preferences import remember, remembered
 
 
 class Window(MainWindowParts):

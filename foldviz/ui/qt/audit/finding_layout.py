@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
+from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import button, column, holding, label, scrolling
-from foldviz.ui.qt.state.session import Session
 
 _ROW = 19
 

@@ -8,10 +8,10 @@ from foldviz.audit.results import Diagnosis
 from foldviz.audit.verdicts import INCONCLUSIVE, NOT_FOUND
 from foldviz.core.intervention import POINT
 from foldviz.questions.views import diagnosis_of, use_of
+from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.audit.finding_layout import FindingLayout
 from foldviz.ui.qt.controls.widgets import button
-from foldviz.ui.qt.state.session import Session, Watch, explained
 from foldviz.view import FEATURE, INTO_THE_FOLD, LINK, RAISED, Axes, Camera, View
 
 

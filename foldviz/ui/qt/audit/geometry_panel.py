@@ -8,10 +8,10 @@ from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
 from foldviz.questions.geometry import geometry_finding, geometry_of
 from foldviz.questions.positions import has_positions
+from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.audit.finding_layout import FindingLayout
 from foldviz.ui.qt.controls.widgets import button
-from foldviz.ui.qt.state.session import Session, Watch, explained
 from foldviz.view import GEOMETRY, View
 
 _CHARTS = {

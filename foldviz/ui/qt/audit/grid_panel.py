@@ -22,13 +22,13 @@ from foldviz.questions.cells import layer_cells
 from foldviz.questions.geometry import geometry_at, shaped_variables
 from foldviz.questions.views import address_of
 from foldviz.scene.opening import best_view, variable_view
+from foldviz.session.lane import Handler
+from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.audit.grid_model import GridModel, row_of
 from foldviz.ui.qt.audit.grid_view import GridKey, GridView
 from foldviz.ui.qt.audit.thumbnail import Thumbnail, thumbnail
 from foldviz.ui.qt.controls.widgets import column, label, row, steady_label, tip
-from foldviz.ui.qt.state.lane import Handler
-from foldviz.ui.qt.state.session import Session, Watch, explained
 from foldviz.view import GEOMETRY, View
 
 # The variables, how many layers are done, and the latest shapes.

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 from foldviz.audit import verdicts
 from foldviz.audit.verdicts import VERDICT_COLOURS
 from foldviz.core.palette import LIGHT, TEAL, Theme
+from foldviz.session.session import Session
 from foldviz.ui.qt.audit.grid_model import GridModel, row_of
 from foldviz.ui.qt.audit.thumbnail import paint_thumbnail
-from foldviz.ui.qt.state.session import Session
 
 NAME_HEIGHT, _STRIP_HEIGHT, _SHAPES_HEIGHT, _LEAST_THUMBNAIL = 21, 17, 28, 13
 _DARK_COLOURS = {

@@ -23,12 +23,12 @@ from foldviz.core.values import Array
 from foldviz.figures.kinds import ANIMATED, CHART_KINDS, FIGURES, PICTURES
 from foldviz.figures.page import PRESETS, STILL_DPI, Page
 from foldviz.session.runners import Job
+from foldviz.session.session import Session, explained
 from foldviz.study import Study
 from foldviz.ui.qt.controls.chart_view import ChartView, Rendered, as_image
 from foldviz.ui.qt.controls.widgets import Choice, button, column, row, save_path, steady_label
 from foldviz.ui.qt.files.file_actions import FileActions
-from foldviz.ui.qt.state.preferences import remember, remembered
-from foldviz.ui.qt.state.session import Session, explained
+from foldviz.ui.qt.preferences import remember, remembered
 from foldviz.view import View, restyled_view
 
 _STILL = (("PNG image", ".png"), ("SVG vectors", ".svg"), ("PDF vectors", ".pdf"))

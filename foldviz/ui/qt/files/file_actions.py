@@ -11,14 +11,14 @@ from foldviz.lab.examples import FIRST_VIEWS, READY_MADE
 from foldviz.options import Options
 from foldviz.scene.opening import second_model_picture
 from foldviz.session.runners import Job
+from foldviz.session.session import Session
 from foldviz.sources import open_prepared
 from foldviz.sources.dropped import needs_nothing_more, paired
 from foldviz.storage.saved import SUFFIX, save_as_seen
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import save_path
 from foldviz.ui.qt.files.open_dialog import OpenDialog
-from foldviz.ui.qt.state.preferences import recent_sources, remember_source
-from foldviz.ui.qt.state.session import Session
+from foldviz.ui.qt.preferences import recent_sources, remember_source
 from foldviz.view import View
 
 _Button = QMessageBox.StandardButton
@@ -116,7 +116,8 @@ class FileActions:
                 session.unsaved = False
             then()
 
-        self.write(Job(save_as_seen, (path, session.view, bookmarks), study), path, saved)
+        job = Job(save_as_seen, (path, session.view, bookmarks), study, may_run_the_model=False)
+        self.write(job, path, saved)
 
     def report(self) -> None:
         from foldviz.figures.report import write_report

@@ -5,10 +5,10 @@ from dataclasses import replace
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from foldviz.core.errors import InputError
-from foldviz.models.protocol import TOKENS
+from foldviz.models.description import TOKENS
+from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import column, label
 from foldviz.ui.qt.files.file_actions import FileActions
-from foldviz.ui.qt.state.session import Session
 
 
 def choose_followed(session: Session, files: FileActions, parent: QWidget) -> None:

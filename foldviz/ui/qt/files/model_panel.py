@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from foldviz.core.locations import bundled_models
 from foldviz.core.palette import shortened
 from foldviz.options import Options
+from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import (
     Choice,
     button,
@@ -19,8 +20,7 @@ from foldviz.ui.qt.controls.widgets import (
     steady_label,
     tip,
 )
-from foldviz.ui.qt.state.preferences import recent_sources
-from foldviz.ui.qt.state.session import Session
+from foldviz.ui.qt.preferences import recent_sources
 
 
 class ModelPanel(QWidget):

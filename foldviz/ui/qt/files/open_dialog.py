@@ -29,10 +29,10 @@ from foldviz.models.pretrained.observation import TABLES
 from foldviz.models.pretrained.poolings import POOLINGS
 from foldviz.options import Options
 from foldviz.session.runners import Job
+from foldviz.session.session import Session, explained
 from foldviz.sources import model_options
 from foldviz.sources.preview import Preview, preview_table
 from foldviz.ui.qt.controls.widgets import Choice, button, column, label, row
-from foldviz.ui.qt.state.session import Session, explained
 
 _PROMPT = "Choose a model, and its table of rows is shown here."
 

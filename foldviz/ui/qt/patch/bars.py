@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from foldviz.core.palette import BLUE, ORANGE, TEAL, shortened
 from foldviz.scene.readout import Bar, Readout
-from foldviz.ui.qt.state.session import Session
+from foldviz.session.session import Session
 
 _ROW_HEIGHT, _FIGURE_WIDTH = 18, 44
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight

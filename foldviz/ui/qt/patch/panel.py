@@ -12,10 +12,12 @@ from foldviz.core.intervention import BY, POINT, TO, Intervention
 from foldviz.intervene.coordinates import KINDS
 from foldviz.intervene.move import TauScale
 from foldviz.intervene.sweep import TauSweep
+from foldviz.models.network import Ability
 from foldviz.questions.answers import answer_sweep, continuations
 from foldviz.questions.moves import kinds_offered, scale_for, tau_scale
 from foldviz.questions.views import intervention_of, sweep_of, swept_in
 from foldviz.scene.readout import Readout, readout
+from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.controls.chart_view import ChartView, Rendered
 from foldviz.ui.qt.controls.widgets import (
@@ -30,7 +32,6 @@ from foldviz.ui.qt.controls.widgets import (
 )
 from foldviz.ui.qt.patch.bars import Bars
 from foldviz.ui.qt.patch.tau_control import TauControl
-from foldviz.ui.qt.state.session import Session, Watch, explained
 from foldviz.view import HELD_OUT, SELECTED, TSNE, TYPED, View
 
 _NEW_TOKENS = 18
@@ -194,7 +195,7 @@ class InterventionPanel(QWidget):
         self.control.show_setting(() if patch.kind == POINT or not is_current else patch.setting)
         self.reset.setEnabled(bool(patch.setting))
         self.test.setEnabled(controls is not None and study.description.is_runnable)
-        self.continuing.setVisible(study.description.writes_text)
+        self.continuing.setVisible(study.network.can(Ability.CONTINUE_TEXT))
         self.curve.set_marker(self._marker(view))
 
     def _marker(self, view: View) -> tuple[float, float] | None:

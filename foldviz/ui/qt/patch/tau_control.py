@@ -14,8 +14,8 @@ from foldviz.core.values import Array
 from foldviz.intervene.move import TauScale
 from foldviz.intervene.scale import Scale
 from foldviz.intervene.value_move import ValueTau
+from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import Slider, TextBox, label, row
-from foldviz.ui.qt.state.session import Session
 
 _SIZE, _RADIUS = 84, 34
 _ROOM_FOR_A_NAME = 122

@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QHeaderView, QLabel, QTreeWidget, QTreeWidgetItem,
 from foldviz.core.palette import shortened
 from foldviz.questions.axes import thumbnails
 from foldviz.questions.inspection import Inspection, group_sentence
+from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.controls.chart_view import as_image
 from foldviz.ui.qt.controls.widgets import column, label, row, tip
-from foldviz.ui.qt.state.session import Session, Watch, explained
 from foldviz.view import View
 
 _ROW = Qt.ItemDataRole.UserRole

@@ -25,8 +25,8 @@ from PySide6.QtWidgets import (
 from foldviz.core.palette import shortened
 from foldviz.core.values import Array
 from foldviz.scene.selecting import OUTCOMES
+from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import Choice, TextBox, column, menu_button, row, tip
-from foldviz.ui.qt.state.session import Session
 from foldviz.ui.qt.view.view_tab import ViewTab
 
 type Index = QModelIndex | QPersistentModelIndex

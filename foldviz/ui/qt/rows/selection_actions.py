@@ -10,9 +10,9 @@ from foldviz.core.errors import InputError
 from foldviz.scene.opening import at_cell
 from foldviz.scene.selecting import filtered_rows
 from foldviz.session.runners import Job
+from foldviz.session.session import Session
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import save_path
-from foldviz.ui.qt.state.session import Session
 from foldviz.view import DIFFERENCE, SELECTED, Axes, Filter
 
 

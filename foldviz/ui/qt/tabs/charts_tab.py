@@ -12,10 +12,10 @@ from foldviz.figures.kinds import CHART_KINDS, FIGURES
 from foldviz.questions.evidence import columns_to_cross
 from foldviz.questions.geometry import geometry_of
 from foldviz.scene.opening import variable_view
+from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.controls.chart_view import ChartView, Rendered
 from foldviz.ui.qt.controls.widgets import Choice, button, column, label, row
-from foldviz.ui.qt.state.session import Session, Watch, explained
 from foldviz.view import GEOMETRY, Camera, View
 
 _MOVED_BY_TAU = ("patch", "relu", "steering")

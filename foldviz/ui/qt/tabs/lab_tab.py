@@ -15,11 +15,11 @@ from foldviz.figures.page import Page
 from foldviz.lab.recipes import HIDDEN_LAYERS, RECIPES, TURNING_RECIPES, Recipe, find_recipe
 from foldviz.options import Options
 from foldviz.session.runners import Job
+from foldviz.session.session import Session, explained
 from foldviz.ui.qt.controls.chart_view import ChartView
 from foldviz.ui.qt.controls.widgets import Choice, button, column, label, row, save_path
 from foldviz.ui.qt.files.file_actions import FileActions
 from foldviz.ui.qt.files.open_dialog import path_row
-from foldviz.ui.qt.state.session import Session, explained
 
 if TYPE_CHECKING:
     from foldviz.figures.canvas import Chart

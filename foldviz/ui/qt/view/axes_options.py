@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QSizePolicy, QSlider, QSpinBox, QStackedWidget
 from foldviz.core.palette import shortened
 from foldviz.find.manifolds.result import Geometry
 from foldviz.questions.geometry import geometry_of
+from foldviz.session.session import Session, Watch
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, Slider, button, holding, label, row
-from foldviz.ui.qt.state.session import Session, Watch
 from foldviz.view import GEOMETRY, PCA, PROBES, UNITS, Axes, View
 
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QWidget
 
 from foldviz.questions.axes import typed
+from foldviz.session.session import Session, explained
 from foldviz.ui.qt.controls.widgets import TextBox, column
-from foldviz.ui.qt.state.session import Session, explained
 from foldviz.ui.qt.view.viewport import Viewport
 from foldviz.view import HELD_OUT, TYPED
 

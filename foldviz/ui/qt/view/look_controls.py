@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QMenu, QWidget
 
+from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import Slider, button, menu_button, popup, row
-from foldviz.ui.qt.state.session import Session
 from foldviz.view import FLAT, RAISED, Camera, View, restyled_view
 
 _SIDES = {"Axes 1 and 2": (0, 0), "Axes 3 and 2": (270, 0), "Axes 1 and 3": (0, 90)}

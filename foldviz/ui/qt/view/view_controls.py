@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 from foldviz.core.palette import shortened
 from foldviz.questions.geometry import shaped_variables
 from foldviz.questions.subject import target_logit
+from foldviz.session.session import Session, Watch
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, button, column, holding, label, row
-from foldviz.ui.qt.state.session import Session, Watch
 from foldviz.ui.qt.view.axes_options import AxesOptions
 from foldviz.ui.qt.view.look_controls import LookControls
 from foldviz.view import (

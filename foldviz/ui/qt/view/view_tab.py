@@ -16,9 +16,9 @@ from foldviz.scene.build import build_scene
 from foldviz.scene.camera import framing, orientation
 from foldviz.scene.scene import Scene
 from foldviz.scene.selecting import toggled
+from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import column, row, tip
-from foldviz.ui.qt.state.session import Session, Watch, explained
 from foldviz.ui.qt.view.live_text import LiveText
 from foldviz.ui.qt.view.overlay import LABEL_HEIGHT
 from foldviz.ui.qt.view.view_controls import ViewControls

@@ -1,29 +1,30 @@
 """One worker, the thread that waits on it, and the jobs queued for it."""
 
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from psygnal import Signal
 
 from foldviz.core.errors import Cancelled, InputError
 from foldviz.core.progress import Progress
 from foldviz.questions.store import Pending
 from foldviz.questions.subject import can_be_sent
+from foldviz.session.loop import Mailbox
 from foldviz.session.runners import Job, ProcessRunner, ThreadRunner
-from foldviz.ui.qt.state.ui_thread import UiThread
 
-_GRACE_MS = 600
+_GRACE_SECONDS = 0.6  # for a job to reach its next checkpoint, before its worker is killed
 type Handler = Callable[[Any], None]
 
 
 @dataclass(frozen=True)
 class Task:
-    """`watch` is given partial results. `pending` is the missing result that the job works out."""
+    """`watch` is given partial results. `pending` is the missing result that the job works out.
+    `purpose` is the lane that it was started on, though it may run on the one with the model."""
 
+    purpose: str
     job: Job
     done: Handler
     fail: Handler
@@ -31,24 +32,23 @@ class Task:
     pending: Pending | None = None
 
 
-class Lane(QObject):
+class Lane:
     progressed = Signal()
     freed = Signal()
 
-    def __init__(self, process: ProcessRunner | None = None) -> None:
-        super().__init__()
+    def __init__(self, mailbox: Mailbox, process: ProcessRunner | None = None) -> None:
         self.queue: list[Task] = []
         self.task: Task | None = None
         self.progress: Progress | None = None
         self._process, self._waiter = process or ProcessRunner(), ThreadPoolExecutor(1)
         self._runner: ProcessRunner | ThreadRunner = self._process
-        self._ui = UiThread(self)
+        self._mailbox = mailbox
 
     def run(self, task: Task) -> None:
         portable = task.job.study is None or can_be_sent(task.job.study)
         self._runner = self._process if portable else ThreadRunner()
         self.task, self.progress = task, Progress("Working")
-        if not self._ui.closed:
+        if not self._mailbox.is_closed:
             self._waiter.submit(self._wait, task, self._runner)
 
     def interrupt(self) -> None:
@@ -56,17 +56,17 @@ class Lane(QObject):
         if self.task is not None:
             self._runner.cancel()
 
-    def cancel(self) -> None:
-        """Drop the queue too. A worker that does not stop in time is killed."""
-        dropped, self.queue = self.queue, []
+    def cancel(self, purposes: Collection[str]) -> None:
+        """Stop such jobs, queued or running. A worker that does not stop in time is killed."""
+        dropped = [task for task in self.queue if task.purpose in purposes]
+        self.queue = [task for task in self.queue if task.purpose not in purposes]
         for task in dropped:
             task.fail(Cancelled())
-        if self.task is not None:
+        if self.task is not None and self.task.purpose in purposes:
             self.interrupt()
-            QTimer.singleShot(_GRACE_MS, self, partial(self._insist, self.task))
+            self._mailbox.post_later(_GRACE_SECONDS, self._insist, self.task)
 
     def close(self) -> None:
-        self._ui.closed = True
         self._runner.kill()
         self._process.kill()
         self._waiter.shutdown(cancel_futures=True)
@@ -78,10 +78,12 @@ class Lane(QObject):
 
     def _wait(self, task: Task, runner: ProcessRunner | ThreadRunner) -> None:
         try:
-            result = runner.run(task.job, lambda step: self._ui.post(self._advance, task, step))
-            self._ui.post(self._finish, task.done, result)
+            result = runner.run(
+                task.job, lambda step: self._mailbox.post(self._advance, task, step)
+            )
+            self._mailbox.post(self._finish, task.done, result)
         except (Cancelled, Exception) as error:
-            self._ui.post(self._finish, task.fail, logged(error))
+            self._mailbox.post(self._finish, task.fail, logged(error))
 
     def _advance(self, task: Task, progress: Progress) -> None:
         self.progress = progress

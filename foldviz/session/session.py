@@ -1,4 +1,4 @@
-"""The window's state: the open study, the view, and the way back through earlier views."""
+"""A front end's state: the open study, the view, and the way back through earlier views."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -6,16 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from psygnal import Signal
 
 from foldviz.core.errors import Cancelled, InputError
 from foldviz.core.inputs import SAVED_STUDY, check_output
 from foldviz.core.palette import LIGHT, Theme
 from foldviz.scene.opening import at_cell, first_view
+from foldviz.session.lane import Handler
+from foldviz.session.requests import FILES, Requests
 from foldviz.session.runners import Job
 from foldviz.study import Study
-from foldviz.ui.qt.state.lane import Handler
-from foldviz.ui.qt.state.requests import Requests
 from foldviz.view import HELD_OUT, SELECTED, TYPED, Bookmark, Patch, View
 
 _MOST_UNDO = 100
@@ -36,7 +36,7 @@ class Watch:
     last: Any = _UNSET
 
 
-class Session(QObject):
+class Session:
     opened = Signal()
     changed = Signal()
     themed = Signal()
@@ -45,7 +45,6 @@ class Session(QObject):
     loading = Signal(str)  # the name of what is being opened, or nothing once that has ended
 
     def __init__(self, requests: Requests) -> None:
-        super().__init__()
         self.requests = requests
         self.study: Study | None = None
         self.other: Study | None = None
@@ -116,7 +115,7 @@ class Session(QObject):
             )
 
     def set_patch(self, gesture: str | None = None, **changes: Any) -> None:
-        self.update(gesture, patch=replace(self.view.patch, **changes))
+        self.go(self.view.with_patch(**changes), gesture)
 
     def undo(self) -> None:
         self._step(self._past, self._future)
@@ -151,7 +150,7 @@ class Session(QObject):
         except InputError as error:
             self.complain(error)
         else:
-            self.requests.start("files", job, written, self.complain)
+            self.requests.start(FILES, job, written, self.complain)
 
     def complain(self, error: BaseException) -> None:
         if not isinstance(error, Cancelled):

@@ -1,4 +1,4 @@
-"""Getting answers to the window without ever making it wait.
+"""Getting answers to a front end without ever making it wait.
 
 A panel *asks* with a function of the study. That runs in a thread, on remembered results only;
 when it meets one that is missing, a worker computes it and the function is run again.
@@ -11,16 +11,25 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, Signal
+from psygnal import Signal
 
 from foldviz.core.errors import Cancelled
+from foldviz.models.network import Ability
 from foldviz.questions.store import Pending, deferring
+from foldviz.session.lane import Handler, Lane, Task, logged
+from foldviz.session.loop import EventLoop, Mailbox
 from foldviz.session.runners import Job, ProcessRunner
-from foldviz.ui.qt.state.lane import Handler, Lane, Task, logged
-from foldviz.ui.qt.state.ui_thread import UiThread
+from foldviz.study import Study
 
-# Workers serve these channels first, and break off the later ones to do so.
-URGENT = ("text", "scene", "bars", "finding", "rows", "curve")
+# Each lane has a worker process of its own.
+ANALYSIS = "analysis"
+TEXT = "text"
+FILES = "files"
+LAB = "lab"
+# Workers serve these channels first, and then any other that the user has asked for.
+URGENT = ("text", "scene", "bars", "controls", "finding", "shape", "rows", "curve")
+# These fill the grid unasked, so they come last and are broken off for any other.
+BACKGROUND = ("shapes", "audit")
 _SAME_FRAME_SECONDS = 0.008
 
 
@@ -35,19 +44,20 @@ class Ask:
     pending: Pending | None = None
 
 
-class Requests(QObject):
+class Requests:
     progressed = Signal(object)
 
-    def __init__(self, first_worker: ProcessRunner | None = None) -> None:
-        super().__init__()
+    def __init__(self, loop: EventLoop, first_worker: ProcessRunner | None = None) -> None:
+        self._mailbox = Mailbox(loop)
         self._threads = {name: ThreadPoolExecutor(1) for name in ("scene", "facts", "paint")}
-        self._lanes = dict(analysis=Lane(first_worker), text=Lane(), files=Lane(), lab=Lane())
+        self._lanes = {ANALYSIS: Lane(self._mailbox, first_worker)}
+        self._lanes |= {name: Lane(self._mailbox) for name in (TEXT, FILES, LAB)}
         for lane in self._lanes.values():
             lane.progressed.connect(self._announce)
             lane.freed.connect(self._dispatch)
         self._asks: dict[str, Ask] = {}
         self._running: set[str] = set()
-        self._generation, self._ui = 0, UiThread(self)
+        self._generation = 0
 
     @property
     def is_idle(self) -> bool:
@@ -73,39 +83,42 @@ class Requests(QObject):
         self, lane: str, job: Job, done: Handler, fail: Handler, watch: Handler | None = None
     ) -> None:
         """Run a job once; `watch` is given its partial results."""
-        self._lanes[lane].queue.append(Task(job, done, fail, watch))
+        runs_on = ANALYSIS if job.may_run_the_model and _has_large_model(job.study) else lane
+        self._lanes[runs_on].queue.append(Task(lane, job, done, fail, watch))
         self._dispatch()
 
     def cancel(self, *lanes: str) -> None:
         """Stop these lanes, or all."""
-        for name in lanes or self._lanes:
+        names = lanes or tuple(self._lanes)
+        for name in names:
             for channel in self._waiting_on(name):
                 if ask := self._asks.pop(channel, None):  # an earlier handler may have dropped it
                     ask.fail(Cancelled())
-            self._lanes[name].cancel()
+        for lane in self._lanes.values():
+            lane.cancel(names)
 
     def cancel_started(self, name: str) -> None:
         """Stop a lane's one-off jobs, but not what panels are waiting for."""
         lane = self._lanes[name]
-        lane.queue.clear()
-        if lane.task is not None and lane.task.pending is None:
+        lane.queue = [task for task in lane.queue if task.purpose != name]
+        if lane.task is not None and lane.task.pending is None and lane.task.purpose == name:
             lane.interrupt()
 
     def start_afresh(self) -> None:
         """Drop everything asked of the old study, so that no stale answer is ever shown."""
         self._generation += 1
         self._asks.clear()
-        self.cancel("analysis", "text")
+        self.cancel(ANALYSIS, TEXT)
 
     def close(self) -> None:
-        self._ui.closed = True
+        self._mailbox.is_closed = True
         for lane in self._lanes.values():
             lane.close()
         for pool in self._threads.values():
             pool.shutdown(cancel_futures=True)
 
     def _attempt(self, channel: str) -> None:
-        if channel in self._running or self._ui.closed:
+        if channel in self._running or self._mailbox.is_closed:
             return
         ask, generation = self._asks[channel], self._generation
         ask.pending = None
@@ -122,10 +135,10 @@ class Requests(QObject):
                 with deferring():
                     answers = ask.compute()
                     for answer in answers if inspect.isgenerator(answers) else [answers]:
-                        self._ui.post(deliver, answer)
+                        self._mailbox.post(deliver, answer)
             except (Pending, Exception) as error:
                 outcome = logged(error)
-            self._ui.post(self._attempted, channel, ask, outcome)
+            self._mailbox.post(self._attempted, channel, ask, outcome)
 
         future = self._threads[ask.thread].submit(work)
         if ask.thread == "scene":  # a quick answer then lands in the same frame as its cause
@@ -147,8 +160,8 @@ class Requests(QObject):
         self._dispatch()
 
     def _waiting_on(self, lane: str) -> dict[str, Pending]:
-        """The channels that need this lane, the most urgent first and the audit last."""
-        order = sorted(self._asks, key=lambda one: (*URGENT, one).index(one) + (one == "audit"))
+        """The channels that need this lane, the most urgent first."""
+        order = sorted(self._asks, key=_urgency)
         needs = {channel: self._asks[channel].pending for channel in order}
         return {
             channel: need for channel, need in needs.items() if need and _lane_for(need) == lane
@@ -169,12 +182,12 @@ class Requests(QObject):
     def _task_for(self, pending: Pending) -> Task:
         job = Job(pending.ask, tuple(pending.arguments.values()), pending.study)
         done, fail = partial(self._learned, pending), partial(self._refused, pending)
-        return Task(job, done, fail, pending=pending)
+        return Task(_lane_for(pending), job, done, fail, pending=pending)
 
     def _should_give_way(self, running: Pending, waiting: dict[str, Pending]) -> bool:
         wanted_by = [channel for channel, need in waiting.items() if need.key == running.key]
-        if wanted_by:  # only the audit is broken off, and only for what is on screen
-            return wanted_by == ["audit"] and next(iter(waiting)) in URGENT[:3]
+        if wanted_by:
+            return set(wanted_by) <= set(BACKGROUND) and next(iter(waiting)) not in BACKGROUND
         # A dragged slider asks the same thing again and again; each answer is still worth having.
         repeated = any(need.ask is running.ask for need in waiting.values())
         return bool(waiting) and not self._running and not repeated
@@ -200,6 +213,17 @@ class Requests(QObject):
         self.progressed.emit(busy[-1] if busy else None)
 
 
+def _urgency(channel: str) -> int:
+    if channel in BACKGROUND:
+        return len(URGENT) + 1 + BACKGROUND.index(channel)
+    return URGENT.index(channel) if channel in URGENT else len(URGENT)
+
+
+def _has_large_model(study: Study | None) -> bool:
+    return study is not None and study.network.can(Ability.LOAD_WEIGHTS)
+
+
 def _lane_for(pending: Pending) -> str:
-    """Typed text has a worker of its own, so loading the encoder holds nothing else up."""
-    return "text" if pending.arguments.get("text") else "analysis"
+    """A transformer lives in one worker, which does all that runs it. The encoder in front of a
+    small head serves only typed text, so it has its own: loading it then holds nothing else up."""
+    return TEXT if pending.reads_text and not _has_large_model(pending.study) else ANALYSIS

@@ -1,1 +1,0 @@
-"""What the window knows, and how it asks for more."""
