@@ -31,17 +31,17 @@ from foldviz.models.network import Network
 from foldviz.numerics.probes.complexity import Complexity
 from foldviz.options import Options
 from foldviz.questions import answers, axes, cells, evidence, moves, patches
-from foldviz.questions.geometry import geometry_at, ring_of_classes
-from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
-from foldviz.questions.positions import position_map
-from foldviz.questions.subject import (
+from foldviz.questions.base_study import (
+    BaseStudy,
     Output,
-    Subject,
     output_names,
     patch_point,
     target_logit,
     variable,
 )
+from foldviz.questions.geometry import geometry_at, ring_of_classes
+from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
+from foldviz.questions.positions import position_map
 from foldviz.view import Bookmark, View
 
 _OLDER = (
@@ -50,7 +50,7 @@ _OLDER = (
 )
 
 
-class Study(Subject):
+class Study(BaseStudy):
     """A network or stored activations, the rows it was run on, and every result so far.
 
     Wherever a method takes `output`, that is the output or pair of outputs to follow in place
@@ -178,7 +178,7 @@ class Study(Subject):
         intervention = moves.resolved(self, asked)
         taus = None
         if tau is not None:
-            scale = moves.tau_scale(self, intervention)
+            scale = moves.tau_axis(self, intervention)
             taus = tuple(scale.parsed(stop)[0] for stop in np.ravel(tau).tolist())
         return patches.tau_sweep(self, intervention, names, taus)
 
@@ -226,15 +226,15 @@ class Study(Subject):
             if output is not None:
                 raise InputError(f"The use of {feature} is judged by the model's whole answer.")
             return self.shape_use(layer, feature)
-        address = cells.locate(self, layer, feature, output, deep)
-        return patches.use_at(self, address, output_names(output))
+        cell_key = cells.locate(self, layer, feature, output, deep)
+        return patches.use_at(self, cell_key, output_names(output))
 
     def circuit(
         self, layer: str, feature: str, output: Output = None, deep: bool = False
     ) -> Circuit | None:
         """The next layer's opposing units, if it reads the feature's axis that way."""
-        address = cells.locate(self, layer, feature, output, deep)
-        return patches.circuit_at(self, address, output_names(output))
+        cell_key = cells.locate(self, layer, feature, output, deep)
+        return patches.circuit_at(self, cell_key, output_names(output))
 
     def neighbours(self, layer: str, row: int | str, count: int = 20) -> tuple[Array, Array]:
         """The rows nearest to a row or a text in the full layer, and their distances."""

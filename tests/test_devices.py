@@ -9,9 +9,9 @@ from tokenizers import Tokenizer, models, pre_tokenizers
 
 import foldviz
 from benchmarks.wide import wide_layer
-from foldviz.core.devices import Resident
+from foldviz.core.devices import DeviceMatrix
 from foldviz.questions.axes import typed
-from foldviz.questions.subject import workbench
+from foldviz.questions.base_study import layer_sample
 from tests.planting import planted
 from tests.simulated_gpu import simulate_gpu
 
@@ -91,7 +91,7 @@ def test_the_torch_path_gives_numpys_verdicts(switch_to_a_simulated_gpu, kind):
     there = study.audit().cells[0]
     assert (there.verdict, there.shape) == (here.verdict, here.shape)
     assert there.linear_auc == pytest.approx(here.linear_auc, abs=0.005)
-    assert isinstance(workbench(study, "layer").whitened.z, Resident)
+    assert isinstance(layer_sample(study, "layer").whitened.z, DeviceMatrix)
     assert study.evidence("layer", "label").rank == 32
 
 

@@ -10,7 +10,7 @@ import foldviz
 from foldviz.audit.verdicts import judge
 from foldviz.core.variables.numeric import Numeric
 from foldviz.io.cache import archive
-from foldviz.io.cache.archive import kept, recalled
+from foldviz.io.cache.archive import read_cached, write_cached
 from foldviz.questions.cells import probed
 from foldviz.study import Study
 from tests.planting import planted, study_of
@@ -41,13 +41,13 @@ def test_every_part_of_the_rows_is_in_the_key(fold):
 
 
 def test_another_install_of_a_library_forgets_the_results(tmp_path, monkeypatch):
-    kept(tmp_path / "result", 1)
+    write_cached(tmp_path / "result", 1)
     (tmp_path / "a_library.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(archive, "_LIBRARIES", (*archive._LIBRARIES, "a_library"))
-    assert recalled(tmp_path / "result") == 1
+    assert read_cached(tmp_path / "result") == 1
     monkeypatch.setattr(archive, "code_version", archive.code_version.__wrapped__)
-    assert recalled(tmp_path / "result") is None
+    assert read_cached(tmp_path / "result") is None
 
 
 @pytest.mark.parametrize(
@@ -55,14 +55,14 @@ def test_another_install_of_a_library_forgets_the_results(tmp_path, monkeypatch)
 )
 def test_a_damaged_result_is_forgotten(tmp_path, old, new):
     path = tmp_path / "result"
-    kept(path, np.full(90_000, 7, np.uint8))
+    write_cached(path, np.full(90_000, 7, np.uint8))
     path.write_bytes(path.read_bytes().replace(old, new, 1))
-    assert recalled(path) is None
+    assert read_cached(path) is None
 
 
 def test_a_result_in_anothers_place_is_forgotten(tmp_path):
-    kept(tmp_path / "a", 1)
-    assert recalled((tmp_path / "a").rename(tmp_path / "b")) is None
+    write_cached(tmp_path / "a", 1)
+    assert read_cached((tmp_path / "a").rename(tmp_path / "b")) is None
 
 
 def test_a_new_feature_is_the_only_one_that_is_measured(fold):

@@ -1,6 +1,6 @@
 """A feature's own subspace, and the three axes that show it."""
 
-from foldviz.audit.workbench import Workbench
+from foldviz.audit.layer_sample import LayerSample
 from foldviz.find.hidden.shape import HiddenShape
 from foldviz.numerics.frames import Frame, Subspace, completed, make_subspace, standardised
 from foldviz.numerics.moments import moment_spectrum
@@ -8,15 +8,17 @@ from foldviz.numerics.probes.grid import Probes
 from foldviz.numerics.whitened import whitened_sample
 
 
-def linear_subspace(bench: Workbench, probes: Probes, feature: int) -> Subspace:
+def linear_subspace(sampled: LayerSample, probes: Probes, feature: int) -> Subspace:
     """The linear probe's axis, written with other labels held fixed."""
-    read = standardised(bench.training, probes.direction[:, None])
-    return make_subspace(bench.training, read, 0, bench.other_labels(feature)[bench.sample.train])
+    read = standardised(sampled.training, probes.direction[:, None])
+    return make_subspace(
+        sampled.training, read, 0, sampled.other_labels(feature)[sampled.sample.train]
+    )
 
 
-def raw_subspace(bench: Workbench, feature: int) -> Subspace:
+def raw_subspace(sampled: LayerSample, feature: int) -> Subspace:
     """The top eigenvector of the classes' covariance difference, read and written as it is."""
-    sample = bench.sample.only(feature).binary()
+    sample = sampled.sample.only(feature).binary()
     centre = sample.x[sample.train].mean(0)
     centred = sample.x[sample.train] - centre
     axis = moment_spectrum(centred, sample.y[sample.train])[1][:, :1]
@@ -24,15 +26,15 @@ def raw_subspace(bench: Workbench, feature: int) -> Subspace:
 
 
 def feature_frame(
-    bench: Workbench, feature: int, shape: HiddenShape | None, space: Subspace
+    sampled: LayerSample, feature: int, shape: HiddenShape | None, space: Subspace
 ) -> Frame:
-    name = bench.rows.features[feature].name
+    name = sampled.rows.features[feature].name
     if shape is None or shape.space is None:
-        return completed(bench.training, Frame(space.centre, space.read, (f"{name} direction",)))
+        return completed(sampled.training, Frame(space.centre, space.read, (f"{name} direction",)))
     names = shape.axis_names(name)
-    spare = shape.spare_axes(whitened_sample(bench.sample, bench.whitened, feature)[0])
+    spare = shape.spare_axes(whitened_sample(sampled.sample, sampled.whitened, feature)[0])
     return completed(
-        bench.training,
+        sampled.training,
         Frame(space.centre, space.read[:, : len(names)], names),
-        None if spare is None else bench.whitened.matrix @ spare,
+        None if spare is None else sampled.whitened.matrix @ spare,
     )

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.probing import MLP_PROBE
 from foldviz.audit.results import Diagnosis
-from foldviz.audit.workbench import Workbench
 from foldviz.core.errors import InputError
 from foldviz.core.progress import report, tracked
 from foldviz.core.scoring.bootstrap import percentile_interval, resampled_scores, widened
@@ -62,10 +62,10 @@ class Evidence:
 
 
 def gather_evidence(
-    bench: Workbench, probes: Probes, feature: int, diagnosis: Diagnosis
+    sampled: LayerSample, probes: Probes, feature: int, diagnosis: Diagnosis
 ) -> Evidence:
-    own = _usable(bench, feature, diagnosis)
-    sample, labelled = own.binary(), ~np.isnan(bench.sample.labels[feature])
+    own = _usable(sampled, feature, diagnosis)
+    sample, labelled = own.binary(), ~np.isnan(sampled.sample.labels[feature])
     labels = sample.y[sample.test]
     groups = sampling_units(labels, sample.groups[sample.test])
     inputs = LadderInputs(sample)
@@ -75,7 +75,7 @@ def gather_evidence(
     }
     if diagnosis.cell.reader not in (None, MLP_PROBE):  # it may see what no blind probe does
         rungs[str(diagnosis.cell.reader)] = diagnosis.scores
-    texts = bench.rows.texts
+    texts = sampled.rows.texts
     rungs["words"] = None if texts is None else bag_of_words_scores(sample, texts[sample.ids])
 
     report("Resampling")
@@ -92,13 +92,13 @@ def gather_evidence(
     again = resampled_scores(pair, own.y[own.test], groups, own.metric)
 
     report("Running the controls")
-    others = bench.other_features(feature)
-    names = [bench.rows.features[other].name for other in others]
-    gated = np.nan_to_num(gated_aucs(sample, bench.sample.binary().labels[others][:, labelled]))
+    others = sampled.other_features(feature)
+    names = [sampled.rows.features[other].name for other in others]
+    gated = np.nan_to_num(gated_aucs(sample, sampled.sample.binary().labels[others][:, labelled]))
     order = [at for at in np.argsort(-gated[:, 0], kind="stable") if gated[at, 0]]
     needed = max(CRITERIA.shares_plane, (diagnosis.cell.linear_auc or 0.5) + AUC.gap)
     x, y = sample.x[sample.seen], sample.y[sample.seen]
-    other_labels = bench.other_labels(feature)[labelled][sample.seen].T
+    other_labels = sampled.other_labels(feature)[labelled][sample.seen].T
     return Evidence(
         widened(percentile_interval(low, again[0]), diagnosis.cell.linear),
         widened(percentile_interval(high, again[1]), diagnosis.cell.nonlinear),
@@ -115,15 +115,15 @@ def gather_evidence(
         probes.live_units,
         probes.rank,
         _spectrum(sample) if sample.x.shape[1] <= _WIDEST_SPECTRUM else None,
-        _spectrum(whitened_sample(bench.sample, bench.whitened, feature)[0]),
+        _spectrum(whitened_sample(sampled.sample, sampled.whitened, feature)[0]),
         {names[at]: float(gated[at, 1]) for at in order},
         tuple(names[at] for at in order if gated[at].min() >= needed),
     )
 
 
-def cross_validate(bench: Workbench, feature: int, diagnosis: Diagnosis) -> dict[str, Array]:
+def cross_validate(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> dict[str, Array]:
     """Each rung's AUC on five folds of all the rows; NaN where it does not apply."""
-    sample = _usable(bench, feature, diagnosis).binary()
+    sample = _usable(sampled, feature, diagnosis).binary()
     if len(np.unique(sample.groups)) < 5:
         raise InputError("Five folds need at least five groups.")
     found = np.full((len(RUNGS), 5), np.nan)
@@ -136,15 +136,15 @@ def cross_validate(bench: Workbench, feature: int, diagnosis: Diagnosis) -> dict
 
 
 def measure_complexity(
-    bench: Workbench, probes: Probes, feature: int, diagnosis: Diagnosis
+    sampled: LayerSample, probes: Probes, feature: int, diagnosis: Diagnosis
 ) -> Complexity:
     """Within the feature's subspace where one is known: a probe's first layer can absorb the
     projection, and finding it by descent would measure the search, not the code."""
-    sample = _usable(bench, feature, diagnosis).binary()
+    sample = _usable(sampled, feature, diagnosis).binary()
     if diagnosis.shape and diagnosis.shape.is_named:
         return decoding_complexity(replace(sample, x=diagnosis.shape.read(sample.x)))
-    white, rows = whitened_sample(bench.sample, bench.whitened, feature)
-    along = ((bench.sample.x - probes.centre) @ probes.direction[:, None])[rows]
+    white, rows = whitened_sample(sampled.sample, sampled.whitened, feature)
+    along = ((sampled.sample.x - probes.centre) @ probes.direction[:, None])[rows]
     along /= along.std() + 1e-12
     easy = (diagnosis.cell.linear_auc or 0) >= TARGET_AUC
     return decoding_complexity(
@@ -152,12 +152,12 @@ def measure_complexity(
     )
 
 
-def _usable(bench: Workbench, feature: int, diagnosis: Diagnosis) -> Sample:
-    if diagnosis.scores is None or not bench.whitened.dimensions:
+def _usable(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> Sample:
+    if diagnosis.scores is None or not sampled.whitened.dimensions:
         raise InputError(
             diagnosis.cell.note or "Almost no row differs from the others in this layer."
         )
-    return bench.sample.only(feature)
+    return sampled.sample.only(feature)
 
 
 def _spectrum(sample: Sample) -> Spectrum:

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.results import Diagnosis
-from foldviz.audit.workbench import Workbench
 from foldviz.core.progress import tracked
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
@@ -41,10 +41,10 @@ class LinkReport:
         return self.linking.reason
 
 
-def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> LinkReport:
-    sample, linear = bench.sample.only(feature).binary(), diagnosis.cell.linear
-    names = bench.rows.features[feature].class_names
-    if linear is None or bench.whitened.dimensions < 2:
+def find_link(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> LinkReport:
+    sample, linear = sampled.sample.only(feature).binary(), diagnosis.cell.linear
+    names = sampled.rows.features[feature].class_names
+    if linear is None or sampled.whitened.dimensions < 2:
         return LinkReport(
             Linking(None, diagnosis.cell.note or "The layer has only one live direction.")
         )
@@ -54,17 +54,17 @@ def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> LinkRepor
         )
     shape = diagnosis.shape
     if not isinstance(shape, Link):
-        white, _ = whitened_sample(bench.sample, bench.whitened, feature)
-        subspaces = tracked(_candidates(bench, feature), "Looking for two loops")
+        white, _ = whitened_sample(sampled.sample, sampled.whitened, feature)
+        subspaces = tracked(_candidates(sampled, feature), "Looking for two loops")
         fits = first_link(white, subspaces, names)
-        shape = bench.placed(fits[-1] if fits[-1].objection is None else fits[0])
+        shape = sampled.placed(fits[-1] if fits[-1].objection is None else fits[0])
     assert isinstance(shape, Link)
     linking, space = shape.linking, shape.subspace
     frame = Frame(
         space.centre, space.read, tuple(f"link axis {at + 1}" for at in range(space.size))
     )
     if linking.number is None:
-        return LinkReport(linking, completed(bench.training, frame), linear=linear)
+        return LinkReport(linking, completed(sampled.training, frame), linear=linear)
     points, labels, rows = project(sample.x[sample.test], frame), sample.y[sample.test], "held-out"
     unseen = measure_link(points, labels, names)
     if unseen.number is None:  # too few rows to trace the loops afresh
@@ -83,13 +83,13 @@ def find_link(bench: Workbench, feature: int, diagnosis: Diagnosis) -> LinkRepor
     return LinkReport(linking, frame, rows, linear, shuffled)
 
 
-def _candidates(bench: Workbench, feature: int) -> list[Array]:
+def _candidates(sampled: LayerSample, feature: int) -> list[Array]:
     """Whitened axes that may hold two loops: triples first, then planes."""
-    white, _ = whitened_sample(bench.sample, bench.whitened, feature)
-    z, y, flat = white.x[white.train], white.y[white.train], bench.whitened.flat_axes
+    white, _ = whitened_sample(sampled.sample, sampled.whitened, feature)
+    z, y, flat = white.x[white.train], white.y[white.train], sampled.whitened.flat_axes
     moments = moment_spectrum(bounded(z), y)[1]
-    widest = project(bench.training, principal_frame(bench.training))
-    principal = np.linalg.lstsq(bench.whitened.z[bench.sample.train], widest, rcond=None)[0]
+    widest = project(sampled.training, principal_frame(sampled.training))
+    principal = np.linalg.lstsq(sampled.whitened.z[sampled.sample.train], widest, rcond=None)[0]
     separating = np.linalg.qr(np.column_stack([z.T @ (y - y.mean()), flat[:, :2]]))[0]
     stacks = (flat, moments, separating)
     subspaces = flat_subspaces(white, flat) + [

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.audit.cells import derive_cell
+from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.probing import probe_features
 from foldviz.audit.searching import is_worth_searching, search_cell
-from foldviz.audit.workbench import Workbench
 from foldviz.core.errors import InputError
 from foldviz.core.progress import tracked
 from foldviz.core.values import Array, value
@@ -31,13 +31,13 @@ class Tally:
         return f"{self.found} of {self.trials}"
 
 
-def measure_power(bench: Workbench, feature: int, cells: int) -> dict[str, Tally]:
+def measure_power(sampled: LayerSample, feature: int, cells: int) -> dict[str, Tally]:
     """Each shape takes over a few random directions of the whitened layer, under shuffled labels.
     Rows of one group that share the label also share their place on the shape."""
-    if not bench.whitened.dimensions:
+    if not sampled.whitened.dimensions:
         raise InputError("The layer is constant, so nothing can be hiding in it.")
-    own = replace(bench.sample, x=bench.whitened.z).only(feature).binary()
-    rows = replace(bench.rows, features=(bench.rows.features[feature],))
+    own = replace(sampled.sample, x=sampled.whitened.z).only(feature).binary()
+    rows = replace(sampled.rows, features=(sampled.rows.features[feature],))
     _, first, items = np.unique(2 * own.groups + own.y, return_index=True, return_inverse=True)
     if len(first) > _MIXED * len(np.unique(own.groups)):  # the label varies within groups
         first = items = np.arange(len(own.y))
@@ -48,7 +48,7 @@ def measure_power(bench: Workbench, feature: int, cells: int) -> dict[str, Tally
             continue
         sample = replace(own, x=_planted_in(own.x, points[items], rng), labels=labels[None, items])
         (probed,) = probe_features(sample)
-        planted = Workbench(bench.point, rows, sample).split_for(probed)
+        planted = LayerSample(sampled.point, rows, sample).split_for(probed)
         search = (
             search_cell(planted, probed, 0, None, False) if is_worth_searching(probed) else None
         )

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.probing import MLP_PROBE, Probing, contrast_on
-from foldviz.audit.workbench import Workbench
 from foldviz.core.progress import report
 from foldviz.core.scoring.contrast import Contrast
 from foldviz.core.scoring.metrics import AUC
@@ -86,23 +86,25 @@ def unsearched(found: Probing) -> Search:
 
 
 def search_cell(
-    bench: Workbench, found: Probing, feature: int, target: TargetLogit | None, deep: bool
+    sampled: LayerSample, found: Probing, feature: int, target: TargetLogit | None, deep: bool
 ) -> Search:
     """`deep` pursues rings and links in more directions than the rows are likely to allow."""
-    search, layer = unsearched(found), bench.whitened
+    search, layer = unsearched(found), sampled.whitened
     if not layer.dimensions:
         return search
-    report(f"Searching {bench.point.layer} for the shape of {bench.rows.features[feature].name}")
-    bench = bench.widened_for(feature)
-    layer = bench.whitened
-    white, rows = whitened_sample(bench.sample, layer, feature)
+    report(
+        f"Searching {sampled.point.layer} for the shape of {sampled.rows.features[feature].name}"
+    )
+    sampled = sampled.widened_for(feature)
+    layer = sampled.whitened
+    white, rows = whitened_sample(sampled.sample, layer, feature)
     if lack := shortage(white):  # a number may have its high half all on one side of the split
         return replace(search, note=f"Its shape was not sought. {lack}")
     # A shape reads two classes, so it is no reader of a number.
     is_binary, linear_auc = search.contrast.metric == AUC, found.probes.linear_validation
     if not is_binary:
         search, linear_auc = replace(search, validation=AUC.chance), (1 + max(0, linear_auc)) / 2
-    gradients = _model_axes(bench, white, target, linear_auc, deep)
+    gradients = _model_axes(sampled, white, target, linear_auc, deep)
     widest = WIDEST if deep else layer.widest_pursuable
     start = propose(white, layer, rows, gradients, linear_auc, search.validation)
     white, proposals = search_layer(white, layer, rows, start, widest)
@@ -111,7 +113,7 @@ def search_cell(
         floor = max(floor, linear_auc + CRITERIA.promise)
     selection = select_shape(white, proposals, floor)
     if is_binary:
-        search = _with_best_readers(search, found.probes, bench.labels_of(feature), selection)
+        search = _with_best_readers(search, found.probes, sampled.labels_of(feature), selection)
     guided = proposals.gradients is not None
     search = replace(
         search,
@@ -120,24 +122,24 @@ def search_cell(
         pursued=widest if widest < layer.dimensions else None,
         shape=None,
     )
-    return _with_shape(search, bench, selection) if _is_wide(search.contrast) else search
+    return _with_shape(search, sampled, selection) if _is_wide(search.contrast) else search
 
 
 def _model_axes(
-    bench: Workbench, white: Sample, target: TargetLogit | None, linear_auc: float, deep: bool
+    sampled: LayerSample, white: Sample, target: TargetLogit | None, linear_auc: float, deep: bool
 ) -> Array | None:
     """The axes that the model reads, if they show something bent, and more plainly than a model
     could that had merely been trained on these rows."""
-    if target is None or bench.point.network.description.cannot_run:
+    if target is None or sampled.point.network.description.cannot_run:
         return None
     checked = white.y[white.validation]
-    output_auc = auc(bench.output_scores(target, white.ids[white.validation]), checked)
+    output_auc = auc(sampled.output_scores(target, white.ids[white.validation]), checked)
     if not deep and output_auc <= linear_auc + AUC.gap:
         return None
-    axes = gradient_axes(bench.whitened_gradients(target))
+    axes = gradient_axes(sampled.whitened_gradients(target))
     straight = auc(_linear_within(white, axes[:, :3])[white.validation], checked)
     for fit in (fit_neighbours(white, few) for few in first_few(axes)):
-        remembered = memorisable_auc(fit.size * len(axes), len(bench.rows))
+        remembered = memorisable_auc(fit.size * len(axes), len(sampled.rows))
         if fit.validation_auc > max(remembered + CRITERIA.beyond_memory, straight + AUC.gap):
             return axes
     return None
@@ -174,7 +176,7 @@ def _is_wide(found: Contrast) -> bool:
     return found.gap.value >= found.metric.gap
 
 
-def _with_shape(search: Search, bench: Workbench, selection: Selection) -> Search:
+def _with_shape(search: Search, sampled: LayerSample, selection: Selection) -> Search:
     """The chosen shape, if held-out rows confirm it."""
     white, chosen, found = selection.sample, selection.chosen, search.contrast
 
@@ -206,4 +208,4 @@ def _with_shape(search: Search, bench: Workbench, selection: Selection) -> Searc
         else Candidate(fit.shape.name, held_out(fit), fit.objection or outdone)
         for fit in selection.tried
     )
-    return replace(search, shape=bench.placed(chosen), candidates=candidates, note=note)
+    return replace(search, shape=sampled.placed(chosen), candidates=candidates, note=note)

@@ -69,7 +69,7 @@ class Backend:
 
     def put(self, array: Any) -> Any:
         if self.device is not None and not isinstance(array, np.ndarray):
-            return array.there if isinstance(array, Resident) else array
+            return array.there if isinstance(array, DeviceMatrix) else array
         array = np.asarray(array, None if array.dtype.kind == "i" else np.float32)
         if self.device is None:
             return array
@@ -84,9 +84,9 @@ class Backend:
     def get(self, array: Any) -> Array:
         return array if self.device is None else array.cpu().numpy()
 
-    def kept(self, array: Any) -> Array:
-        """For NumPy, though it stays on the device."""
-        return array if self.device is None else cast(Array, Resident(self, array))
+    def wrapped(self, array: Any) -> Array:
+        """A device tensor that NumPy code can multiply by, without copying it to the host."""
+        return array if self.device is None else cast(Array, DeviceMatrix(self, array))
 
     def eigh(self, symmetric: Any, is_precise: bool = False) -> tuple[Array, Any]:
         """Eigenvalues, rising, for NumPy; and eigenvectors, on the device."""
@@ -98,7 +98,7 @@ class Backend:
         return self.get(values), vectors.float()
 
 
-class Resident(NDArrayOperatorsMixin):
+class DeviceMatrix(NDArrayOperatorsMixin):
     """A matrix that lies on a device, and stands in for a NumPy array. Its slices stay there, and
     its products are taken there and come back as arrays, so a search that only multiplies by a
     large matrix is written once, in NumPy. Anything else fetches it first."""
@@ -112,12 +112,12 @@ class Resident(NDArrayOperatorsMixin):
 
     @property
     def T(self) -> Array:  # noqa: N802
-        return self.backend.kept(self.there.T)
+        return self.backend.wrapped(self.there.T)
 
     def __getitem__(self, index: Any) -> Array:
         parts = index if isinstance(index, tuple) else (index,)
         found = self.there[tuple(map(self._placed, parts))]
-        return self.backend.kept(found) if found.ndim == 2 else self.backend.get(found)
+        return self.backend.wrapped(found) if found.ndim == 2 else self.backend.get(found)
 
     def _placed(self, index: Any) -> Any:
         if not isinstance(index, np.ndarray):
@@ -140,18 +140,18 @@ class Resident(NDArrayOperatorsMixin):
         if ufunc is np.matmul and not options:
             left, right = (self.backend.put(one).float() for one in inputs)
             return self.backend.get(left @ right)
-        fetched = (np.asarray(one) if isinstance(one, Resident) else one for one in inputs)
+        fetched = (np.asarray(one) if isinstance(one, DeviceMatrix) else one for one in inputs)
         return getattr(ufunc, method)(*fetched, **options)
 
 
-def resident(matrix: Array) -> Array:
+def device_matrix(matrix: Array) -> Array:
     """`matrix`, on the device if the job is worth one."""
     backend = backend_for(matrix)
-    return matrix if backend.device is None else backend.kept(backend.put(matrix))
+    return matrix if backend.device is None else backend.wrapped(backend.put(matrix))
 
 
 def backend_for(matrix: Array) -> Backend:
-    if isinstance(matrix, Resident):
+    if isinstance(matrix, DeviceMatrix):
         return matrix.backend
     return Backend(_torch_device_for(matrix.size))
 
@@ -159,13 +159,13 @@ def backend_for(matrix: Array) -> Backend:
 def rows_of(layer: Array, rows: Array) -> Array:
     """As float32, on the device if the job is worth one."""
     some = layer[rows]
-    return some if isinstance(some, Resident) else resident(np.asarray(some, np.float32))
+    return some if isinstance(some, DeviceMatrix) else device_matrix(np.asarray(some, np.float32))
 
 
 def side_by_side(first: Array, second: Array) -> Array:
     """`np.hstack`, on the device where they lie."""
     backend = backend_for(first)
-    return backend.kept(backend.xp.hstack([backend.put(first), backend.put(second)]))
+    return backend.wrapped(backend.xp.hstack([backend.put(first), backend.put(second)]))
 
 
 def _torch_device_for(size: int) -> str | None:

@@ -18,8 +18,8 @@ from foldviz.figures.scene_drawing import draw_scene, draw_scenes, show_legend
 from foldviz.figures.steering_charts import draw_probabilities
 from foldviz.questions.answers import answer_sweep
 from foldviz.questions.moves import (
-    scale_for,
-    tau_scale,
+    tau_axis,
+    value_axis_for,
 )
 from foldviz.questions.views import sweep_of, swept_in
 from foldviz.scene.aligning import aligned, glided
@@ -41,7 +41,7 @@ def animation_frames(study: Study, view: View, kind: str, other: Study | None) -
     if kind in ("patch", "relu"):
         sweep = sweep_of(study, view)
         there = np.linspace(sweep.tau.min(), sweep.tau.max(), 37).tolist()
-        if tau_scale(study, swept_in(study, view)).is_discrete:
+        if tau_axis(study, swept_in(study, view)).is_discrete:
             there = sweep.tau.tolist()
         views = [replace(view, patch=Patch(sweep.kind, (tau,), view.patch.scope)) for tau in there]
         return [
@@ -85,7 +85,7 @@ def _patch_frame(study: Study, view: View) -> Chart:
 def _steer_frame(study: Study, view: View) -> Chart:
     steer = swept_in(study, view)
     scene, sweep = build_scene(study, view), answer_sweep(study, steer)
-    scale = scale_for(study, steer)
+    scale = value_axis_for(study, steer)
 
     def draw(canvas: Canvas) -> None:
         cloud, curves = canvas.figure.subplots(1, 2)

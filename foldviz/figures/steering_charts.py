@@ -14,11 +14,11 @@ from foldviz.core.quantities.amounts import PLAIN
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.pictures import as_steer
 from foldviz.intervene.answer_sweep import AnswerSweep
-from foldviz.intervene.scale import Scale, named_by
 from foldviz.intervene.shape_use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
+from foldviz.intervene.value_axis import ValueAxis, named_by
 from foldviz.intervene.value_move import ValueTau
 from foldviz.questions.answers import answer_sweep
-from foldviz.questions.moves import moved_rows, scale_for, tau_scale, value_move
+from foldviz.questions.moves import moved_rows, tau_axis, value_axis_for, value_move
 from foldviz.questions.patches import shape_use_at
 from foldviz.questions.views import intervention_of
 from foldviz.study import Study
@@ -28,12 +28,12 @@ _NARROWEST_WITH_A_KEY = 55
 
 
 def draw_probabilities(
-    canvas: Canvas, axes: Any, sweep: AnswerSweep, steer: Intervention, scale: Scale
+    canvas: Canvas, axes: Any, sweep: AnswerSweep, steer: Intervention, value_axis: ValueAxis
 ) -> None:
     """Probabilities are named at their peaks, as far as there is room; other outputs in a key."""
     span, free, peaks = np.ptp(sweep.tau), -np.inf, sweep.strengths.argmax(0)
     per_letter = 1.25 * span / max(1, canvas.columns - 8)
-    colours = _answer_colours(canvas, sweep, scale)
+    colours = _answer_colours(canvas, sweep, value_axis)
     for at, (name, curve) in enumerate(zip(sweep.names, sweep.strengths.T, strict=True)):
         colour, text = colours[at], palette.shortened(name.strip() or repr(name), 12)
         (line,) = axes.plot(sweep.tau, curve, color=colour)
@@ -49,31 +49,35 @@ def draw_probabilities(
     axes.set_ylabel(("probability" if sweep.compete else "output") + which)
     if sweep.compete:
         axes.set_ylim(0, 1.18 * sweep.strengths.max())
-    how, counts = "moved by" if steer.kind == BY else "set to", scale.variable.unit.counts
+    how, counts = "moved by" if steer.kind == BY else "set to", value_axis.variable.unit.counts
     if steer.kind == BY and counts:
         how += f" ({counts})"
     axes.set_xlabel(f"{palette.shortened(steer.feature)} {how}")
-    if steer.kind != BY and 0 < len(scale.names) <= 24:
-        names = sorted(scale.names, key=scale.names.__getitem__)
+    if steer.kind != BY and 0 < len(value_axis.names) <= 24:
+        names = sorted(value_axis.names, key=value_axis.names.__getitem__)
         texts = palette.abbreviated(names)
         step = 1 + int((max(map(len, texts)) + 1.5) * len(names) // (canvas.columns - 6))
-        axes.set_xticks([scale.names[one] for one in names[::step]], texts[::step])
-    elif steer.kind != BY and scale.variable.unit != PLAIN:
-        letters = len(scale.spelt(sweep.tau[-1])) + 4
+        axes.set_xticks([value_axis.names[one] for one in names[::step]], texts[::step])
+    elif steer.kind != BY and value_axis.variable.unit != PLAIN:
+        letters = len(value_axis.spelt(sweep.tau[-1])) + 4
         axes.locator_params("x", nbins=max(2, int(canvas.columns - 6) // letters - 1))
-        axes.xaxis.set_major_formatter(lambda place, _: scale.spelt(place))
+        axes.xaxis.set_major_formatter(lambda place, _: value_axis.spelt(place))
     axes.set_xlim(sweep.tau[[0, -1]] + np.ptp(sweep.tau) * np.array([-0.04, 0.04]))
-    if steer.kind != BY and not scale.period:
-        for ends in zip(ValueTau(scale, TO).limits, (scale.low, scale.high), strict=True):
+    if steer.kind != BY and not value_axis.period:
+        for ends in zip(
+            ValueTau(value_axis, TO).limits, (value_axis.low, value_axis.high), strict=True
+        ):
             axes.axvspan(*map(float, ends), color=palette.GREY, alpha=0.15, lw=0)
 
 
-def _answer_colours(canvas: Canvas, sweep: AnswerSweep, scale: Scale) -> Sequence[str]:
+def _answer_colours(canvas: Canvas, sweep: AnswerSweep, value_axis: ValueAxis) -> Sequence[str]:
     """An answer that is one of the variable's values has that value's colour."""
     each = np.arange(len(sweep.names))
-    if sweep.compete and (spelt := named_by(scale.variable, sweep.names)):
+    if sweep.compete and (spelt := named_by(value_axis.variable, sweep.names)):
         return palette.hexes(
-            spelt.colouring(each, (float(scale.low.min()), float(scale.high.max()))).colours
+            spelt.colouring(
+                each, (float(value_axis.low.min()), float(value_axis.high.max()))
+            ).colours
         )
     return [canvas.series_colour(at) for at in each.tolist()]
 
@@ -81,12 +85,16 @@ def _answer_colours(canvas: Canvas, sweep: AnswerSweep, scale: Scale) -> Sequenc
 def steering_chart(study: Study, view: View) -> Chart:
     steer = intervention_of(study, as_steer(study, view))
     unset = steer.unset
-    sweep, scale, chord = answer_sweep(study, unset), scale_for(study, steer), None
+    sweep, value_axis, chord = answer_sweep(study, unset), value_axis_for(study, steer), None
     row = sweep.row
     if row is not None:  # so that the shape and the chord are of the same row
         unset = replace(unset, rows=(row,))
     _, steered_rows = moved_rows(study, unset)
-    if steer.setting and not scale.is_discrete and (steer.kind == BY or len(steered_rows) == 1):
+    if (
+        steer.setting
+        and not value_axis.is_discrete
+        and (steer.kind == BY or len(steered_rows) == 1)
+    ):
         origin = 0.0 if steer.kind == BY else float(value_move(study, unset).own[steered_rows[0]])
         if origin != steer.setting[0]:
             ends = min(origin, steer.setting[0]), max(origin, steer.setting[0])
@@ -99,13 +107,13 @@ def steering_chart(study: Study, view: View) -> Chart:
         from matplotlib.lines import Line2D
 
         (axes,) = canvas.panels()
-        draw_probabilities(canvas, axes, sweep, steer, scale)
+        draw_probabilities(canvas, axes, sweep, steer, value_axis)
         canvas.key(Line2D([], [], color=canvas.theme.muted), "along the shape")
         for at, name in enumerate(sweep.names if chord else ()):
             if chord and name in chord.names:
                 curve = chord.strengths[:, chord.names.index(name)]
                 axes.plot(
-                    chord.tau, curve, color=_answer_colours(canvas, sweep, scale)[at], ls="--"
+                    chord.tau, curve, color=_answer_colours(canvas, sweep, value_axis)[at], ls="--"
                 )
                 canvas.key(Line2D([], [], color=canvas.theme.muted, ls="--"), "along the chord")
 
@@ -118,15 +126,17 @@ def steering_chart(study: Study, view: View) -> Chart:
     ]
     measure = "probability" if sweep.compete else "value"
     table = dict(zip(("path", "tau", "answer", measure), zip(*rows, strict=True), strict=True))
-    if scale.names or scale.variable.unit != PLAIN:  # τ alone would not say which value it is
-        spelt = tau_scale(study, steer).spelt
+    if (
+        value_axis.names or value_axis.variable.unit != PLAIN
+    ):  # τ alone would not say which value it is
+        spelt = tau_axis(study, steer).spelt
         table[steer.feature if steer.feature not in table else "as written"] = tuple(
             spelt((tau,)) for tau in table["tau"]
         )
     about = repr(steer.text) if steer.text else "the rows, on average"
     about = about if row is None else f"row {row}; over all rows they cancel out"
     said = f"The answers whose {measure} moves most, for {about}."
-    if steer.kind != BY and not scale.period and not scale.is_discrete:
+    if steer.kind != BY and not value_axis.period and not value_axis.is_discrete:
         said += " Shaded values lie beyond the table."
     return Chart(f"Steering {steer.feature} at {steer.layer}", said, draw, table)
 

@@ -22,11 +22,11 @@ from foldviz.core.palette import LIGHT, Theme
 from foldviz.core.progress import tracked
 from foldviz.core.values import Array, named_fields, plain
 from foldviz.figures.page import Page
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.questions.answers import sweep_stops
+from foldviz.questions.base_study import patch_point
 from foldviz.questions.inspection import row_in_words
-from foldviz.questions.moves import move_of, tau_scale
-from foldviz.questions.subject import patch_point
+from foldviz.questions.moves import move_of, tau_axis
 from foldviz.questions.views import swept_in
 from foldviz.scene import lighting
 from foldviz.scene.aligning import build_scenes
@@ -90,7 +90,7 @@ def _with_slider(study: Study, view: View, theme: Theme, most: int) -> dict[str,
     if len(view.patch.setting) > 1 or view.patch.kind == POINT:  # no slider reaches such a point
         first, views = view, []
     scene = build_scene(study, first)
-    data, rows = _still(study, scene, view, theme, most), thinned(scene.rows, most)
+    data, rows = _still(study, scene, view, theme, most), subsample(scene.rows, most)
     is_instant = study.network.is_instant(view.layer)  # a slow model runs few rows as it is
     for one in tracked(views, "Stepping through τ"):
         patched = build_scene(study, one, most=most if is_instant else None)
@@ -111,7 +111,7 @@ def _stops(study: Study, view: View) -> dict[float, str]:
     try:
         intervention = swept_in(study, view)
         move_of(study, intervention)
-        tau = tau_scale(study, intervention)
+        tau = tau_axis(study, intervention)
         stops = (
             sweep_stops(study, intervention)
             if intervention.is_steer
@@ -126,7 +126,7 @@ def _stops(study: Study, view: View) -> dict[float, str]:
 
 
 def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> dict[str, Any]:
-    box, rows = scene.box, thinned(scene.rows, most)
+    box, rows = scene.box, subsample(scene.rows, most)
     low, high = box.coordinates(np.array([-box.half, box.half]))
     axes = [
         {

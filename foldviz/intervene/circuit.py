@@ -4,7 +4,7 @@ import numpy as np
 
 from foldviz.core.values import Array, value
 from foldviz.intervene.point import PatchPoint
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.frames import Frame, Subspace, project, writing_directions
 
@@ -48,7 +48,7 @@ def find_circuit(
     if point.layer == names[-1]:
         return None
     after = PatchPoint(network, names[names.index(point.layer) + 1])
-    train, test = thinned(train, 4 * point.effort.rows), thinned(test, 4 * point.effort.rows)
+    train, test = subsample(train, 4 * point.effort.rows), subsample(test, 4 * point.effort.rows)
 
     def look(rows: Array) -> tuple[Array, Array]:
         s = project(network.activations(point.layer)[rows], space)[:, 0] / space.spread[0]
@@ -103,6 +103,6 @@ def read_out_surface(
     grid = np.stack(np.meshgrid(across, along, indexing="ij"), -1).reshape(-1, 1, 2)[
         ..., : len(write)
     ]
-    few = thinned(rows, point.effort.control_rows // 4)
+    few = subsample(rows, point.effort.control_rows // 4)
     outputs = point.run(few, lambda x: x + (grid - project(x, plane)).astype(np.float32) @ write)
     return Surface(across, along, followed.score(outputs).mean(1).reshape(len(across), -1))

@@ -7,8 +7,8 @@ from foldviz.core.progress import tracked
 from foldviz.core.values import Array, value
 from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.means import averaged
-from foldviz.intervene.track import scrambled
-from foldviz.io.splits import TEST, TRAIN, VALIDATION, thinned
+from foldviz.intervene.steering import scrambled
+from foldviz.io.splits import TEST, TRAIN, VALIDATION, subsample
 from foldviz.models.description import Description
 from foldviz.models.network import Positions
 
@@ -40,7 +40,7 @@ def measure_positions(
     read, changed, random = np.full((3, len(layers), len(places.names)), np.nan)
     usable = places.has & ~np.isnan(values.reshape(*places.has.shape, -1).sum(2))
     before = np.zeros(0)
-    steered = thinned(
+    steered = subsample(
         np.flatnonzero(parts == TEST), _STEERED_ROWS if description.is_runnable else 0
     )
     for depth, layer in enumerate(tracked(layers, f"Mapping {shown.name}")):

@@ -9,7 +9,7 @@ from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
 from foldviz.intervene.answers import in_batches, whole_logits
 from foldviz.intervene.point import PatchPoint
-from foldviz.intervene.track import Track, scrambled
+from foldviz.intervene.steering import Steering, scrambled
 from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.probes.distances import squared_distances
 
@@ -38,7 +38,7 @@ class ShapeUse:
 def measure_shape_use(
     point: PatchPoint,
     feature: str,
-    track: Track,
+    steering: Steering,
     own: Array,
     rows: Array,
     periods: dict[str, float],
@@ -48,7 +48,7 @@ def measure_shape_use(
     answer is all the outputs, unless one is `followed`."""
     rng, layer = np.random.default_rng(0), point.network.activations(point.layer)
     x = np.asarray(layer[rows], np.float32)
-    donors = _donors(layer, track, own, rows, rng)
+    donors = _donors(layer, steering, own, rows, rng)
 
     def answers(some: Array, changes: Array | None = None) -> Array:
         if followed is None:
@@ -66,15 +66,15 @@ def measure_shape_use(
         return ShapeUse(point.layer, feature, UNFOLLOWED, tried, int(differs.sum()), {})
     rows, donors, real, x = rows[differs], donors[differs], real[differs], x[differs]
     ends = rows, own[rows], own[donors]
-    ways = {SHAPE: track.changes(*ends), LINE: track.changes(*ends, STRAIGHT)}
+    ways = {SHAPE: steering.changes(*ends), LINE: steering.changes(*ends, STRAIGHT)}
     ways[RANDOM] = scrambled(ways[SHAPE], rng)
     ways[SWAP] = layer[donors] - x
     for count in range(1, 1 + min(len(periods), _MOST_PARTS)):
         name = f"only {', '.join(list(periods)[:count])}".replace(", frequency", ",").replace(
             ", period", ","
         )
-        ways[name] = track.changes(*ends, periods=list(periods.values())[:count])
-    axes = track.widest_axes(8)
+        ways[name] = steering.changes(*ends, periods=list(periods.values())[:count])
+    axes = steering.widest_axes(8)
     for count in (size for size in (1, 2, 4, 8) if size < axes.shape[1] + (size == 8)):
         name = f"its {count} widest dimensions" if count > 1 else "its widest dimension"
         ways[name] = ways[SHAPE] @ axes[:, :count] @ axes[:, :count].T
@@ -92,11 +92,13 @@ def _answers(point: PatchPoint, logits: Array) -> Array:
     return logits.argmax(-1, keepdims=True) if exclusive else logits
 
 
-def _donors(layer: Array, track: Track, own: Array, rows: Array, rng: np.random.Generator) -> Array:
+def _donors(
+    layer: Array, steering: Steering, own: Array, rows: Array, rng: np.random.Generator
+) -> Array:
     """For each row, one with another value, drawn at random, that is otherwise most like it."""
     known = np.flatnonzero(~np.isnan(own.reshape(len(own), -1).sum(1)))
     pool = np.sort(rng.permutation(known)[:_MOST_DONORS])
-    rest, theirs = (track.remainder(layer[some], own[some]) for some in (rows, pool))
+    rest, theirs = (steering.remainder(layer[some], own[some]) for some in (rows, pool))
     apart, donors = squared_distances(rest, theirs), []
     values = own.reshape(len(own), -1)
     for row, distances in zip(rows, apart, strict=True):

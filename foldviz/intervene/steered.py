@@ -5,8 +5,8 @@ from typing import Any
 
 from foldviz.core.values import Array
 from foldviz.intervene.answers import Likely
-from foldviz.intervene.scale import IN_THE_TABLE
 from foldviz.intervene.single import Patched
+from foldviz.intervene.value_axis import IN_THE_TABLE
 
 
 @dataclass(frozen=True)

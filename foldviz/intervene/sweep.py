@@ -9,7 +9,7 @@ from foldviz.core.progress import report, tracked
 from foldviz.core.values import Array, value
 from foldviz.intervene.move import Move
 from foldviz.intervene.point import PatchPoint
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.models.outputs import TargetLogit, centred, follow
 
 _STOPS_PER_CONTROL_STOP = 5  # the controls are many, and their band needs no fine detail
@@ -63,7 +63,7 @@ def sweep(
         reach = np.ptp(centred(means, description.exclusive), axis=0)
         followed = follow(description, [description.outputs[reach.argmax()]])
     curve, baseline = followed.score(means), float(followed.score(before).mean())
-    few = thinned(rows, effort.control_rows)
+    few = subsample(rows, effort.control_rows)
     band_tau, band = _random_band(point, move, few, followed, taus)
 
     def by_output(curves: Array) -> dict[str, Any]:

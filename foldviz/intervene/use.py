@@ -8,7 +8,7 @@ from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array, value
 from foldviz.intervene.coordinates import random_writes
 from foldviz.intervene.point import PatchPoint
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.models.description import PROBES
 from foldviz.models.outputs import TargetLogit, centred
 from foldviz.numerics.frames import Subspace, project, writing_directions
@@ -71,7 +71,7 @@ def measure_use(
     """
     report("Testing whether the model uses it")
     x, y, others = sample.x[sample.train], sample.y[sample.train], other_labels[sample.train]
-    places = thinned(np.arange(len(sample.y))[sample.test], 2 * point.effort.control_rows)
+    places = subsample(np.arange(len(sample.y))[sample.test], 2 * point.effort.control_rows)
     swaps = x[_donors(sample, other_labels, places)] - sample.x[places]
     known, readings = project(x, space), (x - x.mean(0)) @ other_probes
     held = _can_be_held(readings, known, y, others)
@@ -229,7 +229,7 @@ def _shortest_write(x: Array, labels: Array, space: Subspace) -> Array:
     if space.size > 1 or _is_bent(project(x, space), labels):
         return np.linalg.pinv(space.read * spread[:, None]) * spread
     means = np.array([x[labels == side].mean(0) for side in (0, 1)])
-    within = (x - means[labels.astype(int)])[thinned(np.arange(len(x)), 4000)] / spread
+    within = (x - means[labels.astype(int)])[subsample(np.arange(len(x)), 4000)] / spread
     variances, axes = principal_axes(within)
     apart = (means[1] - means[0]) / spread
     way = (apart - axes @ (variances / (variances + _SHRINKAGE) * (apart @ axes))) * spread

@@ -6,7 +6,7 @@ from typing import Any
 _MOST_NAMED = 20
 
 
-class Noted[T](dict[str, T]):
+class WithNotes[T](dict[str, T]):
     """Columns or arrays by name. Their `notes` end up in the study's."""
 
     def __init__(self, parts: Mapping[str, T] | None = None, notes: Iterable[str] = ()) -> None:
@@ -25,7 +25,7 @@ class Noted[T](dict[str, T]):
 
 
 def notes_of(parts: Any) -> list[str]:
-    return parts.notes if isinstance(parts, Noted) else []
+    return parts.notes if isinstance(parts, WithNotes) else []
 
 
 def named(names: Iterable[str]) -> str:

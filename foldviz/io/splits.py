@@ -146,7 +146,7 @@ def _take_groups(
     return rows[taken[member]]
 
 
-def thinned(rows: Array, count: int) -> Array:
+def subsample(rows: Array, count: int) -> Array:
     """A seeded choice of at most `count` of `rows`."""
     return (
         rows if len(rows) <= count else np.sort(np.random.default_rng(0).permutation(rows)[:count])

@@ -42,9 +42,9 @@ def take_snapshot(
     sample = replace(inputs, x=mlp.run(inputs.x, 0, depth))
     probes, layer, labels = probe_layer(sample)[0], whiten(sample), sample.y[sample.test]
     x, z = sample.x[sample.train], layer.z[sample.train]
-    pulls = mlp.gradients(x[:500], depth, np.eye(len(mlp.biases[-1]))[[output]])
+    gradients = mlp.gradients(x[:500], depth, np.eye(len(mlp.biases[-1]))[[output]])
     axes = (
-        gradient_axes(np.atleast_2d(pulls) @ (x - layer.mean).T @ z, 3)
+        gradient_axes(np.atleast_2d(gradients) @ (x - layer.mean).T @ z, 3)
         if layer.dimensions
         else z[:0].T
     )

@@ -11,15 +11,15 @@ from foldviz.find.hidden.fold import one_axis_auc
 from foldviz.numerics.frames import project
 from foldviz.numerics.probes.ladder import LadderInputs, held_out_scores
 from foldviz.numerics.probes.sample import Sample
-from foldviz.questions.cells import cell_bench
-from foldviz.questions.subject import patch_point, target_logit
+from foldviz.questions.base_study import patch_point, target_logit
+from foldviz.questions.cells import cell_sample
 from foldviz.study import Study
 
 
 def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
     """AUCs, except the two accuracies. Null where a measure does not apply."""
     diagnosis, index = study.diagnose(layer, feature), study.features.index(feature)
-    sample, cell = cell_bench(study, layer, feature).sample.only(index).binary(), diagnosis.cell
+    sample, cell = cell_sample(study, layer, feature).sample.only(index).binary(), diagnosis.cell
     labels = sample.y[sample.test]
 
     def rungs(on: Sample, *names: str) -> list[float | None]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.numerics.probes.distances import squared_distances
 
 MOST_CLUSTERS = 32
@@ -66,7 +66,7 @@ def _dense_places(points: Array) -> Array | None:
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    some = points[thinned(np.arange(len(points)), _MOST_POINTS)]
+    some = points[subsample(np.arange(len(points)), _MOST_POINTS)]
     count, apart = (
         min(_NEIGHBOURS * 2 ** (some.shape[1] < 3), len(some) // 20),
         squared_distances(some, some),

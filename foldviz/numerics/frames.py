@@ -73,7 +73,7 @@ def _centred(x: Array) -> tuple[Array, Array]:
     backend = backend_for(x)
     rows = backend.put(x)
     mean = rows.mean(0)
-    return backend.get(mean), backend.kept(rows - mean)
+    return backend.get(mean), backend.wrapped(rows - mean)
 
 
 def principal_frame(x: Array, components: tuple[int, ...] = (1, 2, 3)) -> Frame:

@@ -30,7 +30,7 @@ def weighted_moment_axes(z: Array, weights: Array) -> tuple[Array, Array]:
 def bounded(z: Array) -> Array:
     """Far rows drawn in, so that a few outliers cannot decide a second moment."""
     backend, lengths = backend_for(z), row_lengths(z)[:, None]
-    return backend.kept(
+    return backend.wrapped(
         backend.put(z) * backend.put(np.minimum(1, np.quantile(lengths, 0.8) / (lengths + 1e-12)))
     )
 

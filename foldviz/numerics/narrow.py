@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.core.devices import resident
+from foldviz.core.devices import device_matrix
 from foldviz.core.progress import checkpoint
 from foldviz.core.scoring.scores import auc, chance_error
 from foldviz.core.values import Array
@@ -25,7 +25,7 @@ _OUTSIDE = 0.1  # the share of an axis that must lie among the narrow directions
 def narrow_axes(sample: Sample, layer: Whitened, more: Array, more_labels: Array) -> Array:
     """(directions of `layer.rest`, up to 2): where one class is wider than the other. `more` holds
     further training rows."""
-    whitening = resident(np.hstack([layer.matrix, layer.rest]))
+    whitening = device_matrix(np.hstack([layer.matrix, layer.rest]))
     parts, labels = [sample.x[sample.train], more], np.append(sample.y[sample.train], more_labels)
     known, offset = ~np.isnan(labels), layer.mean @ whitening
 

@@ -48,7 +48,7 @@ def flat_axes(z: Array, checked: Array) -> Array:
     standard = backend.put(z)
     standard -= backend.put(mean)
     standard /= backend.put(spread + 1e-6)
-    z = backend.kept(standard)
+    z = backend.wrapped(standard)
     rng, found = np.random.default_rng(0), np.zeros((size, 0), np.float32)
     likely = _least_peaked(z)
     tries_left = 2

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from foldviz.core.devices import Resident, backend_for, side_by_side
+from foldviz.core.devices import DeviceMatrix, backend_for, side_by_side
 from foldviz.core.values import Array
-from foldviz.io.splits import stratified_sample, thinned
+from foldviz.io.splits import stratified_sample, subsample
 from foldviz.numerics.hollow import MOST_COMPONENTS, Bands, hollow_planes
 from foldviz.numerics.probes.basis import (
     Basis,
@@ -79,14 +79,14 @@ class Whitened:
         """A copy of the training rows, with spare ones to make up `count`. Those are gathered in
         blocks, since they can be several times as many as the rest."""
         backend, own = backend_for(self.z), self.z[self.train]
-        spare = thinned(self.spare_rows, max(0, count - len(own)))
+        spare = subsample(self.spare_rows, max(0, count - len(own)))
         z = backend.empty(len(own) + len(spare), self.dimensions)
         z[: len(own)] = backend.put(own)
         for at in range(0, len(spare), _BLOCK):
             assert self.read_rows is not None
             block = centred_product(self.read_rows(spare[at : at + _BLOCK]), self.mean, self.matrix)
             z[len(own) + at :][:_BLOCK] = backend.put(block)
-        return backend.kept(z)
+        return backend.wrapped(z)
 
     def hollow_planes(self, bands: Bands) -> Array:
         """(dimensions, 2, planes)."""
@@ -134,7 +134,7 @@ def whiten(sample: Sample, basis: Basis | None = None) -> Whitened:
 
 
 def first_columns(z: Array, width: int) -> Array:
-    return z[:, :width] if isinstance(z, Resident) else np.ascontiguousarray(z[:, :width])
+    return z[:, :width] if isinstance(z, DeviceMatrix) else np.ascontiguousarray(z[:, :width])
 
 
 def whitened_sample(sample: Sample, layer: Whitened, feature: int) -> tuple[Sample, Array]:

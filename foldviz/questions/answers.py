@@ -19,18 +19,18 @@ from foldviz.intervene.answers import (
 )
 from foldviz.intervene.single import Patched, patched
 from foldviz.intervene.steered import Steered
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.models.network import Ability
+from foldviz.questions.base_study import BaseStudy, patch_point
 from foldviz.questions.moves import (
     move_of,
     moved_rows,
     resolved,
-    scale_for,
-    tau_scale,
+    tau_axis,
+    value_axis_for,
     value_move,
 )
 from foldviz.questions.store import recent
-from foldviz.questions.subject import Subject, patch_point
 
 MOST_NEW_TOKENS = 200
 _TOKENS_AT_ONCE = 3  # so that a continuation is seen to grow
@@ -42,7 +42,7 @@ _STOPS_IF_QUICK = 200
 
 
 def steer_from(
-    study: Subject,
+    study: BaseStudy,
     asked: Intervention,
     to: Any = None,
     by: Any = None,
@@ -56,24 +56,26 @@ def steer_from(
     if asked.text is None:
         patch_point(study, asked.layer)
     steer = resolved(study, replace(asked, kind=BY if to is None else TO))
-    scale = scale_for(study, steer)
+    value_axis = value_axis_for(study, steer)
     with reading("The frequencies", "numbers"):
         numbers = tuple(map(float, np.ravel(() if frequencies is None else frequencies)))
-    most = len(scale.places) // 2
-    if scale.period and not set(numbers) <= set(range(1, most + 1)):
+    most = len(value_axis.places) // 2
+    if value_axis.period and not set(numbers) <= set(range(1, most + 1)):
         raise InputError(f"Frequencies are whole turns per loop, from 1 to {most} here.")
     if not all(0 < number < np.inf for number in numbers):
         raise InputError("Periods must be above 0.")
-    periods = tuple(scale.period / turns for turns in numbers) if scale.period else numbers
-    setting = tau_scale(study, steer).parsed(by if to is None else to)
+    periods = (
+        tuple(value_axis.period / turns for turns in numbers) if value_axis.period else numbers
+    )
+    setting = tau_axis(study, steer).parsed(by if to is None else to)
     return replace(steer, setting=setting, periods=periods)
 
 
-def _is_slow(study: Subject, intervention: Intervention) -> bool:
+def _is_slow(study: BaseStudy, intervention: Intervention) -> bool:
     return not study.network.is_instant(intervention.layer)
 
 
-def outcome(study: Subject, intervention: Intervention) -> Patched:
+def outcome(study: BaseStudy, intervention: Intervention) -> Patched:
     """The outputs before and after. With no setting, its kind need not be settled."""
     point, _ = moved_rows(study, intervention)
     runs_the_model = intervention.setting or point.network.can(Ability.ANSWER_IN_TOKENS)
@@ -83,15 +85,15 @@ def outcome(study: Subject, intervention: Intervention) -> Patched:
 
 
 @recent()
-def _slow_outcome(study: Subject, intervention: Intervention) -> Patched:
+def _slow_outcome(study: BaseStudy, intervention: Intervention) -> Patched:
     return _outcome(study, intervention)
 
 
-def _outcome(study: Subject, intervention: Intervention) -> Patched:
+def _outcome(study: BaseStudy, intervention: Intervention) -> Patched:
     return patched(*moved_rows(study, intervention), *_logits(study, intervention))
 
 
-def _logits(study: Subject, intervention: Intervention) -> tuple[Array, Array]:
+def _logits(study: BaseStudy, intervention: Intervention) -> tuple[Array, Array]:
     """The whole answer before and after, each (rows, answers)."""
     point, rows = moved_rows(study, intervention)
     if point.network.can(Ability.ANSWER_IN_TOKENS):
@@ -108,19 +110,19 @@ def _logits(study: Subject, intervention: Intervention) -> tuple[Array, Array]:
 
 
 @recent()
-def _unmoved_logits(study: Subject, layer: str, rows: tuple[int, ...], text: str | None) -> Array:
+def _unmoved_logits(study: BaseStudy, layer: str, rows: tuple[int, ...], text: str | None) -> Array:
     point, _ = moved_rows(study, Intervention(layer, "", text=text))
     return whole_logits(point, np.array(rows))[0]
 
 
 @recent(costly=False)
-def _swept_logits(study: Subject, unset: Intervention) -> dict[tuple[float, ...], Array]:
+def _swept_logits(study: BaseStudy, unset: Intervention) -> dict[tuple[float, ...], Array]:
     """A sweep of one row leaves its logits here, so that the control need not run the model."""
     return {}
 
 
 @recent(_is_slow)
-def steered(study: Subject, intervention: Intervention) -> Steered:
+def steered(study: BaseStudy, intervention: Intervention) -> Steered:
     """With no setting, nothing moves."""
     (point, rows), move = moved_rows(study, intervention), value_move(study, intervention)
     before, after = _logits(study, intervention)
@@ -129,7 +131,7 @@ def steered(study: Subject, intervention: Intervention) -> Steered:
 
     def spelt(places: Array) -> tuple[str, ...]:
         distinct, which = np.unique(places, axis=0, return_inverse=True)
-        return tuple(np.take([move.scale.spelt(place) for place in distinct], which).tolist())
+        return tuple(np.take([move.value_axis.spelt(place) for place in distinct], which).tolist())
 
     def top(logits: Array) -> tuple[str, ...]:
         distinct, which = np.unique(logits.argmax(1), return_inverse=True)
@@ -144,7 +146,7 @@ def steered(study: Subject, intervention: Intervention) -> Steered:
         target=spelt(targets),
         top_before=top(before),
         top=top(after),
-        reach=move.scale.reach(targets),
+        reach=move.value_axis.reach(targets),
         likeliest=outputs.likeliest or likeliest(point.network, before, after),
         compete=point.network.description.exclusive,
         patched=outputs,
@@ -152,16 +154,16 @@ def steered(study: Subject, intervention: Intervention) -> Steered:
     )
 
 
-def sweep_stops(study: Subject, intervention: Intervention) -> Array:
+def sweep_stops(study: BaseStudy, intervention: Intervention) -> Array:
     """Fewer where each runs a slow model on many rows."""
     _, rows = moved_rows(study, intervention)
     is_quick = len(rows) == 1 or not _is_slow(study, intervention)
-    return tau_scale(study, intervention).stops(_STOPS_IF_QUICK if is_quick else _STOPS_IF_SLOW)
+    return tau_axis(study, intervention).stops(_STOPS_IF_QUICK if is_quick else _STOPS_IF_SLOW)
 
 
 @recent()
 def answer_sweep(
-    study: Subject,
+    study: BaseStudy,
     intervention: Intervention,
     ends: tuple[float, float] | None = None,
     is_chord: bool = False,
@@ -169,7 +171,7 @@ def answer_sweep(
     """Over the whole range of τ or between two `ends`; along the shape, or the straight chord."""
     point, rows = moved_rows(study, intervention)
     keeps_logits = len(rows) == 1 and ends is None
-    rows = thinned(rows, _ROWS_IF_SLOW if _is_slow(study, intervention) else _ROWS_IF_INSTANT)
+    rows = subsample(rows, _ROWS_IF_SLOW if _is_slow(study, intervention) else _ROWS_IF_INSTANT)
     tau = sweep_stops(study, intervention) if ends is None else np.linspace(*ends, _STOPS_IF_SLOW)
     settings = [(stop,) for stop in tau.tolist()]
     changes = move_of(study, intervention).changes(rows, settings)
@@ -192,7 +194,7 @@ def answer_sweep(
 
 @recent()
 def _more_tokens(
-    study: Subject, intervention: Intervention, so_far: tuple[tuple[int, ...], ...], count: int
+    study: BaseStudy, intervention: Intervention, so_far: tuple[tuple[int, ...], ...], count: int
 ) -> list[tuple[tuple[int, ...], str]]:
     point, rows = moved_rows(study, intervention)
     if not point.network.can(Ability.CONTINUE_TEXT) or len(rows) != 1:
@@ -205,7 +207,7 @@ def _more_tokens(
 
 
 def continuations(
-    study: Subject, intervention: Intervention, count: int
+    study: BaseStudy, intervention: Intervention, count: int
 ) -> Iterator[tuple[str, str]]:
     """The likeliest continuation, without it and with it, a few tokens longer each time."""
     if not 0 < count <= MOST_NEW_TOKENS:

@@ -7,31 +7,31 @@ from typing import NamedTuple
 import numpy as np
 
 from foldviz.audit.cells import derive_cell
+from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.probing import Probing, probe_features
 from foldviz.audit.results import Cell, Diagnosis
 from foldviz.audit.searching import Search, is_worth_searching, search_cell
-from foldviz.audit.workbench import Workbench
 from foldviz.core.parallel import each_result
 from foldviz.core.progress import report
 from foldviz.core.values import Array
 from foldviz.find.hidden.shape import Relations
 from foldviz.io.notes import named
 from foldviz.numerics.whitened import MOST_DIMENSIONS
-from foldviz.questions.store import MISSING, Measurement, Pending, Question, measured, recent
-from foldviz.questions.subject import (
+from foldviz.questions.base_study import (
+    BaseStudy,
     Output,
     OutputNames,
-    Subject,
+    layer_sample,
     output_names,
     target_logit,
-    workbench,
 )
+from foldviz.questions.store import MISSING, Measurement, Pending, Question, measured, recent
 
 PROBING = Question("probes", version=4)
 SEARCH, FURTHER_SEARCH = Question("search", version=4), Question("further search", version=4)
 
 
-class Address(NamedTuple):
+class CellKey(NamedTuple):
     """A cell, and which search of it: the usual one, a `deep` one, or one whose `guide` was the
     gradient of some other output."""
 
@@ -42,15 +42,15 @@ class Address(NamedTuple):
 
 
 @measured(PROBING)
-def probed(study: Subject, layer: str, feature: str) -> Probing:
+def probed(study: BaseStudy, layer: str, feature: str) -> Probing:
     """All the layer's features that are still unprobed are probed together, which is faster."""
     report(
         f"Probing {layer}", study.layers.index(study.description.checked(layer)), len(study.layers)
     )
     keys = {study.rows.index(name): PROBING.key(layer, name) for name in (feature, *study.features)}
     missing = [at for at in sorted(keys) if study.store.recall(keys[at]) is MISSING]
-    bench = workbench(study, layer)
-    found = probe_features(bench.sample.of_features(missing), bench.basis)
+    sampled = layer_sample(study, layer)
+    found = probe_features(sampled.sample.of_features(missing), sampled.basis)
     results = dict(zip(missing, found, strict=True))
     own = results.pop(study.rows.index(feature))
     for at, result in results.items():
@@ -58,13 +58,13 @@ def probed(study: Subject, layer: str, feature: str) -> Probing:
     return own
 
 
-def cell_bench(study: Subject, layer: str, feature: str) -> Workbench:
+def cell_sample(study: BaseStudy, layer: str, feature: str) -> LayerSample:
     """The layer, with its rows split as they are for this cell."""
     found = probed(study, layer, feature)
-    return workbench(study, layer).split_for(found)
+    return layer_sample(study, layer).split_for(found)
 
 
-def held_out_rows(study: Subject, layer: str, feature: str) -> Array:
+def held_out_rows(study: BaseStudy, layer: str, feature: str) -> Array:
     """Those that this cell's probes and axes were not fitted on."""
     by_clump = probed(study, layer, feature).clump_split
     if by_clump is None:
@@ -73,38 +73,38 @@ def held_out_rows(study: Subject, layer: str, feature: str) -> Array:
 
 
 @measured(SEARCH)
-def _usual_search(study: Subject, layer: str, feature: str) -> Search:
-    return _search(study, Address(layer, feature))
+def _usual_search(study: BaseStudy, layer: str, feature: str) -> Search:
+    return _search(study, CellKey(layer, feature))
 
 
 @measured(FURTHER_SEARCH)
-def _further_search(study: Subject, address: Address) -> Search:
-    return _search(study, address)
+def _further_search(study: BaseStudy, cell_key: CellKey) -> Search:
+    return _search(study, cell_key)
 
 
-def _search(study: Subject, address: Address) -> Search:
-    layer, feature, deep, guide = address
+def _search(study: BaseStudy, cell_key: CellKey) -> Search:
+    layer, feature, deep, guide = cell_key
     found, target = probed(study, layer, feature), target_logit(study, feature, guide)
     return search_cell(
-        cell_bench(study, layer, feature), found, study.rows.index(feature), target, deep
+        cell_sample(study, layer, feature), found, study.rows.index(feature), target, deep
     )
 
 
-def searched(study: Subject, address: Address) -> Search | None:
-    layer, feature, deep, guide = address
+def searched(study: BaseStudy, cell_key: CellKey) -> Search | None:
+    layer, feature, deep, guide = cell_key
     if not is_worth_searching(probed(study, layer, feature)):
         return None
     return (
-        _further_search(study, address) if deep or guide else _usual_search(study, layer, feature)
+        _further_search(study, cell_key) if deep or guide else _usual_search(study, layer, feature)
     )
 
 
 def locate(
-    study: Subject, layer: str, feature: str, output: Output = None, deep: bool = False
-) -> Address:
+    study: BaseStudy, layer: str, feature: str, output: Output = None, deep: bool = False
+) -> CellKey:
     """The search that speaks for a cell: the best that this study has made of it. Another is made
     first if `output` or `deep` asks for it, and no shape has a name yet."""
-    usual = Address(layer, study.rows.feature(feature).name)
+    usual = CellKey(layer, study.rows.feature(feature).name)
     first = searched(study, usual)
     if first is None or first.has_named_shape:
         return usual
@@ -113,7 +113,7 @@ def locate(
     return max(made, key=lambda one: (made[one].has_named_shape, made[one].validation, one.deep))
 
 
-def _further_searches(study: Subject, usual: Address) -> dict[Address, Search]:
+def _further_searches(study: BaseStudy, usual: CellKey) -> dict[CellKey, Search]:
     return {
         usual._replace(deep=deep, guide=output_names(guide)): search
         for ((layer, feature, deep, guide),), search in study.store.asked(FURTHER_SEARCH)
@@ -121,39 +121,39 @@ def _further_searches(study: Subject, usual: Address) -> dict[Address, Search]:
     }
 
 
-def cell_at(study: Subject, address: Address) -> Cell:
-    layer, feature = address[:2]
-    measurements = probed(study, layer, feature), searched(study, address)
+def cell_at(study: BaseStudy, cell_key: CellKey) -> Cell:
+    layer, feature = cell_key[:2]
+    measurements = probed(study, layer, feature), searched(study, cell_key)
     return derive_cell(layer, study.rows.feature(feature), *measurements, cell_count(study))
 
 
-def cell_count(study: Subject) -> int:
+def cell_count(study: BaseStudy) -> int:
     return len(study.description.layers) * len(study.rows.features)
 
 
-def diagnosis_at(study: Subject, address: Address) -> Diagnosis:
-    cell, search = cell_at(study, address), searched(study, address)
+def diagnosis_at(study: BaseStudy, cell_key: CellKey) -> Diagnosis:
+    cell, search = cell_at(study, cell_key), searched(study, cell_key)
     if search is None:
-        scores = probed(study, *address[:2]).probes.nonlinear
+        scores = probed(study, *cell_key[:2]).probes.nonlinear
         return Diagnosis(cell, scores if cell.linear else None)
     is_open = search.is_partial and not (cell.shape and cell.shape.is_named)
-    can_go_deeper = is_open and not any(one.deep for one in _further_searches(study, address))
+    can_go_deeper = is_open and not any(one.deep for one in _further_searches(study, cell_key))
     found = Diagnosis(cell, search.scores, search.source, can_go_deeper)
     if cell.shape is None or cell.shape.space is None:
         return found
-    return replace(found, candidates=search.candidates, relations=_relations(study, address))
+    return replace(found, candidates=search.candidates, relations=_relations(study, cell_key))
 
 
 @measured(Question("relations", 2, reads_all_labels=True))
-def _relations(study: Subject, address: Address) -> Relations:
-    search, bench = searched(study, address), cell_bench(study, *address[:2])
+def _relations(study: BaseStudy, cell_key: CellKey) -> Relations:
+    search, sampled = searched(study, cell_key), cell_sample(study, *cell_key[:2])
     assert search is not None and search.shape is not None
-    features = [own := study.rows.index(address.feature), *bench.other_features(own)]
-    sample = replace(bench.sample.of_features(features), x=search.shape.read(bench.sample.x))
+    features = [own := study.rows.index(cell_key.feature), *sampled.other_features(own)]
+    sample = replace(sampled.sample.of_features(features), x=search.shape.read(sampled.sample.x))
     return search.shape.relations(sample.binary(), [study.features[at] for at in features])
 
 
-def unsearched_notes(study: Subject, cells: Iterable[Cell]) -> list[str]:
+def unsearched_notes(study: BaseStudy, cells: Iterable[Cell]) -> list[str]:
     """Where a ring or a link could still be hiding."""
     layers: dict[int, dict[str, None]] = {}
     for cell in cells:
@@ -171,7 +171,7 @@ def unsearched_notes(study: Subject, cells: Iterable[Cell]) -> list[str]:
 
 
 def layer_cells(
-    study: Subject, layer: str, features: Sequence[str], deep: bool = False
+    study: BaseStudy, layer: str, features: Sequence[str], deep: bool = False
 ) -> tuple[Cell, ...]:
     try:
         return tuple(cell_at(study, locate(study, layer, one, deep=deep)) for one in features)
@@ -181,13 +181,13 @@ def layer_cells(
 
 @recent()
 def _measure_layer(
-    study: Subject, layer: str, features: tuple[str, ...], deep: bool
+    study: BaseStudy, layer: str, features: tuple[str, ...], deep: bool
 ) -> tuple[Cell, ...]:
     return layer_cells(study, layer, features, deep)
 
 
 def audited_cells(
-    study: Subject, layers: Sequence[str], features: Sequence[str], deep: bool
+    study: BaseStudy, layers: Sequence[str], features: Sequence[str], deep: bool
 ) -> tuple[Cell, ...]:
     """One job a layer, here or on other machines."""
     found: dict[str, tuple[Cell, ...]] = {}
@@ -201,7 +201,7 @@ def audited_cells(
 
 
 def _audit_layer(
-    study: Subject, layer: str, features: Sequence[str], deep: bool
+    study: BaseStudy, layer: str, features: Sequence[str], deep: bool
 ) -> tuple[tuple[Cell, ...], dict[str, Measurement]]:
     known = set(study.store.measurements)
     cells = layer_cells(study, layer, features, deep)

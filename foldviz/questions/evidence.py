@@ -6,11 +6,11 @@ import numpy as np
 
 from foldviz.audit.comparison import Difference, difference, unpaired_difference
 from foldviz.audit.evidence import Evidence, cross_validate, gather_evidence, measure_complexity
+from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.links import LinkReport, find_link
 from foldviz.audit.power import Tally, measure_power
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.transfer import MOST_VALUES, Transfer, measure_transfer
-from foldviz.audit.workbench import Workbench
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.core.variables.binary import Binary
@@ -18,67 +18,67 @@ from foldviz.core.variables.variable import Feature
 from foldviz.io.classes import classes_of
 from foldviz.numerics.probes.complexity import Complexity
 from foldviz.numerics.probes.grid import Probes
+from foldviz.questions.base_study import BaseStudy
 from foldviz.questions.cells import (
-    Address,
-    cell_bench,
+    CellKey,
     cell_count,
+    cell_sample,
     diagnosis_at,
     locate,
     probed,
     searched,
 )
 from foldviz.questions.store import Question, measured
-from foldviz.questions.subject import Subject
 
 
-def _probes_at(study: Subject, address: Address) -> Probes:
-    probes, search = probed(study, *address[:2]).probes, searched(study, address)
+def _probes_at(study: BaseStudy, cell_key: CellKey) -> Probes:
+    probes, search = probed(study, *cell_key[:2]).probes, searched(study, cell_key)
     return (
         probes if search is None or search.linear is None else replace(probes, linear=search.linear)
     )
 
 
-def _materials(study: Subject, address: Address) -> tuple[Workbench, Probes, int, Diagnosis]:
-    layer, feature = address[:2]
-    diagnosis, probes = diagnosis_at(study, address), _probes_at(study, address)
-    return cell_bench(study, layer, feature), probes, study.rows.index(feature), diagnosis
+def _materials(study: BaseStudy, cell_key: CellKey) -> tuple[LayerSample, Probes, int, Diagnosis]:
+    layer, feature = cell_key[:2]
+    diagnosis, probes = diagnosis_at(study, cell_key), _probes_at(study, cell_key)
+    return cell_sample(study, layer, feature), probes, study.rows.index(feature), diagnosis
 
 
 @measured(Question("evidence", 3, reads_all_labels=True))
-def evidence_at(study: Subject, address: Address) -> Evidence:
-    return gather_evidence(*_materials(study, address))
+def evidence_at(study: BaseStudy, cell_key: CellKey) -> Evidence:
+    return gather_evidence(*_materials(study, cell_key))
 
 
 @measured(Question("complexity"))
-def complexity_at(study: Subject, address: Address) -> Complexity:
-    return measure_complexity(*_materials(study, address))
+def complexity_at(study: BaseStudy, cell_key: CellKey) -> Complexity:
+    return measure_complexity(*_materials(study, cell_key))
 
 
 @measured(Question("folds"))
-def fold_scores(study: Subject, layer: str, feature: str) -> dict[str, Array]:
-    bench, _, index, diagnosis = _materials(study, Address(layer, feature))
-    return cross_validate(bench, index, diagnosis)
+def fold_scores(study: BaseStudy, layer: str, feature: str) -> dict[str, Array]:
+    sampled, _, index, diagnosis = _materials(study, CellKey(layer, feature))
+    return cross_validate(sampled, index, diagnosis)
 
 
 @measured(Question("power", 2, reads_all_labels=True))
-def planted_found(study: Subject, layer: str, feature: str) -> dict[str, Tally]:
+def planted_found(study: BaseStudy, layer: str, feature: str) -> dict[str, Tally]:
     index = study.rows.index(feature)
-    return measure_power(cell_bench(study, layer, feature), index, cell_count(study))
+    return measure_power(cell_sample(study, layer, feature), index, cell_count(study))
 
 
 @measured(Question("link"))
-def link_at(study: Subject, address: Address) -> LinkReport:
-    bench, _, index, diagnosis = _materials(study, address)
-    return find_link(bench, index, diagnosis)
+def link_at(study: BaseStudy, cell_key: CellKey) -> LinkReport:
+    sampled, _, index, diagnosis = _materials(study, cell_key)
+    return find_link(sampled, index, diagnosis)
 
 
 @measured(Question("transfer"))
-def transfer_across(study: Subject, layer: str, feature: str, across: str) -> Transfer:
-    sample = cell_bench(study, layer, feature).sample.only(study.rows.index(feature))
+def transfer_across(study: BaseStudy, layer: str, feature: str, across: str) -> Transfer:
+    sample = cell_sample(study, layer, feature).sample.only(study.rows.index(feature))
     return measure_transfer(layer, feature, across, sample, classes_of(study.rows.column(across)))
 
 
-def differences(study: Subject, other: Subject) -> tuple[Difference, ...]:
+def differences(study: BaseStudy, other: BaseStudy) -> tuple[Difference, ...]:
     """Each cell that the two share, as `other` minus `study`."""
     if other.rows.fingerprint() != study.rows.fingerprint():
         raise InputError("Models are compared on the same rows, labels and split; these differ.")
@@ -90,7 +90,7 @@ def differences(study: Subject, other: Subject) -> tuple[Difference, ...]:
 
 
 def _difference(
-    studies: tuple[Subject, Subject], layer: str, feature: Feature
+    studies: tuple[BaseStudy, BaseStudy], layer: str, feature: Feature
 ) -> Difference | None:
     addresses = [(one, locate(one, layer, feature.name)) for one in studies]
     first, second = (diagnosis_at(*one) for one in addresses)
@@ -107,7 +107,7 @@ def _difference(
     return difference((first.cell, second.cell), feature.metric, scores, *held_out)
 
 
-def columns_to_cross(study: Subject, feature: str | None) -> list[str]:
+def columns_to_cross(study: BaseStudy, feature: str | None) -> list[str]:
     """Those with few values, besides the feature's own."""
     own = feature and study.rows.feature(feature).column
     columns = [one.column for one in study.rows.features if isinstance(one, Binary)]

@@ -21,12 +21,12 @@ from foldviz.find.manifolds.sentences import geometry_details
 from foldviz.io.classes import is_id
 from foldviz.io.rows.meanings import doubt_note, reading_notes
 from foldviz.io.rows.token_rows import TOKEN
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.numerics.frames import Frame, project
 from foldviz.questions.axes import frame_at
-from foldviz.questions.cells import Address, cell_at, locate
+from foldviz.questions.base_study import BaseStudy, variable
+from foldviz.questions.cells import CellKey, cell_at, locate
 from foldviz.questions.store import Question, measured, recent
-from foldviz.questions.subject import Subject, variable
 from foldviz.view import GEOMETRY, View
 
 _MOST_NUMBERS, _MOST_NUISANCE_CLASSES = 40_000_000, 500
@@ -34,7 +34,7 @@ _EMBEDDINGS = "embeddings"
 
 
 @recent(costly=False)
-def shaped_variables(study: Subject) -> list[str]:
+def shaped_variables(study: BaseStudy) -> list[str]:
     """Those with enough values for a shape: pairs, numbers, calendar names and probed classes."""
     rows = study.rows
     probed, names = {one.column for one in rows.features}, [",".join(one) for one in rows.pairs]
@@ -51,17 +51,19 @@ def shaped_variables(study: Subject) -> list[str]:
 
 
 @recent()
-def means_of(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> ValueMeans:
+def means_of(
+    study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...] = ()
+) -> ValueMeans:
     shown = variable(study, name)
     return means_in_rows(study, layer, name, nuisances, np.flatnonzero(shown.known), shown.values)
 
 
 def means_in_rows(
-    study: Subject, layer: str, name: str, nuisances: tuple[str, ...], rows: Array, values: Array
+    study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...], rows: Array, values: Array
 ) -> ValueMeans:
     """`values` has an entry for every row of the study."""
     shown, x = variable(study, name), study.activations(layer)
-    rows = thinned(rows, _MOST_NUMBERS // x.shape[1])
+    rows = subsample(rows, _MOST_NUMBERS // x.shape[1])
     values = values[rows]
     if not len(rows) or (values == values[0]).all():
         raise InputError(f"{shown.name} has {'one value' if len(rows) else 'no values'}: no shape.")
@@ -79,7 +81,7 @@ def check_class_count(shown: Variable) -> None:
         raise InputError(f"{shown.name} has {count:,} classes; the most is {MOST_VALUES:,}.")
 
 
-def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) -> Array:
+def _nuisance(study: BaseStudy, name: str, rows: Array, values: Array, of: str) -> Array:
     """A column for each class, or a cubic for a number."""
     nuisance = variable(study, name)
     own = np.nan_to_num(nuisance.values[rows], nan=np.nanmin(nuisance.values) - 1)
@@ -94,40 +96,42 @@ def _nuisance(study: Subject, name: str, rows: Array, values: Array, of: str) ->
     return np.eye(len(levels))[codes]
 
 
-def geometry_at(study: Subject, layer: str, name: str, nuisances: tuple[str, ...] = ()) -> Geometry:
+def geometry_at(
+    study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...] = ()
+) -> Geometry:
     """Where the means lie on no curve, a probed variable may be hidden: then that is its shape."""
     fitted = _fitted(study, layer, name, nuisances)
     if fitted.curve is not None or name not in study.features:
         return fitted
-    address = locate(study, layer, name)
-    return _as_hidden(study, address, nuisances) if cell_at(study, address).shape else fitted
+    cell_key = locate(study, layer, name)
+    return _as_hidden(study, cell_key, nuisances) if cell_at(study, cell_key).shape else fitted
 
 
 @recent()
-def _as_hidden(study: Subject, address: Address, nuisances: tuple[str, ...]) -> Geometry:
-    fitted, shape = _fitted(study, *address[:2], nuisances), cell_at(study, address).shape
+def _as_hidden(study: BaseStudy, cell_key: CellKey, nuisances: tuple[str, ...]) -> Geometry:
+    fitted, shape = _fitted(study, *cell_key[:2], nuisances), cell_at(study, cell_key).shape
     assert shape is not None
     notes = ("The shape was found with no other column taken out.",) if nuisances else ()
     geometry = replace(fitted, kind=shape.name, hidden=shape, notes=notes)
     if shape.space is None:
         return geometry
-    frame, means = frame_at(study, address), means_of(study, *address[:2], nuisances)
+    frame, means = frame_at(study, cell_key), means_of(study, *cell_key[:2], nuisances)
     points = project((means.means + means.centre).astype(np.float32), frame)
-    names = tuple(map(variable(study, address.feature).spelt, means.places))
+    names = tuple(map(variable(study, cell_key.feature).spelt, means.places))
     return replace(geometry, frame=frame, points=points, places=means.places, names=names)
 
 
 @measured(Question("geometry", 3))
-def _fitted(study: Subject, layer: str, name: str, nuisances: tuple[str, ...]) -> Geometry:
+def _fitted(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...]) -> Geometry:
     return measure_geometry(layer, variable(study, name), means_of(study, layer, name, nuisances))
 
 
 @measured(Question("class ring", 4))
-def ring_of_classes(study: Subject, layer: str, column: str) -> ClassRing:
+def ring_of_classes(study: BaseStudy, layer: str, column: str) -> ClassRing:
     return class_ring(geometry_at(study, layer, column), means_of(study, layer, column))
 
 
-def geometry_of(study: Subject, view: View) -> Geometry:
+def geometry_of(study: BaseStudy, view: View) -> Geometry:
     """Of the variable in view, or else of its feature's column, or of the first that there is, or
     of the feature itself."""
     names = [view.axes.variable] if view.axes.kind == GEOMETRY else shaped_variables(study)
@@ -139,13 +143,15 @@ def geometry_of(study: Subject, view: View) -> Geometry:
 
 
 def geometries(
-    study: Subject, layers: Sequence[str], names: Sequence[str], nuisances: tuple[str, ...] = ()
+    study: BaseStudy, layers: Sequence[str], names: Sequence[str], nuisances: tuple[str, ...] = ()
 ) -> Iterator[Geometry]:
     for layer in tracked(layers, "Fitting shapes") if names else ():
         yield from (geometry_at(study, layer, name, nuisances) for name in names)
 
 
-def geometry_finding(study: Subject, found: Geometry, nuisances: tuple[str, ...] = ()) -> list[str]:
+def geometry_finding(
+    study: BaseStudy, found: Geometry, nuisances: tuple[str, ...] = ()
+) -> list[str]:
     """In words, with how much of it the model had from its embeddings."""
     is_later = _EMBEDDINGS in study.layers and found.layer != _EMBEDDINGS
     first = geometry_at(study, _EMBEDDINGS, found.feature, nuisances) if is_later else None
@@ -159,7 +165,7 @@ def geometry_finding(study: Subject, found: Geometry, nuisances: tuple[str, ...]
 
 
 @recent(costly=False)
-def _reading_remarks(study: Subject, name: str) -> list[str]:
+def _reading_remarks(study: BaseStudy, name: str) -> list[str]:
     """Periods are in the column's unit, and stray rows are missing from its shape."""
     reading = study.rows.reading(name)
     remarks = reading_notes(name, reading)
@@ -170,7 +176,7 @@ def _reading_remarks(study: Subject, name: str) -> list[str]:
 
 @recent()
 def plane_at(
-    study: Subject, layer: str, name: str, nuisances: tuple[str, ...], period: float
+    study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...], period: float
 ) -> tuple[Frame, Array]:
     """The axes of one period, and the means in them, in the order of the geometry's places."""
     means = means_along(study, layer, name, nuisances)
@@ -180,7 +186,7 @@ def plane_at(
     return frame, means.means @ frame.read
 
 
-def means_along(study: Subject, layer: str, name: str, nuisances: tuple[str, ...]) -> ValueMeans:
+def means_along(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...]) -> ValueMeans:
     """In the order of the shape, which may have been searched for."""
     found = geometry_at(study, layer, name, nuisances)
     means = means_of(study, layer, name, nuisances)

@@ -16,10 +16,10 @@ from foldviz.core.values import Array
 from foldviz.core.variables.binary import Binary
 from foldviz.core.variables.numeric import Numeric
 from foldviz.core.variables.variable import Variable
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.questions.axes import nearest_to, typed
+from foldviz.questions.base_study import BaseStudy, variable
 from foldviz.questions.store import recent
-from foldviz.questions.subject import Subject, variable
 
 NEIGHBOURS, _MOST_TRAITS, _MOST_OUTPUTS, _MOST_ROWS = 10, 8, 12, 3000
 # Many labels and words are tried, so a trait must stand far out from chance, and be sizeable too.
@@ -66,7 +66,7 @@ class Inspection:
 
 
 @recent(costly=lambda study, layer, **_: len(study.rows) * study.description.layers[layer] > 1e7)
-def inspect_row(study: Subject, layer: str, row: int | str) -> Inspection:
+def inspect_row(study: BaseStudy, layer: str, row: int | str) -> Inspection:
     """`row` may be a new text instead."""
     found = zip(
         *(one.tolist() for one in nearest_to(study, layer, row, NEIGHBOURS + 1)), strict=True
@@ -82,7 +82,7 @@ def inspect_row(study: Subject, layer: str, row: int | str) -> Inspection:
     return Inspection(1, text, labels, named, tuple(near[:NEIGHBOURS]))
 
 
-def labels_of(study: Subject, row: int) -> dict[str, str]:
+def labels_of(study: BaseStudy, row: int) -> dict[str, str]:
     columns = study.rows.columns
     cells = {
         name: column[row] for name, column in columns.items() if name != study.rows.text_column
@@ -94,17 +94,17 @@ def labels_of(study: Subject, row: int) -> dict[str, str]:
     }
 
 
-def row_in_words(study: Subject, row: int) -> str:
+def row_in_words(study: BaseStudy, row: int) -> str:
     """Its text, or else its labels."""
     if study.rows.texts is not None:
         return study.rows.texts[row]
     return ", ".join(f"{name} {cell}" for name, cell in labels_of(study, row).items())
 
 
-def inspect_group(study: Subject, rows: Sequence[int]) -> Inspection:
+def inspect_group(study: BaseStudy, rows: Sequence[int]) -> Inspection:
     member = np.zeros(len(study.rows), bool)
     member[study.rows.checked(rows)] = True
-    inside, outside = (thinned(np.flatnonzero(side), _MOST_ROWS) for side in (member, ~member))
+    inside, outside = (subsample(np.flatnonzero(side), _MOST_ROWS) for side in (member, ~member))
     traits: list[Trait] = []
     for name, column in study.rows.columns.items() if len(outside) else ():
         if name == study.rows.text_column:

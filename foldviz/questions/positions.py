@@ -8,11 +8,11 @@ from foldviz.intervene.answers import whole_logits
 from foldviz.intervene.point import PatchPoint
 from foldviz.intervene.positions import PositionMap, measure_positions
 from foldviz.io.rows.token_rows import POSITION
-from foldviz.io.splits import TEST, TRAIN, VALIDATION, thinned
+from foldviz.io.splits import TEST, TRAIN, VALIDATION, subsample
 from foldviz.models.network import Ability, Positions
+from foldviz.questions.base_study import BaseStudy, variable
 from foldviz.questions.geometry import check_class_count
 from foldviz.questions.store import Question, measured
-from foldviz.questions.subject import Subject, variable
 
 _MOST_POSITIONS, _MOST_NUMBERS, _MOST_INPUTS = 12, 100_000_000, 600
 
@@ -20,7 +20,7 @@ _MOST_POSITIONS, _MOST_NUMBERS, _MOST_INPUTS = 12, 100_000_000, 600
 class RowPositions:
     """Places in a study whose rows are tokens. The answer is each row's own."""
 
-    def __init__(self, study: Subject, inputs: Array) -> None:
+    def __init__(self, study: BaseStudy, inputs: Array) -> None:
         self._study, owners = study, np.asarray(study.rows.inputs)
         rows = np.flatnonzero(np.isin(owners, inputs))
         positions = np.nan_to_num(study.rows.columns[POSITION][rows].astype(float), nan=-1)
@@ -47,7 +47,7 @@ class RowPositions:
 
 
 @measured(Question("position map"))
-def position_map(study: Subject, name: str) -> PositionMap:
+def position_map(study: BaseStudy, name: str) -> PositionMap:
     """A value that belongs to a whole text is followed to the answer at the text's end."""
     shown = variable(study, name)
     rows, network = study.rows, study.network
@@ -66,7 +66,7 @@ def position_map(study: Subject, name: str) -> PositionMap:
     most = int(
         np.clip(_MOST_NUMBERS // (6 * sum(study.description.layers.values())), 100, _MOST_INPUTS)
     )
-    sampled = known[thinned(first, most)]
+    sampled = known[subsample(first, most)]
     is_per_text = np.array_equal(shown.values[known], shown.values[known[first]][member])
     is_per_text &= bool(np.isin(owners, owners[known]).sum() == len(known))
     places: Positions
@@ -80,5 +80,5 @@ def position_map(study: Subject, name: str) -> PositionMap:
     return measure_positions(places, description, shown, values, parts[sampled])
 
 
-def has_positions(study: Subject) -> bool:
+def has_positions(study: BaseStudy) -> bool:
     return study.network.can(Ability.READ_POSITIONS) or study.rows.inputs is not None

@@ -18,7 +18,7 @@ from foldviz.core.devices import blas_threads, using_device
 from foldviz.core.intervention import Intervention
 from foldviz.core.locations import entry_folder
 from foldviz.core.values import digest, encode, value
-from foldviz.io.cache.archive import code_version, kept, recalled
+from foldviz.io.cache.archive import code_version, read_cached, write_cached
 
 MISSING = object()
 _MOST_RECENT = 24
@@ -87,7 +87,7 @@ class Store:
 
     def recall(self, key: str) -> Any:
         if key not in self.measurements and self._cache is not None:
-            if cached := recalled(self._cache / digest(key)):
+            if cached := read_cached(self._cache / digest(key)):
                 self.measurements[key] = cached
         return self.measurements[key].result if key in self.measurements else MISSING
 
@@ -95,7 +95,7 @@ class Store:
         made = Measurement(question.tag, question.version, question.reads_all_labels, result)
         self.measurements[key] = made
         if self._cache is not None:
-            kept(self._cache / digest(key), made)
+            write_cached(self._cache / digest(key), made)
         return result
 
     def recall_recent(self, key: str) -> Any:

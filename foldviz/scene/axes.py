@@ -37,10 +37,10 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
         raise unknown("kind of axes", axes.kind, AXES_KINDS)
     instead = ""
     if axes.kind in (FEATURE, LINK) and view.feature is not None:
-        cell = cell_at(study, address := address_of(study, view))
+        cell = cell_at(study, cell_key := address_of(study, view))
         if cell.linear is not None and cell.rank:
-            link = link_at(study, address).frame if axes.kind == LINK else None
-            return link or frame_at(study, address), ""
+            link = link_at(study, cell_key).frame if axes.kind == LINK else None
+            return link or frame_at(study, cell_key), ""
         instead = f"{cell.note} These are principal components."
     if axes.kind == UNITS:
         width = study.activations(layer).shape[1]

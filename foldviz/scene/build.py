@@ -10,22 +10,22 @@ from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.core.variables.numeric import Numeric
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.models.pretrained.poolings import MARK
 from foldviz.numerics.frames import project
 from foldviz.numerics.meshes import Mesh
 from foldviz.questions.axes import typed
+from foldviz.questions.base_study import patch_point, target_logit
 from foldviz.questions.moves import (
     move_of,
-    tau_scale,
+    tau_axis,
 )
-from foldviz.questions.subject import patch_point, target_logit
 from foldviz.questions.views import intervention_of, patched_outputs
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_answers, colour_rows
 from foldviz.scene.inputs import with_thumbnails, with_token_path
 from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.overlays import decorated
-from foldviz.scene.picking import thinned_by_class
+from foldviz.scene.picking import subsample_by_class
 from foldviz.scene.scene import Ghost, Mark, Scene
 from foldviz.scene.selecting import matching, named_colour, unseen_rows
 from foldviz.scene.styling import restyled
@@ -122,7 +122,7 @@ def build_scene(
         notice,
         meshes,
         marks,
-        thinned_by_class(colouring.classes),
+        subsample_by_class(colouring.classes),
         ghost,
         stands_for=share,
     )
@@ -168,7 +168,7 @@ def _ghost(
 
 @lru_cache(maxsize=4)
 def _scattered(count: int, most: int) -> Array:
-    return thinned(np.arange(count), most)
+    return subsample(np.arange(count), most)
 
 
 def _typed_marks(study: Study, view: View, layout: Layout, patching: bool) -> tuple[Mark, ...]:
@@ -232,7 +232,7 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
         return said
     intervention = intervention_of(study, view)
     if intervention.is_steer:
-        setting = tau_scale(study, intervention).spelt(intervention.setting)
+        setting = tau_axis(study, intervention).spelt(intervention.setting)
         said += f" Steered {intervention.kind} {setting}."
     else:
         said += f" Patched to τ = {', '.join(f'{part:z.4g}' for part in view.patch.setting)}."

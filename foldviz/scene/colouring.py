@@ -9,11 +9,11 @@ from foldviz.core.errors import InputError, unknown
 from foldviz.core.values import Array
 from foldviz.core.variables.colouring import Colouring, by_class, by_ramp
 from foldviz.core.variables.numeric import Numeric
-from foldviz.intervene.scale import named_by
+from foldviz.intervene.value_axis import named_by
 from foldviz.models.outputs import TargetLogit
 from foldviz.questions.answers import steered
+from foldviz.questions.base_study import target_logit, variable
 from foldviz.questions.geometry import geometry_of
-from foldviz.questions.subject import target_logit, variable
 from foldviz.questions.views import intervention_of
 from foldviz.study import Study
 from foldviz.view import COLOUR_KINDS, GEOMETRY, View

@@ -6,11 +6,11 @@ from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.core.variables.numeric import Numeric
 from foldviz.find.manifolds.means import averaged
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.numerics.frames import Frame, principal_frame
 from foldviz.questions.axes import sampled_ids
+from foldviz.questions.base_study import variable
 from foldviz.questions.store import Question, measured
-from foldviz.questions.subject import variable
 from foldviz.scene.selecting import shown_rows
 from foldviz.study import Study
 from foldviz.view import Axes, View
@@ -23,7 +23,7 @@ def components_for(study: Study, view: View) -> tuple[Frame, str]:
     """With a notice of what was done to the layer first."""
     axes, rows = view.axes, None
     if axes.refit:
-        rows = tuple(thinned(shown_rows(study, view), _MOST_ROWS).tolist())
+        rows = tuple(subsample(shown_rows(study, view), _MOST_ROWS).tolist())
     frame, wild = _components(study, view.layer, axes, rows)
     said = (
         ("Fitted to the rows shown.", axes.refit),

@@ -63,12 +63,12 @@ class Drawing:
 
     def set_points(self, points: Array, colours: Array) -> None:
         assert self._scene is not None
-        self._rest, thinned = [], self._scene.thinned
+        self._rest, subsample = [], self._scene.subsample
         self._floor.cast(points, self._scene.box)
-        if thinned is not None:
+        if subsample is not None:
             parts = -(-len(points) // _INSTALMENT)
             self._rest = [(points[at::parts], colours[at::parts]) for at in range(parts)]
-            points, colours = points[thinned], colours[thinned]
+            points, colours = points[subsample], colours[subsample]
         self._points, self._colours = points, colours
         self._first.update(points, colours)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.core import palette
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.models.pretrained.poolings import without_mark
 from foldviz.numerics.frames import project
 from foldviz.numerics.meshes import Mesh, tube
@@ -48,7 +48,7 @@ def _token_path(study: Study, view: View, text: str) -> tuple[list[Mark], tuple[
 def with_thumbnails(study: Study, view: View, scene: Scene) -> Scene:
     if not view.look.images or not study.description.takes_images or not len(scene.rows):
         return scene
-    chosen = thinned(np.arange(len(scene.rows)), _MOST_THUMBNAILS)
+    chosen = subsample(np.arange(len(scene.rows)), _MOST_THUMBNAILS)
     pixels = thumbnails(study, scene.rows[chosen])
     assert pixels is not None
     for edge in (np.s_[:, :3], np.s_[:, -3:], np.s_[:, :, :3], np.s_[:, :, -3:]):

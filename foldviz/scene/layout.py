@@ -8,9 +8,9 @@ from foldviz.core import palette
 from foldviz.core.values import Array
 from foldviz.numerics.frames import Frame
 from foldviz.questions.axes import coordinates, tsne_map
-from foldviz.questions.cells import Address
+from foldviz.questions.base_study import variable
+from foldviz.questions.cells import CellKey
 from foldviz.questions.store import recent
-from foldviz.questions.subject import variable
 from foldviz.questions.views import address_of, shape_of_view
 from foldviz.scene.axes import frame_for, is_fitted_to_labels
 from foldviz.scene.components import without_effects
@@ -76,8 +76,8 @@ def lay_out(study: Study, view: View) -> Layout:
 
 
 @recent(costly=False)
-def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
-    """A further search can change a cell's axes, so its `address` is part of the question."""
+def _lay_out(study: Study, view: View, cell_key: CellKey | None) -> Layout:
+    """A further search can change a cell's axes, so its `cell_key` is part of the question."""
     frame, notice = (None, "") if view.axes.kind == TSNE else frame_for(study, view)
     held_out = view.filter.held_out
     if held_out is None:
@@ -111,7 +111,7 @@ def _lay_out(study: Study, view: View, address: Address | None) -> Layout:
     layout = Layout(frame, rows, everyone, Box(names, *np.zeros((3, 3))), order, held_out, notice)
     # A filter hides points without moving the rest; isolating a selection zooms in on it.
     fitted = everyone[at] if is_confined and len(at) > 1 else everyone
-    shape = shape_of_view(study, view) if address and view.axes.kind == FEATURE else None
+    shape = shape_of_view(study, view) if cell_key and view.axes.kind == FEATURE else None
     stretched = view.axes.kind in (UNITS, PROBES) or bool(shape and shape.is_stretched)
     padded = (*names, "", "", "")
     labels = tuple(

@@ -12,9 +12,9 @@ from foldviz.numerics.frames import project
 from foldviz.numerics.linking import Linking, measure_link
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.questions.axes import coordinates, subspace_at
-from foldviz.questions.cells import Address
+from foldviz.questions.cells import CellKey
 from foldviz.questions.moves import (
-    address_in,
+    cell_key_in,
 )
 from foldviz.questions.store import recent
 from foldviz.questions.views import address_of, intervention_of, shape_of_view
@@ -84,7 +84,7 @@ def linking_in_view(study: Study, view: View, feature: str) -> Linking:
 
 
 @recent(costly=False)
-def _outline(study: Study, view: View, address: Address) -> tuple[Mesh, ...]:
+def _outline(study: Study, view: View, cell_key: CellKey) -> tuple[Mesh, ...]:
     shape = shape_of_view(study, view)
     return shape.meshes(lay_out(study, view).place) if shape else ()
 
@@ -92,7 +92,7 @@ def _outline(study: Study, view: View, address: Address) -> tuple[Mesh, ...]:
 def _with_handle(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
     """The handle moves in the feature's subspace, as that appears in the view's axes."""
     assert layout.frame is not None
-    space = subspace_at(study, address_in(intervention_of(study, view)))
+    space = subspace_at(study, cell_key_in(intervention_of(study, view)))
     corners = space.centre + np.vstack([0 * space.centre, space.write[:3]])
     places, setting = layout.place(project(corners, layout.frame)), view.patch.setting[:3]
     point = places[0] + np.array(setting) @ (places[1 : 1 + len(setting)] - places[0])

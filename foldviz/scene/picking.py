@@ -4,7 +4,7 @@ import numpy as np
 
 from foldviz.core.values import Array
 
-THINNED_COUNT = 30_000
+SUBSAMPLE_SIZE = 30_000
 
 
 def point_at(picture: Array, place: Array, radius: float) -> int | None:
@@ -30,11 +30,11 @@ def inside(picture: Array, outline: Array) -> Array:
     return boxed[np.asarray(mask)[y[boxed].astype(int), x[boxed].astype(int)]]
 
 
-def thinned_by_class(classes: Array) -> Array | None:
-    """Indices of about `THINNED_COUNT` points, at least, in which rare classes stay whole."""
-    if len(classes) <= 1.2 * THINNED_COUNT:
+def subsample_by_class(classes: Array) -> Array | None:
+    """Indices of about `SUBSAMPLE_SIZE` points, at least, in which rare classes stay whole."""
+    if len(classes) <= 1.2 * SUBSAMPLE_SIZE:
         return None
     codes = classes - classes.min()
     counts = np.maximum(np.bincount(codes), 1)
-    chances = np.maximum(1.025 * THINNED_COUNT / len(codes), min(500, 5000 / len(counts)) / counts)
+    chances = np.maximum(1.025 * SUBSAMPLE_SIZE / len(codes), min(500, 5000 / len(counts)) / counts)
     return np.flatnonzero(np.random.default_rng(0).random(len(codes), np.float32) < chances[codes])

@@ -7,12 +7,12 @@ import numpy as np
 from foldviz.core import palette
 from foldviz.core.values import Array
 from foldviz.core.variables.binary import Binary
-from foldviz.intervene.scale import IN_THE_TABLE
 from foldviz.intervene.single import Patched
+from foldviz.intervene.value_axis import IN_THE_TABLE
 from foldviz.models.outputs import centred
 from foldviz.questions.answers import steered
+from foldviz.questions.base_study import target_logit
 from foldviz.questions.store import recent
-from foldviz.questions.subject import target_logit
 from foldviz.questions.views import intervention_of, patched_outputs
 from foldviz.study import Study
 from foldviz.view import SELECTED, View

@@ -88,7 +88,7 @@ class Handle:
 class Scene:
     """`points` (rows, 3), `colours` (rows, 3) bytes and `classes` describe the rows `rows`.
 
-    `selected` indexes them. `base` holds the points before any patch, and `thinned` indexes the
+    `selected` indexes them. `base` holds the points before any patch, and `subsample` indexes the
     points to draw while the view moves.
     """
 
@@ -104,7 +104,7 @@ class Scene:
     notice: str = ""
     meshes: tuple[Mesh, ...] = ()
     marks: tuple[Mark, ...] = ()
-    thinned: Array | None = None
+    subsample: Array | None = None
     ghost: Ghost | None = None
     handle: Handle | None = None
     thumbnails: Thumbnails | None = None

@@ -8,7 +8,7 @@ from foldviz.core import palette
 from foldviz.core.values import Array
 from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.meshes import Mesh, sheet_where, tube
-from foldviz.questions.cells import Address
+from foldviz.questions.cells import CellKey
 from foldviz.questions.patches import logit_to_show, surface_at
 from foldviz.questions.store import recent
 from foldviz.questions.views import address_of, patched_outputs
@@ -57,9 +57,9 @@ def surface_of(study: Study, view: View) -> ReadOutSurface:
 
 
 @recent(costly=False)
-def _surface(study: Study, view: View, address: Address, relief: float) -> ReadOutSurface:
-    layout, found = lay_out(study, view), surface_at(study, address, view.output)
-    followed, heights = logit_to_show(study, address, view.output), found.heights
+def _surface(study: Study, view: View, cell_key: CellKey, relief: float) -> ReadOutSurface:
+    layout, found = lay_out(study, view), surface_at(study, cell_key, view.output)
+    followed, heights = logit_to_show(study, cell_key, view.output), found.heights
     sign = -1 if heights[len(heights) // 2].mean() > heights.mean() else 1
     across, along = np.meshgrid(found.across, found.along, indexing="ij")
     grid, (first, second, _) = np.stack([across, sign * heights, along], -1), layout.box.names

@@ -11,7 +11,7 @@ from foldviz.core.values import Array
 from foldviz.find.manifolds.sentences import geometry_headline
 from foldviz.numerics.meshes import Mesh
 from foldviz.questions.moves import (
-    tau_scale,
+    tau_axis,
 )
 from foldviz.questions.store import recent
 from foldviz.questions.views import intervention_of
@@ -46,7 +46,7 @@ def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) 
         tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
         target = (found.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
         marks.append(Mark("handle", place(target)[0]))
-        step = tau_scale(study, intervention_of(study, view)).step
+        step = tau_axis(study, intervention_of(study, view)).step
         tau = (tau / step).round() * step
         scene = replace(scene, handle=Handle(line, tau))
     notice = geometry_headline(found)

@@ -10,8 +10,8 @@ from psygnal import Signal
 
 from foldviz.core.errors import Cancelled, InputError
 from foldviz.core.progress import Progress
+from foldviz.questions.base_study import can_be_sent
 from foldviz.questions.store import Pending
-from foldviz.questions.subject import can_be_sent
 from foldviz.session.loop import Mailbox
 from foldviz.session.runners import Job, ProcessRunner, ThreadRunner
 

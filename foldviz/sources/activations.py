@@ -13,7 +13,7 @@ from foldviz.io.arrays import stacks
 from foldviz.io.arrays.padding import real_tokens
 from foldviz.io.arrays.stored import Stored, loaded, shape_of
 from foldviz.io.classes import is_id
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.rows.rows import make_rows
 from foldviz.io.rows.token_rows import input_identities, make_token_rows, raw_columns
 from foldviz.io.rows.tokenised import Tokenised
@@ -45,7 +45,7 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
     options = replace(options, layout=options.layout or "rows,tokens,units")
     shapes = {name: shape_of(array) for name, array in contents.layers.items()}
     notes = [one for one in contents.layers.notes if not (contents.per_token and PER_TOKEN in one)]
-    given, wholes = stacks.parse_layout(options.layout), Noted[Any](notes=notes)
+    given, wholes = stacks.parse_layout(options.layout), WithNotes[Any](notes=notes)
     _check_layout(options, given, dict.fromkeys(shapes, given), shapes)
     beside = {
         name: loaded(contents.layers[name]) for name, shape in shapes.items() if len(shape) == 2
@@ -73,7 +73,7 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
         layer: whole.reshape(-1, whole.shape[2]) if kept.all() else whole[real]
         for layer, whole in wholes.items()
     }
-    network, duplicates = stored_network(Noted(layers, wholes.notes))
+    network, duplicates = stored_network(WithNotes(layers, wholes.notes))
     ids = (
         beside.pop("input_ids") if np.shape(beside.get("input_ids", ())) == size else [()] * size[0]
     )
@@ -82,7 +82,7 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
     columns = raw_columns(
         labels
         if labels is not None
-        else Noted(contents.columns | own, contents.columns.notes) or contents.beside
+        else WithNotes(contents.columns | own, contents.columns.notes) or contents.beside
     )
     columns.notes += left_out(
         set(beside) - set(columns),
@@ -107,10 +107,10 @@ def python_contents(layers: Any) -> Contents:
         if not found:  # its columns have names, but it was given as a layer
             found, columns = split_layers(_numbered(table), "layer")
         columns.absorb({} if INDEX in columns else frame_index(layers))
-        return Contents(Noted(found), columns)
+        return Contents(WithNotes(found), columns)
     with reading("The layers", "arrays"):
         arrays = flattened(layers, "layer")
-    return array_contents(Noted(arrays, arrays.notes))
+    return array_contents(WithNotes(arrays, arrays.notes))
 
 
 def _numbered(table: Mapping[str, Array]) -> Table:
@@ -122,7 +122,7 @@ def _numbered(table: Mapping[str, Array]) -> Table:
 
 def layers_and_labels(
     contents: Contents, labels: Any, options: Options
-) -> tuple[Noted[Stored], Noted[Array]]:
+) -> tuple[WithNotes[Stored], WithNotes[Array]]:
     """Every size is checked, and the labels are counted, before any layer is loaded."""
     shapes = {name: shape_of(array) for name, array in contents.layers.items()}
     given = stacks.parse_layout(options.layout)
@@ -142,7 +142,7 @@ def layers_and_labels(
                 f"{stacks.unnamed_axes(guessed[0], shapes[guessed[0]])} {error}"
             ) from None
         raise
-    layers: Noted[Stored] = Noted(notes=contents.layers.notes)
+    layers: WithNotes[Stored] = WithNotes(notes=contents.layers.notes)
     for name, array in contents.layers.items():
         layers.absorb(stacks.layers_in(name, array, layouts[name], options.pooling, contents.masks))
     if stacks.TOKENS not in given:
@@ -172,9 +172,9 @@ def _check_layout(
         raise unknown("pooling of stored tokens", options.pooling, stacks.POOLINGS)
 
 
-def _labels(contents: Contents, labels: Any, count: int) -> Noted[Array]:
+def _labels(contents: Contents, labels: Any, count: int) -> WithNotes[Array]:
     """Labels that are given stand in for the source's own, which are then named."""
-    own, table = contents.columns, Noted[Array]()
+    own, table = contents.columns, WithNotes[Array]()
     if labels is None:
         if contents.beside:
             table = lined_up(_as_noted(contents.beside, count), own)
@@ -187,8 +187,8 @@ def _labels(contents: Contents, labels: Any, count: int) -> Noted[Array]:
     return table
 
 
-def _as_noted(labels: Any, count: int) -> Noted[Array]:
-    table = Noted[Array]()
+def _as_noted(labels: Any, count: int) -> WithNotes[Array]:
+    table = WithNotes[Array]()
     table.absorb(as_table(labels, count))
     table.absorb({} if INDEX in table else frame_index(labels))
     return table
@@ -198,11 +198,11 @@ def _is(labels: Any, path: Path) -> bool:
     return isinstance(labels, str | Path) and Path(labels).resolve() == path.resolve()
 
 
-def _of_length(columns: Noted[Array], count: int) -> Noted[Array]:
+def _of_length(columns: WithNotes[Array], count: int) -> WithNotes[Array]:
     """A short list, such as the names of the classes, is no column. One that is nearly long
     enough stays, to be refused."""
     short = [name for name, column in columns.items() if len(column) < count / 2]
     if len(short) == len(columns):
         return columns
     kept = {name: column for name, column in columns.items() if name not in short}
-    return Noted(kept, [*columns.notes, *left_out(short, f"too short for {count:,} rows")])
+    return WithNotes(kept, [*columns.notes, *left_out(short, f"too short for {count:,} rows")])

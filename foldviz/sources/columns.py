@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from foldviz.io.classes import MAX_CLASSES
-from foldviz.io.notes import Noted, notes_of
+from foldviz.io.notes import WithNotes, notes_of
 from foldviz.io.rows.token_rows import raw_columns
 from foldviz.io.tables.table import as_table
 from foldviz.models.pretrained.poolings import EVERY_TOKEN
@@ -28,7 +28,7 @@ def with_roles(
     options = _with_own_orders(labels, options)
     if options.pooling == EVERY_TOKEN:
         whole = raw_columns(labels)
-        return Noted(whole | arrays, whole.notes) or None, options
+        return WithNotes(whole | arrays, whole.notes) or None, options
     by_hand = isinstance(labels, Mapping | np.ndarray | list) or hasattr(labels, "detach")
     if not arrays and not by_hand:
         return labels, options
@@ -48,7 +48,7 @@ def with_roles(
     if not arrays:
         return table, options
     replaced = [f"The column {role!r} gives way to {role}=." for role in arrays if role in table]
-    return Noted(table | as_table(arrays), [*notes_of(table), *replaced]), options
+    return WithNotes(table | as_table(arrays), [*notes_of(table), *replaced]), options
 
 
 def _with_own_orders(labels: Any, options: Options) -> Options:

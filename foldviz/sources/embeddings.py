@@ -8,7 +8,7 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.rows.roles import NONE
 from foldviz.io.rows.rows import make_rows
 from foldviz.io.rows.token_rows import POSITION, TOKEN
@@ -27,7 +27,7 @@ def open_embeddings(title: str, checkpoint: Checkpoint, options: Options) -> Stu
     network, names = open_table(checkpoint, options.table or "")
     count = len(network.outputs())
     key, own = (TOKEN, as_texts(names)) if names else (POSITION, np.arange(count, dtype=float))
-    table = Noted({key: own})
+    table = WithNotes({key: own})
     if options.data:
         table.absorb(_joined(read_columns(Path(options.data), None, "label"), key, own, options))
     roles = replace(options.roles, text=key if names else NONE, unprobed=(key,))
@@ -35,7 +35,7 @@ def open_embeddings(title: str, checkpoint: Checkpoint, options: Options) -> Stu
     return Study(f"{title} {options.table}", network, rows, options, options.device)
 
 
-def _joined(labels: Noted[Array], key: str, own: Array, options: Options) -> Noted[Array]:
+def _joined(labels: WithNotes[Array], key: str, own: Array, options: Options) -> WithNotes[Array]:
     """A word labels its token both with and without a leading space, unless it has one itself."""
     names = (options.text,) if options.text else (key, "word", "text")
     column = next(
@@ -74,7 +74,7 @@ def _joined(labels: Noted[Array], key: str, own: Array, options: Options) -> Not
         if one.ndim == 1
     }
     notes = [f"{np.sum(line >= 0):,} of the {len(own):,} {key}s have labels.", *labels.notes]
-    return Noted(
+    return WithNotes(
         joined,
         notes
         + left_out([name for name in given if not rows_of[name]], f"not one {key} of this model"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foldviz.io.arrays.stored import shape_of
-from foldviz.io.notes import Noted, named, notes_of
+from foldviz.io.notes import WithNotes, named, notes_of
 from foldviz.io.rows.roles import Roles, infer_roles
 from foldviz.io.rows.rows import make_rows
 from foldviz.io.tables.cells import keeping_lists
@@ -60,7 +60,7 @@ def preview_table(options: Options) -> Preview | None:
 
 def _preview(table: Table, count: int, layers: tuple[str, ...], notes: list[str]) -> Preview:
     guessed = Roles(needs_text=not layers)
-    rows = make_rows(Noted(table, [*notes, *notes_of(table)]), count, guessed)
+    rows = make_rows(WithNotes(table, [*notes, *notes_of(table)]), count, guessed)
     labels = tuple(dict.fromkeys(feature.column for feature in rows.features))
     cells = {
         name: [

@@ -13,7 +13,7 @@ from foldviz.io.arrays.padding import is_padding_mask
 from foldviz.io.arrays.stored import Stored, loaded, natural_order, shape_of
 from foldviz.io.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, opened, stem_of, suffix_of
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, left_out, notes_of
+from foldviz.io.notes import WithNotes, left_out, notes_of
 from foldviz.io.rows.roles import Roles
 from foldviz.io.tables import projector
 from foldviz.io.tables.alignment import check_same_order
@@ -33,8 +33,8 @@ _MOST_LABELS = 1000
 class Contents:
     """`columns` are the labels inside the source, and `beside` a table of labels next to it."""
 
-    layers: Noted[Stored] = field(default_factory=Noted)
-    columns: Noted[Array] = field(default_factory=Noted)
+    layers: WithNotes[Stored] = field(default_factory=WithNotes)
+    columns: WithNotes[Array] = field(default_factory=WithNotes)
     masks: dict[str, Stored] = field(default_factory=dict)
     beside: Path | None = None
     per_token: dict[str, Stored] = field(default_factory=dict)
@@ -44,7 +44,7 @@ def is_label_file(path: Path) -> bool:
     return bool(_LABEL_FILE.fullmatch(stem_of(path)))
 
 
-def array_contents(arrays: Noted[Stored]) -> Contents:
+def array_contents(arrays: WithNotes[Stored]) -> Contents:
     """Beside the layers there may be labels: 1-D arrays, or a matrix named `labels`."""
     arrays = joined_batches(arrays)
     shapes = {name: shape_of(array) for name, array in arrays.items()}
@@ -53,7 +53,7 @@ def array_contents(arrays: Noted[Stored]) -> Contents:
             f"{next(iter(shapes))!r} has shape {next(iter(shapes.values()))}, which is no layer of "
             "(rows, units). If it holds labels, give it with --data."
         )
-    found, columns = Contents(Noted(notes=notes_of(arrays))), {}
+    found, columns = Contents(WithNotes(notes=notes_of(arrays))), {}
     for name, array in arrays.items():
         shape = shapes[name]
         if len(arrays) > 1 and _describes_rows(name, array, shape):
@@ -91,7 +91,7 @@ def table_contents(path: Path, roles: Roles) -> Contents:
         return Contents(named, beside=metadata)
     layers, columns = split_layers(read_columns(path, None, ""), stem_of(path), roles.columns)
     beside = projector.metadata_beside(path) if stem_of(path) in layers else None
-    return Contents(Noted(layers), columns, beside=beside)
+    return Contents(WithNotes(layers), columns, beside=beside)
 
 
 def folder_contents(folder: Path, roles: Roles) -> Contents:
@@ -103,7 +103,7 @@ def folder_contents(folder: Path, roles: Roles) -> Contents:
     if not files and is_dataset(folder):
         return table_contents(folder, roles)
     tables = [path for path in paths if suffix_of(path) in TABLE_SUFFIXES and not parts]
-    arrays: Noted[Stored] = Noted()
+    arrays: WithNotes[Stored] = WithNotes()
     for path in files:
         arrays.absorb(_under_its_name(path))
     in_tables = [
@@ -138,7 +138,7 @@ def _is_exported(path: Path) -> bool:
     return is_export(dict.fromkeys(words))
 
 
-def _under_its_name(path: Path) -> Noted[Stored]:
+def _under_its_name(path: Path) -> WithNotes[Stored]:
     arrays, stem = list_arrays(path), stem_of(path)
     if holds_weights(arrays):
         raise InputError(
@@ -146,12 +146,12 @@ def _under_its_name(path: Path) -> Noted[Stored]:
             f"{path.name}, name that file."
         )
     names = [stem] if len(arrays) == 1 else [f"{stem}.{name}" for name in arrays]
-    return Noted(dict(zip(names, arrays.values(), strict=True)), arrays.notes)
+    return WithNotes(dict(zip(names, arrays.values(), strict=True)), arrays.notes)
 
 
-def _new_columns(columns: Noted[Array], known: Noted[Array]) -> Noted[Array]:
+def _new_columns(columns: WithNotes[Array], known: WithNotes[Array]) -> WithNotes[Array]:
     """Each layer's table may repeat the same labels."""
     new = {
         name: one for name, one in columns.items() if not np.array_equal(known.get(name, ()), one)
     }
-    return Noted(new, [note for note in columns.notes if note not in known.notes])
+    return WithNotes(new, [note for note in columns.notes if note not in known.notes])

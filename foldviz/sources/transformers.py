@@ -11,7 +11,7 @@ import numpy as np
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array, digest
 from foldviz.io.arrays.duplicates import Duplicates
-from foldviz.io.notes import Noted
+from foldviz.io.notes import WithNotes
 from foldviz.io.rows.roles import NONE, Roles, infer_roles
 from foldviz.io.rows.rows import Rows, checked_texts, make_rows, text_identities
 from foldviz.io.rows.token_labels import as_list, as_words
@@ -65,13 +65,13 @@ def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
     return Study(title, network, rows, options if labels is None else None, options.device)
 
 
-def _sampled(table: Noted[Array], options: Options) -> Noted[Array]:
+def _sampled(table: WithNotes[Array], options: Options) -> WithNotes[Array]:
     count = row_count(table)
     if options.sample is None or options.sample >= count:
         return table
     rows = np.sort(np.random.default_rng(options.seed).choice(count, options.sample, replace=False))
     said = f"A random {len(rows):,} of {count:,} rows: table_index is their place in the table."
-    some = Noted({name: column[rows] for name, column in table.items()}, [said, *table.notes])
+    some = WithNotes({name: column[rows] for name, column in table.items()}, [said, *table.notes])
     some.absorb({"table_index": rows.astype(float)})
     return some
 
@@ -121,7 +121,7 @@ def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[N
     return open_transformer(checkpoint, texts, asked, options.pin, places), rows
 
 
-def _taken_texts(table: Noted[Array], options: Options) -> tuple[Array, list[list[str]] | None]:
+def _taken_texts(table: WithNotes[Array], options: Options) -> tuple[Array, list[list[str]] | None]:
     """Out of the table; and their words, if each is a list of them, as in a corpus of tags."""
     plain = {name: cells for name, cells in table.items() if not _is_list(cells[0])}
     column = (

@@ -34,9 +34,9 @@ from foldviz.io.splits import probed_parts
 from foldviz.numerics.frames import project
 from foldviz.numerics.probes.grid import Probes
 from foldviz.numerics.probes.sample import Sample, make_sample
+from foldviz.questions.base_study import output_names
 from foldviz.questions.cells import FURTHER_SEARCH, PROBING, SEARCH, cell_at, locate, probed
 from foldviz.questions.store import QUESTIONS, Measurement
-from foldviz.questions.subject import output_names
 from foldviz.storage.document import SavedStudy
 from foldviz.study import Study
 
@@ -125,9 +125,9 @@ def adopt_results(study: Study, results: dict[str, Any], method: int) -> None:
                 keep(FURTHER_SEARCH.tag, [(layer, feature, deep, output)], search)
     for (layer, feature, output, deep), old in named("diagnosis"):
         if old.subspace is not None:
-            address = locate(study, layer, feature)
+            cell_key = locate(study, layer, feature)
             relations = Relations(old.side, old.harmonics, old.shares_plane_with)
-            keep("relations", [address], relations, address[2:] == (deep, output_names(output)))
+            keep("relations", [cell_key], relations, cell_key[2:] == (deep, output_names(output)))
     for (layer, feature, _, _, raw), space in named("subspace"):
         if raw or cell_at(study, locate(study, layer, feature)).shape is None:
             keep("raw axis" if raw else "linear axis", (layer, feature), space)
@@ -138,9 +138,9 @@ def adopt_results(study: Study, results: dict[str, Any], method: int) -> None:
             keep(_SAME_ARGUMENTS[name], arguments, result)
         elif name in _ABOUT_A_CELL:
             layer, feature, *rest = arguments
-            address, deep = locate(study, layer, feature), rest.pop() if rest else True
+            cell_key, deep = locate(study, layer, feature), rest.pop() if rest else True
             rest = [] if name == "frame" else rest
-            keep(_ABOUT_A_CELL[name], (address, *rest), result, overrides=deep == address.deep)
+            keep(_ABOUT_A_CELL[name], (cell_key, *rest), result, overrides=deep == cell_key.deep)
 
 
 def _labels(study: Study, feature: str) -> Sample:

@@ -14,7 +14,7 @@ from foldviz.core.errors import InputError
 from foldviz.core.inputs import note_model
 from foldviz.core.locations import cache_folder
 from foldviz.core.values import digest
-from foldviz.io.cache.archive import kept, recalled
+from foldviz.io.cache.archive import read_cached, write_cached
 from foldviz.models.pretrained.hub import local_name, model_files
 
 NOT_THERE = "The model's folder was not found"
@@ -41,7 +41,7 @@ class ModelPlaces:
                 way = Path(os.path.relpath(model, self._folder)).as_posix()
         if not model.is_dir():  # it was not found, and is looked for by its name
             return f"./{way}|"
-        kept(_memo(mark := _mark(model)), name)
+        write_cached(_memo(mark := _mark(model)), name)
         return f"./{way}|{mark}"
 
     def found(self, saved: str | None, is_adapter: bool = False) -> str | None:
@@ -56,7 +56,7 @@ class ModelPlaces:
         if not bar and not written.is_absolute() and not way.startswith("."):
             return local_name(saved)
         # Studies saved by 0.2.0 hold the path as it was typed.
-        elsewhere = recalled(_memo(mark)) if bar else way
+        elsewhere = read_cached(_memo(mark)) if bar else way
         places = [
             self._folder / way,
             self._folder / written.name,

@@ -10,7 +10,7 @@ import pytest
 import foldviz
 from foldviz import InputError
 from foldviz.core.parallel import spread_over
-from foldviz.questions.subject import workbench
+from foldviz.questions.base_study import layer_sample
 from foldviz.scene.build import build_scene
 from foldviz.view import Axes, View
 from tests.planting import cell_of, planted, study_of
@@ -202,10 +202,10 @@ def test_a_layer_is_freed_as_soon_as_the_next_is_loaded():
     layer, labels = planted("ring", 0, 16)
     study = foldviz.from_arrays({"first": layer, "second": layer}, labels)
     study.audit(layer="first")
-    whitened = weakref.ref(workbench(study, "first").whitened)
+    whitened = weakref.ref(layer_sample(study, "first").whitened)
     gc.disable()
     try:
-        workbench(study, "second")
+        layer_sample(study, "second")
         assert whitened() is None
     finally:
         gc.enable()

@@ -17,7 +17,7 @@ from foldviz.core.scoring.scores import auc
 from foldviz.numerics.probes import basis, linear, mlp
 from foldviz.numerics.probes.grid import probe_layer
 from foldviz.numerics.probes.ladder import LadderInputs, held_out_scores
-from foldviz.questions.subject import workbench
+from foldviz.questions.base_study import layer_sample
 from tests.planting import study_of
 
 
@@ -27,7 +27,7 @@ def sample():
     z = rng.standard_normal((4000, 10))
     labels = z[:, 0] + z[:, 1] ** 2 + 0.5 * rng.standard_normal(4000) > 1
     study = study_of(z @ (np.eye(10) + 0.2 * rng.standard_normal((10, 10))) + 3, labels)
-    return workbench(study, "layer").sample
+    return layer_sample(study, "layer").sample
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import foldviz
-from foldviz.questions.subject import target_logit
+from foldviz.questions.base_study import target_logit
 from foldviz.scene.aligning import aligned, build_scenes
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import view_from_text, view_of, view_to_text
-from foldviz.scene.picking import inside, thinned_by_class
+from foldviz.scene.picking import inside, subsample_by_class
 from foldviz.scene.selecting import filtered_rows
 from foldviz.view import Axes, Camera, Colour, Filter, Patch, SecondPicture, View
 from tests.planting import planted, study_of
@@ -123,7 +123,7 @@ def test_lasso_and_thinning():
     points = np.random.default_rng(0).uniform(-1, 1, (200_000, 3))
     chosen = inside(points, np.array([[0, 0], [1, 0], [0, 1.0]]))
     assert len(chosen) == pytest.approx(25_000, rel=0.03) and points[chosen, :2].min() >= 0
-    kept = thinned_by_class((np.arange(200_000) > 199_949).astype(int))
+    kept = subsample_by_class((np.arange(200_000) > 199_949).astype(int))
     assert 30_000 <= len(kept) < 33_000 and np.sum(kept > 199_949) == 50
 
 

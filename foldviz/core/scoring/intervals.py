@@ -52,7 +52,7 @@ def auc_interval(found: float, error: float, sizes: tuple[float, float]) -> Esti
     The variance is that of two bells with the classes' effective `sizes`. It is scaled toward the
     observed `error` as far as there are misranked rows to observe that by.
     """
-    aucs, placement = _two_bells()
+    aucs, placement = _binormal_variances()
     present, absent = sizes
     variances = (aucs * (1 - aucs) + (present + absent - 2) * placement) / (present * absent)
     misranked = 4 * min(sizes) * found * (1 - found)
@@ -75,7 +75,7 @@ def effective_size(scores: Array, groups: Array) -> float:
 
 
 @cache
-def _two_bells() -> tuple[Array, Array]:
+def _binormal_variances() -> tuple[Array, Array]:
     """A grid of AUCs, and at each the variance of the share of one class that lies below a row of
     the other."""
     knots = np.linspace(-12, 12, 2401)

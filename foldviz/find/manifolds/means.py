@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from foldviz.core.devices import Resident, resident
+from foldviz.core.devices import DeviceMatrix, device_matrix
 from foldviz.core.values import Array
 from foldviz.find.manifolds.repeats import BY_CHANCE, Repeats, effective_rank, repeats_of
 
@@ -115,7 +115,7 @@ def _unshared(within: Array, means: Array, counts: Array) -> Array:
     expected = np.mean((judge @ directions) ** 2, axis=0) * np.mean(1 / counts)
     observed = np.sum(((means - means.mean(0)) @ directions) ** 2, axis=0)
     shared = directions[:, observed < 0.7 * chdtri(len(means) - 1, 0.999) * expected]
-    return within - resident(within) @ shared @ shared.T if shared.size else within
+    return within - device_matrix(within) @ shared @ shared.T if shared.size else within
 
 
 def averaged(x: Array, codes: Array) -> Array:
@@ -125,8 +125,8 @@ def averaged(x: Array, codes: Array) -> Array:
     weights = (1 / np.bincount(codes)[codes]).astype(np.result_type(x, np.float32))
     averaging = csr_array((weights, (codes, np.arange(len(codes)))))
     if x.dtype == np.float32 and averaging.shape[0] <= MOST_VALUES:
-        x = resident(x)
-        if isinstance(x, Resident):
+        x = device_matrix(x)
+        if isinstance(x, DeviceMatrix):
             return averaging.toarray() @ x
     return averaging @ np.asarray(x)
 

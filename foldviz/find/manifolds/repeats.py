@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldviz.core.devices import resident
+from foldviz.core.devices import device_matrix
 from foldviz.core.values import Array
 
 _MOST_BATCHES, _SKETCH_WIDTH = 24, 128
@@ -17,14 +17,14 @@ BY_CHANCE = 0.001
 
 @dataclass(frozen=True)
 class Repeats:
-    """The `means` (values, directions), and how far each batch of whole groups `pulls` them
+    """The `means` (values, directions), and how far each batch of whole groups `influences` them
     (batches, values, directions). Wide layers are seen along random directions."""
 
     means: Array
-    pulls: Array
+    influences: Array
 
     def reordered(self, order: Array) -> Repeats:
-        return Repeats(self.means[order], self.pulls[:, order])
+        return Repeats(self.means[order], self.influences[:, order])
 
     def drift(self, runs: Array) -> float:
         """How much more the groups could part the first and the last of these `runs` of values
@@ -32,8 +32,8 @@ class Repeats:
         from scipy.special import chdtri
 
         members = np.eye(runs.max() + 1)[runs].T
-        pulls = (members / members.sum(1, keepdims=True)) @ self.pulls
-        across, steps = pulls[:, -1] - pulls[:, 0], np.diff(pulls, axis=1)
+        influences = (members / members.sum(1, keepdims=True)) @ self.influences
+        across, steps = influences[:, -1] - influences[:, 0], np.diff(influences, axis=1)
         excess, rank = np.sum(across**2) - np.sum(steps**2) / steps.shape[1], effective_rank(across)
         total = np.sum((self.means - self.means.mean(0)) ** 2)
         return float(max(0, excess) * chdtri(rank, BY_CHANCE) / rank / total)
@@ -47,22 +47,22 @@ class Repeats:
         count = len(self.means)
         constant = np.ones((count, 1))
         known = _span(constant if beside is None else np.hstack([constant, beside]))
-        means, pulls = (one - known.T @ (known @ one) for one in (self.means, self.pulls))
-        quirks = size = 0.0
+        means, influences = (one - known.T @ (known @ one) for one in (self.means, self.influences))
+        offsets = size = 0.0
         if patterns is not None:
             basis = _span(patterns - known.T @ (known @ patterns))
-            excess, size = np.sum(means**2) - np.sum(pulls**2), len(basis)
-            means, pulls = basis @ means, basis @ pulls
+            excess, size = np.sum(means**2) - np.sum(influences**2), len(basis)
+            means, influences = basis @ means, basis @ influences
             if (others := count - len(known) - size) > 0:
-                quirks = max(0, excess - np.sum(means**2) + np.sum(pulls**2)) / others
-        if not (noise := np.sum(pulls**2)):
+                offsets = max(0, excess - np.sum(means**2) + np.sum(influences**2)) / others
+        if not (noise := np.sum(influences**2)):
             return 0.0 if means.size else 1.0
         # The patterns' errors may all move together, so only directions count as independent.
         # How the quirks alone vary is left to the test against shuffled values.
-        expected = noise + size * quirks
-        rank = effective_rank(pulls.reshape(-1, pulls.shape[2]))
-        freedom = rank * expected**2 / (noise**2 + 2 * noise * quirks)
-        return float(fdtrc(freedom, freedom * (len(pulls) - 1), np.sum(means**2) / expected))
+        expected = noise + size * offsets
+        rank = effective_rank(influences.reshape(-1, influences.shape[2]))
+        freedom = rank * expected**2 / (noise**2 + 2 * noise * offsets)
+        return float(fdtrc(freedom, freedom * (len(influences) - 1), np.sum(means**2) / expected))
 
 
 def _span(patterns: Array) -> Array:
@@ -79,7 +79,7 @@ def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
         return None
     random = np.random.default_rng(0)
     if x.shape[1] > _SKETCH_WIDTH:
-        x = resident(x) @ random.standard_normal((x.shape[1], _SKETCH_WIDTH), np.float32)
+        x = device_matrix(x) @ random.standard_normal((x.shape[1], _SKETCH_WIDTH), np.float32)
     batches = random.permutation(groups.max() + 1)[groups] % _MOST_BATCHES
     shape = batches.max() + 1, len(counts)
     sums, held = np.zeros((*shape, x.shape[1])), np.zeros((*shape, 1))
@@ -88,8 +88,8 @@ def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
     total = held.sum(0)
     means = sums.sum(0) / total
     # As in a jackknife. A value that lies in one batch alone could be all error.
-    pulls = (sums - held * means) / np.sqrt(total * (total - held).clip(1))
-    return Repeats(means, np.where(held == total, means, pulls))
+    influences = (sums - held * means) / np.sqrt(total * (total - held).clip(1))
+    return Repeats(means, np.where(held == total, means, influences))
 
 
 def effective_rank(rows: Array) -> float:

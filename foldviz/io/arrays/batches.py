@@ -7,7 +7,7 @@ import numpy as np
 
 from foldviz.io.arrays.stored import Stored, loaded, shape_of
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, named
+from foldviz.io.notes import WithNotes, named
 from foldviz.io.splits import PART_NAMES
 
 # What tells the pieces of one array apart, from the surest mark to the least sure.
@@ -17,7 +17,7 @@ _ITEM = re.compile(r"(\d+)(?=\.)|(?<=\.)(\d+)$")
 type Families = dict[str, dict[str, str]]
 
 
-def joined_batches(arrays: Noted[Stored]) -> Noted[Stored]:
+def joined_batches(arrays: WithNotes[Stored]) -> WithNotes[Stored]:
     """With the pieces of each array joined, one under another."""
     for mark in (_PART, _SHARD, _ITEM):
         families = _families(arrays, mark)
@@ -26,7 +26,7 @@ def joined_batches(arrays: Noted[Stored]) -> Noted[Stored]:
     return arrays
 
 
-def _families(arrays: Noted[Stored], mark: re.Pattern[str]) -> Families:
+def _families(arrays: WithNotes[Stored], mark: re.Pattern[str]) -> Families:
     """For each name without its mark, the arrays by their marks; empty unless all have the same."""
     found: Families = defaultdict(dict)
     for name, array in arrays.items():
@@ -36,7 +36,7 @@ def _families(arrays: Noted[Stored], mark: re.Pattern[str]) -> Families:
     return found if len({frozenset(members) for members in found.values()}) == 1 else {}
 
 
-def _are_pieces(arrays: Noted[Stored], families: Families, is_sure: bool) -> bool:
+def _are_pieces(arrays: WithNotes[Stored], families: Families, is_sure: bool) -> bool:
     """Numbered items are pieces if each has its own labels, or the labels cover them all."""
     shapes = [[shape_of(arrays[name]) for name in one.values()] for one in families.values()]
     if any(len({shape[1:] for shape in own}) > 1 for own in shapes):
@@ -55,12 +55,12 @@ def _covers(shape: tuple[int, ...], counts: list[int]) -> bool:
     return shape == (sum(counts),) or [shape] * len(counts) == [(len(counts), n) for n in counts]
 
 
-def _joined(arrays: Noted[Stored], families: Families, is_split: bool) -> Noted[Stored]:
+def _joined(arrays: WithNotes[Stored], families: Families, is_split: bool) -> WithNotes[Stored]:
     first = next(iter(families.values()))
     counts = [shape_of(arrays[name])[0] for name in first.values()]
     check_size("The joined arrays", sum(counts))
     note = f"{named(first.values())} are read as rows of one array, one after another."
-    whole: Noted[Stored] = Noted(notes=[*arrays.notes, note])
+    whole: WithNotes[Stored] = WithNotes(notes=[*arrays.notes, note])
     for stem, members in families.items():
         # Copied one by one: each mapped file stays open, and macOS allows only 256 of those.
         rows = np.concatenate([np.array(loaded(arrays[members[mark]])) for mark in first])

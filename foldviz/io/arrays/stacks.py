@@ -10,7 +10,7 @@ from foldviz.core.values import Array
 from foldviz.io.arrays.padding import real_tokens
 from foldviz.io.arrays.stored import Stored, loaded, shape_of
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted
+from foldviz.io.notes import WithNotes
 
 ROWS, LAYERS, TOKENS, UNITS = AXES = ("rows", "layers", "tokens", "units")
 POOLINGS = ("mean", "first", "last", TOKENS)
@@ -66,16 +66,16 @@ def sizes_of(name: str, shape: tuple[int, ...], layout: Layout) -> dict[str, int
 
 def layers_in(
     name: str, stored: Stored, layout: Layout, pooling: str | None, masks: Mapping[str, Stored]
-) -> Noted[Stored]:
+) -> WithNotes[Stored]:
     """One (rows, units) array a layer. A mask of shape (rows, tokens) marks padding."""
     shape = shape_of(stored)
     if layout == _PLAIN and len(shape) == 2:
-        return Noted({name: stored})
+        return WithNotes({name: stored})
     order = sorted(
         range(len(layout)), key=lambda at: (LAYERS, ROWS, TOKENS, UNITS).index(layout[at])
     )
     stack = loaded(stored).reshape(_fitted(shape, layout)).transpose(order)
-    layers: Noted[Stored] = Noted()
+    layers: WithNotes[Stored] = WithNotes()
     if LAYERS in layout:
         layers.notes.append(f"{name} {shape} is read as ({', '.join(layout)}).")
     if pooling == TOKENS:

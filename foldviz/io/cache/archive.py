@@ -45,7 +45,7 @@ def read_value(path: Path, build: Builder = build_value) -> Any:
         return decode(json.loads(archive[MANIFEST])["value"], archive.__getitem__, build)
 
 
-def recalled(path: Path, otherwise: Any = None) -> Any:
+def read_cached(path: Path, otherwise: Any = None) -> Any:
     """From the cache, where a missing or damaged file costs only the time to make it again."""
     with suppress(Exception), ZipFile(path) as archive:
         # NumPy skips the checksum of an array whose damaged header makes it stop short.
@@ -54,7 +54,7 @@ def recalled(path: Path, otherwise: Any = None) -> Any:
     return otherwise
 
 
-def kept(path: Path, item: Any) -> Any:
+def write_cached(path: Path, item: Any) -> Any:
     """`item`, once it is in the cache, or has failed to fit there."""
     with suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)

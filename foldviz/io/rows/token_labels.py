@@ -14,7 +14,7 @@ import numpy as np
 from foldviz.core.errors import InputError, reading
 from foldviz.core.values import Array
 from foldviz.io.classes import IGNORED_LABEL, MAX_CLASSES
-from foldviz.io.notes import Noted, notes_of
+from foldviz.io.notes import WithNotes, notes_of
 from foldviz.io.rows.spans import span_labels
 from foldviz.io.rows.tokenised import (
     CHARACTERS,
@@ -31,10 +31,10 @@ _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _MOST_LIKE_TAGS = 0.8  # of the rows; the rest are then refused by name
 
 
-def token_columns(labels: Mapping[str, Any], inputs: Sequence[Tokenised]) -> Noted[Array]:
+def token_columns(labels: Mapping[str, Any], inputs: Sequence[Tokenised]) -> WithNotes[Array]:
     """Each label for every token of every input, in order. A label is a column with a cell for
     each input, or a function of an input's text, if it has one, and its tokens."""
-    table: Noted[Array] = Noted(notes=notes_of(labels))
+    table: WithNotes[Array] = WithNotes(notes=notes_of(labels))
     counts = [len(one.real) for one in inputs]
     for name, column in labels.items():
         if callable(column):

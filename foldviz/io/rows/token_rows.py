@@ -14,12 +14,12 @@ from foldviz.core.variables.categorical import Categorical
 from foldviz.io.arrays.duplicates import Duplicates
 from foldviz.io.classes import MAX_CLASSES
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, notes_of
+from foldviz.io.notes import WithNotes, notes_of
 from foldviz.io.rows.roles import NONE, Roles
 from foldviz.io.rows.rows import Rows, make_rows
 from foldviz.io.rows.token_labels import token_columns
 from foldviz.io.rows.tokenised import Tokenised
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.io.tables.cells import keeping_lists
 from foldviz.io.tables.table import as_table
 
@@ -48,7 +48,9 @@ def make_token_rows(
         names = np.array(list(chain.from_iterable(one.names for one in inputs)), object)
         free[TOKEN] = names if isinstance(names[0], str) else names.astype(float)
     free = {name: column for name, column in free.items() if name not in table}
-    columns = Noted({name: column[kept] for name, column in (table | free).items()}, table.notes)
+    columns = WithNotes(
+        {name: column[kept] for name, column in (table | free).items()}, table.notes
+    )
     roles = replace(roles, text=NONE, unprobed=tuple(free))
     rows = make_rows(columns, len(owner), roles, seed, inputs=identities[owner])
     rows = replace(rows, inputs=owner, by_token=_explained_by_token(rows))
@@ -57,7 +59,7 @@ def make_token_rows(
     rows = replace(rows, notes=(*notes, *rows.notes))
     if inputs[0].text is None:
         return rows
-    in_context = Noted(rows.columns)
+    in_context = WithNotes(rows.columns)
     in_context.absorb(
         {"context": np.array([*chain.from_iterable(map(_contexts, inputs))], object)[kept]}
     )
@@ -92,7 +94,7 @@ def _explained_by_token(rows: Rows) -> dict[str, float]:
             if isinstance(shown, Categorical) and len(shown.levels) > 5 * MAX_CLASSES:
                 continue
             train, test = (
-                thinned(part[shown.known[part]], _MOST_COMPARED)
+                subsample(part[shown.known[part]], _MOST_COMPARED)
                 for part in (rows.split.train, rows.split.test)
             )
             seen, codes = np.unique(tokens[train], return_inverse=True)
@@ -118,11 +120,11 @@ def input_identities(inputs: Sequence[Tokenised], kept: Array, duplicates: Dupli
     return np.unique(sums, return_inverse=True)[1]
 
 
-def raw_columns(labels: Any) -> Noted[Any]:
+def raw_columns(labels: Any) -> WithNotes[Any]:
     """Labels as a caller gives them, with lists and functions left whole."""
     if labels is None or isinstance(labels, Mapping):
-        return Noted(labels, notes_of(labels))
+        return WithNotes(labels, notes_of(labels))
     if callable(labels):
-        return Noted({"label": labels})
+        return WithNotes({"label": labels})
     with keeping_lists():
-        return Noted(table := as_table(labels), notes_of(table))
+        return WithNotes(table := as_table(labels), notes_of(table))

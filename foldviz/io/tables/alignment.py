@@ -7,18 +7,20 @@ import numpy as np
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.io.classes import classes_of, is_id
-from foldviz.io.notes import Noted
+from foldviz.io.notes import WithNotes
 from foldviz.io.tables.cells import as_texts
 from foldviz.io.tables.grids import INDEX
 from foldviz.io.tables.table import Table
 
 
-def lined_up(labels: Noted[Array], vectors: Table) -> Noted[Array]:
+def lined_up(labels: WithNotes[Array], vectors: Table) -> WithNotes[Array]:
     """The labels in the order of the vectors, whose own columns are `vectors`."""
     for name in labels:
         if name != INDEX and (order := _order(name, labels, vectors)) is not None:
             note = f"The labels are matched to the vectors by {name}, since their orders differ."
-            return Noted({key: one[order] for key, one in labels.items()}, [*labels.notes, note])
+            return WithNotes(
+                {key: one[order] for key, one in labels.items()}, [*labels.notes, note]
+            )
     check_same_order(labels, vectors)
     if INDEX in labels and INDEX not in vectors and _is_shuffled_count(labels[INDEX]):
         labels.notes.append(

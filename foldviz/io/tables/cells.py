@@ -17,7 +17,7 @@ from foldviz.io.arrays.stored import as_array
 from foldviz.io.classes import IGNORED_LABEL
 from foldviz.io.files import decoded
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.tables.records import columns_of
 from foldviz.io.tables.stored_times import written_times
 
@@ -72,7 +72,7 @@ def is_whole(numbers: Array) -> bool:
     )
 
 
-def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -> Noted[Array]:
+def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -> WithNotes[Array]:
     """One column; several for a list or mapping of labels in each row; or none, with a note."""
     if hasattr(cells, "detach"):
         cells = as_array(cells)
@@ -94,13 +94,13 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
         if cells.ndim > 1 and not is_keeping_lists():
             return _matrix(name, cells, label_names)
         if cells.ndim == 1 and cells.dtype.kind in "iuf" and not np.any(np.abs(cells) > 2**53):
-            return Noted({name: cells.astype(np.float64)})  # larger ids would merge as floats
+            return WithNotes({name: cells.astype(np.float64)})  # larger ids would merge as floats
     first = next((cell for cell in cells if not _is_empty(cell)), "")
     if (unpack := _image_unpacker.get()) and (paths := unpack(first, cells)) is not None:
-        return Noted({name: as_texts(paths)})
+        return WithNotes({name: as_texts(paths)})
     if is_keeping_lists() and not isinstance(first, bytes | Mapping):
         written = [_as_json(cell) if _is_list(cell) else cell for cell in cells]
-        return Noted({name: as_texts(written)})
+        return WithNotes({name: as_texts(written)})
     if isinstance(first, bytes):
         return _from_bytes(name, cells)
     if isinstance(first, Mapping):
@@ -115,7 +115,7 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
         and all(str(cell).lstrip()[:1] in "[" for cell in cells)
     ):
         return _from_lists(name, cells, label_names)
-    return Noted({name: as_texts(cells)})
+    return WithNotes({name: as_texts(cells)})
 
 
 def as_texts(cells: Any) -> Array:
@@ -139,23 +139,23 @@ def _is_empty(cell: Any) -> bool:
     return cell is None or (isinstance(cell, float | str) and (cell != cell or cell == ""))
 
 
-def _fields(name: str, fields: Mapping[str, Any]) -> Noted[Array]:
-    table: Noted[Array] = Noted()
+def _fields(name: str, fields: Mapping[str, Any]) -> WithNotes[Array]:
+    table: WithNotes[Array] = WithNotes()
     for field, cells in fields.items():
         table.absorb(typed_columns(f"{name}.{field}", cells))
     return table
 
 
-def _from_bytes(name: str, cells: Any) -> Noted[Array]:
+def _from_bytes(name: str, cells: Any) -> WithNotes[Array]:
     distinct = [cell for cell in dict.fromkeys(cells) if cell]
     joined = b"\n".join(distinct)
     if b"\0" in joined or (match := decoded(joined)) is None:
-        return Noted(notes=left_out([name], "bytes that are not text"))
+        return WithNotes(notes=left_out([name], "bytes that are not text"))
     texts = {cell: cell.decode(match.encoding) for cell in distinct}
-    return Noted({name: as_texts([texts.get(cell) for cell in cells])})
+    return WithNotes({name: as_texts([texts.get(cell) for cell in cells])})
 
 
-def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> Noted[Array]:
+def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> WithNotes[Array]:
     lists = [_items(cell) for cell in cells]
     lengths = np.array([len(items) for items in lists])
     first = next((items[0] for items in lists if len(items) and items[0] is not None), None)
@@ -166,9 +166,11 @@ def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> Noted[A
         if (classes := _from_class_lists(name, lists, label_names)) is not None:
             return classes
     if first is None or (isinstance(first, str | Mapping) and not written):
-        return Noted(notes=left_out([name], "a list in each row, where foldviz needs one value"))
+        return WithNotes(
+            notes=left_out([name], "a list in each row, where foldviz needs one value")
+        )
     if isinstance(first, list | np.ndarray) and lengths.max() > 1:
-        return Noted(notes=left_out([name], PER_TOKEN))
+        return WithNotes(notes=left_out([name], PER_TOKEN))
     rows = []
     for number, items in enumerate(lists, 1):
         try:
@@ -185,7 +187,7 @@ def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> Noted[A
     elif (lengths != width).any():
         if label_names is None or not is_label_list(name):
             if all(map(is_whole, rows)):
-                return Noted(
+                return WithNotes(
                     notes=left_out([name], f"lists of differing lengths, such as {PER_TOKEN}")
                 )
         odd = int(np.argmax(lengths != width))
@@ -197,7 +199,7 @@ def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> Noted[A
 
 def _from_class_lists(
     name: str, lists: list[Any], label_names: list[str] | None
-) -> Noted[Array] | None:
+) -> WithNotes[Array] | None:
     """Each row lists the classes that it belongs to, which become a column each; or it has one
     answer for each of several labels. None for anything else, such as the words of a text."""
     sets = [set(items) - {None} for items in lists]
@@ -207,7 +209,9 @@ def _from_class_lists(
     if any(len(own) < len(items) for own, items in zip(sets, lists, strict=True)):
         is_matrix = is_label_list(name) and len(set(map(len, lists))) == 1
         return _matrix(name, np.array(lists, object), label_names) if is_matrix else None
-    return Noted({f"{name}.{one}": np.array([float(one in own) for own in sets]) for one in names})
+    return WithNotes(
+        {f"{name}.{one}": np.array([float(one in own) for own in sets]) for one in names}
+    )
 
 
 def _items(cell: Any) -> Any:
@@ -218,22 +222,22 @@ def _items(cell: Any) -> Any:
 
 def _matrix(
     name: str, matrix: Array, label_names: list[str] | None, narrow: bool = False
-) -> Noted[Array]:
+) -> WithNotes[Array]:
     is_numeric = matrix.dtype.kind in "biuf"
     if matrix.ndim > 2 or (
         (is_named_per_token(name) and (not is_numeric or is_whole(matrix)))
         or (is_label_list(name) and is_numeric and np.any(matrix == IGNORED_LABEL))
     ):
-        return Noted(notes=left_out([name], PER_TOKEN))
+        return WithNotes(notes=left_out([name], PER_TOKEN))
     if is_numeric and not is_label_list(name):
-        return Noted({name: narrowed(matrix) if narrow else matrix})
+        return WithNotes({name: narrowed(matrix) if narrow else matrix})
     width = matrix.shape[1]
     if label_names is not None and len(label_names) != width:
         raise InputError(
             f"feature_names.json lists {len(label_names)} names, but each row has {width} labels."
         )
     stem = "label" if name.lower() == "labels" else name
-    table: Noted[Array] = Noted()
+    table: WithNotes[Array] = WithNotes()
     for at, column in enumerate(matrix.T):
         own = label_names[at] if label_names else f"{stem}{at + 1}"
         table.absorb(typed_columns(own, column.astype(np.float64) if is_numeric else column))

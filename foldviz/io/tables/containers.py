@@ -12,21 +12,21 @@ from foldviz.core.locations import entry_folder
 from foldviz.core.values import digest
 from foldviz.io.arrays.hdf5 import list_datasets
 from foldviz.io.arrays.stored import FileArray, Stored, natural_order, safetensors_shapes
-from foldviz.io.cache.archive import kept, recalled
+from foldviz.io.cache.archive import read_cached, write_cached
 from foldviz.io.files import HDF5_SUFFIXES, is_gzipped, stem_of, suffix_of
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.tables.nested import flattened
 
 _MOST_COPIED = 50_000_000  # bytes
 _WRAPPERS = ("state_dict", "model_state_dict", "model_state", "model", "net", "weights")
 
 
-def list_arrays(path: Path) -> Noted[Stored]:
+def list_arrays(path: Path) -> WithNotes[Stored]:
     suffix = suffix_of(path)
     with reading(path, "a file of arrays"):
         if suffix == ".npy":
-            return Noted({stem_of(path): FileArray(path)})
+            return WithNotes({stem_of(path): FileArray(path)})
         if is_gzipped(path):
             raise InputError(f"{path} must be unpacked first, as with gunzip.")
         if suffix == ".npz":
@@ -40,8 +40,8 @@ def list_arrays(path: Path) -> Noted[Stored]:
             names, notes = list_datasets(path)
             names = natural_order(names)
         else:
-            return Noted(*_torch_contents(path))
-    return Noted({name.replace("/", "."): FileArray(path, name) for name in names}, notes)
+            return WithNotes(*_torch_contents(path))
+    return WithNotes({name.replace("/", "."): FileArray(path, name) for name in names}, notes)
 
 
 def weight_names(names: Iterable[Any]) -> list[Any]:
@@ -54,7 +54,7 @@ def _torch_contents(path: Path) -> tuple[dict[str, Stored], list[str]]:
         return _arrays_in(_load_torch(path, "cpu"), path)
     # By way of the cache, since importing torch takes over a second.
     copy = entry_folder(digest("contents", path.name, np.fromfile(path, np.uint8))) / "arrays"
-    return recalled(copy) or kept(copy, _arrays_in(_load_torch(path, "cpu"), path))
+    return read_cached(copy) or write_cached(copy, _arrays_in(_load_torch(path, "cpu"), path))
 
 
 def _load_torch(path: Path, device: str) -> Any:

@@ -9,7 +9,7 @@ from foldviz.core.errors import InputError
 from foldviz.core.quantities.numbers import is_number
 from foldviz.core.values import Array
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted
+from foldviz.io.notes import WithNotes
 from foldviz.io.tables.headers import has_header
 
 type Grid = list[list[str]]
@@ -29,7 +29,7 @@ def usual_width(grid: Grid) -> int:
     return max(widths, key=lambda count: (widths[count], count), default=0)
 
 
-def grid_columns(source: str, grid: Grid, expected: int | None, prefix: str) -> Noted[Array]:
+def grid_columns(source: str, grid: Grid, expected: int | None, prefix: str) -> WithNotes[Array]:
     """The first row's content says whether it is a header, and the `expected` count must agree.
     Without a header, the columns are numbered after `prefix`."""
     grid, notes = _from_the_header_on(source, grid)
@@ -51,7 +51,7 @@ def grid_columns(source: str, grid: Grid, expected: int | None, prefix: str) -> 
         notes.append(f"{source} has no header: its first line is a row like the others.")
         first = [f"{prefix}{at + 1}" for at in range(len(first))] if len(first) > 1 else []
     cells = np.array(body, dtype=object)
-    return Noted(_by_name(source, first or [prefix or "1"], cells), notes)
+    return WithNotes(_by_name(source, first or [prefix or "1"], cells), notes)
 
 
 def _from_the_header_on(source: str, grid: Grid) -> tuple[Grid, list[str]]:

@@ -17,7 +17,7 @@ from foldviz.core.progress import tracked
 from foldviz.core.values import Array, digest
 from foldviz.io.arrays.stored import natural_order
 from foldviz.io.cache.space import keep_in_use
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.splits import PART_NAMES
 from foldviz.io.tables.cells import as_texts, unpacking_images
 from foldviz.io.tables.folders import tables_in
@@ -28,7 +28,7 @@ from foldviz.io.tables.table import find_column, read_columns
 _METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")  # as Hugging Face names them
 
 
-def read_image_table(data: Path, column: str | None) -> tuple[Noted[Array], str, Path]:
+def read_image_table(data: Path, column: str | None) -> tuple[WithNotes[Array], str, Path]:
     """The table, its column of paths, and the folder that those start from."""
     data = data.expanduser()
     if not data.is_dir():
@@ -57,7 +57,7 @@ class _NoImageColumn(InputError):
     pass
 
 
-def _listed_images(path: Path, column: str | None) -> tuple[Noted[Array], str]:
+def _listed_images(path: Path, column: str | None) -> tuple[WithNotes[Array], str]:
     with unpacking_images(partial(_unpacked, path)):
         table = read_columns(path, None, "label")
     pictured = (
@@ -72,7 +72,9 @@ def _listed_images(path: Path, column: str | None) -> tuple[Noted[Array], str]:
     return table, column
 
 
-def _noting_others(table: Noted[Array], column: str, files: list[str]) -> tuple[Noted[Array], str]:
+def _noting_others(
+    table: WithNotes[Array], column: str, files: list[str]
+) -> tuple[WithNotes[Array], str]:
     listed = set(map(posixpath.normpath, table[column]))
     others = [name for name in files if is_image(name) and name not in listed]
     table.notes += left_out(others, "no table lists these images")
@@ -81,7 +83,7 @@ def _noting_others(table: Noted[Array], column: str, files: list[str]) -> tuple[
 
 def _described_folders(
     data: Path, metadata: list[str], column: str | None
-) -> tuple[Noted[Array], str]:
+) -> tuple[WithNotes[Array], str]:
     """Each folder has a table of its own, whose paths start from there."""
     parts = []
     for name in metadata:
@@ -94,7 +96,7 @@ def _described_folders(
     return joined(parts), column
 
 
-def _folder_table(folder: Path, files: list[str]) -> Noted[Array]:
+def _folder_table(folder: Path, files: list[str]) -> WithNotes[Array]:
     """One sub-folder a class, perhaps inside train and test."""
     ways = {name: name.split("/")[:-1] for name in files if is_image(name)}
     if not ways:
@@ -113,7 +115,7 @@ def _folder_table(folder: Path, files: list[str]) -> Noted[Array]:
         ways = {name: way[1:] for name, way in ways.items()}  # a folder that wraps them all
     if any(ways.values()):
         columns["class"] = as_texts([way[0] if way else "" for way in ways.values()])
-    return Noted({"image": as_texts(list(ways))} | columns, notes)
+    return WithNotes({"image": as_texts(list(ways))} | columns, notes)
 
 
 def _parts_of(ways: dict[str, list[str]]) -> dict[str, tuple[int, str]]:

@@ -6,18 +6,20 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
-from foldviz.io.notes import Noted
+from foldviz.io.notes import WithNotes
 
 _UNLABELLED = (-1, "-1")
 
 
-def joined(parts: Sequence[tuple[str, str, Noted[Array]]]) -> Noted[Array]:
+def joined(parts: Sequence[tuple[str, str, WithNotes[Array]]]) -> WithNotes[Array]:
     """`parts` holds each table after its part and its source. The part becomes a `split` column."""
     _, first_source, first = parts[0]
     if len(parts) == 1:
         return first
     tables = [table for _, _, table in parts]
-    whole: Noted[Array] = Noted(notes=dict.fromkeys(note for one in tables for note in one.notes))
+    whole: WithNotes[Array] = WithNotes(
+        notes=dict.fromkeys(note for one in tables for note in one.notes)
+    )
     for _, source, table in parts:
         if odd := set(table) ^ set(first):
             raise InputError(

@@ -8,21 +8,21 @@ import numpy as np
 from foldviz.core.values import Array
 from foldviz.io.arrays.stored import as_array
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.tables.records import columns_of
 
 _SEQUENCES = (list, tuple)
 _LONGEST_TUPLE = 8  # a longer list has one item a row, or one a layer
 
 
-def flattened(content: Any, name: str) -> Noted[Array]:
+def flattened(content: Any, name: str) -> WithNotes[Array]:
     """Nested names are joined by dots. `name` is for content that has none of its own."""
     if _holds_examples(content):
         content = tuple(map(list, zip(*content, strict=True)))
     if isinstance(content, _SEQUENCES) and _holds_parts(content):
         content = _named_parts(content)
     is_named = isinstance(content, Mapping) or _holds_records(content)
-    arrays: Noted[Array] = Noted()
+    arrays: WithNotes[Array] = WithNotes()
     others = []
     for key, leaf in _leaves(content, "" if is_named else name):
         if leaf is None:

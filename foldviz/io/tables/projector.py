@@ -11,7 +11,7 @@ from foldviz.core.errors import InputError, reading
 from foldviz.io.arrays.stored import Stored
 from foldviz.io.files import opened, read_text, stem_of
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.tables.table import read_columns
 from foldviz.io.tables.vector_columns import split_layers
 
@@ -35,12 +35,12 @@ def metadata_beside(vectors: Path) -> Path | None:
     return None
 
 
-def read_config(path: Path) -> tuple[Noted[Stored], Path | None]:
+def read_config(path: Path) -> tuple[WithNotes[Stored], Path | None]:
     """The layers that a JSON or pbtxt config names, and their shared label file."""
     with reading(path, "a Projector config"):
         text, _ = read_text(path)
         entries = json.loads(text)["embeddings"] if path.suffix == ".json" else _pbtxt(text)
-        layers: Noted[Stored] = Noted()
+        layers: WithNotes[Stored] = WithNotes()
         for entry in entries:
             if not entry.get("tensorPath") or "://" in entry["tensorPath"]:
                 raise InputError(f"{path} must name local files of vectors in tensorPath.")
@@ -57,16 +57,16 @@ def _content(path: Path) -> bytes:
         return path.read_bytes()
 
 
-def _vectors(file: Path, name: str, entry: dict[str, Any]) -> Noted[Stored]:
+def _vectors(file: Path, name: str, entry: dict[str, Any]) -> WithNotes[Stored]:
     if file.suffix != ".bytes":
         layers, rest = split_layers(read_columns(file, None, ""), name)
-        return Noted(layers, [*rest.notes, *left_out(rest, f"no units of {file.name}")])
+        return WithNotes(layers, [*rest.notes, *left_out(rest, f"no units of {file.name}")])
     shape = tuple(entry["tensorShape"])
     with reading(file, "vectors"):
         check_size(str(file), *shape)
         if (size := file.stat().st_size // 4) != np.prod(shape):
             raise InputError(f"{file} holds {size} numbers, not {shape} as promised.")
-        return Noted({name: np.fromfile(file, "<f4").reshape(shape)})
+        return WithNotes({name: np.fromfile(file, "<f4").reshape(shape)})
 
 
 def _pbtxt(text: str) -> list[dict[str, Any]]:

@@ -6,11 +6,11 @@ from typing import Any
 
 from foldviz.core.errors import InputError
 from foldviz.io.files import read_text, with_plain_line_ends
-from foldviz.io.notes import Noted, left_out
+from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.tables.grids import INDEX
 
 
-def read_json(path: Path, prefix: str) -> Noted[Any]:
+def read_json(path: Path, prefix: str) -> WithNotes[Any]:
     """Columns that the file does not name are numbered after `prefix`."""
     written, notes = read_text(path)
     text = with_plain_line_ends(written)  # inside a text, JSON spells them as \r and \n
@@ -23,7 +23,7 @@ def read_json(path: Path, prefix: str) -> Noted[Any]:
     if isinstance(content, dict):
         columns = _from_object(path, content, prefix)
     else:
-        columns = Noted(_from_rows(path, content, prefix))
+        columns = WithNotes(_from_rows(path, content, prefix))
     columns.notes += notes
     return columns
 
@@ -59,30 +59,32 @@ def _from_rows(path: Path, rows: Any, prefix: str) -> dict[str, Any]:
     raise InputError(f'{path} must hold one object a line, such as {{"text": …, "label": …}}.')
 
 
-def _from_object(path: Path, content: dict[str, Any], prefix: str) -> Noted[Any]:
+def _from_object(path: Path, content: dict[str, Any], prefix: str) -> WithNotes[Any]:
     kinds = set(map(type, content.values()))
     if {"columns", "data"} <= set(content) <= {"columns", "index", "data"}:  # orient="split"
         columns = _from_rows(path, content["data"], prefix).values()
-        return Noted(dict(zip(map(str, content["columns"]), columns, strict=True)))
+        return WithNotes(dict(zip(map(str, content["columns"]), columns, strict=True)))
     content = _in_counted_order(content)
     if kinds == {dict}:
-        return Noted(_from_objects({key: _in_counted_order(one) for key, one in content.items()}))
+        return WithNotes(
+            _from_objects({key: _in_counted_order(one) for key, one in content.items()})
+        )
     wrapped = [
         name
         for name, part in content.items()
         if isinstance(part, list) and part and isinstance(part[0], dict)
     ]
     if kinds == {list} and not wrapped:
-        return Noted(content)
+        return WithNotes(content)
     if len(wrapped) == 1:  # orient="table", or any {"data": [rows]}
         others = [name for name in content if name not in (*wrapped, "schema")]
         notes = left_out(others, f"the rows of {path.name} are under {wrapped[0]!r}")
-        return Noted(_from_rows(path, content[wrapped[0]], prefix), notes)
+        return WithNotes(_from_rows(path, content[wrapped[0]], prefix), notes)
     if wrapped:
         raise InputError(f"{path} holds several tables ({', '.join(wrapped)}). Save one a file.")
     if all(key.isdecimal() for key in content):  # a pandas Series
-        return Noted({INDEX: list(content), "label": list(content.values())})
-    return Noted(columns_of([content]))
+        return WithNotes({INDEX: list(content), "label": list(content.values())})
+    return WithNotes(columns_of([content]))
 
 
 def _in_counted_order(content: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from foldviz.core.values import Array
 from foldviz.io import files
 from foldviz.io.arrays.stored import Stored, loaded, shape_of
 from foldviz.io.limits import MAX_ROWS, check_size, too_many_rows
-from foldviz.io.notes import Noted, left_out, notes_of
+from foldviz.io.notes import WithNotes, left_out, notes_of
 from foldviz.io.tables.arrow import check_arrow_file, read_arrow
 from foldviz.io.tables.cells import (
     PER_TOKEN,
@@ -45,7 +45,7 @@ def read_table(path: Path, expected_rows: int | None = None) -> Table:
     return read_columns(path, expected_rows, "label")
 
 
-def read_columns(path: Path, expected_rows: int | None, prefix: str) -> Noted[Array]:
+def read_columns(path: Path, expected_rows: int | None, prefix: str) -> WithNotes[Array]:
     """As `read_table`. Columns without a header are numbered after `prefix`."""
     if str(path).startswith("example:"):
         path = RESOURCES / "examples" / f"{str(path).removeprefix('example:')}.csv"
@@ -64,12 +64,12 @@ def as_table(labels: Any, expected_rows: int | None = None) -> Table:
     """A table from a path, a mapping of columns, a data frame, or one array of labels."""
     if isinstance(labels, str | Path):
         return read_table(Path(labels), expected_rows)
-    table = labels if isinstance(labels, Noted) else _spread(frame_columns(labels))
+    table = labels if isinstance(labels, WithNotes) else _spread(frame_columns(labels))
     check_rows(table, expected_rows, "the labels")
     return table
 
 
-def frame_columns(labels: Any) -> Noted[Array]:
+def frame_columns(labels: Any) -> WithNotes[Array]:
     if hasattr(labels, "column_names"):  # an Arrow table or a Hugging Face dataset
         labels = {name: np.asarray(labels[name], object) for name in labels.column_names}
     elif hasattr(labels, "columns"):
@@ -81,12 +81,12 @@ def frame_columns(labels: Any) -> Noted[Array]:
     return _typed(labels)
 
 
-def array_columns(arrays: Mapping[str, Stored], names: list[str] | None = None) -> Noted[Array]:
+def array_columns(arrays: Mapping[str, Stored], names: list[str] | None = None) -> WithNotes[Array]:
     """Label columns from a file's arrays."""
     shapes = {name: shape_of(array) for name, array in arrays.items()}
     for name, shape in shapes.items():
         check_size(f"The array {name!r}", shape[0] if shape else 1)
-    columns: Noted[Array] = Noted(notes=notes_of(arrays))
+    columns: WithNotes[Array] = WithNotes(notes=notes_of(arrays))
     columns.notes += left_out([name for name in shapes if not shapes[name]], "a single value")
     columns.absorb({name: loaded(arrays[name]) for name in shapes if shapes[name]})
     return _typed(columns, names)
@@ -141,7 +141,7 @@ def _measured_rows(path: Path) -> int:
         return check_text_file(path) if is_text else 0
 
 
-def _read_file(path: Path, expected: int | None, prefix: str) -> Noted[Array]:
+def _read_file(path: Path, expected: int | None, prefix: str) -> WithNotes[Array]:
     suffix = files.suffix_of(path)
     names = feature_names(path.parent)
     if names is None and path.parent.name == "data":
@@ -171,7 +171,7 @@ def _read_file(path: Path, expected: int | None, prefix: str) -> Noted[Array]:
 
 def _read_workbook(
     path: Path, expected: int | None, prefix: str, names: list[str] | None
-) -> Noted[Array]:
+) -> WithNotes[Array]:
     grids, notes = read_sheets(path)
     parts = []
     for sheet, grid in grids.items():
@@ -183,8 +183,8 @@ def _read_workbook(
     return table
 
 
-def _typed(columns: Mapping[Any, Any], label_names: list[str] | None = None) -> Noted[Array]:
-    table: Noted[Array] = Noted(notes=notes_of(columns))
+def _typed(columns: Mapping[Any, Any], label_names: list[str] | None = None) -> WithNotes[Array]:
+    table: WithNotes[Array] = WithNotes(notes=notes_of(columns))
     token_widths = {
         _width(cells) for name, cells in columns.items() if is_named_per_token(str(name))
     }
@@ -206,9 +206,9 @@ def _width(cells: Any) -> int:
     return len(first) if first is not None and is_list else 0
 
 
-def _spread(table: Noted[Array], only_whole: bool = False) -> Noted[Array]:
+def _spread(table: WithNotes[Array], only_whole: bool = False) -> WithNotes[Array]:
     """A narrow matrix that is given as labels holds one label a column."""
-    spread: Noted[Array] = Noted(notes=table.notes)
+    spread: WithNotes[Array] = WithNotes(notes=table.notes)
     for name, column in table.items():
         is_narrow = column.ndim == 2 and column.shape[1] <= _MOST_LABELS_IN_A_MATRIX
         if is_narrow and not (only_whole and np.any(column % 1 > 0)):
@@ -223,9 +223,9 @@ def is_export(names: Mapping[str, Any]) -> bool:
     return next(iter(names), "") in ("row", "foldviz_row") and "held_out" in names
 
 
-def _as_exported(columns: Noted[Array]) -> Noted[Array]:
+def _as_exported(columns: WithNotes[Array]) -> WithNotes[Array]:
     """foldviz's own CSV has an apostrophe before what a spreadsheet would run as a formula."""
     if not is_export(columns):
         return columns
     plain = np.frompyfunc(lambda cell: _KEPT_AS_TEXT.sub("", cell), 1, 1)
-    return Noted({plain(name): plain(cells) for name, cells in columns.items()}, columns.notes)
+    return WithNotes({plain(name): plain(cells) for name, cells in columns.items()}, columns.notes)

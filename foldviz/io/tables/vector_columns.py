@@ -18,7 +18,7 @@ from foldviz.core.values import Array
 from foldviz.io.arrays.precision import narrowed
 from foldviz.io.classes import MAX_CLASSES, is_id
 from foldviz.io.limits import check_size
-from foldviz.io.notes import Noted, notes_of
+from foldviz.io.notes import WithNotes, notes_of
 from foldviz.io.tables.cells import is_label_list, is_whole
 from foldviz.io.tables.grids import INDEX
 from foldviz.io.tables.table import Table
@@ -29,11 +29,11 @@ _FEWEST_ROWS_OF_AN_INDEX = 10
 
 def split_layers(
     table: Table, name: str, reserved: Collection[str] = ()
-) -> tuple[Noted[Array], Noted[Array]]:
+) -> tuple[WithNotes[Array], WithNotes[Array]]:
     """The layers, and the other columns. Columns that are only numbered make the layer `name`.
     Those `reserved` for a role are no units."""
-    layers = Noted({key: column for key, column in table.items() if column.ndim == 2})
-    rest = Noted({key: table[key] for key in table if key not in layers}, notes_of(table))
+    layers = WithNotes({key: column for key, column in table.items() if column.ndim == 2})
+    rest = WithNotes({key: table[key] for key in table if key not in layers}, notes_of(table))
     groups: dict[str, list[str]] = defaultdict(list)
     for key, column in rest.items():
         match = _NUMBERED.fullmatch(key)
@@ -83,7 +83,7 @@ def _matrix(table: Table, keys: list[str]) -> Array:
 
 
 def _without_index_and_labels(
-    matrix: Array, keys: list[str], rest: Noted[Array]
+    matrix: Array, keys: list[str], rest: WithNotes[Array]
 ) -> tuple[Array, list[str]]:
     """With no names to go by, a column at either edge may be an index or a label. These move to
     `rest`, since as a unit either would give the labels away."""

@@ -10,7 +10,7 @@ from foldviz.core.errors import InputError, reading
 from foldviz.core.locations import entry_folder
 from foldviz.core.progress import report
 from foldviz.core.values import digest
-from foldviz.io.cache.archive import kept, recalled
+from foldviz.io.cache.archive import read_cached, write_cached
 from foldviz.io.notes import left_out
 
 CONFIGS = ("config.json", "adapter_config.json", "modules.json")
@@ -60,7 +60,7 @@ def is_known_whole(name: str, folder: Path) -> bool:
     hub's list of files, which is kept."""
     if Path(name).is_dir():
         return True
-    files = recalled(_listing(name, folder))
+    files = read_cached(_listing(name, folder))
     return bool(files) and all((folder / file).exists() for file in files)
 
 
@@ -148,7 +148,7 @@ def _download(name: str, begun: Path | None) -> Path:
     if not paths:
         raise InputError(f"{name} holds no model that transformers can load.")
     folder = paths[0].parents[files[0].count("/")]
-    kept(_listing(name, folder), files)
+    write_cached(_listing(name, folder), files)
     return folder
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldviz.core.devices import backend_for, resident
+from foldviz.core.devices import backend_for, device_matrix
 from foldviz.core.values import Array
 
 MOST_DIRECTIONS, _BLOCK = 8192, 2048
@@ -34,7 +34,7 @@ class Basis:
 
 def centred_product(x: Array, mean: Array, matrix: Array) -> Array:
     backend = backend_for(x)
-    return backend.kept((backend.put(x) - backend.put(mean)) @ backend.put(matrix))
+    return backend.wrapped((backend.put(x) - backend.put(mean)) @ backend.put(matrix))
 
 
 def column_moments(x: Array) -> tuple[Array, Array]:
@@ -55,7 +55,7 @@ def column_moments(x: Array) -> tuple[Array, Array]:
 def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
     """Leaves out constant units, and those that leave their floor on under `rarest_unit`
     of rows."""
-    x = resident(x)
+    x = device_matrix(x)
     mean, spread = column_moments(x)
     # A unit that varies only in its last bits is constant.
     live = spread > np.maximum(2e-7 * np.abs(mean), 1e-25)
@@ -67,7 +67,7 @@ def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
     backend = backend_for(x)
     centred = backend.put(x) - backend.put(mean)
     centred *= backend.put(scale)
-    standard = backend.kept(centred)
+    standard = backend.wrapped(centred)
     variances, axes = principal_axes(standard if live.all() else standard[:, live])
     rotation = np.zeros((x.shape[1], len(variances)), np.float32)
     rotation[live] = axes * scale[live, None]

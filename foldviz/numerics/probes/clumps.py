@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from foldviz.core.devices import backend_for, resident
+from foldviz.core.devices import backend_for, device_matrix
 from foldviz.core.progress import checkpoint
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.scoring.scores import memorisable_auc
 from foldviz.core.values import Array
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.numerics.probes.basis import Basis, centred_product
 from foldviz.numerics.probes.distances import squared_distances
 from foldviz.numerics.probes.grid import probe_whitening
@@ -36,12 +36,12 @@ class Neighbourhoods:
     def __init__(self, sample: Sample, basis: Basis) -> None:
         matrix = basis.rotation * probe_whitening(basis)
         if basis.rank > _SKETCH:  # a random projection keeps distances nearly enough
-            matrix = resident(matrix) @ np.random.default_rng(0).standard_normal(
+            matrix = device_matrix(matrix) @ np.random.default_rng(0).standard_normal(
                 (basis.rank, _SKETCH), np.float32
             )
         self._sample, self._rank = sample, basis.rank
         self._points = np.asarray(centred_product(sample.x, basis.mean, matrix))
-        self._queries = thinned(np.arange(len(sample.x))[sample.test], _QUERIES)
+        self._queries = subsample(np.arange(len(sample.x))[sample.test], _QUERIES)
         self._apart = squared_distances(self._points[self._queries], self._points[sample.seen])
 
     def could_be_remembered(self, feature: int, linear_score: float) -> bool:

@@ -46,7 +46,7 @@ def probe_layer(sample: Sample, basis: Basis | None = None) -> list[Probes]:
         backend = backend_for(rotated)
         scaled = backend.put(rotated)
         scaled *= backend.put(scale)  # in place, as a wide layer leaves no room for a copy
-        rotated = backend.kept(scaled)
+        rotated = backend.wrapped(scaled)
         trust = np.array(list(map(_trust, sample.metrics, linear_validation, strict=True)))
         for start in range(0, len(weights), _FEATURES_AT_ONCE):
             some = slice(start, start + _FEATURES_AT_ONCE)

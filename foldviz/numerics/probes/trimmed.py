@@ -38,7 +38,7 @@ def trimmings(z: Array, train: slice) -> list[Array]:
         centred = backend.put(kept) - centre
         covariance = backend.get(centred.T @ centred) / len(kept) + 1e-3 * np.eye(z.shape[1])
         whitening = backend.put(np.linalg.inv(np.linalg.cholesky(covariance)).T)
-        distance = row_lengths(backend.kept((rows - centre) @ whitening))
+        distance = row_lengths(backend.wrapped((rows - centre) @ whitening))
         kept = z[train][_nearest(distance[train])]
         if done in rounds:
             distances.append(distance)

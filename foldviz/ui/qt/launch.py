@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from foldviz.core.errors import InputError
 from foldviz.options import Options
-from foldviz.questions.subject import can_be_sent
+from foldviz.questions.base_study import can_be_sent
 from foldviz.session.runners import ProcessRunner
 from foldviz.sources import check_options
 from foldviz.study import Study, prepared

@@ -122,7 +122,7 @@ def test_a_large_cloud_is_filled_in_on_screen_exactly_as_if_drawn_at_once(window
     qtbot.wait(1000)
     del port._drawing.fill_in
     thin = on_screen(port)
-    port.show_scene(replace(scene, thinned=np.arange(len(scene.rows))))
+    port.show_scene(replace(scene, subsample=np.arange(len(scene.rows))))
     settle(window)
     assert np.mean(filled != on_screen(port)) < 0.002 < 0.05 < np.mean(filled != thin)
 

@@ -14,7 +14,7 @@ from foldviz.intervene.move import TauScale
 from foldviz.intervene.sweep import TauSweep
 from foldviz.models.network import Ability
 from foldviz.questions.answers import answer_sweep, continuations
-from foldviz.questions.moves import kinds_offered, scale_for, tau_scale
+from foldviz.questions.moves import kinds_offered, tau_axis, value_axis_for
 from foldviz.questions.views import intervention_of, sweep_of, swept_in
 from foldviz.scene.readout import Readout, readout
 from foldviz.session.session import Session, Watch, explained
@@ -152,7 +152,7 @@ class InterventionPanel(QWidget):
         from foldviz.figures.steering_charts import draw_probabilities
 
         if intervention.is_steer:
-            answers, scale = answer_sweep(study, intervention), scale_for(study, intervention)
+            answers, scale = answer_sweep(study, intervention), value_axis_for(study, intervention)
             rendered = self._renderer.render(
                 lambda canvas: draw_probabilities(
                     canvas, canvas.panels()[0], answers, intervention, scale
@@ -247,7 +247,7 @@ def _swept(study: Study, view: View) -> Intervention:
 def _controls_for(study: Study, view: View) -> _Controls:
     intervention = _swept(study, view)
     assert intervention.kind is not None
-    kinds, tau = kinds_offered(study, intervention), tau_scale(study, intervention)
+    kinds, tau = kinds_offered(study, intervention), tau_axis(study, intervention)
     return _Controls(_curve_key(view), intervention.kind, kinds, tau)
 
 

@@ -12,7 +12,7 @@ from foldviz.core.intervention import BY
 from foldviz.core.palette import GREY, TEAL, number_text
 from foldviz.core.values import Array
 from foldviz.intervene.move import TauScale
-from foldviz.intervene.scale import Scale
+from foldviz.intervene.value_axis import ValueAxis
 from foldviz.intervene.value_move import ValueTau
 from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import Slider, TextBox, label, row
@@ -162,7 +162,7 @@ class TauControl(QWidget):
             return
         quarters = np.linspace(low, high, 4, endpoint=False).tolist()
         self.dial.top = self.dial.minimum()
-        self.dial.names = [_short_name(tau.scale, place, high - low) for place in quarters]
+        self.dial.names = [_short_name(tau.value_axis, place, high - low) for place in quarters]
 
     def _stop_chosen(self, stop: int) -> None:
         self._chosen((round(stop * self._step, 9),))
@@ -180,9 +180,9 @@ class TauControl(QWidget):
             self._chosen(tuple(float(f"{part:.4g}") for part in low + shares * (high - low)))
 
 
-def _short_name(scale: Scale, place: float, span: float) -> str:
+def _short_name(value_axis: ValueAxis, place: float, span: float) -> str:
     """Words are cut to fit beside the dial. A quantity such as 06:00 would lose its meaning."""
-    if not scale.names:
+    if not value_axis.names:
         return number_text(place, 10 * span)
-    name = scale.spelt(place).split(" + ")[0]
+    name = value_axis.spelt(place).split(" + ")[0]
     return name if any(map(str.isdigit, name)) and len(name) <= 5 else name[:3]

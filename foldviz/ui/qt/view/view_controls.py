@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from foldviz.core.palette import shortened
+from foldviz.questions.base_study import target_logit
 from foldviz.questions.geometry import shaped_variables
-from foldviz.questions.subject import target_logit
 from foldviz.session.session import Session, Watch
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, button, column, holding, label, row

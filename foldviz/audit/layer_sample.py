@@ -13,7 +13,7 @@ from foldviz.find.hidden.search import padded
 from foldviz.find.hidden.shape import HiddenShape
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.rows.rows import Rows
-from foldviz.io.splits import thinned
+from foldviz.io.splits import subsample
 from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.frames import make_subspace
 from foldviz.numerics.narrow import ROWS_A_DIRECTION, narrow_axes
@@ -23,7 +23,7 @@ from foldviz.numerics.whitened import Whitened, whiten
 
 
 @dataclass(frozen=True)
-class Workbench:
+class LayerSample:
     """`spare_rows` are training rows beyond the sample, for work that needs many and no labels.
     `on_device` is the whole layer, if it lies on a GPU."""
 
@@ -32,7 +32,7 @@ class Workbench:
     sample: Sample
     spare_rows: Array = field(default_factory=lambda: np.zeros(0, int))
     on_device: Array | None = None
-    _by_clump: dict[bytes, Workbench] = field(default_factory=dict, init=False)
+    _by_clump: dict[bytes, LayerSample] = field(default_factory=dict, init=False)
 
     @cached_property
     def basis(self) -> Basis:
@@ -44,13 +44,13 @@ class Workbench:
         read = partial(_rows, self.point, self.on_device)
         return replace(whiten(self.sample, self.basis), read_rows=read, spare_rows=self.spare_rows)
 
-    def widened_for(self, feature: int) -> Workbench:
+    def widened_for(self, feature: int) -> LayerSample:
         """With whatever the feature needs of the narrow directions that whitening leaves out."""
         layer, one = self.whitened, self.sample.of_features([feature])
         if not layer.rest.size:
             return self
         own = self.rows.features[feature]
-        spare = thinned(self.spare_rows, max(0, ROWS_A_DIRECTION * layer.rank - one.train_count))
+        spare = subsample(self.spare_rows, max(0, ROWS_A_DIRECTION * layer.rank - one.train_count))
         labels = own.metric.two_classes(own.targets[spare], one.y[one.train])
         axes = narrow_axes(one.binary(), layer, _rows(self.point, self.on_device, spare), labels)
         if not axes.size:
@@ -59,7 +59,7 @@ class Workbench:
         vars(widened).update(basis=self.basis, whitened=layer.with_axes(self.sample.x, axes))
         return widened
 
-    def split_for(self, probing: Probing) -> Workbench:
+    def split_for(self, probing: Probing) -> LayerSample:
         """With the rows split as they were for a cell's probes."""
         if probing.clump_split is None:
             return self
@@ -96,7 +96,7 @@ class Workbench:
         return followed.score(self.point.network.outputs()[ids])
 
     def whitened_gradients(self, followed: TargetLogit) -> Array:
-        rows = thinned(self.sample.ids[self.sample.train], 4 * self.point.effort.rows)
+        rows = subsample(self.sample.ids[self.sample.train], 4 * self.point.effort.rows)
         weights = np.tile(followed.weights, (len(rows), 1))
         gradients = self.point.network.gradients(self.point.layer, rows, weights)
         return gradients @ self.whitened.mixing

@@ -15,7 +15,7 @@ PATHS = (CURVE, STRAIGHT)
 
 
 @dataclass(frozen=True)
-class Track(ABC):
+class Steering(ABC):
     """`slope` (1 or 2, units) is the best straight line from the values to the layer."""
 
     slope: Array

@@ -1,4 +1,4 @@
-"""A track through a layer's mean at each value. A steer adds its point at the target, less its
+"""Steering through a layer's mean at each value. A steer adds its point at the target, less its
 point at the row's own value."""
 
 from collections.abc import Sequence
@@ -10,12 +10,12 @@ import numpy as np
 from foldviz.core.values import Array
 from foldviz.find.manifolds.curve import Curve, Terms, fit_curve, wave
 from foldviz.find.manifolds.means import ValueMeans
-from foldviz.intervene.track import Track
+from foldviz.intervene.steering import Steering
 from foldviz.numerics.probes.distances import squared_distances
 
 
 @dataclass(frozen=True)
-class MeanTrack(Track):
+class MeanSteering(Steering):
     """The smooth `curve`, plus each known value's own `offsets` from it: a model often needs those
     too. Past the ends, it leads on along the slope."""
 
@@ -70,7 +70,7 @@ class MeanTrack(Track):
         return np.linalg.qr(self.means.means.T @ self.means.components[:, :most])[0]
 
 
-def fit_track(means: ValueMeans, terms: Terms | None) -> MeanTrack:
+def fit_track(means: ValueMeans, terms: Terms | None) -> MeanSteering:
     """With no `terms` the values lie on no curve, and each has only its own offset."""
     if terms is None:
         curve = Curve(Terms(means.places), means.centre[None])
@@ -81,4 +81,4 @@ def fit_track(means: ValueMeans, terms: Terms | None) -> MeanTrack:
     trust = (1 - means.noise / (np.sum(offsets**2, axis=1).mean() + 1e-30)).clip(0, 1)
     values = means.places.reshape(len(means), -1)
     slope = np.linalg.pinv(values - values.mean(0)) @ means.means
-    return MeanTrack(slope, means, curve, trust[:, None] * offsets)
+    return MeanSteering(slope, means, curve, trust[:, None] * offsets)

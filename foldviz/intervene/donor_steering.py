@@ -1,4 +1,4 @@
-"""A track for a feature whose means say nothing, as on a fold, where one value lies on two walls.
+"""Steering for a feature whose means say nothing, as on a fold, where one value lies on two walls.
 
 A steered row takes the coordinates of a donor: a training row that has the target value, agrees
 with it on the other labels, and lies nearest to it.
@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.intervene.track import Track
-from foldviz.io.splits import thinned
+from foldviz.intervene.steering import Steering
+from foldviz.io.splits import subsample
 from foldviz.numerics.frames import Subspace, project
 from foldviz.numerics.probes.distances import squared_distances
 
@@ -26,9 +26,9 @@ _TYPICAL = (0.5, 0.9)
 
 
 @dataclass(frozen=True)
-class DonorTrack(Track):
+class DonorSteering(Steering):
     """`coordinates` and `other_labels` are those of every row that may be steered. `write` is the
-    subspace's own, unless the track is seen in other axes."""
+    subspace's own, unless it is seen in other axes."""
 
     space: Subspace
     write: Array
@@ -74,11 +74,11 @@ class DonorTrack(Track):
 
 def fit_donor_track(
     layer: Array, space: Subspace, values: Array, other_labels: Array, candidates: Array
-) -> DonorTrack:
+) -> DonorSteering:
     """`values` and `other_labels` are for all the layer's rows. Donors come from `candidates`."""
-    coordinates, donors = project(layer, space), thinned(candidates, _MOST_DONORS)
+    coordinates, donors = project(layer, space), subsample(candidates, _MOST_DONORS)
     x, centred = np.asarray(layer[donors], np.float32), values[donors] - values[donors].mean()
-    return DonorTrack(
+    return DonorSteering(
         slope=np.linalg.pinv(centred[:, None]) @ (x - x.mean(0)),
         space=space,
         write=space.write,

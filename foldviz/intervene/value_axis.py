@@ -24,7 +24,7 @@ IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "b
 
 
 @dataclass(frozen=True)
-class Scale:
+class ValueAxis:
     """`own` is each row's place, and `places` are those that the shape was fitted on, from `low`
     to `high`. Places wrap after `period`, if there is one. `names` gives each class a place.
     If it `is_discrete`, nothing lies between those."""
@@ -132,7 +132,7 @@ def _value(unit: Unit, text: str) -> float | None:
     return unit.read_bare(text) if number is None and unit.takes_bare_numbers else number
 
 
-def scale_of(variable: Variable, found: Geometry) -> Scale:
+def value_axis_of(variable: Variable, found: Geometry) -> ValueAxis:
     if found.curve is None:
         return _without_a_curve(variable, found.places)
     terms, own, names = found.curve.terms, variable.values.astype(float), {}
@@ -147,7 +147,7 @@ def scale_of(variable: Variable, found: Geometry) -> Scale:
         places = low + (places - low) % period if period else places
         own = np.append(places, np.nan)[variable.codes]
         names = dict(zip(variable.levels, places.tolist(), strict=True))
-    return Scale(
+    return ValueAxis(
         variable,
         own,
         found.places,
@@ -159,13 +159,13 @@ def scale_of(variable: Variable, found: Geometry) -> Scale:
     )
 
 
-def _without_a_curve(variable: Variable, places: Array) -> Scale:
+def _without_a_curve(variable: Variable, places: Array) -> ValueAxis:
     names: dict[str, float] = {}
     if isinstance(variable, Binary):
         names = dict(zip(variable.class_names, (0.0, 1.0), strict=True))
     elif isinstance(variable, Categorical):
         names = dict(zip(variable.levels, variable.places.tolist(), strict=True))
-    return Scale(
+    return ValueAxis(
         variable=variable,
         own=variable.values.astype(float),
         places=places,

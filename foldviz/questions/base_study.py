@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from foldviz.audit.workbench import Workbench
-from foldviz.core.devices import Resident, resident
+from foldviz.audit.layer_sample import LayerSample
+from foldviz.core.devices import DeviceMatrix, device_matrix
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array, digest, encode
 from foldviz.core.variables.variable import Variable
@@ -24,7 +24,7 @@ type Output = str | Sequence[str] | None
 type OutputNames = tuple[str, ...] | None
 
 
-class Subject:
+class BaseStudy:
     def __init__(self, network: Network, rows: Rows, device: str, is_cached: bool) -> None:
         self.network, self.rows, self.device = network, rows, device
         # Every field counts: a result may read any column, or quote the name of a class.
@@ -33,10 +33,10 @@ class Subject:
         # The cache cannot tell when the code of someone's own shape has changed.
         self._has_own_shapes = not all(name.startswith("foldviz.") for name in shapes)
         self.store = Store(self.key if is_cached and not self._has_own_shapes else None)
-        self._bench: Workbench | None = None
+        self._layer_sample: LayerSample | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_bench": None}
+        return vars(self) | {"_layer_sample": None}
 
     @property
     def description(self) -> Description:
@@ -62,27 +62,27 @@ class Subject:
         }
 
 
-def workbench(study: Subject, layer: str) -> Workbench:
+def layer_sample(study: BaseStudy, layer: str) -> LayerSample:
     """Only the latest layer is kept, so memory does not grow with their number."""
-    bench = study._bench
-    if bench is None or bench.point.layer != layer:
-        bench = study._bench = None
+    sampled = study._layer_sample
+    if sampled is None or sampled.point.layer != layer:
+        sampled = study._layer_sample = None
         whole, probed = study.activations(layer), study.rows.probed
         if len(whole) <= 2 * sum(map(len, probed)):  # a GPU then picks rows faster than the CPU
-            whole = resident(whole)
+            whole = device_matrix(whole)
         sample = make_sample(whole, study.rows, probed)
         spare = np.setdiff1d(study.rows.split.train, probed[0], assume_unique=True)
-        bench = study._bench = Workbench(
+        sampled = study._layer_sample = LayerSample(
             PatchPoint(study.network, layer),
             study.rows,
             sample,
             spare,
-            whole if isinstance(whole, Resident) else None,
+            whole if isinstance(whole, DeviceMatrix) else None,
         )
-    return bench
+    return sampled
 
 
-def patch_point(study: Subject, layer: str, typed: Network | None = None) -> PatchPoint:
+def patch_point(study: BaseStudy, layer: str, typed: Network | None = None) -> PatchPoint:
     """In the study's network, or in the one that it gives for a `typed` text."""
     network = study.network if typed is None else typed
     if not network.description.is_runnable:
@@ -90,7 +90,9 @@ def patch_point(study: Subject, layer: str, typed: Network | None = None) -> Pat
     return PatchPoint(network, study.description.checked(layer))
 
 
-def target_logit(study: Subject, feature: str | None, output: Output = None) -> TargetLogit | None:
+def target_logit(
+    study: BaseStudy, feature: str | None, output: Output = None
+) -> TargetLogit | None:
     """The named output or pair, or else the feature's own, if it has one."""
     names = output_names(output)
     return follow(study.description, names) if names else study._own_logits.get(feature or "")
@@ -101,10 +103,10 @@ def output_names(output: Output) -> OutputNames:
 
 
 @recent(costly=False)
-def variable(study: Subject, name: str) -> Variable:
+def variable(study: BaseStudy, name: str) -> Variable:
     return study.rows.variable(name)
 
 
-def can_be_sent(study: Subject) -> bool:
+def can_be_sent(study: BaseStudy) -> bool:
     """To another process, which would not know of shapes that were defined in this one."""
     return study.network.is_portable() and not study._has_own_shapes
