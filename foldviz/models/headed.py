@@ -1,6 +1,6 @@
 """An encoder with something that reads its final vector: an MLP head, or linear probes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from foldviz.core.site import Site
@@ -8,6 +8,8 @@ from foldviz.core.values import Array
 from foldviz.models.description import Description
 from foldviz.models.mlp import MlpNetwork
 from foldviz.models.network import Ability, Edit, Network, Positions, Run
+from foldviz.models.restoring import StudyFile
+from foldviz.models.saved import Folders, SavedNetwork
 
 
 @dataclass
@@ -77,3 +79,20 @@ class HeadedNetwork(Network):
 
     def unload(self) -> None:
         self.encoder.unload()
+
+    def saved(self, folders: Folders) -> SavedNetwork:
+        parts = self.encoder.saved(folders), self.head.saved(folders)
+        return SavedNetwork(self.description, parts=parts)
+
+    def saved_layers(self) -> Iterator[tuple[str, Array]]:
+        yield from self.encoder.saved_layers()
+        yield from self.head.saved_layers()
+
+    @staticmethod
+    def recognises(saved: SavedNetwork) -> bool:
+        return bool(saved.parts)
+
+    @classmethod
+    def restored(cls, saved: SavedNetwork, file: StudyFile) -> HeadedNetwork:
+        encoder, head = saved.parts
+        return cls(saved.description, file.network(encoder), MlpNetwork.restored(head, file))

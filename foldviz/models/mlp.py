@@ -1,6 +1,6 @@
 """A chain of linear layers, in NumPy, so that the window can run it without torch."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,8 @@ from foldviz.models.agreement import SAME_MODEL, agree
 from foldviz.models.description import Description
 from foldviz.models.encoder import encode
 from foldviz.models.network import Edit, Network, Run, Visits
+from foldviz.models.restoring import StudyFile
+from foldviz.models.saved import Folders, SavedNetwork
 
 _BLOCK = 16_384
 
@@ -153,3 +155,21 @@ class MlpNetwork(Network):
                 )
             self.first_text = None
         return replace(self, inputs=encode(self.encoder, texts, self.device))
+
+    def saved(self, folders: Folders) -> SavedNetwork:
+        return SavedNetwork(self.description, mlp=self.mlp, encoder=folders.saved(self.encoder))
+
+    def saved_layers(self) -> Iterator[tuple[str, Array]]:
+        """The other layers follow exactly from the input and the weights."""
+        return self._as_members(["input"])
+
+    @staticmethod
+    def recognises(saved: SavedNetwork) -> bool:
+        return saved.mlp is not None
+
+    @classmethod
+    def restored(cls, saved: SavedNetwork, file: StudyFile) -> MlpNetwork:
+        inputs = file.layer(saved.description, "input")
+        encoder = file.folders.found(saved.encoder)
+        first_text = None if file.rows.texts is None else file.rows.texts[0]
+        return cls(saved.description, saved.mlp, inputs, encoder, file.device, first_text)

@@ -1,17 +1,19 @@
 """What foldviz asks of a network. A network is bound to the rows that it was opened on."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Protocol
 
 import numpy as np
 
 from foldviz.core.errors import InputError
+from foldviz.core.progress import tracked
 from foldviz.core.site import Site
 from foldviz.core.values import Array
 from foldviz.models.description import Description
+from foldviz.models.saved import NO_MODEL, Folders, SavedNetwork, member_name
 
 # From a site's states (rows, units) to several edited versions (versions, rows, units).
 type Edit = Callable[[Array], Array]
@@ -123,6 +125,21 @@ class Network(ABC):
 
     def unload(self) -> None:  # noqa: B027
         """Free any weights that can be loaded again."""
+
+    def saved(self, folders: Folders) -> SavedNetwork:
+        """Its record in a saved study. By default it comes back as stored activations, which
+        cannot run. A kind that overrides this is also `Restorable`."""
+        description = replace(self.description, cannot_run=NO_MODEL, cannot_read_text=NO_MODEL)
+        return SavedNetwork(description, self.outputs())
+
+    def saved_layers(self) -> Iterator[tuple[str, Array]]:
+        """The arrays to store beside that record, each with its name in the archive."""
+        return self._as_members(list(self.description.layers))
+
+    def _as_members(self, layers: Sequence[str]) -> Iterator[tuple[str, Array]]:
+        """One at a time, since the layers together may not fit in memory."""
+        for layer in tracked(layers, "Saving layers"):
+            yield member_name(self.description, layer), self.activations(layer)
 
 
 def joined_runs(parts: Sequence[Run], places: Sequence[Array]) -> Run:

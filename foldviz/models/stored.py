@@ -17,9 +17,10 @@ from foldviz.io.notes import notes_of
 from foldviz.io.tables.grids import CountError
 from foldviz.models.description import Description
 from foldviz.models.network import Edit, Network
+from foldviz.models.restoring import StudyFile
+from foldviz.models.saved import NO_MODEL, SavedNetwork
 
 _MOST_BYTES_SENT = 200_000_000
-NO_MODEL = "These are stored activations, so there is no model to run."
 
 
 @dataclass
@@ -57,6 +58,16 @@ class StoredNetwork(Network):
 
     def on_texts(self, texts: Sequence[str]) -> Any:
         raise InputError(self.description.cannot_run)
+
+    @staticmethod
+    def recognises(saved: SavedNetwork) -> bool:
+        """Any record will do, so this kind is tried last."""
+        return True
+
+    @classmethod
+    def restored(cls, saved: SavedNetwork, file: StudyFile) -> StoredNetwork:
+        assert saved.outputs is not None
+        return cls(saved.description, file.layers(saved.description), saved.outputs)
 
 
 def check_same_rows(counts: Mapping[str, int]) -> int:

@@ -4,8 +4,8 @@ from typing import Any
 
 from foldviz.core.values import value
 from foldviz.io.rows.rows import Rows
+from foldviz.models.saved import SavedNetwork
 from foldviz.questions.store import Measurement
-from foldviz.storage.networks import SavedNetwork
 
 FORMAT_VERSION = 3
 

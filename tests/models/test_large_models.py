@@ -102,7 +102,7 @@ def test_a_revision_opens_its_own_commit():
 def test_a_saved_study_does_not_fetch_a_large_model_unasked(tmp_path, monkeypatch):
     study = foldviz.open(REVIEWS[0], data=REVIEWS[1], layers="block1,block4", sample=300)
     foldviz.save(study, tmp_path / "s.foldviz")
-    monkeypatch.setattr("foldviz.storage.networks._WIDEST_FETCHED", 768)
+    monkeypatch.setattr("foldviz.models.pretrained.reference._WIDEST_FETCHED", 768)
     monkeypatch.setattr("foldviz.models.pretrained.checkpoint.is_here", lambda _: False)
     again = foldviz.open(tmp_path / "s.foldviz")
     assert again.audit().cells
@@ -113,7 +113,7 @@ def test_a_saved_study_does_not_fetch_a_large_model_unasked(tmp_path, monkeypatc
 def test_a_study_gives_its_pages_and_evidence_without_its_model(tmp_path, monkeypatch, capsys):
     study = foldviz.open(REVIEWS[0], data=REVIEWS[1], layers="block4", sample=300)
     foldviz.save(study, saved := tmp_path / "s.foldviz")
-    monkeypatch.setattr("foldviz.storage.networks._WIDEST_FETCHED", 768)
+    monkeypatch.setattr("foldviz.models.pretrained.reference._WIDEST_FETCHED", 768)
     monkeypatch.setattr("foldviz.models.pretrained.checkpoint.is_here", lambda _: False)
     foldviz.report(foldviz.open(saved), tmp_path / "report.html")
     assert NO_MODEL in (tmp_path / "report.html").read_text()

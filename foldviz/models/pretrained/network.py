@@ -4,7 +4,7 @@ torch is imported only when the model must run, so a cached or saved study opens
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,13 +26,16 @@ from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.in_memory import load, seat_of, unload
 from foldviz.models.pretrained.kinds import CAUSAL
 from foldviz.models.pretrained.observation import Observation
+from foldviz.models.pretrained.poolings import EVERY_TOKEN, MARKED
+from foldviz.models.pretrained.reference import restored_checkpoint, saved_checkpoint
+from foldviz.models.restoring import StudyFile
+from foldviz.models.saved import THUMBNAILS, Folders, SavedNetwork
 
 if TYPE_CHECKING:
     from foldviz.models.pretrained.feeds import Feed
     from foldviz.models.pretrained.model import Pretrained
 
 ANSWER = "answer"  # the outputs; for a language model, the state that they are read from
-THUMBNAILS = "thumbnails"
 _MOST_ROWS_AT_ONCE = 256
 _PASSES_KEPT = 4  # two for the table's rows, and two for a typed text
 
@@ -179,6 +182,54 @@ class TransformerNetwork(Network):
         batch = self._feed(loaded, np.array([row])).batch(np.zeros(1, int))
         longer = loaded.room.fit(lambda: continue_text(loaded, layer, batch, change, new, count))
         return longer, loaded.tokenizer.decode(list(longer), skip_special_tokens=True)
+
+    def saved(self, folders: Folders) -> SavedNetwork:
+        reference = {
+            "source": saved_checkpoint(self.checkpoint, folders),
+            **vars(self.observation),
+            "tokens": self.tokens,
+        }
+        # Where rows are tokens or images, the study's table does not hold the model's inputs.
+        if self.places is not None or self.folder:
+            reference |= {
+                "texts": self.texts,
+                "places": self.places,
+                "folder": folders.saved(self.folder),
+            }
+        return SavedNetwork(self.description, self.outputs(), transformer=reference)
+
+    def saved_layers(self) -> Iterator[tuple[str, Array]]:
+        layers = list(self.description.layers)
+        if self.folder is not None:
+            layers.append(THUMBNAILS)
+        return self._as_members(layers)
+
+    @staticmethod
+    def recognises(saved: SavedNetwork) -> bool:
+        return saved.transformer is not None and "embeddings" not in saved.transformer
+
+    @classmethod
+    def restored(cls, saved: SavedNetwork, file: StudyFile) -> TransformerNetwork:
+        assert saved.transformer is not None and saved.outputs is not None
+        reference = saved.transformer
+        # Older studies lack some of the settings, which then take their defaults.
+        settings = [setting.name for setting in fields(Observation) if setting.name in reference]
+        how = Observation(**{name: reference[name] for name in settings})
+        layers = file.layers(saved.description)
+        if folder := reference.get("folder"):
+            layers[THUMBNAILS] = file.layer(saved.description, THUMBNAILS)
+        texts: Any = reference.get("texts", file.rows.texts)
+        return cls(
+            replace(saved.description, reads_marks=how.pooling in (MARKED, EVERY_TOKEN)),
+            restored_checkpoint(reference["source"], saved.description, file),
+            how,
+            texts,
+            captured=layers,
+            answers=saved.outputs,
+            tokens=reference["tokens"] and list(reference["tokens"]),
+            places=reference.get("places"),
+            folder=folder and file.folders.images(folder),
+        )
 
     def _model(self) -> Pretrained:
         """The model, once it has given row 0's numbers again: its files may have changed."""

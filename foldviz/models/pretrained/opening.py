@@ -20,9 +20,10 @@ from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.hub import settings
 from foldviz.models.pretrained.in_memory import load
 from foldviz.models.pretrained.kinds import CAUSAL, CLASSIFIER
-from foldviz.models.pretrained.network import ANSWER, THUMBNAILS, TransformerNetwork
+from foldviz.models.pretrained.network import ANSWER, TransformerNetwork
 from foldviz.models.pretrained.observation import PARTS, Observation
 from foldviz.models.pretrained.poolings import DESCRIPTIONS, EVERY_TOKEN, LAST, MARKED, POOLINGS
+from foldviz.models.saved import THUMBNAILS
 
 # Raise this when the same model and texts come to be captured differently.
 CAPTURE_VERSION = 4

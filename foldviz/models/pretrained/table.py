@@ -19,6 +19,9 @@ from foldviz.models.pretrained.in_memory import load, unload
 from foldviz.models.pretrained.observation import TABLE, TABLES, Observation
 from foldviz.models.pretrained.opening import open_transformer
 from foldviz.models.pretrained.poolings import LAST, MARK, MARKED
+from foldviz.models.pretrained.reference import restored_checkpoint, saved_checkpoint
+from foldviz.models.restoring import StudyFile
+from foldviz.models.saved import Folders, SavedNetwork
 from foldviz.models.stored import StoredNetwork
 
 NO_INPUTS = "A table's rows are no inputs to run. Steer a typed sentence, or open a data file."
@@ -40,6 +43,25 @@ class TableNetwork(StoredNetwork):
         """The model on them, read at the marked token or else the last."""
         how = Observation(MARKED if all(map(MARK.search, texts)) else LAST, table=self.table)
         return open_transformer(self.checkpoint, np.array(texts, object), how)
+
+    def saved(self, folders: Folders) -> SavedNetwork:
+        reference = {"source": saved_checkpoint(self.checkpoint, folders), "embeddings": self.table}
+        return SavedNetwork(self.description, self.outputs(), transformer=reference)
+
+    @staticmethod
+    def recognises(saved: SavedNetwork) -> bool:
+        return saved.transformer is not None and "embeddings" in saved.transformer
+
+    @classmethod
+    def restored(cls, saved: SavedNetwork, file: StudyFile) -> TableNetwork:
+        assert saved.transformer is not None and saved.outputs is not None
+        return cls(
+            saved.description,
+            file.layers(saved.description),
+            saved.outputs,
+            checkpoint=restored_checkpoint(saved.transformer["source"], saved.description, file),
+            table=saved.transformer["embeddings"],
+        )
 
 
 def open_table(source: Checkpoint, kind: str) -> tuple[TableNetwork, list[str]]:
