@@ -6,22 +6,29 @@ import numpy as np
 
 from foldviz.io.arrays.stored import as_array
 
-# Relative errors. Two ways to the same float32 result differ by about 1e-6; a model that has
-# travelled to another device or library version may differ by more.
-SAME_RUN, SAME_MODEL = 1e-3, 1e-2
+SAME_RUN = 1e-3  # relative error; two ways to the same float32 result differ by about 1e-6
+SAME_MODEL = 1e-2  # relative error; a model on another device or library version may differ more
+UNAFFECTED = 1e-5  # relative error; states that a change of the input cannot reach differ by less
+_NEAR_ZERO = 1e-6  # absolute error, since no relative one can be met where zeros are expected
+_ROUNDINGS = 8  # in machine epsilons, since rounding errors add up over a model's steps
 
 
 def agree(found: Any, expected: Any, tolerance: float = SAME_RUN) -> bool:
-    """Of arrays or tensors. NaN agrees with nothing."""
-    found, expected = as_array(found), as_array(expected)
-    return found.shape == expected.shape and bool(
-        np.linalg.norm(found - expected) <= tolerance * np.linalg.norm(expected) + 1e-6
-    )
+    """Whether two arrays or tensors are equal within a relative error. NaN agrees with nothing."""
+    found = as_array(found)
+    expected = as_array(expected)
+    if found.shape != expected.shape:
+        return False
+    allowed = tolerance * np.linalg.norm(expected) + _NEAR_ZERO
+    return bool(np.linalg.norm(found - expected) <= allowed)
 
 
 def tolerance_for(model: Any, tolerance: float = SAME_RUN) -> float:
-    """In half precision, another batch or kernel alone changes the last digits of each step. So it
-    does in a convolution on an NVIDIA GPU, where cuDNN rounds float32 to half's ten bits (TF32)."""
+    """The `tolerance`, widened for a model that computes in low precision.
+
+    In half precision, another batch or kernel alone changes the last digits of each step. So it
+    does in a convolution on an NVIDIA GPU, where cuDNN rounds float32 to half's ten bits (TF32).
+    """
     import torch
 
     weights = next(model.parameters(), torch.zeros(()))
@@ -30,7 +37,7 @@ def tolerance_for(model: Any, tolerance: float = SAME_RUN) -> float:
     rounding = torch.finfo(weights.dtype).eps
     if weights.is_cuda and any(isinstance(part, _by_cudnn()) for part in model.modules()):
         rounding = max(rounding, torch.finfo(torch.float16).eps)
-    return max(tolerance, 8 * rounding)
+    return max(tolerance, _ROUNDINGS * rounding)
 
 
 def _by_cudnn() -> tuple[type, ...]:

@@ -5,7 +5,11 @@ import numpy as np
 from foldviz.core.errors import unknown
 from foldviz.core.values import Array, value
 
-LOGITS, CLASSES, TOKENS, PROBES = "logits", "classes", "tokens", "probes"
+# The kinds of output.
+LOGITS = "logits"
+CLASSES = "classes"
+TOKENS = "tokens"
+PROBES = "probes"
 
 
 @value("Description")

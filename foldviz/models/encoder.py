@@ -1,5 +1,6 @@
 """The sentence encoder in front of an MLP head. No set of texts is encoded twice."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -19,8 +20,8 @@ from foldviz.models.pretrained.hub import settings
 from foldviz.models.pretrained.observation import cut_note
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-DEFAULT_WIDTH = 384
-_BATCH = 64
+DEFAULT_WIDTH = 384  # units of that encoder, so that a head can be checked without loading it
+_BATCH = 64  # texts; more would take more memory and report progress less often
 
 
 @lru_cache(maxsize=1)
@@ -57,13 +58,17 @@ def embeddings(name: str, texts: Array, device: str) -> tuple[FileArray, str, tu
 
     def plan() -> Plan:
         model, notes = _encoder(source)
-        limit, from_the_end = model.max_seq_length, cuts_the_start(model.tokenizer)
-        read = [text[excerpt(model.tokenizer, text, limit, from_the_end)] for text in texts]
-        lengths = np.array([len(ids) for ids in model.tokenizer(read, verbose=False)["input_ids"]])
+        limit = model.max_seq_length
+        from_the_end = cuts_the_start(model.tokenizer)
+        excerpts = [text[excerpt(model.tokenizer, text, limit, from_the_end)] for text in texts]
+        lengths = np.array(
+            [len(ids) for ids in model.tokenizer(excerpts, verbose=False)["input_ids"]]
+        )
         cut = cut_note(int(np.sum(lengths > limit)), limit)
+        by_length = np.argsort(lengths, kind="stable")  # so that a batch needs little padding
         return Plan(
-            np.array_split(np.argsort(lengths, kind="stable"), -(-len(texts) // _BATCH)),
-            lambda rows: {"input": _encoded(source, [read[row] for row in rows])},
+            np.array_split(by_length, math.ceil(len(texts) / _BATCH)),
+            lambda rows: {"input": _encoded(source, [excerpts[row] for row in rows])},
             {"notes": notes + cut},
             "Encoding texts",
         )

@@ -45,12 +45,12 @@ class HeadedNetwork(Network):
             {site: edit for site, edit in edits.items() if not in_head(site)},
             [site for site in reads if not in_head(site)],
         )
-        own = self.head.run_on(
+        from_head = self.head.run_on(
             encoded.outputs,
             {site: edit for site, edit in edits.items() if in_head(site)},
             [site for site in reads if in_head(site)],
         )
-        return Run(own.outputs, encoded.states | own.states)
+        return Run(from_head.outputs, encoded.states | from_head.states)
 
     def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
         result = self._owner(layer).resume(layer, rows, edit)

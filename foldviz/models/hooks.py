@@ -53,9 +53,12 @@ def visiting(sites: Mapping[str, HookPoint], visitor: Visitor) -> Iterator[None]
             if site.block is not None:
                 entry = HookPoint(site.block, Side.INPUT)
                 hooks.enter_context(_hook(name, entry, partial(_keep, entered), []))
-            own = visitor if site.scale == 1 else partial(_scaled, visitor, site.scale)
-            own = own if site.units is None else partial(_narrowed, own, site.units)
-            hooks.enter_context(_hook(name, site, own, entered))
+            adapted = visitor
+            if site.scale != 1:
+                adapted = partial(_scaled, adapted, site.scale)
+            if site.units is not None:
+                adapted = partial(_narrowed, adapted, site.units)
+            hooks.enter_context(_hook(name, site, adapted, entered))
         yield
 
 
@@ -87,7 +90,8 @@ def first_tensor(parts: Any) -> Any:
 
 
 def _hook(name: str, site: HookPoint, visitor: Visitor, entered: list[Tensor]) -> Any:
-    calls, axes = count(1), (site.rows_axis, site.units_axis)
+    calls = count(1)
+    axes = (site.rows_axis, site.units_axis)
 
     def visit(parts: Any) -> Any:
         states = first_tensor(parts)
@@ -125,11 +129,13 @@ def _replaced(parts: Any, old: Tensor, new: Tensor) -> Any:
 
 @contextmanager
 def replacing_forward(module: nn.Module, forward: Callable[..., Any]) -> Iterator[None]:
-    """Accelerate gives each module that it places its own forward, which must come back."""
-    own = vars(module).get("forward")
+    """Within this, the module runs `forward`. Accelerate sets a forward on each module that it
+    places on a device, so any such one is put back afterwards."""
+    earlier = vars(module).get("forward")
     module.forward = forward
     try:
         yield
     finally:
         del module.forward
-        vars(module).update({"forward": own} if own else {})
+        if earlier:
+            vars(module)["forward"] = earlier

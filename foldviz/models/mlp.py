@@ -18,7 +18,9 @@ from foldviz.models.network import Edit, Network, Run, Visits
 from foldviz.models.restoring import StudyFile
 from foldviz.models.saved import Folders, SavedNetwork
 
-_BLOCK = 16_384
+_BLOCK = 16_384  # rows run at once, which bounds the memory that the layers on the way take
+_SMALL_LAYER = 10**7  # bytes; a smaller layer stays in memory when another is asked for
+_STEP = 1e-6  # of the central difference that gives an activation's slope, taken in float64
 
 
 def _sigmoid(x: Array) -> Array:
@@ -77,10 +79,12 @@ class Mlp:
         return flat.reshape(*x.shape[:-1], -1)
 
     def gradients(self, x: Array, start: int, weights: Array) -> Array:
-        activate, slopes = ACTIVATIONS[self.activation], []
+        activate = ACTIVATIONS[self.activation]
+        slopes = []
         for at in range(start, len(self.weights) - 1):
             before = (x @ self.weights[at].T + self.biases[at]).astype(np.float64)
-            slopes.append((activate(before + 1e-6) - activate(before - 1e-6)) / 2e-6)
+            rise = activate(before + _STEP) - activate(before - _STEP)
+            slopes.append(rise / (2 * _STEP))
             x = activate(before)
         for matrix in reversed(self.weights[start:]):
             weights = weights @ matrix * (slopes.pop() if slopes else 1)
@@ -111,16 +115,18 @@ class MlpNetwork(Network):
         return True
 
     def activations(self, layer: str) -> Array:
-        found = self._recent.get(layer)
-        if found is None:
-            found = loaded(self.inputs)
+        states = self._recent.get(layer)
+        if states is None:
+            states = loaded(self.inputs)
             if depth := self.mlp.depth(layer):
-                blocks = (found[start : start + _BLOCK] for start in range(0, len(found), _BLOCK))
-                found = np.concatenate([self.mlp.run(block, 0, depth) for block in blocks])
+                blocks = (states[start : start + _BLOCK] for start in range(0, len(states), _BLOCK))
+                states = np.concatenate([self.mlp.run(block, 0, depth) for block in blocks])
             recent = self._recent.items()
-            kept = {name: old for name, old in recent if name == "logits" or old.nbytes < 10**7}
-            self._recent = kept | {layer: found}
-        return found
+            retained = {
+                name: old for name, old in recent if name == "logits" or old.nbytes < _SMALL_LAYER
+            }
+            self._recent = retained | {layer: states}
+        return states
 
     def outputs(self) -> Array:
         return self.activations("logits")

@@ -24,7 +24,7 @@ class Ability(Enum):
 
     ANSWER_IN_TOKENS = auto()  # its whole answer is a vocabulary, of which it tracks a few
     CONTINUE_TEXT = auto()
-    LOAD_WEIGHTS = auto()  # on demand, and they may be large
+    LOAD_WEIGHTS = auto()  # it loads its weights on demand, and they may be large
     READ_POSITIONS = auto()
     SHOW_IMAGES = auto()
 
@@ -38,7 +38,8 @@ class Run:
 
 
 class Positions(Protocol):
-    """A few places in each of some inputs."""
+    """A few token positions, called places, in each of some inputs. `has` (places, inputs) says
+    which of them each input has."""
 
     names: list[str]
     has: Array
@@ -94,7 +95,7 @@ class Network(ABC):
         return self.resume(layer, rows, edit)
 
     def tracked(self, whole_answers: Array) -> Array:
-        """The outputs among those."""
+        """The network's outputs, picked out of what `whole_answers` gave."""
         return whole_answers
 
     def answer_names(self, answers: Sequence[int]) -> list[str]:
@@ -103,11 +104,12 @@ class Network(ABC):
     def continued(
         self, layer: str, row: int, change: Array, new: tuple[int, ...], count: int
     ) -> tuple[tuple[int, ...], str]:
-        """The `new` tokens after a row with `change` added, `count` longer, and their text."""
+        """Continue a row's text with `change` added to the layer. `new` holds the tokens generated
+        so far; returns those with up to `count` more, and their text."""
         raise InputError("Continuing a text needs a language model.")
 
     def by_position(self, inputs: Array) -> tuple[Positions, Description]:
-        """With a description of the layers that have positions."""
+        """The token positions of these inputs, and a description of the layers that have any."""
         raise InputError("A map by position needs a model that runs on texts.")
 
     def tokens_of(self, text: str) -> tuple[list[str], list[str], dict[str, Array]]:
@@ -153,7 +155,7 @@ def joined_runs(parts: Sequence[Run], places: Sequence[Array]) -> Run:
 
 
 def whole_layer(site: Site, description: Description) -> str:
-    """For a network that has no heads and no positions to choose from."""
+    """The site's layer, checked for a network that has no heads or positions to choose from."""
     if site.head is not None or site.position is not None:
         raise InputError(f"{description.summary} has no heads or positions to choose from.")
     width = description.layers[description.checked(site.layer)]
@@ -168,7 +170,8 @@ class Visits:
     def __init__(
         self, description: Description, edits: Mapping[Site, Edit], reads: Sequence[Site]
     ) -> None:
-        self._edits, self._reads = edits, reads
+        self._edits = edits
+        self._reads = reads
         self.layers = {whole_layer(site, description) for site in (*edits, *reads)}
         self.states: dict[Site, Array] = {}
 

@@ -11,8 +11,15 @@ from foldviz.io.classes import classes_of
 from foldviz.io.rows.rows import Rows
 from foldviz.models.description import CLASSES, LOGITS, TOKENS, Description
 
-_CLEAR_MATCH = 0.7  # a correlation with the label
-_MOST_ROWS = 20_000
+# Correlations between an output and a label.
+_CLEAR_MATCH = 0.7  # from here an output stands for a feature though it has another name
+_RIVAL_MARGIN = 0.02  # another feature must lead by this much to take the output, so ties do not
+_NAMING = 0.5  # from here an unnamed output takes a label's name; lower would mislabel more often
+_NAMING_A_CLASS = 0.3  # one class against many tracks its logit less closely than a binary one
+
+_SINGLY = 0.8  # of their difference's correlation, what two outputs need to count as independent
+_MOST_ROWS = 20_000  # enough for a correlation; more would only slow the opening
+_MOST_NAMED = 1000  # outputs; more are taken for classes, as in a vocabulary, and left unnamed
 
 
 @value("Followed")
@@ -72,7 +79,7 @@ def own_output(
         return None
     # An output that another feature predicts better belongs to that one.
     rivals = correlations(scores[:, [agreement.argmax()]], rows.features, rows)
-    if rivals.max() > agreement.max() + 0.02:
+    if rivals.max() > agreement.max() + _RIVAL_MARGIN:
         return None
     return follow(description, [description.outputs[agreement.argmax()]])
 
@@ -82,24 +89,26 @@ def centred(outputs: Array, exclusive: bool) -> Array:
 
 
 def correlations(outputs: Array, features: Sequence[Feature], rows: Rows) -> Array:
-    """(features, outputs), on training rows."""
-    train = rows.split.train[:: 1 + len(rows.split.train) // _MOST_ROWS]
-    found = np.zeros((len(features), outputs.shape[1]))
+    """Of each feature with each output, as (features, outputs), on training rows."""
+    stride = 1 + len(rows.split.train) // _MOST_ROWS
+    train = rows.split.train[::stride]
+    table = np.zeros((len(features), outputs.shape[1]))
     for at, feature in enumerate(features):
         known = train[~np.isnan(feature.values[train])]
         if len(known) > 1:
-            labels, scores = (
-                part - part.mean(0) for part in (feature.values[known], outputs[known])
-            )
-            found[at] = (
-                labels @ scores / (np.linalg.norm(labels) * np.linalg.norm(scores, axis=0) + 1e-12)
-            )
-    return found
+            labels = feature.values[known]
+            labels = labels - labels.mean(0)
+            scores = outputs[known]
+            scores = scores - scores.mean(0)
+            lengths = np.linalg.norm(labels) * np.linalg.norm(scores, axis=0)
+            table[at] = labels @ scores / (lengths + 1e-12)
+    return table
 
 
 def _answers_a_column(outputs: Array, rows: Rows) -> bool:
     """Whether the largest output tells a column that has as many values as there are outputs."""
-    count, largest = outputs.shape[1], outputs.argmax(1)
+    count = outputs.shape[1]
+    largest = outputs.argmax(1)
     for name in (name for name in rows.columns if name != rows.text_column):
         classes = classes_of(rows.columns[name])
         if len(classes.levels) == count:
@@ -110,40 +119,54 @@ def _answers_a_column(outputs: Array, rows: Rows) -> bool:
     return False
 
 
+def _pair_competes(outputs: Array, rows: Rows) -> bool:
+    """Two outputs compete if their difference tells some label better than both tell two labels."""
+    difference = outputs[:, 1:] - outputs[:, :1]
+    apart = np.abs(correlations(difference, rows.features, rows)).max(initial=0)
+    singly = correlations(outputs, rows.features, rows)
+    if singly.size and len(set(singly.argmax(0))) == 2 and singly.max(0).min() > _SINGLY * apart:
+        return False
+    return bool(len(rows.features) == 1 or apart >= _NAMING)
+
+
+def _compete(outputs: Array, rows: Rows) -> bool:
+    """Whether the outputs are classes of which one wins, and not answers to separate questions."""
+    count = outputs.shape[1]
+    if count < 2:
+        return False
+    are_log_probabilities = np.allclose(np.exp(outputs.clip(max=50)).sum(1), 1, atol=1e-3)
+    if are_log_probabilities:
+        return True
+    if count == 2:
+        return bool(outputs.std(0).all()) and _pair_competes(outputs, rows)
+    columns = [feature.column for feature in rows.features]
+    if any(columns.count(column) == count for column in columns):
+        return True
+    return count != len(columns) and _answers_a_column(outputs, rows)
+
+
 def infer_outputs(outputs: Array, rows: Rows) -> tuple[tuple[str, ...], str]:
     """Names for outputs that have none, from the labels they track, and whether they compete."""
     count = outputs.shape[1]
     names = [f"output{at}" for at in range(count)]
-    if count > 1000:
+    if count > _MOST_NAMED:
         return tuple(names), CLASSES
-    columns = [feature.column for feature in rows.features]
-    exclusive = count > 2 and any(columns.count(column) == count for column in columns)
-    exclusive |= 2 < count != len(columns) and _answers_a_column(outputs, rows)
-    if count == 2 and outputs.std(0).all():
-        # They compete if their difference tells some label better than both tell two labels.
-        apart = np.abs(correlations(outputs[:, 1:] - outputs[:, :1], rows.features, rows)).max(
-            initial=0
-        )
-        singly = correlations(outputs, rows.features, rows)
-        two_labels = (
-            singly.size and len(set(singly.argmax(0))) == 2 and singly.max(0).min() > 0.8 * apart
-        )
-        exclusive = not two_labels and (len(columns) == 1 or apart >= 0.5)
-    exclusive |= count > 1 and bool(np.allclose(np.exp(outputs.clip(max=50)).sum(1), 1, atol=1e-3))
+    exclusive = _compete(outputs, rows)
     agreement = correlations(centred(outputs, exclusive), rows.features, rows)
-    # One class against many tracks its logit less closely than a binary feature does.
-    while agreement.size and agreement.max() >= (0.3 if exclusive and count > 2 else 0.5):
+    needed = _NAMING_A_CLASS if exclusive and count > 2 else _NAMING
+    while agreement.size and agreement.max() >= needed:
         feature, output = np.unravel_index(agreement.argmax(), agreement.shape)
         names[output] = rows.features[feature].name
         if exclusive and count == 2:
             names[1 - output] = rows.features[feature].class_names[0]
             break
-        agreement[feature], agreement[:, output] = 0, 0
+        agreement[feature] = 0
+        agreement[:, output] = 0
     # Outputs in the labels' own order vouch for one that the model has failed to learn.
     in_order = [feature.name for feature in rows.features]
     if count == len(in_order) and not exclusive:
         agreeing = [
-            name == own for name, own in zip(names, in_order, strict=True) if name in in_order
+            name == label for name, label in zip(names, in_order, strict=True) if name in in_order
         ]
         names = in_order if all(agreeing) and len(agreeing) > count / 2 else names
     return tuple(names), CLASSES if exclusive else LOGITS

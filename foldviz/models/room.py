@@ -13,11 +13,12 @@ _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory")
 
 
 class Room:
-    """Work that `fit` runs takes its batches from `split`. Once halved, they stay so."""
+    """The batch size that a device has room for. Work that `fit` runs must take its batches from
+    `split`. Once batches have been halved, they stay so for later work."""
 
     def __init__(self) -> None:
         self._divisor = 1
-        self._largest = 0  # batch of the current attempt
+        self._largest = 0  # the most items in one batch of the current attempt
 
     @property
     def is_cramped(self) -> bool:

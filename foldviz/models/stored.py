@@ -20,7 +20,7 @@ from foldviz.models.network import Edit, Network
 from foldviz.models.restoring import StudyFile
 from foldviz.models.saved import NO_MODEL, SavedNetwork
 
-_MOST_BYTES_SENT = 200_000_000
+_MOST_BYTES_SENT = 200_000_000  # of layers in memory; each worker would get its own copy
 
 
 @dataclass
@@ -37,12 +37,12 @@ class StoredNetwork(Network):
         return sum(getattr(layer, "nbytes", 0) for layer in self.layers.values()) < _MOST_BYTES_SENT
 
     def activations(self, layer: str) -> Array:
-        found = self._latest.get(layer)
-        if found is None:
+        states = self._latest.get(layer)
+        if states is None:
             self._latest = {}
-            found = loaded(self.layers[layer])
-            self._latest = {layer: found}
-        return found
+            states = loaded(self.layers[layer])
+            self._latest = {layer: states}
+        return states
 
     def outputs(self) -> Array:
         return self.stored_outputs
@@ -81,7 +81,10 @@ def check_same_rows(counts: Mapping[str, int]) -> int:
 
 def stored_network(stored: Mapping[str, Stored]) -> tuple[StoredNetwork, Duplicates]:
     """The checked network, and which of its rows are copies. The layers have the same rows."""
-    layers, notes, widths, duplicates = dict(stored), [*notes_of(stored)], {}, Duplicates()
+    layers = dict(stored)
+    notes = [*notes_of(stored)]
+    widths = {}
+    duplicates = Duplicates()
     for name in tracked(list(layers), "Checking the layers"):
         layer = loaded(layers[name])
         check_layer(name, layer)
@@ -91,14 +94,14 @@ def stored_network(stored: Mapping[str, Stored]) -> tuple[StoredNetwork, Duplica
         notes += changes
         widths[name] = layer.shape[1]
         duplicates.add(layer)
+    noun = "layers" if len(widths) > 1 else "layer"
     description = Description(
         digest(widths, *duplicates.hashes),
-        f"stored activations, {len(widths)} layer{'s' * (len(widths) > 1)}",
+        f"stored activations, {len(widths)} {noun}",
         widths,
         notes=tuple(notes),
         cannot_run=NO_MODEL,
         cannot_read_text=NO_MODEL,
     )
-    return StoredNetwork(
-        description, layers, np.zeros((len(duplicates), 0), np.float32)
-    ), duplicates
+    no_outputs = np.zeros((len(duplicates), 0), np.float32)
+    return StoredNetwork(description, layers, no_outputs), duplicates

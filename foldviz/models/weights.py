@@ -15,7 +15,7 @@ _USE_A_MODULE = "Build the model in Python and open it with foldviz.from_module.
 
 
 def holds_weights(tensors: dict[str, Stored]) -> bool:
-    """A `weight` with one number a row is a column of labels."""
+    """Whether any `weight` is a matrix. One with a single number a row is a column of labels."""
     return any(len(shape_of(tensors[name])) > 1 for name in weight_names(tensors))
 
 

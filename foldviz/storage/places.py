@@ -18,7 +18,8 @@ from foldviz.io.cache.archive import read_cached, write_cached
 from foldviz.models.pretrained.hub import local_name, model_files
 
 NOT_THERE = "The model's folder was not found"
-_MOST_STEPS_UP = 2
+_MOST_STEPS_UP = 2  # folders; a longer way would reveal more of this machine's layout
+_BYTES_MARKED = 65536  # from the middle of each file, since hashing whole weights would be slow
 
 
 class ModelPlaces:
@@ -26,14 +27,16 @@ class ModelPlaces:
     Any other name is one on the hub."""
 
     def __init__(self, study: Path, moved: Sequence[str] = ()) -> None:
-        self._folder, self._missing = study.resolve().parent, list[str]()
+        self._folder = study.resolve().parent
+        self._missing: list[str] = []
         self._moved = [local_name(name) for name in moved]
         self._unused = set(self._moved)
 
     def saved(self, name: str | None) -> str | None:
         if name is None or not Path(name := local_name(name)).is_absolute():
             return name
-        model, way = Path(name), Path(name).name
+        model = Path(name)
+        way = Path(name).name
         with suppress(ValueError):  # on another drive
             shared = Path(os.path.commonpath([model, self._folder]))
             near = len(self._folder.relative_to(shared).parts) <= _MOST_STEPS_UP
@@ -41,7 +44,8 @@ class ModelPlaces:
                 way = Path(os.path.relpath(model, self._folder)).as_posix()
         if not model.is_dir():  # it was not found, and is looked for by its name
             return f"./{way}|"
-        write_cached(_memo(mark := _mark(model)), name)
+        mark = _mark(model)
+        write_cached(_memo(mark), name)
         return f"./{way}|{mark}"
 
     def found(self, saved: str | None, is_adapter: bool = False) -> str | None:
@@ -57,16 +61,15 @@ class ModelPlaces:
             return local_name(saved)
         # Studies saved by 0.2.0 hold the path as it was typed.
         elsewhere = read_cached(_memo(mark)) if bar else way
-        places = [
-            self._folder / way,
-            self._folder / written.name,
-            *[Path(elsewhere or "")] * bool(elsewhere),
-        ]
-        present = [place for place in places if os.path.isdir(place)]
+        candidates = [self._folder / way, self._folder / written.name]
+        if elsewhere:
+            candidates.append(Path(elsewhere))
+        present = [place for place in candidates if os.path.isdir(place)]
         same = [place for place in present if _mark(place) == mark]
         if not present:
             self._missing.append(written.name)
-        place = Path(os.path.realpath([*same, *present, places[0]][0]))
+        best = (same or present or candidates)[0]
+        place = Path(os.path.realpath(best))
         note_model(place)
         return str(place)
 
@@ -74,11 +77,12 @@ class ModelPlaces:
         return name in self._moved
 
     def images(self, saved: str) -> str:
-        """Their folder. If it is gone, only patching misses it, and then names an image."""
+        """The folder of a study's images. If it is gone there is no note, since only patching
+        needs it, and then says which image is missing."""
         return ModelPlaces(self._folder / "study").found(saved) or ""
 
     def notes(self) -> list[str]:
-        """Once every name has been looked for."""
+        """On the folders that were not found. Call it once every name has been looked for."""
         for name in self._unused:
             raise InputError(f"This study does not run a model or an adapter such as {name}.")
         return [
@@ -89,12 +93,12 @@ class ModelPlaces:
 
 
 def _mark(model: Path) -> str:
-    """The same for a copy of the folder, and unlike that of another model."""
+    """A hash that is the same for a copy of the folder, and differs for another model."""
     parts = []
     for file in model_files(model):
         with file.open("rb") as content:
-            content.seek(max(0, file.stat().st_size - 65536) // 2)
-            parts.append((file.name, content.read(65536)))
+            content.seek(max(0, file.stat().st_size - _BYTES_MARKED) // 2)
+            parts.append((file.name, content.read(_BYTES_MARKED)))
     return digest(*parts) if parts else digest(sorted(os.listdir(model)))  # as for images
 
 

@@ -15,6 +15,7 @@ from foldviz.models.pretrained import checking
 from foldviz.models.pretrained.in_memory import load
 from tests import tiny
 
+# Settings that shrink each architecture to a tiny model, but keep what is special about it.
 GROUPED = dict(num_key_value_heads=2)
 HEADS = GROUPED | dict(head_dim=8)
 EXPERTS = dict(num_local_experts=4, num_experts_per_tok=2)
@@ -127,10 +128,12 @@ def saved(name, folder):
 
 @pytest.mark.parametrize("name", [name for name in SMALL | WHOLE if name not in REFUSED])
 def test_states_answers_and_patches_are_the_librarys(tmp_path, name):
-    model, texts = saved(name, tmp_path / "model"), tiny.TEXTS[1:]
+    model = saved(name, tmp_path / "model")
+    texts = tiny.TEXTS[1:]
     for pooling in ("last", "mean"):
         network = tiny.study_of(tmp_path / "model", texts, pooling=pooling).network
-        loaded, layers = load(network.checkpoint), list(network.description.layers)
+        loaded = load(network.checkpoint)
+        layers = list(network.description.layers)
         decoder = any(part in name for part in ("Causal", "GPT2", "Llama", "Generation", "CLIP"))
         assert loaded.stack.is_causal == decoder
         own = model.base_model if loaded.kind == "encoder" else model
@@ -179,7 +182,8 @@ def test_states_answers_and_patches_are_the_librarys(tmp_path, name):
             ):
                 assert found[1] == pytest.approx(answers(), abs=5e-4), layer
             assert found[0] == pytest.approx(network.outputs(), abs=2e-4), layer
-        weights, step = np.ones_like(network.outputs()), 0.003 * change.numpy()
+        weights = np.ones_like(network.outputs())
+        step = 0.003 * change.numpy()
         moved = network.resume(
             layers[-2], np.arange(4), lambda x: np.stack([x + step, x - step])
         ).sum(-1)
@@ -245,7 +249,8 @@ def test_parts_are_what_a_block_adds_and_are_patched_as_a_hook_would(tmp_path, n
             opened()
         return
     network = opened().network
-    loaded, rows = load(network.checkpoint), np.arange(2)
+    loaded = load(network.checkpoint)
+    rows = np.arange(2)
     before, attention, mlp, after = (
         network.activations(f"block{one}") for one in ("0", "1.attention", "1.mlp", "1")
     )
@@ -281,7 +286,8 @@ def test_one_of_two_branches_does_not_pass_for_the_mlp(tmp_path, name):
 
 def test_a_parts_own_multiplier_counts(tmp_path):
     settings = dict(head_dim=8, mamba_d_ssm=32, mamba_n_heads=4, mlp_multipliers=[1.0, 0.1])
-    model, added = tiny.make("FalconH1ForCausalLM", **MAMBA | settings), []
+    model = tiny.make("FalconH1ForCausalLM", **MAMBA | settings)
+    added = []
     study = tiny.study_of(tiny.save(model, tmp_path / "m"), tiny.TEXTS[1:3], parts="mlp")
     model.model.layers[1].feed_forward.register_forward_hook(lambda *call: added.append(call[2]))
     tiny.run(model, tiny.TEXTS[1])
@@ -300,7 +306,8 @@ def test_parts_are_found_in_half_precision(tmp_path, name):
 
 def test_a_short_text_does_not_switch_off_sparse_attention_for_the_next(tmp_path):
     sparse = dict(block_size=2, num_random_blocks=1, attention_type="block_sparse", sep_token_id=2)
-    model, long = tiny.make("BigBirdModel", **sparse), " ".join([tiny.TEXTS[3]] * 4)
+    model = tiny.make("BigBirdModel", **sparse)
+    long = " ".join([tiny.TEXTS[3]] * 4)
     study = tiny.study_of(tiny.save(model, tmp_path / "m"), ["rain", long])
     count = len(tiny.tokenizer().encode(long))  # the library pads its list of states
     expected = tiny.run(model, long).hidden_states[2][0, :count].mean(0)

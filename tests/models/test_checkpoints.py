@@ -36,7 +36,8 @@ def test_prefixes_left_by_wrappers_load_the_real_weights(tmp_path, name, prefix)
     clean = tiny.save(tiny.make(name), tmp_path / "clean")
     wrapped = shutil.copytree(clean, tmp_path / "wrapped")
     rewrite_weights(wrapped, lambda weights: {prefix + key: one for key, one in weights.items()})
-    found, expected = tiny.study_of(wrapped), tiny.study_of(clean)
+    found = tiny.study_of(wrapped)
+    expected = tiny.study_of(clean)
     assert found.network.outputs() == pytest.approx(expected.network.outputs(), abs=1e-5)
 
 

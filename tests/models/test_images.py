@@ -56,10 +56,13 @@ def saved(name, folder):
 @pytest.mark.parametrize("name", MODELS)
 def test_states_and_patches_are_a_plain_hooks(tmp_path, album, name):
     folder, model = saved(name, tmp_path / "m")
-    study, seen = foldviz.open(folder, data=album), []
+    study = foldviz.open(folder, data=album)
+    seen = []
     network = getattr(study.network, "encoder", study.network)
-    layer, is_conv = study.layers[1], "ResNet" in name
-    loaded, change = load(network.checkpoint), torch.randn(study.description.layers[layer])
+    layer = study.layers[1]
+    is_conv = "ResNet" in name
+    loaded = load(network.checkpoint)
+    change = torch.randn(study.description.layers[layer])
     model = getattr(model, "vision_model", model)
     block = model.get_submodule(
         next(at for at, one in loaded.core.named_modules() if one is loaded.stack.blocks[0])
@@ -110,7 +113,8 @@ def test_a_missing_or_broken_image_names_its_row(tmp_path, album, damage):
 
 def test_orientation_transparency_and_greyscale_are_honoured(tmp_path):
     grey = np.random.default_rng(0).integers(256, size=(6, 9), dtype=np.uint8)
-    grey[0], tag = 255, Image.Exif()
+    grey[0] = 255
+    tag = Image.Exif()
     tag[0x0112] = 6
     clear = np.dstack([grey * (grey < 255)] * 3 + [255 * (grey < 255)]).astype(np.uint8)
     for image, options in (

@@ -33,7 +33,8 @@ def test_half_precision_patches_alike_and_is_still_the_same_model(tmp_path, name
     whole, half = (tiny.study_of(folder, TEXTS, dtype=one) for one in ("auto", dtype))
     assert load(half.network.checkpoint).core.dtype == getattr(torch, dtype)
     foldviz.save(half, tmp_path / "s.foldviz")
-    point, rows = PatchPoint(foldviz.open(tmp_path / "s.foldviz").network, "block0"), np.arange(9)
+    point = PatchPoint(foldviz.open(tmp_path / "s.foldviz").network, "block0")
+    rows = np.arange(9)
     change = np.random.default_rng(0).standard_normal((1, 9, 32), np.float32)
     expected = whole_logits(PatchPoint(whole.network, "block0"), rows, change)
     assert agree(whole_logits(point, rows, change), expected, 0.1)
@@ -67,11 +68,10 @@ def test_weights_go_to_one_gpu_or_else_to_several(tmp_path, monkeypatch, free, w
 
 def test_accelerates_hooks_outlast_a_patch(tmp_path):
     network = tiny.study_of(tiny.save(tiny.make("LlamaForCausalLM"), tmp_path / "m")).network
-    loaded, patched = (
-        load(network.checkpoint),
-        partial(network.resume, "block1", np.arange(5), lambda x: 2 * x[None]),
-    )
-    expected, parts = patched(), [*loaded.stack.blocks, loaded.model.lm_head]
+    loaded = load(network.checkpoint)
+    patched = partial(network.resume, "block1", np.arange(5), lambda x: 2 * x[None])
+    expected = patched()
+    parts = [*loaded.stack.blocks, loaded.model.lm_head]
     for part in parts:
         accelerate.hooks.add_hook_to_module(part, accelerate.hooks.AlignDevicesHook("cpu"))
     own = [part.forward for part in parts]
@@ -80,7 +80,8 @@ def test_accelerates_hooks_outlast_a_patch(tmp_path):
 
 @pytest.mark.parametrize("pooling", ["last", "tokens"])
 def test_out_of_memory_the_batch_shrinks(tmp_path, monkeypatch, pooling):
-    model, capture = tiny.make("LlamaForCausalLM"), passes.capture
+    model = tiny.make("LlamaForCausalLM")
+    capture = passes.capture
     expected = tiny.study_of(tiny.save(model, tmp_path / "a"), TEXTS, pooling=pooling)
 
     def cramped(loaded, batch):

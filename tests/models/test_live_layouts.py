@@ -74,7 +74,8 @@ def test_an_unclear_axis_is_asked_for():
 
 @pytest.mark.parametrize("batched", [False, True])
 def test_a_language_model_answers_at_its_last_token(batched):
-    model, ids = tiny.make("GPT2LMHeadModel"), token_ids()
+    model = tiny.make("GPT2LMHeadModel")
+    ids = token_ids()
     inputs = DataLoader(ids, 16) if batched else ids  # the last batch has one row
     study = study_of(model, inputs, layers=["transformer.h.0"])
     with torch.no_grad():
@@ -85,7 +86,8 @@ def test_a_language_model_answers_at_its_last_token(batched):
 
 
 def test_logits_for_each_position_are_not_averaged():
-    model, ids = tiny.make("BertForMaskedLM"), token_ids()
+    model = tiny.make("BertForMaskedLM")
+    ids = token_ids()
     with pytest.raises(InputError, match="read_output="):
         study_of(model, ids)
     study = study_of(model, ids, read_output=lambda result: result.logits[:, 2])
@@ -133,8 +135,10 @@ def test_a_padding_mask_counts_however_it_is_passed():
         def forward(self, ids, padding_mask):
             return self[0](ids)[:, 0]
 
-    ids, real = token_ids(), torch.arange(7) <= torch.arange(33)[:, None] % 7
-    bert, own = tiny.make("BertModel"), Masked(nn.Embedding(100, 4))
+    ids = token_ids()
+    real = torch.arange(7) <= torch.arange(33)[:, None] % 7
+    bert = tiny.make("BertModel")
+    own = Masked(nn.Embedding(100, 4))
     for model, inputs, layer, states in (
         (bert, (ids, real * 1), "encoder.layer.2", bert(ids, real * 1).last_hidden_state),
         (own, (ids, ~real), "0", own[0](ids)),

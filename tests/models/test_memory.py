@@ -31,7 +31,8 @@ def cramp(module, most, error):
 
 
 def everything(study):
-    network, changes = study.network, np.ones((6, 3, len(ROWS), 32), np.float32)
+    network = study.network
+    changes = np.ones((6, 3, len(ROWS), 32), np.float32)
     positions, _ = network.by_position(ROWS)
     return [
         study.activations("block1"),

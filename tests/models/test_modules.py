@@ -15,8 +15,12 @@ LABELS = {"y": (X[:, 0] > 0).numpy()}
 class Awkward(nn.Module):
     def __init__(self):
         super().__init__()
-        self.first, self.second, self.last = nn.Linear(6, 8), nn.Linear(8, 8), nn.Linear(8, 1)
-        self.relu, self.dropout, self.broken = nn.ReLU(inplace=True), nn.Dropout(0.5), False
+        self.first = nn.Linear(6, 8)
+        self.second = nn.Linear(8, 8)
+        self.last = nn.Linear(8, 1)
+        self.relu = nn.ReLU(inplace=True)
+        self.dropout = nn.Dropout(0.5)
+        self.broken = False
 
     def forward(self, x):
         hidden = self.relu(self.second(self.dropout(self.relu(self.first(x)))))
@@ -104,13 +108,17 @@ def test_a_time_first_recurrent_model_fed_ids_and_masks():
     class Reader(nn.Module):
         def __init__(self):
             super().__init__()
-            self.embed, self.gru, self.out = nn.Embedding(9, 4), nn.GRU(4, 5), nn.Linear(5, 1)
+            self.embed = nn.Embedding(9, 4)
+            self.gru = nn.GRU(4, 5)
+            self.out = nn.Linear(5, 1)
 
         def forward(self, ids, mask):
             states = (self.embed(ids) * mask[..., None]).transpose(0, 1)
             return self.out(self.gru(states)[1][0]).squeeze()
 
-    model, ids, mask = Reader(), torch.randint(9, (97, 8)), torch.ones(97, 8, dtype=bool)
+    model = Reader()
+    ids = torch.randint(9, (97, 8))
+    mask = torch.ones(97, 8, dtype=bool)
     mask[::2, :3] = False  # the last batch is one row, which starts with padding
     study = foldviz.from_module(model, DataLoader(TensorDataset(ids, mask, ids[:, -1] % 2), 8))
     assert (study.layers, study.features) == (["embed", "gru", "gru.state", "out"], ["label"])

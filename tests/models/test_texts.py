@@ -34,7 +34,8 @@ def opened(tmp_path, rows, model="GPT2LMHeadModel", words=None, **options):
 
 def labelled(study, label, column="tag"):
     """The letters of the first text that have this label."""
-    columns, first = study.rows.columns, study.rows.inputs == 0
+    columns = study.rows.columns
+    first = study.rows.inputs == 0
     return "".join(columns["token"][first & (columns[column] == label)]).strip()
 
 
@@ -152,7 +153,8 @@ def test_tokens_that_decode_alike_are_told_apart(tmp_path):
         for piece in ["<pad>", "<s>", "</s>", "<unk>", "▁on", "on", "▁in", "in", "▁we"]
     ]
     words = Tokenizer(models.Unigram(pieces, 3))
-    words.pre_tokenizer, words.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    words.pre_tokenizer = pre_tokenizers.Metaspace()
+    words.decoder = decoders.Metaspace()
     words = transformers.PreTrainedTokenizerFast(tokenizer_object=words, unk_token="<unk>")
     study = opened(tmp_path, {"text": ["we onin", "we inon", "we on in"]}, words=words)
     assert set(study.rows.columns["token"]) == {"on", " on", "in", " in"}

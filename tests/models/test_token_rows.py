@@ -54,7 +54,8 @@ def test_one_token_is_patched_and_a_typed_one_answers_at_the_end(tmp_path):
     model, study = opened(
         tmp_path, labels={"size": lambda text, tokens: [len(one) for one in tokens]}
     )
-    change, network = np.random.default_rng(0).standard_normal(32).astype("f"), study.network
+    change = np.random.default_rng(0).standard_normal(32).astype("f")
+    network = study.network
     typed = network.on_texts(["the [[train]] left on monday"])
 
     def hooked(text, at):
@@ -75,11 +76,9 @@ def test_one_token_is_patched_and_a_typed_one_answers_at_the_end(tmp_path):
 class Tagger(torch.nn.Module):
     def __init__(self):
         super().__init__()
-        self.embed, self.mix, self.head = (
-            torch.nn.Embedding(9, 8),
-            torch.nn.GRU(8, 8, batch_first=True),
-            torch.nn.Linear(8, 3),
-        )
+        self.embed = torch.nn.Embedding(9, 8)
+        self.mix = torch.nn.GRU(8, 8, batch_first=True)
+        self.head = torch.nn.Linear(8, 3)
 
     def forward(self, ids, attention_mask):
         return self.head(self.mix(self.embed(ids))[0])
@@ -87,7 +86,8 @@ class Tagger(torch.nn.Module):
 
 def test_a_modules_and_an_arrays_rows_run_input_by_input_without_padding():
     torch.manual_seed(0)
-    model, ids = Tagger(), torch.randint(9, (200, 7))
+    model = Tagger()
+    ids = torch.randint(9, (200, 7))
     real = torch.arange(7) < torch.randint(4, 8, (200, 1))
     labels = {"odd": ids % 2, "first": ids[:, 0] % 2}
     study = foldviz.from_module(model, (ids, real.long()), labels, pooling="tokens")

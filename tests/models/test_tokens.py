@@ -57,7 +57,8 @@ def test_a_dated_template_keeps_the_day_of_its_capture(tmp_path, monkeypatch):
         monkeypatch.setattr(opening, "date", type("date", (), {"today": lambda: day}))
         return tiny.study_of(model, ["rain"], chat=True)
 
-    first, second = on(date(2020, 3, 1)), on(date(2020, 3, 2))
+    first = on(date(2020, 3, 1))
+    second = on(date(2020, 3, 2))
     assert first.activations("block2") == pytest.approx(last_block(model, "01 Mar rain"), abs=1e-4)
     assert not np.allclose(first.activations("block2"), second.activations("block2"))
     assert typed(first, "rain").outputs() == pytest.approx(first.network.outputs(), abs=1e-4)

@@ -9,7 +9,8 @@ from foldviz.models.encoder import DEFAULT_ENCODER
 from foldviz.models.pretrained.in_memory import load, seat_of
 from foldviz.questions.axes import typed
 
-GPT2, SST2 = "openai-community/gpt2", "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+GPT2 = "openai-community/gpt2"
+SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 TEXTS = [
     "Hi",
     "A fine film.",
@@ -28,7 +29,8 @@ def table(tmp_path_factory):
 @pytest.mark.parametrize("name", [GPT2, SST2, DEFAULT_ENCODER])
 def test_patches_of_real_models_equal_their_own_forward_pass(table, name):
     network = foldviz.open(f"hf:{name}", data=table).network
-    loaded, rows = load(network.checkpoint), np.arange(len(TEXTS))
+    loaded = load(network.checkpoint)
+    rows = np.arange(len(TEXTS))
 
     def answer(text):
         if name == DEFAULT_ENCODER:

@@ -13,10 +13,13 @@ from foldviz.models.hooks import first_tensor
 from foldviz.models.pooling import Pooling
 
 type ReadOutput = Callable[[Any], Tensor]
+# Small logits can lie between 0 and 1 by chance, so probabilities must come near both ends.
+_UNLIKELY = 0.1  # some output must be this low
+_LIKELY = 0.9  # and some output this high
 
 
 def main_tensor(result: Any) -> Tensor | None:
-    """Its logits if it names any, since a loss may come first."""
+    """A result's logits if it names any, since a loss may come first; else its first tensor."""
     logits = (
         result.get("logits") if isinstance(result, Mapping) else getattr(result, "logits", None)
     )
@@ -24,9 +27,10 @@ def main_tensor(result: Any) -> Tensor | None:
 
 
 def check_outputs(two: Any, three: Any, has_positions: bool) -> None:
-    """Of the module's results for two rows and for three. With `has_positions`, it is known
-    which position's logits count."""
-    small, large = main_tensor(two), main_tensor(three)
+    """Refuse a module unless its results, for two rows and for three, hold one answer a row.
+    With `has_positions`, it is known which position's logits count."""
+    small = main_tensor(two)
+    large = main_tensor(three)
     names = f" Its result has: {', '.join(two)}." if isinstance(two, Mapping) else ""
     if small is None or large is None or small.ndim == 0 or (len(small), len(large)) != (2, 3):
         raise InputError(
@@ -61,6 +65,6 @@ def logit_scale(outputs: Array) -> Callable[[Tensor], Tensor] | None:
         return None
     if outputs.shape[1] > 1 and np.allclose(outputs.sum(1), 1, atol=1e-3):
         return lambda chances: chances.float().clamp(min=1e-30).log()
-    if outputs.min() > 0.1 or outputs.max() < 0.9:  # small logits can lie in that range by chance
+    if outputs.min() > _UNLIKELY or outputs.max() < _LIKELY:
         return None
     return lambda chances: chances.float().logit(eps=1e-7)

@@ -16,7 +16,10 @@ from foldviz.models.hooks import first_tensor, forward_parameters
 
 # One tensor, or the positional or the named arguments of the module.
 type Batch = Tensor | tuple[Tensor, ...] | dict[str, Tensor]
-_NUMBERS_PER_BATCH = 2_000_000
+_NUMBERS_PER_BATCH = 2_000_000  # of input, so that large images come in small batches
+_FEWEST_ROWS = 8  # in a batch, however large a row; fewer would waste time on each call
+_MOST_ROWS = 512  # in a batch, however small a row, since the layers may be far wider
+_DATASET_ROWS = 128  # in a batch of a Dataset, whose rows' size is not known beforehand
 
 
 def each_tensor(batch: Any, change: Callable[[Tensor], Tensor]) -> Batch:
@@ -34,14 +37,15 @@ def some_rows(batch: Batch, rows: Any) -> Batch:
 def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[Batch], Any]:
     """The batches, and the labels: those given, or else those that a loader yields."""
     if isinstance(inputs, Dataset):
-        inputs = DataLoader(inputs, 128)
+        inputs = DataLoader(inputs, _DATASET_ROWS)
     if not isinstance(inputs, DataLoader):
         with reading("The inputs", "tensors or a DataLoader"):
             whole = each_tensor(
                 inputs.to_numpy() if hasattr(inputs, "columns") else inputs, lambda part: part
             )
             first = first_tensor(whole)
-            size = int(np.clip(_NUMBERS_PER_BATCH // max(1, first[:1].numel()), 8, 512))
+            numbers_per_row = max(1, first[:1].numel())
+            size = int(np.clip(_NUMBERS_PER_BATCH // numbers_per_row, _FEWEST_ROWS, _MOST_ROWS))
         return [some_rows(whole, slice(at, at + size)) for at in range(0, len(first), size)], labels
     sampler = getattr(inputs.batch_sampler, "sampler", inputs.batch_sampler) or inputs.sampler
     in_order = isinstance(sampler, SequentialSampler) or isinstance(inputs.dataset, IterableDataset)
@@ -50,7 +54,8 @@ def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[B
             "This DataLoader reorders its rows, so they would not line up with the labels. "
             "Use shuffle=False, or leave out `labels` and let the loader yield them."
         )
-    batches, columns = [], defaultdict(list)
+    batches = []
+    columns = defaultdict(list)
     for batch in inputs:
         arguments, rest = _parted(model, batch, labels is not None)
         batches.append(each_tensor(arguments, lambda part: part))
@@ -58,7 +63,7 @@ def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[B
             columns[name].append(as_array(part))
     yielded = {  # labels for each token are as long as their own batch's padding
         name: np.concatenate(parts)
-        if len({one.shape[1:] for one in parts}) == 1
+        if len({part.shape[1:] for part in parts}) == 1
         else [*chain.from_iterable(parts)]
         for name, parts in columns.items()
     }
@@ -68,7 +73,10 @@ def as_batches(model: torch.nn.Module, inputs: Any, labels: Any) -> tuple[list[B
 def _parted(model: torch.nn.Module, batch: Any, has_labels: bool) -> tuple[Any, dict[str, Any]]:
     """What the module takes of a batch, and the rest, which describes its rows."""
     accepted = forward_parameters(model)
-    open_ended = any(one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) for one in accepted.values())
+    open_ended = any(
+        parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        for parameter in accepted.values()
+    )
     if isinstance(batch, Mapping):
         taken = {
             name: part
@@ -81,7 +89,8 @@ def _parted(model: torch.nn.Module, batch: Any, has_labels: bool) -> tuple[Any, 
     if not isinstance(batch, list | tuple):
         return batch, {}
     ends_in_labels = not has_labels or as_array(batch[-1]).ndim == 1
-    count = max(1, min(len(batch) - ends_in_labels, len(batch) if open_ended else len(accepted)))
+    offered = len(batch) - 1 if ends_in_labels else len(batch)
+    count = max(1, offered if open_ended else min(offered, len(accepted)))
     rest = batch[count:]
     names = ["label"] if len(rest) == 1 else [f"label{at + 1}" for at in range(len(rest))]
     return batch[0] if count == 1 else tuple(batch[:count]), dict(zip(names, rest, strict=True))

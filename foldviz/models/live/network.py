@@ -32,14 +32,15 @@ _UNSTEADY = (
     "The module's outputs for a row change from run to run, or with the other rows in its batch, "
     "so a patch cannot be measured."
 )
-_ROWS_RECHECKED = 8
+_ROWS_RECHECKED = 8  # few, since they are run again before every patch
 
 
 class ModuleNetwork(Network):
     """Images are pooled over space and sequences over tokens, by the mean."""
 
     def __init__(self, module: WatchedModule, batches: list[Batch]) -> None:
-        self._module, self._batches = module, batches
+        self._module = module
+        self._batches = batches
         self._room = Room()
         self._starts = np.cumsum([0, *map(self._rows_in, range(len(batches)))])
         check_size("The inputs", int(self._starts[-1]))
@@ -50,14 +51,19 @@ class ModuleNetwork(Network):
         self.duplicates = duplicates = Duplicates()
         for layer in self._layers.values():
             duplicates.add(layer)
+        # Every other row of the first batch, so that each runs again beside other rows.
         steady = self._gives_the_same(np.arange(self._starts[1])[::2], [])
         widths = {name: layer.shape[1] for name, layer in self._layers.items()}
+        notes = [_AS_LOGITS] if scale else []
+        notes += module.notes
+        if not steady:
+            notes.append(_UNSTEADY)
         self.description = Description(
             digest(widths, self._outputs, *duplicates.hashes),
             f"{type(module.model).__name__}, a live module",
             widths,
             tuple(f"output{at}" for at in range(self._outputs.shape[1])),
-            notes=(*[_AS_LOGITS] * bool(scale), *module.notes, *[_UNSTEADY] * (not steady)),
+            notes=tuple(notes),
             cannot_run=None if steady else _UNSTEADY,
             cannot_read_text="A live module takes tensors, not text.",
         )
@@ -73,27 +79,30 @@ class ModuleNetwork(Network):
 
     def run(self, rows: Array, edits: Mapping[Site, Edit], reads: Sequence[Site] = ()) -> Run:
         def in_batches() -> Run:
-            places, parts = [], []
+            indices = []
+            parts = []
             for some, batch in self._fitting_batches(rows):
                 visits = Visits(self.description, edits, reads)
                 outputs = self._as_logits(self._visited(batch, visits))
-                places.append(some)
+                indices.append(some)
                 parts.append(Run(as_array(outputs), visits.states))
-            return joined_runs(parts, places)
+            return joined_runs(parts, indices)
 
         with torch.no_grad():
             return self._room.fit(in_batches)
 
     def resume(self, layer: str, rows: Array, edit: Edit) -> Array:
         self._check_unchanged(layer, rows)
-        own = np.asarray(self._layers[layer][rows])
-        changes = torch.as_tensor(edit(own) - own)
+        pooled = np.asarray(self._layers[layer][rows])
+        changes = torch.as_tensor(edit(pooled) - pooled)
         outputs = np.empty((len(changes), len(rows), self._outputs.shape[1]), np.float32)
 
         def run() -> None:
-            for places, batch in self._fitting_batches(rows):
+            for indices, batch in self._fitting_batches(rows):
                 for version, change in enumerate(changes):
-                    outputs[version, places] = as_array(self._changed(batch, layer, change[places]))
+                    outputs[version, indices] = as_array(
+                        self._changed(batch, layer, change[indices])
+                    )
 
         with torch.no_grad():
             self._room.fit(run)
@@ -104,13 +113,13 @@ class ModuleNetwork(Network):
         gradients = np.zeros((len(rows), self.description.layers[layer]), np.float32)
 
         def differentiate() -> None:
-            for places, batch in self._fitting_batches(rows):
-                change = torch.zeros(gradients[places].shape, requires_grad=True)
+            for indices, batch in self._fitting_batches(rows):
+                change = torch.zeros(gradients[indices].shape, requires_grad=True)
                 outputs = self._changed(batch, layer, change).cpu()
-                total = (outputs * torch.as_tensor(weights[places])).sum()
+                total = (outputs * torch.as_tensor(weights[indices])).sum()
                 if total.requires_grad:
                     (gradient,) = torch.autograd.grad(total, change, materialize_grads=True)
-                    gradients[places] = gradient.numpy()
+                    gradients[indices] = gradient.numpy()
 
         with torch.enable_grad():
             self._room.fit(differentiate)
@@ -131,13 +140,15 @@ class ModuleNetwork(Network):
         parts = [
             self._read(self._inputs(at, slice(some[0], some[-1] + 1)), names) for some in pieces
         ]
-        layers = {name: torch.cat([own[name].cpu() for own, _ in parts]) for name in parts[0][0]}
+        layers = {
+            name: torch.cat([states[name].cpu() for states, _ in parts]) for name in parts[0][0]
+        }
         return layers, torch.cat([outputs for _, outputs in parts])
 
     def _fitting_batches(self, rows: Array) -> Iterator[tuple[Array, Batch]]:
         """As `_batches_for`, but no larger than the device has room for."""
-        for places, _ in self._batches_for(rows):
-            for some in self._room.split(places):
+        for indices, _ in self._batches_for(rows):
+            for some in self._room.split(indices):
                 for inner, batch in self._batches_for(rows[some]):
                     yield some[inner], batch
 
@@ -152,7 +163,8 @@ class ModuleNetwork(Network):
         return self._module.visited(batch, visits.layers, partial(pooled_visit, visits, count))
 
     def _check_unchanged(self, layer: str, rows: Array) -> None:
-        """By what it does: weights, buffers, an adapter's switch or the inputs may all change."""
+        """Judged by running a few rows again, since its weights, its buffers, an adapter's switch
+        or its inputs may all have changed."""
         if not self._gives_the_same(rows, [layer]):
             raise InputError(
                 "The module, or its inputs, have changed since they were captured. Call "
@@ -166,26 +178,28 @@ class ModuleNetwork(Network):
         tolerance = tolerance_for(self._module.model)
         layers = {name: np.empty_like(self._layers[name][rows]) for name in names}
         outputs = np.empty_like(self._returned[rows])
-        for places, batch in self._fitting_batches(rows):
-            found, returned = self._read(batch, names)
-            if list(found) != names or returned.shape != outputs[places].shape:
+        for indices, batch in self._fitting_batches(rows):
+            states, returned = self._read(batch, names)
+            if list(states) != names or returned.shape != outputs[indices].shape:
                 return False
-            outputs[places] = as_array(returned)
+            outputs[indices] = as_array(returned)
             for name in names:
-                layers[name][places] = as_array(found[name])
+                layers[name][indices] = as_array(states[name])
         return agree(outputs, self._returned[rows], tolerance) and all(
             agree(layers[name], self._layers[name][rows], tolerance) for name in names
         )
 
     def _batches_for(self, rows: Array) -> Iterator[tuple[Array, Batch]]:
+        """Batches that hold just these rows, each with the indices of its rows within `rows`."""
         owners = np.searchsorted(self._starts, rows, "right") - 1
         for owner in np.unique(owners):
-            places = np.flatnonzero(owners == owner)
-            within = torch.as_tensor(rows[places] - self._starts[owner])
-            yield places, some_rows(self._batches[owner], within)
+            indices = np.flatnonzero(owners == owner)
+            within = torch.as_tensor(rows[indices] - self._starts[owner])
+            yield indices, some_rows(self._batches[owner], within)
 
     def _capture(self) -> tuple[dict[str, Array], Array]:
-        names, outputs = list(self._module.sites), []
+        names = list(self._module.sites)
+        outputs = []
         if not names:
             raise InputError("No submodule gives a tensor of numbers with an axis of rows.")
         widths: dict[str, int] = {}
@@ -194,9 +208,9 @@ class ModuleNetwork(Network):
             for at in tracked(range(len(self._batches)), "Capturing layers"):
                 layers, returned = self._room.fit(partial(self._read_batch, at, names))
                 outputs.append(as_array(returned))
-                found = {name: layer.shape[1] for name, layer in layers.items()}
-                widths = widths or found
-                if found != widths or len(found) != len(names):
+                batch_widths = {name: layer.shape[1] for name, layer in layers.items()}
+                widths = widths or batch_widths
+                if batch_widths != widths or len(batch_widths) != len(names):
                     raise InputError("The module must run the same layers on every batch.")
                 for name, states in layers.items():
                     check_layer(name, as_array(states), int(self._starts[at]))
@@ -214,9 +228,9 @@ class ModuleNetwork(Network):
 def pooled_visit(
     visits: Visits, count: int, layer: str, states: Tensor, pooling: Pooling
 ) -> Tensor:
-    """A lone row runs twice over, so only the first `count` rows are the visitor's business."""
-    pooled = as_array(
-        pooling.read(states[: len(pooling.weights)] if pooling.weights is not None else states)
-    )[:count]
+    """The states after any edits of the layer. A lone row is run as two copies, so only the first
+    `count` rows are shown to `visits`."""
+    weighted = states if pooling.weights is None else states[: len(pooling.weights)]
+    pooled = as_array(pooling.read(weighted))[:count]
     change = torch.as_tensor(visits.at(layer, pooled) - pooled)
     return pooling.shifted(states, change.expand(len(states), -1))

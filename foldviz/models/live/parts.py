@@ -6,7 +6,7 @@ from torch import nn
 
 from foldviz.core.errors import unknown
 
-_MOST_LAYERS = 32
+_MOST_LAYERS = 32  # watched by default; each is stored for every row, and probed
 _PASS_THROUGH = (nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.Dropout3d, nn.Identity, nn.Flatten)
 # Their children are an adapter's halves, or are never called.
 _INDIVISIBLE = (nn.Linear, nn.Embedding, nn.modules.conv._ConvNd, nn.MultiheadAttention)

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from foldviz.core.errors import InputError, unknown
-from foldviz.models.agreement import agree
+from foldviz.models.agreement import UNAFFECTED, agree
 from foldviz.models.hooks import HookPoint, Side, first_tensor, visiting
 from foldviz.models.live.axes import Units, find_units
 from foldviz.models.live.feeds import Batch, each_tensor, some_rows
@@ -45,8 +45,10 @@ def survey(
 ) -> Survey:
     """`units` gives the axis of the units for any layer where the user has named it."""
     watched = chosen_parts(model, names)
-    (two, _), (three, last) = (_sightings(model, watched, first_rows(batch, n)) for n in (2, 3))
-    sites, left_out = {}, []
+    two, _ = _sightings(model, watched, first_rows(batch, 2))
+    three, last = _sightings(model, watched, first_rows(batch, 3))
+    sites = {}
+    left_out = []
     if isinstance(batch, Tensor) and batch.is_floating_point() and batch.ndim == 2:
         sites["input"] = HookPoint(model, Side.INPUT)
     for name, seen in three.items():
@@ -134,13 +136,16 @@ def _is_causal(model: nn.Module, batch: Batch) -> bool:
         mask, real = padding
         mask.fill_(mask[real][0])
     others = torch.where(ids[0] == ids.max(), ids.min(), ids.max())
-    ids[1, 1:], ids[2, 0] = others[1:], others[0]
-    looks_back, looks_ahead = [], []
+    # Row 0 stays as it is, row 1 differs in all but its first token, and row 2 in that alone.
+    ids[1, 1:] = others[1:]
+    ids[2, 0] = others[0]
+    looks_back = []
+    looks_ahead = []
 
     def compare(_: str, states: Tensor) -> None:
         if states.ndim == 3 and states.is_floating_point() and states.shape[:2] == ids.shape:
             looks_ahead.append(not agree(states[1, 0], states[0, 0]))
-            looks_back.append(not agree(states[2, 1:], states[0, 1:], 1e-5))
+            looks_back.append(not agree(states[2, 1:], states[0, 1:], UNAFFECTED))
 
     sites = {name: HookPoint(module) for name, module in model.named_modules()}
     with visiting(sites, compare), torch.no_grad():

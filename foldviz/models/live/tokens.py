@@ -1,5 +1,6 @@
 """A live module whose rows are the positions of its inputs."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -20,7 +21,7 @@ from foldviz.models.live.watched import WatchedModule
 from foldviz.models.network import Visits
 from foldviz.models.pooling import Unpooled
 
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE = 64  # each runs on a whole copy of its input, so this bounds the memory
 
 
 class TokenNetwork(ModuleNetwork):
@@ -49,39 +50,43 @@ class TokenNetwork(ModuleNetwork):
         module.sites = {name: site for name, site in module.sites.items() if name not in others}
         module.notes |= dict.fromkeys(left_out(others, "no states for each position"))
         self.inputs: list[Tokenised] = []
-        self._kept: list[Tensor] = []
+        self._is_row: list[Tensor] = []  # for each batch, (inputs, positions)
         for batch in batches:
-            ids, real, count = token_ids(batch), module.real_tokens(batch), len(first_tensor(batch))
-            own = (
-                first_tensor(batch).shape[1]
-                if length == first_tensor(batches[0]).shape[1]
-                else length
-            )
-            real = (_unpadded(module, batch, (count, own)) if real is None else real).cpu()
+            ids = token_ids(batch)
+            real = module.real_tokens(batch)
+            count = len(first_tensor(batch))
+            # Where the positions are those of the input, each batch may have its own length.
+            follows_input = length == first_tensor(batches[0]).shape[1]
+            batch_length = first_tensor(batch).shape[1] if follows_input else length
+            if real is None:
+                real = _unpadded(module, batch, (count, batch_length))
+            real = real.cpu()
             names = ids.tolist() if ids is not None and ids.shape == real.shape else [[]] * count
             self.inputs += map(Tokenised, names, real.numpy(), strict=True)
-            self._kept.append(real & (real.cumsum(1) > module.skips_first))
-        self.kept = np.concatenate([one.numpy().ravel() for one in self._kept])
+            self._is_row.append(real & (real.cumsum(1) > module.skips_first))
+        self.kept = np.concatenate([mask.numpy().ravel() for mask in self._is_row])
         super().__init__(module, batches)
 
     def _rows_in(self, at: int) -> int:
-        return int(self._kept[at].sum())
+        return int(self._is_row[at].sum())
 
     def _inputs(self, at: int, some: slice) -> Any:
-        return some_rows(self._batches[at], some), Unpooled(self._kept[at][some].float())
+        return some_rows(self._batches[at], some), Unpooled(self._is_row[at][some].float())
 
     def _batches_for(self, rows: Array) -> Iterator[tuple[Array, Any]]:
         """Each row runs on its own copy of its input."""
         owners = np.searchsorted(self._starts, rows, "right") - 1
         for owner in np.unique(owners):
-            own, kept = np.flatnonzero(owners == owner), self._kept[owner]
-            for places in np.array_split(own, -(-len(own) // _ROWS_AT_ONCE)):
-                inputs, positions = kept.nonzero()[rows[places] - self._starts[owner]].T
-                chosen = torch.arange(kept.shape[1]) == positions[:, None]
-                yield places, (some_rows(self._batches[owner], inputs), Unpooled(chosen.float()))
+            in_batch = np.flatnonzero(owners == owner)
+            is_row = self._is_row[owner]
+            for indices in np.array_split(in_batch, math.ceil(len(in_batch) / _ROWS_AT_ONCE)):
+                inputs, positions = is_row.nonzero()[rows[indices] - self._starts[owner]].T
+                chosen = torch.arange(is_row.shape[1]) == positions[:, None]
+                yield indices, (some_rows(self._batches[owner], inputs), Unpooled(chosen.float()))
 
     def _read(self, batch: Any, names: Sequence[str]) -> tuple[dict[str, Tensor], Tensor]:
-        (inputs, chosen), layers = batch, dict[str, Tensor]()
+        inputs, chosen = batch
+        layers: dict[str, Tensor] = {}
 
         def record(name: str, states: Tensor) -> None:
             layers[name] = chosen.read(states[: len(chosen.weights)])
@@ -107,6 +112,7 @@ class TokenNetwork(ModuleNetwork):
 
 
 def _at(chosen: Any, outputs: Tensor) -> Tensor:
+    """The outputs at the chosen tokens. Outputs with no positions hold for all of an input's."""
     count, length = chosen.weights.shape
     if outputs.ndim == 3 and outputs.shape[1] == length:
         return chosen.read(outputs)
@@ -116,7 +122,7 @@ def _at(chosen: Any, outputs: Tensor) -> Tensor:
 def _unpadded(module: WatchedModule, batch: Batch, shape: tuple[int, int]) -> Tensor:
     """With no mask, padding is the embedding's `padding_idx`, or vectors of zeros."""
     given = first_tensor(batch)
-    tables = (one for one in module.model.modules() if isinstance(one, torch.nn.Embedding))
+    tables = (part for part in module.model.modules() if isinstance(part, torch.nn.Embedding))
     padding = getattr(next(tables, None), "padding_idx", None)
     if given.shape == shape and not given.is_floating_point() and padding is not None:
         return given != padding

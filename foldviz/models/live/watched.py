@@ -16,6 +16,7 @@ from foldviz.models.live.running import call, on_device, padding_mask, token_ids
 from foldviz.models.live.survey import first_rows, survey
 from foldviz.models.pooling import Pooling
 
+_MOST_NAMED = 5  # submodules in a note, so that it stays one readable sentence
 _POOLED = "Layers with positions or tokens are averaged over them, and patched alike at each."
 _NO_FIRST = "The averages leave out the first token, whose state in a decoder is huge."
 _LAST_TOKEN = "The outputs are those at each row's last token."
@@ -36,23 +37,27 @@ class WatchedModule:
     ) -> None:
         if not isinstance(model, nn.Module) or isinstance(model, torch.jit.ScriptModule):
             raise InputError("The model must be a torch.nn.Module, and not TorchScript.")
-        self.model, self._lock = model, threading.RLock()
+        self.model = model
+        self._lock = threading.RLock()
         self._read_output = read_output or (lambda result: result)
         padding = padding_mask(model, example)
         self._first_mask = padding[0] if padding else None
-        found = survey(model, example, names, units)
-        self.sites, self._is_causal = found.sites, found.is_causal
-        self._outputs_axis = found.outputs_axis
+        layout = survey(model, example, names, units)
+        self.sites = layout.sites
+        self._is_causal = layout.is_causal
+        self._outputs_axis = layout.outputs_axis
         # A recurrent model has no attention to park on its first token.
         recurrent = any(isinstance(part, nn.RNNBase) for part in model.modules())
-        self.skips_first = found.is_causal and not recurrent
-        self.notes: dict[str, None] = {}
-        if found.left_out:
-            left_out = ", ".join(found.left_out[:5]) + ", …" * (len(found.left_out) > 5)
+        self.skips_first = layout.is_causal and not recurrent
+        self.notes: dict[str, None] = {}  # a set that keeps its order
+        if layout.left_out:
+            left_out = ", ".join(layout.left_out[:_MOST_NAMED])
+            if len(layout.left_out) > _MOST_NAMED:
+                left_out += ", …"
             self.notes[f"These give no vector for each row, and are left out: {left_out}."] = None
         with torch.no_grad():
             two, three = (self._result(first_rows(example, count)) for count in (2, 3))
-        check_outputs(two, three, found.is_causal or rows_are_tokens)
+        check_outputs(two, three, layout.is_causal or rows_are_tokens)
 
     def capture(self, batch: Batch, names: Sequence[str]) -> tuple[dict[str, Tensor], Tensor]:
         """The pooled layers of these names, and the outputs."""
@@ -60,7 +65,8 @@ class WatchedModule:
 
         def record(name: str, states: Tensor, pooling: Pooling) -> None:
             layers[name] = pooling.read(states)[: len(first_tensor(batch))].clone()
-            self.notes |= dict.fromkeys([_POOLED] * (states.ndim > 2))
+            if states.ndim > 2:
+                self.notes[_POOLED] = None
 
         with torch.no_grad():
             return layers, self._run(batch, {name: self.sites[name] for name in names}, record)
@@ -132,5 +138,6 @@ class WatchedModule:
             self.notes[_LAST_TOKEN] = None
             return last_token(outputs, self._pooling(batch, outputs))
         outputs = outputs.movedim(self._outputs_axis, -1)
-        self.notes |= dict.fromkeys([_MEAN_OUTPUT] * (outputs[0, ..., 0].numel() > 1))
+        if outputs[0, ..., 0].numel() > 1:
+            self.notes[_MEAN_OUTPUT] = None
         return self._pooling(batch, outputs).read(outputs)

@@ -34,17 +34,15 @@ def load_adapted(title: str, loader: Any, base: Path, folder: Path, **options: A
         for name, tensor in peft.load_peft_weights(str(folder), device="cpu").items()
     }
     if "config" not in options:
-        loader, options = (
-            _trained_class(config, loader, base, saved),
-            options | _labels(folder, saved),
-        )
+        loader = _trained_class(config, loader, base, saved)
+        options |= _labels(folder, saved)
     weights = load_weights(loader, base, **options)
     model = weights.model
     # The adapter's names tell whether it was trained on the model with its head, or without.
     inner = f"{model.base_model_prefix}."
     with_head = any(name.startswith(inner) for name in saved)
     if with_head and model.base_model is model:
-        saved = {name.removeprefix(inner): one for name, one in saved.items()}
+        saved = {name.removeprefix(inner): tensor for name, tensor in saved.items()}
     target = model if with_head or _fits(model, saved) else model.base_model
     if target is model.base_model:
         config.task_type = None
@@ -62,8 +60,8 @@ def load_adapted(title: str, loader: Any, base: Path, folder: Path, **options: A
         raise InputError(
             f"The adapter {title} does not fit its model: it {problem} {listed(names)}."
         )
-    own = "" if target is model else inner
-    return replace(weights, missing=weights.missing - {own + name for name in saved})
+    path = "" if target is model else inner
+    return replace(weights, missing=weights.missing - {path + name for name in saved})
 
 
 def _unwrapped(name: str) -> str:
@@ -91,7 +89,8 @@ def _labels(folder: Path, saved: dict[str, Any]) -> dict[str, Any]:
     ]
     if not heads:
         return {}
-    count, names = len(saved[heads[0]]), settings(folder, "config.json").get("id2label", {})
+    count = len(saved[heads[0]])
+    names = settings(folder, "config.json").get("id2label", {})
     if len(names) == count:
         return {"id2label": {int(at): name for at, name in names.items()}}
     return {"num_labels": count}
@@ -101,8 +100,8 @@ def _grow_vocabulary(model: Any, saved: dict[str, Any]) -> None:
     """An adapter that added tokens saves the whole table of embeddings."""
     table = model.get_input_embeddings()
     path = next(name for name, module in model.named_modules() if module is table)
-    own = re.compile(rf"(^|\.){path.rpartition('.')[2]}\.((\w+\.)?base_layer\.)?weight$")
+    table_name = re.compile(rf"(^|\.){path.rpartition('.')[2]}\.((\w+\.)?base_layer\.)?weight$")
     for name, tensor in saved.items():
-        if own.search(name) and len(tensor) != table.num_embeddings:
+        if table_name.search(name) and len(tensor) != table.num_embeddings:
             model.resize_token_embeddings(len(tensor), mean_resizing=False)
             return

@@ -29,11 +29,11 @@ from foldviz.models.pretrained.passes import (
 )
 from foldviz.models.pretrained.tokens import Tokens, unmarked
 
-_LONGEST_CHECKED = 512  # the library's pass keeps every token's logits
+_LONGEST_CHECKED = 512  # tokens; the library's pass keeps the logits of every one
 
 
 def check_texts(loaded: Pretrained, texts: Sequence[str], tokens: Tokens, how: Observation) -> None:
-    """On a short, a middling and a long text."""
+    """Compare our capture with the library's pass on a short, a middling and a long text."""
     batches = rows_by_length(tokens)
     short = [rows for rows in batches if len(tokens.ids[rows[0]]) <= _LONGEST_CHECKED]
     batches = short or batches[:1]
@@ -53,7 +53,9 @@ def _check(
 ) -> None:
     """The first of `rows` is captured in a batch, and then run alone by the library, twice."""
     report(f"Checking {loaded.title}")
-    row, room, tolerance = int(rows[0]), loaded.room, tolerance_for(loaded.core)
+    row = int(rows[0])
+    room = loaded.room
+    tolerance = tolerance_for(loaded.core)
     layers, answers = room.fit(lambda: capture(loaded, batch_of(room.split(rows)[0])))
     if not torch.isfinite(answers).all():
         raise InputError(
@@ -71,7 +73,7 @@ def _check(
     if expected is not None and not agree(ours[0], expected, tolerance):
         raise _differing(loaded, "outputs", row)
     for name in _listed_layers(loaded, states) & set(layers):
-        if not any(agree(layers[name][0], one, tolerance) for one in states):
+        if not any(agree(layers[name][0], theirs, tolerance) for theirs in states):
             raise _differing(loaded, f"states at {name}", row)
 
 
@@ -92,8 +94,8 @@ def _by_the_library(
     with torch.no_grad():
         result = loaded.core(**batch.inputs, **mask, output_hidden_states=True, return_dict=True)
     units_axis = loaded.stack.sites["embeddings"].units_axis
-    listed = [one for one in result.get("hidden_states") or () if one is not None]
-    states = [batch.pooling.read(one.movedim(units_axis, -1))[0] for one in listed]
+    listed = [layer for layer in result.get("hidden_states") or () if layer is not None]
+    states = [batch.pooling.read(layer.movedim(units_axis, -1))[0] for layer in listed]
     if loaded.kind == SENTENCE:
         return states, loaded.model.encode([text], show_progress_bar=False)[0] if text else None
     if loaded.kind in (CAUSAL, CLASSIFIER):

@@ -23,6 +23,7 @@ from foldviz.models.pretrained.hub import (
 )
 
 USE_A_MODULE = "Load it yourself and use foldviz.from_module."
+# The relative error allowed in a deep model's states. bfloat16 keeps fewer digits than float16.
 _ROUNDING = {"bfloat16": 0.08, "float16": 0.02}
 _LIBRARIES = ("torch", "transformers", "tokenizers", "sentence-transformers", "peft")
 
@@ -69,30 +70,32 @@ class Checkpoint:
     @property
     def rounding(self) -> float:
         """The relative error that half precision may leave in a deep model's states."""
-        return max(_ROUNDING.get(one, 0) for one in (self.dtype, self.captured_in))
+        return max(_ROUNDING.get(dtype, 0) for dtype in (self.dtype, self.captured_in))
 
     def notes(self) -> list[str]:
         local = [Path(name) for name in (self.adapter, self.name) if name and Path(name).is_dir()]
-        said = [f"The model runs in {self.dtype}."] * (self.dtype != "float32")
-        return (
-            said
-            + [note for folder in local for note in unused_weights(folder)]
-            + [
-                f"The hub could not be asked whether all of {name} is on this machine; the files "
-                "that are here were used."
-                for name in (self.adapter, self.name)
-                if name and not is_known_whole(name, locate(name))
-            ]
-        )
+        notes = []
+        if self.dtype != "float32":
+            notes.append(f"The model runs in {self.dtype}.")
+        for folder in local:
+            notes += unused_weights(folder)
+        for name in (self.adapter, self.name):
+            if name and not is_known_whole(name, locate(name)):
+                notes.append(
+                    f"The hub could not be asked whether all of {name} is on this machine; the "
+                    "files that are here were used."
+                )
+        return notes
 
     def takes_images(self) -> bool:
-        """A model of both, such as CLIP, does unless it writes text."""
+        """A model of both images and texts takes images if it is like CLIP or SigLIP, and texts
+        otherwise."""
         folder = self.folders()[-1]
         config = settings(folder, "config.json")
         is_paired = config.get("model_type", "").startswith(("clip", "siglip"))
         processors = ("preprocessor_config.json", "processor_config.json")
         is_for_images = any(
-            re.search('image|size": ', json.dumps(settings(folder, one))) for one in processors
+            re.search('image|size": ', json.dumps(settings(folder, name))) for name in processors
         )
         return is_for_images and (is_paired or not has_tokenizer(folder))
 
@@ -113,7 +116,8 @@ def find_checkpoint(
     dtype: str = "float32",
 ) -> Checkpoint:
     """`name` may be an adapter, which names its own base model."""
-    name, adapter = local_name(name), adapter and local_name(adapter)
+    name = local_name(name)
+    adapter = adapter and local_name(adapter)
     if adapter:
         name = _at_its_revision(name, settings(locate(adapter), "adapter_config.json"))
     folder = locate(name)
@@ -121,19 +125,20 @@ def find_checkpoint(
     if own_adapter and adapter:
         raise InputError(f"{name} is itself an adapter. Name its base model, or drop --adapter.")
     if own_adapter:
-        name, adapter = _base_model(folder, own_adapter.get("base_model_name_or_path")), name
+        adapter = name
+        name = _base_model(folder, own_adapter.get("base_model_name_or_path"))
         name = _at_its_revision(name, own_adapter)
     if adapter and not settings(locate(adapter), "adapter_config.json"):
         raise InputError(f"{adapter} is not an adapter: it has no adapter_config.json.")
     if adapter and untrained:
         raise InputError("--untrained would discard the adapter. Give the base model alone.")
-    folders = [locate(one) for one in (name, adapter) if one]
+    folders = [locate(part) for part in (name, adapter) if part]
     for folder in folders:
         note_model(folder)
     files = [_stamps(folder) for folder in folders]
     if dtype == "auto":
-        own = stored_dtype(folders[0])
-        dtype = own if own in _ROUNDING and torch_device(device) != "cpu" else "float32"
+        stored = stored_dtype(folders[0])
+        dtype = stored if stored in _ROUNDING and torch_device(device) != "cpu" else "float32"
     return Checkpoint(
         name,
         adapter,

@@ -13,8 +13,10 @@ from foldviz.models.pretrained.passes import Batch, answer
 def continue_text(
     loaded: Pretrained, layer: str, batch: Batch, change: Array, new: tuple[int, ...], count: int
 ) -> tuple[int, ...]:
-    """`new` and up to `count` more tokens. They are not changed, but attend to those that are."""
-    site, shift = {layer: batch.watched[layer].site}, torch.as_tensor(change)[None]
+    """The tokens generated so far, `new`, and up to `count` more. The change is added only to the
+    text's own tokens, which the generated ones attend to."""
+    site = {layer: batch.watched[layer].site}
+    shift = torch.as_tensor(change)[None]
     for _ in range(count):
         checkpoint()
         if _has_ended(loaded, new) or batch.ids.shape[1] + len(new) >= loaded.limit:

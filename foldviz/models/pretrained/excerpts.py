@@ -27,5 +27,5 @@ def cuts_the_start(tokenizer: Any) -> bool:
 
 
 def token_count(tokenizer: Any, text: str) -> int:
-    """Without start and end marks."""
+    """How many tokens the text has, without start and end marks."""
     return len(tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])

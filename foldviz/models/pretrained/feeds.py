@@ -1,5 +1,6 @@
 """From a network's rows to the batches that its model takes: texts, their tokens, or images."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +22,7 @@ from foldviz.models.pretrained.places import watched_places
 from foldviz.models.pretrained.poolings import FIRST, MEAN
 from foldviz.models.pretrained.tokens import Tokens, tokenize
 
-_IMAGES_PER_BATCH = 8
+_IMAGES_PER_BATCH = 8  # few, since one image may be hundreds of tokens
 
 
 class Feed(Protocol):
@@ -34,7 +35,9 @@ class Feed(Protocol):
 
 class TextFeed:
     def __init__(self, loaded: Pretrained, tokens: Tokens, how: Observation) -> None:
-        self.tokens, self._loaded, self._how = tokens, loaded, how
+        self.tokens = tokens
+        self._loaded = loaded
+        self._how = how
         self.batches = passes.rows_by_length(tokens, loaded.core.device.type == "cuda")
 
     def batch(self, rows: Array) -> Batch:
@@ -42,7 +45,7 @@ class TextFeed:
 
 
 class ImageFeed:
-    """`numbers` are the rows' own, for messages."""
+    """`numbers` gives each image's row in the table, so that an error can name it."""
 
     def __init__(
         self, loaded: Pretrained, paths: Sequence[Path], how: Observation, numbers: Array | None
@@ -51,16 +54,20 @@ class ImageFeed:
             raise InputError(
                 "An image is pooled by its mean, or in a transformer by its first token."
             )
-        self._loaded, self._paths, self._how, self._numbers = loaded, paths, how, numbers
+        self._loaded = loaded
+        self._paths = paths
+        self._how = how
+        self._numbers = numbers
         shapes = {self._pixels([_blank(size)]).shape for size in ((64, 48), (48, 96))}
-        size = _IMAGES_PER_BATCH if len(shapes) == 1 else 1  # it keeps each image's proportions
-        self.batches = np.array_split(np.arange(len(paths)), -(-len(paths) // size))
+        # A processor that keeps each image's proportions gives tensors that cannot be stacked.
+        size = _IMAGES_PER_BATCH if len(shapes) == 1 else 1
+        self.batches = np.array_split(np.arange(len(paths)), math.ceil(len(paths) / size))
         self._latest: list[Any] = []
 
     @property
     def thumbnails(self) -> Array:
         """Of the latest batch. Only a capture asks for them; a patch does not."""
-        return np.array([packed_thumbnail(one) for one in self._latest])
+        return np.array([packed_thumbnail(image) for image in self._latest])
 
     def batch(self, rows: Array) -> Batch:
         numbers = [None] * len(rows) if self._numbers is None else self._numbers[rows].tolist()
@@ -90,8 +97,8 @@ def token_feed(
     """One row for each (text, position). A language model answers there, unless `to_the_end`."""
     used, which = np.unique(places[:, 0], return_inverse=True)
     tokens = tokenize(loaded, texts[used].tolist(), how)
-    own = np.column_stack([which, places[:, 1]])
-    return TextFeed(loaded, tokens.at(own, loaded.kind == CAUSAL and not to_the_end), how)
+    renumbered = np.column_stack([which, places[:, 1]])
+    return TextFeed(loaded, tokens.at(renumbered, loaded.kind == CAUSAL and not to_the_end), how)
 
 
 def every_token(batch: Batch, first: int) -> Batch:

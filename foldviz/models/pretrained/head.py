@@ -15,8 +15,10 @@ class Head:
     only the tokens asked for, if on the `trial` ids that gives the model's own logits."""
 
     def __init__(self, model: Any, trial: Tensor) -> None:
-        self._model, self._head = model, model.get_output_embeddings()
-        inputs, tokens = {"input_ids": trial[:1, :1]}, [2, 0, 1]
+        self._model = model
+        self._head = model.get_output_embeddings()
+        inputs = {"input_ids": trial[:1, :1]}
+        tokens = [2, 0, 1]
         self._linear = plain_linear(self._head)
         self._narrows = self._linear is self._head
         with torch.no_grad():

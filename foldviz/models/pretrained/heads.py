@@ -35,7 +35,8 @@ def inner_point(loaded: Pretrained, site: Site, block: int) -> HookPoint:
 
 
 def _width(loaded: Pretrained, point: HookPoint) -> int:
-    """Seen in a trial, since GPT-2 stores its weights the other way round from other models."""
+    """How many inputs the layer has. It is seen in a trial run, since GPT-2 stores its weights
+    the other way round from other models."""
     if (point.module, point.call) not in loaded.widths:
 
         def note(_: str, states: Tensor) -> None:

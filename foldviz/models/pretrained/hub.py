@@ -16,7 +16,9 @@ from foldviz.io.notes import left_out
 CONFIGS = ("config.json", "adapter_config.json", "modules.json")
 _SETTINGS = ("*.json", "*.txt", "*.model", "*.jinja", "*.codes", "*.spm", "*.tiktoken")
 _WEIGHTS = ("*model*.safetensors", "*_model*.bin")
-_SECONDS_BETWEEN_TRIES = 60
+_SECONDS_BETWEEN_TRIES = 60  # when offline, so that not every look-up waits for a timeout
+_LOOK_UP_SECONDS = 15  # to wait for the hub, when there is nothing to fall back on
+_CHECK_SECONDS = 5  # less for a model that is here already, and may well be whole
 _failed_at: dict[str, float] = {}
 
 
@@ -106,10 +108,9 @@ def _cached(name: str) -> Path | None:
     with reading(name, "the name of a model"):
         repository, revision = _repository(name)
         for config in CONFIGS:
-            if isinstance(
-                found := try_to_load_from_cache(repository, config, revision=revision), str
-            ):
-                return Path(found).parent
+            path = try_to_load_from_cache(repository, config, revision=revision)
+            if isinstance(path, str):
+                return Path(path).parent
     return None
 
 
@@ -136,8 +137,9 @@ def _download(name: str, begun: Path | None) -> Path:
     report(f"Looking up {name}")
     repository, revision = _repository(name)
     commit = begun.name if begun else revision
+    timeout = _CHECK_SECONDS if begun else _LOOK_UP_SECONDS
     try:
-        info = model_info(repository, revision=commit, timeout=5 if begun else 15)
+        info = model_info(repository, revision=commit, timeout=timeout)
         files = _wanted([file.rfilename for file in info.siblings or ()], begun)
         paths = [
             Path(hf_hub_download(repository, file, revision=commit, tqdm_class=Reporter))
@@ -154,12 +156,16 @@ def _download(name: str, begun: Path | None) -> Path:
 
 def _wanted(listed: list[str], begun: Path | None) -> list[str]:
     """Settings, and one format of weights. Folders that are not numbered hold exports."""
-    own = [file for file in listed if "/" not in file or file[0].isdigit()]
-    files = [file for kind in _SETTINGS for file in fnmatch.filter(own, kind)]
-    for part in dict.fromkeys(Path(file).parent for file in own):
-        inside = [file for file in own if Path(file).parent == part]
-        formats = [found for kind in _WEIGHTS if (found := fnmatch.filter(inside, kind))]
-        present = [one for one in formats if begun and all((begun / file).exists() for file in one)]
+    usable = [file for file in listed if "/" not in file or file[0].isdigit()]
+    files = [file for kind in _SETTINGS for file in fnmatch.filter(usable, kind)]
+    for part in dict.fromkeys(Path(file).parent for file in usable):
+        inside = [file for file in usable if Path(file).parent == part]
+        formats = [matches for kind in _WEIGHTS if (matches := fnmatch.filter(inside, kind))]
+        present = [
+            weights
+            for weights in formats
+            if begun and all((begun / file).exists() for file in weights)
+        ]
         files += next(iter(present + formats), [])
     return files
 

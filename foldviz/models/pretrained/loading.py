@@ -56,15 +56,15 @@ def model_class(folder: Path) -> Any:
     config = settings(folder, "config.json")
     name = (config.get("architectures") or [""])[0]
     known = config.get("model_type") in transformers.CONFIG_MAPPING
-    if any(built_in(one) is None for one in _own_classes(config)):
+    if any(built_in(custom) is None for custom in _own_classes(config)):
         raise needs_own_code(folder)
     if not known:
         raise InputError(
             f"{folder} has no config.json with a model type that transformers "
             f"{transformers.__version__} knows (it gives {config.get('model_type')!r})."
         )
-    if (found := built_in(name)) and found.config_class.model_type == config["model_type"]:
-        return found
+    if (saved_by := built_in(name)) and saved_by.config_class.model_type == config["model_type"]:
+        return saved_by
     if name.endswith("SequenceClassification"):
         return transformers.AutoModelForSequenceClassification
     causal = name.endswith(("CausalLM", "LMHeadModel"))
@@ -73,16 +73,16 @@ def model_class(folder: Path) -> Any:
 
 def built_in(name: str) -> Any:
     """The model or configuration class that transformers has by that name, or None."""
-    found = getattr(transformers, name, None) if name.isidentifier() else None
+    candidate = getattr(transformers, name, None) if name.isidentifier() else None
     bases = (transformers.PreTrainedModel, transformers.PreTrainedConfig)
-    return found if isinstance(found, type) and issubclass(found, bases) else None
+    return candidate if isinstance(candidate, type) and issubclass(candidate, bases) else None
 
 
 def load_weights(loader: Any, folder: Path, **options: Any) -> Weights:
-    model, found = loader.from_pretrained(folder, output_loading_info=True, **LOADING | options)
-    misshapen = {name for name, *_ in found["mismatched_keys"]}
-    missing = frozenset({*found["missing_keys"], *misshapen})
-    return Weights(model, missing, frozenset(found["unexpected_keys"]))
+    model, info = loader.from_pretrained(folder, output_loading_info=True, **LOADING | options)
+    misshapen = {name for name, *_ in info["mismatched_keys"]}
+    missing = frozenset({*info["missing_keys"], *misshapen})
+    return Weights(model, missing, frozenset(info["unexpected_keys"]))
 
 
 def account_for(title: str, weights: Weights, part: Any, is_encoder: bool) -> list[str]:
@@ -95,21 +95,21 @@ def account_for(title: str, weights: Weights, part: Any, is_encoder: bool) -> li
             f"{title} lacks {len(lacking)} of its weights, or has them in another shape, so they "
             f"would be random: {listed(lacking)}.{others}"
         )
-    own = weights.model.state_dict()
-    for name in set(idle) & set(own):
-        own[name].fill_(torch.nan)  # so that any use of it would show
+    tensors = weights.model.state_dict()
+    for name in set(idle) & set(tensors):
+        tensors[name].fill_(torch.nan)  # so that any use of it would show
     base = weights.model.base_model
-    prefix, inside = f"{weights.model.base_model_prefix}.", dict(base.named_children())
-    names = {name.removeprefix(prefix) for name in own}
+    prefix = f"{weights.model.base_model_prefix}."
+    inside = dict(base.named_children())
+    names = {name.removeprefix(prefix) for name in tensors}
     # Old checkpoints also keep masks and tables that are now computed; those are not learned.
     learned = [
         name
         for name in (name.removeprefix(prefix) for name in weights.unused)
         if name.endswith("weight") or name.removesuffix("bias") + "weight" in names
     ]
-    if blocks := [
-        one for one in learned if one.split(".")[0] in inside and re.search(r"\.\d", one)
-    ]:
+    blocks = [name for name in learned if name.split(".")[0] in inside and re.search(r"\.\d", name)]
+    if blocks:
         raise InputError(
             f"{title} has weights for which its config.json leaves no place: {listed(blocks)}."
         )
@@ -127,17 +127,16 @@ def position_limit(model: Any) -> int:
     """The most tokens that the model has positions for."""
     for name, table in model.named_modules():
         if name.endswith("position_embeddings") and getattr(table, "padding_idx", None) is not None:
-            return (
-                table.num_embeddings - table.padding_idx - 1
-            )  # RoBERTa counts on from its padding
+            # RoBERTa numbers its positions from just after its padding index.
+            return table.num_embeddings - table.padding_idx - 1
     limit = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
     return limit if limit > 0 else sys.maxsize
 
 
 def code_note(folder: Path) -> list[str]:
-    own = _own_classes(settings(folder, "config.json"))
-    said = f"The model's own code is not run; transformers' {listed(own)} stand in for it."
-    return [said] if own else []
+    classes = _own_classes(settings(folder, "config.json"))
+    note = f"The model's own code is not run; transformers' {listed(classes)} stand in for it."
+    return [note] if classes else []
 
 
 def load_tokenizer(title: str, folder: Path) -> Any:

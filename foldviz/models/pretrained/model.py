@@ -25,7 +25,7 @@ from foldviz.models.pretrained.poolings import FIRST, LAST, MEAN
 from foldviz.models.pretrained.stack import Stack, find_image_stack, find_stack
 from foldviz.models.room import Room
 
-_MOST_TOKENS = 8192
+_MOST_TOKENS = 8192  # of a text, whatever the model allows, to bound the memory of one pass
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ def load_pretrained(checkpoint: Checkpoint) -> Pretrained:
 
 
 def made_ready(model: Any, device: str) -> Any:
-    places = {weights.device for weights in model.parameters()} - {torch.device("cpu")}
-    if len(places) < 2:  # else it is spread over several GPUs
-        model.to(next(iter(places), torch_device(device)))
+    devices = {weights.device for weights in model.parameters()} - {torch.device("cpu")}
+    if len(devices) < 2:  # else it is spread over several GPUs
+        model.to(next(iter(devices), torch_device(device)))
     model.eval().requires_grad_(False)
     for weights in model.parameters():
         if weights.data_ptr() % 8:  # mapped from a file at an odd offset, they multiply slowly
@@ -93,9 +93,9 @@ def _sentence_encoder(checkpoint: Checkpoint) -> Pretrained:
     model, notes = sentence.load_sentence_model(checkpoint)
     core = sentence.transformer_of(checkpoint.title, made_ready(model, checkpoint.device))
     limit = model.max_seq_length = min(model.max_seq_length, _MOST_TOKENS)
-    pooling, said = sentence.own_pooling(model)
+    pooling, pooling_notes = sentence.own_pooling(model)
     if prompt := sentence.default_prompt(model):
-        said.append(f"Each text follows the encoder's default prompt, {prompt!r}.")
+        pooling_notes.append(f"Each text follows the encoder's default prompt, {prompt!r}.")
     stack = find_stack(checkpoint.title, core, limit)
     return Pretrained(
         checkpoint.title,
@@ -106,12 +106,13 @@ def _sentence_encoder(checkpoint: Checkpoint) -> Pretrained:
         model.tokenizer,
         limit,
         pooling,
-        notes + said,
+        notes + pooling_notes,
     )
 
 
 def _transformer(checkpoint: Checkpoint) -> Pretrained:
-    title, folders = checkpoint.title, checkpoint.folders()
+    title = checkpoint.title
+    folders = checkpoint.folders()
     loader = loading.model_class(folders[-1])
     if settings(folders[-1], "config.json").get("is_encoder_decoder"):
         raise InputError(f"{title} is an encoder and a decoder, not one stack. {USE_A_MODULE}")
@@ -120,9 +121,8 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
             f"{title} is not a model of text, and has no preprocessor_config.json for "
             f"images. {USE_A_MODULE}"
         )
-    tokenizer = loading.load_tokenizer(
-        title, next((one for one in folders if has_tokenizer(one)), folders[-1])
-    )
+    tokenizer_folder = next(filter(has_tokenizer, folders), folders[-1])
+    tokenizer = loading.load_tokenizer(title, tokenizer_folder)
     options = placement(checkpoint, folders[-1])
     if checkpoint.adapter:
         from foldviz.models.pretrained.adapters import load_adapted
@@ -130,7 +130,8 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
         weights = load_adapted(title, loader, folders[-1], folders[0], **options)
     else:
         weights = loading.load_weights(loader, folders[-1], **options)
-    whole, notes = weights.model, loading.code_note(folders[-1])
+    whole = weights.model
+    notes = loading.code_note(folders[-1])
     kind = _kind(whole)
     if checkpoint.adapter and kind != ENCODER and (lacking := weights.missing_from(whole)):
         # A head that was random when the adapter was trained, and was not saved, is gone for good.
@@ -153,7 +154,12 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
     limit = min(tokenizer.model_max_length, loading.position_limit(model), _MOST_TOKENS)
     stack = find_stack(title, made_ready(model, checkpoint.device), limit)
     reads_last = stack.is_causal or getattr(model.config, "summary_type", None) == LAST
-    pooling = MEAN if kind == ENCODER else LAST if kind == CAUSAL or reads_last else FIRST
+    if kind == ENCODER:
+        pooling = MEAN
+    elif kind == CAUSAL or reads_last:
+        pooling = LAST
+    else:
+        pooling = FIRST
     head = Head(model, stack.trial) if kind == CAUSAL else None
     return Pretrained(title, kind, model, model, stack, tokenizer, limit, pooling, notes, head)
 
@@ -161,13 +167,15 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
 def _image_model(checkpoint: Checkpoint) -> Pretrained:
     from PIL import Image
 
-    title, folder = checkpoint.title, checkpoint.folders()[-1]
+    title = checkpoint.title
+    folder = checkpoint.folders()[-1]
     if checkpoint.adapter:
         raise InputError(f"Adapters are applied to models of text only. {USE_A_MODULE}")
     weights = loading.load_weights(
         loading.model_class(folder), folder, **placement(checkpoint, folder)
     )
-    whole, notes = weights.model, loading.code_note(folder)
+    whole = weights.model
+    notes = loading.code_note(folder)
     kind = CLASSIFIER if type(whole).__name__.endswith("ForImageClassification") else ENCODER
     model = whole if kind == CLASSIFIER else getattr(whole, "vision_model", whole.base_model)
     if any("pooler." in name for name in weights.missing_from(model)):
@@ -184,7 +192,8 @@ def _image_model(checkpoint: Checkpoint) -> Pretrained:
         )
     processor = loading.load_image_processor(folder)
     noise = np.random.default_rng(0).integers(256, size=(2, 64, 64, 3), dtype=np.uint8)
-    trial = processor([Image.fromarray(one) for one in noise], return_tensors="pt")["pixel_values"]
+    images = [Image.fromarray(pixels) for pixels in noise]
+    trial = processor(images, return_tensors="pt")["pixel_values"]
     stack = find_image_stack(
         title, made_ready(model, checkpoint.device), trial.to(model.device, model.dtype)
     )

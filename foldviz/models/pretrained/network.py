@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from foldviz.models.pretrained.model import Pretrained
 
 ANSWER = "answer"  # the outputs; for a language model, the state that they are read from
-_MOST_ROWS_AT_ONCE = 256
+_MOST_ROWS_AT_ONCE = 256  # rows times versions; each may give logits for a whole vocabulary
 _PASSES_KEPT = 4  # two for the table's rows, and two for a typed text
 
 
@@ -59,7 +59,7 @@ class TransformerNetwork(Network):
     places: Array | None = None
     folder: str | None = None
     is_typed: bool = False
-    _identity: object = field(default_factory=object, init=False)  # among its model's passes
+    _identity: object = field(default_factory=object, init=False)  # keys its passes in the seat
     _recognised: bool = field(default=False, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -98,11 +98,11 @@ class TransformerNetwork(Network):
         feed = self._feed(loaded, rows)
 
         def in_batches() -> Run:
-            places = list(chain.from_iterable(map(loaded.room.split, feed.batches)))
+            batches = list(chain.from_iterable(map(loaded.room.split, feed.batches)))
             parts = [
-                run_batch(loaded, feed.batch(some), edits, reads, self.tokens) for some in places
+                run_batch(loaded, feed.batch(some), edits, reads, self.tokens) for some in batches
             ]
-            return joined_runs(parts, places)
+            return joined_runs(parts, batches)
 
         return loaded.room.fit(in_batches)
 
@@ -132,9 +132,10 @@ class TransformerNetwork(Network):
             from foldviz.models.pretrained.typed_tokens import chosen_token
 
             plain, positions = zip(
-                *(chosen_token(loaded, one, self.observation) for one in texts), strict=True
+                *(chosen_token(loaded, text, self.observation) for text in texts), strict=True
             )
-            other.texts, other.places = np.array(plain, object), np.array([*enumerate(positions)])
+            other.texts = np.array(plain, object)
+            other.places = np.array([*enumerate(positions)])
         other.captured, other.answers = other._run(loaded, np.arange(len(texts)))
         other._recognised = True
         return other
@@ -184,7 +185,7 @@ class TransformerNetwork(Network):
         return longer, loaded.tokenizer.decode(list(longer), skip_special_tokens=True)
 
     def saved(self, folders: Folders) -> SavedNetwork:
-        reference = {
+        reference: dict[str, Any] = {
             "source": saved_checkpoint(self.checkpoint, folders),
             **vars(self.observation),
             "tokens": self.tokens,
@@ -261,7 +262,7 @@ class TransformerNetwork(Network):
 
         how = self.observation
         if loaded.processor is not None:
-            paths = [Path(self.folder or "", one).expanduser() for one in self.texts[rows]]
+            paths = [Path(self.folder or "", name).expanduser() for name in self.texts[rows]]
             return feeds.ImageFeed(loaded, paths, how, None if self.is_typed else rows)
         if self.places is not None:
             return feeds.token_feed(loaded, self.texts, self.places[rows], how, self.is_typed)
@@ -309,29 +310,34 @@ class TransformerNetwork(Network):
 
         room = self._model().room
         for batch, resumption in self._kept_passes(layer, rows):
-            ids = resumption.states[..., 0]
-            step = max(1, min(TOKENS_PER_BATCH // ids.numel(), _MOST_ROWS_AT_ONCE // len(ids)))
+            token_count = resumption.states[..., 0].numel()
+            by_tokens = TOKENS_PER_BATCH // token_count
+            by_rows = _MOST_ROWS_AT_ONCE // len(resumption.states)
+            step = max(1, min(by_tokens, by_rows))
             for some in room.split(np.arange(len(changes)), step):
                 checkpoint()
                 versions = slice(some[0], some[-1] + 1)
                 yield batch, versions, resumption.run(changes[versions, batch.tolist()], tokens)
 
     def _kept_passes(self, layer: str, rows: Array) -> Iterable[tuple[Array, Any]]:
-        """Where memory is short, none is kept: each is run again when it is needed."""
-        kept, key = seat_of(self.checkpoint).passes, (self._identity, layer, rows.tobytes())
+        """The unchanged passes that a patch resumes from. The latest few are remembered, unless
+        memory is short; then each is run again when it is needed."""
+        recent = seat_of(self.checkpoint).passes
+        key = (self._identity, layer, rows.tobytes())
         if self._model().room.is_cramped:
-            kept.clear()
+            recent.clear()
             return self._first_passes(layer, rows)
-        if key not in kept:
-            while len(kept) >= _PASSES_KEPT:
-                del kept[next(iter(kept))]
-            kept[key] = list(self._first_passes(layer, rows))
-        return kept[key]
+        if key not in recent:
+            while len(recent) >= _PASSES_KEPT:
+                del recent[next(iter(recent))]
+            recent[key] = list(self._first_passes(layer, rows))
+        return recent[key]
 
     def _first_passes(self, layer: str, rows: Array) -> Iterator[tuple[Array, Any]]:
         from foldviz.models.pretrained import resuming
 
-        loaded, captured = self._model(), self.activations(layer)[rows]
+        loaded = self._model()
+        captured = self.activations(layer)[rows]
         feed = self._feed(loaded, rows)
         for some in chain.from_iterable(map(loaded.room.split, feed.batches)):
             checkpoint()

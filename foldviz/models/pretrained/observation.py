@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-PARTS, TABLES, TABLE = ("attention", "mlp"), ("tokens", "positions"), "table"
+PARTS = ("attention", "mlp")  # of a block
+TABLES = ("tokens", "positions")  # of embeddings
+TABLE = "table"  # the name of the one layer in a study of such a table
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,8 @@ def ids_and_offsets(tokenizer: Any, text: str, **options: Any) -> tuple[list[int
 
 def _spelt_out(tokenizer: Any, text: str, ids: list[int], are_marks: list[int]) -> Array:
     """A tokenizer written in Python gives no offsets, but its tokens may spell the text."""
-    offsets, end = np.zeros((len(ids), 2), int), 0
+    offsets = np.zeros((len(ids), 2), int)
+    end = 0
     for at, token in enumerate(ids):
         if are_marks[at]:
             continue

@@ -58,33 +58,39 @@ def open_transformer(
     """Capture every layer, unless the cache has them; then the model is not even loaded. `places`
     and `folder` are as in the network."""
     stamps = folder and image_stamps([folder / name for name in texts])
-    key, today = (
-        digest("transformer", CAPTURE_VERSION, source.version, asked, texts, stamps, folder),
-        asked.date,
-    )
+    key = digest("transformer", CAPTURE_VERSION, source.version, asked, texts, stamps, folder)
     entry = Entry.for_key(key).fill(partial(_plan, source, texts, asked, places, folder))
-    facts, answers, tokens = entry.facts(), entry.layer(ANSWER), None
-    outputs, kind = facts["outputs"], LOGITS if facts["independent"] else CLASSES
+    facts = entry.facts()
+    answers = entry.layer(ANSWER)
+    tokens = None
+    outputs = facts["outputs"]
+    kind = LOGITS if facts["independent"] else CLASSES
     if facts["kind"] == CAUSAL:
         key = digest(key, list(pins))
         logits = Entry.for_key(key).fill(partial(_plan_logits, source, answers, pins))
-        answers, kind = logits.layer(ANSWER), TOKENS
-        outputs, tokens = logits.facts()["names"], logits.facts()["tokens"]
+        answers = logits.layer(ANSWER)
+        kind = TOKENS
+        outputs = logits.facts()["names"]
+        tokens = logits.facts()["tokens"]
     elif facts["kind"] != CLASSIFIER:
         kind = PROBES
     how = replace(asked, pooling=facts["pooling"])
     widths = {name: entry.layer(name).shape[1] for name in facts["layers"]}
-    size = (
-        f"{facts['blocks']} {'stages' if 'stage0' in widths else 'blocks'} × {max(widths.values())}"
-    )
-    dated = [f"The chat template prints the date, {today}, so other days give other numbers."]
+    title = f"image {facts['kind']}" if folder else facts["kind"]
+    steps = "stages" if "stage0" in widths else "blocks"
+    size = f"{facts['blocks']} {steps} × {max(widths.values())}"
+    notes = list(facts["notes"])
+    if today := asked.date:
+        notes.append(
+            f"The chat template prints the date, {today}, so other days give other numbers."
+        )
     description = Description(
         key,
-        f"{'image ' * bool(folder)}{facts['kind']}, {size}, {DESCRIPTIONS[how.pooling]}",
+        f"{title}, {size}, {DESCRIPTIONS[how.pooling]}",
         widths,
         tuple(outputs),
         kind,
-        (*facts["notes"], *dated * bool(today), *source.notes()),
+        (*notes, *source.notes()),
         reads_marks=how.pooling in (MARKED, EVERY_TOKEN),
         takes_images=folder is not None,
     )
@@ -110,7 +116,8 @@ def _plan(
     from foldviz.models.pretrained.places import missing_parts, watched_places
     from foldviz.models.pretrained.tokens import tokenize
 
-    how, notes = replace(asked, pooling=asked.pooling or loaded.default_pooling), loaded.notes
+    how = replace(asked, pooling=asked.pooling or loaded.default_pooling)
+    notes = loaded.notes
     feed: feeds.Feed
     if folder is not None:
         feed = feeds.ImageFeed(
@@ -129,8 +136,10 @@ def _plan(
         layers, answer = passes.capture(
             loaded, batch if places is None else feeds.every_token(batch, places[0, 1])
         )
-        found = {name: as_array(layer) for name, layer in (layers | {ANSWER: answer}).items()}
-        return found | ({THUMBNAILS: feed.thumbnails} if isinstance(feed, feeds.ImageFeed) else {})
+        arrays = {name: as_array(layer) for name, layer in (layers | {ANSWER: answer}).items()}
+        if isinstance(feed, feeds.ImageFeed):
+            arrays[THUMBNAILS] = feed.thumbnails
+        return arrays
 
     def run(rows: Array) -> dict[str, Array]:
         inputs = rows if places is None else np.unique(places[rows, 0])
@@ -162,7 +171,8 @@ def _plan(
 
 
 def _told_apart(names: list[str]) -> list[str]:
-    """ImageNet has a crane that is a bird, and one that is not."""
+    """Repeated class names get their number: ImageNet has a crane that is a bird, and one that
+    is not."""
     counts = Counter(names)
     return [f"{name}#{at}" if counts[name] > 1 else name for at, name in enumerate(names)]
 

@@ -78,7 +78,7 @@ def _point(call: _Call, block: nn.Module, rows_axis: int) -> HookPoint:
 
 
 def _trial_calls(loaded: Pretrained) -> list[_Call]:
-    """In the order in which they end."""
+    """Every call of a module within the blocks during a trial, in the order in which they end."""
     calls: list[_Call] = []
     counts = Counter[nn.Module]()
     entered: list[Step | None] = []
@@ -132,7 +132,7 @@ def _parts_of(
                 candidates[part] += _handed_on(call, like_the_stream)
     taken = (call.taken for call in calls if call.taken and call.taken.is_like(whole.given))
     normed = (call.given for call in like_the_stream if _is_norm(call.module))
-    steps = {part: [call.given for call in own] for part, own in candidates.items()}
+    steps = {part: [call.given for call in part_calls] for part, part_calls in candidates.items()}
     scales = added_scales(steps, [*taken, *normed, whole.given])
     return {
         part: replace(_point(candidates[part][at], block, rows_axis), scale=scale)
@@ -181,7 +181,8 @@ def _is_norm(module: nn.Module) -> bool:
 
 
 def _handed_on(first: _Call, calls: list[_Call]) -> list[_Call]:
-    """It, and each norm or scale that its result then passes through, as in Gemma 2 and DINOv2."""
+    """The `first` call, and each norm or scale that its result then passes through, as in Gemma 2
+    and DINOv2."""
     way = [first]
     for call in calls:
         last = way[-1].given

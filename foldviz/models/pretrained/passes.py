@@ -3,6 +3,7 @@
 Batches hold texts of one length only, so there is no padding to get wrong or to pay for.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,8 +24,9 @@ from foldviz.models.pretrained.poolings import EVERY_TOKEN, MAX, token_weights
 from foldviz.models.pretrained.tokens import Tokens
 from foldviz.models.pretrained.widening import in_float32
 
-TOKENS_PER_BATCH = 1024
-_ROWS_PER_BATCH, _GPU_SCALE = 128, 8
+TOKENS_PER_BATCH = 1024  # on a CPU; more would take more memory and be slower to cancel
+_ROWS_PER_BATCH = 128  # on a CPU, however short the texts are
+_GPU_SCALE = 8  # times as many of both on a GPU, which small batches would leave idle
 
 
 @dataclass(frozen=True)
@@ -55,12 +57,13 @@ def rows_by_length(tokens: Tokens, is_on_gpu: bool = False) -> list[Array]:
         rows = np.flatnonzero(lengths == length)
         scale = _GPU_SCALE if is_on_gpu else 1
         size = int(np.clip(scale * TOKENS_PER_BATCH // length, 1, scale * _ROWS_PER_BATCH))
-        batches += np.array_split(rows, -(-len(rows) // size))
+        batches += np.array_split(rows, math.ceil(len(rows) / size))
     return batches
 
 
 def make_batch(loaded: Pretrained, tokens: Tokens, rows: Array, how: Observation) -> Batch:
-    device, length = loaded.core.device, len(tokens.ids[rows[0]])
+    device = loaded.core.device
+    length = len(tokens.ids[rows[0]])
     inputs = {
         name: torch.tensor([parts[row] for row in rows], device=device)
         for name, parts in (("input_ids", tokens.ids), ("token_type_ids", tokens.types))
@@ -70,7 +73,8 @@ def make_batch(loaded: Pretrained, tokens: Tokens, rows: Array, how: Observation
         token_weights(how.pooling, length, tokens.starts[rows]), device=device
     )
     skipped = int(loaded.stack.is_causal and not how.counts_first and length > 1)
-    pooling, watched = Pooling(weights, how.pooling == MAX), watched_places(loaded, how)
+    pooling = Pooling(weights, how.pooling == MAX)
+    watched = watched_places(loaded, how)
     return Batch(inputs, pooling, watched, tokens.settings, skipped, how.pooling == EVERY_TOKEN)
 
 
@@ -85,9 +89,8 @@ def answer(
         features = batch.inputs | batch.settings | {"attention_mask": torch.ones_like(batch.ids)}
         return loaded.model(features)["sentence_embedding"][:, : loaded.model.truncate_dim]
     if loaded.head:
-        return loaded.head.logits(batch.inputs, lambda _, states: states[:, -1:], tokens, cache)[
-            :, -1
-        ]
+        logits = loaded.head.logits(batch.inputs, lambda _, states: states[:, -1:], tokens, cache)
+        return logits[:, -1]
     if loaded.kind == CLASSIFIER:
         with in_float32(_class_layer(loaded.model)):
             return run(loaded.model, batch.inputs).logits
@@ -125,13 +128,13 @@ def capture(loaded: Pretrained, batch: Batch) -> tuple[dict[str, Tensor], Tensor
         read.append(batch.pooling.read(states) if is_whole else states[:, -1])
         return states[:1, -1:]
 
-    with visiting({name: one.site for name, one in batch.watched.items()}, pool), torch.no_grad():
+    sites = {name: place.site for name, place in batch.watched.items()}
+    with visiting(sites, pool), torch.no_grad():
         if not loaded.head:
-            found = answer(loaded, batch)
-            # A classifier's answer is that of the token's text.
-            return layers, found.repeat_interleave(
-                len(next(iter(layers.values()))) // len(found), 0
-            )
+            answers = answer(loaded, batch)
+            # Where rows are tokens, a classifier's answer for a text is repeated for each of them.
+            row_count = len(next(iter(layers.values())))
+            return layers, answers.repeat_interleave(row_count // len(answers), 0)
         loaded.head.logits(batch.inputs, keep_last, [0])
     return layers, read[0]
 
@@ -139,7 +142,8 @@ def capture(loaded: Pretrained, batch: Batch) -> tuple[dict[str, Tensor], Tensor
 def logits_from(loaded: Pretrained, states: Array, tokens: list[int] | None) -> Array:
     """Through the model's own head, with whatever scaling or capping it adds."""
     assert loaded.head
-    head, inputs = loaded.head, {"input_ids": loaded.stack.trial[:1, :1]}
+    head = loaded.head
+    inputs = {"input_ids": loaded.stack.trial[:1, :1]}
 
     def read(rows: Array) -> Array:
         given = torch.tensor(states[rows], device=loaded.core.device, dtype=loaded.core.dtype)[None]

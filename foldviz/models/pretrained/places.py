@@ -29,7 +29,7 @@ class Place:
 
 
 def watched_places(loaded: Pretrained, how: Observation) -> dict[str, Place]:
-    """In the order in which the model runs them."""
+    """The layers that `how` asks for, in the order in which the model runs them."""
     if how.table:
         return {TABLE: Place(HookPoint(embedding_table(loaded, how.table)[0]), 0)}
     places: dict[str, Place] = {}
@@ -37,8 +37,8 @@ def watched_places(loaded: Pretrained, how: Observation) -> dict[str, Place]:
     for depth, (name, point) in enumerate(sites.items()):
         inner = [site for site in map(Site.named, how.layers) if site.layer == name != site.name]
         for part in PARTS if depth else ():
-            own = [site for site in inner if (site.head is None) == (part == "mlp")]
-            places |= {site.name: place_named(loaded, site.name) for site in own}
+            in_part = [site for site in inner if (site.head is None) == (part == "mlp")]
+            places |= {site.name: place_named(loaded, site.name) for site in in_part}
             if part not in how.parts and f"{name}.{part}" not in how.layers:
                 continue
             if inside := block_parts(loaded, how.checks_parts)[depth - 1].get(part):
@@ -53,13 +53,14 @@ def watched_places(loaded: Pretrained, how: Observation) -> dict[str, Place]:
             )
     for name in set(how.layers) - set(places):
         raise unknown("layer", name, places)
-    kept = {*how.layers, *(f"{name}.{part}" for name in how.layers for part in how.parts)}
-    return {name: place for name, place in places.items() if name in kept or not kept}
+    asked = {*how.layers, *(f"{name}.{part}" for name in how.layers for part in how.parts)}
+    return {name: place for name, place in places.items() if name in asked or not asked}
 
 
 def place_named(loaded: Pretrained, name: str) -> Place:
     """Any block, part, head or neuron, whether or not the study has captured it."""
-    site, blocks = Site.named(name), list(loaded.stack.sites)[1:]
+    site = Site.named(name)
+    blocks = list(loaded.stack.sites)[1:]
     if site.name == site.layer or site.layer not in blocks:
         asked = Observation("", layers=(name,), checks_parts=True)
         return watched_places(loaded, asked)[name]
@@ -69,7 +70,8 @@ def place_named(loaded: Pretrained, name: str) -> Place:
 
 def missing_parts(loaded: Pretrained, how: Observation) -> list[str]:
     """A note on the blocks that lack a part which others have."""
-    blocks, places = list(loaded.stack.sites)[1:], watched_places(loaded, how)
+    blocks = list(loaded.stack.sites)[1:]
+    places = watched_places(loaded, how)
     wanted = (f"{name}.{part}" for name in blocks if name in places for part in how.parts)
     lacking = [name for name in wanted if name not in places]
     return left_out(lacking, "no module of the block gives what that part adds")
@@ -86,10 +88,9 @@ def embedding_table(loaded: Pretrained, kind: str) -> tuple[Any, Tensor]:
         return module, module(torch.arange(count, device=module.weight.device))
     for name, module in loaded.core.named_modules():
         if _POSITIONS.fullmatch(name) and isinstance(module, nn.Embedding):
-            # RoBERTa counts on from its padding, and OPT from 2.
-            first = getattr(
-                module, "offset", 0 if module.padding_idx is None else module.padding_idx + 1
-            )
+            # RoBERTa numbers its positions from just after its padding index, and OPT from 2.
+            after_padding = 0 if module.padding_idx is None else module.padding_idx + 1
+            first = getattr(module, "offset", after_padding)
             return module, module.weight[first:]
     raise InputError(
         f"{loaded.title} has no table of positions; it may rotate or bias its attention instead."

@@ -17,11 +17,14 @@ _ROOM = 0.9  # of the free memory; the rest is for activations
 
 def placement(checkpoint: Checkpoint, folder: Path) -> dict[str, Any]:
     """The options of `from_pretrained` that send the weights straight to their devices."""
-    dtype, device = getattr(torch, checkpoint.dtype), torch_device(checkpoint.device)
-    needed, free = _weight_count(folder) * dtype.itemsize, _free_memory(device)
+    dtype = getattr(torch, checkpoint.dtype)
+    device = torch_device(checkpoint.device)
+    needed = _weight_count(folder) * dtype.itemsize
+    free = _free_memory(device)
     if needed > _ROOM * sum(free):
-        where = f"{len(free)} GPU{'s' * (len(free) > 1)}" if device == "cuda" else "this machine"
-        advice = " --dtype bfloat16 needs half as much." * (dtype.itemsize > 2)
+        gpus = f"{len(free)} GPUs" if len(free) > 1 else f"{len(free)} GPU"
+        where = gpus if device == "cuda" else "this machine"
+        advice = " --dtype bfloat16 needs half as much." if dtype.itemsize > 2 else ""
         raise TooLarge(
             f"{checkpoint.title} needs {needed / 1e9:.1f} GB of weights in {checkpoint.dtype}, "
             f"and {sum(free) / 1e9:.1f} GB are free on {where}.{advice}"

@@ -6,9 +6,16 @@ import numpy as np
 
 from foldviz.core.values import Array
 
-MEAN, FIRST, LAST, MARKED, EVERY_TOKEN = POOLINGS = ("mean", "first", "last", "marked", "tokens")
+MEAN = "mean"
+FIRST = "first"
+LAST = "last"
+MARKED = "marked"
+EVERY_TOKEN = "tokens"
+POOLINGS = (MEAN, FIRST, LAST, MARKED, EVERY_TOKEN)
 # These arise only as a sentence encoder's own.
-MAX, WEIGHTED, ROOT = "max", "weighted", "root"
+MAX = "max"
+WEIGHTED = "weighted"
+ROOT = "root"
 DESCRIPTIONS = {
     MEAN: "mean of tokens",
     FIRST: "first token",
@@ -25,7 +32,8 @@ OVER_ALL_TOKENS = (MEAN, MAX, WEIGHTED, ROOT)
 
 def token_weights(pooling: str, length: int, starts: Array) -> Array:
     """(texts, length). `starts` holds each text's one token, or the first of all that count."""
-    positions, starts = np.arange(length), starts[:, None]
+    positions = np.arange(length)
+    starts = starts[:, None]
     if pooling not in OVER_ALL_TOKENS:
         return (positions == starts).astype(np.float32)
     weights = (positions >= starts) * (positions + 1 if pooling == WEIGHTED else 1)

@@ -18,7 +18,11 @@ from foldviz.models.pretrained.observation import Observation
 from foldviz.models.pretrained.poolings import LAST, MARKED
 from foldviz.models.pretrained.tokens import tokenize
 
-_BEFORE_THE_MARK, _AFTER_THE_MARK, _FROM_THE_END = 1, 3, 6
+# In tokens. Each position is patched at every layer, so each one more makes the map slower.
+_BEFORE_THE_MARK = 1  # a decoder cannot see the marked word from there, so one is enough
+_AFTER_THE_MARK = 3  # to show the word's effect being handed on to later tokens
+_FROM_THE_END = 6  # with the last; in a text with no mark, nearest to where the answer is read
+_COMMON = 0.5  # the share of the texts that must have a position for it to be shown
 
 
 class TextPositions:
@@ -29,7 +33,8 @@ class TextPositions:
         if loaded.processor is not None or how.table:
             raise InputError("A map by position needs a model that runs on texts.")
         is_marked = how.pooling == MARKED
-        self._loaded, self._how = loaded, replace(how, pooling=MARKED if is_marked else LAST)
+        self._loaded = loaded
+        self._how = replace(how, pooling=MARKED if is_marked else LAST)
         self._tokens = tokenize(loaded, texts, self._how)
         lengths = np.array([len(ids) for ids in self._tokens.ids])
         steps = (
@@ -45,12 +50,11 @@ class TextPositions:
         inside = [(at >= loaded.stack.is_causal) & (at < lengths - 1) for at in places.values()]
         is_last = np.array_equal(self._tokens.starts, lengths - 1) and is_marked
         places["marked" if is_last else "last"] = lengths - 1
-        has = (
-            np.array([*inside, np.ones(len(texts), bool)])
-            if not is_last
-            else np.array(inside) | (np.array([*places]) == "marked")[:, None]
-        )
-        common = has.mean(1) >= 0.5
+        if is_last:
+            has = np.array(inside) | (np.array([*places]) == "marked")[:, None]
+        else:
+            has = np.array([*inside, np.ones(len(texts), bool)])
+        common = has.mean(1) >= _COMMON
         self.names = [name for name, is_common in zip(places, common, strict=True) if is_common]
         self.has = has[common]
         self._from_end = np.where(has, np.array([*places.values()]) - lengths, -1)[common]
@@ -73,10 +77,10 @@ class TextPositions:
         for rows in tracked(list(batches), "Capturing each position"):
             batch = passes.make_batch(self._loaded, self._tokens, rows, self._how)
             for name, states in passes.capture(self._loaded, every_token(batch, 0))[0].items():
-                own = as_array(states).reshape(len(rows), -1, states.shape[-1])
+                by_text = as_array(states).reshape(len(rows), -1, states.shape[-1])
                 if name not in layers:
-                    layers[name] = np.zeros((*self.has.shape, own.shape[-1]), np.float32)
-                layers[name][:, rows] = own[np.arange(len(rows)), self._from_end[:, rows]]
+                    layers[name] = np.zeros((*self.has.shape, by_text.shape[-1]), np.float32)
+                layers[name][:, rows] = by_text[np.arange(len(rows)), self._from_end[:, rows]]
         return layers
 
     def _answers(self, layer: str, texts: Array, changes: Array) -> Array:
@@ -97,7 +101,8 @@ class TextPositions:
             ready = resuming.prepare(self._loaded, layer, batch)
             for positions, versions in zip(from_end, changes, strict=True):
                 checkpoint()
-                here, pieces = ready.at(positions), self._loaded.room.split(versions)
+                here = ready.at(positions)
+                pieces = self._loaded.room.split(versions)
                 outputs = [as_array(here.run(torch.as_tensor(some), None)) for some in pieces]
                 answers.append(np.concatenate(outputs))
         return np.array(answers)

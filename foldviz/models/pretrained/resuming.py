@@ -26,7 +26,8 @@ from foldviz.models.pretrained.observation import TABLE
 from foldviz.models.pretrained.passes import Batch, answer
 from foldviz.models.pretrained.places import Place
 
-_SAME_EFFECT = 0.15
+_SAME_OUTPUTS = 2e-5  # relative error; a shortcut may differ from the plain way by rounding only
+_SAME_EFFECT = 0.15  # relative error of a patch's effect; loose, as it is a small difference
 
 
 class Way(StrEnum):
@@ -48,14 +49,15 @@ class Resumption:
     states: Tensor
     skips: bool
     cache: Any = None
-    entering: Tensor | None = None  # its block, if the site is inside one
+    entering: Tensor | None = None  # the states that enter its block, if the site is inside one
 
     def pooled(self) -> Tensor:
         return self.batch.pooling.read(self.states)
 
     def run(self, changes: Tensor, tokens: list[int] | None) -> Tensor:
         """From changes of the pooled vectors (versions, rows, units) to each one's outputs."""
-        copies, place = len(changes), self.batch.watched[self.layer]
+        copies = len(changes)
+        place = self.batch.watched[self.layer]
         batch = self.batch.repeated(copies)
         given = {
             "site": batch.pooling.shifted(torch.cat([self.states] * copies), changes.flatten(0, 1))
@@ -74,7 +76,7 @@ class Resumption:
             return answer(self.loaded, batch, tokens, cache).unflatten(0, (copies, -1))
 
     def at(self, positions: Tensor) -> Resumption:
-        """Changing one token of each row, counted from the end as −1, −2, …"""
+        """The same pass, set to change one token of each row, counted from the end as −1, −2, …"""
         chosen = torch.arange(-self.states.shape[1], 0) == positions[:, None]
         return replace(self, batch=replace(self.batch, pooling=Pooling(chosen.float())))
 
@@ -94,8 +96,9 @@ def _sites(place: Place) -> dict[str, HookPoint]:
 
 
 def _changed_tokens(batch: Batch) -> int:
-    """How many, from the first that a change is added to."""
-    weights, length = batch.pooling.weights, batch.ids.shape[1]
+    """How many tokens must run again: the first that a change is added to, and all after it."""
+    weights = batch.pooling.weights
+    length = batch.ids.shape[1]
     return length if weights is None else length - int((weights > 0).any(0).nonzero()[0])
 
 
@@ -114,11 +117,11 @@ def _prepared(loaded: Pretrained, layer: str, batch: Batch, way: Way) -> Resumpt
     ):
         answer(loaded, batch, [0], cache)
     if cache is not None:
-        tail, weights = np.s_[:, -_changed_tokens(batch) :], batch.pooling.weights
+        tail = np.s_[:, -_changed_tokens(batch) :]
+        weights = batch.pooling.weights
         assert weights is not None
-        inputs, seen = (
-            {name: part[tail] for name, part in one.items()} for one in (batch.inputs, seen)
-        )
+        inputs = {name: part[tail] for name, part in batch.inputs.items()}
+        seen = {name: states[tail] for name, states in seen.items()}
         batch = replace(batch, inputs=inputs, pooling=replace(batch.pooling, weights=weights[tail]))
     return Resumption(
         loaded, layer, batch, seen["site"], way != Way.PLAIN, cache, seen.get("entry")
@@ -129,26 +132,28 @@ def _is_exact(loaded: Pretrained, layer: str, like: Batch, way: Way) -> bool:
     if layer == TABLE:  # no block comes before it
         return False
     if (layer, way) not in loaded.shortcuts:
-        ids, exact = loaded.stack.trial, False
-        place = ids.shape[1] - (3 if way == Way.LAST_TOKENS else 1)
-        last = (torch.arange(ids.shape[1]) == place).float().expand(ids.shape[:2])
+        ids = loaded.stack.trial
+        exact = False
+        position = ids.shape[1] - (3 if way == Way.LAST_TOKENS else 1)
+        last = (torch.arange(ids.shape[1]) == position).float().expand(ids.shape[:2])
         pooling = Pooling(None if loaded.processor else last)
         batch = Batch(loaded.stack.trial_inputs, pooling, like.watched)
         # A model that cannot take the shortcut may fail in any way, and then takes the plain one.
         with suppress(Exception), torch.no_grad():
             quick = _prepared(loaded, layer, batch, way)
             # A sliding window drops old keys, which a trial this short would not show.
-            if all(
-                type(one).__name__ == "DynamicLayer" for one in getattr(quick.cache, "layers", ())
-            ):
+            cached_layers = getattr(quick.cache, "layers", ())
+            if all(type(cached).__name__ == "DynamicLayer" for cached in cached_layers):
                 pooled = quick.pooled()
-                changes, tokens = (pooled.flip(0) - pooled)[None] / 2, list(range(8))
+                changes = (pooled.flip(0) - pooled)[None] / 2
+                tokens = list(range(8))
                 plain = _prepared(loaded, layer, batch, Way.PLAIN)
                 both = torch.cat([changes, 0 * changes])
-                found, expected = (one.run(both, tokens).float() for one in (quick, plain))
-                exact = agree(found, expected, tolerance_for(loaded.core, 2e-5))
+                outputs = quick.run(both, tokens).float()
+                expected = plain.run(both, tokens).float()
+                exact = agree(outputs, expected, tolerance_for(loaded.core, _SAME_OUTPUTS))
                 # Half precision could hide a wrong effect behind large logits.
-                exact &= agree(found[0] - found[1], expected[0] - expected[1], _SAME_EFFECT)
+                exact &= agree(outputs[0] - outputs[1], expected[0] - expected[1], _SAME_EFFECT)
         loaded.shortcuts[layer, way] = exact
     return loaded.shortcuts[layer, way]
 

@@ -26,8 +26,11 @@ _POOLINGS = {
 
 def load_sentence_model(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     """The encoder, and notes on it. Any other transformer gets the library's default pooling."""
-    folders, title = checkpoint.folders(), checkpoint.title
-    folder = next((one for one in folders if settings(one, "modules.json")), folders[-1])
+    folders = checkpoint.folders()
+    title = checkpoint.title
+    folder = next(
+        (candidate for candidate in folders if settings(candidate, "modules.json")), folders[-1]
+    )
     base = _transformer_in(folders[-1])
     if settings(base, "config.json").get("model_type"):
         loading.model_class(base)  # refuses custom code in our words, not the library's
@@ -42,12 +45,14 @@ def load_sentence_model(checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     if not isinstance(first, Transformer):
         return model, []
     if len(folders) > 1 and folders[0] != folder and has_tokenizer(folders[0]):
-        limit, first.processor = first.max_seq_length, loading.load_tokenizer(title, folders[0])
+        limit = first.max_seq_length
+        first.processor = loading.load_tokenizer(title, folders[0])
         first.max_seq_length = limit
     loading.check_tokenizer(title, first.tokenizer)
     # The library does not tell what failed to load, so its transformer is loaded once more.
-    loader, config, first.model = type(first.model), first.model.config, None
-    options |= {"config": config}
+    loader = type(first.model)
+    options |= {"config": first.model.config}
+    first.model = None  # so that two copies are never in memory
     model.to(getattr(torch, checkpoint.dtype))
     if checkpoint.adapter:
         from foldviz.models.pretrained.adapters import load_adapted
@@ -77,8 +82,8 @@ def own_pooling(model: Any) -> tuple[str, list[str]]:
     first, *rest = (
         [module.pooling_mode] if isinstance(module.pooling_mode, str) else module.pooling_mode
     )
-    said = f"The encoder joins several poolings; its layers are shown under the first, {first}."
-    return _POOLINGS[first], [said] if rest else []
+    note = f"The encoder joins several poolings; its layers are shown under the first, {first}."
+    return _POOLINGS[first], [note] if rest else []
 
 
 def pools_its_prompt(model: Any) -> bool:

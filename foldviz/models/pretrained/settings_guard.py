@@ -17,11 +17,15 @@ class SettingsGuard:
 
     def keep(self) -> None:
         """Call it after a trial. If that changed anything, so may any run, and each is undone."""
-        changed = [(module, own) for module, own in self._loaded if _settings(module) != own]
+        changed = [
+            (module, as_loaded)
+            for module, as_loaded in self._loaded
+            if _settings(module) != as_loaded
+        ]
 
         def undo(*_: Any) -> None:
-            for module, own in changed:
-                for name, setting in own.items():
+            for module, as_loaded in changed:
+                for name, setting in as_loaded.items():
                     setattr(module, name, setting)
 
         if changed:

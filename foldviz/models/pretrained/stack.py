@@ -9,12 +9,13 @@ import torch
 from torch import Tensor, nn
 
 from foldviz.core.errors import InputError, cause_of
-from foldviz.models.agreement import agree
+from foldviz.models.agreement import UNAFFECTED, agree
 from foldviz.models.hooks import HookPoint, Side, first_tensor, visiting
 from foldviz.models.pretrained.checkpoint import USE_A_MODULE
 from foldviz.models.pretrained.settings_guard import SettingsGuard
 
-_TRIAL_ROWS, _TRIAL_TOKENS = 2, 7
+_TRIAL_ROWS = 2  # the fewest that let a trial swap states between rows
+_TRIAL_TOKENS = 7  # few, to be quick, and unlike the number of rows, to tell the axes apart
 
 
 @dataclass(frozen=True)
@@ -52,18 +53,22 @@ def find_stack(title: str, core: Any, limit: int) -> Stack:
             f"{tuple(shape)}. {USE_A_MODULE}"
         )
     last = HookPoint(blocks[-1], rows_axis=shape.index(_TRIAL_ROWS))
-    places = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
+    points = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
     names = ["embeddings", *(f"block{at}" for at in range(len(blocks)))]
     size = len(result) if isinstance(result, tuple | list) else 0
-    sites = dict(zip(names, places, strict=True))
+    sites = dict(zip(names, points, strict=True))
     return Stack(blocks, sites, size, _is_causal(core, last, trial), trial)
 
 
 def _blocks_that_run(title: str, core: Any, trial: Tensor) -> tuple[Any, Any]:
     """The blocks, and what the first returns. A vision tower may have as many, but stays idle."""
     depth = getattr(core.config.get_text_config(), "num_hidden_layers", None)
-    lists = [one for one in core.modules() if isinstance(one, nn.ModuleList) and len(one) == depth]
-    results: dict[nn.Module, list[Any]] = {one[0]: [] for one in lists}
+    lists = [
+        modules
+        for modules in core.modules()
+        if isinstance(modules, nn.ModuleList) and len(modules) == depth
+    ]
+    results: dict[nn.Module, list[Any]] = {modules[0]: [] for modules in lists}
     with ExitStack() as hooks, torch.no_grad():
         for block, seen in results.items():
             hooks.enter_context(
@@ -82,19 +87,24 @@ def _blocks_that_run(title: str, core: Any, trial: Tensor) -> tuple[Any, Any]:
 
 
 def _is_causal(core: Any, last: HookPoint, trial: Tensor) -> bool:
-    ids, seen = trial[[0, 0]], []
+    ids = trial[[0, 0]]
+    seen = []
     ids[1, -1] = trial[1, -1]
     with visiting({"last": last}, lambda _, states: seen.append(states)), torch.no_grad():
         core(input_ids=ids)
     earlier = seen[0][:, : ids.shape[1] - 1]
-    return agree(earlier[0], earlier[1], 1e-5)
+    return agree(earlier[0], earlier[1], UNAFFECTED)
 
 
 def find_image_stack(title: str, core: Any, trial: Tensor) -> Stack:
     """The largest list of modules that each run once: a transformer's blocks, or a convolutional
     network's stages."""
-    lists = [one for one in core.modules() if isinstance(one, nn.ModuleList) and len(one) > 1]
-    results: dict[nn.Module, list[Any]] = {block: [] for one in lists for block in one}
+    lists = [
+        modules
+        for modules in core.modules()
+        if isinstance(modules, nn.ModuleList) and len(modules) > 1
+    ]
+    results: dict[nn.Module, list[Any]] = {block: [] for modules in lists for block in modules}
     guard = SettingsGuard(core)
     with ExitStack() as hooks, torch.no_grad():
         for block, seen in results.items():
@@ -103,23 +113,23 @@ def find_image_stack(title: str, core: Any, trial: Tensor) -> Stack:
             )
         core(pixel_values=trial)
     guard.keep()
-    ran = [one for one in lists if all(len(results[block]) == 1 for block in one)]
+    ran = [modules for modules in lists if all(len(results[block]) == 1 for block in modules)]
     if not ran:
         raise InputError(f"{title} is not one stack of blocks. {USE_A_MODULE}")
-    blocks = max(ran, key=lambda one: sum(weights.numel() for weights in one.parameters()))
+    blocks = max(ran, key=lambda modules: sum(weights.numel() for weights in modules.parameters()))
     (result,) = results[blocks[0]]
     if first_tensor(result) is None:
         raise InputError(f"The blocks of {title} do not return their states. {USE_A_MODULE}")
     shape = first_tensor(result).shape
     has_channels = len(shape) == 4 and not _has_units_last(shape, trial)
     last = HookPoint(blocks[-1], units_axis=1 if has_channels else -1)
-    places = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
+    points = [*(replace(last, module=block, side=Side.INPUT) for block in blocks), last]
     names = [
         "embeddings",
         *(f"{'stage' if has_channels else 'block'}{at}" for at in range(len(blocks))),
     ]
     size = len(result) if isinstance(result, tuple | list) else 0
-    return Stack(blocks, dict(zip(names, places, strict=True)), size, False, trial, len(shape) == 4)
+    return Stack(blocks, dict(zip(names, points, strict=True)), size, False, trial, len(shape) == 4)
 
 
 def _has_units_last(shape: torch.Size, images: Tensor) -> bool:

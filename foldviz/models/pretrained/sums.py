@@ -23,7 +23,8 @@ class Step:
     states: Tensor
 
     def is_like(self, other: Step) -> bool:
-        mine, theirs = self.states, other.states
+        mine = self.states
+        theirs = other.states
         return mine.shape[-1] == theirs.shape[-1] and mine.numel() == theirs.numel()
 
     def equals(self, other: Step) -> bool:
@@ -57,8 +58,8 @@ def added_scales(
         return added
     for choice in product(*(enumerate(steps) for steps in candidates.values())):
         if scales := _scales([step for _, step in choice], distinct):
-            places = [at for at, _ in choice]
-            return dict(zip(candidates, zip(places, scales, strict=True), strict=True))
+            indices = [at for at, _ in choice]
+            return dict(zip(candidates, zip(indices, scales, strict=True), strict=True))
     return {}
 
 
@@ -73,7 +74,8 @@ def _scales(parts: list[Step], stream: list[Step]) -> list[float] | None:
 
 
 def _terms(before: Step, parts: list[Step], after: Step) -> tuple[Array, Array]:
-    """Each token counts alike, or a decoder's huge first one would hide any error."""
+    """The terms of a sum as columns, and their supposed total. Each token is scaled to count
+    alike, or a decoder's huge first one would hide any error."""
     lengths = np.linalg.norm(after.by_token, axis=1, keepdims=True) + 1e-30
     terms = [(step.by_token / lengths).ravel() for step in (before, *parts)]
     return np.column_stack(terms), (after.by_token / lengths).ravel()

@@ -65,7 +65,7 @@ class TableNetwork(StoredNetwork):
 
 
 def open_table(source: Checkpoint, kind: str) -> tuple[TableNetwork, list[str]]:
-    """With the name of each token."""
+    """The table as a network, and the name of each token."""
     if kind not in TABLES:
         raise unknown("table", kind, TABLES)
     key = digest("table", source.version, kind)
@@ -80,10 +80,10 @@ def open_table(source: Checkpoint, kind: str) -> tuple[TableNetwork, list[str]]:
         cannot_run=NO_INPUTS,
         reads_marks=True,
     )
-    layers, outputs = {TABLE: entry.stored(TABLE)}, np.zeros((count, 0), np.float32)
-    return TableNetwork(description, layers, outputs, checkpoint=source, table=kind), entry.facts()[
-        "names"
-    ]
+    layers = {TABLE: entry.stored(TABLE)}
+    outputs = np.zeros((count, 0), np.float32)
+    network = TableNetwork(description, layers, outputs, checkpoint=source, table=kind)
+    return network, entry.facts()["names"]
 
 
 def _plan(source: Checkpoint, kind: str) -> Plan:

@@ -28,7 +28,8 @@ def tokenised(
     the long capture."""
     key = digest("tokens", CAPTURE_VERSION, source.version, asked.chat, asked.date, texts)
     entry = Entry.for_key(key).fill(partial(_plan, source, texts, asked))
-    table, facts = np.array(entry.layer(_TOKENS), int), entry.facts()
+    table = np.array(entry.layer(_TOKENS), int)
+    facts = entry.facts()
     names = np.array(facts["names"], object)[table[:, 1]]
     starts = np.flatnonzero(table[:, 0] == 0)[1:]
     cuts = {
@@ -37,8 +38,8 @@ def tokenised(
     }
     parts = zip(texts, np.split(names, starts), np.split(table[:, 2:], starts), strict=True)
     inputs = [
-        Tokenised(own, spans[:, 1] > spans[:, 0], text, spans, cuts.get(row))
-        for row, (text, own, spans) in enumerate(parts)
+        Tokenised(text_names, spans[:, 1] > spans[:, 0], text, spans, cuts.get(row))
+        for row, (text, text_names, spans) in enumerate(parts)
     ]
     return inputs, table[:, 0] >= facts["first"]
 

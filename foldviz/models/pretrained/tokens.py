@@ -25,7 +25,7 @@ from foldviz.models.pretrained.poolings import (
     without_mark,
 )
 
-_TEXTS_AT_ONCE = 512
+_TEXTS_AT_ONCE = 512  # enough to keep a fast tokenizer busy, yet quick to cancel
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Tokens:
     starts: Array = field(default_factory=lambda: np.zeros(0, int))
     settings: dict[str, Any] = field(default_factory=dict)
     cut: list[int] = field(default_factory=list)  # the texts that were longer than the limit
-    prefixed: list[int] = field(default_factory=list)
+    prefixed: list[int] = field(default_factory=list)  # the texts that were given a start token
     notes: list[str] = field(default_factory=list)
     spans: list[Array] = field(default_factory=list)  # of each token in its text, if each is a row
 
@@ -48,10 +48,9 @@ class Tokens:
             (text, slice(position + 1 if up_to_there else None))
             for text, position in places.tolist()
         ]
-        ids, types = (
-            one and [one[text][some] for text, some in parts] for one in (self.ids, self.types)
-        )
-        return Tokens(ids or [], types, places[:, 1], self.settings)
+        ids = [self.ids[text][some] for text, some in parts]
+        types = self.types and [self.types[text][some] for text, some in parts]
+        return Tokens(ids, types, places[:, 1], self.settings)
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,8 @@ def _as_the_encoder_does(
     """With the prompt, chat template and limit that `encode()` would use."""
     from foldviz.models.pretrained.sentence import default_prompt
 
-    prompt, tokens = default_prompt(loaded.model), Tokens([], [])
+    prompt = default_prompt(loaded.model)
+    tokens = Tokens([], [])
     texts = [text[part] for text, part in zip(whole, parts, strict=True)]
 
     def features(some: Sequence[str], **text: Any) -> dict[str, Any]:
@@ -152,14 +152,17 @@ def _as_the_encoder_does(
         return loaded.model.preprocess(some, prompt=prompt or None, processing_kwargs=options)
 
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
-        found = features(texts[start : start + _TEXTS_AT_ONCE])
-        real = found["attention_mask"].bool().numpy()
+        encoded = features(texts[start : start + _TEXTS_AT_ONCE])
+        real = encoded["attention_mask"].bool().numpy()
         for name, rows in (("input_ids", tokens.ids), ("token_type_ids", tokens.types)):
-            if name in found and rows is not None:
+            if name in encoded and rows is not None:
                 rows += [
-                    row[own].tolist() for row, own in zip(found[name].numpy(), real, strict=True)
+                    row[is_real].tolist()
+                    for row, is_real in zip(encoded[name].numpy(), real, strict=True)
                 ]
-        tokens.settings = {key: found[key] for key in ("modality", "prompt_length") if key in found}
+        tokens.settings = {
+            key: encoded[key] for key in ("modality", "prompt_length") if key in encoded
+        }
     tokens.types = _if_any(tokens.types)
     tokens.cut = [
         row
@@ -173,7 +176,7 @@ def _as_the_encoder_does(
 
 
 def _if_any(types: list[list[int]] | None) -> list[list[int]] | None:
-    """Most tokenizers give only zeros, which is what a model assumes anyway."""
+    """The segment types, or None if all are zero, which is what a model assumes anyway."""
     return types if types and any(map(any, types)) else None
 
 
@@ -186,7 +189,8 @@ def _chat_prompt(
     loaded: Pretrained, text: str, frame: tuple[int, int], how: Observation
 ) -> _Prompt:
     prompt = as_chat(loaded.tokenizer, text, how)
-    first, last = frame[0], len(prompt) - frame[1]
+    first = frame[0]
+    last = len(prompt) - frame[1]
     start = text.find(prompt[first:last])  # a template may trim the spaces around a text
     if start < 0:  # or it has rewritten the text, and then no token can be traced back
         return _Prompt(prompt, 0, -1, 0)

@@ -30,12 +30,14 @@ def first_row_token(loaded: Pretrained) -> int:
 def token_path(
     loaded: Pretrained, text: str, how: Observation
 ) -> tuple[list[str], list[str], dict[str, Array]]:
-    plain, first = without_mark(text), first_row_token(loaded)
+    plain = without_mark(text)
+    first = first_row_token(loaded)
     feed = TextFeed(loaded, tokenize(loaded, [plain], how), how)
     layers, _ = passes.capture(loaded, every_token(feed.batch(np.zeros(1, int)), first))
     spans = feed.tokens.spans[0][first:]
     real = np.flatnonzero(spans[:, 1] > spans[:, 0])
-    names, marked = [], []
+    names = []
+    marked = []
     for start, end in spans[real].tolist():
         start = end - len(plain[start:end].lstrip() or plain[start:end])
         names.append(plain[start:end])

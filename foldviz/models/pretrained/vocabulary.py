@@ -1,5 +1,6 @@
 """A language model's next tokens: which to track, their logits and their names."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -13,19 +14,20 @@ from foldviz.io.cache.capture import Plan
 from foldviz.models.pretrained.model import Pretrained
 from foldviz.models.pretrained.passes import logits_from
 
-TRACKED_TOKENS = 8
-_ROWS_AT_ONCE = 1024
+TRACKED_TOKENS = 8  # the likeliest next tokens; each is an output that is stored and listed
+_ROWS_SAMPLED = 128  # to find those; few, since each gives logits for the whole vocabulary
+_ROWS_AT_ONCE = 1024  # many, since only the head runs, and only for the tracked tokens
 _PIECE_OF_A_CHARACTER = "\N{REPLACEMENT CHARACTER}"
 
 
 def plan_logits(loaded: Pretrained, layer: str, last_states: Array, pins: Sequence[str]) -> Plan:
     """The logits of the pinned tokens and of the likeliest ones, as a layer of that name."""
-    some = last_states[np.linspace(0, len(last_states) - 1, 128).astype(int)]
+    some = last_states[np.linspace(0, len(last_states) - 1, _ROWS_SAMPLED).astype(int)]
     chances = softmax(logits_from(loaded, some, None), axis=-1).mean(0)
     typed = _pinned(loaded.tokenizer, pins)
     tokens = list(dict.fromkeys([*typed, *np.argsort(-chances)[:TRACKED_TOKENS].tolist()]))
     return Plan(
-        np.array_split(np.arange(len(last_states)), -(-len(last_states) // _ROWS_AT_ONCE)),
+        np.array_split(np.arange(len(last_states)), math.ceil(len(last_states) / _ROWS_AT_ONCE)),
         lambda rows: {layer: logits_from(loaded, last_states[rows], tokens)},
         {"names": token_names(loaded.tokenizer, tokens, typed), "tokens": tokens},
         "Reading next tokens",
@@ -55,7 +57,7 @@ def token_names(
 
 
 def written(tokenizer: Any, token: int) -> str:
-    """With the leading space that SentencePiece drops at the start of a text."""
+    """A token's text, with the leading space that SentencePiece drops at the start of a text."""
     text = tokenizer.decode([token])
     is_spaced = (tokenizer.convert_ids_to_tokens(token) or "").startswith("▁")
     return " " + text if is_spaced and not text.startswith(" ") else text
@@ -80,13 +82,16 @@ def _pinned(tokenizer: Any, pins: Sequence[str]) -> dict[int, str]:
         if not free:
             raise InputError(f"{pin!r} and {typed[single[0]]!r} are the same token. Pin one.")
         typed[free[0]] = pin
-    return dict(sorted(typed.items(), key=lambda one: list(pins).index(one[1])))
+    return dict(sorted(typed.items(), key=lambda entry: list(pins).index(entry[1])))
 
 
 def _spellings(tokenizer: Any, text: str) -> list[list[int]]:
     """Its tokens alone, and in the middle of a text: SentencePiece puts a space before a text, so
     that a digit alone is two tokens."""
     lead, alone, inside = (
-        tokenizer.encode(one, add_special_tokens=False) for one in ("\n", text, f"\n{text}")
+        tokenizer.encode(written_as, add_special_tokens=False)
+        for written_as in ("\n", text, f"\n{text}")
     )
-    return [alone, *[inside[len(lead) :]] * (inside[: len(lead)] == lead)]
+    if inside[: len(lead)] != lead:  # the text has merged with the newline before it
+        return [alone]
+    return [alone, inside[len(lead) :]]
