@@ -14,10 +14,13 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from foldviz.core.errors import InputError, unknown
 from foldviz.core.values import Array
 
-DEVICES, DTYPES = ("auto", "cpu", "cuda", "mps"), ("auto", "float32", "bfloat16", "float16")
+DEVICES = ("auto", "cpu", "cuda", "mps")
+DTYPES = ("auto", "float32", "bfloat16", "float16")
 # Below this many numbers, importing torch and launching kernels costs more than a GPU saves.
 _WORTH_A_GPU = 8_000_000
-_WIDEST_ON_ONE_THREAD, _MOST_ON_ONE_THREAD, _SECONDS_BETWEEN_LOOKS = 400, 5_000_000, 5
+_WIDEST_ON_ONE_THREAD = 400  # units; up to here products are too short for more threads to pay
+_MOST_ON_ONE_THREAD = 5_000_000  # numbers in a layer; past this, threads pay even if it is narrow
+_SECONDS_BETWEEN_LOOKS = 5  # measuring the load blocks for 50 ms, so the answer is reused
 _choice = ContextVar("device", default="cpu")
 
 
@@ -47,7 +50,7 @@ def torch_device(choice: str) -> str:
 
 @cache
 def _torch_is_cpu_only() -> bool:
-    """Its version tells, and saves the second that importing it takes."""
+    """Read from torch's version, which saves the second that importing torch takes."""
     from importlib.metadata import version
 
     return version("torch").endswith("+cpu")
@@ -99,13 +102,21 @@ class Backend:
 
 
 class DeviceMatrix(NDArrayOperatorsMixin):
-    """A matrix that lies on a device, and stands in for a NumPy array. Its slices stay there, and
-    its products are taken there and come back as arrays, so a search that only multiplies by a
-    large matrix is written once, in NumPy. Anything else fetches it first."""
+    """A matrix that lies on a device, and stands in for a NumPy array.
+
+    Its slices stay on the device. Its products are taken there and come back as NumPy arrays, so
+    a search that only multiplies by a large matrix is written once, in NumPy.
+
+    Any other operation copies the whole matrix to the host, once, and works on that copy. This is
+    slow but not an error, because shapes from outside the package get such a matrix as `sample.x`
+    and may use all of NumPy on it.
+    """
 
     def __init__(self, backend: Backend, there: Any) -> None:
-        self.backend, self.there = backend, there
-        self.shape, self.size = tuple(there.shape), there.numel()
+        self.backend = backend
+        self.there = there
+        self.shape = tuple(there.shape)
+        self.size = there.numel()
 
     def __len__(self) -> int:
         return self.shape[0]
@@ -116,8 +127,8 @@ class DeviceMatrix(NDArrayOperatorsMixin):
 
     def __getitem__(self, index: Any) -> Array:
         parts = index if isinstance(index, tuple) else (index,)
-        found = self.there[tuple(map(self._placed, parts))]
-        return self.backend.wrapped(found) if found.ndim == 2 else self.backend.get(found)
+        selected = self.there[tuple(map(self._placed, parts))]
+        return self.backend.wrapped(selected) if selected.ndim == 2 else self.backend.get(selected)
 
     def _placed(self, index: Any) -> Any:
         if not isinstance(index, np.ndarray):
@@ -138,9 +149,12 @@ class DeviceMatrix(NDArrayOperatorsMixin):
 
     def __array_ufunc__(self, ufunc: Any, method: Any, *inputs: Any, **options: Any) -> Any:
         if ufunc is np.matmul and not options:
-            left, right = (self.backend.put(one).float() for one in inputs)
+            left, right = (self.backend.put(operand).float() for operand in inputs)
             return self.backend.get(left @ right)
-        fetched = (np.asarray(one) if isinstance(one, DeviceMatrix) else one for one in inputs)
+        fetched = (
+            np.asarray(operand) if isinstance(operand, DeviceMatrix) else operand
+            for operand in inputs
+        )
         return getattr(ufunc, method)(*fetched, **options)
 
 
@@ -157,7 +171,7 @@ def backend_for(matrix: Array) -> Backend:
 
 
 def rows_of(layer: Array, rows: Array) -> Array:
-    """As float32, on the device if the job is worth one."""
+    """These rows of the layer as float32, on the device if the job is worth one."""
     some = layer[rows]
     return some if isinstance(some, DeviceMatrix) else device_matrix(np.asarray(some, np.float32))
 
@@ -179,7 +193,7 @@ def blas_threads(rows: int, width: int) -> Iterator[None]:
     """One thread for small layers, and for large ones as many as there are idle cores. BLAS threads
     spin while they wait for each other, so one that shares a busy core stalls them all."""
     controller = _blas_controller()
-    allowed = min((one["num_threads"] for one in controller.info()), default=1)
+    allowed = min((library["num_threads"] for library in controller.info()), default=1)
     is_large = width > _WIDEST_ON_ONE_THREAD or rows * width > _MOST_ON_ONE_THREAD
     is_worth_more = allowed > 1 and is_large
     with controller.limit(limits=min(allowed, _idle_cores()) if is_worth_more else 1):
@@ -194,7 +208,7 @@ def _blas_controller() -> Any:
 
 
 def _idle_cores() -> int:
-    """Those that other processes leave alone, looked at anew every few seconds."""
+    """How many cores other processes leave idle, measured again every few seconds."""
     return _idle_cores_at(int(time.monotonic() // _SECONDS_BETWEEN_LOOKS))
 
 
@@ -202,7 +216,9 @@ def _idle_cores() -> int:
 def _idle_cores_at(_: int) -> int:
     import psutil
 
-    started, own = time.monotonic(), time.process_time()
+    started = time.monotonic()
+    cpu_time_before = time.process_time()
     busy = sum(psutil.cpu_percent(0.05, percpu=True)) / 100
-    busy -= (time.process_time() - own) / (time.monotonic() - started)
+    used_by_this_process = (time.process_time() - cpu_time_before) / (time.monotonic() - started)
+    busy -= used_by_this_process
     return max(1, round((os.cpu_count() or 1) - busy))

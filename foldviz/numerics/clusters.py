@@ -8,10 +8,12 @@ from foldviz.core.values import Array
 from foldviz.io.splits import subsample
 from foldviz.numerics.probes.distances import squared_distances
 
-MOST_CLUSTERS = 32
-_MOST_POINTS, _NEIGHBOURS = 900, 7
-_SMALLEST, _COVERED = 0.008, 0.85  # shares of the rows: in one cluster, and in all
-_MIXED = 0.22  # more than label noise would put in the wrong class
+MOST_CLUSTERS = 32  # more pieces than this are no longer a code of a few clusters
+_MOST_POINTS = 900  # rows in the neighbour graph, whose cost grows as their square
+_NEIGHBOURS = 7  # per row; fewer would split a cluster, and more would join two
+_SMALLEST = 0.008  # the share of rows below which a piece of the graph is only strays
+_COVERED = 0.85  # the share of rows that the clusters must hold between them
+_MIXED = 0.22  # a cluster's minority share; more than label noise would put in the wrong class
 _APART = 1.5  # variance between clusters over that within them, along a direction that counts
 
 
@@ -26,10 +28,10 @@ class FewClusters:
 
 def find_clusters(z: Array, labels: Array, axes: Array) -> FewClusters | None:
     """Starts from `axes`, and turns to wherever in the whitened rows `z` the clusters differ."""
-    found = None
+    clusters = None
     for _ in range(3):
         points = z @ axes
-        centres = _dense_places(points)
+        centres = _dense_centres(points)
         if centres is None:
             break
         members = squared_distances(points, centres).argmin(1)
@@ -43,17 +45,15 @@ def find_clusters(z: Array, labels: Array, axes: Array) -> FewClusters | None:
         axes = directions[spreads**2 > _APART * within].T.astype(np.float32)
         if not axes.size:
             break
-        settled, found = (
-            found and len(found.centres) == len(centres),
-            FewClusters(axes, means @ axes, members),
-        )
+        settled = clusters and len(clusters.centres) == len(centres) == len(centres)
+        clusters = FewClusters(axes, means @ axes, members)
         if settled:
             break
-    return found
+    return clusters
 
 
 def _parted_by_label(points: Array, labels: Array, members: Array) -> tuple[Array, Array]:
-    """Two clusters that touch are told apart, if they are of different classes."""
+    """Split each cluster that holds both classes, since it may be two clusters that touch."""
     shares = np.bincount(members, labels) / np.bincount(members).clip(1)
     is_mixed = np.minimum(shares, 1 - shares) > _MIXED
     parts = np.unique(2 * members + labels * is_mixed[members], return_inverse=True)[1]
@@ -61,22 +61,21 @@ def _parted_by_label(points: Array, labels: Array, members: Array) -> tuple[Arra
     return centres, squared_distances(points, centres).argmin(1)
 
 
-def _dense_places(points: Array) -> Array | None:
+def _dense_centres(points: Array) -> Array | None:
     """The middles of the separate pieces of the graph of mutual neighbours, if those are few."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    some = points[subsample(np.arange(len(points)), _MOST_POINTS)]
-    count, apart = (
-        min(_NEIGHBOURS * 2 ** (some.shape[1] < 3), len(some) // 20),
-        squared_distances(some, some),
-    )
-    reach = np.partition(apart, count, axis=1)[:, count] + 1e-3 * some.var(0).sum()
+    subset = points[subsample(np.arange(len(points)), _MOST_POINTS)]
+    wanted = 2 * _NEIGHBOURS if subset.shape[1] < 3 else _NEIGHBOURS
+    neighbours = min(wanted, len(subset) // 20)
+    apart = squared_distances(subset, subset)
+    reach = np.partition(apart, neighbours, axis=1)[:, neighbours] + 1e-3 * subset.var(0).sum()
     is_core = reach <= np.quantile(reach, 0.9)  # strays would bridge two clusters
     ties = (apart <= np.maximum(reach, reach[:, None])) & is_core & is_core[:, None]
     pieces = connected_components(coo_array(ties), directed=False)[1]
     sizes = np.bincount(pieces)
-    large = np.flatnonzero(sizes >= max(3, _SMALLEST * len(some)))
-    if not 3 <= len(large) <= MOST_CLUSTERS or sizes[large].sum() < _COVERED * len(some):
+    large = np.flatnonzero(sizes >= max(3, _SMALLEST * len(subset)))
+    if not 3 <= len(large) <= MOST_CLUSTERS or sizes[large].sum() < _COVERED * len(subset):
         return None
-    return np.array([some[pieces == piece].mean(0) for piece in large])
+    return np.array([subset[pieces == piece].mean(0) for piece in large])

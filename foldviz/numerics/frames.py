@@ -6,8 +6,10 @@ from foldviz.core.devices import backend_for
 from foldviz.core.values import Array, value
 from foldviz.numerics.probes.basis import fixed_signs, principal_axes
 
-_BLOCK = 16_384
-_MOST_ROWS = 4000
+_BLOCK = 16_384  # rows projected at once, which bounds the memory of the centred copy
+_MOST_ROWS = 4000  # enough to choose axes to look along; more would only take longer
+_LEAST_UNEXPLAINED = 1e-4  # share of variance; with less left, holding labels fixed leaves noise
+_LEAST_FRESH = 0.5  # in standard deviations, what a spare axis must add to those already chosen
 
 
 @value("Frame")
@@ -54,7 +56,7 @@ def _writing_directions(centred: Array, read: Array, held_fixed: Array | None) -
     if held_fixed is not None and held_fixed.size:
         others = (held_fixed - held_fixed.mean(0)).astype(np.float64)
         left = along - others @ np.linalg.lstsq(others, along, rcond=1e-6)[0]
-        along = left if np.all(left.var(0) > 1e-4 * along.var(0)) else along
+        along = left if np.all(left.var(0) > _LEAST_UNEXPLAINED * along.var(0)) else along
     return np.linalg.pinv(along).astype(np.float32) @ centred
 
 
@@ -62,14 +64,15 @@ def make_subspace(
     x: Array, read: Array, offset: Array | float, held_fixed: Array | None = None
 ) -> Subspace:
     """The subspace of `(x - mean) @ read - offset`."""
-    read, (mean, centred) = read.astype(np.float32), _centred(x)
+    read = read.astype(np.float32)
+    mean, centred = _centred(x)
     write = _writing_directions(centred, read, held_fixed)
     centre = mean + np.broadcast_to(offset, read.shape[1]).astype(np.float32) @ write
     return Subspace(centre, read, write, (centred @ read).std(0))
 
 
 def _centred(x: Array) -> tuple[Array, Array]:
-    """The mean row, and `x` less that."""
+    """The mean row, and `x` with that row subtracted."""
     backend = backend_for(x)
     rows = backend.put(x)
     mean = rows.mean(0)
@@ -77,13 +80,13 @@ def _centred(x: Array) -> tuple[Array, Array]:
 
 
 def principal_frame(x: Array, components: tuple[int, ...] = (1, 2, 3)) -> Frame:
-    """Those of the `components` that there are."""
+    """The principal `components`, counted from 1. Any beyond the rank of `x` are left out."""
     centre = x.mean(0, dtype=np.float64).astype(np.float32)
     centred = x[:: 1 + len(x) // _MOST_ROWS] - centre
     variances, axes = (
         principal_axes(centred) if centred.std(0).any() else (np.zeros(0), centred.T[:, :0])
     )
-    chosen = [one - 1 for one in components if one <= len(variances)]
+    chosen = [number - 1 for number in components if number <= len(variances)]
     names = tuple(f"PC{at + 1} ({variances[at] / variances.sum():.0%})" for at in chosen)
     return Frame(centre, axes[:, chosen], names)
 
@@ -102,16 +105,18 @@ def standardised(x: Array, read: Array) -> Array:
 def completed(x: Array, frame: Frame, spare: Array | None = None) -> Frame:
     """`frame` filled up to three axes with uncorrelated ones: from `spare` (units, any) if
     given, else the widest directions that are left."""
-    read, names = frame.read[:, :3], frame.names[:3]
+    read = frame.read[:, :3]
+    names = frame.names[:3]
     if len(names) == 3:
         return Frame(frame.centre, read, names)
     x = x[:: 1 + len(x) // _MOST_ROWS]
-    centred, stem = x - x.mean(0), "other PC" if spare is None else "whitened axis "
+    centred = x - x.mean(0)
+    stem = "other PC" if spare is None else "whitened axis "
     if spare is None:
         spare = principal_frame(centred - centred @ read @ writing_directions(x, read)).read
     for axis in standardised(x, spare).T:
         fresh = axis - read @ (writing_directions(x, read) @ axis)
-        if len(names) < 3 and (centred @ fresh).std() > 0.5:
+        if len(names) < 3 and (centred @ fresh).std() > _LEAST_FRESH:
             column = standardised(x, fresh[:, None])
             read = np.column_stack([read, column * fixed_signs(column)])
             names = (*names, f"{stem}{len(names) - len(frame.names) + 1}")

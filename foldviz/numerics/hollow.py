@@ -12,8 +12,10 @@ import numpy as np
 from foldviz.core.progress import checkpoint
 from foldviz.core.values import Array
 
-MOST_COMPONENTS = 192
-_MOST_ROWS, _KEPT, _WIDENING_STEPS = 4500, 2, 14
+MOST_COMPONENTS = 192  # the widest components that are searched; time grows with their number
+_MOST_ROWS = 4500  # every step multiplies by all rows, so this trades noise against time
+_KEPT = 2  # planes from each band; every one is then refitted in all components
+_WIDENING_STEPS = 14  # for that refit, which starts close to its answer and so needs few
 _SAME_PLANE = 1.2  # the summed squared cosines between two planes, of at most 2
 
 
@@ -30,19 +32,23 @@ PASSES = Bands(16, 12, 12), Bands(32, 48, 28)  # rings need the first, and links
 
 def hollow_planes(components: Array, bands: Bands) -> Array:
     """From whitened principal components, the widest first, to (components, 2, planes)."""
-    z, rng, found = components[:: 1 + len(components) // _MOST_ROWS], np.random.default_rng(0), []
+    z = components[:: 1 + len(components) // _MOST_ROWS]
+    rng = np.random.default_rng(0)
+    candidates = []
     for first in range(0, max(1, z.shape[1] - bands.width), bands.width // 2):
         band = np.ascontiguousarray(z[:, first : first + bands.width])
         starts = rng.standard_normal((band.shape[1], 2, bands.starts), np.float32)
         margins = (first, z.shape[1] - first - band.shape[1]), (0, 0), (0, 0)
-        found.append(np.pad(_distinct(_hollowed(band, starts, bands.steps)), margins))
-    return _hollowed(z, np.concatenate(found, 2), _WIDENING_STEPS)
+        hollowest = _distinct(_hollowed(band, starts, bands.steps))
+        candidates.append(np.pad(hollowest, margins))
+    return _hollowed(z, np.concatenate(candidates, 2), _WIDENING_STEPS)
 
 
 def _hollowed(z: Array, planes: Array, steps: int) -> Array:
     """The constant modulus algorithm: move each row to the unit circle, and refit the plane to
     that. The hollowest planes come first."""
-    planes, velocity = _orthonormal(planes), np.zeros_like(planes)
+    velocity = np.zeros_like(planes)
+    planes = _orthonormal(planes)
     for step in range(steps):
         checkpoint()
         points = (z @ planes.reshape(len(planes), -1)).reshape(len(z), 2, -1)
@@ -62,8 +68,10 @@ def _orthonormal(planes: Array) -> Array:
 
 
 def _distinct(planes: Array) -> Array:
-    kept: list[Array] = []
+    distinct: list[Array] = []
     for plane in planes.transpose(2, 0, 1):
-        if len(kept) < _KEPT and all(np.square(plane.T @ one).sum() < _SAME_PLANE for one in kept):
-            kept.append(plane)
-    return np.stack(kept, 2)
+        if len(distinct) < _KEPT and all(
+            np.square(plane.T @ other).sum() < _SAME_PLANE for other in distinct
+        ):
+            distinct.append(plane)
+    return np.stack(distinct, 2)

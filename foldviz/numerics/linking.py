@@ -6,9 +6,13 @@ from foldviz.core.values import Array, value
 from foldviz.numerics.loops import Loop, fit_loop, flaw, nearest, smoothed
 from foldviz.numerics.probes.distances import distances
 
-FEWEST_POINTS = 60
-BIN_COUNTS = (32, 48, 64, 96)
-_RESAMPLES = 6
+FEWEST_POINTS = 60  # in each class; with fewer, a sparse loop cannot be told from one with gaps
+BIN_COUNTS = (32, 48, 64, 96)  # polygon corners; a true link has one number at every resolution
+_RESAMPLES = 6  # each is one more chance to catch an unstable number, and costs two loop fits
+_FRESH_RESAMPLES = 2  # of those, how many trace the loops from scratch, which is slower
+_CLEARANCE = 1.5  # in summed thicknesses; loops that come closer could cross within their noise
+_DRIFT_IN_THICKNESSES = 0.9  # a resampled curve that moves less is still inside the same tube
+_DRIFT_IN_OPENINGS = 0.12  # a very thin loop may move farther, if that is small beside its hole
 
 
 @value("Linking")
@@ -25,7 +29,9 @@ class Linking:
 def linking_number(first: Array, second: Array) -> float:
     """The exact sum of solid angles between two closed polygons (Klenin and Langowski, 2000)."""
     a = second[None] - first[:, None]
-    b, c, d = np.roll(a, -1, 1), np.roll(a, (-1, -1), (0, 1)), np.roll(a, -1, 0)
+    b = np.roll(a, -1, 1)
+    c = np.roll(a, (-1, -1), (0, 1))
+    d = np.roll(a, -1, 0)
     return float((_solid_angle(a, b, c) + _solid_angle(c, d, a)).sum() / (4 * np.pi))
 
 
@@ -44,7 +50,7 @@ def measure_link(
             return Linking(None, f"The class “{name}” {problem}.")
     first, second = loops
     clearance = max(
-        1.5 * (first.thickness + second.thickness), max(first.length, second.length) / 100
+        _CLEARANCE * (first.thickness + second.thickness), max(first.length, second.length) / 100
     )
     if distances(first.vertices, second.vertices).min() < clearance:
         return Linking(None, "The two loops touch or pass through each other.", tuple(loops))
@@ -52,20 +58,22 @@ def measure_link(
     by_resample = []
     rng = np.random.default_rng(0)
     for attempt in range(_RESAMPLES):
-        again = []
+        refitted = []
         for loop, cloud, name in zip(loops, clouds, names, strict=True):
             drawn = rng.permutation(cloud)[: min(3 * len(cloud) // 4, 1500)]
             # Fitting afresh shows whether the cloud itself fixes the curve; a shell does not.
-            fresh = attempt < 2
-            again.append(
+            fresh = attempt < _FRESH_RESAMPLES
+            refitted.append(
                 fit_loop(drawn, attempt + 1) if fresh else smoothed(loop.vertices, drawn, 12)
             )
-            strayed = np.median(nearest(again[-1].vertices, loop.vertices)[1])
-            if strayed > max(0.9 * loop.thickness, 0.12 * loop.opening):
+            strayed = np.median(nearest(refitted[-1].vertices, loop.vertices)[1])
+            if strayed > max(
+                _DRIFT_IN_THICKNESSES * loop.thickness, _DRIFT_IN_OPENINGS * loop.opening
+            ):
                 return Linking(
                     None, f"The class “{name}” gives another curve when resampled.", tuple(loops)
                 )
-        by_resample.append(_magnitude(again[0], again[1], BIN_COUNTS[-1]))
+        by_resample.append(_magnitude(refitted[0], refitted[1], BIN_COUNTS[-1]))
     agreed = len({*by_bins, *by_resample}) == 1
     return Linking(
         by_bins[0] if agreed else None,

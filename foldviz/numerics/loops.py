@@ -7,12 +7,13 @@ import numpy as np
 from foldviz.core.values import Array, value
 from foldviz.numerics.probes.distances import distances
 
-VERTICES = 192
-_MOST_POINTS = 2000
-# In thicknesses: the least length of a loop, and the narrowest that its hole may be.
-_THIN, _OPEN = 20, 4.5
-# The share of points that must lie on it, and the least density along it, against the mean.
-_ON_THE_CURVE, _THINNEST_STRETCH = 0.7, 0.08
+VERTICES = 192  # per loop; every count in `linking.BIN_COUNTS` divides it
+_MOST_POINTS = 2000  # enough for about ten a vertex; more would only slow each fit
+_THIN = 20  # in thicknesses, the least length of a loop; a shorter one is a lump
+_OPEN = 4.5  # in thicknesses, the narrowest hole that the points' own scatter does not fill
+_ON_THE_CURVE = 0.7  # the share of points that must lie on the loop, which allows for strays
+_THINNEST_STRETCH = 0.08  # of the mean density along the loop; a sparser stretch is a gap
+_TUBE_WIDTH = 3  # in thicknesses; nearly all of a round Gaussian tube lies within this
 
 
 @value("Loop")
@@ -98,7 +99,7 @@ def flaw(loop: Loop, points: Array) -> str | None:
     if not loop.is_open:
         return "has no clear hole"
     index, distance = nearest(points, loop.vertices)
-    close = distance < 3 * loop.thickness
+    close = distance < _TUBE_WIDTH * loop.thickness
     if close.mean() < _ON_THE_CURVE:
         return "does not keep to one curve"
     stretch = max(VERTICES // 20, int(np.ceil(VERTICES * 14 / close.sum())))
@@ -115,24 +116,25 @@ def _edges(polygon: Array) -> Array:
 
 def _resampled(polygon: Array, count: int) -> Array:
     along = np.append(0, np.cumsum(_edges(polygon)))
-    places = np.linspace(0, along[-1], count, endpoint=False)
+    arc_lengths = np.linspace(0, along[-1], count, endpoint=False)
     return np.column_stack(
-        [np.interp(places, along, np.append(axis, axis[0])) for axis in polygon.T]
+        [np.interp(arc_lengths, along, np.append(axis, axis[0])) for axis in polygon.T]
     )
 
 
 def _cluster_centres(points: Array, count: int) -> Array:
     """k-means from well-spread starts. Unlike SciPy's, it drops the small clusters of strays."""
-    some = points[:600]
-    apart = distances(some, some)
-    neighbour = min(6, len(some) - 1)
+    subset = points[:600]
+    apart = distances(subset, subset)
+    neighbour = min(6, len(subset) - 1)
     loneliness = np.partition(apart, neighbour, axis=1)[:, neighbour]
     crowded = np.flatnonzero(loneliness <= np.quantile(loneliness, 0.85))
-    chosen, reach = [], np.full(len(crowded), np.inf)
+    chosen = []
+    reach = np.full(len(crowded), np.inf)
     for _ in range(count):
         chosen.append(crowded[reach.argmax()])
         reach = np.minimum(reach, apart[chosen[-1], crowded])
-    centres = some[chosen]
+    centres = subset[chosen]
     for _ in range(6):
         index, _ = nearest(points, centres)
         sizes = np.bincount(index, minlength=len(centres))
@@ -147,7 +149,8 @@ def _shortest_tour(stops: Array, rng: np.random.Generator) -> Array:
     apart = distances(stops, stops)
     tours = []
     for start in rng.permutation(len(stops))[:4]:
-        route, left = [start], np.ones(len(stops), bool)
+        route = [start]
+        left = np.ones(len(stops), bool)
         while len(route) < len(stops):
             left[route[-1]] = False
             route.append(np.where(left, apart[route[-1]], np.inf).argmin())

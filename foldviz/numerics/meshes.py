@@ -6,7 +6,9 @@ import numpy as np
 
 from foldviz.core.values import Array
 
-_THIN, _SIDES = 0.01, (12, 5)  # a thin tube needs fewer
+_THIN = 0.01  # the radius, in scene units, below which a tube's facets hardly show
+_SIDES = 12  # enough for a tube to look round
+_THIN_SIDES = 5  # a thin tube looks round with fewer, and is cheaper to draw
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,10 @@ def tube(curve: Array, radius: float, colour: str, is_closed: bool = True) -> Me
     closed = np.vstack([curve, curve[:1]]) if is_closed else curve
     tangents = np.gradient(closed, axis=0)
     tangents /= np.linalg.norm(tangents, axis=1, keepdims=True) + 1e-12
-    normal, rings = np.array([0.53, 0.6, 0.6]), []
-    angles = np.linspace(0, 2 * np.pi, _SIDES[radius < _THIN] + 1)[:, None]
+    normal = np.array([0.53, 0.6, 0.6])  # oblique, so that no curve along an axis is parallel to it
+    rings = []
+    sides = _THIN_SIDES if radius < _THIN else _SIDES
+    angles = np.linspace(0, 2 * np.pi, sides + 1)[:, None]
     for point, tangent in zip(closed, tangents, strict=True):
         normal = normal - tangent * (normal @ tangent)  # carried along, so the tube does not twist
         normal /= np.linalg.norm(normal) + 1e-12
@@ -49,9 +53,13 @@ def tube(curve: Array, radius: float, colour: str, is_closed: bool = True) -> Me
 
 def sheet_where(grid: Array, levels: Array, colour: str, opacity: float) -> Mesh:
     """The part of a sheet on which `levels` (rows, columns) are positive, cut between its rows."""
-    start, end, low, high = grid[:-1], grid[1:], levels[:-1, :, None], levels[1:, :, None]
+    start = grid[:-1]
+    end = grid[1:]
+    low = levels[:-1, :, None]
+    high = levels[1:, :, None]
     crossing = start + (end - start) * np.clip(low / (low - high + 1e-20), 0, 1)
-    start, end = np.where(low > 0, start, crossing), np.where(high > 0, end, crossing)
+    start = np.where(low > 0, start, crossing)
+    end = np.where(high > 0, end, crossing)
     corners = np.stack([start[:, :-1], end[:, :-1], end[:, 1:], start[:, 1:]], axis=2)
     touched = ((low > 0) | (high > 0))[..., 0]
     vertices = corners[touched[:, :-1] | touched[:, 1:]].reshape(-1, 3).astype(np.float32)

@@ -7,6 +7,7 @@ from foldviz.core.values import Array
 from foldviz.numerics.probes.distances import row_lengths
 
 _BLOCK = 8192  # rows, so that no copy of a large layer is made
+_LONGEST_QUANTILE = 0.8  # longer rows are shortened to this quantile; most stay as they are
 
 
 def moment_spectrum(z: Array, labels: Array) -> tuple[Array, Array]:
@@ -23,18 +24,22 @@ def weighted_moment_axes(z: Array, weights: Array) -> tuple[Array, Array]:
     rows = backend.put(z)
     weights = backend.put(weights)
     blocks = (slice(at, at + _BLOCK) for at in range(0, len(z), _BLOCK))
-    sizes, axes = backend.eigh(sum((rows[some].T * weights[some]) @ rows[some] for some in blocks))
+    sizes, axes = backend.eigh(
+        sum((rows[block].T * weights[block]) @ rows[block] for block in blocks)
+    )
     return sizes, backend.get(axes)
 
 
 def bounded(z: Array) -> Array:
-    """Far rows drawn in, so that a few outliers cannot decide a second moment."""
-    backend, lengths = backend_for(z), row_lengths(z)[:, None]
-    return backend.wrapped(
-        backend.put(z) * backend.put(np.minimum(1, np.quantile(lengths, 0.8) / (lengths + 1e-12)))
-    )
+    """`z` with its longest rows shortened, so that a few outliers cannot decide a second moment."""
+    backend = backend_for(z)
+    lengths = row_lengths(z)[:, None]
+    longest = np.quantile(lengths, _LONGEST_QUANTILE)
+    shrinkage = np.minimum(1, longest / (lengths + 1e-12))
+    return backend.wrapped(backend.put(z) * backend.put(shrinkage))
 
 
 def gradient_axes(gradients: Array, count: int = 8) -> Array:
     """The directions along which a read-out changes most, from its gradients (rows, dimensions)."""
-    return np.linalg.eigh(gradients.T @ gradients)[1][:, ::-1][:, :count].astype(np.float32)
+    strongest_first = np.linalg.eigh(gradients.T @ gradients)[1][:, ::-1]
+    return strongest_first[:, :count].astype(np.float32)

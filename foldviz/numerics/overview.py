@@ -5,8 +5,8 @@ import numpy as np
 from foldviz.core.progress import checkpoint, report
 from foldviz.core.values import Array
 
-MOST_MAPPED = 3000
-_BLOCK = 16_384
+MOST_MAPPED = 3000  # rows in a t-SNE map; more would show little else, and keep the user waiting
+_BLOCK = 16_384  # rows compared at once, so that a memory-mapped layer is never copied whole
 
 
 def tsne(x: Array) -> Array:

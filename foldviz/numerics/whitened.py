@@ -22,9 +22,10 @@ from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.probes.trimmed import WIDE, far_out, trimmings
 from foldviz.numerics.pursuit import flat_axes, rows_to_pursue, widest_pursuable
 
-MOST_DIMENSIONS = 1024
-_MOST_ROWS, _BLOCK = 7000, 8192
-_RAREST_UNIT = 0.002
+MOST_DIMENSIONS = 1024  # searched for every shape; narrower ones are left to `narrow.py`, for speed
+_MOST_ROWS = 7000  # training rows for fitting a shape, which has too few parameters to need more
+_BLOCK = 8192  # spare rows read at once, which bounds the memory of their unwhitened copy
+_RAREST_UNIT = 0.002  # share of rows; whitening a rarer unit would turn those rows into outliers
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,8 @@ class Whitened:
     def mixing(self) -> Array:
         """(units, dimensions): how each unit goes with each axis."""
         backend = backend_for(self.training)
-        centred, z = (
-            backend.put(self.training) - backend.put(self.mean),
-            backend.put(self.z[self.train]),
-        )
+        centred = backend.put(self.training) - backend.put(self.mean)
+        z = backend.put(self.z[self.train])
         return backend.get(centred.T @ z) / len(z)
 
     def with_axes(self, x: Array, axes: Array) -> Whitened:
@@ -78,27 +77,29 @@ class Whitened:
     def _training_rows(self, count: int) -> Array:
         """A copy of the training rows, with spare ones to make up `count`. Those are gathered in
         blocks, since they can be several times as many as the rest."""
-        backend, own = backend_for(self.z), self.z[self.train]
-        spare = subsample(self.spare_rows, max(0, count - len(own)))
-        z = backend.empty(len(own) + len(spare), self.dimensions)
-        z[: len(own)] = backend.put(own)
+        backend = backend_for(self.z)
+        sampled = self.z[self.train]
+        spare = subsample(self.spare_rows, max(0, count - len(sampled)))
+        z = backend.empty(len(sampled) + len(spare), self.dimensions)
+        z[: len(sampled)] = backend.put(sampled)
         for at in range(0, len(spare), _BLOCK):
             assert self.read_rows is not None
             block = centred_product(self.read_rows(spare[at : at + _BLOCK]), self.mean, self.matrix)
-            z[len(own) + at :][:_BLOCK] = backend.put(block)
+            z[len(sampled) + at :][:_BLOCK] = backend.put(block)
         return backend.wrapped(z)
 
     def hollow_planes(self, bands: Bands) -> Array:
         """(dimensions, 2, planes)."""
         if bands not in self._hollow:
-            found = hollow_planes(self.z[self.train] @ self._components, bands)
-            self._hollow[bands] = np.tensordot(self._components, found, 1)
+            planes = hollow_planes(self.z[self.train] @ self._components, bands)
+            self._hollow[bands] = np.tensordot(self._components, planes, 1)
         return self._hollow[bands]
 
     @cached_property
     def _components(self) -> Array:
         """The axes of the layer's own widest principal components, before it was standardised."""
-        backend, spread = backend_for(self.z), column_moments(self.z[self.train])[1]
+        backend = backend_for(self.z)
+        spread = column_moments(self.z[self.train])[1]
         mixing = backend.put(self.mixing / spread)
         axes = backend.get(backend.eigh(mixing.T @ mixing)[1])
         return axes[:, ::-1][:, :MOST_COMPONENTS] / spread[:, None]
@@ -108,7 +109,7 @@ class Whitened:
         return widest_pursuable(self.train.stop + len(self.spare_rows))
 
     def narrowed(self, width: int) -> Whitened:
-        """Its widest directions only."""
+        """The same layer with only its `width` widest directions."""
         if width < self.dimensions and width not in self._narrower:
             z = first_columns(self.z, width)
             self._narrower[width] = replace(self, z=z, matrix=self.matrix[:, :width])
@@ -129,7 +130,8 @@ def whiten(sample: Sample, basis: Basis | None = None) -> Whitened:
         basis = fit_basis(sample.x[sample.train], _RAREST_UNIT)
     scale = basis.whitening(min(0.5, (basis.rank / basis.fitted_rows) ** 2))
     matrix, rest = np.split(basis.rotation * scale, [MOST_DIMENSIONS], axis=1)
-    z, parts = centred_product(sample.x, basis.mean, matrix), (sample.train, sample.validation)
+    z = centred_product(sample.x, basis.mean, matrix)
+    parts = (sample.train, sample.validation)
     return Whitened(z, basis.mean, matrix, sample.x[sample.train], *parts, rest)
 
 
@@ -142,8 +144,8 @@ def whitened_sample(sample: Sample, layer: Whitened, feature: int) -> tuple[Samp
 
     A shape has few parameters, so many training rows are thinned.
     """
-    one = replace(sample.of_features([feature]), x=layer.z).binary()
-    keep = ~np.isnan(one.y)
-    train = stratified_sample(np.flatnonzero(keep[one.train]), one.y[:, None], _MOST_ROWS)
-    keep[one.train] = np.isin(np.arange(one.train_count), train)
-    return one if keep.all() else one.where(keep), np.flatnonzero(keep)
+    binary = replace(sample.of_features([feature]), x=layer.z).binary()
+    keep = ~np.isnan(binary.y)
+    train = stratified_sample(np.flatnonzero(keep[binary.train]), binary.y[:, None], _MOST_ROWS)
+    keep[binary.train] = np.isin(np.arange(binary.train_count), train)
+    return binary if keep.all() else binary.where(keep), np.flatnonzero(keep)

@@ -51,7 +51,8 @@ def sample():
 )
 def test_each_probe_agrees(sample, rung, steps, tolerance):
     peer = make_pipeline(StandardScaler(), *steps).fit(sample.x[sample.seen], sample.y[sample.seen])
-    x, labels = sample.x[sample.test], sample.y[sample.test]
+    x = sample.x[sample.test]
+    labels = sample.y[sample.test]
     theirs = peer.predict_proba(x)[:, 1] if rung == "MLP" else peer.decision_function(x)
     ours = held_out_scores(LadderInputs(sample), rung)
     assert auc(ours, labels) == pytest.approx(roc_auc_score(labels, theirs), abs=tolerance)
@@ -74,7 +75,9 @@ def test_auc_counts_ties_as_scikit_learn_does(scores):
 
 @pytest.mark.parametrize("copies", [1, 5])
 def test_intervals_cover_the_truth_at_their_stated_rate(copies):
-    rng, truth, covered = np.random.default_rng(0), 0.76025, []
+    rng = np.random.default_rng(0)
+    truth = 0.76025
+    covered = []
     groups = np.repeat(np.arange(200), copies)
     labels = (groups % 2).astype(float)
     for _ in range(200):

@@ -7,7 +7,10 @@ import numpy as np
 from foldviz.core.devices import backend_for, device_matrix
 from foldviz.core.values import Array
 
-MOST_DIRECTIONS, _BLOCK = 8192, 2048
+MOST_DIRECTIONS = 8192  # caps the eigendecomposition, whose time grows as the cube
+_BLOCK = 2048  # rows turned to float64 at once, which bounds the memory of the copy
+_ROUNDING_SPREAD = 2e-7  # of a unit's mean: about the last two bits of a float32
+_ROUNDING_VARIANCE = 3e-7  # of the largest eigenvalue; float32 products cannot resolve less
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,8 @@ def centred_product(x: Array, mean: Array, matrix: Array) -> Array:
 def column_moments(x: Array) -> tuple[Array, Array]:
     """Each column's mean and standard deviation."""
     backend = backend_for(x)
-    xp, rows = backend.xp, backend.put(x)
+    xp = backend.xp
+    rows = backend.put(x)
     precise = {} if backend.device == "mps" else {"dtype": xp.float64}
     mean = backend.get(rows.mean(0, **precise)).astype(np.float32)
     centre = backend.put(mean)
@@ -48,17 +52,17 @@ def column_moments(x: Array) -> tuple[Array, Array]:
     blocks = (
         xp.asarray(rows[at : at + _BLOCK] - centre, **precise) for at in range(0, len(x), _BLOCK)
     )
-    squares = backend.get(sum(xp.einsum("ij,ij->j", one, one) for one in blocks))
+    squares = backend.get(sum(xp.einsum("ij,ij->j", block, block) for block in blocks))
     return mean, np.sqrt(squares / len(x)).astype(np.float32)
 
 
 def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
-    """Leaves out constant units, and those that leave their floor on under `rarest_unit`
-    of rows."""
+    """Leaves out constant units, and those that are active on a share of rows below
+    `rarest_unit`."""
     x = device_matrix(x)
     mean, spread = column_moments(x)
     # A unit that varies only in its last bits is constant.
-    live = spread > np.maximum(2e-7 * np.abs(mean), 1e-25)
+    live = spread > np.maximum(_ROUNDING_SPREAD * np.abs(mean), 1e-25)
     if rarest_unit:
         live &= active_shares(x) >= rarest_unit
     if not live.any():
@@ -75,7 +79,7 @@ def fit_basis(x: Array, rarest_unit: float = 0.0) -> Basis:
 
 
 def active_shares(x: Array) -> Array:
-    """On how many of the rows each unit leaves its floor."""
+    """For each unit, the share of rows on which it is above its minimum."""
     backend = backend_for(x)
     rows = backend.put(x)
     return backend.get((rows > backend.xp.amin(rows, 0)).sum(0)) / len(x)
@@ -89,7 +93,7 @@ def principal_axes(centred: Array) -> tuple[Array, Array]:
         x = x[backend.put(np.linspace(0, len(x) - 1, MOST_DIRECTIONS).astype(int))]
     count, width = x.shape
     sums, vectors = backend.eigh(x.T @ x if width <= count else x @ x.T, is_precise=True)
-    keep = np.flatnonzero(sums > max(3e-7 * sums[-1], 0))[::-1]
+    keep = np.flatnonzero(sums > max(_ROUNDING_VARIANCE * sums[-1], 0))[::-1]
     vectors = vectors[:, backend.put(keep)]
     if width > count:
         vectors = x.T @ (vectors / backend.put(np.sqrt(sums[keep])))

@@ -20,26 +20,30 @@ from foldviz.numerics.probes.sample import Sample
 
 FEWEST_CLUMPS = 25  # fewer are a code of a few clusters, such as a ring's
 _FEWEST_IN_A_CLASS = 4  # with fewer clumps, the class is that word or name
-_SKETCH, _QUERIES, _CANDIDATES, _BLOCK = 192, 400, 8, 512
-_NEAR = 0.75  # of the distance within which a row has a 25th of all rows
-_SHARPNESS, _NEARLY_BEST = 6, 0.9
+_SKETCH = 192  # random directions for a wide layer; more keep distances better, and take longer
+_QUERIES = 400  # held-out rows whose neighbours are checked: enough for a rough correlation
+_CANDIDATES = 8  # neighbours for each row in the graph; more would reach into other clumps
+_BLOCK = 512  # rows compared at once, which bounds the table of distances
+_NEAR = 0.75  # a near-copy lies within this share of the distance that takes in a 25th of all rows
+_SHARPNESS = 6  # the power by which ties fall with distance: twice as far weighs 1/64
+_NEARLY_BEST = 0.9  # of a community's densest tie; near-equal ties merge in the same round
 _RESOLUTION = 3  # how many times more ties than chance two communities need, to be one
 # How much better a row's label must correlate with its nearest neighbour's than with that of the
 # nearest in another clump.
 _REMEMBERED = 0.25
-_BEYOND_MEMORY = 0.05
+_BEYOND_MEMORY = 0.05  # in skill; a linear probe this far above memorising has read a feature
 
 
 class Neighbourhoods:
-    """Of a sample's rows, by their distances once whitened. It looks at no label until asked."""
+    """Which of a sample's rows are near each other once whitened. Labels play no part in that."""
 
     def __init__(self, sample: Sample, basis: Basis) -> None:
         matrix = basis.rotation * probe_whitening(basis)
         if basis.rank > _SKETCH:  # a random projection keeps distances nearly enough
-            matrix = device_matrix(matrix) @ np.random.default_rng(0).standard_normal(
-                (basis.rank, _SKETCH), np.float32
-            )
-        self._sample, self._rank = sample, basis.rank
+            sketch = np.random.default_rng(0).standard_normal((basis.rank, _SKETCH), np.float32)
+            matrix = device_matrix(matrix) @ sketch
+        self._sample = sample
+        self._rank = basis.rank
         self._points = np.asarray(centred_product(sample.x, basis.mean, matrix))
         self._queries = subsample(np.arange(len(sample.x))[sample.test], _QUERIES)
         self._apart = squared_distances(self._points[self._queries], self._points[sample.seen])
@@ -47,7 +51,8 @@ class Neighbourhoods:
     def could_be_remembered(self, feature: int, linear_score: float) -> bool:
         """Whether held-out rows share their label with near-copies among the other rows, and with
         those alone. `linear_score` is the linear probe's, on validation rows."""
-        labels, metric = self._sample.labels[feature], self._sample.metrics[feature]
+        labels = self._sample.labels[feature]
+        metric = self._sample.metrics[feature]
         near = self._agreement(labels, self._nearest)
         if near < _REMEMBERED:
             return False
@@ -82,18 +87,22 @@ class Neighbourhoods:
     @cached_property
     def _rough_count(self) -> float:
         """About how many clumps there are, which is far quicker to tell than which."""
-        some, kth = (
-            self._apart[:: 1 + len(self._apart) // 100],
-            self._apart.shape[1] // FEWEST_CLUMPS,
-        )
-        reach = np.partition(some, kth, axis=1)[:, [kth]]
-        return some.shape[1] * float(np.mean(1 / np.sum(some <= _NEAR**2 * reach, axis=1).clip(1)))
+        apart = self._apart[:: 1 + len(self._apart) // 100]
+        kth = self._apart.shape[1] // FEWEST_CLUMPS
+        reach = np.partition(apart, kth, axis=1)[:, [kth]]
+        clump_sizes = np.sum(apart <= _NEAR**2 * reach, axis=1).clip(1)
+        return apart.shape[1] * float(np.mean(1 / clump_sizes))
 
     def _agreement(self, labels: Array, neighbours: Array) -> float:
-        own, theirs = labels[self._queries], labels[neighbours]
-        known = ~np.isnan(own + theirs)
-        varies = known.any() and own[known].std() and theirs[known].std()
-        return float(np.corrcoef(own[known], theirs[known])[0, 1]) if varies else 0.0
+        query_labels = labels[self._queries]
+        neighbour_labels = labels[neighbours]
+        known = ~np.isnan(query_labels + neighbour_labels)
+        varies = known.any() and query_labels[known].std() and neighbour_labels[known].std()
+        return (
+            float(np.corrcoef(query_labels[known], neighbour_labels[known])[0, 1])
+            if varies
+            else 0.0
+        )
 
 
 def _communities(members: Array, neighbours: Array, weights: Array) -> Array:
@@ -110,15 +119,15 @@ def _communities(members: Array, neighbours: Array, weights: Array) -> Array:
     ties = (ties + ties.T).tocsr()
     while True:
         checkpoint()
-        degrees, pairs = ties.sum(1), ties.tocoo()
+        degrees = ties.sum(1)
+        pairs = ties.tocoo()
         first, second = pairs.coords
         density = pairs.data * degrees.sum() / (degrees[first] * degrees[second])
         density[first == second] = 0
         best = np.zeros(len(degrees))
         np.maximum.at(best, first, density)
-        joins = (density > _RESOLUTION) & (
-            density >= _NEARLY_BEST * np.maximum(best[first], best[second])
-        )
+        is_nearly_best = density >= _NEARLY_BEST * np.maximum(best[first], best[second])
+        joins = (density > _RESOLUTION) & is_nearly_best
         if not joins.any():
             return members
         chosen = coo_array((density[joins], (first[joins], second[joins])), shape=ties.shape)
@@ -130,10 +139,11 @@ def _communities(members: Array, neighbours: Array, weights: Array) -> Array:
 
 
 def _near_neighbours(points: Array) -> tuple[Array, Array]:
-    """Each row's nearest in each of a few random shares of the rows, and how far they are beside
-    the farthest of them. That is many times faster than sorting for the nearest of all."""
+    """Each row's nearest neighbour within each of a few random parts of the rows, and its distance
+    from them. That is many times faster than sorting for the nearest of all."""
     shares = np.array_split(np.random.default_rng(0).permutation(len(points)), _CANDIDATES)
-    backend, halves = backend_for(points), np.square(points).sum(1) / 2
+    backend = backend_for(points)
+    halves = np.square(points).sum(1) / 2
     padded = backend.put(np.column_stack([points, np.ones(len(points), np.float32)]))
     neighbours = np.empty((len(points), _CANDIDATES), int)
     for at, share in enumerate(shares):
@@ -141,7 +151,7 @@ def _near_neighbours(points: Array) -> tuple[Array, Array]:
         for start in range(0, len(points), _BLOCK):
             checkpoint()
             closeness = padded[start : start + _BLOCK] @ others
-            own = np.flatnonzero((share >= start) & (share < start + _BLOCK))
-            closeness[backend.put(share[own] - start), backend.put(own)] = -np.inf
+            in_block = np.flatnonzero((share >= start) & (share < start + _BLOCK))
+            closeness[backend.put(share[in_block] - start), backend.put(in_block)] = -np.inf
             neighbours[start : start + _BLOCK, at] = share[backend.get(closeness.argmax(1))]
     return neighbours, np.linalg.norm(points[neighbours] - points[:, None], axis=2)

@@ -15,7 +15,8 @@ from foldviz.numerics.probes.sample import FEWEST_ROWS, Sample
 def shuffled_aucs(sample: Sample) -> tuple[float, float]:
     """The linear and MLP probes' held-out AUC when the labels are shuffled."""
     shuffled = replace(sample, labels=np.random.default_rng(0).permutation(sample.labels, axis=1))
-    probes, labels = probe_layer(shuffled)[0], shuffled.y[sample.test]
+    probes = probe_layer(shuffled)[0]
+    labels = shuffled.y[sample.test]
     return auc(probes.linear, labels), auc(probes.nonlinear, labels)
 
 
@@ -42,11 +43,11 @@ def gated_aucs(sample: Sample, gates: Array) -> Array:
         [np.where(gate == side, sample.y, np.nan) for gate in gates for side in (0, 1)]
     )
     scores = fit_linear(rotated[sample.train], targets[:, sample.train])[0] @ rotated.T
-    found = np.array(
+    aucs = np.array(
         [
             [auc(row[part], labels[part]) for part in (sample.validation, sample.test)]
             for row, labels in zip(scores, targets, strict=True)
         ]
     )
-    found[np.minimum((targets == 0).sum(1), (targets == 1).sum(1)) < FEWEST_ROWS] = np.nan
-    return found.reshape(-1, 2, 2).mean(1)
+    aucs[np.minimum((targets == 0).sum(1), (targets == 1).sum(1)) < FEWEST_ROWS] = np.nan
+    return aucs.reshape(-1, 2, 2).mean(1)

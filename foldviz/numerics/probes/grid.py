@@ -14,8 +14,10 @@ from foldviz.numerics.probes.losses import logistic, squared
 from foldviz.numerics.probes.mlp import starting_from_linear, train_mlps
 from foldviz.numerics.probes.sample import Sample
 
-_FEATURES_AT_ONCE = 32
-_NOTHING_TO_GAIN, _PLAINLY_BETTER = 0.99, 0.005
+_FEATURES_AT_ONCE = 32  # MLPs trained together; more share each product, but take more memory
+_NOTHING_TO_GAIN = 0.99  # a validation score above which no other penalty is tried
+# What another penalty must gain in that score, so that luck seldom picks it.
+_PLAINLY_BETTER = 0.005
 
 
 @value("Probes")
@@ -38,8 +40,10 @@ def probe_layer(sample: Sample, basis: Basis | None = None) -> list[Probes]:
     basis = basis or fit_basis(sample.x[sample.train])
     rotated = basis.rotate(sample.x)
     probes = linear_probes(rotated, sample)
-    weights, biases = probes.trial[:, :-1], probes.trial[:, -1]
-    linear, nonlinear = applied(probes.final, rotated[sample.test]), applied(probes.trial, rotated)
+    weights = probes.trial[:, :-1]
+    biases = probes.trial[:, -1]
+    linear = applied(probes.final, rotated[sample.test])
+    nonlinear = applied(probes.trial, rotated)  # linear too, until the MLPs overwrite it
     linear_validation = validation_scores(nonlinear, sample)
     if basis.rank:
         scale = probe_whitening(basis)
@@ -49,18 +53,18 @@ def probe_layer(sample: Sample, basis: Basis | None = None) -> list[Probes]:
         rotated = backend.wrapped(scaled)
         trust = np.array(list(map(_trust, sample.metrics, linear_validation, strict=True)))
         for start in range(0, len(weights), _FEATURES_AT_ONCE):
-            some = slice(start, start + _FEATURES_AT_ONCE)
+            batch = slice(start, start + _FEATURES_AT_ONCE)
             mlps = train_mlps(
                 starting_from_linear(
-                    (trust[:, None] * weights / scale)[some], (trust * biases)[some]
+                    (trust[:, None] * weights / scale)[batch], (trust * biases)[batch]
                 ),
                 rotated,
-                sample.labels[some],
+                sample.labels[batch],
                 (sample.train, sample.validation),
-                sample.metrics[some],
+                sample.metrics[batch],
                 rate=min(0.02, 0.16 / basis.rank**0.5),
             )
-            nonlinear[some, sample.train_count :] = mlps.scores(rotated[sample.train_count :])
+            nonlinear[batch, sample.train_count :] = mlps.scores(rotated[sample.train_count :])
     nonlinear_validation = validation_scores(nonlinear, sample)
     return [
         Probes(
@@ -93,7 +97,7 @@ def probe_whitening(basis: Basis) -> Array:
 def validation_scores(scores: Array, sample: Sample) -> Array:
     part = sample.validation
     rows = zip(sample.metrics, scores[:, part], sample.labels[:, part], strict=True)
-    return np.array([metric.score(own, labels) for metric, own, labels in rows])
+    return np.array([metric.score(row, labels) for metric, row, labels in rows])
 
 
 @dataclass(frozen=True)
@@ -112,26 +116,33 @@ def linear_probes(rotated: Array, sample: Sample) -> LinearProbes:
 
     A linear feature must never pass for hidden just because one strength suited it badly.
     """
-    x, checked = rotated[sample.train], rotated[sample.validation]
+    x = rotated[sample.train]
+    checked = rotated[sample.validation]
     trial = np.zeros((len(sample.labels), x.shape[1] + 1), np.float32)
-    final, best, chosen = trial.copy(), np.full(len(trial), -np.inf), np.ones(len(trial))
+    final = trial.copy()
+    best = np.full(len(trial), -np.inf)
+    penalties = np.ones(len(trial))
     for metric in dict.fromkeys(sample.metrics):
-        own = np.array([one == metric for one in sample.metrics])
+        has_metric = np.array([other == metric for other in sample.metrics])
         loss = logistic if metric.is_logistic else squared
         for attempt, penalty in enumerate((1.0, len(x) / 4, len(x) / 100, 1e-4)):
-            open_features = np.flatnonzero(own & ~(best > _NOTHING_TO_GAIN))
+            open_features = np.flatnonzero(has_metric & ~(best > _NOTHING_TO_GAIN))
             if not len(open_features):
                 break
             fits = fit_linear(x, sample.labels[open_features, sample.train], penalty, loss)
             for feature, fit in zip(open_features, np.column_stack(fits), strict=True):
                 labels = sample.labels[feature, sample.validation]
-                found = metric.score(applied(fit[None], checked)[0], labels)
+                score = metric.score(applied(fit[None], checked)[0], labels)
                 floor = np.clip(luck_level(labels), 0.6, 0.9) if metric == AUC else -np.inf
-                if not attempt or found > max(best[feature] + _PLAINLY_BETTER, floor):
-                    trial[feature], best[feature], chosen[feature] = fit, found, penalty
-        labels = sample.labels[own, sample.seen]
-        final[own] = np.column_stack(
-            fit_linear(rotated[sample.seen], labels, chosen[own], loss, start=trial[own])
+                if not attempt or score > max(best[feature] + _PLAINLY_BETTER, floor):
+                    trial[feature] = fit
+                    best[feature] = score
+                    penalties[feature] = penalty
+        labels = sample.labels[has_metric, sample.seen]
+        final[has_metric] = np.column_stack(
+            fit_linear(
+                rotated[sample.seen], labels, penalties[has_metric], loss, start=trial[has_metric]
+            )
         )
     return LinearProbes(trial, final)
 

@@ -16,8 +16,8 @@ from foldviz.numerics.probes.losses import Loss, logistic, squared, squared_hing
 from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.probes.trimmed import trimmed_probe, trimmings
 
-QUADRATIC_DIMENSIONS = 64
-_SVM_ROWS = 4000
+QUADRATIC_DIMENSIONS = 64  # their products already make over 2,000 terms
+_SVM_ROWS = 4000  # the kernel matrix grows as the square of this
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def _penalised(inputs: LadderInputs, loss: Loss, penalty: float) -> Array:
 
 
 def _lda(inputs: LadderInputs) -> Array:
-    x, y = inputs.rotated[inputs.sample.train], inputs.sample.y[inputs.sample.train]
+    x = inputs.rotated[inputs.sample.train]
+    y = inputs.sample.y[inputs.sample.train]
     return inputs.rotated @ ((x[y == 1].mean(0) - x[y == 0].mean(0)) / inputs.basis.variances)
 
 
@@ -66,7 +67,8 @@ def _trimmed(inputs: LadderInputs) -> Array | None:
 
 
 def _radial(inputs: LadderInputs) -> Array:
-    radius, train = np.linalg.norm(inputs.sample.x - inputs.basis.mean, axis=1), inputs.sample.train
+    radius = np.linalg.norm(inputs.sample.x - inputs.basis.mean, axis=1)
+    train = inputs.sample.train
     return radius if auc(radius[train], inputs.sample.y[train]) > 0.5 else -radius
 
 
@@ -76,7 +78,8 @@ def _squared_activations(inputs: LadderInputs) -> Array:
 
 def _quadratic(inputs: LadderInputs) -> Array:
     """On all products of the widest whitened directions, at the best of three strengths."""
-    sample, z = inputs.sample, inputs.white[:, :QUADRATIC_DIMENSIONS]
+    sample = inputs.sample
+    z = inputs.white[:, :QUADRATIC_DIMENSIONS]
     axes = z.T.copy()  # one row an axis, so that each product is of whole rows
     terms = np.vstack([axes, *(axes[at] * axes[at:] for at in range(len(axes)))]).T
     terms -= terms[sample.train].mean(0)
@@ -131,9 +134,10 @@ RUNGS: dict[str, Rung] = LINEAR_RUNGS | {
 def held_out_scores(inputs: LadderInputs, rung: str) -> Array | None:
     """None where a rung does not apply, as when trimming would cut one class more."""
     scores = RUNGS[rung](inputs) if inputs.basis.rank else None
-    return (
-        None if scores is None else scores[inputs.sample.validation.stop - len(inputs.sample.y) :]
-    )
+    if scores is None:
+        return None
+    held_out = len(inputs.sample.y) - inputs.sample.validation.stop
+    return scores[-held_out:]
 
 
 def folds(sample: Sample, count: int = 5) -> list[Sample]:
@@ -141,12 +145,10 @@ def folds(sample: Sample, count: int = 5) -> list[Sample]:
     from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
     grouped = len(np.unique(sample.groups)) < len(sample.y)
-    splitter = (StratifiedGroupKFold if grouped else StratifiedKFold)(
-        count, shuffle=True, random_state=0
-    )
-    parts = [
-        test for _, test in splitter.split(sample.x, sample.y, sample.groups if grouped else None)
-    ]
+    kind = StratifiedGroupKFold if grouped else StratifiedKFold
+    splitter = kind(count, shuffle=True, random_state=0)
+    groups = sample.groups if grouped else None
+    parts = [test for _, test in splitter.split(sample.x, sample.y, groups)]
     turns = (parts[at:] + parts[:at] for at in range(count))
     return [
         sample.regrouped(np.concatenate(rest), validation, test)

@@ -23,19 +23,22 @@ def fit_linear(
 
     `x` is (rows, columns), centred, and converges fastest when its columns are uncorrelated.
     `targets` is (models, rows), NaN where a model skips a row. `start` holds weights with the
-    bias last. Returns weights
-    (models, columns) and biases (models,).
+    bias last. Returns weights (models, columns) and biases (models,).
     """
     backend = backend_for(x)
-    xp, put = backend.xp, backend.put
+    xp = backend.xp
+    put = backend.put
     known = ~np.isnan(targets)
-    penalty = put(np.outer(np.broadcast_to(penalties, len(targets)), [*np.ones(x.shape[1]), 1e-6]))
+    by_column = [*np.ones(x.shape[1]), 1e-6]  # the bias comes last, and is all but free
+    penalty = put(np.outer(np.broadcast_to(penalties, len(targets)), by_column))
     design = xp.column_stack([put(x), put(np.ones(len(x)))])
     spread = xp.einsum("ij,ij->j", design, design) / len(x)
-    mask, goal = put(known), put(np.where(known, targets, 0))
+    mask = put(known)
+    goal = put(np.where(known, targets, 0))
     weights, direction, last_gradient = (xp.zeros_like(penalty) for _ in range(3))
     weights = weights if start is None else put(start)
-    scores, last_size = weights @ design.T, xp.ones_like(goal[:, 0])
+    scores = weights @ design.T
+    last_size = xp.ones_like(goal[:, 0])
 
     def derivatives(at: Any) -> tuple[Any, Any]:
         slope, curvature = loss(xp, at, goal)
@@ -51,9 +54,11 @@ def fit_linear(
             break
         momentum = ((gradient - last_gradient) * descent).sum(1) / (last_size + 1e-30)
         direction = momentum.clip(min=0, max=4)[:, None] * direction - descent
-        last_gradient, last_size = gradient, size
+        last_gradient = gradient
+        last_size = size
         along = direction @ design.T
-        along_squared, stiffness = along * along, (penalty * direction * direction).sum(1)
+        along_squared = along * along
+        stiffness = (penalty * direction * direction).sum(1)
         for newton_step in range(2):
             if newton_step:
                 slope, curvature = derivatives(scores)

@@ -12,10 +12,12 @@ from foldviz.core.scoring.metrics import AUC, Metric
 from foldviz.core.values import Array
 from foldviz.numerics.probes.adam import Adam
 
-UNITS = 48
-_BATCH = 256
-_STEPS_PER_CHECK = 25
-_GOOD_ENOUGH, _READS_WELL, _WORTHWHILE = 0.995, 0.95, 0.002
+UNITS = 48  # ample for the shapes that are sought; a wider probe would only train more slowly
+_BATCH = 256  # rows a step: a trade between noisy gradients and slow steps
+_STEPS_PER_CHECK = 25  # scoring validation rows is slow beside a step, so it is done seldom
+_GOOD_ENOUGH = 0.995  # a validation score with too little left to gain, at which a probe stops
+_READS_WELL = 0.95  # above this score a probe gets a quarter of the patience
+_WORTHWHILE = 0.002  # a smaller gain in the score does not renew the patience
 
 
 @dataclass(frozen=True)
@@ -77,23 +79,27 @@ def train_mlps(
     train, validation = parts
     metrics = metrics or [AUC] * len(targets)
     backend = backend_for(x)
-    xp, put = backend.xp, backend.put
+    xp = backend.xp
+    put = backend.put
     best = [part.copy() for part in vars(start).values()]
     adam = Adam([put(part.copy()) for part in best])
-    inputs, checked = put(x[train]), put(x[validation])
-    known, goal = put(~np.isnan(targets[:, train])), put(np.nan_to_num(targets[:, train]))
+    inputs = put(x[train])
+    checked = put(x[validation])
+    known = put(~np.isnan(targets[:, train]))
+    goal = put(np.nan_to_num(targets[:, train]))
     linear_link = put(np.array([[not metric.is_logistic] for metric in metrics]))
     training = np.arange(len(targets))
 
     def validate() -> Array:
         outputs = backend.get(_forward(checked, *adam.parameters)[1])
-        found = [
+        scores = [
             metrics[probe].score(output, targets[probe, validation])
             for probe, output in zip(training.tolist(), outputs, strict=True)
         ]
-        return np.nan_to_num(found)
+        return np.nan_to_num(scores)
 
-    record, idle = validate(), np.zeros(len(targets))
+    record = validate()
+    idle = np.zeros(len(targets))
     rng = np.random.default_rng(0)
     size = min(_BATCH, len(inputs))
     for done in range(0, most_steps, _STEPS_PER_CHECK):
@@ -112,19 +118,22 @@ def train_mlps(
                 error.sum(1)[:, None],
             )
             adam.step(gradients, rate * (1 - 0.9 * done / most_steps))
-        found = validate()
-        idle[training] = np.where(found > record[training] + _WORTHWHILE, 0, idle[training] + 1)
-        better = found > record[training]
-        record[training[better]] = found[better]
-        for kept, current in zip(best, adam.parameters, strict=True):
-            kept[training[better]] = backend.get(current)[better]
+        latest = validate()
+        idle[training] = np.where(latest > record[training] + _WORTHWHILE, 0, idle[training] + 1)
+        better = latest > record[training]
+        record[training[better]] = latest[better]
+        for best_part, current in zip(best, adam.parameters, strict=True):
+            best_part[training[better]] = backend.get(current)[better]
         allowed = np.where(record > _READS_WELL, patience / 4, patience)
-        going = np.flatnonzero(((record < _GOOD_ENOUGH) & (idle < allowed))[training])
-        if not len(going):
+        continuing = np.flatnonzero(((record < _GOOD_ENOUGH) & (idle < allowed))[training])
+        if not len(continuing):
             break
-        if len(going) < len(training):
-            training, at = training[going], put(going)
-            known, goal, linear_link = known[at], goal[at], linear_link[at]
+        if len(continuing) < len(training):
+            training = training[continuing]
+            at = put(continuing)
+            known = known[at]
+            goal = goal[at]
+            linear_link = linear_link[at]
             adam.keep(at)
     return Mlps(*best)
 

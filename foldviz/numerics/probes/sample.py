@@ -10,7 +10,7 @@ from foldviz.core.scoring.metrics import AUC, Metric
 from foldviz.core.values import Array
 from foldviz.io.rows.rows import Rows
 
-FEWEST_ROWS = 20
+FEWEST_ROWS = 20  # in each class; with fewer, the split leaves next to none to score on
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Sample:
 
     @property
     def metric(self) -> Metric:
-        """That of a sample with one feature."""
+        """The metric of a sample with one feature."""
         return self.metrics[0]
 
     @property
@@ -66,9 +66,9 @@ class Sample:
 
     def only(self, feature: int) -> Sample:
         """One feature, on the rows that have its label."""
-        one = self.of_features([feature])
-        known = ~np.isnan(one.y)
-        return one if known.all() else one.where(known)
+        single = self.of_features([feature])
+        known = ~np.isnan(single.y)
+        return single if known.all() else single.where(known)
 
     def binary(self) -> Sample:
         """Every feature as two classes."""

@@ -13,9 +13,10 @@ from foldviz.numerics.probes.distances import row_lengths
 from foldviz.numerics.probes.linear import fit_linear
 from foldviz.numerics.probes.sample import Sample
 
-KEPT_SHARE = 0.8
-_ROUNDS = (1, 3, 6, 10, 15, 30)
-WIDE = 128
+KEPT_SHARE = 0.8  # of the rows; keeping fewer removes more outliers, and more of the signal
+_ROUNDS = (1, 3, 6, 10, 15, 30)  # after which distances are kept, since the best depth varies
+WIDE = 128  # directions; above this, searches take shortcuts that narrow layers do not need
+_UNEVEN_TRIMMING = 0.05  # how far the classes' kept shares may differ, or more if rows are few
 
 
 @dataclass(frozen=True)
@@ -31,15 +32,17 @@ def trimmings(z: Array, train: slice) -> list[Array]:
     """Every row's Mahalanobis distance after several rounds of label-free trimming."""
     rounds = _ROUNDS if z.shape[1] <= WIDE else _ROUNDS[:2]
     backend = backend_for(z)
-    rows, kept, distances = backend.put(z), z[train], []
+    rows = backend.put(z)
+    inliers = z[train]
+    distances = []
     for done in range(1, rounds[-1] + 1):
         checkpoint()
-        centre = backend.put(kept).mean(0)
-        centred = backend.put(kept) - centre
-        covariance = backend.get(centred.T @ centred) / len(kept) + 1e-3 * np.eye(z.shape[1])
+        centre = backend.put(inliers).mean(0)
+        centred = backend.put(inliers) - centre
+        covariance = backend.get(centred.T @ centred) / len(inliers) + 1e-3 * np.eye(z.shape[1])
         whitening = backend.put(np.linalg.inv(np.linalg.cholesky(covariance)).T)
         distance = row_lengths(backend.wrapped((rows - centre) @ whitening))
-        kept = z[train][_nearest(distance[train])]
+        inliers = z[train][_nearest(distance[train])]
         if done in rounds:
             distances.append(distance)
         if z.shape[1] > WIDE and not far_out(distance).any():
@@ -49,22 +52,28 @@ def trimmings(z: Array, train: slice) -> list[Array]:
 
 def trimmed_probe(z: Array, sample: Sample, distances: list[Array]) -> Trimmed | None:
     """The best trimming on validation rows, among those that treat both classes alike."""
-    y, best = sample.y[sample.train], None
+    y = sample.y[sample.train]
+    best = None
     for distance in distances:
-        kept = _nearest(distance[sample.train])
+        is_inlier = _nearest(distance[sample.train])
         # Uneven trimming can cut one wall off a fold, which then looks linear.
-        if abs(kept[y == 1].mean() - kept[y == 0].mean()) > max(0.05, 2 * chance_error(y)):
+        if abs(is_inlier[y == 1].mean() - is_inlier[y == 0].mean()) > max(
+            _UNEVEN_TRIMMING, 2 * chance_error(y)
+        ):
             continue
-        basis = fit_basis(z[sample.train][kept])
-        weights, _ = fit_linear(basis.rotate(z[sample.train][kept]), y[None, kept], tolerance=1e-4)
+        basis = fit_basis(z[sample.train][is_inlier])
+        weights, _ = fit_linear(
+            basis.rotate(z[sample.train][is_inlier]), y[None, is_inlier], tolerance=1e-4
+        )
         direction = basis.rotation @ weights[0]
-        found = auc(z[sample.validation] @ direction, sample.y[sample.validation])
-        if best is None or found > best.validation_auc:
-            best = Trimmed(direction, distance, found)
+        validation_auc = auc(z[sample.validation] @ direction, sample.y[sample.validation])
+        if best is None or validation_auc > best.validation_auc:
+            best = Trimmed(direction, distance, validation_auc)
     return best
 
 
 def far_out(distance: Array) -> Array:
+    """Which rows lie over three interquartile ranges above the upper quartile."""
     low, high = np.quantile(distance, [0.25, 0.75])
     return distance > high + 3 * (high - low)
 
