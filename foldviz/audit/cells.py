@@ -1,4 +1,4 @@
-"""The cell that its measurements amount to. This is cheap, and is done afresh each time."""
+"""Deriving a cell's verdict from its measurements. This is cheap, so it is never stored."""
 
 from dataclasses import replace
 
@@ -15,17 +15,19 @@ _REVERSED = (
     "their negations do, that is the finding, and foldviz transfer measures it. If rows were split "
     "at random, near-copies of opposite label lie on both sides: name a group column."
 )
+_GROUPED = 0.9  # groups per row; with more, nearly every row is its own group
 
 
 def derive_cell(
-    layer: str, feature: Feature, found: Probing, search: Search | None, cells: int
+    layer: str, feature: Feature, probing: Probing, search: Search | None, cells: int
 ) -> Cell:
     """`cells` counts those in the whole audit, which every test of significance allows for."""
-    rows, rank = len(found.probes.linear), found.probes.rank
+    rows = len(probing.probes.linear)
+    rank = probing.probes.rank
     cell = Cell(layer, feature.name, TOO_FEW_ROWS, feature.metric.name, rows, rank)
-    if found.contrast is None:
-        return replace(cell, note=_joined(_on_clumps(found), found.shortage))
-    search = search or unsearched(found)
+    if probing.contrast is None:
+        return replace(cell, note=_joined(_on_clumps(probing), probing.shortage))
+    search = search or unsearched(probing)
     measured = search.contrast
     cell = replace(cell, linear=measured.linear, nonlinear=measured.nonlinear, gap=measured.gap)
     if not rank:
@@ -36,26 +38,28 @@ def derive_cell(
     )
     note = _REVERSED.format(measured.linear.value) if judged.is_reversed else judged.note
     if judged.times:
-        cell = replace(cell, needed=_needed(feature, found, measured, judged.times))
+        cell = replace(cell, needed=_needed(feature, probing, measured, judged.times))
     if cell.is_hidden:
-        cell, note = replace(cell, shape=search.shape), search.note or note
-    return replace(cell, note=_joined(_on_clumps(found), note))
+        cell = replace(cell, shape=search.shape)
+        note = search.note or note
+    return replace(cell, note=_joined(_on_clumps(probing), note))
 
 
-def _needed(feature: Feature, found: Probing, measured: Contrast, times: float) -> Needed:
-    """From the held-out rows to the whole table."""
+def _needed(feature: Feature, probing: Probing, measured: Contrast, times: float) -> Needed:
+    """How large the whole table must be for its held-out part to grow by `times`."""
     count = times * feature.known.sum() * measured.groups / measured.rows
-    is_grouped = measured.groups < 0.9 * measured.rows
-    unit = "clumps" if found.clump_split else "groups" if is_grouped else "rows"
-    return Needed(int(float(f"{count:.2g}")), unit)
+    is_grouped = measured.groups < _GROUPED * measured.rows
+    unit = "clumps" if probing.clump_split else "groups" if is_grouped else "rows"
+    two_digits = int(float(f"{count:.2g}"))
+    return Needed(two_digits, unit)
 
 
-def _on_clumps(found: Probing) -> str | None:
-    if found.clump_split is None:
+def _on_clumps(probing: Probing) -> str | None:
+    if probing.clump_split is None:
         return None
     return (
-        f"The rows come in about {found.clump_split.clumps.max() + 1:,} clumps of near-copies "
-        f"that share their label. A probe that may remember them scores {found.remembered:z.2f}, "
+        f"The rows come in about {probing.clump_split.clumps.max() + 1:,} clumps of near-copies "
+        f"that share their label. A probe that may remember them scores {probing.remembered:z.2f}, "
         "so whole clumps are held out here. If a column tells them apart, name it with --group."
     )
 

@@ -26,10 +26,12 @@ def difference(
     cells: tuple[Cell, Cell], metric: Metric, scores: Array, labels: Array, groups: Array
 ) -> Difference:
     """`scores` is (4, held-out rows): each model's linear and then non-linear read-out."""
-    found = np.array([metric.score(row, labels) for row in scores])
-    again = resampled_scores(scores, labels, groups, metric)
+    observed = np.array([metric.score(row, labels) for row in scores])
+    resampled = resampled_scores(scores, labels, groups, metric)
     linear, nonlinear = (
-        percentile_interval(float(found[2 + at] - found[at]), again[2 + at] - again[at])
+        percentile_interval(
+            float(observed[2 + at] - observed[at]), resampled[2 + at] - resampled[at]
+        )
         for at in (0, 1)
     )
     return Difference(*cells, linear, nonlinear)
@@ -42,9 +44,8 @@ def unpaired_difference(first: Cell, second: Cell) -> Difference:
         assert old is not None and new is not None
         change = new.value - old.value
         below = math.hypot(new.value - new.low, old.high - old.value)
-        return Estimate(
-            change, change - below, change + math.hypot(new.high - new.value, old.value - old.low)
-        )
+        above = math.hypot(new.high - new.value, old.value - old.low)
+        return Estimate(change, change - below, change + above)
 
     return Difference(
         first,

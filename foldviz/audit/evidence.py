@@ -22,8 +22,8 @@ from foldviz.numerics.probes.ladder import RUNGS, LadderInputs, folds, held_out_
 from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.whitened import whitened_sample
 
-_SHOWN_EIGENVALUES = 12
-_WIDEST_SPECTRUM = 2048
+_SHOWN_EIGENVALUES = 12  # enough to show whether a few stand out from the rest
+_WIDEST_SPECTRUM = 2048  # units; a wider layer gets no raw spectrum, whose time grows as the cube
 
 
 @value("Spectrum")
@@ -64,8 +64,9 @@ class Evidence:
 def gather_evidence(
     sampled: LayerSample, probes: Probes, feature: int, diagnosis: Diagnosis
 ) -> Evidence:
-    own = _usable(sampled, feature, diagnosis)
-    sample, labelled = own.binary(), ~np.isnan(sampled.sample.labels[feature])
+    original = _usable(sampled, feature, diagnosis)
+    sample = original.binary()
+    labelled = ~np.isnan(sampled.sample.labels[feature])
     labels = sample.y[sample.test]
     groups = sampling_units(labels, sample.groups[sample.test])
     inputs = LadderInputs(sample)
@@ -82,14 +83,16 @@ def gather_evidence(
     scored = {name: scores for name, scores in rungs.items() if scores is not None}
     resampled = resampled_scores(np.array(list(scored.values())), labels, groups)
     ladder: dict[str, Estimate | None] = dict.fromkeys(rungs)
-    for (name, scores), again in zip(scored.items(), resampled, strict=True):
+    for (name, scores), redrawn in zip(scored.items(), resampled, strict=True):
         ladder[name] = widened(
-            percentile_interval(auc(scores, labels), again), AUC.estimate(scores, labels, groups)
+            percentile_interval(auc(scores, labels), redrawn), AUC.estimate(scores, labels, groups)
         )
     words = ladder.pop("words")
     pair = np.array([probes.linear, diagnosis.scores])
-    low, high = (own.metric.score(scores, own.y[own.test]) for scores in pair)
-    again = resampled_scores(pair, own.y[own.test], groups, own.metric)
+    linear_score, nonlinear_score = (
+        original.metric.score(scores, original.y[original.test]) for scores in pair
+    )
+    redrawn = resampled_scores(pair, original.y[original.test], groups, original.metric)
 
     report("Running the controls")
     others = sampled.other_features(feature)
@@ -97,18 +100,22 @@ def gather_evidence(
     gated = np.nan_to_num(gated_aucs(sample, sampled.sample.binary().labels[others][:, labelled]))
     order = [at for at in np.argsort(-gated[:, 0], kind="stable") if gated[at, 0]]
     needed = max(CRITERIA.shares_plane, (diagnosis.cell.linear_auc or 0.5) + AUC.gap)
-    x, y = sample.x[sample.seen], sample.y[sample.seen]
+    x = sample.x[sample.seen]
+    y = sample.y[sample.seen]
     other_labels = sampled.other_labels(feature)[labelled][sample.seen].T
     return Evidence(
-        widened(percentile_interval(low, again[0]), diagnosis.cell.linear),
-        widened(percentile_interval(high, again[1]), diagnosis.cell.nonlinear),
-        widened(percentile_interval(high - low, again[1] - again[0]), diagnosis.cell.gap),
+        widened(percentile_interval(linear_score, redrawn[0]), diagnosis.cell.linear),
+        widened(percentile_interval(nonlinear_score, redrawn[1]), diagnosis.cell.nonlinear),
+        widened(
+            percentile_interval(nonlinear_score - linear_score, redrawn[1] - redrawn[0]),
+            diagnosis.cell.gap,
+        ),
         ladder,
         shuffled_aucs(sample),
         words,
         float(np.linalg.norm(x[y == 1].mean(0) - x[y == 0].mean(0))),
         {
-            name: float(np.corrcoef(other, own.y[sample.seen])[0, 1])
+            name: float(np.corrcoef(other, original.y[sample.seen])[0, 1])
             for name, other in zip(names, other_labels, strict=True)
             if other.std()
         },
@@ -126,13 +133,13 @@ def cross_validate(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> 
     sample = _usable(sampled, feature, diagnosis).binary()
     if len(np.unique(sample.groups)) < 5:
         raise InputError("Five folds need at least five groups.")
-    found = np.full((len(RUNGS), 5), np.nan)
+    aucs = np.full((len(RUNGS), 5), np.nan)
     for at, fold in enumerate(tracked(folds(sample), "Cross-validating")):
         inputs = LadderInputs(fold)
         for row, rung in enumerate(RUNGS if len(np.unique(fold.y[fold.train])) > 1 else ()):
             scores = held_out_scores(inputs, rung)
-            found[row, at] = np.nan if scores is None else auc(scores, fold.y[fold.test])
-    return dict(zip(RUNGS, found, strict=True))
+            aucs[row, at] = np.nan if scores is None else auc(scores, fold.y[fold.test])
+    return dict(zip(RUNGS, aucs, strict=True))
 
 
 def measure_complexity(
@@ -161,10 +168,12 @@ def _usable(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> Sample:
 
 
 def _spectrum(sample: Sample) -> Spectrum:
-    x, y = sample.x[sample.seen], sample.y[sample.seen]
+    x = sample.x[sample.seen]
+    y = sample.y[sample.seen]
     within = x - np.where(y[:, None] == 1, x[y == 1].mean(0), x[y == 0].mean(0))
     sizes, axes = moment_spectrum(within, y)
-    along, labels = (sample.x[sample.test] - x.mean(0)) @ axes[:, 0], sample.y[sample.test]
+    along = (sample.x[sample.test] - x.mean(0)) @ axes[:, 0]
+    labels = sample.y[sample.test]
     absent, present = (along[labels == side] for side in (0, 1))
     wide, narrow = (absent, present) if sizes[0] > 0 else (present, absent)
     edges = np.histogram_bin_edges(along, 40, tuple(np.quantile(along, [0.002, 0.998])))

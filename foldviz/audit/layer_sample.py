@@ -46,13 +46,15 @@ class LayerSample:
 
     def widened_for(self, feature: int) -> LayerSample:
         """With whatever the feature needs of the narrow directions that whitening leaves out."""
-        layer, one = self.whitened, self.sample.of_features([feature])
+        layer = self.whitened
+        single = self.sample.of_features([feature])
         if not layer.rest.size:
             return self
-        own = self.rows.features[feature]
-        spare = subsample(self.spare_rows, max(0, ROWS_A_DIRECTION * layer.rank - one.train_count))
-        labels = own.metric.two_classes(own.targets[spare], one.y[one.train])
-        axes = narrow_axes(one.binary(), layer, _rows(self.point, self.on_device, spare), labels)
+        definition = self.rows.features[feature]
+        lacking = max(0, ROWS_A_DIRECTION * layer.rank - single.train_count)
+        spare = subsample(self.spare_rows, lacking)
+        labels = definition.metric.two_classes(definition.targets[spare], single.y[single.train])
+        axes = narrow_axes(single.binary(), layer, _rows(self.point, self.on_device, spare), labels)
         if not axes.size:
             return self
         widened = replace(self)
@@ -84,7 +86,7 @@ class LayerSample:
         return fit.shape.placed(make_subspace(self.training, read, fit.centre / scale), scale)
 
     def other_features(self, feature: int) -> list[int]:
-        """Those from other columns: the classes of one column are no independent evidence."""
+        """Features from other columns. The classes of one column are no independent evidence."""
         column = self.rows.features[feature].column
         return [at for at, other in enumerate(self.rows.features) if other.column != column]
 

@@ -42,7 +42,8 @@ class LinkReport:
 
 
 def find_link(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> LinkReport:
-    sample, linear = sampled.sample.only(feature).binary(), diagnosis.cell.linear
+    sample = sampled.sample.only(feature).binary()
+    linear = diagnosis.cell.linear
     names = sampled.rows.features[feature].class_names
     if linear is None or sampled.whitened.dimensions < 2:
         return LinkReport(
@@ -59,20 +60,21 @@ def find_link(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> LinkR
         fits = first_link(white, subspaces, names)
         shape = sampled.placed(fits[-1] if fits[-1].objection is None else fits[0])
     assert isinstance(shape, Link)
-    linking, space = shape.linking, shape.subspace
+    linking = shape.linking
+    space = shape.subspace
     frame = Frame(
         space.centre, space.read, tuple(f"link axis {at + 1}" for at in range(space.size))
     )
     if linking.number is None:
         return LinkReport(linking, completed(sampled.training, frame), linear=linear)
-    points, labels, rows = project(sample.x[sample.test], frame), sample.y[sample.test], "held-out"
+    points = project(sample.x[sample.test], frame)
+    labels = sample.y[sample.test]
+    measured_on = "held-out"
     unseen = measure_link(points, labels, names)
     if unseen.number is None:  # too few rows to trace the loops afresh
-        points, labels, rows = (
-            project(sample.x[sample.seen], frame),
-            sample.y[sample.seen],
-            "training",
-        )
+        points = project(sample.x[sample.seen], frame)
+        labels = sample.y[sample.seen]
+        measured_on = "training"
     elif unseen.number == linking.number:
         linking = unseen
     else:
@@ -80,13 +82,15 @@ def find_link(sampled: LayerSample, feature: int, diagnosis: Diagnosis) -> LinkR
             replace(unseen, number=None, reason="Training and held-out rows disagree."), frame
         )
     shuffled = measure_link(points, np.random.default_rng(0).permutation(labels), names)
-    return LinkReport(linking, frame, rows, linear, shuffled)
+    return LinkReport(linking, frame, measured_on, linear, shuffled)
 
 
 def _candidates(sampled: LayerSample, feature: int) -> list[Array]:
     """Whitened axes that may hold two loops: triples first, then planes."""
     white, _ = whitened_sample(sampled.sample, sampled.whitened, feature)
-    z, y, flat = white.x[white.train], white.y[white.train], sampled.whitened.flat_axes
+    z = white.x[white.train]
+    y = white.y[white.train]
+    flat = sampled.whitened.flat_axes
     moments = moment_spectrum(bounded(z), y)[1]
     widest = project(sampled.training, principal_frame(sampled.training))
     principal = np.linalg.lstsq(sampled.whitened.z[sampled.sample.train], widest, rcond=None)[0]
@@ -95,9 +99,9 @@ def _candidates(sampled: LayerSample, feature: int) -> list[Array]:
     subspaces = flat_subspaces(white, flat) + [
         stack[:, :size] for stack in stacks for size in (2, 3)
     ]
-    found = [fit_neighbours(white, axes) for axes in subspaces if axes.shape[1] > 1]
+    fits = [fit_neighbours(white, axes) for axes in subspaces if axes.shape[1] > 1]
     return [
-        *leading(found, 3, 4),
+        *leading(fits, 3, 4),
         (principal / widest.std()).astype(np.float32),
-        *leading(found, 2, 2),
+        *leading(fits, 2, 2),
     ]

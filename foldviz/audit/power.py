@@ -13,8 +13,9 @@ from foldviz.core.progress import tracked
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.sought import SHAPES
 
-_NOISE, _TRIALS = 0.1, 3
-_MIXED = 1.1
+_NOISE = 0.1  # added to a planted shape of about unit spread, so that it is clear but not exact
+_TRIALS = 3  # for each shape; every one is a whole search, so they are few
+_MIXED = 1.1  # pairs of group and label, per group; above this, groups do not share a label
 
 
 @value("Tally")
@@ -36,25 +37,29 @@ def measure_power(sampled: LayerSample, feature: int, cells: int) -> dict[str, T
     Rows of one group that share the label also share their place on the shape."""
     if not sampled.whitened.dimensions:
         raise InputError("The layer is constant, so nothing can be hiding in it.")
-    own = replace(sampled.sample, x=sampled.whitened.z).only(feature).binary()
+    white = replace(sampled.sample, x=sampled.whitened.z).only(feature).binary()
     rows = replace(sampled.rows, features=(sampled.rows.features[feature],))
-    _, first, items = np.unique(2 * own.groups + own.y, return_index=True, return_inverse=True)
-    if len(first) > _MIXED * len(np.unique(own.groups)):  # the label varies within groups
-        first = items = np.arange(len(own.y))
-    rng, hits = np.random.default_rng(0), dict[str, list[bool]]()
-    for shape in tracked([one for one in SHAPES for _ in range(_TRIALS)], "Planting shapes"):
-        labels = rng.permutation(own.y[first])
+    _, first, items = np.unique(2 * white.groups + white.y, return_index=True, return_inverse=True)
+    if len(first) > _MIXED * len(np.unique(white.groups)):  # the label varies within groups
+        first = items = np.arange(len(white.y))
+    rng = np.random.default_rng(0)
+    hits = dict[str, list[bool]]()
+    trials = [shape for shape in SHAPES for _ in range(_TRIALS)]
+    for shape in tracked(trials, "Planting shapes"):
+        labels = rng.permutation(white.y[first])
         if (points := shape.planted(labels, rng)) is None:
             continue
-        sample = replace(own, x=_planted_in(own.x, points[items], rng), labels=labels[None, items])
+        sample = replace(
+            white, x=_planted_in(white.x, points[items], rng), labels=labels[None, items]
+        )
         (probed,) = probe_features(sample)
         planted = LayerSample(sampled.point, rows, sample).split_for(probed)
         search = (
             search_cell(planted, probed, 0, None, False) if is_worth_searching(probed) else None
         )
-        found = derive_cell("", rows.features[0], probed, search, cells).shape
-        hits.setdefault(shape.name, []).append(found is not None and found.name == shape.name)
-    return {name: Tally(sum(found), len(found)) for name, found in hits.items()}
+        named = derive_cell("", rows.features[0], probed, search, cells).shape
+        hits.setdefault(shape.name, []).append(named is not None and named.name == shape.name)
+    return {name: Tally(sum(outcomes), len(outcomes)) for name, outcomes in hits.items()}
 
 
 def _planted_in(z: Array, points: Array, rng: np.random.Generator) -> Array:

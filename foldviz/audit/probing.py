@@ -13,7 +13,7 @@ from foldviz.numerics.probes.grid import Probes, probe_layer
 from foldviz.numerics.probes.sample import Sample, shortage
 
 MLP_PROBE = "an MLP probe"
-_SPLITS = 30
+_SPLITS = 30  # seeds to try for a usable split by clump; each is cheap, as nothing is fitted
 
 
 @value("ClumpSplit")
@@ -44,25 +44,27 @@ class Probing:
 
 def probe_features(sample: Sample, basis: Basis | None = None) -> list[Probing]:
     basis = basis or fit_basis(sample.x[sample.train])
-    found = _probed(sample, basis)
-    usable = [at for at, one in enumerate(found) if one.contrast and basis.rank]
+    probings = _probed(sample, basis)
+    usable = [at for at, probed in enumerate(probings) if probed.contrast and basis.rank]
     if not usable:
-        return found
+        return probings
     nearby = Neighbourhoods(sample, basis)
     doubted = [
-        at for at in usable if nearby.could_be_remembered(at, found[at].probes.linear_validation)
+        at for at in usable if nearby.could_be_remembered(at, probings[at].probes.linear_validation)
     ]
     splits = cache(partial(_split_by_clump, nearby))
     seeds = {at: _usable_seed(splits, sample.of_features([at])) for at in doubted}
     for seed in dict.fromkeys(seeds.values()):
-        own, by_clump = [at for at in doubted if seeds[at] == seed], splits(seed)
-        for at, again in zip(own, _probed(by_clump.applied(sample.of_features(own))), strict=True):
-            before = found[at].contrast
+        features = [at for at in doubted if seeds[at] == seed]
+        by_clump = splits(seed)
+        reprobed = _probed(by_clump.applied(sample.of_features(features)))
+        for at, again in zip(features, reprobed, strict=True):
+            before = probings[at].contrast
             assert before is not None
             if not _generalises(before, again.contrast):
                 remembered = max(before.linear.value, before.nonlinear.value)
-                found[at] = replace(again, clump_split=by_clump, remembered=remembered)
-    return found
+                probings[at] = replace(again, clump_split=by_clump, remembered=remembered)
+    return probings
 
 
 def _split_by_clump(nearby: Neighbourhoods, seed: int) -> ClumpSplit:
@@ -70,9 +72,9 @@ def _split_by_clump(nearby: Neighbourhoods, seed: int) -> ClumpSplit:
     return ClumpSplit(nearby.clumps, (split.train, split.validation, split.test))
 
 
-def _usable_seed(splits: Callable[[int], ClumpSplit], one: Sample) -> int:
+def _usable_seed(splits: Callable[[int], ClumpSplit], sample: Sample) -> int:
     """A class of a few clumps can miss a part of the split by luck, so others are tried."""
-    bare = one.bare
+    bare = sample.bare
     usable = (seed for seed in range(_SPLITS) if not shortage(splits(seed).applied(bare).only(0)))
     return next(usable, 0)
 
@@ -90,7 +92,7 @@ def _generalises(usual: Contrast, by_clump: Contrast | None) -> bool:
 
 def _probed(sample: Sample, basis: Basis | None = None) -> list[Probing]:
     bare = sample.bare
-    return [probing(one, bare.only(at)) for at, one in enumerate(probe_layer(sample, basis))]
+    return [probing(probes, bare.only(at)) for at, probes in enumerate(probe_layer(sample, basis))]
 
 
 def probing(probes: Probes, sample: Sample) -> Probing:

@@ -58,7 +58,7 @@ class Cell:
 
     def to_json(self) -> dict[str, Any]:
         both = {"linear": self.linear, "nonlinear": self.nonlinear}
-        r2 = {f"{name}_r2": found and found.value for name, found in both.items() if self.numeric}
+        r2 = {f"{name}_r2": score and score.value for name, score in both.items() if self.numeric}
         aucs = {"linear_auc": self.linear_auc, "nonlinear_auc": self.nonlinear_auc}
         return plain(named_fields(self) | {"numeric": self.numeric} | aucs | r2)
 
@@ -71,8 +71,8 @@ class Audit:
     @property
     def hidden(self) -> tuple[Cell, ...]:
         """The hidden and partly hidden cells, the widest gap first."""
-        found = [cell for cell in self.cells if cell.is_hidden]
-        return tuple(sorted(found, key=lambda cell: -cell.gap.value if cell.gap else 0))
+        cells = [cell for cell in self.cells if cell.is_hidden]
+        return tuple(sorted(cells, key=lambda cell: -cell.gap.value if cell.gap else 0))
 
     @property
     def most_striking(self) -> Cell | None:
@@ -81,8 +81,8 @@ class Audit:
         layers = list(dict.fromkeys(cell.layer for cell in self.cells))
 
         def appeal(cell: Cell) -> tuple[float, float]:
-            found = cell.linear.value if cell.linear else -1
-            return round(found, 1), -abs(layers.index(cell.layer) - len(layers) // 2)
+            score = cell.linear.value if cell.linear else -1
+            return round(score, 1), -abs(layers.index(cell.layer) - len(layers) // 2)
 
         reversed_cells = (cell for cell in self.cells if cell.is_reversed)
         first = next(iter(self.hidden), None) or next(reversed_cells, None)

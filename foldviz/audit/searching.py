@@ -28,7 +28,7 @@ from foldviz.numerics.probes.sample import Sample, shortage
 from foldviz.numerics.pursuit import WIDEST
 from foldviz.numerics.whitened import whitened_sample
 
-_BETTER_READER = 0.002
+_BETTER_READER = 0.002  # the validation AUC that a read-out must gain to replace the MLP probe
 
 
 @value("Candidate")
@@ -67,29 +67,30 @@ class Search:
         return self.shape is not None and self.shape.is_named
 
 
-def is_worth_searching(found: Probing) -> bool:
+def is_worth_searching(probing: Probing) -> bool:
     """Not where a linear probe leaves no room for a gap. A number's shape is sought only once an
     MLP has found that gap."""
-    if found.contrast is None or not found.probes.rank:
+    if probing.contrast is None or not probing.probes.rank:
         return False
-    has_room = found.contrast.metric == AUC and found.probes.linear_validation <= 1 - AUC.gap
-    return has_room or _is_wide(found.contrast)
+    has_room = probing.contrast.metric == AUC and probing.probes.linear_validation <= 1 - AUC.gap
+    return has_room or _is_wide(probing.contrast)
 
 
-def unsearched(found: Probing) -> Search:
-    assert found.contrast is not None
-    shape = Unnamed() if _is_wide(found.contrast) else None
-    probes = found.probes
+def unsearched(probing: Probing) -> Search:
+    assert probing.contrast is not None
+    shape = Unnamed() if _is_wide(probing.contrast) else None
+    probes = probing.probes
     return Search(
-        MLP_PROBE, probes.nonlinear, probes.nonlinear_validation, found.contrast, shape=shape
+        MLP_PROBE, probes.nonlinear, probes.nonlinear_validation, probing.contrast, shape=shape
     )
 
 
 def search_cell(
-    sampled: LayerSample, found: Probing, feature: int, target: TargetLogit | None, deep: bool
+    sampled: LayerSample, probing: Probing, feature: int, target: TargetLogit | None, deep: bool
 ) -> Search:
     """`deep` pursues rings and links in more directions than the rows are likely to allow."""
-    search, layer = unsearched(found), sampled.whitened
+    search = unsearched(probing)
+    layer = sampled.whitened
     if not layer.dimensions:
         return search
     report(
@@ -101,9 +102,11 @@ def search_cell(
     if lack := shortage(white):  # a number may have its high half all on one side of the split
         return replace(search, note=f"Its shape was not sought. {lack}")
     # A shape reads two classes, so it is no reader of a number.
-    is_binary, linear_auc = search.contrast.metric == AUC, found.probes.linear_validation
+    is_binary = search.contrast.metric == AUC
+    linear_auc = probing.probes.linear_validation
     if not is_binary:
-        search, linear_auc = replace(search, validation=AUC.chance), (1 + max(0, linear_auc)) / 2
+        search = replace(search, validation=AUC.chance)
+        linear_auc = (1 + max(0, linear_auc)) / 2
     gradients = _model_axes(sampled, white, target, linear_auc, deep)
     widest = WIDEST if deep else layer.widest_pursuable
     start = propose(white, layer, rows, gradients, linear_auc, search.validation)
@@ -113,7 +116,7 @@ def search_cell(
         floor = max(floor, linear_auc + CRITERIA.promise)
     selection = select_shape(white, proposals, floor)
     if is_binary:
-        search = _with_best_readers(search, found.probes, sampled.labels_of(feature), selection)
+        search = _with_best_readers(search, probing.probes, sampled.labels_of(feature), selection)
     guided = proposals.gradients is not None
     search = replace(
         search,
@@ -128,8 +131,8 @@ def search_cell(
 def _model_axes(
     sampled: LayerSample, white: Sample, target: TargetLogit | None, linear_auc: float, deep: bool
 ) -> Array | None:
-    """The axes that the model reads, if they show something bent, and more plainly than a model
-    could that had merely been trained on these rows."""
+    """The axes of the model's gradients, if they hold the feature non-linearly. They must read it
+    better than they could if the model had only memorised these rows."""
     if target is None or sampled.point.network.description.cannot_run:
         return None
     checked = white.y[white.validation]
@@ -154,13 +157,15 @@ def _linear_within(white: Sample, axes: Array) -> Array:
 def _with_best_readers(
     search: Search, probes: Probes, labels: Sample, selection: Selection
 ) -> Search:
-    white, chosen = selection.sample, selection.chosen
+    white = selection.sample
+    chosen = selection.chosen
     leader = chosen if chosen.validation_auc >= selection.free.validation_auc else selection.free
     if leader.validation_auc <= search.validation + _BETTER_READER:
         return search
     is_named = leader is chosen and chosen.shape.is_named
     reader = f"the {chosen.shape.name} read-out" if is_named else "a probe of its subspace"
-    scores, linear = leader.scores(white.x[white.test]), None
+    scores = leader.scores(white.x[white.test])
+    linear = None
     # A subspace may only have found the direction that the linear probe lost among so many.
     if isinstance(leader, Fit) and chosen.shape.must_match_free_probe:
         within = _linear_within(white, leader.axes)
@@ -168,42 +173,45 @@ def _with_best_readers(
         gain = auc(within[white.validation], checked) - max(probes.linear_validation, AUC.chance)
         if gain > max(AUC.gap / 2, 2 * chance_error(checked)):
             linear = within[white.test]
-    found = contrast_on(labels, probes.linear if linear is None else linear, scores)
-    return Search(reader, scores, leader.validation_auc, found, linear=linear)
+    contrast = contrast_on(labels, probes.linear if linear is None else linear, scores)
+    return Search(reader, scores, leader.validation_auc, contrast, linear=linear)
 
 
-def _is_wide(found: Contrast) -> bool:
-    return found.gap.value >= found.metric.gap
+def _is_wide(contrast: Contrast) -> bool:
+    return contrast.gap.value >= contrast.metric.gap
 
 
 def _with_shape(search: Search, sampled: LayerSample, selection: Selection) -> Search:
     """The chosen shape, if held-out rows confirm it."""
-    white, chosen, found = selection.sample, selection.chosen, search.contrast
+    white = selection.sample
+    chosen = selection.chosen
+    contrast = search.contrast
 
     def held_out(reader: Fit | FreeProbe) -> float:
         return auc(reader.scores(white.x[white.test]), white.y[white.test])
 
-    name, own, is_binary = chosen.shape.name, held_out(chosen), found.metric == AUC
+    name = chosen.shape.name
+    chosen_auc = held_out(chosen)
+    is_binary = contrast.metric == AUC
     doubt = note = None
     linear, nonlinear = (
-        (found.linear.value, found.nonlinear.value) if is_binary else (AUC.chance, 0)
+        (contrast.linear.value, contrast.nonlinear.value) if is_binary else (AUC.chance, 0)
     )
-    scores = (one.scores(white.x[white.test]) for one in (chosen, selection.free))
-    luck = sampling_margin(next(scores), next(scores), white, white.test)
-    if not is_confirmed(chosen.shape, own, max(held_out(selection.free), nonlinear), linear, luck):
-        chosen, doubt = (
-            fit_neighbours(white, chosen.axes, chosen.centre),
-            "held-out rows do not confirm it",
-        )
+    test_rows = white.x[white.test]
+    luck = sampling_margin(
+        chosen.scores(test_rows), selection.free.scores(test_rows), white, white.test
+    )
+    level = max(held_out(selection.free), nonlinear)
+    if not is_confirmed(chosen.shape, chosen_auc, level, linear, luck):
+        chosen = fit_neighbours(white, chosen.axes, chosen.centre)
+        doubt = "held-out rows do not confirm it"
     if is_binary and (masked := masked_in_training(chosen.shape, selection.tried, white, linear)):
-        chosen, doubt, note = (
-            replace(chosen, shape=masked[0]),
-            "it is linear on unseen rows",
-            masked[1],
-        )
+        masked_shape, note = masked
+        chosen = replace(chosen, shape=masked_shape)
+        doubt = "it is linear on unseen rows"
     outdone = f"{name} accounts for it better or more simply"
     candidates = tuple(
-        Candidate(name, own, doubt)
+        Candidate(name, chosen_auc, doubt)
         if fit.shape.name == name
         else Candidate(fit.shape.name, held_out(fit), fit.objection or outdone)
         for fit in selection.tried

@@ -40,6 +40,10 @@ def listed(names: Iterable[object]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
+def _plural(noun: str, count: int) -> str:
+    return f"{noun}s" if count > 1 else noun
+
+
 def headline(cell: Cell) -> str:
     if cell.shape:
         return f"{cell.feature} is {cell.verdict} at {cell.layer}: {cell.shape.phrase}."
@@ -55,7 +59,8 @@ def headline(cell: Cell) -> str:
 
 def finding(diagnosis: Diagnosis) -> list[str]:
     """What was found and how sure it is, to follow the headline."""
-    cell, said = diagnosis.cell, []
+    cell = diagnosis.cell
+    said = []
     if cell.linear and cell.nonlinear and cell.gap and cell.rank:
         said.append(
             f"On {cell.held_out_rows:,} held-out rows a linear probe reads {cell.metric} "
@@ -98,26 +103,26 @@ def plain_meaning(cell: Cell) -> str:
 def summary(audit: Audit) -> str:
     if not audit.cells:
         return "There are no labels to probe."
-    count, hidden = len(audit.cells), len(audit.hidden)
+    count = len(audit.cells)
+    hidden = len(audit.hidden)
     few = sum(cell.verdict == verdicts.TOO_FEW_ROWS for cell in audit.cells)
     if few == count:
         return "There are too few rows for any verdict."
-    cells = (
-        f"{count - few} cell{'s' * (count - few > 1)}"
-        + f"; {few} more had too few rows" * bool(few)
-    )
-    return (
-        f"A linear probe misses {hidden} of {cells}."
-        if hidden
-        else f"No hidden feature was found in {cells}."
-    ) + "".join(
-        f" {found} {'is' if found == 1 else 'are'} {what}."
-        for what, found in (
-            ("inconclusive", sum(cell.verdict == verdicts.INCONCLUSIVE for cell in audit.cells)),
-            ("reversed on held-out rows", sum(cell.is_reversed for cell in audit.cells)),
-        )
-        if found
-    )
+    cells = f"{count - few} {_plural('cell', count - few)}"
+    if few:
+        cells += f"; {few} more had too few rows"
+    if hidden:
+        said = [f"A linear probe misses {hidden} of {cells}."]
+    else:
+        said = [f"No hidden feature was found in {cells}."]
+    doubtful = {
+        "inconclusive": sum(cell.verdict == verdicts.INCONCLUSIVE for cell in audit.cells),
+        "reversed on held-out rows": sum(cell.is_reversed for cell in audit.cells),
+    }
+    for what, number in doubtful.items():
+        if number:
+            said.append(f"{number} {'is' if number == 1 else 'are'} {what}.")
+    return " ".join(said)
 
 
 def use_in_short(use: Use) -> str:
@@ -146,7 +151,9 @@ def use_sentence(use: Use) -> str:
             f"{use.output_auc:z.2f} only, and the patch moves the output by dragging that along."
         )
     if use.verdict == USED:
-        flips = f" and flips {use.flipped_share:.0%} of its verdicts" * (use.flipped_share > 0)
+        flips = ""
+        if use.flipped_share > 0:
+            flips = f" and flips {use.flipped_share:.0%} of its verdicts"
         reader = "The final vector depends on it" if use.output_is_probe else "The model uses it"
         caveat = "" if use.output_is_own else " Any correlate that has no label moves with it."
         return f"{reader} here: {measured}{flips}.{caveat}"
@@ -167,10 +174,11 @@ def use_sentence(use: Use) -> str:
 
 
 def sweep_sentence(sweep: TauSweep) -> str:
-    name, (low, high) = sweep.followed.name, sweep.data_range
+    name = sweep.followed.name
+    low, high = sweep.data_range
     inside = (sweep.tau >= low) & (sweep.tau <= high)
     said = [
-        f"Over {sweep.rows:,} row{'s' * (sweep.rows > 1)} the mean {sweep.followed.title} "
+        f"Over {sweep.rows:,} {_plural('row', sweep.rows)} the mean {sweep.followed.title} "
         "runs from "
         f"{sweep.curve.min():z.1f} to {sweep.curve.max():z.1f}. The data lies between τ = "
         f"{low:z.1f} and {high:z.1f}."
@@ -211,7 +219,6 @@ def link_sentence(link: LinkReport) -> str:
 
 
 def evidence_sentences(evidence: Evidence) -> list[str]:
-    spectrum = evidence.whitened
     said = [
         (
             f"Bootstrap: linear {evidence.linear}, non-linear {evidence.nonlinear}, gap "
@@ -228,11 +235,12 @@ def evidence_sentences(evidence: Evidence) -> list[str]:
     if evidence.label_correlations:
         other, size = max(evidence.label_correlations.items(), key=lambda item: abs(item[1]))
         said.append(f"No other label correlates with it more than {other} does ({size:+z.3f}).")
-    for name, one in (("raw", evidence.raw), ("whitened", spectrum)):
-        if one is not None:
+    for name, spectrum in (("raw", evidence.raw), ("whitened", evidence.whitened)):
+        if spectrum is not None:
             said.append(
                 f"Along the top {name} covariance-difference axis the variance ratio is "
-                f"{one.variance_ratio:z.1f} and the magnitude reads {one.magnitude_auc:z.2f}."
+                f"{spectrum.variance_ratio:z.1f} and the magnitude reads "
+                f"{spectrum.magnitude_auc:z.2f}."
             )
     if evidence.gated_by:
         gates = listed(f"{name} ({evidence.gates[name]:z.2f})" for name in evidence.gated_by)
@@ -246,7 +254,7 @@ def complexity_sentence(complexity: Complexity) -> str:
     units = complexity.fewest_units
     if units is None:
         return f"No probe of up to {max(complexity.aucs)} ReLU units reaches AUC 0.90."
-    return f"A probe needs {units} ReLU unit{'s' * (units > 1)} to reach AUC 0.90."
+    return f"A probe needs {units} ReLU {_plural('unit', units)} to reach AUC 0.90."
 
 
 def power_sentence(power: dict[str, Tally]) -> str:

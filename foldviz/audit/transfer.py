@@ -17,8 +17,8 @@ from foldviz.numerics.probes.basis import fit_basis
 from foldviz.numerics.probes.grid import linear_probes
 from foldviz.numerics.probes.sample import FEWEST_ROWS, Sample, shortage
 
-MOST_VALUES = 20
-_FALSE_ALARM_RATE = 0.01
+MOST_VALUES = 20  # each gets a probe that is tested on all, so the table grows as the square
+_FALSE_ALARM_RATE = 0.01  # the chance of any false reversal in the whole table
 
 
 @value("Transfer")
@@ -48,7 +48,7 @@ class Transfer:
     @property
     def auc(self) -> dict[tuple[str, str], float]:
         """R² for a number."""
-        return {pair: found.value for pair, found in self.intervals.items()}
+        return {pair: estimate.value for pair, estimate in self.intervals.items()}
 
     @property
     def angle(self) -> dict[tuple[str, str], float]:
@@ -56,10 +56,10 @@ class Transfer:
 
     def to_json(self) -> dict[str, Any]:
         cells = [
-            {"fitted_on": pair[0], "tested_on": pair[1], self.metric.key: found.value}
-            | {"low": found.low, "high": found.high, "angle": self.angle[pair]}
+            {"fitted_on": pair[0], "tested_on": pair[1], self.metric.key: estimate.value}
+            | {"low": estimate.low, "high": estimate.high, "angle": self.angle[pair]}
             | {"reversed": pair in self.reversals}
-            for pair, found in self.intervals.items()
+            for pair, estimate in self.intervals.items()
         ]
         names = {name: getattr(self, name) for name in ("layer", "feature", "across", "notes")}
         return names | {"transfer": cells}
@@ -73,12 +73,14 @@ def measure_transfer(
         raise InputError(
             f"Transfer needs 2 to {MOST_VALUES} values, and {across} has {len(classes.levels):,}."
         )
-    kinds, notes = _kinds(sample, classes), []
+    kinds = _kinds(sample, classes)
+    notes = []
     if len(kinds) < len(classes.levels):  # as when the split itself runs along that column
         split = make_split((), sample.groups)
-        again = sample.regrouped(split.train, split.validation, split.test)
-        if len(more := _kinds(again, classes)) > len(kinds):
-            sample, kinds = again, more
+        resplit = sample.regrouped(split.train, split.validation, split.test)
+        if len(more := _kinds(resplit, classes)) > len(kinds):
+            sample = resplit
+            kinds = more
             notes.append(
                 f"The rows were split afresh, so that each value of {across} is on both sides."
             )
@@ -90,20 +92,21 @@ def measure_transfer(
             f"with {FEWEST_ROWS} rows in each class."
         )
     probes = [
-        _probe(own) for own in tracked(list(kinds.values()), "Fitting a probe for each value")
+        _probe(part) for part in tracked(list(kinds.values()), "Fitting a probe for each value")
     ]
-    directions, biases = (
-        np.column_stack([one for one, _ in probes]),
-        np.array([one for _, one in probes]),
-    )
-    metric, allowed = sample.metric, _FALSE_ALARM_RATE / len(kinds) ** 2
-    estimates, reversals, centred = [], [], []
-    for tested, own in kinds.items():
-        scores = (own.x[own.test] @ directions + biases).T
-        labels = own.y[own.test]
-        groups = sampling_units(labels, own.groups[own.test])
-        estimates.append([metric.estimate(one, labels, groups) for one in scores])
-        reversed_on = (metric.chance_probability(-one, labels, groups) < allowed for one in scores)
+    directions = np.column_stack([direction for direction, _ in probes])
+    biases = np.array([bias for _, bias in probes])
+    metric = sample.metric
+    allowed = _FALSE_ALARM_RATE / len(kinds) ** 2
+    estimates = []
+    reversals = []
+    centred = []
+    for tested, part in kinds.items():
+        scores = (part.x[part.test] @ directions + biases).T
+        labels = part.y[part.test]
+        groups = sampling_units(labels, part.groups[part.test])
+        estimates.append([metric.estimate(row, labels, groups) for row in scores])
+        reversed_on = (metric.chance_probability(-row, labels, groups) < allowed for row in scores)
         reversals += [(fitted, tested) for fitted in compress(kinds, reversed_on)]
         centred.append(scores - scores.mean(1, keepdims=True))
     with np.errstate(invalid="ignore"):
@@ -120,7 +123,7 @@ def _kinds(sample: Sample, classes: Classes) -> dict[str, Sample]:
         level: sample.where(classes.codes[sample.ids] == at)
         for at, level in enumerate(classes.levels)
     }
-    return {level: own for level, own in kinds.items() if not shortage(own)}
+    return {level: part for level, part in kinds.items() if not shortage(part)}
 
 
 def _probe(sample: Sample) -> tuple[Array, float]:
@@ -130,25 +133,32 @@ def _probe(sample: Sample) -> tuple[Array, float]:
     return direction, float(fitted[-1] - basis.mean @ direction)
 
 
-def transfer_sentence(found: Transfer) -> str:
-    others = {pair: one for pair, one in found.intervals.items() if pair[0] != pair[1]}
-    pair = min(found.reversals or others, key=lambda pair: found.auc[pair])
-    own, worst, metric = found.intervals[pair[1], pair[1]], found.intervals[pair], found.metric
+def transfer_sentence(transfer: Transfer) -> str:
+    others = {pair: estimate for pair, estimate in transfer.intervals.items() if pair[0] != pair[1]}
+    pair = min(transfer.reversals or others, key=lambda pair: transfer.auc[pair])
+    fitted_there = transfer.intervals[pair[1], pair[1]]
+    worst = transfer.intervals[pair]
+    metric = transfer.metric
     figures = (
-        f"fitted where {found.across} is {pair[0]} and tested where it is {pair[1]}, a probe reads "
-        f"{metric.name} {worst}, against {own} for one fitted there. The two lie "
-        f"{found.angle[pair]:z.0f}° apart."
+        f"fitted where {transfer.across} is {pair[0]} and tested where it is {pair[1]}, "
+        f"a probe reads {metric.name} {worst}, against {fitted_there} for one fitted there. "
+        f"The two lie {transfer.angle[pair]:z.0f}° apart."
     )
-    if found.reversals:
-        return f"{found.feature} reverses across {found.across} at {found.layer}: {figures}"
-    if min(found.intervals[one, one].low for one in found.values) <= metric.chance:
+    if transfer.reversals:
+        return (
+            f"{transfer.feature} reverses across {transfer.across} at {transfer.layer}: {figures}"
+        )
+    if min(transfer.intervals[level, level].low for level in transfer.values) <= metric.chance:
         said = "cannot be read for every value of"
-    elif all(one.low > found.auc[to, to] - metric.gap for (_, to), one in others.items()):
+    elif all(
+        estimate.low > transfer.auc[to, to] - metric.gap for (_, to), estimate in others.items()
+    ):
         said = "transfers across"
     elif any(
-        one.high < found.intervals[to, to].low - metric.gap / 2 for (_, to), one in others.items()
+        estimate.high < transfer.intervals[to, to].low - metric.gap / 2
+        for (_, to), estimate in others.items()
     ):
         said = "does not fully transfer across"
     else:
         said = "may or may not transfer across"
-    return f"{found.feature} {said} {found.across} at {found.layer}. At worst, {figures}"
+    return f"{transfer.feature} {said} {transfer.across} at {transfer.layer}. At worst, {figures}"

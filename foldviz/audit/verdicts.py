@@ -6,15 +6,14 @@ from foldviz.core.scoring.contrast import Contrast
 from foldviz.core.scoring.intervals import Z_95, t_to_z
 from foldviz.core.scoring.scores import critical_z
 
-LINEAR, WEAK, PARTLY_HIDDEN, HIDDEN, INCONCLUSIVE, NOT_FOUND, TOO_FEW_ROWS = VERDICTS = (
-    "linear",
-    "weak",
-    "partly hidden",
-    "hidden",
-    "inconclusive",
-    "not found",
-    "too few rows",
-)
+LINEAR = "linear"
+WEAK = "weak"
+PARTLY_HIDDEN = "partly hidden"
+HIDDEN = "hidden"
+INCONCLUSIVE = "inconclusive"
+NOT_FOUND = "not found"
+TOO_FEW_ROWS = "too few rows"
+VERDICTS = (LINEAR, WEAK, PARTLY_HIDDEN, HIDDEN, INCONCLUSIVE, NOT_FOUND, TOO_FEW_ROWS)
 VERDICT_COLOURS = {
     LINEAR: "#c9ced6",
     WEAK: "#e0e3e8",
@@ -25,9 +24,9 @@ VERDICT_COLOURS = {
     TOO_FEW_ROWS: "#ffffff",
 }
 
-FALSE_ALARM_RATE = 0.01  # for a whole audit
-_ONE_SIDED_95 = 1.645
-_MOST_TIMES = 100
+FALSE_ALARM_RATE = 0.01  # for a whole audit, shared out among its cells
+_ONE_SIDED_95 = 1.645  # standard errors; only an upper bound on the gap is asked for
+_MOST_TIMES = 100  # caps the advice on more rows, which grows without bound as evidence nears zero
 
 
 @dataclass(frozen=True)
@@ -40,28 +39,30 @@ class Judgement:
     is_reversed: bool = False
 
 
-def judge(found: Contrast, cells: int) -> Judgement:
+def judge(contrast: Contrast, cells: int) -> Judgement:
     """`cells` counts those in the whole audit."""
-    metric, allowed = found.metric, FALSE_ALARM_RATE / (2 * cells)
-    linear, nonlinear = found.linear.value, found.nonlinear.value
+    metric = contrast.metric
+    allowed = FALSE_ALARM_RATE / (2 * cells)
+    linear = contrast.linear.value
+    nonlinear = contrast.nonlinear.value
     # A linear probe below chance makes no feature more hidden.
-    gap = min(found.gap.value, nonlinear - metric.chance)
-    is_wide = min(gap, found.gap_in_ranks) >= metric.gap
+    gap = min(contrast.gap.value, nonlinear - metric.chance)
+    is_wide = min(gap, contrast.gap_in_ranks) >= metric.gap
     needed = critical_z(allowed)
-    clearance = t_to_z(found.gap.value / (found.gap_error + 1e-12), found.degrees)
-    is_reversed = linear < metric.chance - metric.gap and found.reversed_p < allowed
-    if is_wide and clearance > needed and found.nonlinear_p < allowed:
+    clearance = t_to_z(contrast.gap.value / (contrast.gap_error + 1e-12), contrast.degrees)
+    is_reversed = linear < metric.chance - metric.gap and contrast.reversed_p < allowed
+    if is_wide and clearance > needed and contrast.nonlinear_p < allowed:
         return Judgement(
             HIDDEN if linear <= metric.blind else PARTLY_HIDDEN, None, None, is_reversed
         )
-    is_read = min(found.linear_p, found.nonlinear_p) < allowed
-    if is_wide and (is_read or found.nonlinear_p < FALSE_ALARM_RATE):
-        shown = min(clearance, critical_z(max(found.nonlinear_p, 1e-15)))
+    is_read = min(contrast.linear_p, contrast.nonlinear_p) < allowed
+    if is_wide and (is_read or contrast.nonlinear_p < FALSE_ALARM_RATE):
+        shown = min(clearance, critical_z(max(contrast.nonlinear_p, 1e-15)))
         return Judgement(INCONCLUSIVE, None, _times(needed, shown), is_reversed)
-    is_likely_read = min(found.linear_p, found.nonlinear_p) < FALSE_ALARM_RATE
+    is_likely_read = min(contrast.linear_p, contrast.nonlinear_p) < FALSE_ALARM_RATE
     if not is_read and is_likely_read and linear >= metric.readable:
-        return Judgement(INCONCLUSIVE, None, _times(needed, critical_z(found.linear_p)))
-    if not is_read and found.perfect_p >= allowed:
+        return Judgement(INCONCLUSIVE, None, _times(needed, critical_z(contrast.linear_p)))
+    if not is_read and contrast.perfect_p >= allowed:
         return Judgement(
             TOO_FEW_ROWS, "With so few held-out rows or groups, even a perfect probe could be luck."
         )
@@ -75,11 +76,11 @@ def judge(found: Contrast, cells: int) -> Judgement:
     # Two read-outs that nearly coincide have a gap with no error, yet the few rows that tell
     # little about the linear one could not have shown a better one either.
     reach = max(
-        _ONE_SIDED_95 / Z_95 * (found.gap.high - found.gap.value),
-        _ONE_SIDED_95 / Z_95 * (found.linear.high - found.linear.low) / 2,
+        _ONE_SIDED_95 / Z_95 * (contrast.gap.high - contrast.gap.value),
+        _ONE_SIDED_95 / Z_95 * (contrast.linear.high - contrast.linear.low) / 2,
     )
     gap = max(gap, 0)
-    if min(gap + reach, 1 - found.linear.low) < metric.gap or linear > 1 - metric.gap / 2:
+    if min(gap + reach, 1 - contrast.linear.low) < metric.gap or linear > 1 - metric.gap / 2:
         return Judgement(verdict)
     return Judgement(INCONCLUSIVE, None, _times(reach, metric.gap - gap))
 

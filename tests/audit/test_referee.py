@@ -16,7 +16,8 @@ from tests.planting import cell_of, planted, study_of
 
 def entities(seed, count=100, width=32, rows=3000):
     rng = np.random.default_rng(seed)
-    who, vectors = rng.integers(count, size=rows), rng.standard_normal((count, width))
+    who = rng.integers(count, size=rows)
+    vectors = rng.standard_normal((count, width))
     return vectors[who] + 0.4 * rng.standard_normal((rows, width)), who, vectors
 
 
@@ -35,7 +36,8 @@ def test_a_real_feature_of_repeated_entities_is_still_found():
 
 def test_random_clusters_are_no_fold_but_a_fold_beside_another_feature_is():
     rng = np.random.default_rng(0)
-    members, noise = rng.integers(12, size=3000), rng.standard_normal((3000, 10))
+    members = rng.integers(12, size=3000)
+    noise = rng.standard_normal((3000, 10))
     said = []
     for _ in range(4):
         layer = np.column_stack(
@@ -54,8 +56,10 @@ def test_random_clusters_are_no_fold_but_a_fold_beside_another_feature_is():
 
 def test_a_gap_that_may_be_wide_is_inconclusive_until_there_are_enough_groups():
     def cell(items):
-        rng, who = np.random.default_rng(2), np.repeat(np.arange(items), 15)
-        rating, layer = rng.integers(1, 6, items)[who], rng.standard_normal((len(who), 8))
+        rng = np.random.default_rng(2)
+        who = np.repeat(np.arange(items), 15)
+        rating = rng.integers(1, 6, items)[who]
+        layer = rng.standard_normal((len(who), 8))
         layer[:, 0] = rating + 0.15 * layer[:, 0]
         return cell_of(layer, rating == 2, group=who)
 
@@ -75,7 +79,8 @@ def head_study(model, x, labels):
 
 def test_a_model_is_no_witness_on_rows_that_it_has_learned():
     torch.manual_seed(0)
-    x, labels = torch.randn(1000, 64), torch.rand(1000) < 0.5
+    x = torch.randn(1000, 64)
+    labels = torch.rand(1000) < 0.5
     model = torch.nn.Sequential(torch.nn.Linear(64, 128), torch.nn.ReLU(), torch.nn.Linear(128, 1))
     adam = torch.optim.Adam(model.parameters(), 5e-3)
     for _ in range(150):
@@ -90,7 +95,8 @@ def test_a_model_is_no_witness_on_rows_that_it_has_learned():
 
 def test_a_linear_model_hides_nothing():
     torch.manual_seed(0)
-    x, model = torch.randn(800, 384), torch.nn.Linear(384, 1)
+    x = torch.randn(800, 384)
+    model = torch.nn.Linear(384, 1)
     assert head_study(model, x, model(x)[:, 0] > 0).diagnose("input", "y").verdict == "linear"
 
 
@@ -120,7 +126,8 @@ def test_a_ring_among_256_dimensions_given_enough_rows_and_a_note_otherwise():
 
 
 def test_power_plants_by_group():
-    rng, who = np.random.default_rng(0), np.repeat(np.arange(60), 25)
+    rng = np.random.default_rng(0)
+    who = np.repeat(np.arange(60), 25)
     layer = rng.standard_normal((60, 32))[who] + 0.1 * rng.standard_normal((1500, 32))
     by_row, by_group = (
         study_of(*arguments, **options).power("layer", "y")["xor"]

@@ -64,12 +64,11 @@ def test_the_patch_and_the_opposing_units(puzzle):
 def test_trained_heads_are_named(shared, tmp_path, name, shape, disguised):
     path = shared / "trained" / f"{name}.pt"
     if disguised:  # the same function, with hidden2 shuffled and rescaled among 512 units
-        weights, rng = list(torch.load(path).values()), np.random.default_rng(0)
+        weights = list(torch.load(path).values())
+        rng = np.random.default_rng(0)
         wide = torch.tensor(rng.standard_normal((448, 64)), dtype=torch.float32) * weights[4].std()
-        order, scale = (
-            rng.permutation(512),
-            torch.tensor(rng.uniform(0.2, 5, 512), dtype=torch.float32),
-        )
+        order = rng.permutation(512)
+        scale = torch.tensor(rng.uniform(0.2, 5, 512), dtype=torch.float32)
         weights[4] = (
             torch.cat([weights[4], 0.2 * wide[:, :1] * weights[4][-1:].expand(448, -1)])[order]
             * scale[:, None]

@@ -41,7 +41,8 @@ def test_a_linear_feature_under_loud_shared_noise_is_not_hidden():
 @pytest.mark.parametrize("shape", ["linear", "fold"])
 def test_rescaling_and_reordering_change_nothing(shape):
     layer, labels = planted(shape, 1, width=16, rows=3000)
-    rng, first = np.random.default_rng(0), cell_of(layer, labels)
+    rng = np.random.default_rng(0)
+    first = cell_of(layer, labels)
     order = rng.permutation(3000)
     changed = (layer * 10 ** rng.uniform(-3, 3, 16))[order][:, rng.permutation(16)]
     second = cell_of(np.column_stack([changed, 1000 * rng.standard_normal(3000)]), labels[order])
@@ -99,16 +100,19 @@ def test_numeric_features_are_scored_by_r_squared():
 
 
 def test_negations_split_by_row_are_named_as_a_leak_and_a_group_cures_it():
-    rng, city = np.random.default_rng(0), np.arange(600) // 2
+    rng = np.random.default_rng(0)
+    city = np.arange(600) // 2
     layer = rng.standard_normal((300, 500))[city] + 0.1 * rng.standard_normal((600, 500))
     labels = np.arange(600) % 2
-    leaking, grouped = cell_of(layer, labels), cell_of(layer, labels, group=city)
+    leaking = cell_of(layer, labels)
+    grouped = cell_of(layer, labels, group=city)
     assert leaking.linear_auc < 0.3 and "name a group" in leaking.note and not leaking.is_hidden
     assert (grouped.verdict, grouped.note) == ("not found", None)
 
 
 def test_labels_that_only_follow_a_few_groups_are_no_finding():
-    rng, group = np.random.default_rng(3), np.arange(2000) % 20
+    rng = np.random.default_rng(3)
+    group = np.arange(2000) % 20
     layer = rng.standard_normal((20, 16))[group] + 0.2 * rng.standard_normal((2000, 16))
     assert cell_of(layer, group % 2, group=group).verdict in ("not found", "too few rows")
 
@@ -179,10 +183,8 @@ def test_a_cluster_gives_the_same_audit_even_when_a_worker_dies():
 
 def test_the_zero_rows_of_a_sparse_layer_are_not_one_group():
     rng = np.random.default_rng(0)
-    labels, layer = (
-        rng.integers(2, size=2000),
-        rng.random((2000, 40)) * (rng.random((2000, 40)) < 0.02),
-    )
+    labels = rng.integers(2, size=2000)
+    layer = rng.random((2000, 40)) * (rng.random((2000, 40)) < 0.02)
     layer[:, 0] = labels * (rng.random(2000) < 0.8) * rng.random(2000)
     assert cell_of(layer, labels).verdict == "linear"
 
@@ -226,7 +228,8 @@ def test_a_class_of_few_clumps_gets_a_split_that_holds_it_and_a_view_of_that_spl
 def test_a_number_whose_high_half_misses_the_validation_rows_gets_a_verdict():
     rng = np.random.default_rng(0)
     z = rng.standard_normal((900, 4))
-    number, part = np.abs(z[:, 0]), rng.choice(["train", "train", "test"], 900).astype(object)
+    number = np.abs(z[:, 0])
+    part = rng.choice(["train", "train", "test"], 900).astype(object)
     part[np.flatnonzero(number < 0.5)[:120]] = "validation"
     study = foldviz.from_arrays(z, {"number": number}, split=part)
     diagnosis = study.diagnose("layer", "number")

@@ -15,8 +15,12 @@ from foldviz.numerics.probes.adam import Adam
 from foldviz.numerics.probes.distances import distances, squared_distances
 from foldviz.numerics.probes.sample import Sample
 
-_RELABELLINGS, _STARTS, _KEPT, _STEPS = 100, 600, 4, 50
-_MOST_FLAT, _SLIVER = 5, 0.5
+_RELABELLINGS = 100  # enough to resolve the few percent of `CRITERIA.relabelled`
+_STARTS = 600  # random projections; scoring one is cheap beside tuning it
+_KEPT = 4  # of those, how many are tuned for each labelling, in case the best is a local optimum
+_STEPS = 50  # of tuning; the true labelling gets no more than the others, so the test stays fair
+_MOST_FLAT = 5  # flat axes in the first start; more would add noise to the distances
+_SLIVER = 0.5  # a singular value of unit axes; below it, two of them are nearly the same axis
 _OVERLAPPING = 1.5  # clusters closer than this many of their own standard deviations look like one
 _COMPACT = 0.35  # the share of the variance, in the clusters' own axes, that may lie within them
 
@@ -25,7 +29,9 @@ _COMPACT = 0.35  # the share of the variance, in the clusters' own axes, that ma
 class Clusters(SoughtShape):
     """`shares` holds each cluster's share of rows with the feature."""
 
-    name, precedence, is_fitted_last = "clusters", 9, True
+    name = "clusters"
+    precedence = 9
+    is_fitted_last = True
     centres: Array = field(compare=False, repr=False)
     shares: Array = field(compare=False, repr=False)
 
@@ -34,7 +40,8 @@ class Clusters(SoughtShape):
 
     @classmethod
     def fit(cls, sample: Sample, proposals: Proposals) -> list[Fit]:
-        z, y = sample.x[sample.train], sample.y[sample.train]
+        z = sample.x[sample.train]
+        y = sample.y[sample.train]
         if proposals.level < CRITERIA.weakest:
             return []
         # The most axes first: in few, clusters that differ elsewhere would pass for one.
@@ -43,16 +50,15 @@ class Clusters(SoughtShape):
         starts = [np.column_stack([*starts, *flat]), *starts]
         fits = []
         for start in starts:
-            found = find_clusters(z, y, _span(start))
-            if found is None:
+            clusters = find_clusters(z, y, _span(start))
+            if clusters is None:
                 continue
-            points = z @ found.axes
-            if (points - found.centres[found.members]).var(0).sum() <= _COMPACT * points.var(
-                0
-            ).sum():
-                sizes = np.bincount(found.members, minlength=len(found.centres))
-                shares = np.bincount(found.members, y, len(sizes)) / sizes.clip(1)
-                fits.append(scored(cls(found.centres, shares), sample, found.axes))
+            points = z @ clusters.axes
+            within = (points - clusters.centres[clusters.members]).var(0).sum()
+            if within <= _COMPACT * points.var(0).sum():
+                sizes = np.bincount(clusters.members, minlength=len(clusters.centres))
+                shares = np.bincount(clusters.members, y, len(sizes)) / sizes.clip(1)
+                fits.append(scored(cls(clusters.centres, shares), sample, clusters.axes))
                 if fits[-1].validation_auc >= proposals.level - CRITERIA.small_gain:
                     break
         return [best(fits)] if fits else []
@@ -81,32 +87,35 @@ def _span(axes: Array) -> Array:
 
 
 def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:
-    shape, found = fit.shape, clusters.shape
-    assert isinstance(found, Clusters)
-    count, spanned = found.centres.shape
-    if (
-        not isinstance(shape, FormulaShape)
-        or spanned <= fit.size
-        and count <= 2 * (shape.harmonic or 3 / fit.size)
-    ):
+    """Whether the fit's shape often does as well when the clusters' labels are shuffled."""
+    shape = fit.shape
+    clustering = clusters.shape
+    assert isinstance(clustering, Clusters)
+    count, spanned = clustering.centres.shape
+    if not isinstance(shape, FormulaShape):
+        return False
+    if spanned <= fit.size and count <= 2 * (shape.harmonic or 3 / fit.size):
         return False  # the clusters span its axes and no more, so no projection was chosen
     z = sample.x[sample.train]
-    members = squared_distances(clusters.coordinates(z), found.centres).argmin(1)
+    members = squared_distances(clusters.coordinates(z), clustering.centres).argmin(1)
     along = fit.coordinates(z)
-    along, members = along / along.std(0), np.unique(members, return_inverse=True)[1]
-    places = np.array([along[members == at].mean(0) for at in range(members.max() + 1)])
-    overlap = _OVERLAPPING * (along - places[members]).std() * (spanned > fit.size)
+    along = along / along.std(0)
+    members = np.unique(members, return_inverse=True)[1]
+    projected_centres = np.array([along[members == at].mean(0) for at in range(members.max() + 1)])
+    overlap = _OVERLAPPING * (along - projected_centres[members]).std() if spanned > fit.size else 0
     reach = max(CRITERIA.coincide, overlap)
     # Clusters that land on each other in pairs or more differ in some other feature.
-    together = np.sum(distances(places, places) < reach * np.sqrt(fit.size), axis=1)
+    together = np.sum(
+        distances(projected_centres, projected_centres) < reach * np.sqrt(fit.size), axis=1
+    )
     if together.min() > 1 and count - np.sum(1 / together) >= spanned - fit.size + 2:
         return False
     rng = np.random.default_rng(0)
     labellings = np.array(
-        [found.shares, *(rng.permutation(found.shares) for _ in range(_RELABELLINGS))]
+        [clustering.shares, *(rng.permutation(clustering.shares) for _ in range(_RELABELLINGS))]
     )
-    own, *others = _best_correlations(shape, fit.size, found.centres, labellings, rng)
-    return bool(np.mean(np.array(others) >= own - 1e-3) > CRITERIA.relabelled)
+    actual, *shuffled = _best_correlations(shape, fit.size, clustering.centres, labellings, rng)
+    return bool(np.mean(np.array(shuffled) >= actual - 1e-3) > CRITERIA.relabelled)
 
 
 def _best_correlations(
@@ -125,11 +134,14 @@ def _best_correlations(
         return *standard(scores.reshape(-1, len(points))), slopes.reshape(size, -1, len(points))
 
     white = np.linalg.svd(centres - centres.mean(0), full_matrices=False)[0] * np.sqrt(len(centres))
-    points, targets = np.column_stack([white, np.full(len(white), 0.3)]), standard(labellings)[0]
+    points = np.column_stack([white, np.full(len(white), 0.3)])
+    targets = standard(labellings)[0]
     starts = rng.standard_normal((size, _STARTS, points.shape[1])) / np.sqrt(white.shape[1])
     chosen = np.argsort(-np.abs(targets @ applied(starts)[0].T), axis=1)[:, :_KEPT]
-    weights, targets = starts[:, chosen.ravel()], np.repeat(targets, _KEPT, axis=0)
-    adam, record = Adam([weights]), np.zeros(len(targets))
+    weights = starts[:, chosen.ravel()]
+    targets = np.repeat(targets, _KEPT, axis=0)
+    adam = Adam([weights])
+    record = np.zeros(len(targets))
     for step in range(_STEPS):
         scores, lengths, slopes = applied(weights)
         correlation = (scores * targets).sum(1, keepdims=True)

@@ -16,9 +16,11 @@ from foldviz.numerics.probes.adam import Adam
 from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.probes.trimmed import WIDE
 
-_STEPS_PER_CHECK = 10
-_PATIENCE = 2  # checks with nothing gained
-_HOPELESS_START, _HOPELESS_LATER, _GAIN = 0.53, 0.6, 0.0005
+_STEPS_PER_CHECK = 10  # scoring validation rows takes a sort, so it is not done at every step
+_PATIENCE = 2  # checks with no gain, after which tuning in a wide layer stops
+_HOPELESS_START = 0.53  # an AUC so near chance that tuning has no slope to follow
+_HOPELESS_LATER = 0.6  # an AUC that a fit must reach in its first checks, or it is dropped
+_GAIN = 0.0005  # a smaller rise in AUC does not renew the patience
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,8 @@ class Fit:
 def scored(shape: HiddenShape, sample: Sample, axes: Array, centre: Array | None = None) -> Fit:
     axes = axes.astype(np.float32, copy=False)
     fit = Fit(shape, axes, np.zeros(axes.shape[1], np.float32) if centre is None else centre, 0)
-    found = auc(fit.scores(sample.x[sample.validation]), sample.y[sample.validation])
-    return replace(fit, validation_auc=found)
+    validation_auc = auc(fit.scores(sample.x[sample.validation]), sample.y[sample.validation])
+    return replace(fit, validation_auc=validation_auc)
 
 
 def best(fits: Iterable[Fit]) -> Fit:
@@ -78,11 +80,13 @@ class FormulaShape(HiddenShape):
 def tuned(shape: FormulaShape, sample: Sample, axes: Array, steps: int = 60) -> Fit:
     """With its axes and centre tuned by logistic loss; `sample.x` is whitened."""
     formula = shape.formula
-    z, y = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
     weights = np.array(axes.T, np.float32, order="C")
     centre = np.zeros(len(weights), np.float32)
     start = formula(weights @ z.T)[0]
-    middle, spread = start.mean(), start.std() + 1e-9
+    middle = start.mean()
+    spread = start.std() + 1e-9
     gap = (start[y == 1].mean() - start[y == 0].mean()) / spread
     line = np.array([2 * gap, np.log(y.mean() / (1 - y.mean()))], np.float32)
     shape = replace(shape, sign=float(np.sign(gap) or 1))
@@ -93,7 +97,9 @@ def tuned(shape: FormulaShape, sample: Sample, axes: Array, steps: int = 60) -> 
     record = current()
     if not record.validation_auc > _HOPELESS_START:
         return record
-    turning, shifting, scaling = Adam([weights]), Adam([centre]), Adam([line])
+    turning = Adam([weights])
+    shifting = Adam([centre])
+    scaling = Adam([line])
     idle = 0
     for step in range(1, steps + 1):
         checkpoint()
@@ -110,9 +116,8 @@ def tuned(shape: FormulaShape, sample: Sample, axes: Array, steps: int = 60) -> 
             idle = 0 if now.validation_auc > record.validation_auc + _GAIN else idle + 1
             record = now if now.validation_auc >= record.validation_auc else record
             given_up = idle >= _PATIENCE and z.shape[1] > WIDE  # narrow fits cost too little to cut
-            if given_up or (
-                step >= _STEPS_PER_CHECK * _PATIENCE and record.validation_auc < _HOPELESS_LATER
-            ):
+            has_had_time = step >= _STEPS_PER_CHECK * _PATIENCE
+            if given_up or (has_had_time and record.validation_auc < _HOPELESS_LATER):
                 break
     return record
 
@@ -131,7 +136,8 @@ def sampling_margin(first: Array, second: Array, sample: Sample, part: slice) ->
 
 def reads_as_well(fit: Fit, rival: Fit, sample: Sample, least: float) -> bool:
     """Whether `fit` trails on validation rows by no more than `least`, or than luck explains."""
-    behind, z = rival.validation_auc - fit.validation_auc, sample.x[sample.validation]
+    behind = rival.validation_auc - fit.validation_auc
+    z = sample.x[sample.validation]
     if behind <= least or behind > CRITERIA.widest_tolerance:
         return behind <= least
     return behind <= sampling_margin(fit.scores(z), rival.scores(z), sample, sample.validation)

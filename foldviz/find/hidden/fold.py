@@ -19,7 +19,9 @@ from foldviz.numerics.probes.sample import Sample
 
 @value("fold")
 class Fold(FormulaShape, SoughtShape):
-    name, precedence, is_stretched = "fold", 2, True
+    name = "fold"
+    precedence = 2
+    is_stretched = True
     figures = ("surface", "histogram", "relu")
 
     def formula(self, s: Array) -> tuple[Array, Array]:
@@ -42,7 +44,8 @@ class Fold(FormulaShape, SoughtShape):
 
     @classmethod
     def contest(cls, fits: list[Fit], sample: Sample, proposals: Proposals) -> list[Fit]:
-        """Four corners fold along either diagonal, with the other class at the crease."""
+        """An XOR's four corners look like a fold along either diagonal, with the opposite class
+        at the crease. Folds are ruled out if both are found and the XOR reads as well."""
         folds = [fit for fit in fits if isinstance(fit.shape, Fold)]
         corners = [fit for fit in passing(fits) if fit.shape.harmonic == 2]
         if not passing(folds) or not corners:
@@ -50,7 +53,8 @@ class Fold(FormulaShape, SoughtShape):
         is_rivalled = reads_as_well(best(corners), best(folds), sample, CRITERIA.tie)
         upright = [fold for fold in folds if fold.size == 1]
         floor = best(upright).validation_auc - CRITERIA.widest_tolerance
-        z, y = sample.x[sample.train], sample.y[sample.train]
+        z = sample.x[sample.train]
+        y = sample.y[sample.train]
         creases = {
             present_at_centre(np.abs(fold.coordinates(z)[:, 0]), y)
             for fold in upright
@@ -68,14 +72,18 @@ class Fold(FormulaShape, SoughtShape):
 
     def relations(self, sample: Sample, names: Sequence[str]) -> Relations:
         """Which other label, if any, tells one wall from the other."""
-        s, train, test = sample.x[:, 0], sample.train, sample.test
-        leans = np.nan_to_num([auc(s[train], labels[train]) - 0.5 for labels in sample.labels[1:]])
-        if not len(leans):
+        s = sample.x[:, 0]
+        train = sample.train
+        test = sample.test
+        signed_aucs = np.nan_to_num(
+            [auc(s[train], labels[train]) - 0.5 for labels in sample.labels[1:]]
+        )
+        if not len(signed_aucs):
             return Relations()
-        at = int(np.abs(leans).argmax())
-        found = auc(np.sign(leans[at]) * s[test], sample.labels[at + 1, test])
+        at = int(np.abs(signed_aucs).argmax())
+        side_auc = auc(np.sign(signed_aucs[at]) * s[test], sample.labels[at + 1, test])
         needed = max(CRITERIA.shares_plane, luck_level(sample.labels[at + 1, test]))
-        return Relations(side=(names[at + 1], found) if found >= needed else None)
+        return Relations(side=(names[at + 1], side_auc) if side_auc >= needed else None)
 
     def spare_axes(self, sample: Sample) -> Array:
         """First the most Gaussian axis on which the two classes have the same variance: along it
@@ -84,8 +92,8 @@ class Fold(FormulaShape, SoughtShape):
         sizes, axes = moment_spectrum(bounded(z), sample.y[sample.train])
         along = z @ axes / (z @ axes).std(0)
         excess_kurtosis = np.mean(np.square(along * along), axis=0) - 3
-        plainest = (np.abs(sizes) + np.abs(excess_kurtosis)).argmin()
-        return np.column_stack([axes[:, plainest], axes[:, :6]])
+        most_gaussian = (np.abs(sizes) + np.abs(excess_kurtosis)).argmin()
+        return np.column_stack([axes[:, most_gaussian], axes[:, :6]])
 
     @property
     def depth(self) -> float:
@@ -139,17 +147,20 @@ def _fit_upright(sample: Sample, axis: Array) -> Fit:
 
 
 def _fit_slanted(sample: Sample, upright: Fit) -> Fit:
-    z, y = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
     radius = np.abs(upright.coordinates(z)[:, 0])
     walls = outer_class(radius, y).astype(np.float32)
-    slant = z.T @ (walls - np.polyval(np.polyfit(radius, walls, 3), radius).astype(np.float32))
+    told_by_radius = np.polyval(np.polyfit(radius, walls, 3), radius).astype(np.float32)
+    slant = z.T @ (walls - told_by_radius)
     start = np.column_stack([upright.axes, 0.2 * slant / (np.linalg.norm(slant) + 1e-12)])
     return _tuned_slanted(sample, start)
 
 
 def _fit_slanted_in(sample: Sample, plane: Array) -> Fit:
     """From whichever way of folding the plane reads best."""
-    points, y = sample.x[sample.validation] @ plane, sample.y[sample.validation]
+    points = sample.x[sample.validation] @ plane
+    y = sample.y[sample.validation]
     turns = np.linspace(0, 2 * np.pi, 24, endpoint=False)
     starts = [
         np.array([[np.cos(a), -slant * np.sin(a)], [np.sin(a), slant * np.cos(a)]])
@@ -157,11 +168,13 @@ def _fit_slanted_in(sample: Sample, plane: Array) -> Fit:
         for slant in (0.4, 1)
     ]
     scores = [auc(SlantedFold().score(points @ start), y) for start in starts]
-    return _tuned_slanted(sample, plane @ starts[np.abs(np.subtract(scores, AUC.chance)).argmax()])
+    farthest_from_chance = np.abs(np.subtract(scores, AUC.chance)).argmax()
+    return _tuned_slanted(sample, plane @ starts[farthest_from_chance])
 
 
 def _tuned_slanted(sample: Sample, start: Array) -> Fit:
-    z, y = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
     fold = tuned(SlantedFold(), sample, start)
     assert isinstance(fold.shape, SlantedFold)
     spread = ((z @ fold.axes).std(0) + 1e-12) * np.array([1, -1], np.float32)  # the V opens upward

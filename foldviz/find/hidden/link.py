@@ -20,7 +20,7 @@ from foldviz.numerics.loops import Loop, fit_loop, flaw, nearest, smoothed
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.sample import Sample
 
-_ROWS_PER_DIMENSION = 20
+_ROWS_PER_DIMENSION = 20  # with fewer training rows, the axes overfit those rows
 _AJAR = 3  # in thicknesses, a hole that turning the axes may yet open
 
 
@@ -28,7 +28,9 @@ _AJAR = 3  # in thicknesses, a hole that turning the axes may yet open
 class Link(SoughtShape):
     """`loops` are the absent and the present class's, even where `linking` declines them."""
 
-    name, precedence, is_fitted_last = "link", 1, True
+    name = "link"
+    precedence = 1
+    is_fitted_last = True
     figures = ("loops", "link")
     number: int | None
     linking: Linking = field(compare=False, repr=False)
@@ -39,32 +41,32 @@ class Link(SoughtShape):
 
     def placed(self, space: Subspace, scale: float) -> Link:
         linking = replace(
-            self.linking, loops=tuple(one.scaled(1 / scale) for one in self.linking.loops)
+            self.linking, loops=tuple(loop.scaled(1 / scale) for loop in self.linking.loops)
         )
-        loops = tuple(one.scaled(1 / scale) for one in self.loops)
+        loops = tuple(loop.scaled(1 / scale) for loop in self.loops)
         return replace(self, space=space, linking=linking, loops=loops)
 
     @classmethod
     def fit(cls, sample: Sample, proposals: Proposals) -> list[Fit]:
         floor = max(CRITERIA.weakest, proposals.level - CRITERIA.far_behind)
-        used = proposals.gradients
-        sure = (fit for fit in passing(proposals.rivals) if not fit.shape.can_be_a_shadow)
-        is_settled = any(fit.validation_auc >= proposals.level - CRITERIA.tolerance for fit in sure)
+        gradients = proposals.gradients
+        unshadowed = (fit for fit in passing(proposals.rivals) if not fit.shape.can_be_a_shadow)
+        is_settled = any(
+            fit.validation_auc >= proposals.level - CRITERIA.tolerance for fit in unshadowed
+        )
         if sample.x.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
             return []
         # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
-        offset = [
-            one
-            for plane in proposals.leading(2, 1, floor)
-            for one in with_third_axis(sample, plane)
-        ]
-        first = [] if used is None else [used[:, :3]]
-        return first_link(sample, [*first, *offset, *proposals.leading(3, 2, floor)])
+        planes = proposals.leading(2, 1, floor)
+        offset = [axes for plane in planes for axes in with_third_axis(sample, plane)]
+        read_by_model = [] if gradients is None else [gradients[:, :3]]
+        return first_link(sample, [*read_by_model, *offset, *proposals.leading(3, 2, floor)])
 
     @classmethod
     def contest(cls, fits: list[Fit], sample: Sample, proposals: Proposals) -> list[Fit]:
-        """A ring's long clusters can be strung on two loops. And loops that fail only the finer
-        checks may still be a link, whose shadow the simpler shapes are."""
+        """A link yields to a shape that cannot be a shadow, since a ring's long clusters can be
+        strung on two loops. But loops that fail only the finer checks may still be a link, so they
+        rule out the simpler shapes that could be its shadow."""
         rivals = [fit for fit in passing(fits) if fit.shape.must_match_free_probe]
         if any(not fit.shape.can_be_a_shadow for fit in rivals):
             objection = "another shape accounts for its loops"
@@ -125,7 +127,8 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
 
     The held-out rows play no part here; they only confirm it later.
     """
-    z, y = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
     padding = ((0, 0), (0, 3 - axes.shape[1]))
     points = np.pad(z @ axes, padding)
     loops = []
@@ -142,7 +145,8 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
             )
     inverse = np.linalg.inv(z.T @ z + 1e-3 * len(z) * np.eye(z.shape[1])).astype(np.float32)
     for _ in range(5):
-        on_loop, miss = np.empty_like(points), np.empty(len(points))
+        on_loop = np.empty_like(points)
+        miss = np.empty(len(points))
         for side, loop in enumerate(loops):
             index, miss[y == side] = nearest(points[y == side], loop.vertices)
             on_loop[y == side] = loop.vertices[index]

@@ -18,12 +18,16 @@ from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.probes.trimmed import far_out
 
 _UNEVEN = "no rows lie far out, or trimming cuts one class more"
-_FAR = 4  # interquartile ranges
+_FAR = 4  # interquartile ranges from the median: over five standard deviations of a bell
+_FOLDS = 5  # of the held-out rows: one is scored, one validates, and the rest train
 
 
 @value("masked")
 class Masked(SoughtShape):
-    name, precedence, must_match_free_probe, is_stretched = "masked", 0, False, True
+    name = "masked"
+    precedence = 0
+    must_match_free_probe = False
+    is_stretched = True
     far_rows: Array = field(compare=False, repr=False)
 
     def score(self, coordinates: Array) -> Array:
@@ -88,7 +92,8 @@ def _fit_trimmed(sample: Sample, proposals: Proposals) -> Fit:
 
 def _fit_along(sample: Sample, axis: Array, proposals: Proposals) -> Fit:
     """One plain direction, where the outliers lie along that very direction."""
-    along, y = (sample.x @ axis)[:, 0], sample.y[sample.train]
+    along = (sample.x @ axis)[:, 0]
+    y = sample.y[sample.train]
     low, middle, high = np.quantile(along[sample.train], [0.25, 0.5, 0.75])
     far = np.abs(along - middle) > _FAR * (high - low)
     masked = _fit(sample, axis if auc(along[sample.train], y) >= AUC.chance else -axis, far)
@@ -103,10 +108,11 @@ def _cross_fitted_scores(sample: Sample) -> Array:
     """Linear scores for held-out rows, each from a probe fitted on the other held-out rows."""
     rows = np.arange(len(sample.y))[sample.test]
     groups = np.unique(sample.groups[rows], return_inverse=True)[1]
-    fifths = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % 5
+    folds = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % _FOLDS
     scores = np.zeros(len(rows), np.float32)
-    for fifth in range(5):
-        scored, checked = fifths == fifth, fifths == (fifth + 1) % 5
-        part = sample.regrouped(rows[~scored & ~checked], rows[checked], rows[scored])
-        scores[scored] = linear_scores(part)[0]
+    for fold in range(_FOLDS):
+        is_scored = folds == fold
+        is_checked = folds == (fold + 1) % _FOLDS
+        part = sample.regrouped(rows[~is_scored & ~is_checked], rows[is_checked], rows[is_scored])
+        scores[is_scored] = linear_scores(part)[0]
     return scores

@@ -12,7 +12,8 @@ from foldviz.numerics.pursuit import flat_axes
 
 def parity_aucs(sample: Sample, spans: list[Array]) -> list[tuple[int, float]]:
     """For each of `spans`, the validation AUC of its best parity of three axes, and of four."""
-    z, checked = sample.x[sample.train], sample.x[sample.validation]
+    z = sample.x[sample.train]
+    checked = sample.x[sample.validation]
     sides = [span @ flat_axes(z @ span, checked @ span) for span in spans]
     return [(size, _parity_auc(sample, axes, size)) for axes in sides for size in (3, 4)]
 
@@ -21,7 +22,8 @@ def _parity_auc(sample: Sample, axes: Array, size: int) -> float:
     subsets = [list(subset) for subset in combinations(range(axes.shape[1]), size)]
     if not subsets:
         return 0.5
-    signs, labels = np.sign(axes.T @ sample.x[sample.train].T), sample.y[sample.train]
+    signs = np.sign(axes.T @ sample.x[sample.train].T)
+    labels = sample.y[sample.train]
     centred = labels - labels.mean()
     leans = np.array([signs[subset].prod(0) @ centred for subset in subsets])
     at = np.abs(leans).argmax()

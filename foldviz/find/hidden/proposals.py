@@ -24,7 +24,7 @@ from foldviz.numerics.probes.trimmed import Trimmed, far_out, trimmed_probe
 from foldviz.numerics.pursuit import telling_subsets
 from foldviz.numerics.whitened import Whitened
 
-_REPEAT = 0.998
+_REPEAT = 0.998  # the cosine from which a subspace is so like an earlier one that it is not scored
 
 
 @dataclass(frozen=True)
@@ -54,20 +54,23 @@ class Proposals:
     def level(self) -> float:
         """The best score of any read-out."""
         readers: tuple[Fit | FreeProbe, ...] = (*self.subspaces, *self.probes)
-        return max(self.known_auc, *(one.validation_auc for one in readers))
+        return max(self.known_auc, *(reader.validation_auc for reader in readers))
 
     @property
     def spans(self) -> list[Array]:
         return [axes for axes in (self.gradients, self.flat) if axes is not None and axes.size]
 
     def leading(self, size: int, count: int, above: float = 0) -> list[Array]:
-        return leading([one for one in self.subspaces if one.validation_auc > above], size, count)
+        good_enough = [fit for fit in self.subspaces if fit.validation_auc > above]
+        return leading(good_enough, size, count)
 
     def with_axes(self, sample: Sample, more: Iterable[Array]) -> Proposals:
         fits = list(self.subspaces)
         for axes in more:
             same_size = (fit.axes for fit in fits if fit.size == axes.shape[1])
-            if 0 < axes.shape[1] <= 3 and all(_cosine(axes, one) < _REPEAT for one in same_size):
+            if 0 < axes.shape[1] <= 3 and all(
+                _cosine(axes, other) < _REPEAT for other in same_size
+            ):
                 fits.append(fit_neighbours(sample, axes))
         return replace(self, subspaces=tuple(fits))
 
@@ -77,20 +80,20 @@ class Proposals:
 
 
 def _cosine(first: Array, second: Array) -> float:
-    """Of the widest angle between two subspaces."""
+    """The cosine of the widest angle between two subspaces."""
     overlap = np.linalg.qr(first)[0].T @ np.linalg.qr(second)[0]
     return float(np.linalg.svd(overlap, compute_uv=False).min())
 
 
 def leading(fits: list[Fit], size: int, count: int) -> list[Array]:
     """The best few subspaces of one size, leaving out those that repeat a better one."""
-    kept: list[Array] = []
-    for one in sorted(fits, key=lambda one: -one.validation_auc):
-        if one.size == size and len(kept) < count:
-            axes = np.linalg.qr(one.axes)[0]
-            if all(_cosine(axes, other) < CRITERIA.same_subspace for other in kept):
-                kept.append(axes)
-    return kept
+    distinct: list[Array] = []
+    for fit in sorted(fits, key=lambda fit: -fit.validation_auc):
+        if fit.size == size and len(distinct) < count:
+            axes = np.linalg.qr(fit.axes)[0]
+            if all(_cosine(axes, other) < CRITERIA.same_subspace for other in distinct):
+                distinct.append(axes)
+    return distinct
 
 
 def propose(
@@ -102,8 +105,9 @@ def propose(
     known_auc: float,
 ) -> Proposals:
     """From moments, and from the axes of the model's `gradients`. `sample.x` is `layer.z[rows]`."""
-    z, y = sample.x[sample.train], sample.y[sample.train]
-    distances = [each[rows] for each in layer.trimmings if far_out(each[rows]).any()]
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
+    distances = [distance[rows] for distance in layer.trimmings if far_out(distance[rows]).any()]
     sizes, moments = moment_spectrum(bounded(z), y)
     stacks = (
         moments[:, sizes * sizes[0] > 0],
@@ -112,49 +116,59 @@ def propose(
     )
     saddle = moments[:, [sizes.argmax(), sizes.argmin()]]
     trimmed = trimmed_probe(sample.x, sample, distances)
-    found = Proposals(
+    proposals = Proposals(
         (), stacks[0], saddle, gradients, None, trimmed, linear_auc, known_auc, stacks
     )
-    axes = [*(axes for stack in stacks for axes in first_few(stack)), *[saddle] * (z.shape[1] > 1)]
-    return found.with_axes(sample, axes)
+    axes = [axes for stack in stacks for axes in first_few(stack)]
+    if z.shape[1] > 1:
+        axes.append(saddle)
+    return proposals.with_axes(sample, axes)
 
 
-def pursued(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
+def pursued(sample: Sample, layer: Whitened, proposals: Proposals) -> Proposals:
     """With subspaces from projection pursuit, which finds the rings and links that moments miss."""
-    found = replace(found, flat=layer.flat_axes)
-    return found.with_axes(sample, flat_subspaces(sample, layer.flat_axes))
+    proposals = replace(proposals, flat=layer.flat_axes)
+    return proposals.with_axes(sample, flat_subspaces(sample, layer.flat_axes))
 
 
-def hollowed(sample: Sample, layer: Whitened, found: Proposals) -> Proposals:
+def hollowed(sample: Sample, layer: Whitened, proposals: Proposals) -> Proposals:
     """With the hollow planes that say most about the label, alone and with a third axis."""
-    z, y = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
     for bands in PASSES:
         planes = layer.hollow_planes(bands).transpose(2, 0, 1)
-        told = [telling_subsets(z @ plane, y, 2, 1)[0][0] for plane in planes]
-        telling = [planes[at] for at in np.argsort(told)[::-1][:2] if told[at] > CRITERIA.telling]
-        found = found.with_axes(
-            sample, [*telling, *(with_third_axis(sample, one)[0] for one in telling)]
-        )
-        if found.best_auc >= CRITERIA.sharp:
+        chi_squares = [telling_subsets(z @ plane, y, 2, 1)[0][0] for plane in planes]
+        telling = [
+            planes[at]
+            for at in np.argsort(chi_squares)[::-1][:2]
+            if chi_squares[at] > CRITERIA.telling
+        ]
+        triples = [with_third_axis(sample, plane)[0] for plane in telling]
+        proposals = proposals.with_axes(sample, [*telling, *triples])
+        if proposals.best_auc >= CRITERIA.sharp:
             break
-    return found
+    return proposals
 
 
-def refined(sample: Sample, found: Proposals) -> Proposals:
+def refined(sample: Sample, proposals: Proposals) -> Proposals:
     """With subspaces grown from the best, those of MLP probes, and the best sharpened."""
-    z, y = sample.x[sample.train], sample.y[sample.train]
-    seeds = (z.T @ (y - y.mean())[:, None], *found.leading(1, 1), *found.leading(2, 1))
-    found = found.with_axes(
-        sample, (grown(sample, one) for one in seeds if one.shape[1] < z.shape[1])
-    )
-    promising = np.column_stack([best(found.subspaces).axes, *(one[:, :4] for one in found.stacks)])
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
+    seeds = (z.T @ (y - y.mean())[:, None], *proposals.leading(1, 1), *proposals.leading(2, 1))
+    larger = (grown(sample, seed) for seed in seeds if seed.shape[1] < z.shape[1])
+    proposals = proposals.with_axes(sample, larger)
+    stack_heads = [stack[:, :4] for stack in proposals.stacks]
+    promising = np.column_stack([best(proposals.subspaces).axes, *stack_heads])
     for within in (None, np.linalg.qr(promising)[0]):
         probe, stack = probe_axes(sample, within)
-        found = replace(found.with_axes(sample, first_few(stack)), probes=(*found.probes, probe))
-    for size in (2, 3) if found.best_auc < CRITERIA.sharp else ():
-        sharper = (sharpened(sample, fit_neighbours(sample, one)) for one in found.leading(size, 1))
-        found = replace(found, subspaces=(*found.subspaces, *sharper))
-    return found
+        proposals = proposals.with_axes(sample, first_few(stack))
+        proposals = replace(proposals, probes=(*proposals.probes, probe))
+    for size in (2, 3) if proposals.best_auc < CRITERIA.sharp else ():
+        sharper = (
+            sharpened(sample, fit_neighbours(sample, axes)) for axes in proposals.leading(size, 1)
+        )
+        proposals = replace(proposals, subspaces=(*proposals.subspaces, *sharper))
+    return proposals
 
 
 def first_few(stack: Array) -> list[Array]:

@@ -20,12 +20,14 @@ from foldviz.find.hidden.shape import circle
 from foldviz.numerics.probes.sample import Sample
 
 _LOWEST_HARMONIC = 3  # the second is an XOR
-_SETTLED = 0.99
+_SETTLED = 0.99  # a validation AUC that starting again from the ring's own plane could hardly raise
 
 
 @value("ring")
 class Ring(Sectors):
-    name, precedence, can_be_a_shadow = "ring", 6, False
+    name = "ring"
+    precedence = 6
+    can_be_a_shadow = False
     turns: int
 
     def formula(self, s: Array) -> tuple[Array, Array]:
@@ -49,8 +51,8 @@ class Ring(Sectors):
         def is_shadow(fit: Fit) -> bool:
             # A ring's own overtones can form a cube, but none with more corners than its sectors.
             return isinstance(fit.shape, Ring) and any(
-                2**size > 2 * fit.shape.turns and found >= fit.validation_auc - CRITERIA.tie
-                for size, found in parities
+                2**size > 2 * fit.shape.turns and parity_auc >= fit.validation_auc - CRITERIA.tie
+                for size, parity_auc in parities
             )
 
         objection = "it is the shadow of a parity of several axes"
@@ -79,19 +81,22 @@ class Ring(Sectors):
 
 def _fit_in(sample: Sample, plane: Array) -> list[Fit]:
     """A fit for each harmonic that is about as strong as the strongest."""
-    z, labels = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    labels = sample.y[sample.train]
     amplitudes = harmonic_amplitudes(plane_angles(z @ plane), labels)
     strong = np.abs(amplitudes) >= CRITERIA.strong_harmonic * np.abs(amplitudes[1:]).max()
     rings = []
     for turns in HARMONICS[strong & (HARMONICS >= _LOWEST_HARMONIC)][:3].tolist():
-        ring = tuned(Ring(turns), sample, turned(plane, np.angle(amplitudes[turns - 1]) / turns))
+        phase = np.angle(amplitudes[turns - 1])
+        ring = tuned(Ring(turns), sample, turned(plane, phase / turns))
         points = turned(ring.coordinates(z), -np.pi / (2 * turns))  # a crest is mid-sector
         rings.append(ring.objected(sector_flaw(points, labels, turns) or _flaw(points, turns)))
     return rings
 
 
 def _flaw(points: Array, turns: int) -> str | None:
-    radius, sectors = np.linalg.norm(points, axis=1), sector_numbers(points, turns)
+    radius = np.linalg.norm(points, axis=1)
+    sectors = sector_numbers(points, turns)
     typical = [np.median(radius[sectors == at]) for at in range(2 * turns)]
     is_hollow = np.mean(radius < CRITERIA.ring_hole * np.median(radius)) < CRITERIA.fullest_hole
     on_circle = is_hollow and max(typical) <= CRITERIA.uneven_radii * min(typical)

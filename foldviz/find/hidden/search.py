@@ -38,30 +38,29 @@ def search_layer(
         if _is_settled(sample, start):
             return sample, start
         start = hollowed(sample, layer, start)
-    leader = sample, start
+    best_sample = sample
+    leader = start
     for width in nested_widths(min(widest, layer.dimensions)):
-        if leader[1].best_auc >= max(CRITERIA.sharp, start.known_auc - CRITERIA.tolerance):
+        if leader.best_auc >= max(CRITERIA.sharp, start.known_auc - CRITERIA.tolerance):
             break
-        part, narrow = (
-            replace(sample, x=first_columns(sample.x, width)),
-            layer.narrowed(width),
-        )
-        found = (
-            start
-            if narrow is layer
-            else propose(part, narrow, rows, None, start.linear_auc, start.known_auc)
-        )
-        found = pursued(part, narrow, found)
-        if leader[0].x.shape[1] < width:  # the best so far may be sharper with more directions
-            found = found.with_axes(part, [padded(best(leader[1].subspaces).axes, width)])
-        if found.best_auc > leader[1].best_auc:
-            leader = part, found
-    return leader
+        part = replace(sample, x=first_columns(sample.x, width))
+        narrow = layer.narrowed(width)
+        if narrow is layer:
+            proposals = start
+        else:
+            proposals = propose(part, narrow, rows, None, start.linear_auc, start.known_auc)
+        proposals = pursued(part, narrow, proposals)
+        if best_sample.x.shape[1] < width:  # the best so far may be sharper with more directions
+            proposals = proposals.with_axes(part, [padded(best(leader.subspaces).axes, width)])
+        if proposals.best_auc > leader.best_auc:
+            best_sample = part
+            leader = proposals
+    return best_sample, leader
 
 
 def _is_settled(sample: Sample, proposals: Proposals) -> bool:
     """Whether a shape already reads a wide layer so well that searching on would not pay."""
-    return sample.x.shape[1] > WIDE and any(one.settles(sample, proposals) for one in SHAPES)
+    return sample.x.shape[1] > WIDE and any(shape.settles(sample, proposals) for shape in SHAPES)
 
 
 def padded(axes: Array, width: int) -> Array:
@@ -77,7 +76,7 @@ def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selectio
             proposals = refined(sample, proposals)
         fits, proposals = _fit_every_shape(sample, proposals)
     readers: list[Fit | FreeProbe] = [*proposals.subspaces, *proposals.probes, *fits]
-    free = max(readers, key=lambda one: one.validation_auc)
+    free = max(readers, key=lambda reader: reader.validation_auc)
     fits = judged(fits, max(proposals.level, free.validation_auc), sample, proposals)
     names = dict.fromkeys(fit.shape.name for fit in fits)
     tried = (best(fit for fit in fits if fit.shape.name == name) for name in names)

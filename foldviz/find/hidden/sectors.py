@@ -15,13 +15,15 @@ from foldviz.find.hidden.sought import SoughtShape
 from foldviz.numerics.loops import nearest
 from foldviz.numerics.probes.sample import Sample
 
-_MOST_COMPARED = 1500
-HARMONICS = np.arange(1, 13)
+_MOST_COMPARED = 1500  # points; each is compared with all, so the cost grows as the square
+HARMONICS = np.arange(1, 13)  # up to 24 sectors; each one more is another chance of a lucky fit
 
 
 @dataclass(frozen=True, kw_only=True)
 class Sectors(FormulaShape, SoughtShape):
-    is_stretched, patch_kind, figures = True, ANGLE, ("harmonics",)
+    is_stretched = True
+    patch_kind = ANGLE
+    figures = ("harmonics",)
 
     def relations(self, sample: Sample, names: Sequence[str]) -> Relations:
         """Every label's AUC at each harmonic, and the other labels that lie in the plane."""
@@ -37,9 +39,9 @@ class Sectors(FormulaShape, SoughtShape):
             for name, labels in zip(names, sample.labels, strict=True)
         }
         shared = {
-            name: int(HARMONICS[found >= found.max() - 2 * CRITERIA.tolerance][0])
-            for name, found in harmonics.items()
-            if name != names[0] and found.max() >= needed[name]
+            name: int(HARMONICS[aucs >= aucs.max() - 2 * CRITERIA.tolerance][0])
+            for name, aucs in harmonics.items()
+            if name != names[0] and aucs.max() >= needed[name]
         }
         return Relations(None, harmonics, shared)
 
@@ -107,6 +109,6 @@ def _is_in_pieces(points: Array) -> bool:
 
 def _mismatch_when_turned(points: Array, harmonic: int) -> float:
     """How far from the cloud its points land after a turn of one period, in typical radii."""
-    some = points[:: 1 + len(points) // _MOST_COMPARED]
-    misses = nearest(turned(some, 2 * np.pi / harmonic), some)[1]
-    return float(np.quantile(misses, 0.9) / np.median(np.linalg.norm(some, axis=1)))
+    subset = points[:: 1 + len(points) // _MOST_COMPARED]
+    misses = nearest(turned(subset, 2 * np.pi / harmonic), subset)[1]
+    return float(np.quantile(misses, 0.9) / np.median(np.linalg.norm(subset, axis=1)))

@@ -17,9 +17,8 @@ def judged(fits: list[Fit], level: float, sample: Sample, proposals: Proposals) 
     labels = sample.y[sample.validation]
     # The best of many read-outs is flattered by about this much, which shrinks near AUC 1.
     luck = CRITERIA.errors * chance_error(labels) * np.sqrt(2 * max(0, 1 - level))
-    floor = max(
-        level - np.clip(luck, CRITERIA.tolerance, CRITERIA.widest_tolerance), CRITERIA.weakest
-    )
+    allowance = np.clip(luck, CRITERIA.tolerance, CRITERIA.widest_tolerance)
+    floor = max(level - allowance, CRITERIA.weakest)
     fits = [
         fit.objected("it reads the feature less well than a free probe")
         if fit.shape.must_match_free_probe and fit.validation_auc < floor
@@ -32,10 +31,13 @@ def judged(fits: list[Fit], level: float, sample: Sample, proposals: Proposals) 
 
 
 def simplest(fits: list[Fit], proposals: Proposals, sample: Sample) -> Fit:
-    """Of those that pass; or else an unnamed probe in the smallest subspace that will do."""
-    fits, slack = passing(fits), CRITERIA.tolerance / 2
+    """The simplest fit that passes. If none does, an unnamed probe in the smallest subspace that
+    reads about as well as the best."""
+    fits = passing(fits)
+    slack = CRITERIA.tolerance / 2
     if not fits:
-        fits, slack = list(proposals.subspaces), CRITERIA.small_gain
+        fits = list(proposals.subspaces)
+        slack = CRITERIA.small_gain
     first = min(fit.shape.precedence for fit in fits)
     fits = [fit for fit in fits if fit.shape.precedence == first]
     near = [fit for fit in fits if reads_as_well(fit, best(fits), sample, slack)]
@@ -43,8 +45,8 @@ def simplest(fits: list[Fit], proposals: Proposals, sample: Sample) -> Fit:
 
 
 def is_confirmed(shape: HiddenShape, own: float, level: float, linear: float, luck: float) -> bool:
-    """By held-out AUCs: its `own`, that of the best read-out, and that of the linear probe.
-    The first two may differ by `luck`."""
+    """Whether held-out rows bear the shape out. The AUCs are the shape's `own`, the `level` of the
+    best read-out, and that of the `linear` probe. The first two may differ by `luck`."""
     if shape.must_match_free_probe:
         return level - own <= min(CRITERIA.tolerance + luck, CRITERIA.widest_tolerance)
     return own >= linear + AUC.gap

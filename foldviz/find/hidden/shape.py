@@ -15,7 +15,7 @@ from foldviz.numerics.frames import Subspace, project
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.sample import Sample
 
-TUBE_RADIUS = 0.012
+TUBE_RADIUS = 0.012  # in scene units: thin, so that an outline does not hide the points
 
 
 @value("Relations")
@@ -121,7 +121,9 @@ class HiddenShape(ABC):
         return []
 
     def meshes(self, place: Placing) -> tuple[Mesh, ...]:
-        return tuple(tube(place(one), TUBE_RADIUS, palette.GREY, False) for one in self.curves())
+        return tuple(
+            tube(place(curve), TUBE_RADIUS, palette.GREY, False) for curve in self.curves()
+        )
 
 
 def circle(radius: float) -> Array:

@@ -12,12 +12,14 @@ from foldviz.find.hidden.shape import circle
 from foldviz.find.hidden.sought import SoughtShape
 from foldviz.numerics.probes.sample import Sample
 
-_SIZES = (2, 3, 4, 6, 8, 16, 32, 64, 256)
+_SIZES = (2, 3, 4, 6, 8, 16, 32, 64, 256)  # dimensions to try; ever sparser, as each is a full fit
 
 
 @value("shell")
 class Shell(FormulaShape, SoughtShape):
-    name, precedence, patch_kind = "shell", 5, RADIUS
+    name = "shell"
+    precedence = 5
+    patch_kind = RADIUS
 
     def formula(self, s: Array) -> tuple[Array, Array]:
         radius = np.sqrt(np.square(s).sum(0) + 1e-6)

@@ -15,7 +15,8 @@ from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.probes.trimmed import WIDE
 from foldviz.numerics.pursuit import telling_subsets
 
-_SLICES = 5
+_SLICES = 5  # along each axis of a plane; more would leave too few rows for each cell's mean
+_FARTHEST_INPUT = 8  # standard deviations; clipping there keeps outliers from swamping an MLP
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class FreeProbe:
 
 
 def _inputs(z: Array, within: Array | None) -> Array:
-    return np.clip(z if within is None else z @ within, -8, 8)
+    return np.clip(z if within is None else z @ within, -_FARTHEST_INPUT, _FARTHEST_INPUT)
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ def probe_axes(sample: Sample, within: Array | None = None) -> tuple[FreeProbe, 
         most_steps=800,
     )
     axes = gradient_axes(probe.input_gradients(x[sample.train], 0))
-    found = auc(probe.scores(x[sample.validation])[0], sample.y[sample.validation])
-    return FreeProbe(probe, within, found), axes if within is None else within @ axes
+    validation_auc = auc(probe.scores(x[sample.validation])[0], sample.y[sample.validation])
+    return FreeProbe(probe, within, validation_auc), axes if within is None else within @ axes
 
 
 def grown(sample: Sample, axes: Array) -> Array:
@@ -66,7 +67,8 @@ def grown(sample: Sample, axes: Array) -> Array:
 
     Each axis is then found again from the others, which sharpens them all.
     """
-    z, y = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
     size = axes.shape[1] + 1
     for _ in range(3 * size):
         axes = np.linalg.qr(axes[:, 1 - size :])[0]
@@ -75,9 +77,8 @@ def grown(sample: Sample, axes: Array) -> Array:
         cells = np.clip((along / along.std(0) + 2) * bins / 4, 0, bins - 1).astype(int)
         slices = np.eye(bins ** (size - 1), dtype=np.float32)[cells @ bins ** np.arange(size - 1)]
         counts = slices.sum(0) + 1e-6
-        gaps = (
-            (slices * (y - slices @ (y @ slices / counts))[:, None]).T @ z / counts[:, None] ** 0.5
-        )
+        residuals = y - slices @ (y @ slices / counts)  # each label less its slice's mean
+        gaps = (slices * residuals[:, None]).T @ z / counts[:, None] ** 0.5
         gaps -= gaps @ axes @ axes.T
         axes = np.column_stack([axes, np.linalg.svd(gaps, full_matrices=False)[2][0]])
     return axes
@@ -87,7 +88,8 @@ def with_third_axis(sample: Sample, plane: Array) -> list[Array]:
     """The plane, and the axis that is best told by a row's place in it together with its label.
     That is where two loops part (sliced inverse regression). In a wide layer it is sought first
     among the widest directions alone, where there is less noise."""
-    z, plane = sample.x[sample.train], np.linalg.qr(plane)[0]
+    z = sample.x[sample.train]
+    plane = np.linalg.qr(plane)[0]
     along = z @ plane
     cells = np.clip((along / along.std(0) + 2) * _SLICES / 4, 0, _SLICES - 1).astype(int)
     slices = np.unique(2 * (cells @ [1, _SLICES]) + sample.y[sample.train], return_inverse=True)[1]
@@ -104,7 +106,8 @@ def with_third_axis(sample: Sample, plane: Array) -> list[Array]:
 
 def sharpened(sample: Sample, start: Fit) -> Fit:
     """A bottleneck probe, trained in turns: a small MLP on the axes, then the axes under it."""
-    record, parts = start, (sample.train, sample.validation)
+    record = start
+    parts = (sample.train, sample.validation)
     for _ in range(4):
         axes = np.linalg.qr(record.axes)[0].astype(np.float32)
         probe = train_mlps(
@@ -116,9 +119,9 @@ def sharpened(sample: Sample, start: Fit) -> Fit:
             patience=4,
             most_steps=400,
         )
-        found = fit_neighbours(sample, tuned(_Bottleneck(probe), sample, axes, 30).axes)
-        gain = found.validation_auc - record.validation_auc
-        record = found if gain > 0 else record
+        candidate = fit_neighbours(sample, tuned(_Bottleneck(probe), sample, axes, 30).axes)
+        gain = candidate.validation_auc - record.validation_auc
+        record = candidate if gain > 0 else record
         if gain < CRITERIA.small_gain:
             break
     return record
@@ -126,7 +129,8 @@ def sharpened(sample: Sample, start: Fit) -> Fit:
 
 def flat_subspaces(sample: Sample, flat: Array) -> list[Array]:
     """The single axes, pairs and triples among `flat` that say most about the label."""
-    along, labels = sample.x[sample.train] @ flat, sample.y[sample.train]
+    along = sample.x[sample.train] @ flat
+    labels = sample.y[sample.train]
     return [
         flat[:, subset]
         for size, count in ((1, 1), (2, 2), (3, 2))

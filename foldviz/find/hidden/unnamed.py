@@ -15,7 +15,8 @@ from foldviz.numerics.probes.sample import Sample
 class Unnamed(HiddenShape):
     """`landmarks` are training rows' coordinates over their `spread`."""
 
-    name, is_named = "unnamed", False
+    name = "unnamed"
+    is_named = False
     landmarks: Array | None = field(default=None, compare=False, repr=False)
     labels: Array | None = field(default=None, compare=False, repr=False)
     spread: Array | None = field(default=None, compare=False, repr=False)
@@ -29,8 +30,8 @@ class Unnamed(HiddenShape):
         if coordinates.shape[1] == 1:  # along a line, a moving average is the same and faster
             order = np.argsort(self.landmarks[:, 0])
             means = np.convolve(self.labels[order], np.ones(count) / count, "valid")
-            places = np.searchsorted(self.landmarks[order, 0], (coordinates / self.spread)[:, 0])
-            return means[np.clip(places - count // 2, 0, len(means) - 1)]
+            ranks = np.searchsorted(self.landmarks[order, 0], (coordinates / self.spread)[:, 0])
+            return means[np.clip(ranks - count // 2, 0, len(means) - 1)]
         tree = KDTree(self.landmarks, 32, balanced_tree=False)
         return self.labels[tree.query(coordinates / self.spread, count)[1]].mean(1)
 

@@ -17,7 +17,8 @@ from foldviz.numerics.probes.sample import Sample
 
 @value("xor")
 class Xor(Sectors):
-    name, precedence = "xor", 4
+    name = "xor"
+    precedence = 4
 
     def formula(self, s: Array) -> tuple[Array, Array]:
         soft = np.tanh(s)
@@ -49,7 +50,8 @@ class Xor(Sectors):
 
 def _fit_in(sample: Sample, plane: Array) -> Fit:
     """Starts from the turn of `plane` in which the second harmonic lines up with the quadrants."""
-    z, labels = sample.x[sample.train], sample.y[sample.train]
+    z = sample.x[sample.train]
+    labels = sample.y[sample.train]
     phase = np.angle(harmonic_amplitudes(plane_angles(z @ plane), labels)[1])
     xor = tuned(Xor(), sample, turned(plane, phase / 2 - np.pi / 4))
     return xor.objected(sector_flaw(xor.coordinates(z), labels, 2))

@@ -17,7 +17,8 @@ from foldviz.scene.opening import view_of
 
 @value("test stripes")
 class Stripes(FormulaShape, SoughtShape):
-    name, precedence = "set of stripes", 7
+    name = "set of stripes"
+    precedence = 7
     frequency: float
 
     def formula(self, s):
@@ -26,7 +27,8 @@ class Stripes(FormulaShape, SoughtShape):
     @classmethod
     def fit(cls, sample, proposals):
         (axis,) = proposals.leading(1, 1)
-        along, labels = sample.x[sample.train] @ axis[:, 0], sample.y[sample.train]
+        along = sample.x[sample.train] @ axis[:, 0]
+        labels = sample.y[sample.train]
         frequency = max(
             np.arange(3, 9, 0.1), key=lambda one: abs(np.sin(one * along) @ (labels - 0.5))
         )

@@ -39,7 +39,8 @@ def test_a_ring_in_a_wide_layer_has_one_verdict():
 
 def test_outliers_that_blind_a_probe_are_shown_as_such():
     rng = np.random.default_rng(0)
-    labels, far = rng.integers(2, size=6000), rng.random(6000) < 0.04
+    labels = rng.integers(2, size=6000)
+    far = rng.random(6000) < 0.04
     layer = rng.standard_normal((6000, 16))
     layer[:, 0] = (2 * labels - 1) * np.where(far, -24, 1) + 0.3 * layer[:, 0]
     diagnosis = study_of(layer, labels).diagnose("layer", "y")
@@ -49,7 +50,8 @@ def test_outliers_that_blind_a_probe_are_shown_as_such():
 @pytest.mark.parametrize("left_share", [0.15, 0.3])
 def test_a_lopsided_fold_is_not_taken_for_masking(left_share):
     rng = np.random.default_rng(0)
-    labels, layer = rng.integers(2, size=6000), rng.standard_normal((6000, 16))
+    labels = rng.integers(2, size=6000)
+    layer = rng.standard_normal((6000, 16))
     wall = np.where(rng.random(6000) < left_share, -(1 - left_share) / left_share, 1)
     layer[:, 0] = np.where(labels == 1, 0, wall) + 0.2 * layer[:, 0]
     assert str(cell_of(layer, labels).shape) == "fold"
@@ -81,7 +83,8 @@ def test_an_open_parabola_is_no_shell():
 @pytest.mark.parametrize("width", [16, 256])
 def test_a_few_rows_of_one_class_thrown_far_out_are_no_wall_of_a_fold(width):
     rng = np.random.default_rng(0)
-    labels, layer = rng.integers(2, size=7000), rng.standard_normal((7000, width))
+    labels = rng.integers(2, size=7000)
+    layer = rng.standard_normal((7000, width))
     thrown = (rng.random(7000) < 0.05) & (labels == 1)
     layer[:, 0] = np.where(thrown, -39, 2 * labels - 1) + 0.3 * layer[:, 0]
     assert str(cell_of(layer, labels).shape) == "masked"
