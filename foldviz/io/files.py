@@ -1,6 +1,7 @@
 """From a path to its bytes or text, whether or not the file is gzipped."""
 
 import gzip
+import re
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -45,8 +46,10 @@ def decoded(content: bytes) -> Any:
     """The bytes as charset-normalizer reads them, or None if they are not text."""
     from charset_normalizer import from_bytes
 
-    found = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
-    likely = [match for match in found if match.encoding == "utf_8" or match.chaos < _GARBLED]
+    matches = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False
+    )
+    likely = [match for match in matches if match.encoding == "utf_8" or match.chaos < _GARBLED]
     return min(likely, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
 
 
@@ -57,8 +60,17 @@ def read_text(path: Path) -> tuple[str, list[str]]:
     advice = 'Save it as UTF-8 (in Excel, "CSV UTF-8")'
     if match is None or "\0" in (text := str(match))[:4]:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. {advice}.")
-    note = f"{path.name} is read as Windows-1252. {advice} if its letters look wrong."
-    return text.lstrip("\ufeff"), [note] * (match.encoding == "cp1252")
+    notes = []
+    if match.encoding == "cp1252":
+        notes.append(f"{path.name} is read as Windows-1252. {advice} if its letters look wrong.")
+    return text.lstrip("\ufeff"), notes
+
+
+def without_fence(text: str) -> str:
+    """Blank out the Markdown fence around a pasted table. Its lines keep their numbers."""
+    if not text.startswith("```"):
+        return text
+    return re.sub(r"\A[^\r\n]*|(?<=[\r\n])```\s*\Z", "", text)
 
 
 def with_plain_line_ends(text: str) -> str:

@@ -204,3 +204,44 @@ def test_any_bytes_open_or_give_a_message(tmp_path_factory, suffix, content):
 def test_a_markdown_fence_is_no_row(tmp_path):
     (tmp_path / "a.csv").write_text("```csv\ntext,good\nfine,1\npoor,0\n```\n")
     assert read_table(tmp_path / "a.csv")["text"].tolist() == ["fine", "poor"]
+
+
+def test_fenced_and_empty_json_lines(tmp_path):
+    path = tmp_path / "a.jsonl"
+    path.write_text('```json\n{"text": "fine"}\n{"text": "poor"}\n```\n')
+    assert read_table(path)["text"].tolist() == ["fine", "poor"]
+    path.write_text("\n")
+    with pytest.raises(InputError, match="is empty"):
+        read_table(path)
+
+
+def test_headings_over_groups_of_columns_are_a_title(tmp_path):
+    body = "".join(f"cup {at},2024-01-{at + 1:02},{at}.5,{at % 2}\n" for at in range(20))
+    rows = rows_of(tmp_path / "a.csv", "Details,,Values,\ntext,date,price,good\n" + body)
+    assert (list(rows.columns), len(rows)) == (["text", "date", "price", "good"], 20)
+    assert "a.csv: 1 line(s) above the table are a title." in rows.notes
+    rows = rows_of(tmp_path / "a.csv", "text,,price,good\n" + body)
+    assert (list(rows.columns), len(rows)) == (["text", "column2", "price", "good"], 20)
+
+
+def test_a_last_row_of_sums_is_pointed_out(tmp_path):
+    body = "".join(f"cup {at},{at}.5\n" for at in range(30))
+    rows = rows_of(tmp_path / "a.csv", f"text,price\n{body}Total,450\n")
+    assert any("ends with a row called 'Total'" in note for note in rows.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "width"),
+    [
+        ("a.tsv", "one, two, three, {at}\t{bit}", 2),
+        ("a.tsv", "Hello, number {at}", 1),
+        ("a.tsv", "cup {at},{bit}", 2),
+        ("a.csv", "red car", 1),
+        ("a.txt", "0.{at} 0.5 0.25", 3),
+        ("a.csv", "[" + "0.5, " * 20 + "0.{at}];{bit}", 2),
+    ],
+)
+def test_marks_inside_cells_are_no_separators(tmp_path, name, line, width):
+    lines = [line.format(at=at, bit=at % 2) for at in range(40)]
+    (tmp_path / name).write_text("\n".join(lines))
+    assert len(read_table(tmp_path / name)) == width

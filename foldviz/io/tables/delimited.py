@@ -9,15 +9,18 @@ from pathlib import Path
 
 from foldviz.core.errors import InputError
 from foldviz.core.quantities.numbers import is_number
-from foldviz.io.files import read_text, suffix_of, with_plain_line_ends
+from foldviz.io.files import read_text, suffix_of, with_plain_line_ends, without_fence
 from foldviz.io.limits import MAX_LINE_BYTES
-from foldviz.io.tables.grids import Grid, is_blank, usual_width
+from foldviz.io.tables.grids import SAMPLED_ROWS, Grid, is_blank, usual_width
 from foldviz.io.tables.headers import has_header
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _SPACED_VALUE = re.compile(r'"[^"]*"|TRUE|FALSE|NA|nan|-?inf')
 _SEPARATORS = [",", ";", "\t", "|"]
-_SAMPLE_LENGTH = 200_000  # characters
+_LIST = re.compile(r"\[[^\[\]\n]*\]")
+_BARE_MARK = re.compile(r"[,;](?! )")  # in prose, a space follows
+_DETECTOR_SAMPLE = 20_000  # characters; CleverCSV parses them once for each dialect that it tries
+_PADDING_SAMPLE = 200_000  # characters; a longer sample, since a quoted cell may come late
 csv.field_size_limit(MAX_LINE_BYTES)
 
 
@@ -25,15 +28,15 @@ def read_grid(path: Path) -> tuple[Grid, list[str]]:
     """Every row's cells, with none for an empty line; and notes on how they were read."""
     written, notes = read_text(path)
     declared = re.match(r"sep=(.)[\r\n]", written)  # Excel's way to name the separator
-    if declared or written.startswith("```"):  # or pasted with its Markdown fence
-        written = re.sub(r"\A[^\r\n]*|(?<=[\r\n])```\s*\Z", "", written)
+    written = written[declared.end() - 1 :] if declared else without_fence(written)
     text = with_plain_line_ends(written)
     separator = declared[1] if declared else separator_of(path, text)
     is_padded = _is_padded(text, separator)
     grid, ends = _records(path, written, separator, is_padded)
     if is_padded and separator != " " and not has_header(_full_rows(grid)):
         notes.append(f"In {path.name}, the space after each {separator!r} is not part of a cell.")
-    width = max(usual_width(grid), next((len(row) for row in grid if not is_blank(row[1:])), 0))
+    header_width = next((len(row) for row in grid if not is_blank(row[1:])), 0)
+    width = max(usual_width(grid), header_width)
     for line, cells in zip(ends, grid, strict=True):
         if len(cells) > width and not is_blank(cells[width:]) and not cells[0].startswith("# "):
             raise InputError(
@@ -46,22 +49,42 @@ def read_grid(path: Path) -> tuple[Grid, list[str]]:
 
 
 def separator_of(path: Path, text: str) -> str:
-    sample = text[: text.find("\n", 20_000) + 1 or None]
-    if "\t" in {".tsv": sample, ".txt": sample.partition("\n")[0]}.get(suffix_of(path), ""):
+    """CleverCSV decides, except in the cases that it gets wrong.
+
+    It chooses whatever cuts the lines most evenly, so it takes the commas inside a TSV's texts, or
+    inside a list, for separators. If it were offered spaces, it would split a label like "red car".
+    """
+    sample = _through_line_at(text, _DETECTOR_SAMPLE)
+    is_tsv = suffix_of(path) == ".tsv"
+    is_txt = suffix_of(path) == ".txt"
+    if (is_tsv and "\t" in sample) or (is_txt and "\t" in sample.partition("\n")[0]):
         return "\t"
-    second_end = text.find("\n", len(sample))  # very long lines still need one below the header
-    lines = [line for line in text[: second_end + 1 or None].split("\n") if line.strip()]
-    body = [line for line in lines if not line.startswith("#")]
+    # One line more, in case the header alone fills the sample.
+    lines = _through_line_at(text, len(sample)).split("\n")
+    body = [line for line in lines if line.strip() and not line.startswith("#")]
     if body and all(map(_is_spaced, body[1:] or body)):
         return " "
-    if suffix_of(path) == ".tsv":  # one column of texts, unless each line has the same bare marks
-        marks = {tuple(re.findall(r"[,;](?! )", re.sub(r'"[^"]*"', "", line))) for line in body}
-        return next(iter(marks.pop()), "\t") if len(marks) == 1 and len(body) > 2 else "\t"
+    if is_tsv:
+        return _separator_in_misnamed_tsv(body) or "\t"
     import clevercsv
 
-    sample = re.sub(r"\[[^\[\]\n]*\]", "list", sample)  # a list's commas separate no cells
-    dialect = clevercsv.Detector().detect(sample, delimiters=_SEPARATORS)
+    dialect = clevercsv.Detector().detect(_LIST.sub("list", sample), delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
+
+
+def _through_line_at(text: str, position: int) -> str:
+    """The text up to the end of the line that holds `position`."""
+    end = text.find("\n", position)
+    return text if end < 0 else text[: end + 1]
+
+
+def _separator_in_misnamed_tsv(lines: list[str]) -> str | None:
+    """A TSV without tabs is one column of texts, unless all its lines are cut in the same way."""
+    unquoted = (_QUOTED.sub("", line) for line in lines)
+    patterns = {tuple(_BARE_MARK.findall(line)) for line in unquoted}
+    if len(patterns) != 1 or len(lines) <= 2:  # two lines may agree by chance
+        return None
+    return next(iter(patterns.pop()), None)
 
 
 def _is_spaced(line: str) -> bool:
@@ -78,7 +101,7 @@ def _is_padded(text: str, separator: str) -> bool:
     if separator in " \t":
         return separator == " "
     mark = re.escape(separator)
-    unquoted = _QUOTED.sub('"', text[:_SAMPLE_LENGTH])
+    unquoted = _QUOTED.sub('"', text[:_PADDING_SAMPLE])
     lines = [line for line in unquoted.split("\n") if line.strip(separator + " ")]
     usual = Counter(line.count(separator) for line in lines).most_common(1)
     rows = (line for line in lines if line.count(separator) == usual[0][0] > 0)
@@ -89,14 +112,15 @@ def _is_padded(text: str, separator: str) -> bool:
 
 def _full_rows(grid: Grid) -> Grid:
     width = usual_width(grid)
-    return [cells for cells in grid[:5000] if len(cells) == width]
+    return [cells for cells in grid[:SAMPLED_ROWS] if len(cells) == width]
 
 
 def _records(path: Path, text: str, separator: str, is_padded: bool) -> tuple[Grid, list[int]]:
     """The rows, and the line on which each ends. Line ends inside quotes stay as they are."""
     if separator == "\t":
         lines = with_plain_line_ends(text).removesuffix("\n").split("\n")
-        body = lines[next((at for at, line in enumerate(lines) if "\t" in line), 0) :]
+        first_tabbed = next((at for at, line in enumerate(lines) if "\t" in line), 0)
+        body = lines[first_tabbed:]
         if len({line.count("\t") for line in body if line.strip()}) <= 1:
             # Each line is a whole row, so a lone quotation mark is part of its text.
             return [_tabbed(line) for line in lines], list(range(1, len(lines) + 1))
@@ -105,7 +129,8 @@ def _records(path: Path, text: str, separator: str, is_padded: bool) -> tuple[Gr
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, strict=True, skipinitialspace=is_padded
     )
-    grid, ends = [], [0]
+    grid = []
+    ends = [0]
     try:
         for cells in reader:
             grid.append(cells)
@@ -134,7 +159,9 @@ def _on_spanning_texts(
         for start, end, cells in zip([0, *ends], ends, grid, strict=False)
         if end - start > 1
     ]
-    whole = [cells for cells in grid[:: 1 + len(grid) // 2000] if len(cells) == len(spans[0][2])]
+    first_start, first_end, first_cells = spans[0]
+    sample = grid[:: 1 + len(grid) // 2000]
+    whole = [cells for cells in sample if len(cells) == len(first_cells)]
     usual = [_usual_cells(column) for column in zip(*whole, strict=True)]
     for start, end, cells in spans:
         column = next(at for at, cell in enumerate(cells) if "\n" in cell or "\r" in cell)
@@ -146,10 +173,9 @@ def _on_spanning_texts(
                 "which would merge these rows into one text. Put quotes around each text and "
                 "double those inside it, or save the table as JSON Lines."
             )
-    start, end, _ = spans[0]
     return (
         f"{path.name} has {len(spans):,} quoted text(s) that span several lines, each read as one "
-        f"row; the first is on lines {start + 1} to {end}."
+        f"row; the first is on lines {first_start + 1} to {first_end}."
     )
 
 

@@ -10,10 +10,12 @@ from foldviz.core.quantities.numbers import is_number
 from foldviz.core.values import Array
 from foldviz.io.limits import check_size
 from foldviz.io.notes import WithNotes
-from foldviz.io.tables.headers import has_header
+from foldviz.io.tables.headers import has_group_headings, has_header
 
 type Grid = list[list[str]]
 INDEX = "index"
+_TOTAL = re.compile(r"\s*((grand )?totals?|sum):?\s*", re.IGNORECASE)
+SAMPLED_ROWS = 5000  # enough to outnumber any title lines, without a pass over a large file
 
 
 class CountError(InputError):
@@ -25,7 +27,7 @@ def is_blank(cells: list[str]) -> bool:
 
 
 def usual_width(grid: Grid) -> int:
-    widths = Counter(len(cells) for cells in grid[:5000] if not is_blank(cells))
+    widths = Counter(len(cells) for cells in grid[:SAMPLED_ROWS] if not is_blank(cells))
     return max(widths, key=lambda count: (widths[count], count), default=0)
 
 
@@ -34,7 +36,8 @@ def grid_columns(source: str, grid: Grid, expected: int | None, prefix: str) -> 
     Without a header, the columns are numbered after `prefix`."""
     grid, notes = _from_the_header_on(source, grid)
     filled = [cells for cells in grid if not is_blank(cells)]
-    first, headed = filled[0], has_header(filled)
+    first = filled[0]
+    headed = has_header(filled)
     if headed is None:
         # Projector's rule: several columns have a header, and a single one has none.
         headed = expected is None or (len(first) > 1 and len(filled) != expected)
@@ -43,10 +46,16 @@ def grid_columns(source: str, grid: Grid, expected: int | None, prefix: str) -> 
         notes.append(f"{source} repeats its header {body.count(first)} time(s); that is no row.")
         body = [cells for cells in body if cells != first]
     if expected not in (None, len(body)):
-        body = _with_unlabelled(grid[grid.index(first) + 1 if headed else 0 :], len(first), body)
+        start = grid.index(first) + 1 if headed else 0
+        body = _with_unlabelled(grid[start:], len(first), body)
     if expected not in (None, len(body)):
         raise _count_error(source, filled, headed, expected)
     check_size(source, len(body))
+    if expected is None and _looks_like_totals(body[-1]):
+        notes.append(
+            f"{source} ends with a row called {body[-1][0].strip()!r}, which is read like the "
+            "others. If it holds sums, delete it."
+        )
     if not headed:
         notes.append(f"{source} has no header: its first line is a row like the others.")
         first = [f"{prefix}{at + 1}" for at in range(len(first))] if len(first) > 1 else []
@@ -55,7 +64,7 @@ def grid_columns(source: str, grid: Grid, expected: int | None, prefix: str) -> 
 
 
 def _from_the_header_on(source: str, grid: Grid) -> tuple[Grid, list[str]]:
-    """Without any title, and with every filled row of one width."""
+    """The grid without any title lines, and with every filled row padded or cut to one width."""
     width = usual_width(grid)
     if not width:
         raise InputError(f"{source} is empty.")
@@ -64,13 +73,22 @@ def _from_the_header_on(source: str, grid: Grid) -> tuple[Grid, list[str]]:
     grid = grid[start:] if titles or width > 1 else grid
     if titles and (names := _commented_names(titles[-1], width)):
         if not has_header([cells for cells in grid[:100] if len(cells) == width]):
-            grid, titles = [names, *grid], titles[:-1]
+            grid = [names, *grid]
+            titles = titles[:-1]
     below = [cells for cells in grid[1:100] if cells]
     if len(grid[0]) == width - 1 > 0 and all(len(row) == width and row[-1] for row in below):
         grid = [["", *grid[0]], *grid[1:]]  # R names every column but that of the row names
     width = max(width, len(grid[0]))
     rows = [row if len(row) in (0, width) else (row + [""] * width)[:width] for row in grid]
-    return rows, [f"{source}: {len(titles)} line(s) above the table are a title."] * bool(titles)
+    if rows[0] and has_group_headings([cells for cells in rows[:100] if cells]):
+        titles.append(rows.pop(0))
+    notes = [f"{source}: {len(titles)} line(s) above the table are a title."] if titles else []
+    return rows, notes
+
+
+def _looks_like_totals(cells: list[str]) -> bool:
+    """Such a row is kept all the same, since in a table of words "total" is a word like any."""
+    return bool(_TOTAL.fullmatch(cells[0])) and not is_blank(cells[1:])
 
 
 def _is_title(cells: list[str], width: int) -> bool:
@@ -88,23 +106,27 @@ def _commented_names(title: list[str], width: int) -> list[str] | None:
 
 
 def _with_unlabelled(rows: Grid, width: int, filled: Grid) -> Grid:
-    """Blank rows may be rows without labels. An empty line is one only amid a single column."""
+    """The rows with the blank ones put back, since those may stand for vectors that have no
+    label. A wholly empty line counts only in a table of one column, and not at its end."""
     last = max((at for at, cells in enumerate(rows) if cells), default=-1)
     return [cells or [""] for cells in rows[: last + 1] if cells or width == 1] or filled
 
 
 def _count_error(source: str, filled: Grid, headed: bool, expected: int) -> CountError:
-    count, first = len(filled) - headed, ", ".join(filled[0])[:60]
+    count = len(filled) - headed
+    first = ", ".join(filled[0])[:60]
     if headed:
-        found, advice = f"below its header {first!r}", "If that line is a row, add a header."
+        header_remark = f"below its header {first!r}"
+        advice = "If that line is a row, add a header."
     else:
-        found, advice = "and no header", f"If {first!r} is a header, call a column 'label'."
+        header_remark = "and no header"
+        advice = f"If {first!r} is a header, call a column 'label'."
     if count != expected + (-1 if headed else 1):
         advice = ""
     if len(filled[0]) == 1 and count != expected and not headed:
         advice += " A label that holds a line break takes up several lines."
     return CountError(
-        f"There are {expected} vectors, but {source} has {count} label rows {found}. "
+        f"There are {expected} vectors, but {source} has {count} label rows {header_remark}. "
         f"{advice.strip()}".strip()
     )
 

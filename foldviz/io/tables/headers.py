@@ -15,11 +15,14 @@ _COLUMN_NAME = re.compile(
     re.IGNORECASE,
 )
 _SIGN_OF_A_UNIT = re.compile("[%°$€£¥]")  # with a word, as in "2020 sales", it may be a name
-_SAMPLE = 300
+_SAMPLE = 300  # rows from the top, and about as many from below; more would only be slower
+_EDGE_COLUMNS = 20  # from each side of a wide table, where an index or labels would be
+_MOSTLY_VALUES = 0.9  # the share of cells that makes a column one of values, despite some typos
 
 
 class _Sign(IntEnum):
-    """What one column shows. The strongest sign among the columns decides."""
+    """What a column's top cell looks like, given the cells below it. The strongest sign among
+    the columns decides: a class or a value means no header, and the others mean a header."""
 
     NONE = 0
     NO_SUCH_CLASS = 1
@@ -37,16 +40,29 @@ def has_header(rows: list[list[str]]) -> bool | None:
     # The rows may be sorted by label, so the sample is spread over them.
     rest = [*rows[1:_SAMPLE], *rows[_SAMPLE :: 1 + len(rows) // _SAMPLE]]
     rest = [cells for cells in rest if cells != rows[0]] if len(first) > 1 else rest
-    places = [at for at in range(len(first)) if at < 20 or at >= len(first) - 20]
-    columns = [(first[at], [cells[at].strip() for cells in rest]) for at in places]
+    width = len(first)
+    examined = [at for at in range(width) if at < _EDGE_COLUMNS or at >= width - _EDGE_COLUMNS]
+    columns = [(first[at], [cells[at].strip() for cells in rest]) for at in examined]
     if _numbers_the_columns(columns) or _leaves_an_index_unnamed(columns):
         return True
     signs = [_sign(top, [cell for cell in below if cell]) for top, below in columns]
-    for at, (place, sign) in enumerate(zip(places, signs, strict=True)):
-        if sign == _Sign.NO_SUCH_CLASS and any(row[place] == rows[0][place] for row in rows[1:]):
+    for at, (column, sign) in enumerate(zip(examined, signs, strict=True)):
+        if sign == _Sign.NO_SUCH_CLASS and any(row[column] == rows[0][column] for row in rows[1:]):
             signs[at] = _Sign.A_CLASS  # one too rare for the sample
     strongest = max(signs)
     return strongest not in (_Sign.A_CLASS, _Sign.A_VALUE) if strongest else None
+
+
+def has_group_headings(rows: list[list[str]]) -> bool:
+    """Whether the first row only groups the columns, as cells merged across a sheet do, and the
+    second names them. The first then has gaps, and the second has several clear names."""
+    if len(rows) < 3 or all(rows[0][1:]) or not all(rows[1]):
+        return False
+    if any(_is_value(cell) for cell in rows[0] if cell):
+        return False
+    columns = zip(*rows[1:_SAMPLE], strict=True)
+    signs = [_sign(top, [cell for cell in below if cell]) for top, *below in columns]
+    return signs.count(_Sign.A_NAME) >= 2 and _Sign.A_VALUE not in signs
 
 
 def _sign(top: str, below: list[str]) -> _Sign:
@@ -54,7 +70,7 @@ def _sign(top: str, below: list[str]) -> _Sign:
         return _Sign.NONE
     others = [cell for cell in below if cell != top]
     values = sum(map(_is_value, others))
-    over_values = values > 0.9 * sum(not is_no_number(cell) for cell in others)
+    over_values = values > _MOSTLY_VALUES * sum(not is_no_number(cell) for cell in others)
     if _is_value(top) and (over_values or not others):
         return _Sign.A_VALUE
     recurs = len(below) - len(others)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from foldviz.core.errors import InputError
-from foldviz.io.files import read_text, with_plain_line_ends
+from foldviz.io.files import read_text, with_plain_line_ends, without_fence
 from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.tables.grids import INDEX
 
@@ -13,7 +13,10 @@ from foldviz.io.tables.grids import INDEX
 def read_json(path: Path, prefix: str) -> WithNotes[Any]:
     """Columns that the file does not name are numbered after `prefix`."""
     written, notes = read_text(path)
-    text = with_plain_line_ends(written)  # inside a text, JSON spells them as \r and \n
+    # No text is changed by this, since JSON spells the line ends inside one as \r and \n.
+    text = with_plain_line_ends(without_fence(written))
+    if not text or text.isspace():
+        raise InputError(f"{path} is empty.")
     try:
         content = json.loads(text)
     except json.JSONDecodeError as error:
@@ -67,7 +70,7 @@ def _from_object(path: Path, content: dict[str, Any], prefix: str) -> WithNotes[
     content = _in_counted_order(content)
     if kinds == {dict}:
         return WithNotes(
-            _from_objects({key: _in_counted_order(one) for key, one in content.items()})
+            _from_objects({key: _in_counted_order(cells) for key, cells in content.items()})
         )
     wrapped = [
         name
@@ -88,7 +91,8 @@ def _from_object(path: Path, content: dict[str, Any], prefix: str) -> WithNotes[
 
 
 def _in_counted_order(content: dict[str, Any]) -> dict[str, Any]:
-    """Row numbers that were sorted as text ("1", "10", "2"), as by sort_keys=True."""
+    """Restore the order of row numbers that were sorted as text ("1", "10", "2"), as
+    sort_keys=True does."""
     keys = list(content)
     if all(map(str.isdecimal, keys)) and keys == sorted(keys):
         return {key: content[key] for key in sorted(keys, key=int)}
@@ -102,9 +106,11 @@ def _from_objects(content: dict[str, dict[str, Any]]) -> dict[str, Any]:
     # Rows are the numbered side; failing that, the longer one.
     by_row = outer_counts if outer_counts != inner_counts else len(content) > len(inner)
     if by_row:
-        keys, columns = list(content), columns_of(list(content.values()))
+        keys = list(content)
+        columns = columns_of(list(content.values()))
     else:
-        keys, columns = inner, {name: list(map(part.get, inner)) for name, part in content.items()}
+        keys = inner
+        columns = {name: list(map(part.get, inner)) for name, part in content.items()}
     if keys == list(map(str, range(len(keys)))):
         return columns
     return {INDEX if all(map(str.isdecimal, keys)) else "key": keys} | columns

@@ -1,4 +1,8 @@
-"""Measuring a text file in a stream, so that one past a limit is refused before it is parsed."""
+"""Measuring a text file in a stream, so that one past a limit is refused before it is parsed.
+
+pyarrow's streaming readers would reject files that foldviz reads: a JSON array, JSON Lines with
+"NA" among numbers, and any line that is longer than their block. Counting line ends is also faster.
+"""
 
 import csv
 import json
@@ -11,14 +15,17 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.quantities.numbers import is_number
+from foldviz.core.values import Array
 from foldviz.io import limits
 from foldviz.io.files import JSON_SUFFIXES, is_gzipped, opened, suffix_of
 from foldviz.io.tables.delimited import separator_of
 
-_BLOCK = 1 << 22
+_BLOCK = 1 << 22  # bytes at a time; trades memory against the overhead of each step
 _CHEAP_TO_PARSE = 5_000_000  # bytes; a smaller file is checked once it is read
 _IN_VECTORS = b'0123456789.,;+-eE[]" \t'
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{},"'))  # deleted, to leave JSON's punctuation
+_BYTE_ORDER_MARKS = "\ufeff\ufffd"  # UTF-8's, and what is left of UTF-16's when read as UTF-8
+_MOST_LABEL_COLUMNS = 100  # so many whole numbers past the width limit may be an index and labels
 
 
 def check_text_file(path: Path) -> int:
@@ -30,9 +37,7 @@ def check_text_file(path: Path) -> int:
     head = next(_blocks(path), b"").decode(errors="replace")
     _check_width(path, head)
     is_json = suffix_of(path) in JSON_SUFFIXES
-    first_cells = re.split(r"[\s,;]+", head.lstrip("\ufeff\ufffd").partition("\n")[0].strip())
-    # pandas numbers its columns 0, 1, 2, …, which is a header although it holds no word.
-    header = not is_json and (not all(map(is_number, first_cells)) or first_cells[:2] == ["0", "1"])
+    header = int(not is_json and _starts_with_header(head))
     lines, quoted, wordy = _survey(path, limits.MAX_ROWS + header)
     rows = lines - header
     if wordy or (rows > limits.MAX_ROWS and quoted and not is_json):
@@ -40,6 +45,13 @@ def check_text_file(path: Path) -> int:
     if rows > limits.MAX_ROWS:
         raise limits.too_many_rows(path)
     return rows
+
+
+def _starts_with_header(head: str) -> bool:
+    first_line = head.lstrip(_BYTE_ORDER_MARKS).partition("\n")[0]
+    cells = re.split(r"[\s,;]+", first_line.strip())
+    # pandas numbers its columns 0, 1, 2, …, which is a header although it holds no word.
+    return not all(map(is_number, cells)) or cells[:2] == ["0", "1"]
 
 
 def _blocks(path: Path) -> Iterator[bytes]:
@@ -64,7 +76,9 @@ def _whole_lines(path: Path) -> Iterator[bytes]:
 
 def _survey(path: Path, most: int) -> tuple[int, bool, bool]:
     """The number of filled lines, whether any has quotes, and whether any may hold a long text."""
-    lines, quoted, wordy = 0, False, False
+    lines = 0
+    quoted = False
+    wordy = False
     for block in _whole_lines(path):
         ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
         lengths = np.diff(ends, prepend=-1) - 1
@@ -88,7 +102,7 @@ def _parsed_rows(path: Path, separator: str | None) -> int:
     for count, record in enumerate(filter(None, records), 1):
         if not separator:
             long = len(record) > limits.MAX_TEXT_LENGTH
-            record = json.loads(record.lstrip("\ufeff\ufffd")).values() if long else ()
+            record = json.loads(record.lstrip(_BYTE_ORDER_MARKS)).values() if long else ()
         for cell in record:
             if isinstance(cell, str) and len(cell) > limits.MAX_TEXT_LENGTH and cell[0] != "[":
                 limits.check_text(f"A text on line {count} of {path}", len(cell))
@@ -100,40 +114,53 @@ def _parsed_rows(path: Path, separator: str | None) -> int:
 def _check_width(path: Path, head: str) -> None:
     """By the longest run of numbers in the first lines, be it a whole line or a list in a cell."""
     for line in head.split("\n", 3)[:3]:
-        for run in re.split(r"[\[\]]", line) if len(line) > 2 * limits.MAX_WIDTH else ():
-            if (
-                run.count(",") + run.count(";") + run.count("\t") + run.count(" ")
-                >= limits.MAX_WIDTH
-            ):
-                numbers = [cell for cell in re.split(r"[\s,;]+", run) if is_number(cell)]
-                fractions = sum("." in number for number in numbers)
-                # A few whole numbers may be an index and labels.
-                width = fractions if len(numbers) < limits.MAX_WIDTH + 100 else len(numbers)
-                limits.check_size(str(path), 1, max(width, 1))
+        if len(line) <= 2 * limits.MAX_WIDTH:  # each number takes a digit and a separator
+            continue
+        for run in re.split(r"[\[\]]", line):
+            if sum(map(run.count, ",;\t ")) < limits.MAX_WIDTH:
+                continue
+            numbers = [cell for cell in re.split(r"[\s,;]+", run) if is_number(cell)]
+            fractions = sum("." in number for number in numbers)
+            may_have_labels = len(numbers) < limits.MAX_WIDTH + _MOST_LABEL_COLUMNS
+            width = fractions if may_have_labels else len(numbers)
+            limits.check_size(str(path), 1, max(width, 1))
+
+
+def _json_punctuation(path: Path) -> Iterator[Array]:
+    """Block by block, the brackets and commas that are not inside a text."""
+    in_text = 0
+    split_escape = b""  # a backslash at the end of one block applies to the start of the next
+    for block in _blocks(path):
+        block = split_escape + block
+        if b"\\" in block:
+            block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
+        split_escape = b"\\" if block.endswith(b"\\") else b""
+        marks = np.frombuffer(block.translate(None, _NOT_STRUCTURE), np.uint8)
+        quotes = marks == ord('"')
+        is_outside = (np.cumsum(quotes, dtype=np.uint8) + in_text) % 2 == 0
+        in_text = (in_text + int(quotes.sum())) % 2
+        yield marks[is_outside & ~quotes]
 
 
 def _json_rows(path: Path) -> int:
-    """The most items side by side at any of the outer depths, where every layout has its rows."""
-    depth, in_text, escape, most = 0, 0, b"", 0
-    running = [0, 1, 1]  # documents so far, and items in the containers open at depths 1 and 2
-    for block in _blocks(path):
-        block = escape + block
-        if b"\\" in block:
-            block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
-        escape = b"\\" * block.endswith(b"\\")
-        marks = np.frombuffer(block.translate(None, _NOT_STRUCTURE), np.uint8)
-        quotes = marks == ord('"')
-        marks = marks[((np.cumsum(quotes, dtype=np.uint8) + in_text) % 2 == 0) & ~quotes]
-        in_text = (in_text + int(quotes.sum())) % 2
-        opens, commas = (marks == ord("[")) | (marks == ord("{")), marks == ord(",")
-        depths = depth + np.cumsum(2 * opens.astype(np.int8) + commas - 1, dtype=np.int32)
+    """The number of documents, or of items in one container at depth 1 or 2, whichever is most.
+    Every layout that pandas writes has its rows at one of those depths."""
+    depth = documents = most = 0
+    open_items = {1: 1, 2: 1}  # by depth, the items so far in the container that is still open
+    for marks in _json_punctuation(path):
+        opens = (marks == ord("[")) | (marks == ord("{"))
+        commas = marks == ord(",")
+        steps = 2 * opens.astype(np.int8) + commas - 1  # 1 to open, -1 to close, 0 for a comma
+        depths = depth + np.cumsum(steps, dtype=np.int32)
         depth = int(depths[-1]) if len(depths) else depth
-        running[0] += int(np.sum(opens & (depths == 1)))
-        for level in (1, 2):
-            items, starts = (np.flatnonzero(kind & (depths == level)) for kind in (commas, opens))
+        documents += int(np.sum(opens & (depths == 1)))
+        for level, earlier in open_items.items():
+            items = np.flatnonzero(commas & (depths == level))
+            starts = np.flatnonzero(opens & (depths == level))
+            # The commas of each container. The first began in an earlier block.
             counts = np.diff(np.searchsorted(items, starts), prepend=0, append=len(items))
-            most = max(most, running[0], running[level] + int(counts[0]))
-            running[level] = int(counts[-1]) + (1 if len(starts) else running[level])
+            most = max(most, documents, earlier + int(counts[0]))
+            open_items[level] = int(counts[-1]) + (1 if len(starts) else earlier)
         if most > limits.MAX_ROWS:
             raise limits.too_many_rows(path)
     return most
