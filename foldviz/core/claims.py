@@ -9,7 +9,7 @@ from pathlib import Path
 
 _SCRATCH = ".foldviz-scratch-"
 _LOCK = ".lock"
-_SECONDS_TO_CLAIM = 60
+_SECONDS_TO_CLAIM = 60  # an empty folder this young may be one that its maker has yet to lock
 
 
 class Claim:
@@ -18,7 +18,8 @@ class Claim:
     def __init__(self, file: Path) -> None:
         from filelock import FileLock
 
-        self._file, self._lock = file, FileLock(file, thread_local=False)
+        self._file = file
+        self._lock = FileLock(file, thread_local=False)
         with suppress(OSError, NotImplementedError):
             self._lock.acquire(timeout=1)
 
@@ -56,7 +57,6 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 def _remove_abandoned(parent: Path) -> None:
     for folder in parent.glob(f"{_SCRATCH}*"):
         with suppress(OSError):
-            # A new and empty folder may be one that its maker is about to claim.
             is_used = any(file.name != _LOCK for file in folder.iterdir())
             is_old = time.time() - folder.stat().st_mtime > _SECONDS_TO_CLAIM
             if (is_used or is_old) and not is_claimed(folder / _LOCK):

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 
+_MOST_CHOICES = 30  # listed in one message; more would bury its first sentence
+
 type Watcher = Callable[[Path], None]
 _watchers: ContextVar[tuple[Watcher, ...]] = ContextVar("watchers", default=())
 
@@ -80,5 +82,5 @@ def needing(package: str, purpose: str) -> Iterator[None]:
 def unknown(kind: str, name: object, choices: Iterable[object]) -> InputError:
     """The error for a name that is not among `choices`."""
     names = [str(choice) for choice in choices]
-    listed = ", ".join(names[:30]) + (", …" if len(names) > 30 else "")
+    listed = ", ".join(names[:_MOST_CHOICES]) + (", …" if len(names) > _MOST_CHOICES else "")
     return InputError(f"There is no {kind} {name!r}. Choose from: {listed or 'none'}.")

@@ -26,10 +26,10 @@ def recording_inputs[**Arguments, Opened: HasInputs](
 
     @wraps(opener)
     def record(*arguments: Arguments.args, **named: Arguments.kwargs) -> Opened:
-        found: set[Path] = set()
-        with watching_inputs(lambda path: found.update(input_files(path))):
+        files: set[Path] = set()
+        with watching_inputs(lambda path: files.update(input_files(path))):
             study = opener(*arguments, **named)
-        study.inputs = frozenset(found)
+        study.inputs = frozenset(files)
         return study
 
     return record

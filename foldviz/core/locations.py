@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 from foldviz.core.claims import scratch_folder
 from foldviz.core.errors import InputError
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[1]  # foldviz/, one above core/
 # A wheel carries resources/ and models/ in shipped/; a checkout has them beside the package.
 _SHIPPED = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
 RESOURCES = _SHIPPED / "resources"

@@ -8,10 +8,12 @@ import numpy as np
 
 from foldviz.core.values import Array
 
-BLUE, ORANGE = "#2b78c2", "#f2a01f"  # no and yes: a label, or the model's answer
+BLUE = "#2b78c2"  # no, as a label or as the model's answer
+ORANGE = "#f2a01f"  # yes
 PURPLE = "#9a4cb5"  # what only a non-linear read-out finds
 TEAL = "#0d9488"  # what the user does: a patch, a steer, a choice
-GREY, RED = "#a3a8ae", "#d5451b"  # context and controls; a mistake
+GREY = "#a3a8ae"  # context and controls
+RED = "#d5451b"  # a mistake
 CATEGORIES = (
     BLUE,
     ORANGE,
@@ -55,6 +57,7 @@ def rgb(colours: tuple[str, ...]) -> Array:
 def categories(count: int) -> tuple[str, ...]:
     if count <= len(CATEGORIES):
         return CATEGORIES[:count]
+    # Steps of the golden ratio keep the hues apart however many there are.
     spread = (
         colorsys.hls_to_rgb(at * 0.618 % 1, 0.38 + 0.12 * (at % 3), 0.7) for at in range(count)
     )
@@ -66,9 +69,10 @@ def hexes(colours: Array) -> tuple[str, ...]:
 
 
 def ramp_colours(ramp: tuple[str, ...], steps: int) -> Array:
-    places, stops = np.linspace(0, len(ramp) - 1, steps), rgb(ramp)
+    positions = np.linspace(0, len(ramp) - 1, steps)
+    stops = rgb(ramp)
     return np.column_stack(
-        [np.interp(places, range(len(ramp)), channel) for channel in stops.T]
+        [np.interp(positions, range(len(ramp)), channel) for channel in stops.T]
     ).astype(np.uint8)
 
 
@@ -89,5 +93,7 @@ def number_text(number: float, reach: float) -> str:
     """With the digits that matter on a scale of length `reach`, and no exponent for years."""
     if not 1e-4 < reach < 1e7:
         return f"{number:z.3g}".replace("-", "−")
-    text = f"{number:z.{max(0, 2 - int(np.log10(reach) // 1))}f}".replace("-", "−")
+    magnitude = int(np.log10(reach) // 1)
+    decimals = max(0, 2 - magnitude)
+    text = f"{number:z.{decimals}f}".replace("-", "−")
     return text.rstrip("0").rstrip(".") if "." in text else text

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 type Array = NDArray[Any]
+_LONG_LIST = 100  # items; a longer list of integers is taken for a selection of rows
+_HASHED_ROWS = 4096  # at a time, so that a memory-mapped array is never copied whole
 _TYPES: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
 type Builder = Callable[[str, dict[str, Any]], Any]
@@ -19,7 +21,8 @@ def value[T](tag: str) -> Callable[[type[T]], type[T]]:
     """A frozen dataclass that may be saved. Its `tag` and field names are part of the format."""
 
     def declare(cls: type[T]) -> type[T]:
-        _TYPES[tag], _TAGS[cls] = dataclass(frozen=True)(cls), tag
+        _TYPES[tag] = dataclass(frozen=True)(cls)
+        _TAGS[cls] = tag
         return cls
 
     return declare
@@ -38,7 +41,7 @@ def encode(item: Any, store: Callable[[Array], Any], rows: Callable[[Any], Any] 
     if isinstance(item, dict):
         return {"items": [[key, encode(entry, store, rows)] for key, entry in item.items()]}
     if isinstance(item, tuple | list):
-        if len(item) > 100 and type(item[0]) is int:  # a selection of rows
+        if len(item) > _LONG_LIST and type(item[0]) is int:
             return rows(item)
         return [encode(entry, store, rows) for entry in item]
     return item.item() if isinstance(item, np.generic) else item
@@ -86,7 +89,7 @@ def plain(item: Any) -> Any:
 
 
 def named_fields(item: Any) -> dict[str, Any]:
-    return {one.name: getattr(item, one.name) for one in fields(item)}
+    return {member.name: getattr(item, member.name) for member in fields(item)}
 
 
 def digest(*parts: Any) -> str:
@@ -95,8 +98,8 @@ def digest(*parts: Any) -> str:
     for part in parts:
         if isinstance(part, np.ndarray) and part.dtype != object:
             hashed.update(f"{part.dtype}{part.shape}".encode())
-            for start in range(0, len(part), 4096):
-                hashed.update(np.ascontiguousarray(part[start : start + 4096]).data)
+            for start in range(0, len(part), _HASHED_ROWS):
+                hashed.update(np.ascontiguousarray(part[start : start + _HASHED_ROWS]).data)
         else:
             hashed.update(ascii(part.tolist() if isinstance(part, np.ndarray) else part).encode())
     return hashed.hexdigest()[:24]

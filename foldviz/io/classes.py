@@ -10,7 +10,7 @@ from foldviz.core.quantities.numbers import is_no_number, read_numbers
 from foldviz.core.values import Array
 from foldviz.core.variables.binary import NO, YES
 
-MAX_CLASSES = 20
+MAX_CLASSES = 20  # each class costs a probe; past this, numbers are taken as continuous
 LARGEST_EXACT = 2**53  # larger ids would merge as floats
 IGNORED_LABEL = -100  # torch's label for rows and tokens that do not count
 _ID = re.compile(
@@ -51,16 +51,12 @@ def classes_of(column: Array) -> Classes:
         return classes_of(np.array([numbers_read.get(keys[cell], np.nan) for cell in cells]))
     answers = distinct - {"na", "n/a", "nan", "null"}
     initials = len(answers) > 2 and all(len(answer) == 1 for answer in answers)  # as in T, N, F
-    if (
-        answers <= {*YES, *NO} - {"none"}
-        and answers & set(YES)
-        and answers & set(NO)
-        and not initials
-    ):
-        if not {"-1", "0"} <= answers:
-            keys = {
-                cell: "1" if key in YES else "0" if key in NO else "" for cell, key in keys.items()
-            }
+    are_yes_or_no = answers <= {*YES, *NO} - {"none"} and not initials
+    has_both_answers = answers & set(YES) and answers & set(NO)
+    has_three_signs = {"-1", "0"} <= answers  # -1, 0 and 1 are three classes
+    if are_yes_or_no and has_both_answers and not has_three_signs:
+        bits = dict.fromkeys(YES, "1") | dict.fromkeys(NO, "0")
+        keys = {cell: bits.get(key, "") for cell, key in keys.items()}
     spelling = {key: cell.strip() for cell, key in reversed(keys.items()) if key}
     order = sorted(spelling)
     index = {key: at for at, key in enumerate(order)} | {"": -1}

@@ -2,9 +2,10 @@
 
 from foldviz.core.errors import InputError
 
-MAX_ROWS = 5_000_000
-MAX_WIDTH = 65_536
-MAX_TEXT_LENGTH = 100_000
+# The manual promises these three. They turn a wrong file into a message, not a full memory.
+MAX_ROWS = 5_000_000  # a table is held in memory whole
+MAX_WIDTH = 65_536  # units in a layer; more suggests axes that were flattened or swapped
+MAX_TEXT_LENGTH = 100_000  # characters; more suggests a whole document, or a stray quotation mark
 MAX_LINE_BYTES = 64_000_000  # one line may hold a row's vectors at every layer
 
 

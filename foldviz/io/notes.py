@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-_MOST_NAMED = 20
+_MOST_NAMED = 20  # names in one note; the rest are only counted, so that it stays readable
 
 
 class WithNotes[T](dict[str, T]):
@@ -16,7 +16,8 @@ class WithNotes[T](dict[str, T]):
     def absorb(self, other: Mapping[str, T]) -> None:
         """Take its parts and notes. A name that is taken gets a number, so nothing is replaced."""
         for name, part in other.items():
-            free, number = name, 1
+            free = name
+            number = 1
             while free in self:
                 number += 1
                 free = f"{name} ({number})"
@@ -31,7 +32,8 @@ def notes_of(parts: Any) -> list[str]:
 def named(names: Iterable[str]) -> str:
     listed = list(names)
     more = len(listed) - _MOST_NAMED
-    return ", ".join(listed[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)
+    shown = ", ".join(listed[:_MOST_NAMED])
+    return f"{shown} and {more:,} more" if more > 0 else shown
 
 
 def left_out(names: Iterable[str], reason: str) -> list[str]:

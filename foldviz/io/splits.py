@@ -9,15 +9,23 @@ from foldviz.core.values import Array, value
 from foldviz.core.variables.variable import Feature
 from foldviz.io.classes import classes_of
 
-TRAIN, VALIDATION, TEST, UNUSED = range(4)
+TRAIN, VALIDATION, TEST, UNUSED = range(4)  # the parts below TEST are those that probes see
 PART_NAMES = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("validation", "valid", "val", "dev"), VALIDATION),
     **dict.fromkeys(("test", "testing", "heldout", "held-out", "holdout", "eval"), TEST),
 }
-VALIDATION_SHARE = 0.15
-# Past these counts a probe learns little more, so larger parts are sampled.
-MOST_TRAIN, MOST_VALIDATION, MOST_TEST = 16_000, 3_000, 10_000
+VALIDATION_SHARE = 0.15  # of the training rows; choosing a probe takes fewer rows than fitting it
+# Larger parts are sampled, since each further row costs time and adds less than the last.
+MOST_TRAIN = 16_000  # rows; past this a probe learns little more
+MOST_VALIDATION = 3_000  # rows; these only choose between probes
+MOST_TEST = 10_000  # rows; with even classes, an AUC's standard error is then under 0.01
+# Small studies hold out a larger share, or their scores would be too uncertain to use.
+_SMALL_STUDY = 3000  # independent rows or groups
+_TINY_STUDY = 500  # likewise
+_MOST_LEAKING = 0.8  # of the training rows; if more must be dropped, too few are left to fit on
+_RARE_CLASS_ROWS = 200  # a sample keeps up to this many rows of a class that it would thin out
+_MOST_STRATIFIED = 60  # features; a row's labels must fit in the bits of one int64
 
 
 @value("Split")
@@ -51,7 +59,8 @@ def make_split(
 ) -> Split:
     """`groups` numbers the rows that must stay together; `given` holds any parts already set.
     The fewer `units` there are, rows by default, the larger the share that is held out."""
-    count, units = len(groups), units or len(groups)
+    count = len(groups)
+    units = units or len(groups)
     labels = label_matrix(features, count)
     rng = np.random.default_rng(seed)
     parts = np.full(count, TRAIN) if given is None else given.copy()
@@ -61,11 +70,11 @@ def make_split(
     if not np.any(parts == TRAIN):
         parts[:] = TRAIN
     if not np.any(parts == TEST):
-        share = 0.4 if units < 500 else 0.3 if units < 3000 else 0.2
+        share = _test_share(units)
         parts[_take_groups(np.flatnonzero(parts == TRAIN), groups, labels, share, rng)] = TEST
     leaking = (parts < TEST) & np.isin(groups, groups[parts == TEST])
     if leaking.any():
-        if leaking.sum() > 0.8 * np.sum(parts < TEST):
+        if leaking.sum() > _MOST_LEAKING * np.sum(parts < TEST):
             raise InputError(
                 "The given split leaks: nearly every training row shares its text or group with "
                 "a test row. Use --split none to split by group instead."
@@ -76,11 +85,17 @@ def make_split(
             "with test rows, so no probe is fitted on them."
         )
     if not np.any(parts == VALIDATION):
-        share = 0.25 if units < 3000 else VALIDATION_SHARE
+        share = 0.25 if units < _SMALL_STUDY else VALIDATION_SHARE
         rows = np.flatnonzero(parts == TRAIN)
         parts[_take_groups(rows, groups, labels, share, rng)] = VALIDATION
     train, validation, test = (np.flatnonzero(parts == part) for part in range(3))
     return Split(train, validation, test, groups, tuple(notes))
+
+
+def _test_share(units: int) -> float:
+    if units < _TINY_STUDY:
+        return 0.4
+    return 0.3 if units < _SMALL_STUDY else 0.2
 
 
 def probed_parts(split: Split, features: Sequence[Feature]) -> tuple[Array, Array, Array]:
@@ -103,17 +118,20 @@ def stratified_sample(rows: Array, labels: Array, size: int, seed: int = 0) -> A
         return rows
     rng = np.random.default_rng(seed)
     rows = rng.permutation(rows)
-    own = labels[rows]
+    row_labels = labels[rows]
     keep = np.zeros(len(rows), bool)
-    quota = max(1, min(200, size // (4 * max(1, own.shape[1]))))
-    for column in own.T:
+    rows_per_feature = size // max(1, row_labels.shape[1])
+    quota = max(1, min(_RARE_CLASS_ROWS, rows_per_feature // 4))
+    for column in row_labels.T:
         for side in (0, 1):
             members = np.flatnonzero(column == side)
             if len(members) * size < quota * len(rows):
                 keep[members[:quota]] = True
     rest = np.flatnonzero(~keep)
-    rest = rest[_stratum_order(own[rest])]
-    keep[rest[np.linspace(0, len(rest) - 1, max(0, size - int(keep.sum()))).astype(int)]] = True
+    rest = rest[_stratum_order(row_labels[rest])]
+    still_needed = max(0, size - int(keep.sum()))
+    evenly_spaced = np.linspace(0, len(rest) - 1, still_needed).astype(int)
+    keep[rest[evenly_spaced]] = True
     return np.sort(rows[keep])
 
 
@@ -121,7 +139,7 @@ def _stratum_order(labels: Array) -> Array:
     """A stable order that brings equal label patterns together, the rarest feature first."""
     present = labels == 1
     share = present.mean(0) if len(present) else np.zeros(present.shape[1])
-    rarest = np.argsort(np.minimum(share, 1 - share), kind="stable")[:60]
+    rarest = np.argsort(np.minimum(share, 1 - share), kind="stable")[:_MOST_STRATIFIED]
     pattern = np.zeros(len(labels), np.int64)
     for column in rarest:
         pattern = 2 * pattern + present[:, column]
@@ -148,6 +166,7 @@ def _take_groups(
 
 def subsample(rows: Array, count: int) -> Array:
     """A seeded choice of at most `count` of `rows`."""
-    return (
-        rows if len(rows) <= count else np.sort(np.random.default_rng(0).permutation(rows)[:count])
-    )
+    if len(rows) <= count:
+        return rows
+    shuffled = np.random.default_rng(0).permutation(rows)
+    return np.sort(shuffled[:count])

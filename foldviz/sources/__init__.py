@@ -54,7 +54,7 @@ def model_options(source: str, encoder_layers: bool = False, layout: str = "") -
 
 
 def _head_options(encoder_layers: bool) -> tuple[str, ...]:
-    return (*_HEAD_OPTIONS, *_ENCODER_OPTIONS * encoder_layers)
+    return (*_HEAD_OPTIONS, *_ENCODER_OPTIONS) if encoder_layers else _HEAD_OPTIONS
 
 
 def check_options(options: Options) -> None:
@@ -116,30 +116,30 @@ def stored_contents(path: Path, options: Options) -> Contents | None:
         if weights_in(path):
             return None
         config = next(path.glob("*projector_config.*"), None)
-        found = (
+        contents = (
             table_contents(config, options.roles)
             if config
             else folder_contents(path, options.roles)
         )
-        if not found.layers:
+        if not contents.layers:
             raise InputError(
                 f"{path} holds no model (model.pt, model.safetensors or config.json) and no "
                 "activations. If it holds texts and labels, give it with --data."
             )
-        return found
+        return contents
     if suffix_of(path) in ARRAY_SUFFIXES:
         arrays = list_arrays(path)
         return None if holds_weights(arrays) else array_contents(arrays)
     if suffix_of(path) not in (*TABLE_SUFFIXES, ".pbtxt"):
         raise InputError(f"foldviz cannot open {suffix_of(path) or 'such'} files ({path}).")
-    found = table_contents(path, options.roles)
-    if not found.layers:
+    contents = table_contents(path, options.roles)
+    if not contents.layers:
         raise InputError(
             f"{path} has no column of vectors, and no numbered columns of units such as u0, u1. "
             "To run a model on its texts, name the model first: foldviz "
             f"hf:sentence-transformers/all-MiniLM-L6-v2 --data {path.name}"
         )
-    return found
+    return contents
 
 
 def _open_transformer(options: Options, followed: Sequence[str], labels: Any) -> Study:

@@ -44,8 +44,8 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
     """Arrays of (inputs, positions, units). Padding is what a mask hides, or vectors of zeros."""
     options = replace(options, layout=options.layout or "rows,tokens,units")
     shapes = {name: shape_of(array) for name, array in contents.layers.items()}
-    notes = [one for one in contents.layers.notes if not (contents.per_token and PER_TOKEN in one)]
-    given, wholes = stacks.parse_layout(options.layout), WithNotes[Any](notes=notes)
+    given = stacks.parse_layout(options.layout)
+    wholes = WithNotes[Any](notes=contents.layers.notes)
     _check_layout(options, given, dict.fromkeys(shapes, given), shapes)
     beside = {
         name: loaded(contents.layers[name]) for name, shape in shapes.items() if len(shape) == 2
@@ -67,35 +67,27 @@ def _token_study(name: str, contents: Contents, labels: Any, options: Options) -
         if shape_of(mask) == size
     )
     real = next(masks, None)
-    real = np.any([whole.any(2) for whole in wholes.values()], axis=0) if real is None else real
-    kept = real.ravel()
+    if real is None:
+        real = np.any([whole.any(2) for whole in wholes.values()], axis=0)
+    is_row = real.ravel()
     layers = {
-        layer: whole.reshape(-1, whole.shape[2]) if kept.all() else whole[real]
+        layer: whole.reshape(-1, whole.shape[2]) if is_row.all() else whole[real]
         for layer, whole in wholes.items()
     }
     network, duplicates = stored_network(WithNotes(layers, wholes.notes))
-    ids = (
-        beside.pop("input_ids") if np.shape(beside.get("input_ids", ())) == size else [()] * size[0]
-    )
+    has_ids = np.shape(beside.get("input_ids", ())) == size
+    ids = beside.pop("input_ids") if has_ids else [()] * size[0]
     inputs = list(map(Tokenised, ids, real, strict=True))
-    own = {name: array for name, array in beside.items() if array.shape == size}
-    columns = raw_columns(
-        labels
-        if labels is not None
-        else WithNotes(contents.columns | own, contents.columns.notes) or contents.beside
-    )
+    if labels is None:
+        per_token = {name: array for name, array in beside.items() if array.shape == size}
+        labels = WithNotes(contents.columns | per_token, contents.columns.notes) or contents.beside
+    columns = raw_columns(labels)
     columns.notes += left_out(
         set(beside) - set(columns),
         "no label for each position, or the labels were given separately",
     )
-    rows = make_token_rows(
-        columns,
-        inputs,
-        kept,
-        input_identities(inputs, kept, duplicates),
-        options.roles,
-        options.seed,
-    )
+    identities = input_identities(inputs, is_row, duplicates)
+    rows = make_token_rows(columns, inputs, is_row, identities, options.roles, options.seed)
     return Study(name, network, rows, options if options.source else None, options.device)
 
 
@@ -103,11 +95,12 @@ def python_contents(layers: Any) -> Contents:
     """From an array, a data frame, or lists and dicts of arrays."""
     if hasattr(layers, "columns"):
         table = frame_columns(layers)
-        found, columns = split_layers(table, "layer")
-        if not found:  # its columns have names, but it was given as a layer
-            found, columns = split_layers(_numbered(table), "layer")
-        columns.absorb({} if INDEX in columns else frame_index(layers))
-        return Contents(WithNotes(found), columns)
+        vectors, columns = split_layers(table, "layer")
+        if not vectors:  # its columns have names, but it was given as a layer
+            vectors, columns = split_layers(_numbered(table), "layer")
+        if INDEX not in columns:
+            columns.absorb(frame_index(layers))
+        return Contents(WithNotes(vectors), columns)
     with reading("The layers", "arrays"):
         arrays = flattened(layers, "layer")
     return array_contents(WithNotes(arrays, arrays.notes))
@@ -128,8 +121,11 @@ def layers_and_labels(
     given = stacks.parse_layout(options.layout)
     has_labels = labels is not None or bool(contents.beside or contents.columns)
     layouts = {name: stacks.layout_of(name, shapes[name], given, has_labels) for name in shapes}
+    layer_notes = list(contents.layers.notes)
+    for name in contents.per_token:
+        layer_notes += left_out([name], PER_TOKEN)
     if not shapes:
-        notes = " ".join([*contents.layers.notes, *contents.columns.notes])
+        notes = " ".join([*layer_notes, *contents.columns.notes])
         raise InputError(f"There are no layers, each an array of (rows, units). {notes}".strip())
     _check_layout(options, given, layouts, shapes)
     counts = {name: stacks.sizes_of(name, shapes[name], layouts[name])["rows"] for name in shapes}
@@ -142,7 +138,7 @@ def layers_and_labels(
                 f"{stacks.unnamed_axes(guessed[0], shapes[guessed[0]])} {error}"
             ) from None
         raise
-    layers: WithNotes[Stored] = WithNotes(notes=contents.layers.notes)
+    layers: WithNotes[Stored] = WithNotes(notes=layer_notes)
     for name, array in contents.layers.items():
         layers.absorb(stacks.layers_in(name, array, layouts[name], options.pooling, contents.masks))
     if stacks.TOKENS not in given:
@@ -173,36 +169,42 @@ def _check_layout(
 
 
 def _labels(contents: Contents, labels: Any, count: int) -> WithNotes[Array]:
-    """Labels that are given stand in for the source's own, which are then named."""
-    own, table = contents.columns, WithNotes[Array]()
+    """The labels of the rows. Any that the caller gives replace those stored in the source, and
+    a note names the ones that go unused."""
+    stored = contents.columns
+    table = WithNotes[Array]()
     if labels is None:
         if contents.beside:
-            table = lined_up(_as_noted(contents.beside, count), own)
-        table.absorb(as_table(_of_length(own, count), count))
+            table = lined_up(_with_index(contents.beside, count), stored)
+        table.absorb(as_table(_of_length(stored, count), count))
         return table
-    table = lined_up(_as_noted(labels, count), own)
-    unused = [name for name in own if name != INDEX and not (is_id(name) and name in table)]
-    unused += [contents.beside.name] if contents.beside and not _is(labels, contents.beside) else []
-    table.notes += [*own.notes, *left_out(unused, "the labels were given separately")]
+    table = lined_up(_with_index(labels, count), stored)
+    unused = [name for name in stored if name != INDEX and not (is_id(name) and name in table)]
+    if contents.beside and not _is_path_to(labels, contents.beside):
+        unused.append(contents.beside.name)
+    table.notes += [*stored.notes, *left_out(unused, "the labels were given separately")]
     return table
 
 
-def _as_noted(labels: Any, count: int) -> WithNotes[Array]:
+def _with_index(labels: Any, count: int) -> WithNotes[Array]:
     table = WithNotes[Array]()
     table.absorb(as_table(labels, count))
-    table.absorb({} if INDEX in table else frame_index(labels))
+    if INDEX not in table:
+        table.absorb(frame_index(labels))
     return table
 
 
-def _is(labels: Any, path: Path) -> bool:
+def _is_path_to(labels: Any, path: Path) -> bool:
     return isinstance(labels, str | Path) and Path(labels).resolve() == path.resolve()
 
 
 def _of_length(columns: WithNotes[Array], count: int) -> WithNotes[Array]:
-    """A short list, such as the names of the classes, is no column. One that is nearly long
-    enough stays, to be refused."""
+    """Drop short lists, such as the names of the classes, which are not columns. A list that is
+    nearly long enough is kept, so that its wrong length is reported."""
     short = [name for name, column in columns.items() if len(column) < count / 2]
     if len(short) == len(columns):
         return columns
-    kept = {name: column for name, column in columns.items() if name not in short}
-    return WithNotes(kept, [*columns.notes, *left_out(short, f"too short for {count:,} rows")])
+    long_enough = {name: column for name, column in columns.items() if name not in short}
+    return WithNotes(
+        long_enough, [*columns.notes, *left_out(short, f"too short for {count:,} rows")]
+    )

@@ -56,10 +56,10 @@ def _with_own_orders(labels: Any, options: Options) -> Options:
     is_table = isinstance(labels, Mapping) or hasattr(labels, "columns")
     columns = labels.items() if is_table and hasattr(labels, "items") else [("label", labels)]
     kinds = {str(name): getattr(cells, "dtype", None) for name, cells in columns}
-    own = {
+    orders = {
         name: list(kind.categories)
         for name, kind in kinds.items()
         if getattr(kind, "ordered", False) and kind is not None and len(kind.categories) > 2
         if kind.categories.dtype.kind not in "iuf" and name not in options.roles.orders
     }
-    return replace(options, order=(*options.order, *Options.given("", {"order": own}).order))
+    return replace(options, order=(*options.order, *Options.given("", {"order": orders}).order))

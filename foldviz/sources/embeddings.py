@@ -26,56 +26,65 @@ def open_embeddings(title: str, checkpoint: Checkpoint, options: Options) -> Stu
     )
     network, names = open_table(checkpoint, options.table or "")
     count = len(network.outputs())
-    key, own = (TOKEN, as_texts(names)) if names else (POSITION, np.arange(count, dtype=float))
-    table = WithNotes({key: own})
+    key = TOKEN if names else POSITION
+    entries = as_texts(names) if names else np.arange(count, dtype=float)
+    table = WithNotes({key: entries})
     if options.data:
-        table.absorb(_joined(read_columns(Path(options.data), None, "label"), key, own, options))
+        labels = read_columns(Path(options.data), None, "label")
+        table.absorb(_joined(labels, key, entries, options))
     roles = replace(options.roles, text=key if names else NONE, unprobed=(key,))
     rows = make_rows(table, count, roles, options.seed)
     return Study(f"{title} {options.table}", network, rows, options, options.device)
 
 
-def _joined(labels: WithNotes[Array], key: str, own: Array, options: Options) -> WithNotes[Array]:
+def _joined(
+    labels: WithNotes[Array], key: str, entries: Array, options: Options
+) -> WithNotes[Array]:
     """A word labels its token both with and without a leading space, unless it has one itself."""
     names = (options.text,) if options.text else (key, "word", "text")
     column = next(
-        (one for name in names for one in labels if one.casefold() == name.casefold()), None
+        (heading for name in names for heading in labels if heading.casefold() == name.casefold()),
+        None,
     )
     if column is None:
         raise InputError(f"{options.data} needs a column named {key}, or one named with --text.")
-    cells, rows_of = labels.pop(column), defaultdict(list)
-    given = [one if isinstance(one, str) else f"{one:.15g}" for one in cells.tolist()]
-    for row, name in enumerate(own.tolist()):
+    cells = labels.pop(column)
+    rows_of = defaultdict(list)
+    given = [cell if isinstance(cell, str) else f"{cell:.15g}" for cell in cells.tolist()]
+    for row, name in enumerate(entries.tolist()):
         spelt = name if isinstance(name, str) else f"{name:.0f}"
         for form in {spelt, spelt.removeprefix(" ")}:
             rows_of[form].append(row)
     # A tokenizer that knows no capitals would have lowered the word too.
     is_uncased = not any(name.isalpha() and name != name.lower() for name in rows_of)
     given = [name.lower() if is_uncased and name not in rows_of else name for name in given]
-    line = np.full(len(own), -1)
+    label_row = np.full(len(entries), -1)
     for at in sorted(range(len(given)), key=lambda at: given[at].startswith(" ")):
         earlier = {
             first
-            for first in line[rows_of[given[at]]].tolist()
+            for first in label_row[rows_of[given[at]]].tolist()
             if first >= 0 and given[first] == given[at]
         }
-        if any(str(one[first]) != str(one[at]) for first in earlier for one in labels.values()):
+        if any(
+            str(values[first]) != str(values[at]) for first in earlier for values in labels.values()
+        ):
             raise InputError(
                 f"In {options.data}, {given[at]!r} stands twice, with different labels."
             )
-        line[rows_of[given[at]]] = at
-    if not (line >= 0).any():
+        label_row[rows_of[given[at]]] = at
+    if not (label_row >= 0).any():
         raise InputError(
             f"Nothing in the column {column!r} of {options.data} is one of the model's {key}s."
         )
     joined = {
-        name: np.append(one, "" if one.dtype == object else np.nan)[line]
-        for name, one in labels.items()
-        if one.ndim == 1
+        name: np.append(values, "" if values.dtype == object else np.nan)[label_row]
+        for name, values in labels.items()
+        if values.ndim == 1
     }
-    notes = [f"{np.sum(line >= 0):,} of the {len(own):,} {key}s have labels.", *labels.notes]
-    return WithNotes(
-        joined,
-        notes
-        + left_out([name for name in given if not rows_of[name]], f"not one {key} of this model"),
-    )
+    notes = [
+        f"{np.sum(label_row >= 0):,} of the {len(entries):,} {key}s have labels.",
+        *labels.notes,
+    ]
+    unmatched = [name for name in given if not rows_of[name]]
+    notes += left_out(unmatched, f"not one {key} of this model")
+    return WithNotes(joined, notes)

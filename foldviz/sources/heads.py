@@ -29,6 +29,10 @@ from foldviz.study import Study
 
 CARD = "card.json"
 BUNDLED_DATA = "the bundled corpus"
+# These three are correlations between a head's outputs and the labels.
+_CONVINCING = 0.97  # above this no other activation could do clearly better, so none is tried
+_CLEARLY_BETTER = 0.03  # what another activation must gain before it is suggested
+_AGREEING = 0.5  # below this, a wrong assumption is likelier than a weak model
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,8 @@ def read_inputs(data: Path, options: Options, width: int | None = None) -> Input
 def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study:
     folder = path.parent
     in_own_folder = path == weights_in(folder)
-    card, names = (read_card(folder), feature_names(folder)) if in_own_folder else ({}, None)
+    card = read_card(folder) if in_own_folder else {}
+    names = feature_names(folder) if in_own_folder else None
     activation = options.activation or card.get("activation")
     mlp = read_mlp(path, tensors, activation or "relu")
     if names is not None and len(names) != mlp.layers["logits"]:
@@ -105,33 +110,37 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
         raise InputError(
             f"{path} holds only weights. Name a table of texts and labels with --data."
         )
-    own = replace(
+    with_card = replace(
         options,
         encoder=options.encoder or card.get("encoder"),
         group=options.group or (None if options.data else card.get("group")),
     )
-    inputs = read_inputs(Path(data), own, mlp.layers["input"])
+    inputs = read_inputs(Path(data), with_card, mlp.layers["input"])
     # Outputs are matched to every label column, also those that are not being probed.
     labelled = inputs.rows
     if options.features is not None:
         labelled = make_rows(
-            inputs.table, len(labelled), replace(own.roles_with_text, features=None), options.seed
+            inputs.table,
+            len(labelled),
+            replace(with_card.roles_with_text, features=None),
+            options.seed,
         )
     notes = [] if activation else ["ReLU is assumed between the layers, and no skip connections."]
-    if inputs.encoder and not own.encoder:
+    if inputs.encoder and not with_card.encoder:
         notes.append(f"The inputs are assumed to come from {inputs.encoder}.")
     network = head_network(mlp, inputs, names or (), options.device)
     check_layer("logits", network.outputs())
     outputs, kind = (tuple(names), LOGITS) if names else infer_outputs(network.outputs(), labelled)
     if len(classes := card.get("classes", ())) == mlp.layers["logits"] and not names:
-        outputs, kind = tuple(map(str, classes)), CLASSES
+        outputs = tuple(map(str, classes))
+        kind = CLASSES
     if not card:
         notes += _checked(path, mlp, inputs, labelled, insisted=options.activation is not None)
+    notes += [*notes_of(tensors), *inputs.notes]
+    if in_own_folder:
+        notes += unused_weights(folder)
     network.description = replace(
-        network.description,
-        outputs=outputs,
-        output_kind=kind,
-        notes=(*notes, *notes_of(tensors), *inputs.notes, *unused_weights(folder) * in_own_folder),
+        network.description, outputs=outputs, output_kind=kind, notes=tuple(notes)
     )
     name = folder.resolve().name if in_own_folder else path.stem
     whole = (
@@ -160,28 +169,29 @@ def _checked(path: Path, mlp: Mlp, inputs: Inputs, rows: Rows, insisted: bool) -
     train = rows.split.train[:: 1 + len(rows.split.train) // 1000]
     some = replace(rows, split=replace(rows.split, train=np.arange(len(train))))
     features = [replace(feature, values=feature.values[train]) for feature in rows.features]
-    x, count = loaded(inputs.vectors)[train], mlp.layers["logits"]
+    x = loaded(inputs.vectors)[train]
+    count = mlp.layers["logits"]
     if not features:
         return ["There are no labels to check the outputs against."]
 
     def agreement(activation: str) -> float:
         outputs = replace(mlp, activation=activation).run(x)
         outputs = outputs - outputs.mean(1, keepdims=True) if competing else outputs
-        squashed = (
-            outputs if all(one.metric == R_SQUARED for one in features) else np.tanh(outputs / 2)
-        )
+        are_numbers = all(feature.metric == R_SQUARED for feature in features)
+        squashed = outputs if are_numbers else np.tanh(outputs / 2)
         best = correlations(squashed, features, some).max(0)
         return float(np.sort(best)[-min(count, len(features)) :].mean())
 
-    competing = infer_outputs(mlp.run(x), replace(some, features=tuple(features)))[1] != LOGITS
-    own = agreement(mlp.activation)
-    if own > 0.97:
+    _, output_kind = infer_outputs(mlp.run(x), replace(some, features=tuple(features)))
+    competing = output_kind != LOGITS
+    as_assumed = agreement(mlp.activation)
+    if as_assumed > _CONVINCING:
         return []
-    found = {activation: agreement(activation) for activation in ACTIVATIONS}
-    best = max(found, key=lambda activation: found[activation])
-    if found[best] > max(own + 0.03, 0.5):
-        cause = f"With {best} they agree better ({found[best]:z.2f}): try --activation {best}."
-    elif own >= 0.5:
+    agreements = {activation: agreement(activation) for activation in ACTIVATIONS}
+    best = max(agreements, key=lambda activation: agreements[activation])
+    if agreements[best] > max(as_assumed + _CLEARLY_BETTER, _AGREEING):
+        cause = f"With {best} they agree better ({agreements[best]:z.2f}): try --activation {best}."
+    elif as_assumed >= _AGREEING:
         return []
     elif count not in (len(features), 2 * len(features)):
         return ["No label matches the outputs, so what was assumed could not be checked."]
@@ -192,7 +202,7 @@ def _checked(path: Path, mlp: Mlp, inputs: Inputs, rows: Rows, insisted: bool) -
         )
     problem = (
         f"With {mlp.activation} between its layers, the outputs of {path.name} disagree with the "
-        f"labels (correlation {own:z.2f}). {cause}"
+        f"labels (correlation {as_assumed:z.2f}). {cause}"
     )
     if not insisted:
         raise InputError(f"{problem} To open it as it is, give --activation {mlp.activation}.")

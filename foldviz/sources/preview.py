@@ -20,8 +20,8 @@ from foldviz.sources.heads import own_data
 from foldviz.sources.shapes_example import IMAGE_EXAMPLE, example_images
 from foldviz.storage.saved import SUFFIX
 
-_SHOWN_ROWS = 20
-_SHOWN_COLUMNS = 200
+_SHOWN_ROWS = 20  # enough to see how the table was read
+_SHOWN_COLUMNS = 200  # besides the labels; a very wide table would slow the dialog
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Preview:
 
 
 def preview_table(options: Options) -> Preview | None:
-    source, data = source_path(options.source), options.data
+    source = source_path(options.source)
+    data = options.data
     if options.source and not is_transformer(options.source) and source.suffix != SUFFIX:
         check_options(options)
         if contents := stored_contents(source, options):
@@ -69,6 +70,6 @@ def _preview(table: Table, count: int, layers: tuple[str, ...], notes: list[str]
         for at, (name, column) in enumerate(rows.columns.items())
         if at < _SHOWN_COLUMNS or name in labels
     }
-    said = [f"Vectors: {named(layers)}."] * bool(layers)
+    said = [f"Vectors: {named(layers)}."] if layers else []
     roles = infer_roles(rows.columns, guessed)
     return Preview(cells, count, roles, labels, (*said, *rows.notes), layers)

@@ -17,7 +17,7 @@ from foldviz.io.notes import WithNotes, left_out, notes_of
 from foldviz.io.rows.roles import Roles
 from foldviz.io.tables import projector
 from foldviz.io.tables.alignment import check_same_order
-from foldviz.io.tables.cells import PER_TOKEN, is_label_list, is_named_per_token, is_whole
+from foldviz.io.tables.cells import is_label_list, is_named_per_token, is_whole
 from foldviz.io.tables.containers import list_arrays
 from foldviz.io.tables.folders import is_dataset, is_description, part_of, tables_in
 from foldviz.io.tables.table import array_columns, is_export, read_columns
@@ -26,12 +26,13 @@ from foldviz.models.weights import holds_weights
 
 _LABEL_FILE = re.compile(r"(.*[-_])?(labels?|y|targets?|meta(data)?|rows|texts?)([-_].*)?", re.I)
 _LAYER_FILE = re.compile(r".*(\d|vec|tensor|embed|hidden|layer|act).*", re.IGNORECASE)
-_MOST_LABELS = 1000
+_MOST_LABELS = 1000  # columns; a wider array is taken for a layer, even if named like labels
 
 
 @dataclass
 class Contents:
-    """`columns` are the labels inside the source, and `beside` a table of labels next to it."""
+    """`columns` are the labels inside the source, and `beside` a table of labels next to it.
+    `per_token` arrays have a value for each token, so they are labels only if tokens are rows."""
 
     layers: WithNotes[Stored] = field(default_factory=WithNotes)
     columns: WithNotes[Array] = field(default_factory=WithNotes)
@@ -53,25 +54,26 @@ def array_contents(arrays: WithNotes[Stored]) -> Contents:
             f"{next(iter(shapes))!r} has shape {next(iter(shapes.values()))}, which is no layer of "
             "(rows, units). If it holds labels, give it with --data."
         )
-    found, columns = Contents(WithNotes(notes=notes_of(arrays))), {}
+    contents = Contents(WithNotes(notes=notes_of(arrays)))
+    columns = {}
     for name, array in arrays.items():
         shape = shapes[name]
         if len(arrays) > 1 and _describes_rows(name, array, shape):
             columns[name] = array
             if len(shape) == 2 and is_padding_mask(name):
-                found.masks[name] = array
+                contents.masks[name] = array
         else:
-            found.layers[name] = array
-    per_token = {shapes[name][:2] for name in found.layers if len(shapes[name]) > 2}
+            contents.layers[name] = array
+    token_shapes = {shapes[name][:2] for name in contents.layers if len(shapes[name]) > 2}
     for name in list(columns):
-        if len(shapes[name]) > 1 and shapes[name][1] > 1 and shapes[name][:2] in per_token:
-            own = columns.pop(name)
-            found.per_token |= {} if name in found.masks else {name: own}
-            found.layers.notes += left_out([name] * (name not in found.masks), PER_TOKEN)
-    for name in found.layers:
+        if len(shapes[name]) > 1 and shapes[name][1] > 1 and shapes[name][:2] in token_shapes:
+            array = columns.pop(name)
+            if name not in contents.masks:
+                contents.per_token[name] = array
+    for name in contents.layers:
         check_size(f"Layer {name!r}", max(shapes[name]))  # before any label is loaded
-    found.columns = array_columns(columns)
-    return found
+    contents.columns = array_columns(columns)
+    return contents
 
 
 def _describes_rows(name: str, array: Stored, shape: tuple[int, ...]) -> bool:
@@ -111,24 +113,28 @@ def folder_contents(folder: Path, roles: Roles) -> Contents:
         for path in tables
         if not files and not is_label_file(path) and _LAYER_FILE.fullmatch(stem_of(path))
     ]
-    found = array_contents(arrays)
+    contents = array_contents(arrays)
     for path in in_tables:
-        own = table_contents(path, roles)
-        check_same_order(found.columns, own.columns)
-        found.layers.absorb(own.layers)
-        found.columns.absorb(_new_columns(own.columns, found.columns))
+        in_table = table_contents(path, roles)
+        check_same_order(contents.columns, in_table.columns)
+        contents.layers.absorb(in_table.layers)
+        contents.columns.absorb(_new_columns(in_table.columns, contents.columns))
     # Notes and settings come as .txt and .json too, so those count only if named as labels.
     others = [path for path in tables if path not in in_tables and not _is_exported(path)]
-    labels = [path for path in others if is_label_file(path) and suffix_of(path) != ".json"] or [
+    named = [path for path in others if is_label_file(path) and suffix_of(path) != ".json"]
+    labels = named or [
         path
         for path in others
         if suffix_of(path) not in (".txt", ".json") or stem_of(path) == "labels"
     ]
-    found.beside = folder if parts else labels[0] if len(labels) == 1 else None
-    used = {*files, *in_tables, found.beside, *parts, *(part.parent for part in parts)}
+    if parts:
+        contents.beside = folder
+    elif len(labels) == 1:
+        contents.beside = labels[0]
+    used = {*files, *in_tables, contents.beside, *parts, *(part.parent for part in parts)}
     unused = [path.name for path in paths if path not in used]
-    found.layers.notes += left_out(unused, "no layer; name a table of labels with --data")
-    return found
+    contents.layers.notes += left_out(unused, "no layer; name a table of labels with --data")
+    return contents
 
 
 def _is_exported(path: Path) -> bool:
@@ -139,7 +145,8 @@ def _is_exported(path: Path) -> bool:
 
 
 def _under_its_name(path: Path) -> WithNotes[Stored]:
-    arrays, stem = list_arrays(path), stem_of(path)
+    arrays = list_arrays(path)
+    stem = stem_of(path)
     if holds_weights(arrays):
         raise InputError(
             f"{path.parent} holds no model.pt or model.safetensors. To open the weights in "
@@ -152,6 +159,8 @@ def _under_its_name(path: Path) -> WithNotes[Stored]:
 def _new_columns(columns: WithNotes[Array], known: WithNotes[Array]) -> WithNotes[Array]:
     """Each layer's table may repeat the same labels."""
     new = {
-        name: one for name, one in columns.items() if not np.array_equal(known.get(name, ()), one)
+        name: cells
+        for name, cells in columns.items()
+        if not np.array_equal(known.get(name, ()), cells)
     }
     return WithNotes(new, [note for note in columns.notes if note not in known.notes])

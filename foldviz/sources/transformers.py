@@ -39,11 +39,13 @@ from foldviz.study import Study
 
 
 def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
-    """`labels` are more of them, for tokens."""
+    """Open a transformer on its table. `labels` adds labels for tokens, given from Python."""
     checkpoint = find_checkpoint(
         name, options.adapter, options.untrained, options.device, options.dtype
     )
-    title = Path(options.adapter or name).name + " (untrained)" * options.untrained
+    title = Path(options.adapter or name).name
+    if options.untrained:
+        title += " (untrained)"
     if options.table:
         return open_embeddings(title, checkpoint, options)
     if options.data is None:
@@ -111,18 +113,22 @@ def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[N
     texts, words = _taken_texts(table, options)
     table.absorb(raw_columns(labels))
     asked = _asked(checkpoint, options)
-    inputs, kept = tokenised(checkpoint, texts, asked)
+    inputs, is_row = tokenised(checkpoint, texts, asked)
     if words is not None:
-        inputs = [replace(one, words=own) for one, own in zip(inputs, words, strict=True)]
-    same = text_identities(texts)
-    rows = make_token_rows(table, inputs, kept, same, options.roles, options.seed)
-    positions = np.concatenate([np.arange(len(one.real)) for one in inputs])[kept]
-    places = np.column_stack([np.asarray(rows.inputs), positions])
-    return open_transformer(checkpoint, texts, asked, options.pin, places), rows
+        inputs = [
+            replace(tokens, words=its_words)
+            for tokens, its_words in zip(inputs, words, strict=True)
+        ]
+    identities = text_identities(texts)
+    rows = make_token_rows(table, inputs, is_row, identities, options.roles, options.seed)
+    positions = np.concatenate([np.arange(len(tokens.real)) for tokens in inputs])[is_row]
+    row_tokens = np.column_stack([np.asarray(rows.inputs), positions])
+    return open_transformer(checkpoint, texts, asked, options.pin, row_tokens), rows
 
 
 def _taken_texts(table: WithNotes[Array], options: Options) -> tuple[Array, list[list[str]] | None]:
-    """Out of the table; and their words, if each is a list of them, as in a corpus of tags."""
+    """Remove the column of texts from the table and return it. If each cell is a list of words,
+    as in a tagged corpus, return those lists too."""
     plain = {name: cells for name, cells in table.items() if not _is_list(cells[0])}
     column = (
         find_column(table, options.text)
@@ -142,7 +148,8 @@ def _taken_texts(table: WithNotes[Array], options: Options) -> tuple[Array, list
 
 
 def _is_list(cell: Any) -> bool:
-    """Of words, tags, numbers or spans; and not a text that merely has brackets at both ends."""
+    """Whether a cell is a list of words, tags, numbers or spans, and not a text that merely has
+    brackets at both ends."""
     items = as_list(cell)
     return items is not None and (as_words(cell) is not None or not re.search(r"\]\s*\w", cell))
 
@@ -154,19 +161,19 @@ def _on_images(checkpoint: Checkpoint, options: Options) -> tuple[Network, Rows]
     )
     data = example_images() if options.data == IMAGE_EXAMPLE else Path(options.data or "")
     table, column, folder = read_image_table(data, options.text)
-    table, roles = _sampled(table, options), replace(options.roles, text=NONE, unprobed=(column,))
-    make_rows(
-        table, row_count(table), roles, options.seed
-    )  # a bad column is refused before the capture
+    table = _sampled(table, options)
+    roles = replace(options.roles, text=NONE, unprobed=(column,))
+    # The rows are made once already, so that a bad column is refused before the long capture.
+    make_rows(table, row_count(table), roles, options.seed)
     network = open_transformer(
         checkpoint, table[column], _asked(checkpoint, options), folder=folder
     )
     copies = Duplicates()
     copies.add(network.activations(list(network.description.layers)[-1]))
     if all(map(os.path.isabs, table[column])):  # a saved study holds no absolute path
-        folder = Path(os.path.commonpath([os.path.dirname(one) for one in table[column]]))
+        folder = Path(os.path.commonpath([os.path.dirname(path) for path in table[column]]))
         table[column] = network.texts = as_texts(
-            [Path(one).relative_to(folder).as_posix() for one in table[column]]
+            [Path(path).relative_to(folder).as_posix() for path in table[column]]
         )
         network.folder = str(folder)
     return network, make_rows(table, row_count(table), roles, options.seed, copies)
@@ -179,9 +186,13 @@ def with_encoder_layers(head: MlpNetwork, rows: Rows, options: Options) -> Heade
         raise InputError("An MLP head reads one vector a text, so its rows cannot be tokens.")
     source = find_checkpoint(head.encoder, options.adapter, options.untrained, options.device)
     encoder = _captured(source, rows, options)
-    own, theirs = head.description, encoder.description
+    of_head = head.description
+    of_encoder = encoder.description
     description = replace(
-        own, key=digest(own.key, theirs.key), layers=theirs.layers | own.layers, chain=False
+        of_head,
+        key=digest(of_head.key, of_encoder.key),
+        layers=of_encoder.layers | of_head.layers,
+        chain=False,
     )
     return HeadedNetwork(description, encoder, replace(head, inputs=encoder.outputs()))
 
@@ -200,12 +211,12 @@ def _with_probes(encoder: Network, rows: Rows) -> HeadedNetwork:
     matrix = probes[:, :-1] @ basis.rotation.T
     mlp = Mlp((matrix,), (probes[:, -1] - matrix @ basis.mean,))
     note = "The encoder has no outputs: those shown are linear probes of its final vector."
-    own = encoder.description
+    of_encoder = encoder.description
     description = replace(
-        own,
-        key=digest(own.key, rows.fingerprint()),
+        of_encoder,
+        key=digest(of_encoder.key, rows.fingerprint()),
         outputs=tuple(f"{feature.name} (probe)" for feature in rows.features),
-        notes=(*own.notes, note),
+        notes=(*of_encoder.notes, note),
     )
     head = MlpNetwork(Description(mlp.key, "probes", mlp.layers), mlp, encoder.outputs())
     return HeadedNetwork(description, encoder, head)

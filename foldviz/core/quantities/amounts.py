@@ -50,9 +50,10 @@ class Amount(Unit):
         mark = _decimal_mark(digits, prefix, suffix)
         if not prefix + suffix:
             return cls(decimal_mark=mark)
-        places = {len(text.partition(mark)[2]) for text in digits}
+        decimal_counts = {len(text.partition(mark)[2]) for text in digits}
+        decimals = decimal_counts.pop() if len(decimal_counts) == 1 else None
         has_thousands = any(mark.translate(_SWAPPED_MARKS) in text for text in digits)
-        return cls(prefix, suffix, mark, has_thousands, places.pop() if len(places) == 1 else None)
+        return cls(prefix, suffix, mark, has_thousands, decimals)
 
     @property
     def kind(self) -> str:

@@ -30,7 +30,7 @@ _WORDS = [
     "eighteenth",
     "nineteenth",
     "twentieth",
-]  # noqa: SIM905
+]
 _ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 
 

@@ -31,7 +31,7 @@ _DAY_STYLES = (
 )
 _MONTH_STYLES = ("yyyy-MM", "MMMM yyyy", "MMM yyyy", "MM/yyyy")
 _YEARLESS_STYLES = ("d MMMM", "d MMM", "MMMM d", "MMM d")
-_CELLS_FOR_STYLE = 30
+_CELLS_FOR_STYLE = 30  # a sample will do, since each cell is formatted in every style
 
 
 @value("date")
@@ -131,7 +131,8 @@ def _usual_styles(cells: Counter[str]) -> tuple[str, ...]:
 
 
 def _is_day_first(cells: Counter[str]) -> bool | None:
-    """Of dates such as 03/04/2024, which only a number above 12 can settle. None if none occur."""
+    """Whether dates such as 03/04/2024 have the day first, which only a number above 12 can
+    settle. None if the column has no such dates, or only a few."""
     dates = [match for cell in cells if (match := _YEAR_LAST.match(cell))]
     day_first = sum(int(date[1]) > 12 >= int(date[2]) for date in dates)
     month_first = sum(int(date[2]) > 12 >= int(date[1]) for date in dates)

@@ -38,7 +38,7 @@ class Listed(Unit):
         return "values in the order given"
 
     def read(self, text: str) -> float | None:
-        return _places(self.names).get(name_key(text))
+        return _numbers_by_name(self.names).get(name_key(text))
 
     def spelt(self, number: float) -> str:
         is_listed = number == round(number) and 0 <= number < len(self.names)
@@ -65,7 +65,9 @@ class Calendar(TimeUnit):
 
     @classmethod
     def in_any_language(cls, cells: Counter[str]) -> Self | None:
-        """It takes a second, and short words match by chance, so it is only for known cycles."""
+        """Weekday or month names in any language that Babel knows. This takes a second, and
+        short words match by chance, so it is tried only on columns that the user has called
+        cyclic."""
         from babel import Locale, localedata
 
         calendars = []
@@ -84,10 +86,10 @@ class Calendar(TimeUnit):
             for context in ("stand-alone", "format")
             for width in ("wide", "abbreviated")
         ]
-        places: dict[str, float] = {}
+        numbers: dict[str, float] = {}
         for names in lists:
-            places |= {name_key(name): float(at) for at, name in enumerate(names, 1)}
-        return cls(unit, tuple(lists[0]), places)
+            numbers |= {name_key(name): float(at) for at, name in enumerate(names, 1)}
+        return cls(unit, tuple(lists[0]), numbers)
 
     @property
     def kind(self) -> str:
@@ -111,16 +113,16 @@ class Calendar(TimeUnit):
 
 
 @cache
-def _places(names: tuple[str, ...]) -> dict[str, float]:
+def _numbers_by_name(names: tuple[str, ...]) -> dict[str, float]:
     return {name_key(name): float(at) for at, name in enumerate(names)}
 
 
 def _english_spellings(names: Sequence[str]) -> Iterator[tuple[str, float]]:
-    for place, name in enumerate(map(str.casefold, names), 1):
+    for number, name in enumerate(map(str.casefold, names), 1):
         for length in range(_SHORTEST, len(name) + 1):
-            yield name[:length], float(place)
+            yield name[:length], float(number)
         if name.endswith("day"):
-            yield f"{name}s", float(place)
+            yield f"{name}s", float(number)
     if "Wednesday" in names:
         yield "weds", 3.0
 
@@ -131,7 +133,11 @@ def _best[C: Calendar](calendars: list[C], cells: Counter[str]) -> C | None:
     for cell, count in cells.items():
         keys[name_key(cell)] += count
     named = [sum(keys[key] for key in calendar.places) for calendar in calendars]
-    best = [one for one, count in zip(calendars, named, strict=True) if count == max(named) > 0]
+    best = [
+        calendar
+        for calendar, count in zip(calendars, named, strict=True)
+        if count == max(named) > 0
+    ]
     readings = {tuple(map(calendar.places.get, keys)) for calendar in best}
     if len(readings) > 1 and 2 * max(named) > cells.total():
         raise Ambiguous(

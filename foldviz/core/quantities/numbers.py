@@ -56,7 +56,7 @@ def why_not_numbers(cells: Collection[str]) -> str:
         return "holds whole numbers that are too large to tell apart"
     if with_point and with_comma:
         return two_meanings(next(cell for cell in cells if with_point[cell] != with_comma[cell]))
-    word = next((one for one in cells if not (_read([one], ".") or _read([one], ","))), None)
+    word = next((cell for cell in cells if not (_read([cell], ".") or _read([cell], ","))), None)
     if word is None:
         return "mixes decimal points and decimal commas"
     return f"holds {word!r}, which cannot be read as a number"

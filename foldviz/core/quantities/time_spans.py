@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-_DAY = 86400.0
+_DAY = 86400.0  # seconds; a length of time ignores changes of the clocks
 _YEAR = 365.2425 * _DAY  # the calendar's average, so that twelve months make one year
 SECONDS_IN = {
     "nanosecond": 1e-9,

@@ -18,7 +18,7 @@ from foldviz.core.quantities.unit import Unit
 from foldviz.core.values import value
 
 _NAMED_HOURS = {"midnight": 0.0, "noon": 12.0, "midday": 12.0, "24:00": 24.0, "24:00:00": 24.0}
-_MIDNIGHT = datetime(2000, 1, 1)
+_MIDNIGHT = datetime(2000, 1, 1)  # any day will do: the parser needs one to put a time on
 _HALF = re.compile(r"(?<=\d)\s?[ap]\.?m\.?$", re.IGNORECASE)
 _ONE_LETTER = re.compile(r"[-+−]?[\d.]+\s?([a-z])", re.IGNORECASE)
 

@@ -7,7 +7,7 @@ from foldviz.core.scoring.metrics import AUC, Metric
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array
 
-RESAMPLES = 2000
+RESAMPLES = 2000  # leaves 50 beyond each end of a 95% interval; more would steady it, but slowly
 
 
 def resampled_scores(
@@ -18,7 +18,8 @@ def resampled_scores(
     size = members.max() + 1
     rng = np.random.default_rng(0)
     block = int(np.clip(200_000 // len(labels), 16, count))  # small enough to stay in the cache
-    weighted, blocks = metric.resampler(scores, labels), []
+    weighted = metric.resampler(scores, labels)
+    blocks = []
     for start in range(0, count, block):
         checkpoint()
         width = min(block, count - start)
@@ -28,12 +29,13 @@ def resampled_scores(
     return np.concatenate(blocks, axis=1)
 
 
-def percentile_interval(found: float, resampled: Array) -> Estimate:
+def percentile_interval(score: float, resampled: Array) -> Estimate:
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
-    return Estimate(found, float(low), float(high))
+    return Estimate(score, float(low), float(high))
 
 
 def widened(resampled: Estimate, other: Estimate | None) -> Estimate:
-    """Resamples of few groups, or of a perfect score, vary too little."""
+    """Stretch a bootstrap interval to cover `other` too, because resamples of few groups, or of
+    a perfect score, vary too little."""
     other = other or resampled
     return Estimate(resampled.value, min(resampled.low, other.low), max(resampled.high, other.high))

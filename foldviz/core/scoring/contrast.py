@@ -33,22 +33,22 @@ def contrast(
     metric: Metric, linear: Array, nonlinear: Array, labels: Array, groups: Array
 ) -> Contrast:
     groups = np.unique(sampling_units(labels, groups), return_inverse=True)[1]
-    (low, low_shares), (high, high_shares) = (
-        metric.influence(scores, labels) for scores in (linear, nonlinear)
-    )
-    shares = high_shares - low_shares
-    gap_error, degrees = standard_error(shares, groups), freedom(shares, groups)
+    linear_score, linear_shares = metric.influence(linear, labels)
+    nonlinear_score, nonlinear_shares = metric.influence(nonlinear, labels)
+    shares = nonlinear_shares - linear_shares
+    gap_error = standard_error(shares, groups)
+    degrees = freedom(shares, groups)
     return Contrast(
         metric,
         len(labels),
         metric.estimate(linear, labels, groups),
         metric.estimate(nonlinear, labels, groups),
-        symmetric_interval(high - low, gap_error, degrees),
+        symmetric_interval(nonlinear_score - linear_score, gap_error, degrees),
         gap_error,
         metric.in_ranks(nonlinear, labels) - metric.in_ranks(linear, labels),
         metric.chance_probability(linear, labels, groups),
         metric.chance_probability(nonlinear, labels, groups),
-        metric.chance_probability(-linear, labels, groups) if low < metric.chance else 1.0,
+        metric.chance_probability(-linear, labels, groups) if linear_score < metric.chance else 1.0,
         metric.chance_probability(labels, labels, groups),
         int(groups.max()) + 1,
         degrees,

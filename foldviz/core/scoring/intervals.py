@@ -8,7 +8,7 @@ import numpy as np
 from foldviz.core.scoring.scores import NORMAL, Estimate, group_sums, share_below
 from foldviz.core.values import Array
 
-Z_95 = 1.96
+Z_95 = 1.96  # standard deviations either side of the mean that hold 95% of a normal distribution
 _PRIOR_ERRORS = 6  # the observed variance counts half once this many rows' worth are misranked
 
 
@@ -33,33 +33,33 @@ def _wallace(degrees: float) -> float:
     return (8 * degrees + 1) / (8 * degrees + 3)
 
 
-def symmetric_interval(found: float, error: float, degrees: float) -> Estimate:
+def symmetric_interval(score: float, error: float, degrees: float) -> Estimate:
     reach = z_to_t(Z_95, degrees) * error
-    return Estimate(found, found - reach, found + reach)
+    return Estimate(score, score - reach, score + reach)
 
 
-def r_squared_interval(found: float, error: float, degrees: float) -> Estimate:
+def r_squared_interval(score: float, error: float, degrees: float) -> Estimate:
     """On the scale of log(1 − R²), which keeps it under 1. The error of a ratio is
     underestimated from few groups, by about one part in `degrees`."""
-    left = max(1 - found, 1e-12)
-    factor = math.exp(min(30, z_to_t(Z_95, degrees) * (1 + 1 / degrees) * error / left))
-    return Estimate(found, 1 - left * factor, 1 - left / factor)
+    unexplained = max(1 - score, 1e-12)
+    factor = math.exp(min(30, z_to_t(Z_95, degrees) * (1 + 1 / degrees) * error / unexplained))
+    return Estimate(score, 1 - unexplained * factor, 1 - unexplained / factor)
 
 
-def auc_interval(found: float, error: float, sizes: tuple[float, float]) -> Estimate:
-    """Every AUC from which `found` is no surprise, as in Wilson's interval for a share.
+def auc_interval(score: float, error: float, sizes: tuple[float, float]) -> Estimate:
+    """Every true AUC under which `score` is no surprise, as in Wilson's interval for a share.
 
-    The variance is that of two bells with the classes' effective `sizes`. It is scaled toward the
-    observed `error` as far as there are misranked rows to observe that by.
+    The variance is that of two normal classes of the effective `sizes`. It is scaled toward the
+    observed `error`, the more so the more misranked rows that error was measured on.
     """
     aucs, placement = _binormal_variances()
     present, absent = sizes
     variances = (aucs * (1 - aucs) + (present + absent - 2) * placement) / (present * absent)
-    misranked = 4 * min(sizes) * found * (1 - found)
+    misranked = 4 * min(sizes) * score * (1 - score)
     trust = misranked / (misranked + _PRIOR_ERRORS)
-    variances = variances * (1 - trust + trust * error**2 / np.interp(found, aucs, variances))
-    plausible = aucs[np.square(aucs - found) <= Z_95**2 * variances]
-    return Estimate(found, float(plausible.min(initial=found)), float(plausible.max(initial=found)))
+    variances = variances * (1 - trust + trust * error**2 / np.interp(score, aucs, variances))
+    plausible = aucs[np.square(aucs - score) <= Z_95**2 * variances]
+    return Estimate(score, float(plausible.min(initial=score)), float(plausible.max(initial=score)))
 
 
 def effective_size(scores: Array, groups: Array) -> float:
@@ -80,10 +80,9 @@ def _binormal_variances() -> tuple[Array, Array]:
     the other."""
     knots = np.linspace(-12, 12, 2401)
     below = partial(np.interp, xp=knots, fp=[NORMAL.cdf(knot) for knot in knots])
-    deviates, (nodes, weights) = (
-        np.linspace(-4.5, 4.5, 4001),
-        np.polynomial.hermite_e.hermegauss(24),
-    )
-    shares, weights = below(np.sqrt(2) * deviates[:, None] + nodes), weights / weights.sum()
+    deviates = np.linspace(-4.5, 4.5, 4001)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(24)
+    weights = weights / weights.sum()
+    shares = below(np.sqrt(2) * deviates[:, None] + nodes)
     aucs = shares @ weights
     return aucs, np.square(shares - aucs[:, None]) @ weights

@@ -19,7 +19,9 @@ from foldviz.core.scoring.scores import (
 )
 from foldviz.core.values import Array, value
 
-_FEW_IN_A_CLASS, _MOST_FOR_AN_EXACT_TEST = 15, 3000
+_FEW_IN_A_CLASS = 15  # rows; with so few, the normal approximation overstates a small p-value
+_MOST_FOR_AN_EXACT_TEST = 3000  # rows; the exact distribution grows costly with more
+_NEARLY_INDEPENDENT = 1.1  # the most that groups may inflate the variance; the exact test has none
 
 
 class Metric(ABC):
@@ -62,15 +64,19 @@ class Metric(ABC):
     def estimate(self, scores: Array, labels: Array, groups: Array) -> Estimate:
         """The score, with an interval that takes each group as one unit."""
 
-    def skill(self, found: Any) -> Any:
+    def skill(self, score: Any) -> Any:
         """A score rescaled so that chance is 0 and the best is 1."""
-        return (found - self.chance) / (1 - self.chance)
+        return (score - self.chance) / (1 - self.chance)
 
 
 @value("AUC")
 class Auc(Metric):
-    name, key, chance = "AUC", "auc", 0.5
-    gap, blind, readable = 0.10, 0.65, 0.70
+    name = "AUC"
+    key = "auc"
+    chance = 0.5
+    gap = 0.10  # a fifth of the way from chance to a perfect score
+    blind = 0.65  # a probe that is this little above chance is of no use
+    readable = 0.70  # from here a score counts as linear, and not as weak
     is_logistic = True
 
     def score(self, scores: Array, labels: Array) -> float:
@@ -79,23 +85,24 @@ class Auc(Metric):
     in_ranks = score
 
     def influence(self, scores: Array, labels: Array) -> tuple[float, Array]:
-        """DeLong's."""
-        present, shares = labels == 1, np.empty(len(labels))
+        """By DeLong's method: how each row ranks against the whole of the other class."""
+        present = labels == 1
         below = share_below(scores[present], scores[~present])
-        found, above = float(below.mean()), 1 - share_below(scores[~present], scores[present])
-        shares[present], shares[~present] = (
-            (below - found) / len(below),
-            (above - found) / len(above),
-        )
-        return found, shares
+        above = 1 - share_below(scores[~present], scores[present])
+        score = float(below.mean())
+        shares = np.empty(len(labels))
+        shares[present] = (below - score) / len(below)
+        shares[~present] = (above - score) / len(above)
+        return score, shares
 
     def chance_probability(self, scores: Array, labels: Array, groups: Array) -> float:
-        found, shares = self.influence(scores, labels)
-        inflation, present = clustering(labels, groups), labels == 1
+        score, shares = self.influence(scores, labels)
+        inflation = clustering(labels, groups)
+        present = labels == 1
         error = max(chance_error(labels) * inflation**0.5, standard_error(shares, groups))
-        probability = NORMAL.cdf((0.5 - found) / error)
+        probability = NORMAL.cdf((0.5 - score) / error)
         few = min(present.sum(), (~present).sum()) <= _FEW_IN_A_CLASS
-        is_simple = len(labels) <= _MOST_FOR_AN_EXACT_TEST and inflation < 1.1
+        is_simple = len(labels) <= _MOST_FOR_AN_EXACT_TEST and inflation < _NEARLY_INDEPENDENT
         if few and is_simple and 1e-7 < probability < 0.01:  # the normal tail is too heavy
             from scipy.stats import mannwhitneyu
 
@@ -116,17 +123,22 @@ class Auc(Metric):
         return labels
 
     def estimate(self, scores: Array, labels: Array, groups: Array) -> Estimate:
-        found, shares = self.influence(scores, labels)
+        score, shares = self.influence(scores, labels)
         present, absent = (
-            effective_size(scores[own], groups[own]) for own in (labels == 1, labels == 0)
+            effective_size(scores[members], groups[members])
+            for members in (labels == 1, labels == 0)
         )
-        return auc_interval(found, standard_error(shares, groups), (present, absent))
+        return auc_interval(score, standard_error(shares, groups), (present, absent))
 
 
 @value("R²")
 class RSquared(Metric):
-    name, key, chance = "R²", "r2", 0.0
-    gap, blind, readable = 0.20, 0.10, 0.30
+    name = "R²"
+    key = "r2"
+    chance = 0.0
+    gap = 0.20  # the same fifth of the way from chance to a perfect score
+    blind = 0.10  # a probe that explains this little of the variance is of no use
+    readable = 0.30  # from here a score counts as linear, and not as weak
     is_logistic = False
 
     def score(self, scores: Array, labels: Array) -> float:
@@ -139,9 +151,10 @@ class RSquared(Metric):
         return max(0, rank_correlation(scores, labels)) ** 2
 
     def influence(self, scores: Array, labels: Array) -> tuple[float, Array]:
-        found = self.score(scores, labels)
-        errors, spread = (scores - labels) ** 2, (labels - labels.mean()) ** 2
-        return found, ((1 - found) * spread - errors) / spread.sum()
+        score = self.score(scores, labels)
+        errors = (scores - labels) ** 2
+        spread = (labels - labels.mean()) ** 2
+        return score, ((1 - score) * spread - errors) / spread.sum()
 
     def chance_probability(self, scores: Array, labels: Array, groups: Array) -> float:
         effective_rows = len(labels) / clustering(labels, groups)
@@ -161,17 +174,18 @@ class RSquared(Metric):
         return np.where(np.isnan(labels), np.nan, above).astype(np.float32)
 
     def estimate(self, scores: Array, labels: Array, groups: Array) -> Estimate:
-        found, shares = self.influence(scores, labels)
-        return r_squared_interval(found, standard_error(shares, groups), freedom(shares, groups))
+        score, shares = self.influence(scores, labels)
+        return r_squared_interval(score, standard_error(shares, groups), freedom(shares, groups))
 
 
-AUC, R_SQUARED = Auc(), RSquared()
+AUC = Auc()
+R_SQUARED = RSquared()
 
 
 def _aucs(weights: Array, present: Array, order: Array, left: Array, right: Array) -> Array:
     below = np.zeros((len(order) + 1, weights.shape[1]), np.float32)
     np.cumsum(weights[order], axis=0, out=below[1:])
-    own = weights[present]
-    wins = np.einsum("ij,ij->j", own, below[left] + below[right])
-    pairs = 2 * own.sum(0) * below[-1]
+    present_weights = weights[present]
+    wins = np.einsum("ij,ij->j", present_weights, below[left] + below[right])
+    pairs = 2 * present_weights.sum(0) * below[-1]
     return np.divide(wins, pairs, out=np.full(len(pairs), np.nan), where=pairs > 0)

@@ -7,7 +7,7 @@ import numpy as np
 from foldviz.core.values import Array, value
 
 NORMAL = NormalDist()
-_FEWEST_GROUPS = 5
+_FEWEST_GROUPS = 5  # the spread of fewer groups says too little about the sampling error
 
 
 @value("Estimate")
@@ -65,7 +65,8 @@ def luck_level(labels: Array, tried: int = 1) -> float:
 
 
 def clustering(labels: Array, groups: Array) -> float:
-    """By how much groups that share a label count as fewer rows."""
+    """The design effect: the factor by which labels that are shared within groups reduce the
+    effective number of rows."""
     centred = labels - labels.mean()
     return max(1.0, np.sum(group_sums(centred, groups) ** 2) / np.sum(centred**2))
 
@@ -82,9 +83,11 @@ def critical_z(probability: float) -> float:
 
 def share_below(scores: Array, others: Array) -> Array:
     """For each score, the share of `others` below it; ties count half."""
-    others, order = np.sort(others), np.argsort(scores)
-    ordered, below = scores[order], np.empty(len(scores))  # searching in order is much faster
-    below[order] = np.searchsorted(others, ordered, "left") + np.searchsorted(
-        others, ordered, "right"
-    )
+    others = np.sort(others)
+    order = np.argsort(scores)
+    ordered = scores[order]  # searching in order is much faster
+    strictly_below = np.searchsorted(others, ordered, "left")
+    below_or_tied = np.searchsorted(others, ordered, "right")
+    below = np.empty(len(scores))
+    below[order] = strictly_below + below_or_tied
     return below / (2 * len(others))

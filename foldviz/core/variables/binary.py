@@ -20,7 +20,8 @@ _BITS = (("0", "1"), ("false", "true"))
 class Binary(Feature):
     """`values` holds 1 for `present` and 0 for `absent`."""
 
-    kind, metric = "binary", AUC
+    kind = "binary"
+    metric = AUC
     present: str = "1"
     absent: str = "0"
 
@@ -29,9 +30,10 @@ class Binary(Feature):
         """The second of the two levels counts as present, unless their words say otherwise."""
         first, second = (level.casefold() for level in levels)
         negates_first = second.startswith(("no ", "not", "non")) and second.endswith(first)
-        # Not among YES and NO, where a column of language codes would match.
+        # "ja" is not listed in YES, since it would then match in a column of language codes.
         negates_first |= first == "ja" and second in ("nee", "nei", "nein", "nej")
-        at = int(not (negates_first or (second not in YES and (first in YES or second in NO))))
+        first_means_yes = second not in YES and (first in YES or second in NO)
+        at = 0 if negates_first or first_means_yes else 1
         return cls(name, indicator(codes, at), name, levels[at], levels[1 - at])
 
     def encoding(self, values: Array) -> Array:

@@ -9,8 +9,8 @@ from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.quantities.unit import Unit, rounded
 from foldviz.core.values import Array
 
-RAMP_STEPS = 64
-_MOST_ENTRIES = 12
+RAMP_STEPS = 64  # shades; enough for a ramp to look smooth
+_MOST_ENTRIES = 12  # classes in a legend; it fits the months, and leaves room for the plot
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Legend:
     @property
     def limit_texts(self) -> list[str]:
         low, high = self.limits or (0, 0)
-        return [*self.limit_names] or [palette.number_text(one, high - low) for one in (low, high)]
+        return [*self.limit_names] or [palette.number_text(end, high - low) for end in (low, high)]
 
 
 @dataclass(frozen=True)
@@ -56,10 +56,10 @@ def by_class(
     unlabelled = "#6b7077" if palette.GREY in colours else palette.GREY
     if counts[0]:
         entries.append((f"no label ({counts[0]:,})", unlabelled))
-    own = (*listed.tolist(), -1)[: len(entries)]
+    entry_codes = (*listed.tolist(), -1)[: len(entries)]
     if len(names) > len(listed):
         entries.append((f"and {len(names) - len(listed):,} more", ""))
-    legend = Legend(palette.shortened(title), tuple(entries), codes=own)
+    legend = Legend(palette.shortened(title), tuple(entries), codes=entry_codes)
     return Colouring(palette.rgb((*colours, unlabelled)).take(codes, axis=0), codes, legend)
 
 
@@ -74,8 +74,8 @@ def by_ramp(
     steps = np.clip((numbers - low) / (high - low or 1) * RAMP_STEPS, 0, RAMP_STEPS - 1)
     codes = np.nan_to_num(steps, nan=-1).astype(int)
     table = np.vstack([palette.ramp_colours(ramp, RAMP_STEPS), palette.rgb((palette.GREY,))])
-    names = (
-        () if unit == PLAIN else tuple(unit.spelt(rounded(end, high - low)) for end in (low, high))
-    )
+    names: tuple[str, ...] = ()
+    if unit != PLAIN:
+        names = tuple(unit.spelt(rounded(end, high - low)) for end in (low, high))
     legend = Legend(palette.shortened(title), (), ramp, (low, high), limit_names=names)
     return Colouring(table.take(codes, axis=0), codes // 8, legend)

@@ -11,7 +11,7 @@ from foldviz.core.variables.colouring import Colouring, by_ramp
 from foldviz.core.variables.numeric import Numeric
 from foldviz.core.variables.variable import Feature
 
-MOST_NAMED = 20
+MOST_NAMED = 20  # values; with more, a cosine and a sine replace a probe and a colour for each
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,5 @@ class Cyclic(Ordered):
 
     def class_colours(self) -> tuple[str, ...]:
         wheel = palette.ramp_colours(palette.CYCLIC, 361)
-        return palette.hexes(
-            wheel[(360 * (self.places - self.places[0]) / self.period).astype(int)]
-        )
+        degrees = 360 * (self.places - self.places[0]) / self.period
+        return palette.hexes(wheel[degrees.astype(int)])

@@ -18,11 +18,13 @@ _CORNERS = ("#27408f", "#d5451b", "#12a89d", "#f2d01f")
 
 @value("numeric")
 class Numeric(Feature):
-    kind, metric = "numeric", R_SQUARED
+    kind = "numeric"
+    metric = R_SQUARED
 
     def encoding(self, values: Array) -> Array:
         """Standardised."""
-        centre, spread = np.nanmean(self.values), np.nanstd(self.values)
+        centre = np.nanmean(self.values)
+        spread = np.nanstd(self.values)
         return ((values - centre) / (spread or 1)).astype(np.float32)[:, None]
 
     def spelt(self, value: Any) -> str:
@@ -63,14 +65,14 @@ class Pair(Variable):
 
     def encoding(self, values: Array) -> Array:
         return np.hstack(
-            [part.encoding(own) for part, own in zip(self.parts, values.T, strict=True)]
+            [part.encoding(column) for part, column in zip(self.parts, values.T, strict=True)]
         )
 
     def features(self) -> tuple[Feature, ...]:
         return self.parts
 
     def spelt(self, value: Any) -> str:
-        return ", ".join(part.spelt(own) for part, own in zip(self.parts, value, strict=True))
+        return ", ".join(part.spelt(number) for part, number in zip(self.parts, value, strict=True))
 
     def colouring(self, rows: Array, limits: tuple[float, float] | None = None) -> Colouring:
         """Blended between four corners."""
@@ -79,9 +81,10 @@ class Pair(Variable):
             for part in self.parts
         )
         weights = np.column_stack([(1 - u) * (1 - v), u * (1 - v), (1 - u) * v, u * v])
-        known, grey = self.known[rows], palette.rgb((palette.GREY,))
+        known = self.known[rows]
+        grey = palette.rgb((palette.GREY,))
         colours = np.where(known[:, None], weights @ palette.rgb(_CORNERS), grey).astype(np.uint8)
         first, second = (part.class_names for part in self.parts)
-        names = (palette.shortened(f"{one}, {other}") for other in second for one in first)
+        names = (palette.shortened(f"{across}, {down}") for down in second for across in first)
         legend = Legend(palette.shortened(self.name), tuple(zip(names, _CORNERS, strict=True)))
         return Colouring(colours, np.where(known, weights.argmax(1), -1), legend)

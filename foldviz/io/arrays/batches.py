@@ -27,27 +27,33 @@ def joined_batches(arrays: WithNotes[Stored]) -> WithNotes[Stored]:
 
 
 def _families(arrays: WithNotes[Stored], mark: re.Pattern[str]) -> Families:
-    """For each name without its mark, the arrays by their marks; empty unless all have the same."""
-    found: Families = defaultdict(dict)
+    """Group the arrays whose names differ only in `mark`, as {stem: {mark: name}}. The result is
+    empty unless every group has the same marks."""
+    families: Families = defaultdict(dict)
     for name, array in arrays.items():
         if (match := mark.search(name)) and shape_of(array):
-            found[name[: match.start()] + name[match.end() :]][match[0].casefold()] = name
-    found = {stem: members for stem, members in found.items() if len(members) > 1}
-    return found if len({frozenset(members) for members in found.values()}) == 1 else {}
+            stem = name[: match.start()] + name[match.end() :]
+            families[stem][match[0].casefold()] = name
+    families = {stem: members for stem, members in families.items() if len(members) > 1}
+    return families if len({frozenset(members) for members in families.values()}) == 1 else {}
 
 
 def _are_pieces(arrays: WithNotes[Stored], families: Families, is_sure: bool) -> bool:
     """Numbered items are pieces if each has its own labels, or the labels cover them all."""
-    shapes = [[shape_of(arrays[name]) for name in one.values()] for one in families.values()]
-    if any(len({shape[1:] for shape in own}) > 1 for own in shapes):
+    shapes = [[shape_of(arrays[name]) for name in family.values()] for family in families.values()]
+    if any(len({shape[1:] for shape in pieces}) > 1 for pieces in shapes):
         return False
-    if is_sure or all(len(own[0]) == 1 for own in shapes):
+    if is_sure or all(len(pieces[0]) == 1 for pieces in shapes):
         return is_sure
-    for members, own in zip(families.values(), shapes, strict=True):
+    for members, pieces in zip(families.values(), shapes, strict=True):
         first, *rest = (arrays[name] for name in members.values())
-        if len(own[0]) == 1 and not all(np.array_equal(loaded(first), loaded(one)) for one in rest):
+        if len(pieces[0]) == 1 and not all(
+            np.array_equal(loaded(first), loaded(array)) for array in rest
+        ):
             return True
-    return any(_covers(shape_of(one), [shape[0] for shape in shapes[0]]) for one in arrays.values())
+    return any(
+        _covers(shape_of(array), [shape[0] for shape in shapes[0]]) for array in arrays.values()
+    )
 
 
 def _covers(shape: tuple[int, ...], counts: list[int]) -> bool:
@@ -65,7 +71,8 @@ def _joined(arrays: WithNotes[Stored], families: Families, is_split: bool) -> Wi
         # Copied one by one: each mapped file stays open, and macOS allows only 256 of those.
         rows = np.concatenate([np.array(loaded(arrays[members[mark]])) for mark in first])
         whole.absorb({stem.strip("._- ") or "layer": rows})
-    whole.absorb({"split": np.repeat(list(first), counts)} if is_split else {})
+    if is_split:
+        whole.absorb({"split": np.repeat(list(first), counts)})
     used = {name for members in families.values() for name in members.values()}
     for name, array in arrays.items():
         if name not in used:

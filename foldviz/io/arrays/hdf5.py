@@ -12,9 +12,11 @@ from foldviz.io.notes import left_out
 def list_datasets(path: Path) -> tuple[list[str], list[str]]:
     """The names of its own arrays, and a note on the rest."""
     with _opened(path) as file:
-        found = dict(_members(path, file, "", {file.id}))
-    links = [name for name, is_own in found.items() if not is_own]
-    return [name for name in found if found[name]], left_out(links, "a link to data elsewhere")
+        is_internal = dict(_members(path, file, "", {file.id}))
+    links = [name for name, is_inside in is_internal.items() if not is_inside]
+    return [name for name in is_internal if is_internal[name]], left_out(
+        links, "a link to data elsewhere"
+    )
 
 
 def dataset_shape(path: Path, name: str) -> tuple[int, ...]:

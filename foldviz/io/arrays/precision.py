@@ -5,8 +5,9 @@ import numpy as np
 from foldviz.core.values import Array
 
 _FARTHEST = 1000  # spreads from zero; float32 then still has four digits for the spread itself
-_SMALLEST, _LARGEST = 1e-12, 1e12  # spreads whose squares and sums fit in float32
-_BLOCK = 8192
+_SMALLEST = 1e-12  # the least spread whose square is safely above float32's underflow
+_LARGEST = 1e12  # the greatest spread whose squares can be summed in float32 without overflow
+_BLOCK = 8192  # rows at a time, so that no second float64 copy of the layer is made
 
 
 def narrowed(layer: Array) -> Array:
@@ -23,11 +24,12 @@ def within_float32(name: str, layer: Array) -> tuple[Array, list[str]]:
     moved = np.empty(layer.shape, np.float32)
     for start in range(0, len(layer), _BLOCK):
         moved[start : start + _BLOCK] = (layer[start : start + _BLOCK] - offset) / scale
-    changes = [
-        f"{np.count_nonzero(offset):,} unit(s) far from zero are centred" * bool(offset.any()),
-        f"every unit is divided by {scale:g}" * (scale != 1),
-    ]
-    return moved, [f"{name}: {' and '.join(filter(None, changes))}, to keep their precision."]
+    changes = []
+    if offset.any():
+        changes.append(f"{np.count_nonzero(offset):,} unit(s) far from zero are centred")
+    if scale != 1:
+        changes.append(f"every unit is divided by {scale:g}")
+    return moved, [f"{name}: {' and '.join(changes)}, to keep their precision."]
 
 
 def _correction(layer: Array) -> tuple[Array, float] | None:
@@ -35,7 +37,8 @@ def _correction(layer: Array) -> tuple[Array, float] | None:
         return None
     some = np.asarray(layer[:: 1 + len(layer) // 500], np.float64)
     with np.errstate(all="ignore"):
-        spread, middle = np.ptp(some, axis=0), some[len(some) // 2]
+        spread = np.ptp(some, axis=0)
+        middle = some[len(some) // 2]
     if not np.isfinite(spread).all():
         return None  # refused later, with its row
     far = np.abs(middle) > np.where(spread > 0, _FARTHEST * spread, _LARGEST)

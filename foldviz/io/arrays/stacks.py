@@ -12,11 +12,16 @@ from foldviz.io.arrays.stored import Stored, loaded, shape_of
 from foldviz.io.limits import check_size
 from foldviz.io.notes import WithNotes
 
-ROWS, LAYERS, TOKENS, UNITS = AXES = ("rows", "layers", "tokens", "units")
+ROWS = "rows"
+LAYERS = "layers"
+TOKENS = "tokens"
+UNITS = "units"
+AXES = (ROWS, LAYERS, TOKENS, UNITS)
 POOLINGS = ("mean", "first", "last", TOKENS)
 type Layout = tuple[str, ...]
-_PLAIN, _LAYERS_FIRST = (ROWS, UNITS), (LAYERS, ROWS, UNITS)
-_NUMBERS_PER_BLOCK = 10_000_000
+_PLAIN = (ROWS, UNITS)
+_LAYERS_FIRST = (LAYERS, ROWS, UNITS)
+_NUMBERS_PER_BLOCK = 10_000_000  # 40 MB of float32, so that pooling never loads a whole stack
 
 
 def parse_layout(text: str | None) -> Layout:
@@ -71,16 +76,16 @@ def layers_in(
     shape = shape_of(stored)
     if layout == _PLAIN and len(shape) == 2:
         return WithNotes({name: stored})
-    order = sorted(
-        range(len(layout)), key=lambda at: (LAYERS, ROWS, TOKENS, UNITS).index(layout[at])
-    )
+    wanted = (LAYERS, ROWS, TOKENS, UNITS)
+    order = sorted(range(len(layout)), key=lambda at: wanted.index(layout[at]))
     stack = loaded(stored).reshape(_fitted(shape, layout)).transpose(order)
     layers: WithNotes[Stored] = WithNotes()
     if LAYERS in layout:
         layers.notes.append(f"{name} {shape} is read as ({', '.join(layout)}).")
     if pooling == TOKENS:
-        stack = stack.reshape(*stack.shape[: 1 + (LAYERS in layout)], -1, stack.shape[-1])
-    fitting = (key for key, one in masks.items() if shape_of(one) == stack.shape[-3:-1])
+        leading = stack.shape[:2] if LAYERS in layout else stack.shape[:1]
+        stack = stack.reshape(*leading, -1, stack.shape[-1])
+    fitting = (key for key, candidate in masks.items() if shape_of(candidate) == stack.shape[-3:-1])
     mask = next((real_tokens(key, loaded(masks[key])) for key in fitting), None)
     for at, layer in enumerate(stack) if LAYERS in layout else [(None, stack)]:
         if TOKENS in layout and pooling != TOKENS:

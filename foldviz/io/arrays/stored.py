@@ -16,7 +16,8 @@ from foldviz.io.arrays import hdf5
 from foldviz.io.files import HDF5_SUFFIXES, is_gzipped, opened, suffix_of
 from foldviz.io.limits import check_size
 
-_BLOCK = 8192
+_BLOCK = 8192  # rows at a time, so that checking a memory-mapped layer takes little memory
+_LONGEST_HEADER = 100_000_000  # bytes; a safetensors file that claims more is taken as damaged
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,11 @@ class FileArray:
 
     def _npy_shape(self, file: IO[bytes]) -> tuple[int, ...]:
         npy = np.lib.format
-        is_first = npy.read_magic(file) == (1, 0)
-        shape, _, dtype = (npy.read_array_header_1_0 if is_first else npy.read_array_header_2_0)(
-            file
-        )
+        is_version_1 = npy.read_magic(file) == (1, 0)
+        read_header = npy.read_array_header_1_0 if is_version_1 else npy.read_array_header_2_0
+        shape, _, dtype = read_header(file)
         if dtype.hasobject:
-            where = f" in {self.member!r}" * bool(self.member)
+            where = f" in {self.member!r}" if self.member else ""
             raise InputError(
                 f"{self.path} holds pickled Python objects{where}, which could run code, so it is "
                 "not opened. Save texts with .astype(str), and several arrays with np.savez."
@@ -89,10 +89,11 @@ def natural_order(names: Iterable[str]) -> list[str]:
 
 
 def safetensors_shapes(path: Path) -> dict[str, tuple[int, ...]]:
-    """The library maps the whole file even to list it, which a cap on memory can forbid."""
+    """Each tensor's shape, from the header. The library would map the whole file even to list
+    it, which a cap on memory can forbid."""
     with path.open("rb") as file:
         length = int.from_bytes(file.read(8), "little")
-        if not 0 < length < min(path.stat().st_size, 100_000_000):
+        if not 0 < length < min(path.stat().st_size, _LONGEST_HEADER):
             raise InputError(f"{path} cannot be read as safetensors: it is damaged.")
         header = json.loads(file.read(length))
     return {name: tuple(entry["shape"]) for name, entry in header.items() if name != "__metadata__"}

@@ -46,7 +46,8 @@ def read_value(path: Path, build: Builder = build_value) -> Any:
 
 
 def read_cached(path: Path, otherwise: Any = None) -> Any:
-    """From the cache, where a missing or damaged file costs only the time to make it again."""
+    """The cached value, or `otherwise` if its file is missing, damaged or out of date. That is
+    no error, since the value can be computed again."""
     with suppress(Exception), ZipFile(path) as archive:
         # NumPy skips the checksum of an array whose damaged header makes it stop short.
         if json.loads(archive.read(MANIFEST))["seal"] == _seal(path) and not archive.testzip():
@@ -55,7 +56,7 @@ def read_cached(path: Path, otherwise: Any = None) -> Any:
 
 
 def write_cached(path: Path, item: Any) -> Any:
-    """`item`, once it is in the cache, or has failed to fit there."""
+    """Cache `item` if the disk allows it, and return it either way."""
     with suppress(OSError, InputError):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_value(path, item, {"seal": _seal(path)})
@@ -74,5 +75,6 @@ def code_version() -> str:
 
 
 def _seal(path: Path) -> str:
-    """Ties a file to its place in the cache, so that it never answers another's question."""
+    """A hash of a file's name in the cache and of the code's version, so that a file that was
+    moved or is out of date is not trusted."""
     return digest(path.parent.name, path.name, code_version())

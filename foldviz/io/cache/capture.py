@@ -23,7 +23,10 @@ from foldviz.io.cache.index import DTYPE, Index, LayerFile, read_index, write_in
 from foldviz.io.cache.space import make_room, remove_entry
 from foldviz.io.limits import check_size
 
-_SECONDS_BETWEEN_MARKS, _WORTH_SAYING, _READERS = 5.0, 1e9, 4
+_SECONDS_BETWEEN_MARKS = 5.0  # trades the work that a crash loses against time spent syncing
+_WORTH_SAYING = 1e9  # bytes; the user is told before a capture takes this much disk
+_WORTH_SHOWING = 1e8  # bytes; a smaller size would show as 0.0 or 0.1 GB beside the progress
+_READERS = 4  # threads, so that one file's checksum overlaps with reading the others
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,9 @@ def capture(folder: Path, plan: Plan) -> Index:
     index = _run_batches(folder, plan, index)
     readers = ThreadPoolExecutor(_READERS)
     try:
-        sums = [(one, readers.submit(one.whole_checksum, folder)) for one in index.layers.values()]
+        sums = [
+            (layer, readers.submit(layer.whole_checksum, folder)) for layer in index.layers.values()
+        ]
         for file, checksum in tracked(sums, "Checking the cache"):
             file.checksum = checksum.result()
     finally:
@@ -71,11 +76,14 @@ def _resumable(folder: Path, plan: Plan) -> Index | None:
 
 
 def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
-    done, total = index.done if index else 0, plan.rows
-    rows_done, marked = sum(map(len, plan.batches[:done])), time.monotonic()
+    done = index.done if index else 0
+    total = plan.rows
+    rows_done = sum(map(len, plan.batches[:done]))
+    marked = time.monotonic()
     streams: list[BinaryIO] = []
 
     def mark(written: Index | None) -> None:
+        """Sync the layers, then record how far they go, so that a capture can resume there."""
         for stream in streams:
             os.fsync(stream.fileno())
         if written is not None:
@@ -88,7 +96,8 @@ def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
         try:
             for rows in plan.batches[done:]:
                 size = sum(file.size for file in index.layers.values()) if index else 0
-                report(plan.message + f" ({size / 1e9:.1f} GB)" * (size > 1e8), rows_done, total)
+                size_text = f" ({size / 1e9:.1f} GB)" if size > _WORTH_SHOWING else ""
+                report(plan.message + size_text, rows_done, total)
                 layers = plan.run(rows)
                 index = writing.result() if writing else index or _allocate(folder, layers, plan)
                 streams = streams or [
@@ -97,7 +106,8 @@ def _run_batches(folder: Path, plan: Plan, index: Index | None) -> Index:
                 ]
                 if time.monotonic() - marked > _SECONDS_BETWEEN_MARKS and marking.done():
                     marking.result()
-                    marking, marked = marker.submit(mark, index), time.monotonic()
+                    marking = marker.submit(mark, index)
+                    marked = time.monotonic()
                 writing = writer.submit(_with_batch, index, streams, rows, layers)
                 rows_done += len(rows)
             index = writing.result() if writing else index
@@ -127,7 +137,7 @@ def _allocate(folder: Path, layers: Mapping[str, Array], plan: Plan) -> Index:
     for at, (name, layer) in enumerate(layers.items()):
         # Windows cannot delete a file that is still mapped, so an old one may be in the way.
         names = chain([f"{at}.npy"], (f"{at}-{again}.npy" for again in count(1)))
-        free = next(one for one in names if not (folder / one).exists())
+        free = next(candidate for candidate in names if not (folder / candidate).exists())
         file = files[name] = LayerFile(free, total, layer.shape[1])
         with (folder / free).open("xb") as stream:
             stream.write(file.header)

@@ -16,7 +16,7 @@ from foldviz.core.values import Array, digest
 
 INDEX = "index.json"
 DTYPE = np.dtype("<f4")
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 20  # read at a time, so that checking a large file can be cancelled
 
 
 @dataclass
@@ -60,7 +60,8 @@ class LayerFile:
                     return False
         except OSError:
             return False
-        layer, checksum = self.mapped(folder), 0
+        layer = self.mapped(folder)
+        checksum = 0
         for rows in batches:
             checkpoint()
             checksum = zlib.crc32(layer[rows].data, checksum)

@@ -14,7 +14,7 @@ from foldviz.core.errors import InputError
 from foldviz.core.locations import cache_folder
 from foldviz.io.cache.index import INDEX
 
-DEFAULT_CAP_GB = 20.0
+DEFAULT_CAP_GB = 20.0  # trades disk space against capturing evicted layers again
 
 
 def cap_bytes() -> int:

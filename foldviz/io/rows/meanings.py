@@ -17,20 +17,24 @@ from foldviz.core.variables.variable import Variable
 from foldviz.io.classes import MAX_CLASSES, Classes, classes_of, is_id
 from foldviz.io.rows.readings import Reading
 
-MOST_PROBED_CLASSES = 1000
-_USUAL_PERIODS = (1.0, 2 * np.pi, 24.0, 360.0)
+MOST_PROBED_CLASSES = 1000  # even on request, since every class needs a probe at every layer
+_USUAL_PERIODS = (1.0, 2 * np.pi, 24.0, 360.0)  # turns, radians, hours and degrees
 _ONLY_ITS_SHAPE = "it is numeric, so only its shape is fitted; name it as a feature for an R² too"
 
 
 def variable_of(name: str, reading: Reading) -> Variable:
-    """Quantities and calendar names bring their order."""
-    classes, unit = reading.classes, reading.unit
+    """The kind of variable that suits a column. Quantities and calendar names are ordered; other
+    words are not."""
+    classes = reading.classes
+    unit = reading.unit
     levels = classes.levels
     if len(levels) == 2:
         return _binary(name, reading)
     if classes.numbers is None:
-        places = np.arange(len(levels), dtype=float)
-        return Categorical(name, np.append(places, np.nan)[classes.codes], levels, places)
+        class_values = np.arange(len(levels), dtype=float)
+        return Categorical(
+            name, np.append(class_values, np.nan)[classes.codes], levels, class_values
+        )
     if isinstance(unit, Calendar):
         return Cyclic(name, classes.as_numbers(), levels, classes.numbers, unit.period, unit=unit)
     if _is_continuous(reading):
@@ -41,7 +45,8 @@ def variable_of(name: str, reading: Reading) -> Variable:
 def cyclic_variable(name: str, reading: Reading, period: float | None) -> Variable:
     """A column that the user has called cyclic. Words in no known order stay plain classes, and
     their order is searched for in each layer."""
-    classes, unit = reading.classes, reading.unit
+    classes = reading.classes
+    unit = reading.unit
     if classes.numbers is None and reading.doubt:
         raise InputError(f"The cyclic column {name!r} {reading.doubt}.")
     if classes.numbers is None:
@@ -76,10 +81,8 @@ def why_not_probed(name: str, reading: Reading, requested: bool) -> str | None:
         return None if requested else _ONLY_ITS_SHAPE
     if count > MAX_CLASSES and reading.doubt and not requested:
         return f"it {reading.doubt}"
-    if (
-        reading.doubt
-        and count > min(MOST_PROBED_CLASSES, len(reading.classes.codes) / 2) >= MAX_CLASSES
-    ):
+    most_classes = min(MOST_PROBED_CLASSES, len(reading.classes.codes) / 2)
+    if reading.doubt and count > most_classes >= MAX_CLASSES:
         raise InputError(f"The column {name!r} {reading.doubt}.")
     if count > len(reading.classes.codes) / 2:
         return "nearly every row has its own value"
@@ -90,7 +93,8 @@ def why_not_probed(name: str, reading: Reading, requested: bool) -> str | None:
 
 def reading_notes(name: str, reading: Reading) -> list[str]:
     """What the user should know of the type that a column was given."""
-    unit, notes = reading.unit, reading.stray_notes(name)
+    unit = reading.unit
+    notes = reading.stray_notes(name)
     is_evident = unit == PLAIN or isinstance(unit, Calendar | Listed)
     if not is_evident and len(reading.classes.levels) > 2:
         notes.insert(0, f"{name} is read as {unit.description}.")
@@ -108,7 +112,8 @@ def _is_continuous(reading: Reading) -> bool:
 
 def _binary(name: str, reading: Reading) -> Binary:
     """The later of two quantities counts as present. Two names are sorted as any words are."""
-    levels, codes = reading.classes.levels, reading.classes.codes
+    levels = reading.classes.levels
+    codes = reading.classes.codes
     if isinstance(reading.unit, Calendar) and levels[0].casefold() > levels[1].casefold():
         return Binary.of_levels(name, levels[::-1], np.where(codes < 0, -1, 1 - codes))
     return Binary.of_levels(name, levels, codes)
@@ -118,7 +123,8 @@ def _wrapped(reading: Reading, period: float) -> Classes:
     """With every value within one period of the first, and spelt as in the table if it is there."""
     classes = reading.classes
     assert classes.numbers is not None
-    first, numbers = classes.numbers[0], classes.as_numbers()
+    first = classes.numbers[0]
+    numbers = classes.as_numbers()
     if classes.numbers[-1] - first < period:
         return classes
     # Rounded, or the same hour on two days would differ in its last digits.
@@ -127,12 +133,15 @@ def _wrapped(reading: Reading, period: float) -> Classes:
         return wrapped
     assert wrapped.numbers is not None
     known = dict(zip(classes.numbers.tolist(), classes.levels, strict=True))
-    levels = (known.get(place) or reading.unit.spelt(place) for place in wrapped.numbers.tolist())
+    levels = (
+        known.get(number) or reading.unit.spelt(number) for number in wrapped.numbers.tolist()
+    )
     return replace(wrapped, levels=tuple(levels))
 
 
 def _evident_period(name: str, numbers: Array) -> float:
-    steps, span = np.diff(numbers), float(np.ptp(numbers))
+    steps = np.diff(numbers)
+    span = float(np.ptp(numbers))
     for period in _USUAL_PERIODS if len(numbers) > MAX_CLASSES else ():
         if np.isclose(span, period) or period - 2 * steps.max() < span + np.median(steps) <= period:
             return period

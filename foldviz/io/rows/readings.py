@@ -24,7 +24,7 @@ _KINDS: tuple[type[Unit], ...] = (Calendar, Ordinal, Era, Clock, Duration, Date,
 _MOST_STRAYS = 0.05  # of the rows; a spelling that is commoner is a class, and no slip
 _ROWS_TO_GLANCE_AT = 200  # enough to see that a column of free text is none of the kinds
 _FEWEST_FOR_A_TYPO = 30  # rows; among fewer, a third answer that occurs once may be a class
-_MOST_STRAYS_NAMED = 3
+_MOST_STRAYS_NAMED = 3  # spellings; enough to find them by, in a note of one line
 _NO_VALUE = re.compile(r"unknown|missing|not available|n\.a|n\.d|tbd|nat|<na>|[-–—?]+")
 
 type Guess = Callable[[Counter[str]], Unit | None]
@@ -97,7 +97,8 @@ def _without_ignored_label(classes: Classes) -> Classes:
 
 
 def _as_yes_or_no(classes: Classes) -> Reading | None:
-    """Despite a typo or a row of totals. An answer that recurs, such as "maybe", is a class."""
+    """Read a column as yes or no despite a typo or a row of totals, which is left out. A third
+    answer that recurs, such as "maybe", is a class instead."""
     if not 3 <= len(classes.levels) <= 5:
         return None
     counts = np.array([*_rows_by_cell(classes).values()])
@@ -106,9 +107,9 @@ def _as_yes_or_no(classes: Classes) -> Reading | None:
     is_answer = np.array([name_key(level) in (*YES, *NO) for level in classes.levels])
     if is_answer.sum() < 2 or is_answer.all() or counts[~is_answer].max() > 1:
         return None
-    kept = np.array([*np.where(is_answer, classes.levels, ""), ""], object)[classes.codes]
+    answers = np.array([*np.where(is_answer, classes.levels, ""), ""], object)[classes.codes]
     strays = Counter(np.array(classes.levels, object)[~is_answer].tolist())
-    return Reading(classes_of(kept), strays=strays)
+    return Reading(classes_of(answers), strays=strays)
 
 
 def _says_none(cell: str) -> bool:
@@ -186,7 +187,8 @@ def _in_order(name: str, classes: Classes, order: Sequence[str]) -> Reading:
 def _typed(classes: Classes, attempt: _Attempt) -> Reading:
     """Spellings of one number, such as Sep and Sept, become one level, named by the commonest."""
     rows = _rows_by_cell(classes)
-    unit, numbers = attempt.unit, attempt.numbers
+    unit = attempt.unit
+    numbers = attempt.numbers
     by_level = np.array([*(numbers.get(level, np.nan) for level in classes.levels), np.nan])
     typed = classes_of(by_level[classes.codes])
     strays = Counter({cell: rows[cell] for cell in rows if cell not in numbers})

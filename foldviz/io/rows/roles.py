@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from foldviz.core.errors import unknown
+from foldviz.core.values import Array
 from foldviz.core.variables.variable import Feature
-from foldviz.io.classes import classes_of, is_id
+from foldviz.io.classes import MAX_CLASSES, classes_of, is_id
 from foldviz.io.notes import left_out
 from foldviz.io.rows.meanings import (
     cyclic_variable,
@@ -24,6 +25,8 @@ from foldviz.io.tables.table import Table, find_column, is_export
 NONE = "none"
 _TEXT_NAMES = ("text", "sentence", "statement", "prompt", "content", "review", "input")
 _SPLIT_NAMES = ("split", "part", "partition", "subset", "set")
+_SAMPLE = 1000  # rows; enough to tell texts from labels without a pass over a large table
+_LONGEST_LABEL = 15  # characters on average; longer cells may be texts even if they often repeat
 
 
 @dataclass(frozen=True)
@@ -69,22 +72,15 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
             return next((name for name in inferred if name.casefold() not in probed), None)
         return None if choice == NONE else find_column(table, choice)
 
-    def length(name: str) -> float:
-        return float(np.mean([len(cell) for cell in cells[name][:1000]]))
-
     named = [name for wanted in _TEXT_NAMES for name in cells if name.casefold() == wanted]
-    wordy = [
-        name
-        for name, column in cells.items()
-        if not is_id(name)
-        and len(set(column[:1000])) > max(3, min(20, len(column) / 2), len(column[:1000]) / 5)
-        and (length(name) > 15 or len(set(column[:1000])) > len(column[:1000]) / 2)
-        and classes_of(column[:1000]).numbers is None
-    ]
+    wordy = [name for name, column in cells.items() if not is_id(name) and _may_be_texts(column)]
     quantities = [
-        name for name in wordy if read_column(name, cells[name][:1000]).classes.numbers is not None
+        name
+        for name in wordy
+        if read_column(name, cells[name][:_SAMPLE]).classes.numbers is not None
     ]
-    texts = sorted((name for name in wordy if name not in quantities), key=length, reverse=True)
+    texts = [name for name in wordy if name not in quantities]
+    texts.sort(key=lambda name: _mean_length(cells[name]), reverse=True)
     if roles.needs_text:
         texts += quantities
     splits = [
@@ -104,6 +100,21 @@ def infer_roles(table: Table, roles: Roles) -> Roles:
         roles.unprobed,
         {find_column(table, name): order for name, order in roles.orders.items()},
     )
+
+
+def _may_be_texts(column: Array) -> bool:
+    """Whether its cells are too varied for labels, long or mostly distinct, and not numbers."""
+    sample = column[:_SAMPLE]
+    distinct = len(set(sample))
+    most_classes = max(3, min(MAX_CLASSES, len(column) / 2), len(sample) / 5)
+    if distinct <= most_classes:
+        return False
+    is_wordy = _mean_length(column) > _LONGEST_LABEL or distinct > len(sample) / 2
+    return is_wordy and classes_of(sample).numbers is None
+
+
+def _mean_length(column: Array) -> float:
+    return float(np.mean([len(cell) for cell in column[:_SAMPLE]]))
 
 
 def probed_features(table: Table, roles: Roles) -> tuple[list[Feature], list[str]]:
@@ -151,13 +162,17 @@ def probed_features(table: Table, roles: Roles) -> tuple[list[Feature], list[str
                 f"The values of {column} have no known order, so one is searched for in each "
                 f"layer. To give it, write --order {column}=first,second,…"
             )
-        found = list(variable.features())
+        column_features = list(variable.features())
         if one_class:
             level = name.partition("=")[2].casefold()
-            found = [one for one in found if level in map(str.casefold, one.aliases)]
-            if not found:
+            column_features = [
+                feature
+                for feature in column_features
+                if level in map(str.casefold, feature.aliases)
+            ]
+            if not column_features:
                 raise unknown(f"class of {column}", level, classes.levels)
-        features += found
+        features += column_features
         notes += variable.assumptions()
         if (missing := int(np.sum(classes.codes < 0))) > reading.strays.total():
             unlabelled = "1 row that has" if missing == 1 else f"{missing:,} rows that have"

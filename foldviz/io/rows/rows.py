@@ -21,7 +21,9 @@ from foldviz.io.rows.roles import Roles, infer_roles, probed_features
 from foldviz.io.splits import Split, given_parts, make_split, probed_parts
 from foldviz.io.tables.table import Table, find_column
 
-_FEWEST_DISTINCT_ROWS = 20
+_FEWEST_DISTINCT_ROWS = 20  # with fewer, copies are not kept together, or little could be held out
+_FEWEST_GROUPS = 3  # one each for training, validation and testing
+_FEWEST_RING_CLASSES = 5  # fewer points lie near a circle too easily
 
 
 @value("Rows")
@@ -55,7 +57,7 @@ class Rows:
     def many_class_columns(self) -> list[str]:
         """Those with enough classes to form a ring."""
         counts = Counter(feature.column for feature in self.features)
-        return [column for column, count in counts.items() if count >= 5]
+        return [column for column, count in counts.items() if count >= _FEWEST_RING_CLASSES]
 
     def feature(self, name: str) -> Feature:
         for feature in self.features:
@@ -64,7 +66,8 @@ class Rows:
         raise unknown("feature", name, [feature.name for feature in self.features])
 
     def index(self, feature: str) -> int:
-        return [one.name for one in self.features].index(self.feature(feature).name)
+        names = [candidate.name for candidate in self.features]
+        return names.index(self.feature(feature).name)
 
     def column(self, name: str) -> Array:
         return self.columns[find_column(self.columns, name)]
@@ -89,9 +92,8 @@ class Rows:
 
     def checked(self, rows: Sequence[int] | Array) -> Array:
         ids = np.asarray(rows)
-        ids = (
-            np.flatnonzero(ids) if ids.dtype == bool and len(ids) == len(self) else ids.astype(int)
-        )
+        is_mask = ids.dtype == bool and len(ids) == len(self)
+        ids = np.flatnonzero(ids) if is_mask else ids.astype(int)
         if not len(ids) or ids.min() < 0 or ids.max() >= len(self):
             raise InputError(f"Choose at least one row, numbered from 0 to {len(self) - 1}.")
         return ids
@@ -105,7 +107,8 @@ class Rows:
         )
 
     def sampling_note(self) -> list[str]:
-        used, split = sum(map(len, self.probed)), self.split
+        used = sum(map(len, self.probed))
+        split = self.split
         said = (
             f"Probes use a stratified sample of {used:,} rows, {len(self.probed[2]):,} of them "
             "held out."
@@ -145,7 +148,8 @@ def make_rows(
     features, notes = probed_features(table, roles)
     identities = []
     if duplicates is not None:
-        identities.append(_without_common_vectors(duplicates.numbers(_label_patterns(features))))
+        first_copies = duplicates.numbers(_label_patterns(features))
+        identities.append(_without_common_vectors(first_copies))
     if roles.text is not None:
         table[roles.text] = checked_texts(table[roles.text])
         identities.insert(0, text_identities(table[roles.text]))
@@ -156,24 +160,24 @@ def make_rows(
         notes.append(f"{copies:,} rows repeat another, or nearly, and share its side of the split.")
     if roles.group is not None:
         codes = classes_of(table[roles.group]).codes
-        if codes.max() < 2:
+        if codes.max() + 1 < _FEWEST_GROUPS:
             raise InputError(f"The group column {roles.group!r} needs at least 3 groups.")
         identities.insert(0, np.where(codes < 0, codes.max() + 1 + np.arange(count), codes))
     if inputs is not None:
-        if len(np.unique(inputs)) < 3:
+        if len(np.unique(inputs)) < _FEWEST_GROUPS:
             raise InputError("Tokens as rows need at least 3 different inputs, to hold some out.")
         identities.insert(0, inputs)
     groups = _joined(identities, count)
-    if roles.group is not None and len(np.unique(groups)) < 3:
+    if roles.group is not None and len(np.unique(groups)) < _FEWEST_GROUPS:
         raise InputError(
             f"The groups of {roles.group!r} share texts or inputs, which also stay together, so "
             "nothing is left to hold out. Group by a column with one value for each input."
         )
     given = None if roles.split is None else given_parts(roles.split, table[roles.split])
-    split = make_split(
-        features, groups, given, seed, None if inputs is None else len(np.unique(groups))
-    )
-    probed, notes = probed_parts(split, features), [*on_reading, *split.notes, *notes]
+    units = None if inputs is None else len(np.unique(groups))
+    split = make_split(features, groups, given, seed, units)
+    probed = probed_parts(split, features)
+    notes = [*on_reading, *split.notes, *notes]
     return Rows(
         columns=table,
         text_column=roles.text,
@@ -198,12 +202,15 @@ def text_identities(texts: Array) -> Array:
 def _label_patterns(features: list[Feature]) -> int:
     """How many combinations of labels occur."""
     weights = np.random.default_rng(0).random(len(features))
-    weighted = (weight * (one.targets == 1) for weight, one in zip(weights, features, strict=True))
+    weighted = (
+        weight * (feature.targets == 1) for weight, feature in zip(weights, features, strict=True)
+    )
     return len(np.unique(sum(weighted)))
 
 
 def _without_common_vectors(duplicates: Array) -> Array:
-    """A vector that very many rows share, such as all zeros in a sparse layer, is no duplicate."""
+    """Treat the rows of a very common vector, such as all zeros in a sparse layer, as distinct.
+    Kept together, they would all fall on one side of the split."""
     _, members, sizes = np.unique(duplicates, return_inverse=True, return_counts=True)
     common = sizes > max(0.01 * len(duplicates), 5 * np.median(sizes))
     return np.where(common[members], np.arange(len(duplicates)), duplicates)

@@ -30,30 +30,30 @@ def span_labels(name: str, lists: list[Any], inputs: Sequence[Tokenised]) -> lis
 
 
 def _labels_in(where: str, items: list[Any] | None, tokens: Tokenised) -> list[Any]:
-    text, spans = tokens.text, tokens.spans
+    text = tokens.text
+    spans = tokens.spans
     if text is None or spans is None:
         raise InputError(f"{where}, holds a list for each position, where one label is needed.")
-    own = np.array(
-        [_NO_SPAN if real and items is not None else None for real in tokens.real], object
-    )
+    is_labelled = items is not None
+    labels = np.array([_NO_SPAN if real and is_labelled else None for real in tokens.real], object)
     for item in items or ():
         with reading(f"The labels {where},", "spans: [start, end] or [start, end, label]"):
             if isinstance(item, dict):
                 item = _from_object(where, item.get("value", item), text)
             elif len(item) > 3 and all(isinstance(part, str) for part in item[2:4]):
                 item = _with_its_text(where, item, text)
-            start, end, label = int(item[0]), int(item[1]), (*item, "yes")[2]
-            label = _one_label(where, label)
+            start, end = int(item[0]), int(item[1])
+            label = _one_label(where, item[2]) if len(item) > 2 else "yes"
         if not 0 <= start < end <= len(text):
             raise InputError(
                 f"In {where}, the span {start} to {end} is not within its {len(text)} characters."
             )
         stop = start + len(text[start:end].rstrip())
         inside = (spans[:, 0] < stop) & (spans[:, 1] > start) & tokens.real
-        if set(own[inside]) - {_NO_SPAN, label}:
+        if set(labels[inside]) - {_NO_SPAN, label}:
             raise InputError(f"In {where}, spans with different labels share a token.")
-        own[inside] = label
-    return own.tolist()
+        labels[inside] = label
+    return labels.tolist()
 
 
 def _from_object(where: str, span: dict[str, Any], text: str) -> tuple[Any, ...]:

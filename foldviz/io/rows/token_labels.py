@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain
@@ -35,11 +35,10 @@ def token_columns(labels: Mapping[str, Any], inputs: Sequence[Tokenised]) -> Wit
     """Each label for every token of every input, in order. A label is a column with a cell for
     each input, or a function of an input's text, if it has one, and its tokens."""
     table: WithNotes[Array] = WithNotes(notes=notes_of(labels))
-    counts = [len(one.real) for one in inputs]
+    counts = [len(tokens.real) for tokens in inputs]
     for name, column in labels.items():
         if callable(column):
-            given = ((one.text, list(one.names))[one.text is None :] for one in inputs)
-            column = [column(*parts) for parts in given]
+            column = [_call_on(column, tokens) for tokens in inputs]
         with keeping_lists(), reading(f"The labels {name!r}", "a column"):
             (cells,) = typed_columns(name, column).values()
         if len(cells) != len(inputs):
@@ -51,19 +50,24 @@ def token_columns(labels: Mapping[str, Any], inputs: Sequence[Tokenised]) -> Wit
         is_spans = any(
             isinstance(item, list | tuple | dict) for items in lists for item in items or ()
         )
-        values, unit = (
-            (span_labels(name, lists, inputs), "spans")
-            if is_spans
-            else _by_unit(name, lists, inputs)
-        )
+        if is_spans:
+            values = span_labels(name, lists, inputs)
+            unit = "spans"
+        else:
+            values, unit = _by_unit(name, lists, inputs)
         table[name] = _as_column(values)
         if unit != TOKENS:
             table.notes.append(f"{name} is read as one label for each of a text's {unit}.")
     return table
 
 
+def _call_on(labeller: Callable[..., Any], tokens: Tokenised) -> Any:
+    names = list(tokens.names)
+    return labeller(names) if tokens.text is None else labeller(tokens.text, names)
+
+
 def as_list(cell: Any) -> list[Any] | None:
-    """As JSON, Python or NumPy writes one."""
+    """The list in a cell, as JSON, Python or NumPy writes one; None if it holds no list."""
     if not isinstance(cell, str) or not (cell := cell.strip()).startswith("[") or cell[-1] != "]":
         return None
     with suppress(ValueError, RecursionError):
@@ -100,8 +104,9 @@ def _lists_in(cells: Array, inputs: Sequence[Tokenised]) -> list[list[Any] | Non
 
 
 def _are_tags(rows: list[tuple[list[str], Tokenised]]) -> bool:
-    """Rather than a class of several words, or a second text. Tags are about as many as the words,
-    and unless they match them exactly, of far fewer kinds than the words of a text would be."""
+    """Whether cells such as "O B-PER O" hold one tag a word, and not a class name of several
+    words or a second text. Tags are about as many as the words. Unless the counts match exactly,
+    they must also be of far fewer kinds than words would be."""
     if rows[0][1].text is None or np.mean([len(tags) > 1 for tags, _ in rows]) <= 0.5:
         return False
     if all(len(tags) == text.count(WORDS) for tags, text in rows):
@@ -113,13 +118,14 @@ def _are_tags(rows: list[tuple[list[str], Tokenised]]) -> bool:
 
     every = [tag for tags, _ in rows for tag in tags]
     are_few_kinds = len(set(every)) <= max(2 * MAX_CLASSES, 2 * len(every) ** 0.5)
-    return are_few_kinds and bool(
-        np.mean([is_about_as_many(*row) for row in rows]) > _MOST_LIKE_TAGS
-    )
+    if not are_few_kinds:
+        return False
+    return bool(np.mean([is_about_as_many(*row) for row in rows]) > _MOST_LIKE_TAGS)
 
 
 def _by_unit(name: str, lists: list[Any], inputs: Sequence[Tokenised]) -> tuple[list[Any], str]:
-    """One reading must fit every row, so that a chance match of lengths decides nothing."""
+    """A label for each token, and what the lists count: tokens, words or characters. One unit
+    must fit every row, so that a chance match of lengths decides nothing."""
     units = [TOKENS, REAL_TOKENS]
     if inputs[0].text is not None:
         units += [WORDS, CHARACTERS, WORDS_AND_PUNCTUATION]
@@ -133,9 +139,8 @@ def _by_unit(name: str, lists: list[Any], inputs: Sequence[Tokenised]) -> tuple[
 
     for unit in units:
         if next(misfits(unit), None) is None:
-            return [
-                *chain.from_iterable(map(partial(_own_labels, unit), lists, inputs, strict=True))
-            ], unit
+            by_input = map(partial(_own_labels, unit), lists, inputs, strict=True)
+            return list(chain.from_iterable(by_input)), unit
     fewest = min((list(misfits(unit)) for unit in units), key=len)
     at = min(fewest)
     has = ", ".join(f"{inputs[at].count(unit)} {unit}" for unit in units)

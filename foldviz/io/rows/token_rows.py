@@ -23,9 +23,13 @@ from foldviz.io.splits import subsample
 from foldviz.io.tables.cells import keeping_lists
 from foldviz.io.tables.table import as_table
 
-POSITION, TOKEN = "position", "token"
-_BEFORE, _AFTER = 40, 16  # characters of context
-_EXPLAINED, _FEWEST_SEEN, _MOST_COMPARED = 0.9, 30, 100_000
+POSITION = "position"
+TOKEN = "token"
+_BEFORE = 40  # characters of context; the larger share, since a decoder sees only what came before
+_AFTER = 16  # characters; enough to finish a word or two
+_EXPLAINED = 0.9  # the R² from which a label is said to follow from the token alone
+_FEWEST_SEEN = 30  # held-out rows whose token was in training; fewer give too noisy an R²
+_MOST_COMPARED = 100_000  # rows of each part, which bounds the time that this check takes
 
 
 def make_token_rows(
@@ -43,15 +47,15 @@ def make_token_rows(
     check_size("The tokens", int(kept.sum()))
     owner = _owners(inputs)[kept]
     table = token_columns(labels, inputs)
-    free = {POSITION: np.concatenate([one.positions for one in inputs])}
+    built_in = {POSITION: np.concatenate([tokens.positions for tokens in inputs])}
     if len(inputs[0].names):
-        names = np.array(list(chain.from_iterable(one.names for one in inputs)), object)
-        free[TOKEN] = names if isinstance(names[0], str) else names.astype(float)
-    free = {name: column for name, column in free.items() if name not in table}
+        names = np.array(list(chain.from_iterable(tokens.names for tokens in inputs)), object)
+        built_in[TOKEN] = names if isinstance(names[0], str) else names.astype(float)
+    built_in = {name: column for name, column in built_in.items() if name not in table}
     columns = WithNotes(
-        {name: column[kept] for name, column in (table | free).items()}, table.notes
+        {name: column[kept] for name, column in (table | built_in).items()}, table.notes
     )
-    roles = replace(roles, text=NONE, unprobed=tuple(free))
+    roles = replace(roles, text=NONE, unprobed=tuple(built_in))
     rows = make_rows(columns, len(owner), roles, seed, inputs=identities[owner])
     rows = replace(rows, inputs=owner, by_token=_explained_by_token(rows))
     notes = [f"Each row is one token, of {len(inputs):,} inputs, each on one side of the split."]
@@ -60,23 +64,23 @@ def make_token_rows(
     if inputs[0].text is None:
         return rows
     in_context = WithNotes(rows.columns)
-    in_context.absorb(
-        {"context": np.array([*chain.from_iterable(map(_contexts, inputs))], object)[kept]}
-    )
+    contexts = list(chain.from_iterable(map(_contexts, inputs)))
+    in_context.absorb({"context": np.array(contexts, object)[kept]})
     return replace(rows, columns=dict(in_context), text_column=list(in_context)[-1])
 
 
 def _owners(inputs: Sequence[Tokenised]) -> Array:
     """For each token, its input."""
-    return np.arange(len(inputs)).repeat([len(one.real) for one in inputs])
+    return np.arange(len(inputs)).repeat([len(tokens.real) for tokens in inputs])
 
 
-def _contexts(one: Tokenised) -> Iterator[str]:
-    assert one.text is not None and one.spans is not None
-    text = one.text.replace("\n", "↵")
-    for name, (start, end) in zip(one.names, one.spans.tolist(), strict=True):
+def _contexts(tokens: Tokenised) -> Iterator[str]:
+    assert tokens.text is not None and tokens.spans is not None
+    text = tokens.text.replace("\n", "↵")
+    for name, (start, end) in zip(tokens.names, tokens.spans.tolist(), strict=True):
         before, after = text[max(0, start - _BEFORE) : start], text[end : end + _AFTER]
-        yield f"{'…' * (start > _BEFORE)}{before}[[{text[start:end] or name}]]{after}"
+        ellipsis = "…" if start > _BEFORE else ""
+        yield f"{ellipsis}{before}[[{text[start:end] or name}]]{after}"
 
 
 def _explained_by_token(rows: Rows) -> dict[str, float]:
@@ -85,31 +89,30 @@ def _explained_by_token(rows: Rows) -> dict[str, float]:
         return {}
     numbering: dict[Any, int] = {}
     tokens = np.array(
-        [numbering.setdefault(one, len(numbering)) for one in rows.columns[TOKEN].tolist()]
+        [numbering.setdefault(token, len(numbering)) for token in rows.columns[TOKEN].tolist()]
     )
-    found = {}
+    explained = {}
     for name in (name for name in rows.columns if name != TOKEN):
         with suppress(InputError):
-            shown = rows.variable(name)
-            if isinstance(shown, Categorical) and len(shown.levels) > 5 * MAX_CLASSES:
+            variable = rows.variable(name)
+            if isinstance(variable, Categorical) and len(variable.levels) > 5 * MAX_CLASSES:
                 continue
             train, test = (
-                subsample(part[shown.known[part]], _MOST_COMPARED)
+                subsample(part[variable.known[part]], _MOST_COMPARED)
                 for part in (rows.split.train, rows.split.test)
             )
             seen, codes = np.unique(tokens[train], return_inverse=True)
             test = test[np.isin(tokens[test], seen)]
             if len(test) < _FEWEST_SEEN:
                 continue
-            known, truth = (shown.encoding(shown.values[part]) for part in (train, test))
-            means = (
-                np.column_stack([np.bincount(codes, one) for one in known.T])
-                / np.bincount(codes)[:, None]
-            )
-            missed = np.square(truth - means[np.searchsorted(seen, tokens[test])]).mean(0).sum()
+            known, truth = (variable.encoding(variable.values[part]) for part in (train, test))
+            sums = np.column_stack([np.bincount(codes, target) for target in known.T])
+            means = sums / np.bincount(codes)[:, None]
+            predicted = means[np.searchsorted(seen, tokens[test])]
+            missed = np.square(truth - predicted).mean(0).sum()
             if missed < (1 - _EXPLAINED) * truth.var(0).sum():
-                found[name] = float(1 - missed / truth.var(0).sum())
-    return found
+                explained[name] = float(1 - missed / truth.var(0).sum())
+    return explained
 
 
 def input_identities(inputs: Sequence[Tokenised], kept: Array, duplicates: Duplicates) -> Array:

@@ -81,14 +81,16 @@ class Tokenised:
     def _token_owners(self, unit: str, count: int) -> Array | None:
         """The labels may be for the tokens that are read, or for those of the whole text."""
         counted = np.ones(len(self.real), bool) if unit == TOKENS else self.real
-        own = np.where(counted, np.cumsum(counted) - 1, -1)
+        owners = np.where(counted, np.cumsum(counted) - 1, -1)
         if count == self._kept_count(unit):
-            return own
+            return owners
         if self.cut is None or count < self._kept_count(unit) or count != self.count(unit):
             return None
         real = np.flatnonzero(self.real)
         gap = real[0] if self.cut.at_the_start else real[-1] + 1
-        return np.where(counted & (np.arange(len(own)) >= gap), own + self._dropped_count, own)
+        return np.where(
+            counted & (np.arange(len(owners)) >= gap), owners + self._dropped_count, owners
+        )
 
     def _kept_count(self, unit: str) -> int:
         return len(self.real) if unit == TOKENS else int(self.real.sum())

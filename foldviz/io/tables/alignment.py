@@ -19,7 +19,7 @@ def lined_up(labels: WithNotes[Array], vectors: Table) -> WithNotes[Array]:
         if name != INDEX and (order := _order(name, labels, vectors)) is not None:
             note = f"The labels are matched to the vectors by {name}, since their orders differ."
             return WithNotes(
-                {key: one[order] for key, one in labels.items()}, [*labels.notes, note]
+                {key: column[order] for key, column in labels.items()}, [*labels.notes, note]
             )
     check_same_order(labels, vectors)
     if INDEX in labels and INDEX not in vectors and _is_shuffled_count(labels[INDEX]):
@@ -31,7 +31,8 @@ def lined_up(labels: WithNotes[Array], vectors: Table) -> WithNotes[Array]:
 
 
 def check_same_order(first: Table, second: Table) -> None:
-    """An index cannot settle the order: it may have been made afresh after a shuffle."""
+    """Refuse tables whose ids are in different orders. They are not reordered, because an index
+    may have been made afresh after a shuffle."""
     for name in first:
         if _order(name, first, second) is not None:
             raise InputError(
@@ -43,21 +44,24 @@ def check_same_order(first: Table, second: Table) -> None:
 def frame_index(frame: Any) -> Table:
     """A pandas index as a column, unless it only counts the rows."""
     index: Any = getattr(frame, "index", None)
-    is_own = hasattr(index, "to_numpy") and not np.array_equal(index, np.arange(len(frame)))
-    return {INDEX: as_texts(frame.index.tolist())} if is_own else {}
+    is_informative = hasattr(index, "to_numpy") and not np.array_equal(index, np.arange(len(frame)))
+    return {INDEX: as_texts(frame.index.tolist())} if is_informative else {}
 
 
 def _order(name: str, table: Table, reference: Table) -> Array | None:
     """The rows of `table` in the reference's order, if a column of ids shows that they differ."""
     if not is_id(name) or name not in reference or table[name].shape != reference[name].shape:
         return None
-    own, wanted = (classes_of(as_texts(one[name])) for one in (table, reference))
-    identifies = own.levels == wanted.levels and len(own.levels) == len(own.codes)
-    differs = identifies and not np.array_equal(own.codes, wanted.codes)
-    return np.argsort(own.codes)[wanted.codes] if differs else None
+    ids = classes_of(as_texts(table[name]))
+    wanted = classes_of(as_texts(reference[name]))
+    identifies = ids.levels == wanted.levels and len(ids.levels) == len(ids.codes)
+    differs = identifies and not np.array_equal(ids.codes, wanted.codes)
+    return np.argsort(ids.codes)[wanted.codes] if differs else None
 
 
 def _is_shuffled_count(index: Array) -> bool:
-    found = classes_of(index)
-    counts = found.numbers is not None and np.array_equal(found.numbers, np.arange(len(index)))
-    return counts and bool(np.any(np.diff(found.codes) < 0))
+    classes = classes_of(index)
+    counts_rows = classes.numbers is not None and np.array_equal(
+        classes.numbers, np.arange(len(index))
+    )
+    return counts_rows and bool(np.any(np.diff(classes.codes) < 0))

@@ -23,14 +23,17 @@ def check_arrow_file(path: Path) -> int:
     with _source(path) as source:
         if suffix_of(path) == ".parquet":
             return _parquet_rows(path, source)
-        rows, schema = 0, _ipc_reader(source).schema
+        rows = 0
+        schema = _ipc_reader(source).schema
         for field in schema:
             check_size(f"{path}: {field.name}", 1, getattr(field.type, "list_size", 1) or 1)
         # A batch is unpacked whole, so only its narrowest column is asked for.
-        widths = [f.type.bit_width if pyarrow.types.is_primitive(f.type) else 999 for f in schema]
-        only = pyarrow.ipc.IpcReadOptions(
-            included_fields=[int(np.argmin(widths))], use_threads=False
-        )
+        bits = [
+            field.type.bit_width if pyarrow.types.is_primitive(field.type) else np.inf
+            for field in schema
+        ]
+        narrowest = int(np.argmin(bits))
+        only = pyarrow.ipc.IpcReadOptions(included_fields=[narrowest], use_threads=False)
         for batch in _batches(_ipc_reader(source, only)):
             if (rows := rows + batch.num_rows) > MAX_ROWS:
                 raise too_many_rows(path)
@@ -50,7 +53,8 @@ def read_arrow(path: Path) -> dict[str, Any]:
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(f"{path} has two columns of the same name.")
     features = _features(path, table.schema.metadata or {})
-    periods, columns = _period_units(table.schema), {}
+    periods = _period_units(table.schema)
+    columns = {}
     for name, column in zip(table.column_names, table.columns, strict=True):
         names = _class_names(features.get(name))
         if names is not None:
@@ -120,7 +124,8 @@ def _period_units(schema: Any) -> dict[str, str]:
 
 
 def _class_names(feature: Any) -> dict[int, str | None] | None:
-    """Of a column of classes, or of lists of them. A row or token without a label holds -1."""
+    """The name for each code, in a column of classes or of lists of classes. Hugging Face gives
+    a row or token without a label the code -1."""
     match feature:
         case {"_type": "ClassLabel", "names": names}:
             return {-1: None, IGNORED_LABEL: None, **dict(enumerate(names))}

@@ -14,7 +14,7 @@ from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.io.arrays.precision import narrowed
 from foldviz.io.arrays.stored import as_array
-from foldviz.io.classes import IGNORED_LABEL
+from foldviz.io.classes import IGNORED_LABEL, LARGEST_EXACT
 from foldviz.io.files import decoded
 from foldviz.io.limits import check_size
 from foldviz.io.notes import WithNotes, left_out
@@ -93,8 +93,9 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
             cells = cells.reshape(-1)
         if cells.ndim > 1 and not is_keeping_lists():
             return _matrix(name, cells, label_names)
-        if cells.ndim == 1 and cells.dtype.kind in "iuf" and not np.any(np.abs(cells) > 2**53):
-            return WithNotes({name: cells.astype(np.float64)})  # larger ids would merge as floats
+        is_numeric = cells.ndim == 1 and cells.dtype.kind in "iuf"
+        if is_numeric and not np.any(np.abs(cells) > LARGEST_EXACT):
+            return WithNotes({name: cells.astype(np.float64)})
     first = next((cell for cell in cells if not _is_empty(cell)), "")
     if (unpack := _image_unpacker.get()) and (paths := unpack(first, cells)) is not None:
         return WithNotes({name: as_texts(paths)})
@@ -104,16 +105,11 @@ def typed_columns(name: str, cells: Any, label_names: list[str] | None = None) -
     if isinstance(first, bytes):
         return _from_bytes(name, cells)
     if isinstance(first, Mapping):
-        return _fields(
-            name, columns_of([cell if isinstance(cell, Mapping) else None for cell in cells])
-        )
+        records = [cell if isinstance(cell, Mapping) else None for cell in cells]
+        return _fields(name, columns_of(records))
     if hasattr(first, "detach"):
         return typed_columns(name, [as_array(cell).tolist() for cell in cells], label_names)
-    if isinstance(first, list | tuple | np.ndarray) or (
-        isinstance(first, str)
-        and _VECTOR.fullmatch(first)
-        and all(str(cell).lstrip()[:1] in "[" for cell in cells)
-    ):
+    if isinstance(first, list | tuple | np.ndarray) or _are_written_vectors(first, cells):
         return _from_lists(name, cells, label_names)
     return WithNotes({name: as_texts(cells)})
 
@@ -125,6 +121,13 @@ def as_texts(cells: Any) -> Array:
     if any(issubclass(kind, _TIME_TYPES) for kind in kinds):
         cells = written_times(list(cells))
     return np.array(["" if _is_empty(cell) else str(cell) for cell in cells], dtype=object)
+
+
+def _are_written_vectors(first: Any, cells: Any) -> bool:
+    """Whether the cells are lists of numbers as text, such as "[0.1, 0.2]", or else empty."""
+    if not isinstance(first, str) or not _VECTOR.fullmatch(first):
+        return False
+    return all(str(cell).lstrip()[:1] in ("[", "") for cell in cells)
 
 
 def _is_list(cell: Any) -> bool:
@@ -159,13 +162,13 @@ def _from_lists(name: str, cells: Any, label_names: list[str] | None) -> WithNot
     lists = [_items(cell) for cell in cells]
     lengths = np.array([len(items) for items in lists])
     first = next((items[0] for items in lists if len(items) and items[0] is not None), None)
-    written = any(isinstance(cell, str) for cell in cells[:10])
-    if lengths.max() <= 1 and isinstance(first, str) and not written:
+    is_text = any(isinstance(cell, str) for cell in cells[:10])
+    if lengths.max() <= 1 and isinstance(first, str) and not is_text:
         return typed_columns(name, [items[0] if len(items) else None for items in lists])
-    if isinstance(first, str) and not written and not is_named_per_token(name):
+    if isinstance(first, str) and not is_text and not is_named_per_token(name):
         if (classes := _from_class_lists(name, lists, label_names)) is not None:
             return classes
-    if first is None or (isinstance(first, str | Mapping) and not written):
+    if first is None or (isinstance(first, str | Mapping) and not is_text):
         return WithNotes(
             notes=left_out([name], "a list in each row, where foldviz needs one value")
         )
@@ -206,18 +209,21 @@ def _from_class_lists(
     names = sorted(set().union(*sets), key=str)
     if len(names) > min(_MOST_LISTED_CLASSES, len(lists) / 2):
         return None
-    if any(len(own) < len(items) for own, items in zip(sets, lists, strict=True)):
+    if any(len(distinct) < len(items) for distinct, items in zip(sets, lists, strict=True)):
         is_matrix = is_label_list(name) and len(set(map(len, lists))) == 1
         return _matrix(name, np.array(lists, object), label_names) if is_matrix else None
-    return WithNotes(
-        {f"{name}.{one}": np.array([float(one in own) for own in sets]) for one in names}
-    )
+    indicators = {
+        f"{name}.{label}": np.array([float(label in listed) for listed in sets]) for label in names
+    }
+    return WithNotes(indicators)
 
 
 def _items(cell: Any) -> Any:
     if isinstance(cell, str):
         return cell.strip("[] \n").replace(",", " ").split()
-    return () if _is_empty(cell) else cell if hasattr(cell, "__len__") else [cell]
+    if _is_empty(cell):
+        return ()
+    return cell if hasattr(cell, "__len__") else [cell]
 
 
 def _matrix(
@@ -239,6 +245,8 @@ def _matrix(
     stem = "label" if name.lower() == "labels" else name
     table: WithNotes[Array] = WithNotes()
     for at, column in enumerate(matrix.T):
-        own = label_names[at] if label_names else f"{stem}{at + 1}"
-        table.absorb(typed_columns(own, column.astype(np.float64) if is_numeric else column))
+        column_name = label_names[at] if label_names else f"{stem}{at + 1}"
+        table.absorb(
+            typed_columns(column_name, column.astype(np.float64) if is_numeric else column)
+        )
     return table

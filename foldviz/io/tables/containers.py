@@ -18,7 +18,7 @@ from foldviz.io.limits import check_size
 from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.tables.nested import flattened
 
-_MOST_COPIED = 50_000_000  # bytes
+_MOST_COPIED = 50_000_000  # bytes; a cached copy spares importing torch, but takes disk space
 _WRAPPERS = ("state_dict", "model_state_dict", "model_state", "model", "net", "weights")
 
 
@@ -35,7 +35,8 @@ def list_arrays(path: Path) -> WithNotes[Stored]:
             names = [name.removesuffix(".npy") for name in members if name.endswith(".npy")]
             notes = left_out((name for name in members if not name.endswith(".npy")), "no array")
         elif suffix == ".safetensors":
-            names, notes = natural_order(safetensors_shapes(path)), []
+            names = natural_order(safetensors_shapes(path))
+            notes = []
         elif suffix in HDF5_SUFFIXES:
             names, notes = list_datasets(path)
             names = natural_order(names)
@@ -52,7 +53,7 @@ def _torch_contents(path: Path) -> tuple[dict[str, Stored], list[str]]:
     if path.stat().st_size > _MOST_COPIED:
         _check_sizes(path.name, _load_torch(path, "meta"))
         return _arrays_in(_load_torch(path, "cpu"), path)
-    # By way of the cache, since importing torch takes over a second.
+    # A small file's arrays are copied to the cache, since importing torch takes over a second.
     copy = entry_folder(digest("contents", path.name, np.fromfile(path, np.uint8))) / "arrays"
     return read_cached(copy) or write_cached(copy, _arrays_in(_load_torch(path, "cpu"), path))
 

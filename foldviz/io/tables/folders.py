@@ -24,14 +24,15 @@ def is_description(path: Path) -> bool:
 
 
 def tables_in(folder: Path) -> list[Path]:
-    """As deep as datasets keep theirs."""
-    found = {
+    """The table files in a folder, in its sub-folders, and in those of `data/`, which is as deep
+    as Hugging Face datasets keep theirs."""
+    by_name = {
         path.relative_to(folder).as_posix(): path
         for pattern in ("*", "[!.]*/*", "data/[!.]*/*")
         for path in folder.glob(pattern)
         if suffix_of(path) in TABLE_SUFFIXES and not is_description(path) and path.is_file()
     }
-    return [found[name] for name in natural_order(found)]
+    return [by_name[name] for name in natural_order(by_name)]
 
 
 def part_of(file: Path, folder: Path) -> str | None:
@@ -66,7 +67,7 @@ def find_parts(folder: Path) -> tuple[list[tuple[str, Path]], list[str]]:
 
 
 def _series(file: Path) -> str:
-    """Its name without the number of a shard."""
+    """The file's name without its shard number, which all shards of one table share."""
     return _SHARD.sub("", stem_of(file))
 
 
@@ -77,8 +78,9 @@ def _one_series(folder: Path, part: str, files: list[Path]) -> list[Path]:
     files = [file for file in files if _series(file).casefold() == part] or files
     if len({(file.parent, _series(file), suffix_of(file)) for file in files}) > 1:
         listed = named(file.relative_to(folder).as_posix() for file in files)
+        tables = f"{part} tables" if part else "tables"
         raise InputError(
-            f"{folder} holds several {part + ' ' * bool(part)}tables: {listed}. Name one with "
+            f"{folder} holds several {tables}: {listed}. Name one with "
             "--data, or keep one each for train, validation and test."
         )
     shard = _SHARD.search(stem_of(files[0]))

@@ -60,16 +60,18 @@ class _NoImageColumn(InputError):
 def _listed_images(path: Path, column: str | None) -> tuple[WithNotes[Array], str]:
     with unpacking_images(partial(_unpacked, path)):
         table = read_columns(path, None, "label")
-    pictured = (
-        name
-        for name, cells in table.items()
-        if cells.dtype == object and np.mean([is_image(one.strip()) for one in cells[:1000]]) > 0.5
-    )
+    pictured = (name for name, cells in table.items() if _mostly_names_images(cells))
     column = find_column(table, column) if column else next(pictured, None)
     if column is None or table[column].dtype != object:
         raise _NoImageColumn(f"{path} has no column of paths to images. Name one with --text.")
-    table[column] = as_texts([one.strip().replace("\\", "/") for one in table[column]])
+    table[column] = as_texts([cell.strip().replace("\\", "/") for cell in table[column]])
     return table, column
+
+
+def _mostly_names_images(cells: Array) -> bool:
+    if cells.dtype != object:
+        return False
+    return bool(np.mean([is_image(cell.strip()) for cell in cells[:1000]]) > 0.5)
 
 
 def _noting_others(
@@ -98,42 +100,53 @@ def _described_folders(
 
 def _folder_table(folder: Path, files: list[str]) -> WithNotes[Array]:
     """One sub-folder a class, perhaps inside train and test."""
-    ways = {name: name.split("/")[:-1] for name in files if is_image(name)}
-    if not ways:
+    folders_of = {name: name.split("/")[:-1] for name in files if is_image(name)}
+    if not folders_of:
         raise InputError(f"{folder} holds no images, and no table of them.")
-    notes = left_out([name for name in files if name not in ways], "not an image")
+    notes = left_out([name for name in files if name not in folders_of], "not an image")
     columns = {}
-    if parts := _parts_of(ways):
-        outside = ("/".join(ways[name]) or name for name in ways if name not in parts)
+    if parts := _parts_of(folders_of):
+        outside = ("/".join(folders_of[name]) or name for name in folders_of if name not in parts)
         notes += left_out(dict.fromkeys(outside), "outside the train, validation and test folders")
         columns["split"] = as_texts([part for _, part in parts.values()])
         # The classes lie inside the parts, or else the parts inside the classes.
-        ways = {name: ways[name][at + 1 :] or ways[name][:at] for name, (at, _) in parts.items()}
-    while len({way[0] for way in ways.values() if way}) == 1 and any(
-        way[1:] for way in ways.values()
+        folders_of = {
+            name: folders_of[name][at + 1 :] or folders_of[name][:at]
+            for name, (at, _) in parts.items()
+        }
+    while len({folders[0] for folders in folders_of.values() if folders}) == 1 and any(
+        folders[1:] for folders in folders_of.values()
     ):
-        ways = {name: way[1:] for name, way in ways.items()}  # a folder that wraps them all
-    if any(ways.values()):
-        columns["class"] = as_texts([way[0] if way else "" for way in ways.values()])
-    return WithNotes({"image": as_texts(list(ways))} | columns, notes)
+        folders_of = {
+            name: folders[1:] for name, folders in folders_of.items()
+        }  # a folder that wraps them all
+    if any(folders_of.values()):
+        columns["class"] = as_texts(
+            [folders[0] if folders else "" for folders in folders_of.values()]
+        )
+    return WithNotes({"image": as_texts(list(folders_of))} | columns, notes)
 
 
-def _parts_of(ways: dict[str, list[str]]) -> dict[str, tuple[int, str]]:
+def _parts_of(folders_of: dict[str, list[str]]) -> dict[str, tuple[int, str]]:
     """For each image in a part of the split: which of its folders that is, and the part.
 
     Names such as seg_train count only if they have folders of their own, unlike bullet_train. One
     part alone counts only if no other folder is built like it: "train" may be a class of vehicles.
     """
     parts = {}
-    for name, way in ways.items():
-        for at, folder in reversed(list(enumerate(map(str.casefold, way)))):
-            words = [folder, *re.split(r"[-_. ]", folder)] if way[at + 1 :] else [folder]
+    for name, folders in folders_of.items():
+        for at, folder in reversed(list(enumerate(map(str.casefold, folders)))):
+            words = [folder, *re.split(r"[-_. ]", folder)] if folders[at + 1 :] else [folder]
             if part := next((word for word in words if word in PART_NAMES), None):
                 parts[name] = at, part
     if len({PART_NAMES[part] for _, part in parts.values()}) > 1:
         return parts
-    depth = min((len(ways[name]) for name in parts), default=0)
-    return parts if all(len(ways[name]) < depth for name in ways if name not in parts) else {}
+    depth = min((len(folders_of[name]) for name in parts), default=0)
+    return (
+        parts
+        if all(len(folders_of[name]) < depth for name in folders_of if name not in parts)
+        else {}
+    )
 
 
 def _visible_files(folder: Path) -> list[str]:
@@ -144,8 +157,8 @@ def _visible_files(folder: Path) -> list[str]:
 def _files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Linked folders count too, unless they lead back up."""
     if (real := folder.resolve()) not in above:
-        for one in folder.iterdir():
-            yield from _files_under(one, (*above, real)) if one.is_dir() else [one]
+        for entry in folder.iterdir():
+            yield from _files_under(entry, (*above, real)) if entry.is_dir() else [entry]
 
 
 def _unpacked(source: Path, first: Any, cells: Any) -> list[str] | None:
@@ -156,7 +169,8 @@ def _unpacked(source: Path, first: Any, cells: Any) -> list[str] | None:
     suffix = _image_suffix(first["bytes"] if is_described else first)
     if suffix is None:
         return None
-    folder, paths = entry_folder(digest("images", str(source.resolve()))), []
+    folder = entry_folder(digest("images", str(source.resolve())))
+    paths = []
     folder.mkdir(parents=True, exist_ok=True)
     _claimed(folder)
     for row, cell in enumerate(tracked(cells, "Unpacking images")):
@@ -164,7 +178,9 @@ def _unpacked(source: Path, first: Any, cells: Any) -> list[str] | None:
         if not content:
             raise InputError(f"Row {row} (counting from 0) of {source.name} has no image.")
         stem = PurePosixPath(cell["path"] or "").stem if is_described else ""
-        name = f"{re.sub(r'[^\w-]', '_', stem)[:60]}-{hashlib.sha256(content).hexdigest()[:16]}"
+        safe_stem = re.sub(r"[^\w-]", "_", stem)[:60]
+        checksum = hashlib.sha256(content).hexdigest()[:16]
+        name = f"{safe_stem}-{checksum}"
         path = folder / f"{name.lstrip('-')}{suffix}"
         if not path.is_file() or path.stat().st_size != len(content):
             path.write_bytes(content)
@@ -174,7 +190,7 @@ def _unpacked(source: Path, first: Any, cells: Any) -> list[str] | None:
 
 @cache
 def _claimed(folder: Path) -> object:
-    """So that it is not evicted while this process runs."""
+    """Claim a folder of the cache, so that it is not evicted while this process runs."""
     return keep_in_use(folder)
 
 

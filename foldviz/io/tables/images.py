@@ -24,9 +24,10 @@ IMAGE_SUFFIXES = (
     ".ppm",
     ".pgm",
 )
-THUMBNAIL_SIDE = 48
+THUMBNAIL_SIDE = 48  # pixels; one is cached for every row, so this trades detail against disk
 _LEAST_WHITE = 4096  # 16-bit levels that all stay under this are probably of 12 bits or fewer
 _BELOW_BLACK = 0.1  # of the top level; resizing overshoots by about this much
+_ABOVE_WHITE = 1.1  # times white, to allow the same overshoot at the top
 
 
 def is_image(name: str | Path) -> bool:
@@ -34,7 +35,8 @@ def is_image(name: str | Path) -> bool:
 
 
 def image_stamps(paths: Sequence[Path]) -> list[tuple[int, int]]:
-    """They change when an image does. A missing one is refused here, before any model runs."""
+    """Each file's size and time, which change when the image does. A missing image is refused
+    here, before any model runs."""
     stamps = []
     for row, path in enumerate(paths):
         with _reading_image(path, row):
@@ -67,7 +69,7 @@ def _as_bytes(levels: Array) -> Array:
     if not levels.min() >= -_BELOW_BLACK * abs(top):
         raise _unclear_white(f"its levels go down to {levels.min():g}")
     white = (1 if top <= 1 else 255) if levels.dtype.kind == "f" else 65535
-    if top > 1.1 * white or (levels.dtype.kind != "f" and 0 < top < _LEAST_WHITE):
+    if top > _ABOVE_WHITE * white or (levels.dtype.kind != "f" and 0 < top < _LEAST_WHITE):
         raise _unclear_white(f"its levels reach {top:g}")
     return (levels / white * 255).round().clip(0, 255).astype(np.uint8)
 
@@ -88,7 +90,8 @@ def _reading_image(path: Path, row: int | None) -> Iterator[None]:
 
 
 def packed_thumbnail(image: Any) -> Array:
-    """One number a pixel, which float32 holds exactly, so that it is kept like a layer."""
+    """A thumbnail as one 24-bit number a pixel. float32 holds those exactly, so thumbnails can
+    be cached like a layer."""
     from PIL import ImageOps
 
     pixels = np.asarray(ImageOps.pad(image, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), color="white"))

@@ -12,14 +12,14 @@ _UNLABELLED = (-1, "-1")
 
 
 def joined(parts: Sequence[tuple[str, str, WithNotes[Array]]]) -> WithNotes[Array]:
-    """`parts` holds each table after its part and its source. The part becomes a `split` column."""
+    """`parts` holds (part of the split, source's name, table). The parts become a `split`
+    column."""
     _, first_source, first = parts[0]
     if len(parts) == 1:
         return first
     tables = [table for _, _, table in parts]
-    whole: WithNotes[Array] = WithNotes(
-        notes=dict.fromkeys(note for one in tables for note in one.notes)
-    )
+    distinct_notes = dict.fromkeys(note for table in tables for note in table.notes)
+    whole: WithNotes[Array] = WithNotes(notes=distinct_notes)
     for _, source, table in parts:
         if odd := set(table) ^ set(first):
             raise InputError(
@@ -53,8 +53,8 @@ def _withheld(columns: list[Array]) -> list[int]:
     if columns[0].ndim > 1 or not any(column[0] in _UNLABELLED for column in columns):
         return []
     levels = [set(column.tolist()) for column in columns]
-    hidden = [at for at, own in enumerate(levels) if own <= set(_UNLABELLED)]
-    others = set().union(*(own for at, own in enumerate(levels) if at not in hidden))
+    hidden = [at for at, labels in enumerate(levels) if labels <= set(_UNLABELLED)]
+    others = set().union(*(labels for at, labels in enumerate(levels) if at not in hidden))
     return hidden if len(others) > 1 and not others & set(_UNLABELLED) else []
 
 

@@ -44,7 +44,7 @@ def _length(item: Any) -> int:
 
 
 def _holds_examples(items: Any) -> bool:
-    """As a dataset lists them: (vector, label) for each row."""
+    """Whether the items are (vector, label) pairs, one a row, as a torch dataset lists them."""
     return (
         isinstance(items, _SEQUENCES)
         and len(items) > _LONGEST_TUPLE
@@ -76,10 +76,12 @@ def _named_parts(items: Any) -> dict[str, Any]:
     if len(items) == 2 and _axes(items[1]) == 2 and hasattr(items[1], "shape"):
         if not _is_binary(items[0]) and _is_binary(items[1]):
             return {"layer": items[0], "labels": items[1]}
-    return {
-        kind + str(kinds[:at].count(kind)) * (kinds.count(kind) > 1): item
-        for at, (kind, item) in enumerate(zip(kinds, items, strict=True))
-    }
+    parts = {}
+    for at, (kind, item) in enumerate(zip(kinds, items, strict=True)):
+        number = kinds[:at].count(kind)
+        name = f"{kind}{number}" if kinds.count(kind) > 1 else kind
+        parts[name] = item
+    return parts
 
 
 def _is_binary(item: Any) -> bool:

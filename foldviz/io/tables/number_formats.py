@@ -25,7 +25,8 @@ def unit_signs(path: Path, sheet: Any) -> dict[int, dict[int, str]]:
         if not _has_signs(ZipFile(file)):  # this second reader is ten times as slow
             return signs
         book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        (top, left), (bottom, right) = sheet.start, sheet.end
+        top, left = sheet.start
+        bottom, right = sheet.end
         rows = book[sheet.name].iter_rows(top + 1, bottom + 1, left + 1, right + 1)
         for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
@@ -68,7 +69,8 @@ def _text(cell: Any, sign: str, may_mislead: bool) -> str:
     if type(cell) not in (int, float):
         return str(cell)
     if sign == _HUNDREDTHS:
-        cell, sign = float(f"{100 * cell:.13g}"), "%"
+        cell = float(f"{100 * cell:.13g}")
+        sign = "%"
     # A workbook keeps every number as a float, where the sheet shows 1 and not 1.0.
     digits = str(int(cell)) if cell.is_integer() else str(cell)
     if may_mislead and re.search(r"\.\d{3}$", digits):

@@ -46,7 +46,8 @@ def read_config(path: Path) -> tuple[WithNotes[Stored], Path | None]:
                 raise InputError(f"{path} must name local files of vectors in tensorPath.")
             file = path.parent / entry["tensorPath"]
             layers.absorb(_vectors(file, entry.get("tensorName") or file.stem, entry))
-        labels = [path.parent / one["metadataPath"] for one in entries if one.get("metadataPath")]
+        label_names = [entry.get("metadataPath") for entry in entries]
+        labels = [path.parent / name for name in label_names if name]
     if len(set(labels)) > 1 and len(set(map(_content, labels))) > 1:
         raise InputError(f"The tensors in {path} have different labels; open one's TSV file.")
     return layers, next(iter(labels), None)

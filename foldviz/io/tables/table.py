@@ -36,7 +36,7 @@ from foldviz.io.tables.scanning import check_text_file
 from foldviz.io.tables.workbooks import read_sheets
 
 type Table = dict[str, Array]
-_MOST_LABELS_IN_A_MATRIX = 64
+_MOST_LABELS_IN_A_MATRIX = 64  # columns; a wider matrix is likelier to hold vectors than labels
 _KEPT_AS_TEXT = re.compile(r"^'(?= *[-=+@\t\n])")
 
 
@@ -55,7 +55,8 @@ def read_columns(path: Path, expected_rows: int | None, prefix: str) -> WithNote
         raise too_many_rows(path)
     each = expected_rows if len(parts) == 1 else None
     table = joined([(part, file.name, _read_file(file, each, prefix)) for part, file in parts])
-    table.notes += notes if path != CORPUS else []  # its other files are our own
+    if path != CORPUS:  # the user need not hear of the bundled corpus's other files
+        table.notes += notes
     check_rows(table, expected_rows, str(path))
     return table
 
@@ -212,7 +213,8 @@ def _spread(table: WithNotes[Array], only_whole: bool = False) -> WithNotes[Arra
     for name, column in table.items():
         is_narrow = column.ndim == 2 and column.shape[1] <= _MOST_LABELS_IN_A_MATRIX
         if is_narrow and not (only_whole and np.any(column % 1 > 0)):
-            spread.absorb({f"{name}{at}": one for at, one in enumerate(column.T * 1.0, 1)})
+            as_floats = column.T * 1.0
+            spread.absorb({f"{name}{at}": labels for at, labels in enumerate(as_floats, 1)})
         else:
             spread.absorb({name: column})
     return spread

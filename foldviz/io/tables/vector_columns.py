@@ -24,7 +24,8 @@ from foldviz.io.tables.grids import INDEX
 from foldviz.io.tables.table import Table
 
 _NUMBERED = re.compile(r"(.*?)[-_.:\[ ]*(\d+)\]?")
-_FEWEST_ROWS_OF_AN_INDEX = 10
+_FEWEST_ROWS_OF_AN_INDEX = 10  # with fewer rows, a unit could look like an index by chance
+_MOST_EDGE_COLUMNS = 10  # allowed over the width limit, as they may be an index and labels
 
 
 def split_layers(
@@ -40,12 +41,12 @@ def split_layers(
         if match and key not in reserved and not is_label_list(match[1]) and not is_id(match[1]):
             if _holds_numbers(column):
                 groups[match[1]].append(key)
-    found = {
+    matrices = {
         stem: _matrix(rest, keys) for stem, keys in groups.items() if len(keys) > 1 or not stem
     }
     # Beside real activations, numbered columns of whole numbers are labels, such as q1 and q2.
-    fractional = {stem: matrix for stem, matrix in found.items() if not is_whole(matrix[:1000])}
-    for stem, matrix in (fractional if fractional or layers else found).items():
+    fractional = {stem: matrix for stem, matrix in matrices.items() if not is_whole(matrix[:1000])}
+    for stem, matrix in (fractional if fractional or layers else matrices).items():
         keys = groups[stem]
         for key in keys:
             del rest[key]
@@ -58,17 +59,21 @@ def split_layers(
 
 
 def _holds_numbers(column: Array) -> bool:
-    """Going by most of its first cells, so that one bad cell is refused and not overlooked."""
+    """Whether most of the first cells are numbers. A column with one bad cell then still counts
+    as a unit, so that the cell is refused instead of the unit being dropped."""
     if column.dtype != object:
         return True
     some = [cell for cell in column[:15] if not is_no_number(cell)]
-    return 2 * sum(
-        bool(read_numbers([cell]) or read_numbers([cell.replace(",", "0")])) for cell in some
-    ) >= len(some)
+    numbers = [
+        cell for cell in some if read_numbers([cell]) or read_numbers([cell.replace(",", "0")])
+    ]
+    return 2 * len(numbers) >= len(some)
 
 
 def _matrix(table: Table, keys: list[str]) -> Array:
-    check_size(f"The layer in columns {keys[0]} to {keys[-1]}", 1, max(1, len(keys) - 10))
+    check_size(
+        f"The layer in columns {keys[0]} to {keys[-1]}", 1, max(1, len(keys) - _MOST_EDGE_COLUMNS)
+    )
     cells = np.stack([table[key] for key in keys], axis=1)
     with suppress(ValueError):
         return np.ascontiguousarray(cells).astype(np.float64)
@@ -89,12 +94,14 @@ def _without_index_and_labels(
     `rest`, since as a unit either would give the labels away."""
     while matrix.shape[1] > 1:
         for edge, others in ((0, np.s_[1:]), (-1, np.s_[:-1])):
-            column, inner = matrix[:, edge], matrix[:1000, others]
+            column = matrix[:, edge]
+            inner = matrix[:1000, others]
             kind = _kind_of_edge(column, inner, edge == 0)
             if kind is not None:
                 rest.absorb({kind: column})
                 rest.notes.append(f"Column {keys[edge]} is taken as the rows' {kind}, not a unit.")
-                matrix, keys = matrix[:, others], keys[others]
+                matrix = matrix[:, others]
+                keys = keys[others]
                 break
         else:
             break

@@ -23,12 +23,12 @@ def read_sheets(path: Path) -> tuple[dict[str, Grid], list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     with opened(path) as file, CalamineWorkbook.from_filelike(file) as book:
-        listed = [one for one in book.sheets_metadata if one.typ == SheetTypeEnum.WorkSheet]
-        listed.sort(key=lambda one: one.visible != SheetVisibleEnum.Visible)
+        listed = [info for info in book.sheets_metadata if info.typ == SheetTypeEnum.WorkSheet]
+        listed.sort(key=lambda info: info.visible != SheetVisibleEnum.Visible)
         lists_merges = suffix_of(path) != ".ods"
         sheets = {
-            one.name: book.get_sheet_by_name(one.name, load_merged_cells=lists_merges)
-            for one in listed
+            info.name: book.get_sheet_by_name(info.name, load_merged_cells=lists_merges)
+            for info in listed
         }
         filled = [name for name, sheet in sheets.items() if sheet.start is not None]
         if not filled:
@@ -72,11 +72,13 @@ def _fill_merged(rows: list[list[Any]], start: tuple[int, int], ranges: list[Ran
 
 
 def _merged_in_ods(path: Path, name: str) -> list[Range]:
-    """calamine does not list them for OpenDocument."""
+    """The merged ranges of an OpenDocument sheet, which calamine does not list."""
     ranges = []
     with opened(path) as file, ZipFile(file) as archive:
         content = ElementTree.fromstring(archive.read("content.xml"))
-    table = next(one for one in content.iter(f"{_ODS}table") if one.get(f"{_ODS}name") == name)
+    table = next(
+        element for element in content.iter(f"{_ODS}table") if element.get(f"{_ODS}name") == name
+    )
     top = 0
     for row in table.iter(f"{_ODS}table-row"):
         left = 0
