@@ -22,16 +22,18 @@ from foldviz.ui.cli.options import options_from, second_options
 from foldviz.ui.cli.output import Answer, table
 from foldviz.view import HELD_OUT, SELECTED, TYPED, Patch, View
 
-_MOST_OUTPUTS_SHOWN = 8
+_MOST_OUTPUTS_SHOWN = 8  # columns of a sweep's table; more would make its lines wrap
+_TAU_INTERVALS = 12  # a default sweep is thinned to about this many steps, to fit on a screen
 
 
 def opened(arguments: Namespace) -> Study:
-    """Tokens that are to be followed are pinned."""
+    """Open the command's source. Tokens named by --output are pinned among its outputs."""
     return open_source(options_from(arguments), getattr(arguments, "output", None) or ())
 
 
 def patch(arguments: Namespace) -> Answer:
-    study, place = opened(arguments), (arguments.layer, arguments.feature)
+    study = opened(arguments)
+    place = (arguments.layer, arguments.feature)
     output = arguments.output and tuple(arguments.output)
     scope = TYPED if arguments.sentence else SELECTED if arguments.rows else HELD_OUT
     view = View(
@@ -58,11 +60,13 @@ def patch(arguments: Namespace) -> Answer:
         *place, arguments.kind, output, arguments.tau, arguments.rows, arguments.sentence
     )
     use = study.use(*place, output if view.patch.kind is None else None)
+    # The followed outputs come first, and then those that the sweep moves most.
     names = sorted(
         sweep.mean_logit,
         key=lambda name: (name not in (output or ()), -np.ptp(sweep.mean_logit[name])),
     )[:_MOST_OUTPUTS_SHOWN]
-    steps = range(0, len(sweep.tau), 1 if arguments.tau else max(1, (len(sweep.tau) - 1) // 12))
+    stride = 1 if arguments.tau else max(1, (len(sweep.tau) - 1) // _TAU_INTERVALS)
+    steps = range(0, len(sweep.tau), stride)
     rows = (
         [
             float(sweep.tau[at]),
@@ -82,10 +86,8 @@ def patch(arguments: Namespace) -> Answer:
             "it is on."
         ),
     ]
-    shown, content = (
-        table(["τ", "on data", *names], rows),
-        dict[str, object](followed=sweep.followed.name, use=use),
-    )
+    shown = table(["τ", "on data", *names], rows)
+    content = dict[str, object](followed=sweep.followed.name, use=use)
     try:
         has_likeliest = bool(patched_outputs(study, view).likeliest)
     except MissingModel as error:
@@ -95,67 +97,75 @@ def patch(arguments: Namespace) -> Answer:
         views = (
             replace(view, patch=Patch(sweep.kind, (float(sweep.tau[at]),), scope)) for at in steps
         )
-        content["likeliest"] = listed = [
-            patched_outputs(study, one).likeliest for one in (view, *views)
-        ]
+        by_setting = [patched_outputs(study, setting).likeliest for setting in (view, *views)]
+        content["likeliest"] = by_setting
         settings = ["off", *(float(sweep.tau[at]) for at in steps)]
-        said = (", ".join(f"{one.name!r} {one.after:.0%}" for one in some[:5]) for some in listed)
-        likely = table(["τ", "likeliest answers"], zip(settings, said, strict=True))
-        lines, shown = (
-            (lines, shown + likely) if output else ([*lines[:-1], f"τ: {sweep.unit}."], likely)
+        said = (
+            ", ".join(f"{answer.name!r} {answer.after:.0%}" for answer in answers[:5])
+            for answers in by_setting
         )
+        likely = table(["τ", "likeliest answers"], zip(settings, said, strict=True))
+        if output:
+            shown += likely
+        else:
+            lines[-1] = f"τ: {sweep.unit}."
+            shown = likely
     return Answer(lines + shown, vars(sweep) | content)
 
 
 def likeliest_table(listed: tuple[Likely, ...]) -> list[str]:
-    rows = [[repr(one.name), f"{one.before:.1%}", f"{one.after:.1%}"] for one in listed]
+    rows = [[repr(answer.name), f"{answer.before:.1%}", f"{answer.after:.1%}"] for answer in listed]
     return table(["probability of", "before", "after"], rows) if rows else []
 
 
 def link(arguments: Namespace) -> Answer:
-    found = opened(arguments).link(arguments.layer, arguments.feature)
+    result = opened(arguments).link(arguments.layer, arguments.feature)
     content = {
-        "linking_number": found.linking_number,
-        "reason": found.reason,
-        "by_bins": found.linking.by_bins,
-        "by_resample": found.linking.by_resample,
-        "measured_on": found.measured_on,
-        "linear_auc": found.linear and found.linear.value,
+        "linking_number": result.linking_number,
+        "reason": result.reason,
+        "by_bins": result.linking.by_bins,
+        "by_resample": result.linking.by_resample,
+        "measured_on": result.measured_on,
+        "linear_auc": result.linear and result.linear.value,
     }
-    return Answer([sentences.link_sentence(found)], content)
+    return Answer([sentences.link_sentence(result)], content)
 
 
 def transfer(arguments: Namespace) -> Answer:
-    found = opened(arguments).transfer(arguments.layer, arguments.feature, arguments.across)
-    rows = ((*pair, one, f"{found.angle[pair]:z.0f}°") for pair, one in found.intervals.items())
-    header = ["fitted on", "tested on", f"held-out {found.metric.name} [95% interval]", "angle"]
-    notes = (f"Note: {note}" for note in found.notes)
-    return Answer([transfer_sentence(found), *table(header, rows), *notes], found)
+    result = opened(arguments).transfer(arguments.layer, arguments.feature, arguments.across)
+    rows = (
+        (*pair, interval, f"{result.angle[pair]:z.0f}°")
+        for pair, interval in result.intervals.items()
+    )
+    header = ["fitted on", "tested on", f"held-out {result.metric.name} [95% interval]", "angle"]
+    notes = (f"Note: {note}" for note in result.notes)
+    return Answer([transfer_sentence(result), *table(header, rows), *notes], result)
 
 
 def geometry(arguments: Namespace) -> Answer:
-    study, nuisances = opened(arguments), tuple(arguments.without)
+    study = opened(arguments)
+    nuisances = tuple(arguments.without)
     layers = [study.description.checked(arguments.layer)] if arguments.layer else study.layers
-    names = [one for one in shaped_variables(study) if one not in nuisances]
+    names = [name for name in shaped_variables(study) if name not in nuisances]
     if arguments.feature:
         names = [study.rows.variable(arguments.feature).name]
     if not names:
         advice = "No column has five ordered or probed values; name one with --feature."
         raise InputError(" ".join([advice, *study.rows.notes]))
-    found = sorted(
-        geometries(study, layers, names, nuisances), key=lambda one: names.index(one.feature)
+    shapes = sorted(
+        geometries(study, layers, names, nuisances), key=lambda shape: names.index(shape.feature)
     )
-    best = most_striking(found) or found[0]
+    best = most_striking(shapes) or shapes[0]
     rows = (
-        [one.feature, one.layer, one.kind, one.dimensions or None, one.share or None]
-        + [f"{one.p:.2g}", standing_out(one)]
-        for one in found
+        [shape.feature, shape.layer, shape.kind, shape.dimensions or None, shape.share or None]
+        + [f"{shape.p:.2g}", standing_out(shape)]
+        for shape in shapes
     )
     header = ["variable", "layer", "kind", "dimensions", "share", "p", "what stands out"]
     said = [geometry_headline(best), *geometry_finding(study, best, nuisances)]
     return Answer(
         [*said, *table(header, rows), *(f"Note: {note}" for note in study.notes)],
-        {"geometry": [one.to_json() for one in found], "notes": study.notes},
+        {"geometry": [shape.to_json() for shape in shapes], "notes": study.notes},
     )
 
 
@@ -181,35 +191,36 @@ def cycle(arguments: Namespace) -> Answer:
     return Answer(
         [
             f"{layer}: {sentences.class_ring_sentence(column, ring)}"
-            for layer, column, ring in sorted(rings, key=lambda one: columns.index(one[1]))
+            for layer, column, ring in sorted(rings, key=lambda entry: columns.index(entry[1]))
         ],
         {"rings": content},
     )
 
 
 def compare(arguments: Namespace) -> Answer:
-    first, second = opened(arguments), open_source(second_options(arguments))
-    found = first.compare(second)
+    first = opened(arguments)
+    second = open_source(second_options(arguments))
+    cells = first.compare(second)
     rows = (
         (
-            one.first.layer,
-            one.first.feature,
-            one.first.verdict,
-            one.second.verdict,
-            one.linear,
-            one.nonlinear,
+            cell.first.layer,
+            cell.first.feature,
+            cell.first.verdict,
+            cell.second.verdict,
+            cell.linear,
+            cell.nonlinear,
         )
-        for one in found
+        for cell in cells
     )
     notes = list(dict.fromkeys([*first.notes, *second.notes]))
-    if missing := len(first.layers) * len(first.features) - len(found):
+    if missing := len(first.layers) * len(first.features) - len(cells):
         notes.append(f"Cells left out, with too few rows or in one model only: {missing:,}.")
     header = ["layer", "feature", first.name, second.name, "linear change", "non-linear change"]
     return Answer(
         [
             f"{second.name} minus {first.name}, with paired 95% intervals.",
             *table(header, rows),
-            *(f"Note: {one}" for one in notes),
+            *(f"Note: {note}" for note in notes),
         ],
-        {"cells": found, "notes": notes},
+        {"cells": cells, "notes": notes},
     )

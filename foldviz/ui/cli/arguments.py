@@ -1,6 +1,6 @@
-"""Each command's own arguments."""
+"""The options of each command. They are declared apart from the commands themselves, so that
+`--help` need not import the analysis."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from foldviz.figures.kinds import ANIMATED, FIGURES
@@ -33,7 +33,7 @@ def _spread(parser: Parser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler to use")
 
 
-def _audit(parser: Parser) -> None:
+def audit(parser: Parser) -> None:
     _cell(parser)
     _json(parser)
     _spread(parser)
@@ -57,8 +57,8 @@ def _audit(parser: Parser) -> None:
     )
 
 
-def _patch(parser: Parser) -> None:
-    _cell(parser, True)
+def patch(parser: Parser) -> None:
+    _cell(parser, required=True)
     _json(parser)
     parser.add_argument(
         "--kind", help="axis, raw, magnitude, angle, radius, to or by (default: by shape)"
@@ -69,12 +69,12 @@ def _patch(parser: Parser) -> None:
     parser.add_argument("--sentence", help="patch this text instead")
 
 
-def _link(parser: Parser) -> None:
-    _cell(parser, True)
+def link(parser: Parser) -> None:
+    _cell(parser, required=True)
     _json(parser)
 
 
-def _transfer(parser: Parser) -> None:
+def transfer(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
     parser.add_argument("--layer", required=True)
@@ -84,7 +84,7 @@ def _transfer(parser: Parser) -> None:
     )
 
 
-def _geometry(parser: Parser) -> None:
+def geometry(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
     parser.add_argument("--layer")
@@ -92,7 +92,7 @@ def _geometry(parser: Parser) -> None:
     _without(parser)
 
 
-def _steer(parser: Parser) -> None:
+def steer(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
     parser.add_argument("--layer", required=True)
@@ -110,7 +110,7 @@ def _steer(parser: Parser) -> None:
     _without(parser)
 
 
-def _positions(parser: Parser) -> None:
+def positions(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
     parser.add_argument("--feature", required=True)
@@ -133,14 +133,14 @@ def _without(parser: Parser) -> None:
     )
 
 
-def _cycle(parser: Parser) -> None:
+def cycle(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
     parser.add_argument("--layer")
     parser.add_argument("--column", help="default: every column of five classes or more")
 
 
-def _compare(parser: Parser) -> None:
+def compare(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
     parser.add_argument(
@@ -165,7 +165,7 @@ def _filters(parser: Parser) -> None:
     parser.add_argument("--held-out", action="store_true", help="keep held-out rows")
 
 
-def _figure(parser: Parser) -> None:
+def figure(parser: Parser) -> None:
     _cell(parser)
     _out(parser, "a .png, .svg, .pdf, .gif, .mp4, .html or .csv file")
     _filters(parser)
@@ -219,17 +219,17 @@ def _figure(parser: Parser) -> None:
     parser.add_argument("--no-caption", dest="caption", action="store_false")
 
 
-def _rows(parser: Parser) -> None:
+def rows(parser: Parser) -> None:
     _cell(parser)
     _filters(parser)
     _json(parser)
-    _out(parser, "a .csv, .jsonl or .parquet file", False)
+    _out(parser, "a .csv, .jsonl or .parquet file", required=False)
     parser.add_argument(
         "--near", help="the 20 nearest neighbours, at --layer, of a row number or a text"
     )
 
 
-def _inspect(parser: Parser) -> None:
+def inspect(parser: Parser) -> None:
     add_source(parser)
     _json(parser)
     parser.add_argument("--layer", required=True)
@@ -238,16 +238,19 @@ def _inspect(parser: Parser) -> None:
     chosen.add_argument("--sentence", help="a new text instead")
 
 
-def _written(what: str) -> Callable[[Parser], None]:
-    def arguments(parser: Parser) -> None:
-        add_source(parser)
-        _spread(parser)
-        _out(parser, what)
-
-    return arguments
+def report(parser: Parser) -> None:
+    add_source(parser)
+    _spread(parser)
+    _out(parser, "an .html file")
 
 
-def _train(parser: Parser) -> None:
+def save(parser: Parser) -> None:
+    add_source(parser)
+    _spread(parser)
+    _out(parser, "a .foldviz file")
+
+
+def train(parser: Parser) -> None:
     parser.add_argument(
         "recipe",
         metavar="RECIPE",
@@ -273,9 +276,9 @@ def _train(parser: Parser) -> None:
     )
 
 
-def _sweep(parser: Parser) -> None:
+def sweep(parser: Parser) -> None:
     parser.add_argument("kind", choices=("emergence", "evasion"))
-    _out(parser, "the folder that keeps the runs (default: ./foldviz-KIND)", False)
+    _out(parser, "the folder that keeps the runs (default: ./foldviz-KIND)", required=False)
     _json(parser)
     _spread(parser)
     add_options(parser, DATA_OPTIONS)
@@ -293,37 +296,15 @@ def _sweep(parser: Parser) -> None:
     parser.add_argument("--layer")
 
 
-def _zoo(parser: Parser) -> None:
+def zoo(parser: Parser) -> None:
     parser.add_argument("sources", metavar="SOURCE", nargs="*", help="default: the bundled models")
-    _out(parser, "also write the figure", False)
+    _out(parser, "also write the figure", required=False)
     _json(parser)
     add_options(parser, DATA_OPTIONS)
     parser.add_argument("--layer")
     parser.add_argument("--feature")
 
 
-def _cache(parser: Parser) -> None:
+def cache(parser: Parser) -> None:
     parser.add_argument("--clear", action="store_true")
     _json(parser)
-
-
-ARGUMENTS = {
-    "audit": _audit,
-    "patch": _patch,
-    "link": _link,
-    "transfer": _transfer,
-    "geometry": _geometry,
-    "steer": _steer,
-    "positions": _positions,
-    "cycle": _cycle,
-    "compare": _compare,
-    "figure": _figure,
-    "report": _written("an .html file"),
-    "rows": _rows,
-    "inspect": _inspect,
-    "save": _written("a .foldviz file"),
-    "train": _train,
-    "sweep": _sweep,
-    "zoo": _zoo,
-    "cache": _cache,
-}

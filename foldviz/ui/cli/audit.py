@@ -15,11 +15,13 @@ from foldviz.study import Study
 from foldviz.ui.cli.analyses import opened
 from foldviz.ui.cli.output import Answer, table
 
-_MOST_ACROSS = 8
+_MOST_ACROSS = 8  # columns a table; a wider grid is split, so that its lines do not wrap
 
 
 def audit(arguments: Namespace) -> Answer:
-    failing = {*arguments.fail_on, *[PARTLY_HIDDEN] * (HIDDEN in arguments.fail_on)}
+    failing = set(arguments.fail_on)
+    if HIDDEN in failing:
+        failing.add(PARTLY_HIDDEN)
     for verdict in failing - set(VERDICTS):
         raise unknown("verdict", verdict, VERDICTS)
     one_cell = arguments.layer is not None and arguments.feature is not None
@@ -32,29 +34,28 @@ def audit(arguments: Namespace) -> Answer:
         raise InputError(" ".join([advice, *study.rows.notes]))
     if one_cell:
         study.diagnose(arguments.layer, arguments.feature, arguments.output, arguments.deep)
-        found = study.audit(arguments.layer, arguments.feature)
-        lines, extra = _evidence(study, found.cells[0], arguments)
+        result = study.audit(arguments.layer, arguments.feature)
+        lines, extra = _evidence(study, result.cells[0], arguments)
     else:
-        found, extra = study.audit(arguments.layer, arguments.feature, arguments.deep), {}
-        lines = [sentences.summary(found)] * bool(found.cells) + [
-            *_grid(found),
-            *_findings(study, found, arguments.deep),
-        ]
+        result = study.audit(arguments.layer, arguments.feature, arguments.deep)
+        extra = {}
+        lines = [sentences.summary(result)] if result.cells else []
+        lines += [*_grid(result), *_findings(study, result, arguments.deep)]
         if arguments.feature is None and (shape := leading_geometry(study, arguments.layer)):
             lines.insert(0, f"{geometry_headline(shape)} See foldviz geometry.")
         lines = lines or ["No variable shows a shape, and there are no labels to probe."]
-    content = found.to_json() | {"accuracy": study.accuracies} | extra
+    content = result.to_json() | {"accuracy": study.accuracies} | extra
     return Answer(
-        [*lines, *(f"Note: {note}" for note in found.notes)],
+        [*lines, *(f"Note: {note}" for note in result.notes)],
         content,
-        int(any(cell.verdict in failing for cell in found.cells)),
+        int(any(cell.verdict in failing for cell in result.cells)),
     )
 
 
-def _grid(found: Audit) -> list[str]:
-    if not found.cells:
+def _grid(result: Audit) -> list[str]:
+    if not result.cells:
         return []
-    cells = {(cell.feature, cell.layer): cell for cell in found.cells}
+    cells = {(cell.feature, cell.layer): cell for cell in result.cells}
     features, layers = (list(dict.fromkeys(names)) for names in zip(*cells, strict=True))
     is_deep = len(layers) > max(_MOST_ACROSS, len(features))  # its layers then run down the page
     down, across = (layers, features) if is_deep else (features, layers)
@@ -64,9 +65,10 @@ def _grid(found: Audit) -> list[str]:
 
     lines = []
     for start in range(0, len(across), _MOST_ACROSS):
-        some = across[start : start + _MOST_ACROSS]
-        rows = ([row, *(text(row, column) for column in some)] for row in down)
-        lines += table(["linear/non-linear", *some], rows)[bool(start) :]
+        columns = across[start : start + _MOST_ACROSS]
+        rows = ([row, *(text(row, column) for column in columns)] for row in down)
+        block = table(["linear/non-linear", *columns], rows)
+        lines += block[1:] if start else block  # one blank line between two tables
     return lines
 
 
@@ -79,22 +81,23 @@ def _cell_text(cell: Cell) -> str:
     return scores + (cell.verdict.upper() if cell.is_hidden else cell.verdict)
 
 
-def _findings(study: Study, found: Audit, deep: bool) -> list[str]:
+def _findings(study: Study, result: Audit, deep: bool) -> list[str]:
     lines = []
     doubtful = (
-        cell for cell in found.cells if cell.needed and cell.gap and cell.gap.value >= AUC.gap
+        cell for cell in result.cells if cell.needed and cell.gap and cell.gap.value >= AUC.gap
     )
-    for cell in (*found.hidden, *doubtful):
+    for cell in (*result.hidden, *doubtful):
         diagnosis = study.diagnose(cell.layer, cell.feature, deep=deep)
-        lines += [sentences.headline(cell), *(f"  {one}" for one in sentences.finding(diagnosis))]
-    noted = {cell.feature: cell for cell in found.cells if cell.note and not cell.is_hidden}
+        lines += [sentences.headline(cell), *(f"  {line}" for line in sentences.finding(diagnosis))]
+    noted = {cell.feature: cell for cell in result.cells if cell.note and not cell.is_hidden}
     return lines + [f"{cell.feature} at {cell.layer}: {cell.note}" for cell in noted.values()]
 
 
 def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str], dict[str, Any]]:
     place = (cell.layer, cell.feature)
     diagnosis = study.diagnose(*place, arguments.output)
-    lines, content = [sentences.headline(cell), *sentences.finding(diagnosis)], dict[str, Any]()
+    lines = [sentences.headline(cell), *sentences.finding(diagnosis)]
+    content = dict[str, Any]()
     if cell.linear is None or not cell.rank:
         return lines, content
     if study.description.is_runnable:
@@ -103,7 +106,8 @@ def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str]
             lines.append(sentences.use_sentence(content["use"]))
         except MissingModel as error:
             lines.append(f"Its use was not tested. {error}")
-    evidence, complexity = study.evidence(*place), study.complexity(*place)
+    evidence = study.evidence(*place)
+    complexity = study.complexity(*place)
     content |= {
         "evidence": evidence,
         "complexity": complexity,
@@ -114,16 +118,17 @@ def _evidence(study: Study, cell: Cell, arguments: Namespace) -> tuple[list[str]
     lines += table(["probe", "held-out AUC [95% interval]"], evidence.ladder.items())
     lines += [*sentences.evidence_sentences(evidence), sentences.complexity_sentence(complexity)]
     spectra = {
-        name: " ".join(f"{size:+.3g}" for size in one.eigenvalues[:5])
-        for name, one in (("raw", evidence.raw), ("whitened", evidence.whitened))
-        if one
+        name: " ".join(f"{size:+.3g}" for size in spectrum.eigenvalues[:5])
+        for name, spectrum in (("raw", evidence.raw), ("whitened", evidence.whitened))
+        if spectrum
     }
     lines += table(["covariance difference", "largest eigenvalues"], spectra.items())
     if diagnosis.candidates:
-        lines += table(
-            ["shape", "AUC", "ruled out because"],
-            ((one.name, one.auc, one.ruled_out_by or "(chosen)") for one in diagnosis.candidates),
-        )[1:]
+        candidates = (
+            (candidate.name, candidate.auc, candidate.ruled_out_by or "(chosen)")
+            for candidate in diagnosis.candidates
+        )
+        lines += table(["shape", "AUC", "ruled out because"], candidates)[1:]
     if (
         cell.shape
         and "relu" in cell.shape.figures

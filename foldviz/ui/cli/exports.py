@@ -47,7 +47,7 @@ from foldviz.view import (
     restyled_view,
 )
 
-_MOST_LISTED = 50
+_MOST_LISTED = 50  # rows printed, so as not to flood a terminal; -o and --json give them all
 
 
 def _written(path: Path, warning: str | None = None) -> Answer:
@@ -60,7 +60,7 @@ def figure(arguments: Namespace) -> Answer:
     check_format(arguments.out)
     if arguments.against:
         check_takes_other(arguments.kind)
-    page = Page(**{one.name: getattr(arguments, one.name) for one in fields(Page)})
+    page = Page(**{field.name: getattr(arguments, field.name) for field in fields(Page)})
     if arguments.kind in SWEEPS:
         with sparing_inputs(arguments.out):
             result = read_sweep(arguments.kind, Path(arguments.source))
@@ -71,7 +71,8 @@ def figure(arguments: Namespace) -> Answer:
         with sparing_inputs(arguments.out):
             if second:
                 note_source(second)  # now, so that a refusal need not wait for the first model
-            study, other = opened(arguments), open_source(second) if second else None
+            study = opened(arguments)
+            other = open_source(second) if second else None
         view = _view(study, arguments)
         notice = export_figure(study, view, arguments.kind, arguments.out, page, other)
     return _written(arguments.out, notice)
@@ -92,16 +93,14 @@ def _view(study: Study, arguments: Namespace) -> View:
             parts = tuple(filter(None, names.split(",")))
             axes = Axes(kind, units=tuple(map(int, parts))) if kind == UNITS else Axes(kind, parts)
             axes = Axes(components=tuple(map(int, parts))) if kind == PCA and parts else axes
-        camera = (
-            FLAT
-            if kind == TSNE
-            else view.camera
-            if arguments.view or arguments.bookmark
-            else Camera()
-        )
-        view = replace(
-            view, axes=axes, camera=camera, overlay="loops" if view.overlay == "loops" else None
-        )
+        if kind == TSNE:
+            camera = FLAT
+        elif arguments.view or arguments.bookmark:
+            camera = view.camera
+        else:
+            camera = Camera()
+        overlay = "loops" if view.overlay == "loops" else None
+        view = replace(view, axes=axes, camera=camera, overlay=overlay)
     if arguments.standardise or arguments.refit:
         if view.axes.kind != PCA:
             raise InputError("--standardise and --refit go with --axes pca.")
@@ -109,31 +108,28 @@ def _view(study: Study, arguments: Namespace) -> View:
             view, axes=replace(view.axes, standardised=arguments.standardise, refit=arguments.refit)
         )
     if arguments.period is not None or arguments.without:
-        view = (
-            view if view.axes.kind == PCA and arguments.period is None else on_geometry(study, view)
-        )
+        if view.axes.kind != PCA or arguments.period is not None:
+            view = on_geometry(study, view)
         chosen = replace(view.axes, period=arguments.period, without=tuple(arguments.without))
         view = replace(view, axes=chosen)
-    looks = {one.name: getattr(arguments, one.name) for one in fields(Look)}
+    looks = {field.name: getattr(arguments, field.name) for field in fields(Look)}
     view = restyled_view(view, {name: part for name, part in looks.items() if part is not None})
     if name := arguments.colour:
         kind, _, output = name.partition(":")
         by_output = kind in COLOUR_KINDS and name not in (*study.features, *study.rows.columns)
-        view = replace(
-            view,
-            colour=Colour(kind, output or None)
-            if by_output
-            else Colour("feature" if name in study.features else "column", name),
-        )
+        if by_output:
+            colour = Colour(kind, output or None)
+        else:
+            colour = Colour("feature" if name in study.features else "column", name)
+        view = replace(view, colour=colour)
+    has_twin = arguments.beside or (arguments.against and view.twin is None)
     changes = {
         "patch": None if arguments.tau is None else Patch(setting=(arguments.tau,)),
         "camera": FLAT if arguments.flat else arguments.camera and Camera(*arguments.camera),
         "text": arguments.sentence,
         "across": arguments.across,
         "output": arguments.output and tuple(arguments.output),
-        "twin": SecondPicture(arguments.beside)
-        if arguments.beside or (arguments.against and view.twin is None)
-        else None,
+        "twin": SecondPicture(arguments.beside) if has_twin else None,
         "filter": None if _filter(arguments) == Filter() else _filter(arguments),
     }
     view = replace(view, **{name: change for name, change in changes.items() if change is not None})
@@ -167,25 +163,27 @@ def rows(arguments: Namespace) -> Answer:
     view = replace(
         view, layer=arguments.layer or view.layer, feature=arguments.feature or view.feature
     )
-    found = filtered_rows(study, view).tolist()
+    matching = filtered_rows(study, view).tolist()
     if arguments.near is not None:
         nearest, _ = study.neighbours(
             view.layer, int(arguments.near) if arguments.near.isdigit() else arguments.near
         )
-        passing = set(found)
-        found = [row for row in nearest.tolist() if row in passing]
+        passing = set(matching)
+        matching = [row for row in nearest.tolist() if row in passing]
     if arguments.out:
-        export_rows(study, found, arguments.out)
+        export_rows(study, matching, arguments.out)
         return _written(arguments.out)
     texts = study.rows.texts
     listed = table(
         ["row", "text"],
-        ((row, "" if texts is None else texts[row]) for row in found[:_MOST_LISTED]),
+        ((row, "" if texts is None else texts[row]) for row in matching[:_MOST_LISTED]),
     )
-    more = f" These are the first {_MOST_LISTED}; -o writes them all." * (len(found) > _MOST_LISTED)
+    count = f"{len(matching):,} rows."
+    if len(matching) > _MOST_LISTED:
+        count += f" These are the first {_MOST_LISTED}; -o writes them all."
     return Answer(
-        [f"{len(found):,} rows.{more}", *listed],
-        row_table(study, found) if arguments.json else None,
+        [count, *listed],
+        row_table(study, matching) if arguments.json else None,
     )
 
 
@@ -199,7 +197,8 @@ def report(arguments: Namespace) -> Answer:
 
 
 def save(arguments: Namespace) -> Answer:
-    """With what a laptop could not work out again: the audit, shapes and hidden cells' patches."""
+    """Save the study with its audit, its shapes and its hidden cells' patches. These are measured
+    first, because the machine that opens the file may be unable to run the model."""
     with sparing_inputs(arguments.out, resaving=True):
         study = opened(arguments)
     for cell in study.audit().hidden:
@@ -214,7 +213,8 @@ def save(arguments: Namespace) -> Answer:
 
 
 def cache(arguments: Namespace) -> Answer:
-    folder, cap = cache_folder(), cap_bytes()
+    folder = cache_folder()
+    cap = cap_bytes()
     if arguments.clear:
         trim_cache(0)
     size = folder_size(folder / "entries")

@@ -8,14 +8,17 @@ from foldviz.ui.cli.output import Answer, table
 
 
 def inspect(arguments: Namespace) -> Answer:
-    found = opened(arguments).inspect(arguments.layer, arguments.rows or arguments.sentence)
-    if found.count > 1:
-        traits = table(
-            ["", "these", "the rest"], ((one.name, *one.figures) for one in found.traits)
-        )
-        return Answer([group_sentence(found), *traits * bool(found.traits)], found)
-    lines = [found.text] * bool(found.text)
-    for heading, part in ((["label", "value"], found.labels), (["output", "value"], found.outputs)):
-        lines += table(heading, part.items()) if part else []
-    near = ((one.row, f"{one.distance:.4g}", one.text) for one in found.neighbours)
-    return Answer([*lines, *table(["neighbour", "distance", ""], near)], found)
+    study = opened(arguments)
+    inspection = study.inspect(arguments.layer, arguments.rows or arguments.sentence)
+    if inspection.count > 1:
+        lines = [group_sentence(inspection)]
+        if inspection.traits:
+            traits = ((trait.name, *trait.figures) for trait in inspection.traits)
+            lines += table(["", "these", "the rest"], traits)
+        return Answer(lines, inspection)
+    lines = [inspection.text] if inspection.text else []
+    for heading, values in (("label", inspection.labels), ("output", inspection.outputs)):
+        if values:
+            lines += table([heading, "value"], values.items())
+    neighbours = ((near.row, f"{near.distance:.4g}", near.text) for near in inspection.neighbours)
+    return Answer([*lines, *table(["neighbour", "distance", ""], neighbours)], inspection)

@@ -50,7 +50,7 @@ def train(arguments: Namespace) -> Answer:
 
 def _train_adder(arguments: Namespace, changes: list[object]) -> Answer:
     data_options(arguments).refuse_all_but((), "the adder")
-    if any(one is not None for one in changes):
+    if any(change is not None for change in changes):
         raise InputError("The adder takes only --out, --seed and --overwrite.")
     card = train_adder(arguments.seed, arguments.out, arguments.overwrite)
     said = f"Wrote {arguments.out}. Its accuracy on unseen sums is {card['accuracy']['sum']:z.3f}."
@@ -89,12 +89,12 @@ def zoo(arguments: Namespace) -> Answer:
     notice = export_chart(chart, arguments.out, Page()) if arguments.out else None
     rows = (
         [
-            one.name,
-            *(one.scores[key] for key in _MEASURES),
-            one.complexity.fewest_units,
-            one.pressure,
+            exhibit.name,
+            *(exhibit.scores[key] for key in _MEASURES),
+            exhibit.complexity.fewest_units,
+            exhibit.pressure,
         ]
-        for one in exhibits
+        for exhibit in exhibits
     )
     return Answer(
         [chart.sentence, *table(["model", *_MEASURES, "units", "pressure"], rows)],

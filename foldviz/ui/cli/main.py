@@ -9,7 +9,6 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 
 from foldviz.core.errors import InputError
 
@@ -36,7 +35,7 @@ def main(words: Sequence[str] | None = None) -> int:
                 if isinstance(stream, io.TextIOWrapper):
                     stream.reconfigure(errors="backslashreplace")
             from foldviz.ui.cli.options import options_from
-            from foldviz.ui.cli.parser import COMMANDS, parse
+            from foldviz.ui.cli.parser import parse
 
             arguments = parse(words)
             if arguments.command is None:
@@ -47,19 +46,19 @@ def main(words: Sequence[str] | None = None) -> int:
             from foldviz.core.parallel import spread_over
             from foldviz.ui.cli.output import showing_progress
 
-            module = import_module(f"foldviz.ui.cli.{COMMANDS[arguments.command][0]}")
+            run = arguments.command.load()
         with (
             showing_progress(),
             spread_over(getattr(arguments, "jobs", 1), getattr(arguments, "scheduler", None)),
         ):
-            answer = getattr(module, arguments.command)(arguments)
+            answer = run(arguments)
         answer.print(getattr(arguments, "json", False))
         return answer.status
     except InputError as error:
         print(f"foldviz: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        return 130
+        return 130  # 128 + SIGINT, as a shell reports it
     except BrokenPipeError:  # as with `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -69,14 +68,14 @@ def main(words: Sequence[str] | None = None) -> int:
 def _stopping_at_once() -> Iterator[None]:
     """Within this, Ctrl-C simply ends the process. There is nothing to tidy yet, and a library
     that is interrupted while it loads prints a traceback of its own."""
-    usual = signal.getsignal(signal.SIGINT)
-    ours = usual is signal.default_int_handler and (
+    handler = signal.getsignal(signal.SIGINT)
+    may_replace = handler is signal.default_int_handler and (
         threading.current_thread() is threading.main_thread()
     )
-    if ours:
+    if may_replace:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         yield
     finally:
-        if ours:
-            signal.signal(signal.SIGINT, usual)
+        if may_replace:
+            signal.signal(signal.SIGINT, handler)

@@ -17,13 +17,9 @@ _WORD = re.compile(rf"(?:{_QUOTED.pattern}|\S)+")
 
 
 class Parser(ArgumentParser):
-    def __init__(self, prog: str, usage: str | None = None, description: str | None = None) -> None:
+    def __init__(self, prog: str, **settings: Any) -> None:
         super().__init__(
-            prog,
-            usage,
-            description,
-            formatter_class=RawDescriptionHelpFormatter,
-            allow_abbrev=False,
+            prog, formatter_class=RawDescriptionHelpFormatter, allow_abbrev=False, **settings
         )
 
     def error(self, message: str) -> NoReturn:
@@ -33,11 +29,13 @@ class Parser(ArgumentParser):
 def listing(
     kind: Callable[[str], Any], separator: str = ",", count: int | None = None
 ) -> Callable[[str], tuple[Any, ...]]:
+    """An argument type that reads several values from one word, as in `--rows 3,4,5`."""
+
     def values(text: str) -> tuple[Any, ...]:
-        found = tuple(kind(part.strip()) for part in text.split(separator))
-        if count not in (None, len(found)):
+        parsed = tuple(kind(part.strip()) for part in text.split(separator))
+        if count not in (None, len(parsed)):
             raise ArgumentTypeError(f"give {count} values separated by {separator!r}")
-        return found
+        return parsed
 
     return values
 
@@ -51,7 +49,8 @@ def options_from(
 
 
 def split_words(line: str) -> list[str]:
-    """As a shell would, but a backslash in a Windows path and an apostrophe in a word stay."""
+    """Split a line as a shell would, but keep the backslashes of a Windows path and an apostrophe
+    inside a word."""
     words = (word[0] for word in _WORD.finditer(line))
     return [_QUOTED.sub(lambda part: part[1] or part[2] or part[3] or "", word) for word in words]
 
@@ -63,9 +62,8 @@ def second_options(arguments: Namespace) -> Options:
     parser = Parser("foldviz compare")
     add_source(parser)
     shared = (*DATA_OPTIONS[:5], "numeric", "cyclic", "order", "pair", "seed", "device", "sample")
-    return options_from(
-        parser.parse_args(words, Namespace(**{name: getattr(arguments, name) for name in shared}))
-    )
+    inherited = Namespace(**{name: getattr(arguments, name) for name in shared})
+    return options_from(parser.parse_args(words, inherited))
 
 
 def data_options(arguments: Namespace, source: str = "") -> Options:

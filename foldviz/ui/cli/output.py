@@ -13,9 +13,14 @@ from foldviz.core.palette import shortened
 from foldviz.core.progress import Progress, listening
 from foldviz.core.values import plain
 
+_LONGEST_LINE = 2000  # characters: room for a paragraph, but not for a row's whole document
+_WIDEST_CELL = 110  # characters, so that one long text does not widen its column without limit
+
 
 @dataclass(frozen=True)
 class Answer:
+    """A command's result: `lines` for a reader, `content` for --json, and the exit `status`."""
+
     lines: Sequence[str]
     content: Any = None
     status: int = 0
@@ -27,14 +32,14 @@ class Answer:
         if as_json:
             print(json.dumps(plain(self.content)), flush=True)
         else:  # a user's text must not reach the terminal as control codes
-            print("\n".join(shortened(line, 2000) for line in self.lines), flush=True)
+            print("\n".join(shortened(line, _LONGEST_LINE) for line in self.lines), flush=True)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[str]:
     def text(cell: Any) -> str:
-        if cell is None or cell != cell:
+        if cell is None or cell != cell:  # missing, or NaN
             return "–"
-        return f"{cell:z.2f}" if isinstance(cell, float) else shortened(str(cell), 110)
+        return f"{cell:z.2f}" if isinstance(cell, float) else shortened(str(cell), _WIDEST_CELL)
 
     lines = [[text(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]

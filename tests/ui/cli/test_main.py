@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from foldviz.ui.cli.parser import parse
+from foldviz.core.errors import InputError
+from foldviz.ui.cli.parser import COMMANDS, parse
 
 INTERRUPTED_IMPORT = """
 import signal, sys
@@ -50,3 +51,30 @@ def test_library_warnings_show_only_when_asked_for(flags, lines):
 
 def test_a_negative_price_is_a_step_and_no_option():
     assert parse(["steer", "fold", "--layer=a", "--feature=b", "--by", "-$2"]).by == "-$2"
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command.name)
+def test_every_listed_command_has_help_and_a_function(command, capsys):
+    with pytest.raises(SystemExit):
+        parse([command.name, "--help"])
+    said = capsys.readouterr().out
+    assert f"foldviz {command.name}" in said and command.summary in said
+    assert callable(command.load())
+
+
+@pytest.mark.parametrize(
+    ("line", "source"),
+    [("", "fold"), ("ring", "ring"), ("link", "link"), ("link --seed 1", "link")],
+)
+def test_a_source_alone_opens_the_window(line, source):
+    parsed = parse(line.split())
+    assert (parsed.command, parsed.source) == (None, source)
+
+
+@pytest.mark.parametrize(
+    ("line", "program"), [("audit fold", "foldviz audit"), ("fold", "foldviz")]
+)
+def test_an_unknown_option_points_to_the_help_that_lists_the_options(line, program):
+    with pytest.raises(InputError) as refusal:
+        parse([*line.split(), "--nothing"])
+    assert str(refusal.value) == f"unrecognized arguments: --nothing. See {program} --help."
