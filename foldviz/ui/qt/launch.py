@@ -45,7 +45,10 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
         worker.kill()
         raise InputError(f"The window cannot start: {error}. {_INSTALL}") from error
     window = Window(worker)
-    window.session.open(source) if isinstance(source, Study) else window.files.open(source)
+    if isinstance(source, Study):
+        window.session.open(source)
+    else:
+        window.files.open(source)
     window.tour.offer()
     window.show()
     _open_windows[:] = [*(other for other in _open_windows if other.isVisible()), window]
@@ -53,10 +56,10 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
     if block is None and shell is not None:
         shell.enable_gui("qt")
     elif block is not False:
-        usual = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop never sees Python's
+        usual = signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would ignore Ctrl-C
         # With the heavy work in other processes, idle BLAS threads would only spin on a core.
-        alone = isinstance(source, Study) and not can_be_sent(source)
-        with threadpool_limits(None if alone else 1, "blas"):
+        works_here = isinstance(source, Study) and not can_be_sent(source)
+        with threadpool_limits(None if works_here else 1, "blas"):
             application.exec()
         signal.signal(signal.SIGINT, usual)
     return window
@@ -94,7 +97,8 @@ def _application() -> Any:
     usual = qInstallMessageHandler(instead_of_aborting)
     application = QApplication(["foldviz"])
     application.setStyle("Fusion")
-    wanted, context = QSurfaceFormat(), QOpenGLContext()
+    wanted = QSurfaceFormat()
+    context = QOpenGLContext()
     wanted.setVersion(3, 2)
     wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
     context.setFormat(wanted)

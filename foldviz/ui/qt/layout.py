@@ -52,9 +52,11 @@ class MainWindowParts(QMainWindow):
         self.shape = GeometryPanel(session, self.show_chart)
         self.charts.plane_chosen.connect(lambda: self.show_chart(None))
         self.patch = InterventionPanel(session, self.show_chart)
-        self.inspector, self._inspected = Inspector(session), session.view.selection
+        self.inspector = Inspector(session)
+        self._inspected = session.view.selection
         self.rows = RowsPanel(session, self.views, self.selection_menu)
-        self.tour, self.status = Tour(session, self.files, self.show_chart), Status(session)
+        self.tour = Tour(session, self.files, self.show_chart)
+        self.status = Status(session)
         self.errors: Banner = Banner("error", button("Dismiss", lambda: self.errors.hide()))
         self.tabs = QTabWidget(documentMode=True)
         for tab, title in ((self.views, "3-D view"), (self.charts, "Charts"), (self.lab, "Lab")):
@@ -86,9 +88,8 @@ class MainWindowParts(QMainWindow):
         self.findings = QTabWidget(documentMode=True)
         self.findings.addTab(self._either(self.finding, self.shape), "Finding")
         self.findings.addTab(self.inspector, "Inspector")
-        audit = column(
-            self.model, (self._veiled(holding(column((self.grid, 1), NotesPanel(self.session)))), 1)
-        )
+        results = holding(column((self.grid, 1), NotesPanel(self.session)))
+        audit = column(self.model, (self._veiled(results), 1))
         audit.setSpacing(0)
         panels: tuple[tuple[str, QWidget, _Side], ...] = (
             ("Audit", holding(audit), left),
@@ -114,14 +115,16 @@ class MainWindowParts(QMainWindow):
         self.resizeDocks([finding, patch], [265, 480], Qt.Orientation.Vertical)
 
     def _either(self, for_features: QWidget, for_variables: QWidget) -> QWidget:
-        stack, session = QStackedWidget(), self.session
+        stack = QStackedWidget()
+        session = self.session
         stack.addWidget(for_features)
         stack.addWidget(for_variables)
         session.changed.connect(lambda: stack.setCurrentIndex(session.view.axes.kind == GEOMETRY))
         return stack
 
     def _veiled(self, panel: QWidget, veil: QWidget | None = None) -> QWidget:
-        """The open study's panels must not pass for those of one that is loading or training."""
+        """Stack a panel with a blank `veil`, which hides it while another study loads or the Lab is
+        shown. Otherwise the open study's results could be taken for the new one's."""
         stack = QStackedWidget()
         stack.addWidget(panel)
         stack.addWidget(veil or QWidget())
@@ -151,19 +154,15 @@ class MainWindowParts(QMainWindow):
         self._inspected = selection
 
     def show_chart(self, kind: str | None) -> None:
-        """Or with None, the 3-D view."""
+        """Bring that chart to the front, or with None, the 3-D view."""
         if kind is not None:
             self.charts.show_kind(kind)
         self.tabs.setCurrentWidget(self.views if kind is None else self.charts)
 
     def export(self) -> None:
         self.files.study()
-        dialog = ExportDialog(
-            self.session,
-            self.files,
-            self,
-            self.charts.kind.value if self.charts.isVisible() else "view",
-        )
+        kind = self.charts.kind.value if self.charts.isVisible() else "view"
+        dialog = ExportDialog(self.session, self.files, self, kind)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.open()
 
@@ -182,7 +181,7 @@ class MainWindowParts(QMainWindow):
 
     def choose_theme(self, theme: Theme) -> None:
         preferences().setValue("dark", theme is DARK)
-        # Restyling the widgets and redrawing the pictures would stall the window, done at once.
+        # Redrawing the pictures and restyling the widgets in one go would stall the window.
         self.session.set_theme(theme)
         QTimer.singleShot(30, self, lambda: apply_theme(self, self.session.theme))
 

@@ -31,27 +31,28 @@ Every other shortcut stands beside its menu item."""
 
 class Menus:
     def __init__(self, window: MainWindowParts) -> None:
-        self._window, self._session = window, window.session
+        self._window = window
+        self._session = window.session
         self.actions: dict[str, QAction] = {}
         self.selection = SelectionActions(window.session, window, window.list_selection)
         bar = window.menuBar()
-        self.file, self.view, self.selected = (
-            bar.addMenu("&File"),
-            bar.addMenu("&View"),
-            window.selection_menu,
-        )
+        self.file = bar.addMenu("&File")
+        self.view = bar.addMenu("&View")
+        self.selected = window.selection_menu
         bar.addMenu(self.selected)
         titles = ("&Bookmarks", "&Analyse", "&Lab", "&Help")
         self.bookmarks, self.analyse, self.lab, self.help = map(bar.addMenu, titles)
-        self._fill()
+        self._fill_file()
+        self._fill_view()
+        self._fill_selection()
+        self._fill_bookmarks()
+        self._fill_analyse_and_lab()
+        self._fill_help()
 
-    def _fill(self) -> None:
-        window, session, files, chosen = (
-            self._window,
-            self._session,
-            self._window.files,
-            self.selection,
-        )
+    def _fill_file(self) -> None:
+        window = self._window
+        session = self._session
+        files = window.files
         add = self._add
         add(self.file, "&Open…", files.browse, "Ctrl+O")
         self.examples = self.file.addMenu("E&xamples")
@@ -73,6 +74,10 @@ class Menus:
         )
         add(self.file, "&Quit", window.close, "Ctrl+Q")
 
+    def _fill_view(self) -> None:
+        window = self._window
+        session = self._session
+        add = self._add
         add(self.view, "&Undo", session.undo, "Ctrl+Z")
         add(self.view, "&Redo", session.redo, "Ctrl+Shift+Z")
         self.view.addSeparator()
@@ -111,6 +116,10 @@ class Menus:
         )
         add(self.view, "&Flat picture", window.views.controls.looks.flat.click, "Ctrl+2")
 
+    def _fill_selection(self) -> None:
+        window = self._window
+        chosen = self.selection
+        add = self._add
         add(self.selected, "&Find rows", window.find_rows, "Ctrl+F")
         add(self.selected, "&Lasso", self._toggle_lasso, "Ctrl+L", True)
         add(self.selected, "Select &all shown", chosen.select_shown, "Ctrl+Shift+A")
@@ -126,11 +135,19 @@ class Menus:
         add(self.selected, "Mark as A", chosen.mark_first_side)
         add(self.selected, "Axis from A to this selection", chosen.use_difference)
 
+    def _fill_bookmarks(self) -> None:
+        session = self._session
+        add = self._add
         add(self.bookmarks, "&Add bookmark…", self._add_bookmark, "Ctrl+B")
         self._removable = self.bookmarks.addMenu("&Remove")
         self.bookmarks.addSeparator()
         session.bookmarked.connect(self._list_bookmarks)
 
+    def _fill_analyse_and_lab(self) -> None:
+        window = self._window
+        session = self._session
+        files = window.files
+        add = self._add
         add(self.analyse, "&Resume", session.refresh, "F5")
         add(self.analyse, "&Cancel", session.requests.cancel, "Ctrl+.")
         add(self.analyse, "Search this cell &deeper", lambda: session.update(deep=True))
@@ -146,6 +163,9 @@ class Menus:
             )
         add(self.lab, "&Train or sweep…", lambda: window.tabs.setCurrentWidget(window.lab))
 
+    def _fill_help(self) -> None:
+        window = self._window
+        add = self._add
         add(self.help, "Guided &tour", window.tour.start, "F1")
         add(
             self.help,
@@ -183,7 +203,8 @@ class Menus:
 
     def _twin(self) -> SecondPicture:
         """The second model if there is one, or else a neighbouring layer."""
-        layers, other = self._window.files.study().layers, self._session.other
+        layers = self._window.files.study().layers
+        other = self._session.other
         at = layers.index(self._session.view.layer)
         if other is not None:
             return second_model_picture(layers[at], other)
@@ -194,7 +215,8 @@ class Menus:
             port.lassoing = self.actions["Lasso"].isChecked()
 
     def _add_bookmark(self) -> None:
-        study, view = self._window.files.study(), self._session.view
+        study = self._window.files.study()
+        view = self._session.view
         name, accepted = QInputDialog.getText(
             self._window, "Add bookmark", "Name:", text=f"{view.feature or 'rows'} at {view.layer}"
         )
@@ -202,8 +224,10 @@ class Menus:
             self._session.set_bookmarks((*study.bookmarks, Bookmark(name, view)))
 
     def _list_bookmarks(self) -> None:
-        session, bookmarks = self._session, self._window.files.study().bookmarks
-        for action in (*self.bookmarks.actions()[3:], *self._removable.actions()):
+        session = self._session
+        bookmarks = self._window.files.study().bookmarks
+        listed = self.bookmarks.actions()[3:]  # after Add, Remove and the separator
+        for action in (*listed, *self._removable.actions()):
             action.setVisible(False)
             action.deleteLater()
         for at, bookmark in enumerate(bookmarks):

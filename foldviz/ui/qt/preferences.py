@@ -13,7 +13,7 @@ from PySide6.QtCore import QSettings
 from foldviz.core.locations import bundled_models
 from foldviz.options import Options
 
-_MOST_RECENT = 8
+_MOST_RECENT = 8  # sources remembered; they share one drop-down with the bundled models
 
 
 def preferences() -> QSettings:
@@ -26,7 +26,7 @@ def remember(name: str, settings: Any) -> None:
 
 
 def remembered(name: str) -> Any:
-    """None if nothing was. A damaged entry raises `ValueError`."""
+    """What `remember` stored under this name, or None. A damaged entry raises `ValueError`."""
     return json.loads(str(preferences().value(name, "null")))
 
 
@@ -48,4 +48,4 @@ def remember_source(name: str, options: Options) -> None:
     }
     options = replace(options, **absolute)  # type: ignore[arg-type]
     recent = [(name, options), *(entry for entry in recent_sources() if entry[1] != options)]
-    remember("recent", [(label, asdict(one)) for label, one in recent[:_MOST_RECENT]])
+    remember("recent", [(label, asdict(source)) for label, source in recent[:_MOST_RECENT]])

@@ -16,11 +16,9 @@ class Status(QStatusBar):
         super().__init__()
         self._session = session
         self._progress: Progress | None = None
-        self.message, self.bar, self.rows = (
-            label(wrap=False),
-            QProgressBar(textVisible=False),
-            label(role="muted", wrap=False),
-        )
+        self.message = label(wrap=False)
+        self.bar = QProgressBar(textVisible=False)
+        self.rows = label(role="muted", wrap=False)
         self.bar.setFixedSize(140, 10)
         self.cancel = button("Cancel", session.requests.cancel, "Stop everything that is running")
         self.cancel.setFixedSize(72, 22)

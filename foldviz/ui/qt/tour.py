@@ -19,7 +19,8 @@ from foldviz.view import PROBES, Axes, Patch, View
 
 @dataclass(frozen=True)
 class Step:
-    """A `view` of the tour's first model, perhaps as a `chart`; or else a `bundled` model."""
+    """What the tour says at one stop, and what it shows: either a `view` of the model that it
+    started on, as a `chart` if one is named, or a `bundled` model."""
 
     said: str
     view: View | None = None
@@ -29,7 +30,8 @@ class Step:
 
 def tour_steps(study: Study, cell: Cell) -> list[Step]:
     assert cell.linear is not None and cell.nonlinear is not None
-    best, name = best_view(study, cell), cell.feature
+    best = best_view(study, cell)
+    name = cell.feature
     blind = (
         "Its direction runs left to right, and the colours do not part along it, so an ordinary "
         "audit would stop here."
@@ -58,9 +60,10 @@ def tour_steps(study: Study, cell: Cell) -> list[Step]:
         "right, and watch the points change their answer.",
         replace(best, patch=Patch(setting=(0.0,))),
     )
+    if study.description.is_runnable:
+        steps.append(patching)
     return [
         *steps,
-        *[patching] * study.description.is_runnable,
         Step(
             "This bundled model hides a feature in two linked loops, which no plane can part.",
             bundled="link",
@@ -77,14 +80,14 @@ class Tour:
     def __init__(
         self, session: Session, files: FileActions, show: Callable[[str | None], None]
     ) -> None:
-        self._session, self._files, self._show = session, files, show
+        self._session = session
+        self._files = files
+        self._show = show
         self._steps: list[Step] = []
         self._at = -1
         self._first: Study | None = None
-        self.back, self.next = (
-            button("Back", lambda: self._go(self._at - 1)),
-            button("Next", self._advance),
-        )
+        self.back = button("Back", lambda: self._go(self._at - 1))
+        self.next = button("Next", self._advance)
         self.banner = Banner("banner", self.back, self.next, button("Close", self.close))
         self.banner.text.setFixedHeight(3 * self.banner.fontMetrics().lineSpacing())
         session.opened.connect(self._check_model)
@@ -96,7 +99,8 @@ class Tour:
             self.banner.say("New here? The tour takes a minute.")
 
     def start(self) -> None:
-        session, study = self._session, self._session.study
+        session = self._session
+        study = self._session.study
         if study is None:
             return
 
@@ -106,7 +110,8 @@ class Tour:
                 self.back.hide()
                 self.banner.say("The tour needs a model with labels. Open the bundled fold.")
                 return
-            self._first, self._steps = study, tour_steps(study, cell)
+            self._first = study
+            self._steps = tour_steps(study, cell)
             self._go(0)
 
         self.banner.say("The tour starts when the audit is done…")
@@ -114,7 +119,9 @@ class Tour:
 
     def close(self) -> None:
         preferences().setValue("toured", True)
-        self._steps, self._at, self._first = [], -1, None
+        self._steps = []
+        self._at = -1
+        self._first = None
         self.banner.hide()
 
     def _check_model(self) -> None:
@@ -134,13 +141,17 @@ class Tour:
             self._files.open_example(STEERED_MONTHS)
 
     def _go(self, at: int) -> None:
-        self._at, step, session = at, self._steps[at], self._session
+        self._at = at
+        step = self._steps[at]
+        session = self._session
         is_last = at + 1 == len(self._steps)
         leaves = not is_last and self._steps[at + 1].bundled and not step.bundled
         self.back.setVisible(at > 0)
         self.next.setText("GPT-2's months" if is_last else "Next model" if leaves else "Next")
-        self.next.setToolTip("Opens GPT-2, which downloads 550 MB the first time" * is_last)
-        download = " GPT-2's months are next; they need a download." * is_last
+        self.next.setToolTip(
+            "Opens GPT-2, which downloads 550 MB the first time" if is_last else ""
+        )
+        download = " GPT-2's months are next; they need a download." if is_last else ""
         self.banner.say(f"{at + 1} of {len(self._steps)}. {step.said}{download}")
         if step.bundled:
             self._files.open(Options(step.bundled))

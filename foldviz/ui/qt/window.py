@@ -16,7 +16,8 @@ from foldviz.ui.qt.preferences import remember, remembered
 class Window(MainWindowParts):
     def __init__(self, first_worker: ProcessRunner | None = None) -> None:
         super().__init__(first_worker)
-        self.menus, self._closing = Menus(self), False
+        self.menus = Menus(self)
+        self._closing = False
         self.setAcceptDrops(True)
         with suppress(TypeError, ValueError):
             geometry, state = remembered("window")
@@ -42,9 +43,8 @@ class Window(MainWindowParts):
             return
         self.show_picture_only(False)
         self.show_chart(None)  # so that no panel is remembered as hidden
-        remember(
-            "window", [bytes(one.data()).hex() for one in (self.saveGeometry(), self.saveState())]
-        )
+        layout = (self.saveGeometry(), self.saveState())
+        remember("window", [bytes(part.data()).hex() for part in layout])
         self.session.requests.close()
         for port in self.views.viewports:
             port.shut_down()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import button, column, holding, label, scrolling
 
-_ROW = 19
+_ROW = 19  # pixels a meter: one line of text, with a little space around it
 
 
 class Meters(QWidget):
@@ -22,21 +22,23 @@ class Meters(QWidget):
         self.setFixedHeight(2 * _ROW)
 
     def show_scores(self, scores: list[tuple[str, float, str, bool]]) -> None:
-        """Each is a name, a length up to 1, its figure, and whether it finds what is hidden."""
+        """Each score is a name, a bar's length up to 1, the number as text, and whether the bar is
+        highlighted because its probe reads a hidden feature."""
         self.scores = scores
         self.setAccessibleName(", ".join(f"{name} {figure}" for name, _, figure, _ in scores))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, width = self._session.theme, self.fontMetrics().horizontalAdvance
-        left = 8 + max((width(one[0]) for one in self.scores), default=0)
-        right = self.width() - 8 - max((width(one[2]) for one in self.scores), default=0)
+        theme = self._session.theme
+        width = self.fontMetrics().horizontalAdvance
+        left = 8 + max((width(name) for name, *_ in self.scores), default=0)
+        right = (
+            self.width() - 8 - max((width(figure) for _, _, figure, _ in self.scores), default=0)
+        )
         with QPainter(self) as painter:
             for at, (name, length, figure, stands_out) in enumerate(self.scores):
-                line, track = (
-                    QRectF(0, at * _ROW, self.width(), _ROW),
-                    QRectF(left, at * _ROW + 5, right - left, 9),
-                )
+                line = QRectF(0, at * _ROW, self.width(), _ROW)
+                track = QRectF(left, at * _ROW + 5, right - left, 9)
                 painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, name)
                 painter.drawText(
                     line, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, figure
@@ -49,8 +51,11 @@ class Meters(QWidget):
 class FindingLayout(QWidget):
     def __init__(self, session: Session, buttons: dict[str, QPushButton]) -> None:
         super().__init__()
-        self.headline, self.meaning, self.details = label(role="headline"), label(), label()
-        self.meters, self.buttons = Meters(session), buttons
+        self.headline = label(role="headline")
+        self.meaning = label()
+        self.details = label()
+        self.meters = Meters(session)
+        self.buttons = buttons
         self.more = button("Details", self._unfold, "The statistics behind this", True)
         self._grid = QGridLayout()
         self._grid.setSpacing(4)
@@ -58,22 +63,21 @@ class FindingLayout(QWidget):
             holding(column(self.headline, self.meaning, self.meters, self.details, None))
         )
         self.setLayout(column((self._text, 1), self._grid, margin=8))
-        for one in buttons.values():
-            one.setParent(self)
+        for action in buttons.values():
+            action.setParent(self)
         self._unfold()
 
     def offer(self, names: Collection[str]) -> None:
-        for name, one in self.buttons.items():
-            self._grid.removeWidget(one)
-            one.setVisible(name in names)
+        for name, action in self.buttons.items():
+            self._grid.removeWidget(action)
+            action.setVisible(name in names)
         self._grid.removeWidget(self.more)
-        for at, one in enumerate(
-            [self.more, *(one for name, one in self.buttons.items() if name in names)]
-        ):
-            self._grid.addWidget(one, *divmod(at, 3))
+        offered = [action for name, action in self.buttons.items() if name in names]
+        for at, action in enumerate([self.more, *offered]):
+            self._grid.addWidget(action, *divmod(at, 3))
 
     def _unfold(self) -> None:
         is_open = self.more.isChecked()
         self.details.setVisible(is_open)
-        for one in (self.meaning, self.meters):
-            one.setVisible(not is_open)
+        for summary in (self.meaning, self.meters):
+            summary.setVisible(not is_open)

@@ -63,7 +63,8 @@ class FindingPanel(FindingLayout):
             ),
         }
         super().__init__(session, buttons)
-        self._session, self._show_view = session, show_view
+        self._session = session
+        self._show_view = show_view
         self._diagnosis: Diagnosis | None = None
         self._use = "", ""  # in a word, and in full
         session.watch(
@@ -82,7 +83,9 @@ class FindingPanel(FindingLayout):
         self._clear()
 
     def _clear(self) -> None:
-        view, self._diagnosis, self._use = self._session.view, None, ("", "")
+        self._diagnosis = None
+        self._use = "", ""
+        view = self._session.view
         looking = f"Looking at {view.feature} in {view.layer}…"
         self.headline.setText(looking if view.feature else "There is no feature to audit.")
         self.meaning.clear()
@@ -94,7 +97,8 @@ class FindingPanel(FindingLayout):
         self.meaning.setText(explained(error))
 
     def _show(self, diagnosis: Diagnosis) -> None:
-        cell, session = diagnosis.cell, self._session
+        cell = diagnosis.cell
+        session = self._session
         place = session.view.layer, session.view.feature
         if (cell.layer, cell.feature) != place or session.study is None:
             return
@@ -109,12 +113,12 @@ class FindingPanel(FindingLayout):
             [
                 (
                     name,
-                    (found.value - metric.chance) / (1 - metric.chance),
-                    f"{metric.name} {found.value:z.2f}",
+                    (score.value - metric.chance) / (1 - metric.chance),
+                    f"{metric.name} {score.value:z.2f}",
                     stands_out,
                 )
-                for name, found, stands_out in probes
-                if found
+                for name, score, stands_out in probes
+                if score
             ]
         )
         self.offer(_next_steps(diagnosis, session.study.description.is_runnable))
@@ -122,41 +126,46 @@ class FindingPanel(FindingLayout):
         self._follow()
 
     def _show_use(self, use: tuple[str, str]) -> None:
-        self._use, diagnosis, study = use, self._diagnosis, self._session.study
+        self._use = use
+        diagnosis = self._diagnosis
+        study = self._session.study
         if diagnosis is None or study is None:
             return
         remark = study.rows.token_remark(study.rows.feature(diagnosis.cell.feature).column)
         accuracy = study.accuracies.get(diagnosis.cell.feature)
-        own = "" if accuracy is None else f"The model is right on {accuracy:.1%} of held-out rows."
-        self.meaning.setText(f"{sentences.plain_meaning(diagnosis.cell)} {use[0]} {remark}")
-        self.details.setText(
-            "\n\n".join(filter(None, (" ".join(sentences.finding(diagnosis)), use[1], own)))
+        performance = (
+            "" if accuracy is None else f"The model is right on {accuracy:.1%} of held-out rows."
         )
+        in_short, in_full = use
+        finding = " ".join(sentences.finding(diagnosis))
+        self.meaning.setText(f"{sentences.plain_meaning(diagnosis.cell)} {in_short} {remark}")
+        self.details.setText("\n\n".join(filter(None, (finding, in_full, performance))))
 
     def _follow(self) -> None:
         for name in ("shape", "surface", "loops"):
             self.buttons[name].setChecked(self._is_shown(name))
 
     def _is_shown(self, name: str) -> bool:
-        overlay, shape = (
-            self._session.view.overlay,
-            self._diagnosis.shape if self._diagnosis else None,
-        )
+        overlay = self._session.view.overlay
+        shape = self._diagnosis.shape if self._diagnosis else None
         outlines_loops = overlay == "shape" and shape is not None and "loops" in shape.figures
         return name == ("loops" if outlines_loops else overlay)
 
     def _overlay(self, name: str, axes: str) -> None:
-        view, on = self._session.view, not self._is_shown(name)
+        view = self._session.view
+        turning_on = not self._is_shown(name)
+        camera = view.camera
+        if turning_on:
+            camera = {"surface": INTO_THE_FOLD, "loops": RAISED}.get(name, camera)
+        patch = view.patch
+        if patch.kind == POINT or name == "loops":
+            patch = replace(patch, kind=None, setting=())
         self._session.update(
-            overlay=name if on else None,
-            axes=Axes(axes if on else FEATURE),
+            overlay=name if turning_on else None,
+            axes=Axes(axes if turning_on else FEATURE),
             arrangement=(1, 2, 3),
-            camera={"surface": INTO_THE_FOLD, "loops": RAISED}.get(name, view.camera)
-            if on
-            else view.camera,
-            patch=replace(view.patch, kind=None, setting=())
-            if view.patch.kind == POINT or name == "loops"
-            else view.patch,
+            camera=camera,
+            patch=patch,
         )
         self._show_view()
 
@@ -169,8 +178,11 @@ class FindingPanel(FindingLayout):
 
 
 def _next_steps(diagnosis: Diagnosis, runnable: bool) -> set[str]:
-    cell, shape = diagnosis.cell, diagnosis.shape
-    figures = set(shape.figures if shape else ()) - (set() if runnable else {"surface", "relu"})
+    cell = diagnosis.cell
+    shape = diagnosis.shape
+    figures = set(shape.figures if shape else ())
+    if not runnable:
+        figures -= {"surface", "relu"}
     applies = {
         "evidence": cell.linear and cell.rank,
         "shape": shape and shape.space and shape.curves(),

@@ -45,16 +45,16 @@ class GeometryPanel(FindingLayout):
         self.meaning.setText(explained(error))
 
     def _show(self, answer: tuple[Geometry, list[str]]) -> None:
-        found, said = answer
-        self.headline.setText(geometry_headline(found))
-        self.meaning.setText(geometry_meaning(found))
+        geometry, said = answer
+        self.headline.setText(geometry_headline(geometry))
+        self.meaning.setText(geometry_meaning(geometry))
         self.details.setText(" ".join(said))
-        scores = (("Fits its values", found.share), ("Predicts new ones", found.unseen))
+        scores = (("Fits its values", geometry.share), ("Predicts new ones", geometry.unseen))
         self.meters.show_scores(
-            [(name, one, f"R² {one:z.2f}", False) for name, one in scores if found.curve]
+            [(name, score, f"R² {score:z.2f}", False) for name, score in scores if geometry.curve]
         )
         study = self._session.study
-        applies = {"frequencies": found.spectrum, "positions": study and has_positions(study)}
+        applies = {"frequencies": geometry.spectrum, "positions": study and has_positions(study)}
         self.offer([name for name in _CHARTS if applies.get(name, True)])
 
 
@@ -63,5 +63,5 @@ def _key(view: View) -> object:
 
 
 def _finding(study: Study, view: View) -> tuple[Geometry, list[str]]:
-    found = geometry_of(study, view)
-    return found, geometry_finding(study, found, view.axes.without)
+    geometry = geometry_of(study, view)
+    return geometry, geometry_finding(study, geometry, view.axes.without)

@@ -21,6 +21,7 @@ from foldviz.ui.qt.controls.widgets import tip
 from foldviz.view import GEOMETRY, View
 
 type Index = QModelIndex | QPersistentModelIndex
+# A row that hides nothing is summed up by the first of these that any of its cells has.
 _WORTH_SAYING = (INCONCLUSIVE, LINEAR, WEAK, NOT_FOUND, TOO_FEW_ROWS)
 
 
@@ -43,13 +44,13 @@ class GridModel(QAbstractTableModel):
         self.beginResetModel()
         self.rows = []
         for variable in self.variables:
-            own = (one for one in self.features if self.columns[one] == variable)
-            self.rows += [
-                (variable, True),
-                *((one, False) for one in own if variable in self.unfolded),
-            ]
+            self.rows.append((variable, True))
+            if variable in self.unfolded:
+                self.rows += [
+                    (name, False) for name in self.features if self.columns[name] == variable
+                ]
         self.rows += [
-            (one, False) for one in self.features if self.columns[one] not in self.variables
+            (name, False) for name in self.features if self.columns[name] not in self.variables
         ]
         self.endResetModel()
 
@@ -75,7 +76,9 @@ class GridModel(QAbstractTableModel):
         return len(self.layers)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        cell, shape, said = self.cell(index), self.shape(index), ""
+        cell = self.cell(index)
+        shape = self.shape(index)
+        said = ""
         if shape:
             said = geometry_headline(shape[0])
         elif cell:
@@ -88,17 +91,17 @@ class GridModel(QAbstractTableModel):
 
     def title(self, at: int) -> str:
         name, is_variable = self.rows[at]
-        if not is_variable:
-            return shortened(name, 40)
-        unfolds = name in self.columns.values()
-        return ("▾ " if name in self.unfolded else "▸ ") * unfolds + shortened(name, 40)
+        title = shortened(name, 40)
+        if is_variable and name in self.columns.values():  # it has features to unfold into
+            return ("▾ " if name in self.unfolded else "▸ ") + title
+        return title
 
     def finding(self, at: int) -> tuple[str, bool]:
         """A word for the row's most striking cell, and whether that is worth a look."""
         name, is_variable = self.rows[at]
         if is_variable:
-            own = (self.shapes.get((layer, name)) for layer in self.layers)
-            best = most_striking([one[0] for one in own if one])
+            by_layer = (self.shapes.get((layer, name)) for layer in self.layers)
+            best = most_striking([shape[0] for shape in by_layer if shape])
             return (best.kind, True) if best else ("", False)
         cells = [cell for layer in self.layers if (cell := self.cells.get((layer, name)))]
         if hidden := Audit(tuple(cells)).hidden:
@@ -107,7 +110,7 @@ class GridModel(QAbstractTableModel):
                 return "two loops", True
             return shape.name if shape and shape.is_named else hidden[0].verdict, True
         verdicts = {cell.verdict for cell in cells}
-        return next((one for one in _WORTH_SAYING if one in verdicts), ""), False
+        return next((verdict for verdict in _WORTH_SAYING if verdict in verdicts), ""), False
 
 
 def row_of(view: View) -> tuple[str, tuple[str | None, bool]]:

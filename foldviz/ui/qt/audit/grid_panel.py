@@ -38,9 +38,12 @@ _Shapes = tuple[list[str], int, list[tuple[Geometry, Thumbnail]]]
 class GridPanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.model = session, GridModel()
-        self.table, self._key = GridView(self.model, session), GridKey(self.model, session)
-        self.summary, self._ends = steady_label(4), [label("", "muted", False) for _ in range(2)]
+        self._session = session
+        self.model = GridModel()
+        self.table = GridView(self.model, session)
+        self._key = GridKey(self.model, session)
+        self.summary = steady_label(4)
+        self._ends = [label("", "muted", False) for _ in range(2)]
         self.table.clicked.connect(self._go)
         self.table.activated.connect(self._go)
         ruler = row(self._ends[0], None, self._ends[1])
@@ -74,14 +77,19 @@ class GridPanel(QWidget):
         self._session.watch(watch)
 
     def _start_over(self) -> None:
-        study, model = self._session.study, self.model
+        study = self._session.study
+        model = self.model
         assert study is not None
-        model.layers, model.features, model.variables = study.layers, study.features, []
-        model.columns = {one.name: one.column for one in study.rows.features}
-        model.cells, model.shapes, model.unfolded = {}, {}, set()
-        first, last = (shortened(one, 12) for one in (study.layers[0], study.layers[-1]))
-        self._ends[0].setText(first + " →" * (len(study.layers) > 1))
-        self._ends[1].setText(last * (len(study.layers) > 1))
+        model.layers = study.layers
+        model.features = study.features
+        model.variables = []
+        model.columns = {feature.name: feature.column for feature in study.rows.features}
+        model.cells = {}
+        model.shapes = {}
+        model.unfolded = set()
+        first, last = (shortened(layer, 12) for layer in (study.layers[0], study.layers[-1]))
+        self._ends[0].setText(f"{first} →" if len(study.layers) > 1 else first)
+        self._ends[1].setText(last if len(study.layers) > 1 else "")
         self._shaped_layers = 0
         self._arrange()
         self.summary.setText("Probing every layer…")
@@ -103,23 +111,31 @@ class GridPanel(QWidget):
 
     def _fill_shapes(self, answer: _Shapes) -> None:
         variables, self._shaped_layers, shapes = answer
-        self.model.shapes |= {(one.layer, one.feature): (one, lines) for one, lines in shapes}
+        self.model.shapes |= {
+            (shape.layer, shape.feature): (shape, lines) for shape, lines in shapes
+        }
         if variables != self.model.variables:
             self.model.variables = variables
             self._arrange()
         self._sum_up()
 
     def _sum_up(self) -> None:
-        model, session = self.model, self._session
+        model = self.model
+        session = self._session
         self.table.viewport().update()
         layers = len(model.layers)
         if len(model.cells) < layers * len(model.features) or self._shaped_layers < layers:
             return
         audit = Audit(tuple(model.cells.values()))
-        shape = None if audit.hidden else most_striking([one for one, _ in model.shapes.values()])
+        shape = (
+            None
+            if audit.hidden
+            else most_striking([geometry for geometry, _ in model.shapes.values()])
+        )
         said = [geometry_headline(shape)] if shape else []
         has_verdicts = any(cell.verdict != TOO_FEW_ROWS for cell in audit.cells)
-        said += [sentences.summary(audit)] * (has_verdicts or not said)
+        if has_verdicts or not said:
+            said.append(sentences.summary(audit))
         self.summary.setText(" ".join(said))
         self.summary.setToolTip(tip(" ".join(said)))
         if session.untouched and shape:
@@ -128,7 +144,8 @@ class GridPanel(QWidget):
             session.go(best_view(session.study, audit.most_striking, session.view))
 
     def _follow(self) -> None:
-        model, (layer, row) = self.model, row_of(self._session.view)
+        model = self.model
+        layer, row = row_of(self._session.view)
         if (layer, row) == self._current or layer not in model.layers:
             return
         if row in model.rows:
@@ -143,15 +160,21 @@ class GridPanel(QWidget):
 
     def _choose_row(self, at: int) -> None:
         """A variable unfolds into its features; any other row goes to its most striking cell."""
-        model, (name, is_variable) = self.model, self.model.rows[at]
+        model = self.model
+        name, is_variable = self.model.rows[at]
         if is_variable and name in model.columns.values():
             model.unfolded ^= {name}
             model.arrange()
             self._key.update()
             return
-        own = (one for (_, owner), (one, _) in model.shapes.items() if owner == name)
-        cells = tuple(cell for cell in model.cells.values() if cell.feature == name)
-        if best := most_striking(list(own)) if is_variable else Audit(cells).most_striking:
+        best: Geometry | Cell | None
+        if is_variable:
+            shapes = [shape for (_, owner), (shape, _) in model.shapes.items() if owner == name]
+            best = most_striking(shapes)
+        else:
+            cells = tuple(cell for cell in model.cells.values() if cell.feature == name)
+            best = Audit(cells).most_striking
+        if best:
             self._go(model.index(at, model.layers.index(best.layer)))
 
     def _go(self, index: QModelIndex) -> None:
@@ -170,20 +193,22 @@ def _nuisances(view: View) -> tuple[str, ...]:
 
 
 def _shapes(done: set[str], study: Study, view: View) -> Iterator[_Shapes]:
-    """This starts again after each measurement, so it notes the layers that are `done`."""
+    """Yield the shapes layer by layer. The session restarts this after each measurement that it
+    had to wait for, so `done` records the layers to skip."""
     names = shaped_variables(study)
     yield names, len(done) if names else len(study.layers), []
-    for layer in (one for one in study.layers if names and one not in done):
-        found = []
+    for layer in (layer for layer in study.layers if names and layer not in done):
+        shapes = []
         for name in names:
             with suppress(InputError):  # as when it is itself the nuisance
-                found.append(geometry_at(study, layer, name, _nuisances(view)))
+                shapes.append(geometry_at(study, layer, name, _nuisances(view)))
         done.add(layer)
-        yield names, len(done), [(one, thumbnail(one)) for one in found]
+        yield names, len(done), [(shape, thumbnail(shape)) for shape in shapes]
 
 
 def _further_search(view: View) -> object:
-    """Such a search can change its cell's verdict, so the grid is then derived again."""
+    """The grid's key. A deeper search, or one that follows another output, can change its cell's
+    verdict, so either makes the grid be derived again."""
     return (view.layer, view.feature, view.deep, view.output) if view.deep or view.output else True
 
 
@@ -191,6 +216,6 @@ def _audit(done: set[str], study: Study, view: View) -> Iterator[tuple[Cell, ...
     yield ()
     if view.feature and (view.deep or view.output):
         address_of(study, view)
-    for layer in (one for one in study.layers if study.features and one not in done):
+    for layer in (layer for layer in study.layers if study.features and layer not in done):
         yield layer_cells(study, layer, study.features)
         done.add(layer)

@@ -11,7 +11,12 @@ from foldviz.session.session import Session
 from foldviz.ui.qt.audit.grid_model import GridModel, row_of
 from foldviz.ui.qt.audit.thumbnail import paint_thumbnail
 
-NAME_HEIGHT, _STRIP_HEIGHT, _SHAPES_HEIGHT, _LEAST_THUMBNAIL = 21, 17, 28, 13
+NAME_HEIGHT = 21  # pixels: one line of text above each strip
+_STRIP_HEIGHT = 17  # pixels: a feature's cells show only a colour, so they can be low
+_SHAPES_HEIGHT = 28  # pixels: a variable's cells are taller, to hold a thumbnail
+_LEAST_THUMBNAIL = 13  # pixels of width; a narrower cell shows by colour that it has a shape
+_LEAST_SPACED = 6  # pixels of width; up to here, gaps between cells would crowd out their colour
+_LEAST_ROUNDED = 4  # pixels of width; up to here, so would an outline or round corners
 _DARK_COLOURS = {
     verdicts.LINEAR: "#4d5560",
     verdicts.WEAK: "#373d45",
@@ -41,7 +46,8 @@ class GridView(QTableView):
     def __init__(self, model: GridModel, session: Session) -> None:
         super().__init__(showGrid=False)
         self.setTabKeyNavigation(False)
-        self._model, self._session = model, session
+        self._model = model
+        self._session = session
         self.setModel(model)
         self.setProperty("role", "grid")
         self.setAccessibleName("Audit grid")
@@ -66,7 +72,8 @@ class GridView(QTableView):
             super().mousePressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        model, port = self._model, self.viewport()
+        model = self._model
+        port = self.viewport()
         last = self.rowAt(port.height())
         with QPainter(port) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -83,7 +90,7 @@ class GridView(QTableView):
 
     def _box(self, index: QModelIndex) -> QRectF:
         box = QRectF(self.visualRect(index)).adjusted(0, NAME_HEIGHT, 0, -1)
-        gap = 1.0 * (box.width() > 6)
+        gap = 1.0 if box.width() > _LEAST_SPACED else 0.0
         return box.adjusted(gap, 0, -gap, 0)
 
     def _outline(self, painter: QPainter, index: QModelIndex, colour: str) -> None:
@@ -92,9 +99,11 @@ class GridView(QTableView):
         painter.drawRoundedRect(self._box(index), 2, 2)
 
     def _paint_name(self, painter: QPainter, at: int) -> None:
-        theme, (word, stands_out) = self._session.theme, self._model.finding(at)
+        theme = self._session.theme
+        word, stands_out = self._model.finding(at)
         line = QRectF(1, self.rowViewportPosition(at), self.viewport().width() - 2, NAME_HEIGHT - 2)
-        is_hidden, metrics = stands_out and not self._model.rows[at][1], painter.fontMetrics()
+        is_hidden = stands_out and not self._model.rows[at][1]
+        metrics = painter.fontMetrics()
         painter.setPen(
             QColor(theme.series[1] if is_hidden else theme.ink if stands_out else theme.muted)
         )
@@ -105,20 +114,21 @@ class GridView(QTableView):
         painter.drawText(line, Qt.AlignmentFlag.AlignBottom, name)
 
     def _paint_cell(self, painter: QPainter, index: QModelIndex) -> None:
-        theme, box = self._session.theme, self._box(index)
-        cell, shape = self._model.cell(index), self._model.shape(index)
+        theme = self._session.theme
+        box = self._box(index)
+        cell = self._model.cell(index)
+        shape = self._model.shape(index)
         verdict = cell.verdict if cell else verdicts.TOO_FEW_ROWS
-        if shape:
-            has_room = box.width() >= _LEAST_THUMBNAIL
-            verdict = (
-                (verdicts.WEAK if has_room else verdicts.LINEAR)
-                if shape[0].has_shape
-                else verdicts.NOT_FOUND
-            )
-        is_faint = verdict in (verdicts.NOT_FOUND, verdicts.TOO_FEW_ROWS) and box.width() > 4
+        has_room = box.width() >= _LEAST_THUMBNAIL
+        if shape and shape[0].has_shape:  # variables have no verdicts, and borrow their colours
+            verdict = verdicts.WEAK if has_room else verdicts.LINEAR
+        elif shape:
+            verdict = verdicts.NOT_FOUND
+        is_wide = box.width() > _LEAST_ROUNDED
+        is_faint = verdict in (verdicts.NOT_FOUND, verdicts.TOO_FEW_ROWS) and is_wide
         painter.setPen(QPen(QColor(theme.rule), 0.7) if is_faint else Qt.PenStyle.NoPen)
         painter.setBrush(_verdict_colour(verdict, theme))
-        radius = 2 * (box.width() > 4)
+        radius = 2 if is_wide else 0
         painter.drawRoundedRect(box, radius, radius)
         if shape and has_room:
             painter.save()
@@ -132,17 +142,21 @@ class GridKey(QWidget):
 
     def __init__(self, model: GridModel, session: Session) -> None:
         super().__init__()
-        self._model, self._session = model, session
+        self._model = model
+        self._session = session
         self.setFixedHeight(54)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        theme, rows = self._session.theme, set(self._model.rows)
-        found = {one.verdict for one in self._model.cells.values() if (one.feature, False) in rows}
+        theme = self._session.theme
+        rows = set(self._model.rows)
+        cells = self._model.cells.values()
+        occurring = {cell.verdict for cell in cells if (cell.feature, False) in rows}
         left, top = 1, 2
         with QPainter(self) as painter:
-            for verdict in (one for one in _KEY if one in found):
+            for verdict in (verdict for verdict in _KEY if verdict in occurring):
                 width = 14 + painter.fontMetrics().horizontalAdvance(verdict)
-                left, top = (1, top + 17) if left + width > self.width() else (left, top)
+                if left + width > self.width():  # wrap to the next line
+                    left, top = 1, top + 17
                 painter.setPen(QColor(theme.rule))
                 painter.setBrush(_verdict_colour(verdict, theme))
                 painter.drawRect(left, top + 2, 10, 10)

@@ -15,6 +15,8 @@ from foldviz.core.values import Array
 if TYPE_CHECKING:
     from foldviz.figures.canvas import Canvas
 
+_RESIZE_PAUSE_MS = 120  # a chart is drawn again once a resize pauses, not at each of its steps
+
 
 @dataclass(frozen=True)
 class Rendered:
@@ -29,8 +31,9 @@ class Rendered:
 
 
 def as_image(pixels: Array, ratio: float) -> QImage:
-    """From (height, width, 3) bytes."""
-    rgb, (height, width, _) = np.ascontiguousarray(pixels), pixels.shape
+    """An image of (height, width, 3) bytes, for a screen with `ratio` pixels to Qt's one."""
+    rgb = np.ascontiguousarray(pixels)
+    height, width, _ = pixels.shape
     image = QImage(rgb.data, width, height, 3 * width, QImage.Format.Format_RGB888)
     image = image.convertToFormat(QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(ratio)
@@ -57,9 +60,8 @@ class ChartRenderer:
             drawn.finish(title, None)
             drawn.figure.canvas.draw()
             image = as_image(np.asarray(drawn.figure.canvas.buffer_rgba())[..., :3], self.ratio)
-            return Rendered(
-                image, drawn.figure.axes[0].transData.get_affine().get_matrix() / self.ratio
-            )
+            to_device = drawn.figure.axes[0].transData.get_affine().get_matrix()
+            return Rendered(image, to_device / self.ratio)
 
 
 class ChartView(QWidget):
@@ -69,9 +71,10 @@ class ChartView(QWidget):
     def __init__(self, least_height: int) -> None:
         super().__init__()
         self.rendered: Rendered | None = None
-        self.message, self.theme = "", LIGHT
+        self.message = ""
+        self.theme = LIGHT
         self.marker: tuple[float, float] | None = None
-        self._settled = QTimer(self, singleShot=True, interval=120)
+        self._settled = QTimer(self, singleShot=True, interval=_RESIZE_PAUSE_MS)
         self._settled.timeout.connect(self.resized)
         self.setMinimumSize(120, least_height)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -81,7 +84,8 @@ class ChartView(QWidget):
         return ChartRenderer(self.width(), self.height(), self.devicePixelRatioF(), theme)
 
     def show_chart(self, rendered: Rendered | None, message: str = "") -> None:
-        self.rendered, self.message = rendered, message
+        self.rendered = rendered
+        self.message = message
         self.update()
 
     def set_marker(self, place: tuple[float, float] | None) -> None:

@@ -6,7 +6,8 @@ from foldviz.study import Study
 
 
 def undrawable_letters(widget: QWidget, study: Study) -> set[str]:
-    """Among the names of its layers, features, classes and outputs."""
+    """The letters that no font can draw, in the names of the study and of its layers, features,
+    classes and outputs."""
     classes = (name for feature in study.rows.features for name in feature.class_names)
     names = (study.name, *study.layers, *study.features, *classes, *study.description.outputs)
     unusual = {letter for letter in "".join(names) if not letter.isascii() and letter.isprintable()}

@@ -10,7 +10,8 @@ from foldviz.core.palette import RED, TEAL, Theme
 
 
 def apply_theme(window: QWidget, theme: Theme) -> None:
-    role, palette = QPalette.ColorRole, QPalette(QColor(theme.panel), QColor(theme.panel))
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.panel), QColor(theme.panel))
     inks = (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)
     colours = {
         **dict.fromkeys(inks, theme.ink),

@@ -45,29 +45,28 @@ def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
 
 
 def say(shown_in: QLabel, text: str) -> None:
-    """The label takes no room while it is empty."""
+    """Set a label's text, and hide the label while it is empty so that it takes no room."""
     shown_in.setText(text)
     if shown_in.isHidden() == bool(text):
         shown_in.setVisible(bool(text))
 
 
 def tip(text: str, picture: Any = None) -> str:
-    """Tooltips are always read as rich text. A `picture` is (height, width, 3) bytes."""
+    """A tooltip that shows `text` as it is, though Qt reads tooltips as rich text. A `picture` is
+    (height, width, 3) bytes."""
     image = ""
     if picture is not None:
         from PIL import Image
 
-        Image.fromarray(picture).resize((96, 96), Image.Resampling.BICUBIC).save(
-            file := io.BytesIO(), "png"
-        )
-        image = (
-            f'<img src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"><br>'
-        )
+        file = io.BytesIO()
+        Image.fromarray(picture).resize((96, 96), Image.Resampling.BICUBIC).save(file, "png")
+        encoded = base64.b64encode(file.getvalue()).decode()
+        image = f'<img src="data:image/png;base64,{encoded}"><br>'
     return "<qt>" + image + html.escape(text).replace("\n", "<br>") + "</qt>"
 
 
 def literal(text: str) -> str:
-    """For buttons and menus, where & marks a shortcut."""
+    """Escape text for a button or a menu, where & would mark a shortcut."""
     return text.replace("&", "&&")
 
 
@@ -96,7 +95,10 @@ class TextBox(QLineEdit):
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        self.clearFocus() if event.key() == Qt.Key.Key_Escape else super().keyPressEvent(event)
+        if event.key() == Qt.Key.Key_Escape:
+            self.clearFocus()
+        else:
+            super().keyPressEvent(event)
 
 
 class Slider(QSlider):
@@ -106,7 +108,8 @@ class Slider(QSlider):
         super().__init__(Qt.Orientation.Horizontal)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        place, span = int(event.position().x()) - _HANDLE // 2, self.width() - _HANDLE
+        place = int(event.position().x()) - _HANDLE // 2
+        span = self.width() - _HANDLE
         self.setValue(QStyle.sliderValueFromPosition(self.minimum(), self.maximum(), place, span))
         super().mousePressEvent(event)
 

@@ -38,7 +38,8 @@ _REMARKS = {
     ".html": "The page adds a τ slider, and holds the text of each row that it draws.",
     ".csv": "The file holds the numbers behind this figure.",
 }
-_PREVIEW = QSize(560, 400)
+_PREVIEW = QSize(560, 400)  # pixels: large enough to read, and leaves room for the form beside it
+_TYPING_PAUSE_MS = 150  # the preview waits for a pause, so that it is not drawn at every key
 _TEXTS = {
     "title": ("&Title", "the figure's own"),
     "caption": ("&Caption", "the figure's own"),
@@ -51,7 +52,8 @@ class ExportDialog(QDialog):
     def __init__(self, session: Session, files: FileActions, parent: QWidget, kind: str) -> None:
         super().__init__(parent)
         self.setWindowTitle("Export figure")
-        self._session, self._files = session, files
+        self._session = session
+        self._files = files
         self.kind = Choice("Figure", lambda _: self._offer_formats(), 26)
         self.kind.offer((FIGURES[name].title, name) for name in (*PICTURES, *CHART_KINDS)).select(
             kind
@@ -71,21 +73,22 @@ class ExportDialog(QDialog):
             name: QCheckBox(name.capitalize()) for name in ("caption", "transparent", "dark")
         }
         self.switches["caption"].setChecked(True)
-        self.preview, self.status = ChartView(_PREVIEW.height()), steady_label(2, "muted")
+        self.preview = ChartView(_PREVIEW.height())
+        self.status = steady_label(2, "muted")
         self.preview.setMinimumSize(_PREVIEW)
         self._arrange()
         self._offer_formats()
         self._resize()
         self._recall()
         self.dpi.valueChanged.connect(lambda _: self._resize())
-        self._pause = QTimer(self, singleShot=True, interval=150)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._preview)
         for signal in (
-            *(one.currentIndexChanged for one in (self.kind, self.format, self.preset)),
-            *(one.valueChanged for one in (*self.sides, self.dpi)),
+            *(choice.currentIndexChanged for choice in (self.kind, self.format, self.preset)),
+            *(box.valueChanged for box in (*self.sides, self.dpi)),
             self.point_size.valueChanged,
-            *(one.textChanged for one in self.texts.values()),
-            *(one.toggled for one in self.switches.values()),
+            *(field.textChanged for field in self.texts.values()),
+            *(switch.toggled for switch in self.switches.values()),
         ):
             signal.connect(lambda _: self._pause.start())
         self._pause.start(0)
@@ -107,10 +110,8 @@ class ExportDialog(QDialog):
         self.setLayout(row((self.preview, 1), column(form, None, self.status, actions), margin=12))
 
     def page(self) -> Page:
-        size, usual = (
-            (self.sides[0].value(), self.sides[1].value()),
-            Page(self.preset.value, dpi=self.dpi.value()),
-        )
+        size = (self.sides[0].value(), self.sides[1].value())
+        usual = Page(self.preset.value, dpi=self.dpi.value())
         is_default = usual.dpi == STILL_DPI and self.format.value not in _MOVING
         return Page(
             usual.preset,
@@ -157,11 +158,11 @@ class ExportDialog(QDialog):
     def done(self, result: int) -> None:
         self._pause.stop()
         self._session.requests.forget("preview")
-        numbers = [one.value() for one in (self.dpi, *self.sides)]
-        ticked = [name for name, one in self.switches.items() if one.isChecked()]
+        numbers = [box.value() for box in (self.dpi, *self.sides)]
+        ticked = [name for name, switch in self.switches.items() if switch.isChecked()]
         remember("export", [self.format.value, self.preset.value, numbers, ticked])
         self._files.figure_texts = (
-            {name: one.text() for name, one in self.texts.items()},
+            {name: field.text() for name, field in self.texts.items()},
             self._subject(),
         )
         super().done(result)
@@ -178,10 +179,12 @@ class ExportDialog(QDialog):
         )
 
     def _recall(self) -> None:
-        """The page is as last time. Words that were written for another figure would mislead."""
+        """Restore the last export's settings. Its title and other texts come back only for the
+        same figure, since they would mislead on another."""
         texts, subject = self._files.figure_texts
-        for name, text in texts.items() if subject == self._subject() else ():
-            self.texts[name].setText(text)
+        if subject == self._subject():
+            for name, text in texts.items():
+                self.texts[name].setText(text)
         with suppress(TypeError, ValueError):
             suffix, preset, numbers, ticked = remembered("export")
             for choice, value in ((self.format, suffix), (self.preset, preset)):
@@ -189,11 +192,13 @@ class ExportDialog(QDialog):
                 choice.setCurrentIndex(max(0, choice.currentIndex()))
             for box, number in zip((self.dpi, *self.sides), numbers, strict=True):
                 box.setValue(number)
-            for name, one in self.switches.items():
-                one.setChecked(name in ticked)
+            for name, switch in self.switches.items():
+                switch.setChecked(name in ticked)
 
     def _preview(self) -> None:
-        session, kind, ratio = self._session, self.kind.value, self.devicePixelRatioF()
+        session = self._session
+        kind = self.kind.value
+        ratio = self.devicePixelRatioF()
         try:
             given = (self._files.study(), self.view(), kind, self.page(), session.other)
         except InputError as error:
@@ -217,9 +222,10 @@ class ExportDialog(QDialog):
         return f"{self.kind.value}{self.format.value}"
 
     def _offer_formats(self) -> None:
-        motion, before = ANIMATED.get(self.kind.value), self.format.value
+        motion = ANIMATED.get(self.kind.value)
+        before = self.format.value
         films = [(f"{suffix[1:].upper()} of {motion}", suffix) for suffix in _MOVING if motion]
-        web = [("Web page that turns", ".html")] * (self.kind.value in PICTURES)
+        web = [("Web page that turns", ".html")] if self.kind.value in PICTURES else []
         self.format.offer([*_STILL, *films, *web, ("The numbers, as CSV", ".csv")]).select(before)
         self.format.setCurrentIndex(max(0, self.format.currentIndex()))
 

@@ -26,8 +26,9 @@ _Button = QMessageBox.StandardButton
 
 class FileActions:
     def __init__(self, session: Session, window: QMainWindow) -> None:
-        self._session, self._window = session, window
-        self._latest = 0
+        self._session = session
+        self._window = window
+        self._latest = 0  # numbers the requests to open, so that a late answer can be dropped
         self._refused: Options | None = None
         self.figure_texts: tuple[dict[str, str], object] = {}, None  # and what they were about
 
@@ -48,7 +49,7 @@ class FileActions:
         )
 
     def go_back_to(self, study: Study, view: View) -> None:
-        """A study that was open before, in place of this one and of any that is on its way."""
+        """Show a study that was open before. It replaces the open one, and any still loading."""
 
         def reopen() -> None:
             self._latest += 1
@@ -59,18 +60,19 @@ class FileActions:
 
     def browse(self, source: str = "", data: str = "", dropped: bool = False) -> None:
         """With nothing given, the dialog starts from what was last opened, or failed to."""
-        last = self._refused or next((one for _, one in recent_sources()), None)
-        last = None if source or data else last
+        last = None
+        if not (source or data):
+            last = self._refused or next((recent for _, recent in recent_sources()), None)
         if last is not None:
-            source, data = last.source, last.data or ""
+            source = last.source
+            data = last.data or ""
         if options := self._asked("Open", source, data, dropped, last):
             self.open(options)
 
     def browse_second(self) -> None:
-        own = self.study().options
-        if options := self._asked(
-            "Open a second model on the same rows", "", own and own.data or ""
-        ):
+        first = self.study().options
+        data = first and first.data or ""
+        if options := self._asked("Open a second model on the same rows", "", data):
             self.open_second(options)
 
     def open_second(self, options: Options) -> None:
@@ -108,7 +110,8 @@ class FileActions:
             self.save_to(path, then)
 
     def save_to(self, path: Path, then: Callable[[], None] = lambda: None) -> None:
-        session, study = self._session, self.study()
+        session = self._session
+        study = self.study()
         bookmarks = study.bookmarks
 
         def saved() -> None:
@@ -171,7 +174,8 @@ class FileActions:
         self, options: Options, adopt: Callable[[Study], None], replaces: bool = False
     ) -> None:
         self._latest += 1
-        session, ticket = self._session, self._latest
+        session = self._session
+        ticket = self._latest
 
         def arrived(study: Study) -> None:
             if ticket == self._latest:
@@ -187,7 +191,8 @@ class FileActions:
             if ticket == self._latest:
                 session.loading.emit("")
 
-        session.loading.emit(Path(options.source).name * (replaces and session.study is not None))
+        hides_a_study = replaces and session.study is not None
+        session.loading.emit(Path(options.source).name if hides_a_study else "")
         session.requests.cancel_started("analysis")
         session.requests.start("analysis", Job(open_prepared, (options,)), arrived, failed)
 

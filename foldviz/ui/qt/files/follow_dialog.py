@@ -15,9 +15,11 @@ def choose_followed(session: Session, files: FileActions, parent: QWidget) -> No
     description = files.study().description
     if not description.outputs:
         raise InputError(description.cannot_run or "The model has no outputs.")
-    dialog, form, tokens = QDialog(parent), QFormLayout(), description.output_kind == TOKENS
+    dialog = QDialog(parent)
+    form = QFormLayout()
+    outputs_are_tokens = description.output_kind == TOKENS
     dialog.setWindowTitle("Follow an output")
-    boxes = [QComboBox(editable=tokens) for _ in range(2)]
+    boxes = [QComboBox(editable=outputs_are_tokens) for _ in range(2)]
     for name, box, current in zip(
         ("&Follow", "&minus"), boxes, (*(session.view.output or ()), "", ""), strict=False
     ):
@@ -29,10 +31,9 @@ def choose_followed(session: Session, files: FileActions, parent: QWidget) -> No
     )
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
-    hint = (
-        "Leave both empty for the feature's own output."
-        + " Type any token, with its leading space, to pin it." * tokens
-    )
+    hint = "Leave both empty for the feature's own output."
+    if outputs_are_tokens:
+        hint += " Type any token, with its leading space, to pin it."
     dialog.setLayout(column(label(hint), form, buttons, margin=12))
     if dialog.exec():
         follow_outputs(
@@ -42,7 +43,8 @@ def choose_followed(session: Session, files: FileActions, parent: QWidget) -> No
 
 
 def follow_outputs(session: Session, files: FileActions, names: tuple[str, ...]) -> None:
-    study, view = files.study(), replace(session.view, output=names or None)
+    study = files.study()
+    view = replace(session.view, output=names or None)
     fresh = tuple(name for name in names if name not in study.description.outputs)
     if not fresh:
         session.go(view)

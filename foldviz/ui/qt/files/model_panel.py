@@ -22,6 +22,8 @@ from foldviz.ui.qt.controls.widgets import (
 )
 from foldviz.ui.qt.preferences import recent_sources
 
+_TALLEST_NOTES = 110  # pixels; longer notes scroll, and leave the rest of the dock to the grid
+
 
 class ModelPanel(QWidget):
     def __init__(
@@ -50,7 +52,7 @@ class ModelPanel(QWidget):
             (name, Options(name)) for name in bundled_models()
         ]
         options += [(_with_data(name, recent), recent) for name, recent in recent_sources()]
-        if study is not None and study.options not in [one for _, one in options if one]:
+        if study is not None and study.options not in [listed for _, listed in options if listed]:
             options.insert(0, (shortened(study.name), study.options))
         self.models.offer(options).select(study and study.options)
         self.models.setToolTip(tip(self.models.currentText()))
@@ -64,16 +66,16 @@ class NotesPanel(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self.notes = session, label(role="muted")
+        self._session = session
+        self.notes = label(role="muted")
         self.setLayout(column(scrolling(holding(column(self.notes, None))), margin=8))
         session.opened.connect(self._fill)
 
     def _fill(self) -> None:
         notes = self._session.study.notes if self._session.study else ()
         self.notes.setText("\n".join(shortened(note, 400) for note in _merged(notes)[:40]))
-        self.setFixedHeight(
-            min(110, 18 + self.notes.heightForWidth(self.width() - 30)) * bool(notes)
-        )
+        wanted = 18 + self.notes.heightForWidth(self.width() - 30)  # with margins and a scroll bar
+        self.setFixedHeight(min(_TALLEST_NOTES, wanted) if notes else 0)
 
 
 def _merged(notes: tuple[str, ...]) -> list[str]:
@@ -81,13 +83,16 @@ def _merged(notes: tuple[str, ...]) -> list[str]:
     names: dict[str, list[str]] = {}
     for note in notes:
         name, is_unprobed, reason = note.partition(" is not probed: ")
-        names.setdefault(reason if is_unprobed else note, []).extend([name] * bool(is_unprobed))
+        if is_unprobed:
+            names.setdefault(reason, []).append(name)
+        else:
+            names.setdefault(note, [])
     return [
-        f"Not probed: {', '.join(own)} ({said.rstrip('.')})." if own else said
-        for said, own in names.items()
+        f"Not probed: {', '.join(columns)} ({said.rstrip('.')})." if columns else said
+        for said, columns in names.items()
     ]
 
 
 def _with_data(name: str, options: Options) -> str:
     data = Path(options.data).name.removeprefix("example:") if options.data else ""
-    return shortened(name) + f" on {shortened(data)}" * bool(data)
+    return f"{shortened(name)} on {shortened(data)}" if data else shortened(name)

@@ -35,6 +35,7 @@ from foldviz.sources.preview import Preview, preview_table
 from foldviz.ui.qt.controls.widgets import Choice, button, column, label, row
 
 _PROMPT = "Choose a model, and its table of rows is shown here."
+_TYPING_PAUSE_MS = 250  # a path is read once typing pauses, not at every key
 
 
 def path_row(field: QLineEdit, parent: QWidget, files: bool = True) -> QLayout:
@@ -45,8 +46,8 @@ def path_row(field: QLineEdit, parent: QWidget, files: bool = True) -> QLayout:
         [button("File…", lambda: pick(QFileDialog.getOpenFileName(parent)[0]))] if files else []
     )
     buttons.append(button("Folder…", lambda: pick(QFileDialog.getExistingDirectory(parent))))
-    for one in buttons:
-        one.setAutoDefault(False)
+    for chooser in buttons:
+        chooser.setAutoDefault(False)
     return row((field, 1), *buttons)
 
 
@@ -75,7 +76,9 @@ class OpenDialog(QDialog):
             placeholderText="A table or dataset folder, if the source has no rows of its own",
         )
         self.roles = {role: Choice(f"The {role} column") for role in ("text", "group", "split")}
-        self.features, self.table, self.status = QListWidget(), QTableWidget(), label(role="muted")
+        self.features = QListWidget()
+        self.table = QTableWidget()
+        self.status = label(role="muted")
         self.features.setAccessibleName("Label columns")
         self.features.setFixedWidth(170)
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -155,7 +158,7 @@ class OpenDialog(QDialog):
             )
         )
         self.resize(820, 560)
-        self._pause = QTimer(self, singleShot=True, interval=250)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._read)
         for field in (self.source, self.data):
             field.textChanged.connect(self._changed)
@@ -165,7 +168,7 @@ class OpenDialog(QDialog):
         self._changed()
 
     def start_from(self, last: Options) -> None:
-        """Its settings hold until another model or table is chosen."""
+        """Fill in the `last` source's settings. Choosing another model or table clears them."""
         self._last = last
         self._set(last)
 
@@ -186,7 +189,7 @@ class OpenDialog(QDialog):
         chosen |= {name: field.text().strip() or None for name, field in self.texts.items()}
         chosen |= {name: box.isChecked() for name, box in self.switches.items()}
         chosen["sample"] = self.sample.value() or None
-        chosen = {name: one for name, one in chosen.items() if self._settings[name].isEnabled()}
+        chosen = {name: value for name, value in chosen.items() if self._settings[name].isEnabled()}
         for name in set(chosen) & {"parts", "layers"}:
             chosen[name] = tuple(filter(None, map(str.strip, (chosen[name] or "").split(","))))
         if self.preview is not None:  # only what the user changed is pinned down
@@ -201,22 +204,19 @@ class OpenDialog(QDialog):
             )
             for name, field in self.kinds.items():
                 chosen[name] = tuple(filter(None, map(str.strip, field.text().split(";"))))
-            chosen["features"] = (
-                None
-                if ticked == self.preview.labels
-                else tuple(
-                    name
-                    for name in ticked
-                    if name not in [choice.value for choice in self.roles.values()]
-                )
-            )
+            if ticked == self.preview.labels:
+                chosen["features"] = None
+            else:
+                with_a_role = [choice.value for choice in self.roles.values()]
+                chosen["features"] = tuple(name for name in ticked if name not in with_a_role)
         return replace(self._paths(), **chosen, **self._unshown())
 
     def _unshown(self) -> dict[str, Any]:
-        """What was set last time by other means, or by controls that still await their table."""
-        names = ["numeric", "seed", "pin"] + [*self.roles, *self.kinds, "features"] * (
-            self.preview is None
-        )
+        """The last source's settings that the dialog cannot show: those with no control, and
+        those whose controls stay empty until the table has been read."""
+        names = ["numeric", "seed", "pin"]
+        if self.preview is None:
+            names += [*self.roles, *self.kinds, "features"]
         return {name: getattr(self._last, name) for name in names} if self._last else {}
 
     def _paths(self) -> Options:
@@ -239,7 +239,8 @@ class OpenDialog(QDialog):
         return field.text().strip() or None if field.isEnabled() else None
 
     def _enable(self) -> None:
-        source, applying = self._paths().source, ["device"]
+        source = self._paths().source
+        applying = ["device"]
         with suppress(OSError, RuntimeError):  # half-typed, it may be no possible path
             applying += model_options(
                 source, self.switches["encoder_layers"].isChecked(), self.texts["layout"].text()
@@ -255,11 +256,8 @@ class OpenDialog(QDialog):
 
     def _read(self) -> None:
         layout = self._layout()
-        pooling = (
-            self.choices["pooling"].value
-            if (layout or self.data.text()) and self.choices["pooling"].isEnabled()
-            else None
-        )
+        pooling_matters = (layout or self.data.text()) and self.choices["pooling"].isEnabled()
+        pooling = self.choices["pooling"].value if pooling_matters else None
         paths = self._asked = replace(self._paths(), layout=layout, pooling=pooling)
         self._show(None, "Reading…" if paths.source or paths.data else _PROMPT)
 
@@ -281,7 +279,8 @@ class OpenDialog(QDialog):
             )
 
     def _show(self, preview: Preview | None, status: str) -> None:
-        self.preview, names = preview, list(preview.cells) if preview else []
+        self.preview = preview
+        names = list(preview.cells) if preview else []
         self.status.setText(
             " ".join([f"{preview.count:,} rows.", *preview.notes[:4]]) if preview else status
         )
@@ -297,11 +296,8 @@ class OpenDialog(QDialog):
         for at, name in enumerate(names):
             assert preview is not None
             item = QListWidgetItem(name, self.features)
-            item.setCheckState(
-                Qt.CheckState.Checked
-                if name in (self._last and self._last.features or preview.labels)
-                else Qt.CheckState.Unchecked
-            )
+            is_label = name in (self._last and self._last.features or preview.labels)
+            item.setCheckState(Qt.CheckState.Checked if is_label else Qt.CheckState.Unchecked)
             for line, cell in enumerate(preview.cells[name]):
                 self.table.setItem(line, at, QTableWidgetItem(cell))
             self.table.setColumnWidth(at, 280 if name == preview.roles.text else 84)

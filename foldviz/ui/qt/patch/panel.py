@@ -34,7 +34,7 @@ from foldviz.ui.qt.patch.bars import Bars
 from foldviz.ui.qt.patch.tau_control import TauControl
 from foldviz.view import HELD_OUT, SELECTED, TSNE, TYPED, View
 
-_NEW_TOKENS = 18
+_NEW_TOKENS = 18  # enough to show where a text is going; each takes another step of the model
 _TITLES = {name: kind.title for name, kind in KINDS.items()} | {
     POINT: "Drag in the view",
     TO: "Set it to",
@@ -65,7 +65,9 @@ class InterventionPanel(QWidget):
         self.control = TauControl(
             lambda setting: session.set_patch("tau", setting=setting), session
         )
-        self.curve, self.bars, self.texts = ChartView(90), Bars(session), label()
+        self.curve = ChartView(90)
+        self.bars = Bars(session)
+        self.texts = label()
         self.reset = button(
             "Reset", lambda: session.set_patch(setting=()), "Back to the unchanged model (Ctrl+R)"
         )
@@ -142,7 +144,8 @@ class InterventionPanel(QWidget):
         # For other rows of the same patch, the old curve may stay until the new one is drawn.
         subject = self._session.study, _curve_key(view.with_patch(scope=HELD_OUT))
         if subject != self._curve_of:
-            self._curve_of, self._sweep = subject, None
+            self._curve_of = subject
+            self._sweep = None
             self.curve.show_chart(None, "Sweeping τ…" if view.subject else "")
 
     def _draw(self, study: Study, view: View) -> tuple[object, TauSweep | None, Rendered]:
@@ -152,7 +155,8 @@ class InterventionPanel(QWidget):
         from foldviz.figures.steering_charts import draw_probabilities
 
         if intervention.is_steer:
-            answers, scale = answer_sweep(study, intervention), value_axis_for(study, intervention)
+            answers = answer_sweep(study, intervention)
+            scale = value_axis_for(study, intervention)
             rendered = self._renderer.render(
                 lambda canvas: draw_probabilities(
                     canvas, canvas.panels()[0], answers, intervention, scale
@@ -184,10 +188,13 @@ class InterventionPanel(QWidget):
         self.bars.show_readout(Readout(explained(error) if is_on else ""))
 
     def _follow(self) -> None:
-        study, view, controls = self._session.study, self._session.view, self._controls
+        study = self._session.study
+        view = self._session.view
+        controls = self._controls
         if study is None:
             return
-        patch, is_current = view.patch, controls is not None and controls.key == _curve_key(view)
+        patch = view.patch
+        is_current = controls is not None and controls.key == _curve_key(view)
         self.scope.offer(_scope_options(view)).select(patch.scope)
         self.kind.select(patch.kind or (controls and controls.kind))
         self.kind.setEnabled(controls is not None)
@@ -201,8 +208,10 @@ class InterventionPanel(QWidget):
     def _marker(self, view: View) -> tuple[float, float] | None:
         if len(view.patch.setting) != 1 or view.patch.kind == POINT:
             return None
-        (tau,), sweep = view.patch.setting, self._sweep
-        return tau, float(np.interp(tau, sweep.tau, sweep.curve)) if sweep else 0
+        (tau,) = view.patch.setting
+        sweep = self._sweep
+        height = float(np.interp(tau, sweep.tau, sweep.curve)) if sweep else 0
+        return tau, height
 
     def _choose_kind(self, kind: str) -> None:
         view = self._session.view
@@ -247,7 +256,8 @@ def _swept(study: Study, view: View) -> Intervention:
 def _controls_for(study: Study, view: View) -> _Controls:
     intervention = _swept(study, view)
     assert intervention.kind is not None
-    kinds, tau = kinds_offered(study, intervention), tau_axis(study, intervention)
+    kinds = kinds_offered(study, intervention)
+    tau = tau_axis(study, intervention)
     return _Controls(_curve_key(view), intervention.kind, kinds, tau)
 
 

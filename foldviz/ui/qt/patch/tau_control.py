@@ -17,11 +17,12 @@ from foldviz.intervene.value_move import ValueTau
 from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import Slider, TextBox, label, row
 
-_SIZE, _RADIUS = 84, 34
-_ROOM_FOR_A_NAME = 122
-_ROOM_FOR_A_NUMBER = 58
+_SIZE = 84  # pixels, the height of the dial and the pad; more would take room from the bars
+_RADIUS = 34  # pixels, which leaves the dial's handle just inside that height
+_ROOM_FOR_A_NAME = 122  # pixels of text box for a variable's value, which may be a word or a date
+_ROOM_FOR_A_NUMBER = 58  # pixels for a plain τ, which leaves more of the row to the slider
 _STOPS_PER_KEY = 5  # a tenth of a standard deviation
-_PAGES = 12
+_PAGES = 12  # presses of Page Up that cross the slider, where the arrow keys would take too long
 
 
 class Pad(QWidget):
@@ -51,12 +52,14 @@ class Pad(QWidget):
 
 
 class Dial(QAbstractSlider):
-    """Once round, clockwise from the top. `names` stand at its quarters."""
+    """A slider whose range runs once round a circle, clockwise from the top. `names` label its
+    four quarters."""
 
     def __init__(self) -> None:
         super().__init__()
         self.names: list[str] = []
-        self.is_on, self.top = False, 0  # `top` is the value that stands there
+        self.is_on = False
+        self.top = 0  # the value at twelve o'clock
         self.setFixedSize(_SIZE + 24, _SIZE)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
 
@@ -65,11 +68,10 @@ class Dial(QAbstractSlider):
         return QRectF(self.rect()).center() + QPointF(np.sin(angle), -np.cos(angle)) * _RADIUS
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        away, span = (
-            event.position() - QRectF(self.rect()).center(),
-            max(1, self.maximum() - self.minimum()),
-        )
-        stop = self.top + round(np.arctan2(away.x(), -away.y()) / 2 / np.pi * span)
+        away = event.position() - QRectF(self.rect()).center()
+        span = max(1, self.maximum() - self.minimum())
+        turns = np.arctan2(away.x(), -away.y()) / 2 / np.pi
+        stop = self.top + round(turns * span)
         with QSignalBlocker(self):
             self.setValue(self.minimum() + (stop - self.minimum()) % span)
         self.valueChanged.emit(self.value())  # even if it was there already, while τ was off
@@ -77,7 +79,8 @@ class Dial(QAbstractSlider):
     mouseMoveEvent = mousePressEvent
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        centre, span = QRectF(self.rect()).center(), self.maximum() - self.minimum()
+        centre = QRectF(self.rect()).center()
+        span = self.maximum() - self.minimum()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             font = painter.font()
@@ -100,12 +103,14 @@ class Dial(QAbstractSlider):
 class TauControl(QWidget):
     def __init__(self, chosen: Callable[[tuple[float, ...]], None], session: Session) -> None:
         super().__init__()
-        self._chosen, self._step = chosen, 1.0
+        self._chosen = chosen
+        self._step = 1.0
         self._tau: TauScale | None = None
         self.value = TextBox(placeholderText="off")
         self.value.setToolTip("Type a value, and press Enter")
         self.value.returnPressed.connect(lambda: self._typed(session))
-        self.slider, self.dial = Slider(), Dial()
+        self.slider = Slider()
+        self.dial = Dial()
         self.slider.setToolTip("Drag τ: the layer is changed, and the rest of the network runs")
         self.slider.sliderPressed.connect(lambda: self._stop_chosen(self.slider.value()))
         self.pad = Pad(self._pad_moved)
@@ -120,7 +125,8 @@ class TauControl(QWidget):
 
     def set_scale(self, tau: TauScale | None) -> None:
         self._tau = tau
-        is_pair, is_loop = bool(tau and tau.limits[0].ndim), bool(tau and tau.is_loop)
+        is_pair = bool(tau and tau.limits[0].ndim)
+        is_loop = bool(tau and tau.is_loop)
         self.pad.setVisible(is_pair)
         self.dial.setVisible(is_loop)
         self.slider.setVisible(not is_pair and not is_loop)
@@ -158,7 +164,8 @@ class TauControl(QWidget):
 
     def _name_quarters(self, tau: ValueTau, low: float, high: float) -> None:
         if tau.kind == BY:
-            self.dial.top, self.dial.names = 0, ["0", "+", "", "−"]
+            self.dial.top = 0
+            self.dial.names = ["0", "+", "", "−"]
             return
         quarters = np.linspace(low, high, 4, endpoint=False).tolist()
         self.dial.top = self.dial.minimum()

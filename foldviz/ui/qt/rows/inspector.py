@@ -21,10 +21,8 @@ class Inspector(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.text, self.table = (
-            label(),
-            QTreeWidget(columnCount=3),
-        )
+        self.text = label()
+        self.table = QTreeWidget(columnCount=3)
         self.labels = label(role="muted")
         self.picture = QLabel()
         self.table.setAccessibleName("Inspector")
@@ -61,38 +59,43 @@ class Inspector(QWidget):
     def _fail(self, error: BaseException) -> None:
         self.text.setText(explained(error))
 
-    def _show(self, found: Inspection) -> None:
+    def _show(self, inspection: Inspection) -> None:
         self.table.clear()
         selection = self._session.view.selection
-        if found.count > 1:
-            self.text.setText(group_sentence(found))
+        if inspection.count > 1:
+            self.text.setText(group_sentence(inspection))
             self._section(
-                ("", "these", "others"), [(one.name, *one.figures) for one in found.traits]
+                ("", "these", "others"),
+                [(trait.name, *trait.figures) for trait in inspection.traits],
             )
             return
-        self.text.setText(shortened(found.text, 130))
-        self.text.setToolTip(tip(found.text[:2000]))
-        labels = [f"{name}={shortened(cell, 20)}" for name, cell in found.labels.items()]
-        self.labels.setText(shortened(", ".join([f"row {one}" for one in selection] + labels), 160))
+        self.text.setText(shortened(inspection.text, 130))
+        self.text.setToolTip(tip(inspection.text[:2000]))
+        labels = [f"{name}={shortened(cell, 20)}" for name, cell in inspection.labels.items()]
+        self.labels.setText(shortened(", ".join([f"row {at}" for at in selection] + labels), 160))
         self.labels.setToolTip(tip("\n".join(labels)))
         self.picture.setPixmap(self._pixmap(selection[0]) if selection else QPixmap())
         self.picture.setVisible(not self.picture.pixmap().isNull())
         near = [
-            (_near_its_mark(one.text) or f"row {one.row}", "", f"{one.distance:.3g}")
-            for one in found.neighbours
+            (
+                _near_its_mark(neighbour.text) or f"row {neighbour.row}",
+                "",
+                f"{neighbour.distance:.3g}",
+            )
+            for neighbour in inspection.neighbours
         ]
         items = self._section(("Nearest rows", "", "dist."), near)
-        for item, one in zip(items, found.neighbours, strict=True):
-            item.setData(0, _ROW, one.row)
-            item.setIcon(0, self._pixmap(one.row))
-            item.setToolTip(0, tip(f"Row {one.row}: {one.text[:500]}"))
-        outputs = [(name, "", f"{number:+z.3g}") for name, number in found.outputs.items()]
+        for item, neighbour in zip(items, inspection.neighbours, strict=True):
+            item.setData(0, _ROW, neighbour.row)
+            item.setIcon(0, self._pixmap(neighbour.row))
+            item.setToolTip(0, tip(f"Row {neighbour.row}: {neighbour.text[:500]}"))
+        outputs = [(name, "", f"{number:+z.3g}") for name, number in inspection.outputs.items()]
         self._section(("Outputs", "", ""), outputs)
 
     def _pixmap(self, at: int) -> QPixmap:
         study = self._session.study
-        found = thumbnails(study, np.array([at])) if study else None
-        return QPixmap() if found is None else QPixmap.fromImage(as_image(found[0], 1))
+        pictures = thumbnails(study, np.array([at])) if study else None
+        return QPixmap() if pictures is None else QPixmap.fromImage(as_image(pictures[0], 1))
 
     def _section(
         self, heading: tuple[str, str, str], lines: list[tuple[str, str, str]]
@@ -112,8 +115,8 @@ class Inspector(QWidget):
         return items[1:]
 
     def _visit(self, item: QTreeWidgetItem) -> None:
-        if (found := item.data(0, _ROW)) is not None:
-            QTimer.singleShot(0, self, lambda: self._session.update(selection=(found,)))
+        if (clicked := item.data(0, _ROW)) is not None:
+            QTimer.singleShot(0, self, lambda: self._session.update(selection=(clicked,)))
 
 
 def _key(view: View) -> object:

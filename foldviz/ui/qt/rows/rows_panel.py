@@ -30,7 +30,7 @@ from foldviz.ui.qt.controls.widgets import Choice, TextBox, column, menu_button,
 from foldviz.ui.qt.view.view_tab import ViewTab
 
 type Index = QModelIndex | QPersistentModelIndex
-_MOST_HIGHLIGHTED = 300
+_MOST_HIGHLIGHTED = 300  # selected rows marked in the table; each adds work on the UI thread
 
 
 class RowsModel(QAbstractTableModel):
@@ -72,10 +72,13 @@ class RowsPanel(QWidget):
 
     def __init__(self, session: Session, views: ViewTab, selection_menu: QMenu) -> None:
         super().__init__()
-        self._session, self._views = session, views
-        self.model, self.table = RowsModel(), QTableView(wordWrap=False)
+        self._session = session
+        self._views = views
+        self.model = RowsModel()
+        self.table = QTableView(wordWrap=False)
         self.search = TextBox(placeholderText="Search…", clearButtonEnabled=True)
-        self.regex, self.only_selected = QCheckBox("Regex"), QCheckBox("Selected only")
+        self.regex = QCheckBox("Regex")
+        self.only_selected = QCheckBox("Selected only")
         self.labels = Choice("Filter by label", lambda chosen: self._filter(label=chosen))
         self.outcomes = Choice(
             "Filter by the model's answer for this feature",
@@ -129,7 +132,8 @@ class RowsPanel(QWidget):
         self.outcomes.setEnabled(bool(study.description.outputs))
 
     def follow(self) -> None:
-        view, scene = self._session.view, self._views.viewport.scene
+        view = self._session.view
+        scene = self._views.viewport.scene
         if scene is None or not self.isVisible():
             return
         self._following = True
@@ -148,25 +152,27 @@ class RowsPanel(QWidget):
         rows = np.array(view.selection, int) if self.only_selected.isChecked() else scene.rows
         if not np.array_equal(rows, self.model.rows):
             self.model.beginResetModel()
-            self.model.rows, self._selection = rows, None
+            self.model.rows = rows
+            self._selection = None
             self.model.endResetModel()
             self.table.scrollToTop()
         if view.selection != self._selection:
-            self._selection, highlighted = view.selection, QItemSelection()
-            places = (
+            self._selection = view.selection
+            highlighted = QItemSelection()
+            positions = (
                 []
                 if self.only_selected.isChecked()
                 else scene.selected[:_MOST_HIGHLIGHTED].tolist()
             )
-            for at in places:
+            for at in positions:
                 highlighted.select(
                     self.model.index(at, 0), self.model.index(at, self.model.columnCount() - 1)
                 )
             self.table.selectionModel().select(
                 highlighted, QItemSelectionModel.SelectionFlag.ClearAndSelect
             )
-            if places:
-                self.table.scrollTo(self.model.index(places[0], 0))
+            if positions:
+                self.table.scrollTo(self.model.index(positions[0], 0))
         self.counted.emit(f"Rows: {len(rows):,} listed, {len(view.selection):,} selected")
         self._following = False
 

@@ -20,7 +20,9 @@ class SelectionActions:
     def __init__(
         self, session: Session, window: QWidget, list_selection: Callable[[], None]
     ) -> None:
-        self._session, self._window, self._list_selection = session, window, list_selection
+        self._session = session
+        self._window = window
+        self._list_selection = list_selection
         self._first_side: tuple[int, ...] = ()
         session.opened.connect(lambda: setattr(self, "_first_side", ()))
 
@@ -37,12 +39,12 @@ class SelectionActions:
             session.requests.ask(
                 "rows",
                 lambda: tuple(rows().tolist()),
-                lambda found: session.update(selection=found),
+                lambda shown: session.update(selection=shown),
                 session.complain,
             )
 
     def clear(self) -> None:
-        """The selection, or if there is none, the search."""
+        """Clear the selection, or if there is none, the search."""
         view = self._session.view
         search = view.filter.search if view.selection else ""
         self._session.update(selection=(), filter=replace(view.filter, search=search))
@@ -60,13 +62,16 @@ class SelectionActions:
         self._session.set_patch(scope=SELECTED)
 
     def neighbours(self) -> None:
-        """Of the first selected row, or else of the typed sentence."""
-        session, view = self._session, self._session.view
-        study, anchor = (
-            (session.study, view.text)
-            if view.text and not view.selection and session.study
-            else (self._chosen()[0], view.selection[0])
-        )
+        """Select the neighbours of the first selected row, or else of the typed sentence."""
+        session = self._session
+        view = self._session.view
+        anchor: str | int
+        if view.text and not view.selection and session.study:
+            study = session.study
+            anchor = view.text
+        else:
+            study, selection = self._chosen()
+            anchor = selection[0]
 
         def show(rows: tuple[int, ...]) -> None:
             session.update(selection=rows)
@@ -100,7 +105,8 @@ class SelectionActions:
             self.add_feature(name.strip())
 
     def add_feature(self, name: str) -> None:
-        (study, rows), session = self._chosen(), self._session
+        study, rows = self._chosen()
+        session = self._session
 
         def adopt(extended: Study) -> None:
             session.open(

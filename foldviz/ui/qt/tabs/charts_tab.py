@@ -32,7 +32,8 @@ class ChartsTab(QWidget):
         )
         self.kind.select("layers")
         self.across = Choice("The column to go across", lambda name: session.update(across=name))
-        self.sentence, self.chart = label(), ChartView(240)
+        self.sentence = label()
+        self.chart = ChartView(240)
         self.setLayout(
             column(
                 row(
@@ -45,11 +46,9 @@ class ChartsTab(QWidget):
                 margin=8,
             )
         )
-        self._renderer, self._kind, self._subject = (
-            self.chart.renderer(session.theme),
-            "layers",
-            object(),
-        )
+        self._renderer = self.chart.renderer(session.theme)
+        self._kind = "layers"
+        self._subject = object()
         session.watch(
             Watch("chart", self._key, self._draw, self._show, self._fail, "paint", self._wait)
         )
@@ -73,9 +72,10 @@ class ChartsTab(QWidget):
     def _show_plane(self, turns: float) -> None:
         session = self._session
         if self._kind == "frequencies" and session.study is not None:
-            found, view = geometry_of(session.study, session.view), session.view  # already charted
-            view = view if view.axes.kind == GEOMETRY else variable_view(found, view)
-            axes = replace(view.axes, period=found.period_near(turns))
+            view = session.view
+            geometry = geometry_of(session.study, view)  # quick, since the chart has measured it
+            view = view if view.axes.kind == GEOMETRY else variable_view(geometry, view)
+            axes = replace(view.axes, period=geometry.period_near(turns))
             session.go(replace(view, axes=axes, camera=Camera()))
             self.plane_chosen.emit()
 
@@ -85,7 +85,8 @@ class ChartsTab(QWidget):
 
     def _wait(self) -> None:
         view = self._session.view
-        self._renderer, self._kind = self.chart.renderer(self._session.theme), self.kind.value
+        self._renderer = self.chart.renderer(self._session.theme)
+        self._kind = self.kind.value
         study = self._session.study
         columns = (
             columns_to_cross(study, view.feature) if study and self._kind == "transfer" else []
@@ -112,10 +113,12 @@ class ChartsTab(QWidget):
         )
 
     def _show(self, answer: tuple[object, str, Rendered]) -> None:
-        if answer[0] == self._subject:
-            hint = " Click a frequency to see its plane." * (self._kind == "frequencies")
-            self.sentence.setText(answer[1] + hint)
-            self.chart.show_chart(answer[2])
+        subject, sentence, rendered = answer
+        if subject == self._subject:
+            if self._kind == "frequencies":
+                sentence += " Click a frequency to see its plane."
+            self.sentence.setText(sentence)
+            self.chart.show_chart(rendered)
 
     def _fail(self, error: BaseException) -> None:
         self.sentence.clear()

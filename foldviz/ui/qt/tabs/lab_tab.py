@@ -33,7 +33,8 @@ _SWEEPS = {
 class LabTab(QWidget):
     def __init__(self, session: Session, files: FileActions) -> None:
         super().__init__()
-        self._session, self._files = session, files
+        self._session = session
+        self._files = files
         self._make_chart: Callable[[], Chart] | None = None
         self._folders: list[str] = []
         self._sweeping = False
@@ -64,7 +65,9 @@ class LabTab(QWidget):
         self.folder = QLineEdit(str(user_documents_path() / "foldviz"))
         self.start = button("Start", self.run)
         self.stop = button("Cancel", lambda: session.requests.cancel("lab"))
-        self.sentence, self.chart, self.runs = label(), ChartView(80), QListWidget()
+        self.sentence = label()
+        self.chart = ChartView(80)
+        self.runs = QListWidget()
         self.runs.setMaximumHeight(84)
         self.runs.setAccessibleName("Finished models")
         self.runs.itemActivated.connect(lambda _: self.open_run())
@@ -95,12 +98,11 @@ class LabTab(QWidget):
         from foldviz.lab.sweeps import SweepPlan, run_sweep
         from foldviz.lab.training import train_model
 
-        name, feature = self.task.value, self.feature.text().strip() or None
-        options, base, seed = (
-            Options("", self.data.text().strip() or None),
-            Path(self.folder.text()).expanduser(),
-            self.seed.value(),
-        )
+        name = self.task.value
+        feature = self.feature.text().strip() or None
+        options = Options("", self.data.text().strip() or None)
+        base = Path(self.folder.text()).expanduser()
+        seed = self.seed.value()
         try:
             if name in _SWEEPS:
                 with reading("The list of strengths", "numbers"):
@@ -115,9 +117,10 @@ class LabTab(QWidget):
                     feature=feature,
                     layer=self.layer.value,
                 )
-                job, done = Job(run_sweep, (plan, options, base / name)), self._watch
+                job = Job(run_sweep, (plan, options, base / name))
+                done = self._watch
             else:
-                turns = self.turns.value() or None if name in TURNING_RECIPES else None
+                turns = (self.turns.value() or None) if name in TURNING_RECIPES else None
                 recipe = find_recipe(
                     name,
                     turns,
@@ -127,17 +130,16 @@ class LabTab(QWidget):
                     width=self.units.value(),
                     weight_decay=self.decay.value(),
                 )
-                out = next(
-                    path for number in count(1) if not (path := base / f"{name}-{number}").exists()
-                )
-                job, done = (
-                    Job(train_model, (recipe, options, seed, out)),
-                    partial(self._trained, out),
-                )
+                numbered = (base / f"{name}-{number}" for number in count(1))
+                out = next(path for path in numbered if not path.exists())
+                job = Job(train_model, (recipe, options, seed, out))
+                done = partial(self._trained, out)
         except InputError as error:
             self.sentence.setText(str(error))
             return
-        self._make_chart, self._sweeping, self._data = None, False, options.data
+        self._make_chart = None
+        self._sweeping = False
+        self._data = options.data
         self.chart.show_chart(None, "Starting…")
         self.sentence.clear()
         self._set_running(True)
@@ -186,7 +188,8 @@ class LabTab(QWidget):
                 return
             self._make_chart = partial(training_chart, partial_result)
         else:
-            self._sweeping, self._make_chart = True, partial(sweep_chart, partial_result)
+            self._sweeping = True
+            self._make_chart = partial(sweep_chart, partial_result)
             for run in partial_result.runs:
                 if run.scores is not None:
                     self._list(
@@ -213,16 +216,18 @@ class LabTab(QWidget):
             self.open.setEnabled(True)
 
     def _redraw(self) -> None:
-        make, easel = self._make_chart, self.chart.renderer(self._session.theme)
+        make = self._make_chart
+        renderer = self.chart.renderer(self._session.theme)
 
         def draw() -> tuple[str, Any]:
             assert make is not None
             chart = make()
-            return chart.sentence, easel.render(chart.draw, font_size=8)
+            return chart.sentence, renderer.render(chart.draw, font_size=8)
 
         def show(answer: tuple[str, Any]) -> None:
-            self.sentence.setText(answer[0])
-            self.chart.show_chart(answer[1])
+            sentence, rendered = answer
+            self.sentence.setText(sentence)
+            self.chart.show_chart(rendered)
 
         if make is not None:
             self._session.requests.ask("lab", draw, show, self._session.complain, "paint")

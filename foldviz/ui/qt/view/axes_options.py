@@ -69,7 +69,7 @@ class AxesOptions(QStackedWidget):
         )
 
     def chosen(self, axes: Axes) -> Axes:
-        """Axes of that kind, as their controls stand."""
+        """The given kind of axes, with the units or probes that their controls now show."""
         if axes.kind == UNITS:
             return Axes(UNITS, units=tuple(box.value() for box in self.units))
         if axes.kind == PROBES:
@@ -89,9 +89,11 @@ class AxesOptions(QStackedWidget):
                 box.setValue(number)
         self.standardise.setChecked(axes.standardised)
         self.refit.setChecked(axes.refit)
-        own = (study.rows.text_column, *axes.names, *axes.variable.split(","))
+        in_use = (study.rows.text_column, *axes.names, *axes.variable.split(","))
         others = [
-            (f"Take out {shortened(one)}", one) for one in study.rows.columns if one not in own
+            (f"Take out {shortened(column)}", column)
+            for column in study.rows.columns
+            if column not in in_use
         ]
         for choice in self.nuisances:
             choice.offer([("Take out nothing", None), *others]).select(
@@ -116,12 +118,12 @@ class AxesOptions(QStackedWidget):
                 box.setMaximum(max(study.description.layers.values()) - 1)
                 box.setValue(at)
             named = [(shortened(name), name) for name in study.features]
-            choice.offer(named + [("widest other axis", None)] * bool(at))
+            choice.offer([*named, ("widest other axis", None)] if at > 0 else named)
             choice.setCurrentIndex(min(at, choice.count() - 1))
 
-    def _list_planes(self, found: Geometry) -> None:
+    def _list_planes(self, geometry: Geometry) -> None:
         shown = self._session.view.axes.period
-        periods = dict.fromkeys(filter(None, (*found.periods, shown)))
+        periods = dict.fromkeys(filter(None, (*geometry.periods, shown)))
         planes = ((f"The plane of period {period:.4g}", period) for period in periods)
         self.plane.offer([("Its clearest axes", None), *planes]).select(shown)
 
@@ -132,14 +134,12 @@ class AxesOptions(QStackedWidget):
 
     def _choose_components(self, changed: QSpinBox) -> None:
         """A component that is already shown changes places with the one that it replaces."""
-        at, new = self.components.index(changed), changed.value()
+        at = self.components.index(changed)
+        new = changed.value()
         old = (*self._session.view.axes.components, *Axes.components)[:3]
-        self._set(
-            components=tuple(
-                new if place == at else old[at] if one == new else one
-                for place, one in enumerate(old)
-            )
-        )
+        components = [old[at] if component == new else component for component in old]
+        components[at] = new
+        self._set(components=tuple(components))
 
     def _choose_units(self, _: QSpinBox) -> None:
         self._set(units=self.chosen(Axes(UNITS)).units)

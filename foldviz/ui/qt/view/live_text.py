@@ -19,7 +19,9 @@ _ON_PURPOSE = (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ShortcutFocusReas
 class LiveText(QWidget):
     def __init__(self, session: Session, viewport: Viewport) -> None:
         super().__init__()
-        self._session, self._viewport, self._placed = session, viewport, ""
+        self._session = session
+        self._viewport = viewport
+        self._placed = ""
         self._problem = ""
         self.box = TextBox(clearButtonEnabled=True, maxLength=2000)
         self.box.setAccessibleName("Live text")
@@ -45,14 +47,11 @@ class LiveText(QWidget):
         assert study is not None
         reason = study.description.cannot_read_text
         self.box.setEnabled(reason is None)
-        self.box.setPlaceholderText(
-            reason
-            or (
-                "Drop an image on the window, or type its path, to place it in the view…"
-                if study.description.takes_images
-                else "Type a sentence to place it in the view…"
-            )
-        )
+        if study.description.takes_images:
+            prompt = "Drop an image on the window, or type its path, to place it in the view…"
+        else:
+            prompt = "Type a sentence to place it in the view…"
+        self.box.setPlaceholderText(reason or prompt)
         self._placed = self._session.view.text
         self.box.setText(self._placed)
         self._viewport.show_message("")
@@ -63,7 +62,8 @@ class LiveText(QWidget):
             self.box.setText(self._placed)
 
     def _read(self, entered: str) -> None:
-        session, text = self._session, entered.strip()
+        session = self._session
+        text = entered.strip()
         if session.study is None or not text or text == self._placed:
             session.requests.forget("text")
             self._place(text)
@@ -80,7 +80,8 @@ class LiveText(QWidget):
         self._viewport.show_message("")
         if text == self._placed:
             return
-        self._placed, view = text, self._session.view
+        self._placed = text
+        view = self._session.view
         patch = view.patch
         if bool(text) != bool(view.text):
             patch = replace(patch, scope=TYPED if text else HELD_OUT)

@@ -16,9 +16,12 @@ from foldviz.scene.scene import Scene
 from foldviz.ui.qt.controls.chart_view import as_image
 from foldviz.view import Camera
 
-LABEL_HEIGHT, NOTICE_HEIGHT = 12, 36
-_RADII = {"handle": 10.0, "mean": 3.5, "token": 5.0}
-_CENTRED, _RAMP_WIDTH = Qt.AlignmentFlag.AlignCenter, 130
+LABEL_HEIGHT = 12  # pixels: about the height of a label's text, by which labels are spaced
+NOTICE_HEIGHT = 36  # pixels kept free below the picture, for about two lines of notice
+REFERENCE_SIDE = 600  # pixels: a scene gives its sizes for a picture with this shorter side
+_RADII = {"handle": 10.0, "mean": 3.5, "token": 5.0}  # pixels; the handle is large, to be grabbed
+_RAMP_WIDTH = 130  # pixels of colour scale, with room for a number under each end
+_CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
 class Overlaid(Protocol):
@@ -87,10 +90,8 @@ class Overlay(QWidget):
         port = self._viewport
         for label in axis_labels(scene.box, port.camera):
             painter.save()
-            painter.translate(
-                port.to_widget(label.place)
-                + QPointF(*(label.outward * [1, -1] * label.gap * LABEL_HEIGHT))
-            )
+            offset = label.outward * [1, -1] * label.gap * LABEL_HEIGHT  # Qt's y runs downward
+            painter.translate(port.to_widget(label.place) + QPointF(*offset))
             painter.rotate(-label.angle)
             painter.setPen(QColor(port.theme.ink if label.is_title else port.theme.muted))
             painter.drawText(QRectF(-200, -12, 400, 24), _CENTRED, label.text)
@@ -99,19 +100,22 @@ class Overlay(QWidget):
     def _thumbnails(self, painter: QPainter, scene: Scene) -> None:
         if scene.thumbnails is None:
             return
-        side = scene.thumbnail_size * min(self.width(), self.height()) / 600
-        port, box = self._viewport, QRectF(0, 0, side, side)
-        places = to_picture(scene.points[scene.thumbnails.at], port.camera, scene.box)
+        side = scene.thumbnail_size * min(self.width(), self.height()) / REFERENCE_SIDE
+        port = self._viewport
+        box = QRectF(0, 0, side, side)
+        projected = to_picture(scene.points[scene.thumbnails.at], port.camera, scene.box)
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        for at in places[:, 2].argsort():
-            box.moveCenter(port.to_widget(places[at]))
+        for at in projected[:, 2].argsort():  # from back to front
+            box.moveCenter(port.to_widget(projected[at]))
             painter.drawImage(box, as_image(scene.thumbnails.pixels[at], 1))
 
     def _marks(self, painter: QPainter, scene: Scene) -> None:
         port = self._viewport
-        ink, paper = QColor(port.theme.ink), QColor(port.theme.background)
+        ink = QColor(port.theme.ink)
+        paper = QColor(port.theme.background)
         if len(scene.selected) <= MOST_RINGED:
-            radius = 3 + scene.point_size * min(self.width(), self.height()) / 1200
+            diameter = scene.point_size * min(self.width(), self.height()) / REFERENCE_SIDE
+            radius = 3 + diameter / 2
             for place in to_picture(scene.points[scene.selected], port.camera, scene.box):
                 for pen in (QPen(paper, 4), QPen(ink, 1.8)):
                     painter.setPen(pen)
@@ -135,7 +139,8 @@ class Overlay(QWidget):
                 painter.drawText(box, _CENTRED, mark.label)
 
     def _back(self, painter: QPainter, box: QRectF) -> None:
-        """Clear the way for text, and take up its pen."""
+        """Paint a translucent backing for text, so that it reads over the points, and leave the
+        painter with the text's pen."""
         backing = QColor(self._viewport.theme.background)
         backing.setAlpha(205)
         painter.setPen(Qt.PenStyle.NoPen)
@@ -144,7 +149,9 @@ class Overlay(QWidget):
         painter.setPen(QColor(self._viewport.theme.ink))
 
     def _legend(self, painter: QPainter, legend: Legend) -> None:
-        theme, step, font = self._viewport.theme, painter.fontMetrics().height() + 3, painter.font()
+        theme = self._viewport.theme
+        step = painter.fontMetrics().height() + 3
+        font = painter.font()
         painter.save()
         font.setBold(True)
         painter.setFont(font)

@@ -33,7 +33,7 @@ from foldviz.view import (
     View,
 )
 
-_MOST_LISTED = 60
+_MOST_LISTED = 60  # outputs offered as colours; each adds two entries to the drop-down
 
 
 def colour_options(study: Study, view: View) -> list[tuple[str, Colour]]:
@@ -54,9 +54,8 @@ def colour_options(study: Study, view: View) -> list[tuple[str, Colour]]:
     options += [(f"column: {shortened(name)}", Colour("column", name)) for name in others]
     pairs = (",".join(pair) for pair in study.rows.pairs)
     options += [(f"pair: {shortened(name)}", Colour("column", name)) for name in pairs]
-    options += [(shortened(view.colour.name or ""), view.colour)] * (
-        view.colour.kind == "column" and view.colour not in dict(options).values()
-    )
+    if view.colour.kind == "column" and view.colour not in dict(options).values():
+        options.append((shortened(view.colour.name or ""), view.colour))
     for kind in ("logit", "prediction"):
         outputs = study.description.outputs[:_MOST_LISTED]
         options += [
@@ -83,8 +82,8 @@ class ViewControls(QWidget):
                 ("›", 1, "The next layer: ]"),
             )
         ]
-        for one in steps:
-            one.setProperty("role", "step")
+        for stepper in steps:
+            stepper.setProperty("role", "step")
         self.axes = Choice("The three axes to show", self._choose_axes, 10)
         self.colour = Choice("What the colours show", lambda colour: session.update(colour=colour))
         self.loops = button(
@@ -93,7 +92,8 @@ class ViewControls(QWidget):
             "How often the two colour classes wind through each other in these three axes",
             True,
         )
-        self.options, self.looks = AxesOptions(session), LookControls(session)
+        self.options = AxesOptions(session)
+        self.looks = LookControls(session)
         self.twin_layer = Choice(
             "The second picture's layer", lambda layer: self._set_twin(layer=layer)
         )
@@ -130,11 +130,13 @@ class ViewControls(QWidget):
             self._session.go_to_layer(study.layers[min(max(0, at), len(study.layers) - 1)])
 
     def _list(self, variables: list[str]) -> None:
-        self._variables, self._shown = variables, None
+        self._variables = variables
+        self._shown = None
         self._follow()
 
     def _follow(self) -> None:
-        study, view = self._session.study, self._session.view
+        study = self._session.study
+        view = self._session.view
         shown = replace(view, patch=Patch(), camera=Camera(flat=view.camera.flat), selection=())
         if study is None or shown == self._shown:
             return
@@ -159,15 +161,15 @@ class ViewControls(QWidget):
         self._twin.setVisible(view.twin is not None)
 
     def _choose_axes(self, axes: Axes) -> None:
-        view, is_map = self._session.view, axes.kind == TSNE
+        view = self._session.view
+        is_map = axes.kind == TSNE
         if axes == view.axes:
             return
+        keeps_loops = view.overlay == "loops" and axes.kind not in (TSNE, GEOMETRY)
         self._session.update(
             axes=self.options.chosen(axes),
             arrangement=(1, 2, 3),
-            overlay="loops"
-            if view.overlay == "loops" and axes.kind not in (TSNE, GEOMETRY)
-            else None,
+            overlay="loops" if keeps_loops else None,
             camera=FLAT if is_map else Camera() if view.axes.kind == TSNE else view.camera,
             patch=replace(view.patch, setting=()) if is_map else view.patch,
             colour=Colour("column", axes.names[0]) if axes.kind == GEOMETRY else view.colour,
@@ -191,10 +193,14 @@ def _axes_options(variables: list[str], view: View) -> list[tuple[str, Axes]]:
             ("Features' probe directions", Axes(PROBES)),
             (f"{name}'s link axes", Axes(LINK)),
         ]
+    if view.axes.kind == GEOMETRY:
+        variables = [*variables, *view.axes.names]
     options += [
         (f"The shape of {shortened(name)}", Axes(GEOMETRY, (name,)))
-        for name in dict.fromkeys([*variables, *view.axes.names * (view.axes.kind == GEOMETRY)])
+        for name in dict.fromkeys(variables)
     ]
-    options += [("Class means", view.axes)] * (view.axes.kind == CLASS_MEANS)
-    options += [("Difference of two selections", view.axes)] * (view.axes.kind == DIFFERENCE)
+    if view.axes.kind == CLASS_MEANS:
+        options.append(("Class means", view.axes))
+    if view.axes.kind == DIFFERENCE:
+        options.append(("Difference of two selections", view.axes))
     return [*options, ("t-SNE overview (distorts)", Axes(TSNE))]

@@ -25,7 +25,9 @@ from foldviz.ui.qt.view.view_controls import ViewControls
 from foldviz.ui.qt.view.viewport import Viewport
 from foldviz.view import HELD_OUT, SELECTED, TYPED, Camera, Patch, View
 
-_MOST_DRAFTED = 1700  # rows, while τ is dragged
+_MOST_DRAFTED = 1700  # rows drawn while τ is dragged, which trades detail for frame rate
+_DRAFT_MS = 150  # once τ has rested this long, the draft gives way to every row
+_OVERDUE_MS = 400  # a scene that takes longer gets a message; for a quicker one it would flicker
 
 
 class ViewTab(QWidget):
@@ -35,7 +37,8 @@ class ViewTab(QWidget):
         super().__init__()
         self._session = session
         self._drawn: View | None = None
-        self.controls, self._side_by_side = ViewControls(session), row()
+        self.controls = ViewControls(session)
+        self._side_by_side = row()
         self.viewports: list[Viewport] = []
         self._add_viewport()
         self.live_text = LiveText(session, self.viewport)
@@ -43,9 +46,9 @@ class ViewTab(QWidget):
         layout = column(self.controls, (self._side_by_side, 1), below)
         layout.setSpacing(0)
         self.setLayout(layout)
-        self._overdue = QTimer(self, singleShot=True, interval=400)
+        self._overdue = QTimer(self, singleShot=True, interval=_OVERDUE_MS)
         self._overdue.timeout.connect(self._await_scene)
-        self._drafted = QTimer(self, singleShot=True, interval=150)
+        self._drafted = QTimer(self, singleShot=True, interval=_DRAFT_MS)
         self._drafted.timeout.connect(lambda: session.refresh("scene"))
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
@@ -66,7 +69,8 @@ class ViewTab(QWidget):
         return self.viewports[0]
 
     def _add_viewport(self) -> None:
-        port, session = Viewport(), self._session
+        port = Viewport()
+        session = self._session
         port.set_theme(session.theme)
         session.themed.connect(lambda: port.set_theme(session.theme))
         port.turned.connect(lambda camera: session.update("camera", camera=camera))
@@ -88,7 +92,8 @@ class ViewTab(QWidget):
             port.show_scene(None)
 
     def _build(self, study: Study, view: View) -> tuple[View, list[Scene]]:
-        drawn, reference = self._drawn, self.viewport.scene
+        drawn = self._drawn
+        reference = self.viewport.scene
         if drawn is not None and reference is not None and _differ_in_layer_alone(drawn, view):
             view = aligned(study, view, reference)
         if (
@@ -100,7 +105,9 @@ class ViewTab(QWidget):
         return view, build_scenes(study, view, self._session.other)
 
     def _show(self, built: tuple[View, list[Scene]]) -> None:
-        (view, scenes), session, before = built, self._session, self._drawn
+        view, scenes = built
+        session = self._session
+        before = self._drawn
         self._drawn = view
         self._overdue.stop()
         is_current = (view.layer, view.axes) == (session.view.layer, session.view.axes)
@@ -116,14 +123,18 @@ class ViewTab(QWidget):
         for at, port in enumerate(self.viewports):
             if port.isHidden() == (at < len(scenes)):
                 port.setVisible(at < len(scenes))
-            port.camera, port.title = session.view.camera, ""
+            port.camera = session.view.camera
+            port.title = ""
             if view.twin is not None and session.study is not None:
                 owner = (session.other if at else None) or session.study
                 layer = (view.twin.layer if at else None) or view.layer
                 port.title = f"{shortened(owner.name, 20)}\n{layer}"
             port.show_scene(scenes[at] if at < len(scenes) else None, moved)
         self.live_text.repeat_problem()
-        self._drafted.start() if scenes[0].stands_for > 1 else self.shown.emit()
+        if scenes[0].stands_for > 1:  # only a draft
+            self._drafted.start()
+        else:
+            self.shown.emit()
 
     def _roomier(self, scene: Scene, camera: Camera) -> QBoxLayout.Direction:
         """Two pictures stand side by side, unless one above the other makes them larger."""
@@ -138,7 +149,8 @@ class ViewTab(QWidget):
 
     def _await_scene(self) -> None:
         """The old picture must not pass for the new view while that is being worked out."""
-        drawn, view = self._drawn, self._session.view
+        drawn = self._drawn
+        view = self._session.view
         if drawn is not None and (drawn.feature, drawn.axes) != (view.feature, view.axes):
             self._drawn = None
             self.viewport.show_scene(None)
@@ -169,23 +181,24 @@ class ViewTab(QWidget):
         scope = SELECTED if len(selection) == 1 and not view.patch.setting else view.patch.scope
         self._session.update(selection=selection, patch=replace(view.patch, scope=scope))
 
-    def _hover(self, port: Viewport, found: int | None, place: QPoint | None) -> None:
+    def _hover(self, port: Viewport, hovered: int | None, place: QPoint | None) -> None:
         study = self._session.study
-        if found is None or place is None or study is None:
+        if hovered is None or place is None or study is None:
             QToolTip.hideText()
             return
-        lines = [] if study.rows.texts is None else [shortened(study.rows.texts[found], 300)]
-        about = f"row {found}"
-        labels, view = labels_of(study, found), self._session.view
+        lines = [] if study.rows.texts is None else [shortened(study.rows.texts[hovered], 300)]
+        about = f"row {hovered}"
+        labels = labels_of(study, hovered)
+        view = self._session.view
         column_in_view = study.rows.feature(view.feature).column if view.feature else None
         for name in dict.fromkeys(
             (*view.axes.variable.split(","), view.colour.name, column_in_view)
         ):
-            about += f", {shortened(name)}: {shortened(labels[name])}" if name in labels else ""
-        pictures = thumbnails(study, np.array([found]))
-        QToolTip.showText(
-            place, tip("\n".join([*lines, about]), None if pictures is None else pictures[0]), port
-        )
+            if name in labels:
+                about += f", {shortened(name)}: {shortened(labels[name])}"
+        pictures = thumbnails(study, np.array([hovered]))
+        picture = None if pictures is None else pictures[0]
+        QToolTip.showText(place, tip("\n".join([*lines, about]), picture), port)
 
     def _drag_handle(self, port: Viewport, place: Array) -> None:
         if port.scene is not None and port.scene.handle is not None:
@@ -200,14 +213,14 @@ def _placement(view: View) -> object:
 
 
 def _differ_in_layer_alone(old: View, new: View) -> bool:
-    kept = (old.axes, old.feature, old.arrangement) == (new.axes, new.feature, new.arrangement)
-    return kept and old.layer != new.layer
+    alike = (old.axes, old.feature, old.arrangement) == (new.axes, new.feature, new.arrangement)
+    return alike and old.layer != new.layer
 
 
 def _differ_in_tau_alone(old: View, new: View) -> bool:
-    is_carrying = new.patch.setting and new.patch.scope == HELD_OUT and new.twin is None
+    moves_held_out = new.patch.setting and new.patch.scope == HELD_OUT and new.twin is None
     return (
-        bool(is_carrying)
+        bool(moves_held_out)
         and old.patch != new.patch
         and replace(old, patch=new.patch, camera=new.camera) == new
     )

@@ -24,11 +24,16 @@ from foldviz.scene.drawing import Drawing
 from foldviz.scene.lighting import shown_colours
 from foldviz.scene.picking import inside, point_at
 from foldviz.scene.scene import Mark, Scene
-from foldviz.ui.qt.view.overlay import LABEL_HEIGHT, NOTICE_HEIGHT, Overlay
+from foldviz.ui.qt.view.overlay import LABEL_HEIGHT, NOTICE_HEIGHT, REFERENCE_SIDE, Overlay
 from foldviz.view import Camera
 
-_CLICK_SLACK = 4
-_GLIDE_MS, _REST_MS = 350, 250
+_CLICK_SLACK = 4  # pixels that a hand may slip between press and release, and still have clicked
+_HANDLE_REACH = 20  # pixels: twice the handle's radius, so that it is easy to grab
+_TOKEN_REACH = 10  # pixels: twice the radius of a token's mark
+_GLIDE_MS = 350  # long enough for the eye to follow a point, and short enough not to wait for
+_REST_MS = 250  # the picture is filled in only after this long at rest, so that turning stays quick
+_DEGREES_PER_PIXEL = 0.4  # of a drag: half a turn takes 450 pixels, about a viewport's width
+# An arrow key turns the picture as a drag of this many pixels would, across and down.
 _TURNS = {
     Qt.Key.Key_Left: (-15, 0),
     Qt.Key.Key_Right: (15, 0),
@@ -36,6 +41,7 @@ _TURNS = {
     Qt.Key.Key_Down: (0, 15),
 }
 _UNCOVERING = (QEvent.Type.Show, QEvent.Type.DevicePixelRatioChange, QEvent.Type.WindowUnblocked)
+# Each key's factor. + shares its key with = on many keyboards, and − undoes either exactly.
 _ZOOMS = {Qt.Key.Key_Plus: 1.2, Qt.Key.Key_Equal: 1.2, Qt.Key.Key_Minus: 1 / 1.2}
 
 
@@ -50,20 +56,22 @@ class Viewport(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.scene: Scene | None = None
-        self.camera, self.theme, self.message, self.title = Camera(), LIGHT, "", ""
+        self.camera = Camera()
+        self.theme = LIGHT
+        self.message = ""
+        self.title = ""
         self.lasso: list[QPointF] = []
         self.lassoing = self.has_key_focus = False
-        self.unit, self._middle = (
-            1.0,
-            np.zeros(2),
-        )  # a picture unit in pixels, and the centre's place
+        self.unit = 1.0  # pixels to one unit of the picture
+        self._middle = np.zeros(2)  # the point of the picture at the widget's centre
         self._framed: object = None
         # Multisampling is very slow on software GL; the drawing smooths its own edges.
         self.plotter: Any = QtInteractor(self, auto_update=False, multi_samples=0)
         self.plotter.setAcceptDrops(False)
         self.plotter.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plotter.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._drawing, self._overlay = Drawing(self.plotter), Overlay(self, self)
+        self._drawing = Drawing(self.plotter)
+        self._overlay = Overlay(self, self)
         if QGuiApplication.platformName() == "xcb":
             # Otherwise every frame blends the whole window, which software OpenGL does slowly.
             self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
@@ -101,7 +109,10 @@ class Viewport(QWidget):
     def show_scene(self, scene: Scene | None, glide: bool = False) -> None:
         self._glide.stop()
         is_labelled_alike = not self.message and _labelled_alike(self.scene, scene)
-        self._glide_from, self.scene, self._picture, self.message = self.scene, scene, None, ""
+        self._glide_from = self.scene
+        self.scene = scene
+        self._picture = None
+        self.message = ""
         self._drawing.set_scene(scene)
         if scene is not None:
             self._colours = shown_colours(scene, self.theme)
@@ -119,8 +130,10 @@ class Viewport(QWidget):
     def set_camera(self, camera: Camera, is_turning: bool) -> None:
         """The picture keeps its size while it is turned by hand."""
         if camera != self.camera:
-            self._framed = self._framed if is_turning else None
-            self.camera, self._picture = camera, None
+            if not is_turning:
+                self._framed = None
+            self.camera = camera
+            self._picture = None
             self._redraw()
 
     def shut_down(self) -> None:
@@ -145,12 +158,13 @@ class Viewport(QWidget):
     def _row_at(self, point: QPointF) -> int | None:
         if self.scene is None:
             return None
-        radius = (
-            max(1.5, self.scene.point_size * min(self.width(), self.height()) / 1200) / self.unit
-        )
-        picture, place = self._projected(self.scene), self._from_widget(point)
+        side = min(self.width(), self.height())
+        diameter = self.scene.point_size * side / REFERENCE_SIDE
+        radius = max(1.5, diameter / 2) / self.unit
+        picture = self._projected(self.scene)
+        place = self._from_widget(point)
         if images := self.scene.thumbnails:  # they lie over the points
-            half = self.scene.thumbnail_size * min(self.width(), self.height()) / 1200 / self.unit
+            half = self.scene.thumbnail_size * side / REFERENCE_SIDE / 2 / self.unit
             under = images.at[(np.abs(picture[images.at, :2] - place) < half).all(1)]
             if len(under):
                 return int(self.scene.rows[under[picture[under, 2].argmax()]])
@@ -167,7 +181,7 @@ class Viewport(QWidget):
             ).manhattanLength()
 
         return min(
-            (one for one in scene.marks if one.kind == kind and distance(one) < reach),
+            (mark for mark in scene.marks if mark.kind == kind and distance(mark) < reach),
             key=distance,
             default=None,
         )
@@ -182,7 +196,7 @@ class Viewport(QWidget):
             self._frame(self.scene)
             lengths = (self.unit, self.height(), min(self.width(), self.height()))
             ratio = self.devicePixelRatioF()
-            self._drawing.aim(self.camera, self._middle, *(ratio * one for one in lengths))
+            self._drawing.aim(self.camera, self._middle, *(ratio * length for length in lengths))
             self._rest.start()
         self.plotter.update()
         if labels_too:
@@ -193,7 +207,8 @@ class Viewport(QWidget):
         fitted = scene.box.names, scene.box.half.tolist(), self.size()
         if self._framed == fitted:
             return
-        self._framed, boxes = fitted, self._overlay.entry_boxes(scene.legend)
+        self._framed = fitted
+        boxes = self._overlay.entry_boxes(scene.legend)
         is_tall = len(boxes) > 4 and self.width() > self.height()
         left, top = (max(box.right() for box in boxes), 0) if is_tall else (0, 2 * LABEL_HEIGHT)
         room = np.array([self.width() - left - 8, self.height() - top - NOTICE_HEIGHT])
@@ -205,14 +220,9 @@ class Viewport(QWidget):
             self.plotter.update()
 
     def _turn(self, across: float, down: float) -> None:
-        tilt = float(np.clip(self.camera.elevation + 0.4 * down, -90, 90))
-        self.turned.emit(
-            replace(
-                self.camera,
-                azimuth=round((self.camera.azimuth - 0.4 * across) % 360, 2),
-                elevation=round(tilt, 2),
-            )
-        )
+        tilt = float(np.clip(self.camera.elevation + _DEGREES_PER_PIXEL * down, -90, 90))
+        azimuth = (self.camera.azimuth - _DEGREES_PER_PIXEL * across) % 360
+        self.turned.emit(replace(self.camera, azimuth=round(azimuth, 2), elevation=round(tilt, 2)))
 
     def _zoom(self, factor: float, about: Array) -> None:
         zoom = round(float(np.clip(self.camera.zoom * factor, 0.05, 100)), 4)
@@ -242,15 +252,21 @@ class Viewport(QWidget):
         if self._gesture == "turn" and (
             self.lassoing or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         ):
-            self._gesture, self.lasso = "lasso", [event.position()]
-        if handle := self._mark_at(event.position(), "handle", 20):
-            self._gesture, self._handle = "handle", handle.point
+            self._gesture = "lasso"
+            self.lasso = [event.position()]
+        if handle := self._mark_at(event.position(), "handle", _HANDLE_REACH):
+            self._gesture = "handle"
+            self._handle = handle.point
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        step, self._last = event.position() - self._last, event.position()
+        step = event.position() - self._last
+        self._last = event.position()
         if self._gesture is None:
-            is_key = self._overlay.class_at(event.position()) is not None
-            self.setCursor(Qt.CursorShape.PointingHandCursor) if is_key else self.unsetCursor()
+            is_on_legend = self._overlay.class_at(event.position()) is not None
+            if is_on_legend:
+                self.setCursor(Qt.CursorShape.PointingHandCursor)
+            else:
+                self.unsetCursor()
             self.hovered.emit(self._row_at(event.position()), event.globalPosition().toPoint())
         elif self._gesture == "lasso":
             self.lasso.append(event.position())
@@ -264,30 +280,31 @@ class Viewport(QWidget):
             self._handle = self._handle + shift @ orientation(self.camera)
             self.dragged.emit(self._handle)
         elif self._gesture == "pan" or self.camera.flat:
-            x, y = np.round(
-                np.add(self.camera.pan, (step.x() / self.unit, -step.y() / self.unit)), 4
-            ).tolist()
+            moved = (step.x() / self.unit, -step.y() / self.unit)
+            x, y = np.round(np.add(self.camera.pan, moved), 4).tolist()
             self.turned.emit(replace(self.camera, pan=(x, y)))
         else:
             self._turn(step.x(), step.y())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        gesture, outline, self._gesture, self.lasso = self._gesture, self.lasso, None, []
+        gesture = self._gesture
+        outline = self.lasso
+        self._gesture = None
+        self.lasso = []
         adding = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
         if gesture == "lasso" and len(outline) > 2 and self.scene is not None:
-            places = np.array([self._from_widget(point) for point in outline])
-            self.picked.emit(
-                self.scene.rows[inside(self._projected(self.scene), places)].tolist(), adding
-            )
+            polygon = np.array([self._from_widget(point) for point in outline])
+            enclosed = inside(self._projected(self.scene), polygon)
+            self.picked.emit(self.scene.rows[enclosed].tolist(), adding)
         elif (
             gesture in ("turn", "lasso")
             and (event.position() - self._pressed).manhattanLength() <= _CLICK_SLACK
         ):
-            if token := self._mark_at(self._pressed, "token", 10):
+            if token := self._mark_at(self._pressed, "token", _TOKEN_REACH):
                 self.marked.emit(token.text)
             else:
-                found = self._row_at(self._pressed)
-                self.picked.emit([] if found is None else [found], adding)
+                row = self._row_at(self._pressed)
+                self.picked.emit([] if row is None else [row], adding)
         self._overlay.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -314,8 +331,9 @@ class Viewport(QWidget):
 
 
 def _labelled_alike(old: Scene | None, new: Scene | None) -> bool:
-    """Then, while τ is dragged, the text over the picture need not be drawn again."""
+    """Whether a draft has the same overlay as the scene before it. If so, the overlay need not be
+    painted again while τ is dragged."""
     if old is None or new is None or new.stands_for == 1 or old.box is not new.box:
         return False
-    is_marked = any(one.marks or one.thumbnails or len(one.selected) for one in (old, new))
+    is_marked = any(scene.marks or scene.thumbnails or len(scene.selected) for scene in (old, new))
     return not is_marked and (old.legend, old.notice) == (new.legend, new.notice)
