@@ -35,7 +35,8 @@ class Cloud:
         self.actor.mapper.SetInputData(self._mesh)
         self.actor.visibility = False
         shade(self.actor, POINTS)
-        self.count, self._colours = 0, np.zeros((0, 3), np.uint8)
+        self.count = 0
+        self._colours = np.zeros((0, 3), np.uint8)
 
     def update(self, points: Array, colours: Array) -> None:
         self.count = len(points)
@@ -56,7 +57,7 @@ class Cloud:
 
 
 class Floor:
-    """With the points' shadow on it, and the edges of the box behind them."""
+    """The floor of the box with the points' shadow on it, and the box's edges behind the points."""
 
     def __init__(self, plotter: Any) -> None:
         self._plane = pyvista.PolyData(np.zeros((4, 3), np.float32), [4, 0, 1, 2, 3])
@@ -64,7 +65,8 @@ class Floor:
         self._image = pyvista.ImageData(dimensions=(SHADOW_CELLS, SHADOW_CELLS, 1))
         self._image["colours"] = np.zeros((SHADOW_CELLS**2, 3), np.uint8)
         texture = pyvista.Texture(self._image)
-        texture.interpolate, texture.repeat = True, False
+        texture.interpolate = True
+        texture.repeat = False
         self.actor = plotter.add_mesh(self._plane, texture=texture, lighting=False, **_QUIETLY)
         lines = np.column_stack([np.full(9, 2), np.arange(18).reshape(9, 2)])
         self._edges = pyvista.PolyData(np.zeros((18, 3), np.float32), lines=lines)
@@ -76,9 +78,8 @@ class Floor:
         self._shades = palette.ramp_colours(floor_colours(theme), 256)
 
     def cast(self, points: Array, box: Box) -> None:
-        self._image.point_data["colours"][:] = self._shades[
-            (255 * shadow(points, box)).astype(int).ravel()
-        ]
+        darkness = (255 * shadow(points, box)).astype(int).ravel()
+        self._image.point_data["colours"][:] = self._shades[darkness]
 
     def aim(self, box: Box, camera: Camera) -> None:
         for mesh, points in (

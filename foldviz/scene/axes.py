@@ -29,10 +29,13 @@ from foldviz.view import (
     View,
 )
 
+_FEWEST_ROWS_PER_UNIT = 10  # training rows; with fewer, fitted axes overstate the separation
+
 
 def frame_for(study: Study, view: View) -> tuple[Frame, str]:
     """The frame, and a notice if it is not the one that was asked for."""
-    axes, layer = view.axes, view.layer
+    axes = view.axes
+    layer = view.layer
     if axes.kind not in AXES_KINDS:
         raise unknown("kind of axes", axes.kind, AXES_KINDS)
     instead = ""
@@ -67,7 +70,8 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
 
 def is_fitted_to_labels(study: Study, view: View) -> bool:
     """Whether the axes could separate even shuffled labels on the rows they were fitted to."""
-    few_rows = len(study.rows.probed[0]) < 10 * study.description.layers[view.layer]
+    training_rows, _, _ = study.rows.probed
+    few_rows = len(training_rows) < _FEWEST_ROWS_PER_UNIT * study.description.layers[view.layer]
     return few_rows and view.axes.kind in (FEATURE, LINK, PROBES)
 
 
@@ -76,8 +80,9 @@ def probe_frame(study: Study, layer: str, features: tuple[str, ...]) -> Frame:
     features = tuple(dict.fromkeys(features))[:3]
     if not features:
         raise InputError("Name one to three features whose probe directions to use.")
-    probes, x = [probed(study, layer, name).probes for name in features], sampled_rows(study, layer)
-    read = np.column_stack([one.direction for one in probes])
+    probes = [probed(study, layer, name).probes for name in features]
+    x = sampled_rows(study, layer)
+    read = np.column_stack([probe.direction for probe in probes])
     return completed(
         x,
         Frame(probes[0].centre, standardised(x, read), tuple(f"{name} probe" for name in features)),
@@ -93,14 +98,14 @@ def difference_frame(study: Study, layer: str, sides: tuple[tuple[int, ...], ...
         for side in sides
     )
     x = sampled_rows(study, layer)
-    return completed(
-        x, Frame((first + second) / 2, standardised(x, (second - first)[:, None]), ("B − A",))
-    )
+    direction = standardised(x, (second - first)[:, None])
+    return completed(x, Frame((first + second) / 2, direction, ("B − A",)))
 
 
 def shown_geometry(study: Study, view: View) -> tuple[Geometry, Frame, Array]:
-    """With the axes that the view asks for, and the means in them."""
-    found, axes = geometry_of(study, view), view.axes
+    """The variable's geometry, the frame that the view asks for, and the means in that frame."""
+    geometry = geometry_of(study, view)
+    axes = view.axes
     if axes.period is None:
-        return found, found.frame, found.points
-    return found, *plane_at(study, view.layer, found.feature, axes.without, axes.period)
+        return geometry, geometry.frame, geometry.points
+    return geometry, *plane_at(study, view.layer, geometry.feature, axes.without, axes.period)

@@ -45,30 +45,38 @@ from foldviz.view import (
     View,
 )
 
-_MOST_GHOSTS = 1200, 10_000  # behind a patch, which must redraw quickly, and behind a search
+_MOST_PATCH_GHOSTS = 1200  # pale points behind a patch, which must redraw as the slider moves
+_MOST_SEARCH_GHOSTS = 10_000  # behind a search, where they stay still and show the whole cloud
 _ONLY_THOSE_RUN = "The pale rows were not run with the patch."
 
 
 def build_scene(
     study: Study, view: View, limits: tuple[float, float] | None = None, most: int | None = None
 ) -> Scene:
-    """`limits` fixes the range of a colour ramp, so that two scenes can share one. A draft holds
-    at `most` so many rows, the same each time: patched, they crowd together and look like all."""
+    """`limits` fixes the range of a colour ramp, so that two scenes can share one.
+
+    `most` asks for a draft with at most that many rows, the same ones each time. Patched rows crowd
+    together, so a sample of them looks much like the whole.
+    """
     if view.overlay in ("surface", "shape"):  # these belong to the feature, on its own axes
         patch = Patch() if view.axes.kind == GEOMETRY else view.patch
         view = replace(view, axes=Axes(FEATURE), arrangement=(1, 2, 3), patch=patch)
     layout = lay_out(study, without_looks(view))
     drafted = _scattered(len(layout.rows), most) if most else slice(None)
-    rows, notice = layout.rows[drafted], layout.notice
+    rows = layout.rows[drafted]
+    notice = layout.notice
     base = points = layout.points[drafted]
     share = len(layout.rows) / len(rows) if len(rows) else 1
     patching = bool(view.patch.setting) and layout.frame is not None and view.subject is not None
-    moved, shown = np.zeros(len(rows), bool), np.ones(len(rows), bool)
+    moved = np.zeros(len(rows), bool)
+    shown = np.ones(len(rows), bool)
     if patching and view.patch.scope != TYPED:
         moved = ~moved if view.patch.scope == HELD_OUT else _among(rows, view.selection)
-        points, some = base.copy(), _index(moved)
-        points[some] += _shift(study, view, layout, rows[some])
-    coloured, outputs = _coloured_by_answers(study, view) if moved.any() else view, None
+        points = base.copy()
+        moving = _index(moved)
+        points[moving] += _shift(study, view, layout, rows[moving])
+    coloured = _coloured_by_answers(study, view) if moved.any() else view
+    outputs = None
     if coloured.colour.kind in FROM_OUTPUTS or view.overlay == "surface":
         outputs, shown = _outputs(study, view, rows, moved)
         notice = notice if shown.all() else _ONLY_THOSE_RUN
@@ -88,34 +96,36 @@ def build_scene(
         if answered := colour_answers(study, view, rows[shown & moved]):
             run = np.flatnonzero(shown & moved)[answered[0]]
             shown = np.isin(np.arange(len(rows)), run)
-    box, marks = layout.box, _typed_marks(study, view, layout, patching)
+    box = layout.box
+    marks = _typed_marks(study, view, layout, patching)
     if view.overlay == "surface" and outputs is not None:
         surface = surface_of(study, view)
         base = surface.lifted(base, study.network.outputs()[rows])
         points = surface.lifted(points, outputs) if moved.any() else base
-        marks = tuple(lifted_mark(study, view, surface, one) for one in marks)
-        box, meshes, notice = surface.box, surface.meshes, notice or surface.notice
+        marks = tuple(lifted_mark(study, view, surface, mark) for mark in marks)
+        box = surface.box
+        meshes = surface.meshes
+        notice = notice or surface.notice
     ghost = _ghost(study, view, rows, base, moved, ~shown, limits)
-    kept, is_unpatched = _index(shown), points is base
-    rows, base = rows[kept], base[kept]
-    colouring = colour_rows(
-        study, coloured, rows, None if outputs is None else outputs[kept], limits
-    )
+    visible = _index(shown)
+    is_unpatched = points is base
+    rows = rows[visible]
+    base = base[visible]
+    shown_outputs = None if outputs is None else outputs[visible]
+    colouring = colour_rows(study, coloured, rows, shown_outputs, limits)
     colouring = answered[1] if answered else colouring
     if moved.any():  # the bars give the shares, on held-out rows
         colouring = replace(colouring, legend=colouring.legend.uncounted())
     hidden = view.filter.hidden if view.filter.hidden_by == named_colour(coloured) else ()
+    # A class can be hidden from the legend only under the colouring that the view asked for.
+    codes = colouring.legend.codes if coloured is view and not answered else ()
     scene = Scene(
         rows,
-        base if is_unpatched else points[kept],
+        base if is_unpatched else points[visible],
         base,
         colouring.colours,
         colouring.classes,
-        replace(
-            colouring.legend,
-            hidden=hidden,
-            codes=colouring.legend.codes * (coloured is view and not answered),
-        ),
+        replace(colouring.legend, hidden=hidden, codes=codes),
         box,
         np.flatnonzero(_among(rows, view.selection)),
         _caption(study, view, layout, len(rows), patching),
@@ -135,7 +145,7 @@ def _among(rows: Array, chosen: tuple[int, ...]) -> Array:
 
 
 def _index(mask: Array) -> Array | slice:
-    """Taking everything then copies nothing."""
+    """The mask as an index: a slice if it takes everything, so that nothing is copied."""
     return slice(None) if mask.all() else mask
 
 
@@ -161,7 +171,8 @@ def _ghost(
     pale = np.flatnonzero(moved | dimmed)
     if not len(pale):
         return None
-    pale = pale[_scattered(len(pale), _MOST_GHOSTS[not moved.any()])]
+    most = _MOST_PATCH_GHOSTS if moved.any() else _MOST_SEARCH_GHOSTS
+    pale = pale[_scattered(len(pale), most)]
     outputs = study.network.outputs()[rows[pale]]
     return Ghost(base[pale], colour_rows(study, view, rows[pale], outputs, limits).colours)
 
@@ -180,7 +191,10 @@ def _typed_marks(study: Study, view: View, layout: Layout, patching: bool) -> tu
         point = point + _shift(study, view, layout, np.zeros(1, int), view.text)
     name = Path(view.text).name if study.description.takes_images else view.text
     marked = MARK.search(name) if study.description.reads_marks else None
-    name = marked[1] if marked else name.split()[-1] if study.rows.inputs is not None else name
+    if marked:
+        name = marked[1]
+    elif study.rows.inputs is not None:  # rows are tokens, and the point is that of the last
+        name = name.split()[-1]
     return (Mark(TYPED, point[0], f"“{palette.shortened(name, 28)}”"),)
 
 
@@ -196,29 +210,33 @@ def _outputs(study: Study, view: View, rows: Array, moved: Array) -> tuple[Array
     """The rows' outputs under the patch, and for which of the rows they are known."""
     if not study.description.outputs:
         raise InputError(study.description.cannot_run or "The model has no outputs.")
-    outputs, known = study.network.outputs()[rows], np.ones(len(rows), bool)
+    outputs = study.network.outputs()[rows]
+    known = np.ones(len(rows), bool)
     if not moved.any():
         return outputs, known
     if study.network.is_instant(view.layer):
-        some, move = _index(moved), move_of(study, intervention_of(study, view))
+        moving = _index(moved)
+        move = move_of(study, intervention_of(study, view))
         point = patch_point(study, view.layer)
-        outputs[some] = move.outputs(point, rows[some], [view.patch.setting])[0]
+        outputs[moving] = move.outputs(point, rows[moving], [view.patch.setting])[0]
         return outputs, known
     patched = patched_outputs(study, view)
     _, here, there = np.intersect1d(rows, patched.rows, return_indices=True)
-    known[moved], outputs[here] = False, patched.after[there]
+    known[moved] = False
+    outputs[here] = patched.after[there]
     known[here] = True
     return outputs, known
 
 
 def _caption(study: Study, view: View, layout: Layout, count: int, patching: bool) -> str:
-    total, held_out = len(study.rows), len(unseen_rows(study, view))
-    which = (
-        f"{count:,} of {total:,} rows"
-        if count < total
-        else f"{total:,} rows, {held_out:,} of them held out"
-    )
-    which = f"{count:,} held-out rows" if layout.held_out else which
+    total = len(study.rows)
+    held_out = len(unseen_rows(study, view))
+    if layout.held_out:
+        which = f"{count:,} held-out rows"
+    elif count < total:
+        which = f"{count:,} of {total:,} rows"
+    else:
+        which = f"{total:,} rows, {held_out:,} of them held out"
     projection = {
         FEATURE: f"the subspace of {view.feature}",
         GEOMETRY: f"axes fitted to {view.axes.variable}",

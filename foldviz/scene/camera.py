@@ -12,6 +12,9 @@ from foldviz.core.values import Array
 from foldviz.scene.scene import Box, Mark, Scene
 from foldviz.view import Camera
 
+_SHORTEST_NAMED = 0.2  # in picture units at zoom 1; a shorter axis points almost at the viewer
+_SHORTEST_WITH_TICKS = 0.4  # in picture units; on a shorter axis the numbers would collide
+# (12, 2, 3): the two ends of each edge of the cube from -1 to 1, four edges along each axis.
 _CUBE_EDGES = np.array(
     [
         [np.insert(signs, axis, end) for end in (-1, 1)]
@@ -44,15 +47,15 @@ def orientation(camera: Camera) -> Array:
 
 def magnification(camera: Camera, box: Box) -> float:
     """Picture units to a scene unit: at zoom 1 the box fits, with room for labels at its sides."""
-    diagonal, across = np.linalg.norm(box.half), np.linalg.norm(box.half[::2])
+    diagonal = np.linalg.norm(box.half)
+    across = np.linalg.norm(box.half[::2])
     return camera.zoom / float(max(1.35, diagonal / 1.04, across / 0.79))
 
 
 def to_picture(points: Array, camera: Camera, box: Box) -> Array:
     """(points, 3): right, up, and nearness to the viewer."""
-    return points @ (orientation(camera).T * magnification(camera, box)) + np.array(
-        [*camera.pan, 0], np.float32
-    )
+    projection = orientation(camera).T * magnification(camera, box)
+    return points @ projection + np.array([*camera.pan, 0], np.float32)
 
 
 def box_edges(box: Box) -> Array:
@@ -65,15 +68,17 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
     """Each axis is labelled on its lowest or leftmost edge, unless it points at the viewer."""
     labels = []
     edges = to_picture(box_edges(box), camera, box)[..., :2].reshape(3, 4, 2, 2)
-    for axis, (name, own) in enumerate(zip(box.names, edges, strict=True)):
-        along = own[0, 1] - own[0, 0]
+    for axis, (name, parallel) in enumerate(zip(box.names, edges, strict=True)):
+        along = parallel[0, 1] - parallel[0, 0]
         length = float(np.linalg.norm(along))
-        if not name or length < 0.2 * camera.zoom:
+        if not name or length < _SHORTEST_NAMED * camera.zoom:
             continue
         outward = np.array([along[1], -along[0]]) / length
-        outward *= -1 if outward @ ([-1, -0.3] if axis == 1 else [0.01, -1]) < 0 else 1
-        start, end = own[(own.mean(1) @ outward).argmax()]
-        has_ticks = box.has_ticks and length > 0.4
+        wanted_side = [-1, -0.3] if axis == 1 else [0.01, -1]  # left if upright, otherwise below
+        if outward @ wanted_side < 0:
+            outward *= -1
+        start, end = parallel[(parallel.mean(1) @ outward).argmax()]
+        has_ticks = box.has_ticks and length > _SHORTEST_WITH_TICKS
         low, high = box.coordinates(np.array([-box.half, box.half]))[:, axis]
         for tick in ticks(low, high, 2 + int(4 * min(length, 1))) if has_ticks else ():
             labels.append(
@@ -84,17 +89,15 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
                     1.1,
                 )
             )
+        # Within a quarter turn of level, so that the name is never upside down.
         angle = (np.degrees(np.arctan2(along[1], along[0])) + 89) % 180 - 89
-        labels.append(
-            Label(
-                name, (start + end) / 2, outward, 3.0 if length > 0.4 else 1.3, float(angle), True
-            )
-        )
+        gap = 3.0 if length > _SHORTEST_WITH_TICKS else 1.3
+        labels.append(Label(name, (start + end) / 2, outward, gap, float(angle), is_title=True))
     return labels
 
 
 def back_edges(box: Box, camera: Camera) -> Array:
-    """(9, 2, 3): those of the box that do not run in front of the points."""
+    """(9, 2, 3): the box's edges, except the three that meet at the corner nearest the viewer."""
     nearest = np.where(orientation(camera)[2] >= 0, 1, -1)
     return box_edges(box)[~(nearest == _CUBE_EDGES).all(2).any(1)]
 
@@ -102,19 +105,25 @@ def back_edges(box: Box, camera: Camera) -> Array:
 def framing(
     box: Box, cameras: Sequence[Camera], room: Array, text_height: float
 ) -> tuple[Array, float, Array]:
-    """The middle, and the length of a picture unit, at which the box and its labels just fill
-    `room` (width, height) from each camera, before any zoom or pan; and the room that they take."""
-    places, offsets = [], []
-    for camera in (Camera(one.azimuth, one.elevation) for one in cameras):
-        places.append(to_picture(box_edges(box), camera, box)[..., :2].reshape(-1, 2))
-        offsets.append(np.zeros_like(places[-1]))
+    """Fit the box and its labels into `room` (width, height), as seen from each of the cameras.
+
+    Returns the middle of the picture, the length of a picture unit, and the width and height that
+    they then take. Zoom and pan are ignored.
+    """
+    anchors = []
+    offsets = []
+    for camera in (Camera(given.azimuth, given.elevation) for given in cameras):
+        anchors.append(to_picture(box_edges(box), camera, box)[..., :2].reshape(-1, 2))
+        offsets.append(np.zeros_like(anchors[-1]))
         for label in axis_labels(box, camera):
             along = np.array([np.cos(np.radians(label.angle)), np.sin(np.radians(label.angle))])
             ends = np.outer([-1, 1], along) * 0.3 * len(label.text)
-            places.append(np.tile(label.place, (2, 1)))
+            anchors.append(np.tile(label.place, (2, 1)))
             offsets.append((label.outward * label.gap + ends) * text_height)
-    place, offset, unit = np.vstack(places), np.vstack(offsets), float(room.min())
-    for _ in range(8):  # text does not shrink with the rest
+    place = np.vstack(anchors)
+    offset = np.vstack(offsets)
+    unit = float(room.min())
+    for _ in range(8):  # text does not shrink with the rest, so the unit is found by iteration
         spread = np.ptp(place * unit + offset, axis=0) + 2 * text_height
         unit = float(np.clip(unit * (room / spread).min(), room.min() / 6, room.max()))
     reached = place + offset / unit
@@ -127,21 +136,24 @@ def placed_marks(
     """Each mark, its place, and that of its label unless another label is in the way. Labels lean
     away from the middle. `text_height` is in picture units."""
     taken: list[tuple[Array, Array]] = []
-    for mark in sorted(scene.marks, key=lambda one: one.kind in ("mean", "name")):
+    for mark in sorted(scene.marks, key=lambda mark: mark.kind in ("mean", "name")):
         place = to_picture(mark.point, camera, scene.box)[:2]
         away = place - camera.pan if mark.kind == "mean" else np.array([0, 1.0])
         half = text_height * np.array([0.32 * len(mark.label) + 0.25, 0.65])
         gap = text_height * (0.6 if mark.kind == "mean" else 1.1)
-        middle = place + away / (np.linalg.norm(away) + 1e-9) * (half + gap) * (mark.kind != "name")
+        middle = place
+        if mark.kind != "name":  # a bare name has no marker to stand clear of
+            middle = place + away / (np.linalg.norm(away) + 1e-9) * (half + gap)
         is_free = all((np.abs(middle - other) > half + size).any() for other, size in taken)
-        taken += [(middle, half)] * is_free
+        if is_free:
+            taken.append((middle, half))
         yield mark, place, middle if is_free else None
 
 
 def ticks(low: float, high: float, most: int) -> Array:
     # matplotlib's locator would add 0.12 s to the window's launch.
     steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10, 20])
-    step, margin = steps[(high - low) / steps <= most][0], 0.02 * (high - low)
-    return (
-        np.arange(np.ceil((low + margin) / step), np.floor((high - margin) / step) + 1) * step + 0.0
-    )
+    step = steps[(high - low) / steps <= most][0]
+    margin = 0.02 * (high - low)
+    first, last = np.ceil((low + margin) / step), np.floor((high - margin) / step)
+    return np.arange(first, last + 1) * step + 0.0  # adding zero turns -0.0 into 0.0

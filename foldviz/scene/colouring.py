@@ -19,6 +19,8 @@ from foldviz.study import Study
 from foldviz.view import COLOUR_KINDS, GEOMETRY, View
 
 FROM_OUTPUTS = ("prediction", "error", "logit")
+_MOST_SAMPLED = 20_000  # rows; a sample is enough to set the range of a ramp
+_WITHIN_RAMP = 0.95  # the share of logits that the ramp spans, so that outliers do not wash it out
 
 
 def followed_by(study: Study, view: View, name: str | None = None) -> TargetLogit:
@@ -36,7 +38,8 @@ def colour_rows(
     study: Study, view: View, rows: Array, outputs: Array | None, limits: tuple[float, float] | None
 ) -> Colouring:
     """`outputs` are those of `rows`, patched or not. `limits` overrides a ramp's range."""
-    kind, name = view.colour.kind, view.colour.name or view.feature
+    kind = view.colour.kind
+    name = view.colour.name or view.feature
     if kind not in COLOUR_KINDS:
         raise unknown("colouring", kind, COLOUR_KINDS)
     if name is None:
@@ -49,12 +52,8 @@ def colour_rows(
         return shown.colouring(rows, limits)
     followed = followed_by(study, view, view.colour.name)
     if kind == "logit":
-        reach = float(
-            np.quantile(
-                np.abs(followed.score(study.network.outputs()[:: 1 + len(study.rows) // 20_000])),
-                0.95,
-            )
-        )
+        sample = study.network.outputs()[:: 1 + len(study.rows) // _MOST_SAMPLED]
+        reach = float(np.quantile(np.abs(followed.score(sample)), _WITHIN_RAMP))
         return by_ramp(
             followed.title,
             followed.score(outputs),
@@ -81,27 +80,29 @@ def colour_rows(
 
 def colour_answers(study: Study, view: View, rows: Array) -> tuple[Array, Colouring] | None:
     """Which of the rows were steered, and the colours of the values that the model then names."""
-    found, shown = steered(study, intervention_of(study, view)), variable(study, view.subject or "")
-    if not found.compete or not (spelt := named_by(shown, found.top)):
+    steer = steered(study, intervention_of(study, view))
+    shown = variable(study, view.subject or "")
+    if not steer.compete or not (spelt := named_by(shown, steer.top)):
         return None
-    _, here, there = np.intersect1d(rows, found.rows, return_indices=True)
+    _, here, there = np.intersect1d(rows, steer.rows, return_indices=True)
     colouring = spelt.colouring(there)
     if isinstance(spelt, Numeric) and isinstance(shown, Numeric):
-        colouring = _round_the_loop(study, view, spelt, there) or spelt.colouring(
-            there, shown.usual_range
-        )
+        on_loop = _round_the_loop(study, view, spelt, there)
+        colouring = on_loop or spelt.colouring(there, shown.usual_range)
     return here, replace(colouring, legend=replace(colouring.legend, title="The model's answer"))
 
 
 def _round_the_loop(study: Study, view: View, shown: Numeric, rows: Array) -> Colouring | None:
-    """A number that comes round gets a wheel of colours, once round the circle in view."""
-    found, values = geometry_of(study, view), shown.values[rows]
-    if period := view.axes.period or (found.periods[0] if found.winds_again else None):
+    """Cyclic colours for a periodic number, which go once around the circle in view. None if the
+    number's shape does not close."""
+    geometry = geometry_of(study, view)
+    values = shown.values[rows]
+    if period := view.axes.period or (geometry.periods[0] if geometry.winds_again else None):
         return by_ramp(
             f"{shown.name}: place on this circle", values % period, palette.CYCLIC, (0, period)
         )
-    if found.curve is None or not found.curve.terms.period:
+    if geometry.curve is None or not geometry.curve.terms.period:
         return None
     start = float(np.nanmin(shown.values))
-    once_round = (start, start + found.curve.terms.period)
+    once_round = (start, start + geometry.curve.terms.period)
     return by_ramp(shown.name, values, palette.CYCLIC, once_round, shown.unit)

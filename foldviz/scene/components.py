@@ -15,23 +15,30 @@ from foldviz.scene.selecting import shown_rows
 from foldviz.study import Study
 from foldviz.view import Axes, View
 
-_MOST_ROWS, _WIDEST_AT_ONCE = 4000, 512
-_WILD = 4  # times as far from the middle as all but a hundredth of the rows
+_MOST_ROWS = 4000  # for a refit; a sample finds the leading components, and keeps it quick
+_WIDEST_AT_ONCE = 512  # units; a wider layer's components would stall the window, so use a worker
+_WILD = 4  # an outlier is this many times as far from the median as all but 1% of the rows
+_ROUNDS = 4  # of taking out several columns in turn, since their effects may overlap
 
 
 def components_for(study: Study, view: View) -> tuple[Frame, str]:
-    """With a notice of what was done to the layer first."""
-    axes, rows = view.axes, None
+    """The frame of the components, and a notice of what was done to the layer first."""
+    axes = view.axes
+    rows = None
     if axes.refit:
         rows = tuple(subsample(shown_rows(study, view), _MOST_ROWS).tolist())
     frame, wild = _components(study, view.layer, axes, rows)
-    said = (
-        ("Fitted to the rows shown.", axes.refit),
-        ("Each unit is standardised.", axes.standardised),
-        (f"The effect of {', '.join(axes.without)} is taken out of each row.", axes.without),
-        (f"The axes ignore {wild} far-off row{'s' * (wild > 1)}; zoom out to see.", wild),
-    )
-    return frame, " ".join(sentence for sentence, applies in said if applies)
+    said = []
+    if axes.refit:
+        said.append("Fitted to the rows shown.")
+    if axes.standardised:
+        said.append("Each unit is standardised.")
+    if axes.without:
+        said.append(f"The effect of {', '.join(axes.without)} is taken out of each row.")
+    if wild:
+        noun = "rows" if wild > 1 else "row"
+        said.append(f"The axes ignore {wild} far-off {noun}; zoom out to see.")
+    return frame, " ".join(said)
 
 
 @measured(
@@ -41,14 +48,15 @@ def components_for(study: Study, view: View) -> tuple[Frame, str]:
 def _components(
     study: Study, layer: str, axes: Axes, rows: tuple[int, ...] | None
 ) -> tuple[Frame, int]:
-    """With the number of rows that were left out, since each would make an axis of its own."""
+    """The frame, and how many outliers were left out because each would take an axis of its own."""
     if not 0 < len(set(axes.components)) == len(axes.components) <= 3 or min(axes.components) < 1:
         raise InputError("Choose up to three different components, counting from 1.")
     if rows is not None and len(rows) < 3:
         raise InputError("Refitting the axes needs at least three rows in view.")
     ids = sampled_ids(study) if rows is None else np.array(rows)
     x = np.asarray(study.activations(layer)[ids], np.float32)
-    apart = np.linalg.norm(x - np.median(x[:: 1 + len(x) // 200], axis=0), axis=1)
+    median = np.median(x[:: 1 + len(x) // 200], axis=0)
+    apart = np.linalg.norm(x - median, axis=1)
     usual = np.sort(apart)[max(0, len(x) - 2 - len(x) // 100)]
     tame = apart <= (_WILD * usual or np.inf)
     x = without_effects(study, axes.without, ids[tame], x[tame])
@@ -63,14 +71,15 @@ def _components(
 def without_effects(study: Study, columns: tuple[str, ...], rows: Array, x: Array) -> Array:
     """`x` (rows, any) less the mean of each column's classes, or less a cubic in its numbers."""
     nuisances = [variable(study, name) for name in columns]
-    for nuisance in nuisances * (4 if len(nuisances) > 1 else 1):  # in turn, as they may overlap
-        own = np.nan_to_num(nuisance.values[rows], nan=np.nanmin(nuisance.values) - 1)
+    rounds = _ROUNDS if len(nuisances) > 1 else 1
+    for nuisance in nuisances * rounds:
+        values = np.nan_to_num(nuisance.values[rows], nan=np.nanmin(nuisance.values) - 1)
         centred = x - x.mean(0)
         if isinstance(nuisance, Numeric):
-            terms = np.vander((own - own.mean()) / (own.std() or 1), 4)
+            terms = np.vander((values - values.mean()) / (values.std() or 1), 4)
             effect = terms @ np.linalg.lstsq(terms, centred)[0]
         else:
-            _, codes, counts = np.unique(own, return_inverse=True, return_counts=True, axis=0)
+            _, codes, counts = np.unique(values, return_inverse=True, return_counts=True, axis=0)
             if 2 * len(counts) > len(rows):
                 raise InputError(f"{nuisance.name} has too many classes to take out.")
             effect = averaged(centred.astype(float), codes)[codes]

@@ -1,5 +1,6 @@
 """PyVista drawing a scene: cheaply while it moves, and then a frame at a time in full."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,30 +11,38 @@ from foldviz.numerics.meshes import Mesh
 from foldviz.scene.actors import Cloud, Floor, mesh_actor
 from foldviz.scene.camera import magnification, orientation
 from foldviz.scene.lighting import HAZE, depth_reach, has_floor
-from foldviz.scene.scene import Scene
-from foldviz.scene.shaders import DISTANCE, set_background, set_uniforms
+from foldviz.scene.scene import REFERENCE_SIDE, Scene
+from foldviz.scene.shaders import DISTANCE, HARD_EDGE, set_background, set_uniforms
 from foldviz.view import Camera
 
 _INSTALMENT = 110_000  # points that software OpenGL uploads and draws in about 50 ms
-_LEAST_RELIEF, _FULL_RELIEF = 1.5, 4.0  # diameters in pixels; smaller points show no roundness
+_LEAST_RELIEF = 1.5  # a diameter in pixels; smaller points show no roundness, so are drawn flat
+_FULL_RELIEF = 4.0  # the diameter in pixels from which a point has room for its full shading
 
 
 class Drawing:
-    """A large cloud is drawn thinned, and `fill_in` adds the rest of it over what is already there,
-    so that no one frame holds the window up. For any other it draws one frame with smooth edges."""
+    """A large cloud is first drawn as a sample. Each call of `fill_in` then adds a part of it over
+    the last frame, so that no one frame holds the window up. For a small cloud, `fill_in` draws one
+    more frame with smooth edges."""
 
     def __init__(self, plotter: Any) -> None:
-        self._plotter, self._renderer, self._theme = plotter, plotter.renderer, LIGHT
+        self._plotter = plotter
+        self._renderer = plotter.renderer
+        self._theme = LIGHT
         plotter.enable_parallel_projection()
         plotter.render_window.LineSmoothingOn()
         self._renderer.SetUseOIT(False)  # plain blending is several times as quick
-        self._floor, self._ghost, self._first = Floor(plotter), Cloud(plotter), Cloud(plotter)
+        self._floor = Floor(plotter)
+        self._ghost = Cloud(plotter)
+        self._first = Cloud(plotter)
         self._instalments: list[Cloud] = []
         self._meshes: list[tuple[Mesh, Any]] = []
         self._scene: Scene | None = None
         self._points = self._colours = np.zeros((0, 3))
         self._rest: list[tuple[Array, Array]] = []
-        self._camera, self._diameter, self._added = Camera(), 1.0, 0
+        self._camera = Camera()
+        self._diameter = 1.0
+        self._added = 0
         self._is_drawn = False
         self._observer = self._renderer.AddObserver("EndEvent", self._note_drawn)
 
@@ -51,7 +60,8 @@ class Drawing:
         self._floor.set_theme(theme)
 
     def set_scene(self, scene: Scene | None) -> None:
-        self._scene, meshes = scene, scene.meshes if scene else ()
+        self._scene = scene
+        meshes = scene.meshes if scene else ()
         if list(map(id, meshes)) != [id(mesh) for mesh, _ in self._meshes]:
             for _, actor in self._meshes:
                 self._plotter.remove_actor(actor, render=False, reset_camera=False)
@@ -63,10 +73,11 @@ class Drawing:
 
     def set_points(self, points: Array, colours: Array) -> None:
         assert self._scene is not None
-        self._rest, subsample = [], self._scene.subsample
+        self._rest = []
+        subsample = self._scene.subsample
         self._floor.cast(points, self._scene.box)
         if subsample is not None:
-            parts = -(-len(points) // _INSTALMENT)
+            parts = math.ceil(len(points) / _INSTALMENT)
             self._rest = [(points[at::parts], colours[at::parts]) for at in range(parts)]
             points, colours = points[subsample], colours[subsample]
         self._points, self._colours = points, colours
@@ -75,19 +86,23 @@ class Drawing:
     def aim(self, camera: Camera, middle: Array, unit: float, height: float, side: float) -> None:
         """`middle` is the place in the picture to centre on. The length of a picture `unit`, its
         `height` and its shorter `side` are in device pixels."""
-        scene, (right, up, toward) = self._scene, orientation(camera)
+        scene = self._scene
+        right, up, toward = orientation(camera)
         assert scene is not None
-        self._camera, self._added = camera, 0
-        self._diameter = max(1.0, scene.point_size * side / 600)
-        scale, (across, above) = magnification(camera, scene.box), middle - camera.pan
-        focus, lens = (across * right + above * up) / scale, self._renderer.GetActiveCamera()
+        self._camera = camera
+        self._added = 0
+        self._diameter = max(1.0, scene.point_size * side / REFERENCE_SIDE)
+        scale = magnification(camera, scene.box)
+        across, above = middle - camera.pan
+        focus = (across * right + above * up) / scale
+        lens = self._renderer.GetActiveCamera()
         lens.SetFocalPoint(*focus)
         lens.SetPosition(*(focus + DISTANCE * toward))
         lens.SetViewUp(*up)
         lens.SetParallelScale(height / 2 / unit / scale)
         lens.SetClippingRange(1, 2 * DISTANCE)
         self._floor.aim(scene.box, camera)
-        # Seen without perspective, these keep their places, and lie behind all else.
+        # With no perspective, pushing these away puts them behind all else without moving them.
         for share, actor in enumerate((self._ghost.actor, self._floor.edges, self._floor.actor), 1):
             actor.SetPosition(*(-share * DISTANCE / 4 * toward))
         self._style(self._first, scene.look.opacity)
@@ -96,8 +111,13 @@ class Drawing:
         for mesh, actor in self._meshes:
             self._light(actor, 1 if mesh.opacity == 1 else 0.5)
         shown = [self._floor.edges, *(actor for _, actor in self._meshes)]
-        shown += [self._floor.actor] * has_floor(camera) + [self._ghost.actor] * bool(scene.ghost)
-        self._show_only(shown + [self._first.actor] * bool(len(self._points)), False)
+        if has_floor(camera):
+            shown.append(self._floor.actor)
+        if scene.ghost:
+            shown.append(self._ghost.actor)
+        if len(self._points):
+            shown.append(self._first.actor)
+        self._show_only(shown, over_last_frame=False)
         self._renderer.SetUseFXAA(False)
 
     def fill_in(self) -> bool:
@@ -126,23 +146,22 @@ class Drawing:
         cloud.actor.prop.SetPointSize(self._diameter)
         cloud.actor.prop.SetOpacity(opacity)
         self._light(cloud.actor, np.interp(self._diameter, (_LEAST_RELIEF, _FULL_RELIEF), (0, 1)))
-        set_uniforms(cloud.actor, sharpness=1000)
+        set_uniforms(cloud.actor, sharpness=HARD_EDGE)
 
     def _light(self, actor: Any, relief: float) -> None:
         assert self._scene is not None
-        depth, reach = not self._camera.flat, depth_reach(self._scene.box, self._camera)
-        set_uniforms(actor, reach=reach, haze=HAZE * depth, relief=relief * depth)
+        reach = depth_reach(self._scene.box, self._camera)
+        if self._camera.flat:
+            set_uniforms(actor, reach=reach, haze=0, relief=0)
+        else:
+            set_uniforms(actor, reach=reach, haze=HAZE, relief=relief)
         set_background(actor, self._theme)
 
     def _show_only(self, shown: list[Any], over_last_frame: bool) -> None:
         clouds = (cloud.actor for cloud in (self._first, self._ghost, *self._instalments))
-        for actor in (
-            self._floor.actor,
-            self._floor.edges,
-            *(one for _, one in self._meshes),
-            *clouds,
-        ):
-            actor.SetVisibility(any(actor is one for one in shown))
+        meshes = (actor for _, actor in self._meshes)
+        for actor in (self._floor.actor, self._floor.edges, *meshes, *clouds):
+            actor.SetVisibility(any(actor is wanted for wanted in shown))
         self._renderer.SetPreserveColorBuffer(over_last_frame)
         self._renderer.SetPreserveDepthBuffer(over_last_frame)
         self._is_drawn = False

@@ -16,7 +16,9 @@ from foldviz.scene.scene import Mark, Scene, Thumbnails
 from foldviz.study import Study
 from foldviz.view import View
 
-_MOST_THUMBNAILS, _PATH_RADIUS, _MOST_TOKENS = 150, 0.004, 60
+_MOST_THUMBNAILS = 150  # more would cover one another, and each must be loaded
+_PATH_RADIUS = 0.004  # in scene units; thin, so that the path hides few points
+_MOST_TOKENS = 60  # at the end of a typed text; a longer path is too tangled to follow
 
 
 def with_token_path(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
@@ -33,16 +35,19 @@ def with_token_path(study: Study, view: View, layout: Layout, scene: Scene) -> S
 
 @recent(costly=False)
 def _token_path(study: Study, view: View, text: str) -> tuple[list[Mark], tuple[Mesh, ...]]:
-    layout, (names, marked, layers) = lay_out(study, view), typed_tokens(study, text)
+    layout = lay_out(study, view)
+    names, marked, layers = typed_tokens(study, text)
     assert layout.frame is not None
     last = np.s_[-_MOST_TOKENS:]
     points = layout.place(project(layers[view.layer][last], layout.frame))
-    parts = zip(points, names[last], marked[last], strict=True)
-    marks = [Mark("token", point, palette.shortened(name, 14), own) for point, name, own in parts]
-    line = np.linspace(points[:-1], points[1:], 6, axis=1).reshape(
-        -1, 3
-    )  # so that corners stay sharp
-    return marks, (tube(line, _PATH_RADIUS, palette.TEAL, False),) if len(line) else ()
+    marks = [
+        Mark("token", point, palette.shortened(name, 14), marked_text)
+        for point, name, marked_text in zip(points, names[last], marked[last], strict=True)
+    ]
+    # Several points along each leg keep the tube's corners sharp.
+    line = np.linspace(points[:-1], points[1:], 6, axis=1).reshape(-1, 3)
+    meshes = (tube(line, _PATH_RADIUS, palette.TEAL, False),) if len(line) else ()
+    return marks, meshes
 
 
 def with_thumbnails(study: Study, view: View, scene: Scene) -> Scene:

@@ -32,6 +32,8 @@ from foldviz.view import (
     View,
 )
 
+_MOST_FITTED = 20_000  # rows; a sample is enough for the quantiles that size the box
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -50,11 +52,13 @@ class Layout:
         return self.box.place(self.arranged(coordinates[:, :3]))
 
     def arranged(self, coordinates: Array) -> Array:
+        """The coordinates padded to three axes, in the view's order and with its signs."""
         padded = np.pad(coordinates, ((0, 0), (0, 3 - coordinates.shape[1])))
         return padded[:, np.abs(self.order) - 1] * np.sign(self.order).astype(np.float32)
 
 
 def without_looks(view: View) -> View:
+    """Reset whatever does not affect the layout, so that such views share one cached layout."""
     return replace(
         view,
         patch=Patch(),
@@ -71,8 +75,8 @@ def without_looks(view: View) -> View:
 
 
 def lay_out(study: Study, view: View) -> Layout:
-    is_its_own = view.axes.kind in (FEATURE, LINK) and view.feature is not None
-    return _lay_out(study, view, address_of(study, view) if is_its_own else None)
+    is_on_cell_axes = view.axes.kind in (FEATURE, LINK) and view.feature is not None
+    return _lay_out(study, view, address_of(study, view) if is_on_cell_axes else None)
 
 
 @recent(costly=False)
@@ -92,14 +96,17 @@ def _lay_out(study: Study, view: View, cell_key: CellKey | None) -> Layout:
     is_confined = held_out or bool(view.filter.isolated) or view.axes.refit
     if view.axes.kind == GEOMETRY:
         known = variable(study, view.axes.variable).known
-        rows, is_confined = rows[known[rows]], is_confined or not known.all()
+        rows = rows[known[rows]]
+        is_confined = is_confined or not known.all()
     if frame is None:
         mapped, everyone = tsne_map(study, view.layer)
         names: tuple[str, ...] = ("t-SNE 1", "t-SNE 2")
         notice = "t-SNE distorts distances and shapes, so patching and linking are off."
         rows, at, _ = np.intersect1d(mapped, rows, return_indices=True)
     else:
-        everyone, names, at = coordinates(study, view.layer, frame), frame.names, rows
+        everyone = coordinates(study, view.layer, frame)
+        names = frame.names
+        at = rows
         if view.axes.kind == PCA and view.axes.without and names:
             fitted_to = rows if view.axes.refit else np.arange(len(everyone))
             everyone = everyone.copy()
@@ -107,7 +114,7 @@ def _lay_out(study: Study, view: View, cell_key: CellKey | None) -> Layout:
                 study, view.axes.without, fitted_to, everyone[fitted_to]
             )
         notice = notice or ("" if names else "This layer is constant.")
-    order = view.arrangement if len(names) == 3 else (*(at + 1 for at in range(3)),)
+    order = view.arrangement if len(names) == 3 else (1, 2, 3)
     layout = Layout(frame, rows, everyone, Box(names, *np.zeros((3, 3))), order, held_out, notice)
     # A filter hides points without moving the rest; isolating a selection zooms in on it.
     fitted = everyone[at] if is_confined and len(at) > 1 else everyone
@@ -117,7 +124,8 @@ def _lay_out(study: Study, view: View, cell_key: CellKey | None) -> Layout:
     labels = tuple(
         ("−" if axis < 0 else "") + palette.shortened(padded[abs(axis) - 1]) for axis in order
     )
-    box = fit_box(labels, layout.arranged(fitted[:: 1 + len(fitted) // 20_000]), stretched)
+    sample = fitted[:: 1 + len(fitted) // _MOST_FITTED]
+    box = fit_box(labels, layout.arranged(sample), stretched)
     box = box.squeezed((1, 1, shape.depth if shape else 1))
     if not len(rows):
         layout = replace(layout, notice="No row passes the filter.")

@@ -10,12 +10,19 @@ from foldviz.scene.scene import Box, Scene
 from foldviz.view import Camera
 
 LIGHT_FROM = (-0.36, 0.52, 0.77)  # right, up and toward the viewer
-AMBIENT, DIFFUSE, GLOSS, GLOSS_POWER = 0.52, 0.56, 0.22, 14
-# The share of the background in the farthest colours, and the nearness at which it sets in.
-HAZE, HAZE_FROM = 0.55, 0.5
-MOST_RINGED = 200
-SHADOW_CELLS, _MOST_CASTING = 96, 4000
-_BLUR = np.exp(-0.5 * (np.subtract.outer(*[np.arange(SHADOW_CELLS, dtype="f")] * 2) / 1.7) ** 2)
+AMBIENT = 0.52  # the share of its colour that a surface keeps in shade, so its class stays clear
+DIFFUSE = 0.56  # the share added where it faces the light, which brings it just past full colour
+GLOSS = 0.22  # the white added in the highlight: enough to look round without bleaching the colour
+GLOSS_POWER = 14  # higher makes the highlight smaller; the shader needs a whole number
+HAZE = 0.55  # the share of the background in the farthest colours, which must stay recognisable
+HAZE_FROM = 0.5  # the nearness, from -1 to 1, at which haze sets in, so the front stays clear
+MOST_RINGED = 200  # selected points; more rings would hide the cloud, so the rest fade instead
+SHADOW_CELLS = 96  # along a side of the floor; the shadow is blurred, so finer would not show
+_MOST_CASTING = 4000  # points; the shadow is recast whenever they move, and a sample looks the same
+_BLUR_WIDTH = 1.7  # a standard deviation in cells, which merges single points into a soft shadow
+_CELLS = np.arange(SHADOW_CELLS, dtype="f")
+# A Gaussian blur along one side, as a matrix; it is applied to both sides of the grid.
+_BLUR = np.exp(-0.5 * (np.subtract.outer(_CELLS, _CELLS) / _BLUR_WIDTH) ** 2)
 
 
 def lit(colours: Array, facing: Array | float) -> Array:
@@ -54,7 +61,8 @@ def floor_corners(box: Box) -> Array:
 
 
 def shadow(points: Array, box: Box) -> Array:
-    """How dark the floor is under the points, from 0 to 1, as (along the third axis, the first)."""
+    """How dark the floor is under the points, from 0 to 1. The grid's rows run along the third
+    axis, and its columns along the first."""
     below = points[:: 1 + len(points) // _MOST_CASTING, ::2] / np.maximum(box.half[::2], 1e-9)
     below = below[(np.abs(below) < 1).all(1)]
     x, z = ((below + 1) * (0.4999 * SHADOW_CELLS)).astype(int).T
@@ -64,5 +72,5 @@ def shadow(points: Array, box: Box) -> Array:
 
 
 def floor_colours(theme: Theme) -> tuple[str, str]:
-    """In the light, and in full shadow."""
+    """The floor's colour in the light, and in full shadow."""
     return ("#f5f6f8", "#c3c7d0") if theme is LIGHT else ("#252a31", "#08090b")

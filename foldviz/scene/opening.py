@@ -29,7 +29,8 @@ from foldviz.view import (
     view_to_json,
 )
 
-_FROM_THE_SIDE = Camera(62, 16)
+_FROM_THE_SIDE = Camera(62, 16)  # in degrees; seen from the front, a helix looks like a circle
+_FROM_THE_FRONT = Camera(18, 18)  # the first two axes face the viewer, with a hint of the third
 
 
 def first_view(study: Study) -> View:
@@ -47,10 +48,10 @@ def view_of(study: Study, layer: str | None = None, feature: str | None = None) 
             _best_geometry(study, layer, [feature])
             or study.geometry(layer or first_view(study).layer, feature)
         )
-    if feature is None and (found := leading_geometry(study, layer)):
+    if feature is None and (geometry := leading_geometry(study, layer)):
         # The figures of a feature still need one.
-        cell = study.audit(found.layer).most_striking if study.features else None
-        return replace(variable_view(found), feature=cell.feature if cell else None)
+        cell = study.audit(geometry.layer).most_striking if study.features else None
+        return replace(variable_view(geometry), feature=cell.feature if cell else None)
     if not study.features:
         return View(study.description.checked(layer or first_view(study).layer))
     if layer is None or feature is None:
@@ -58,13 +59,15 @@ def view_of(study: Study, layer: str | None = None, feature: str | None = None) 
         assert cell is not None
         if layer is None and feature is None:
             return best_view(study, cell)
-        layer, feature = cell.layer, cell.feature
+        layer = cell.layer
+        feature = cell.feature
     return View(study.description.checked(layer), study.rows.feature(feature).name, Axes(FEATURE))
 
 
 def best_view(study: Study, cell: Cell, before: View | None = None) -> View:
     """A cell as its shape shows best: a fold on its surface, a link with its loops."""
-    view, shape = at_cell(before or View(cell.layer), cell.layer, cell.feature), cell.shape
+    view = at_cell(before or View(cell.layer), cell.layer, cell.feature)
+    shape = cell.shape
     if shape is None or shape.space is None:
         return view
     is_quick = study.description.is_runnable and study.network.is_instant(cell.layer)
@@ -72,20 +75,20 @@ def best_view(study: Study, cell: Cell, before: View | None = None) -> View:
         return replace(view, overlay="surface", camera=INTO_THE_FOLD)
     if "loops" in shape.figures:
         return replace(view, overlay="shape", camera=_clearest_camera(shape))
-    return replace(view, camera=Camera(18, 18)) if shape.space.size > 1 else view
+    return replace(view, camera=_FROM_THE_FRONT) if shape.space.size > 1 else view
 
 
 def _clearest_camera(shape: HiddenShape) -> Camera:
-    """From above, where the least of its tubes lie over one another."""
+    """Of several cameras above the shape, the one from which its tubes overlap least."""
     meshes = shape.meshes(lambda coordinates: coordinates[:, :3])
-    strands = np.vstack([one.vertices[:: 1 + len(one.vertices) // 80] for one in meshes])
+    strands = np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // 80] for mesh in meshes])
     strands /= np.abs(strands).max()
 
     def clutter(camera: Camera) -> float:
         picture = strands @ orientation(camera)[:2].T
         return float(np.exp(-squared_distances(picture, picture) / 0.01).sum())
 
-    return min((Camera(*one) for one in product(range(10, 360, 20), (20, 30))), key=clutter)
+    return min((Camera(*angles) for angles in product(range(10, 360, 20), (20, 30))), key=clutter)
 
 
 def _is_variable(study: Study, name: str) -> bool:
@@ -111,7 +114,7 @@ def variable_view(found: Geometry, before: View | None = None) -> View:
         before,
         axes=Axes(GEOMETRY, (found.feature,)),
         colour=Colour("column", found.feature),
-        camera=_FROM_THE_SIDE if found.kind == HELIX else Camera(18, 18),
+        camera=_FROM_THE_SIDE if found.kind == HELIX else _FROM_THE_FRONT,
     )
 
 

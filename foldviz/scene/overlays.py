@@ -28,7 +28,9 @@ from foldviz.view import (
     View,
 )
 
-_MOST_LINKED = 6000
+_MOST_LINKED = 6000  # rows; a sample is enough to trace two loops, and bounds the wait
+_MOST_NAMED = 40  # class means with a mark; more labels would hide the points
+_RING_RADIUS = 0.005  # in scene units, of the tube through the means; thin, so it hides few points
 
 
 def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
@@ -36,25 +38,21 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
         return scene
     if view.patch.kind == POINT and view.subject in study.features:
         scene = _with_handle(study, view, layout, scene)
-    box, marks = scene.box, list(scene.marks)
+    box = scene.box
+    marks = list(scene.marks)
     meshes: list[Mesh] = []
     if view.axes.kind == GEOMETRY and view.overlay is None:
         return with_variable_shape(study, view, layout, scene)
     if view.axes.kind == CLASS_MEANS:
         ring = study.class_ring(view.layer, view.axes.names[0])
-        places = box.place(layout.arranged(ring.means))
+        means = box.place(layout.arranged(ring.means))
         marks += [
             Mark("mean", place, palette.shortened(name, 16))
-            for place, name in zip(places[:40], ring.order, strict=False)
+            for place, name in zip(means[:_MOST_NAMED], ring.order, strict=False)
         ]
         if ring.is_ring:
-            meshes.append(
-                tube(
-                    np.linspace(places, np.roll(places, -1, 0), 6, False, axis=1).reshape(-1, 3),
-                    0.005,
-                    palette.GREY,
-                )
-            )
+            legs = np.linspace(means, np.roll(means, -1, 0), 6, endpoint=False, axis=1)
+            meshes.append(tube(legs.reshape(-1, 3), _RING_RADIUS, palette.GREY))
     if view.overlay == "shape":
         meshes += _outline(study, without_looks(view), address_of(study, view))
     if view.overlay == "loops":
@@ -75,8 +73,9 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
 
 @recent()
 def linking_in_view(study: Study, view: View, feature: str) -> Linking:
-    """Of the feature's two classes among the rows shown, in the view's three axes."""
-    layout, labels = lay_out(study, view), study.rows.feature(feature)
+    """How the feature's two classes link, among the rows shown and in the view's three axes."""
+    layout = lay_out(study, view)
+    labels = study.rows.feature(feature)
     assert layout.frame is not None
     rows = np.random.default_rng(0).permutation(layout.rows)[:_MOST_LINKED]
     points = coordinates(study, view.layer, layout.frame)[rows]
@@ -94,7 +93,9 @@ def _with_handle(study: Study, view: View, layout: Layout, scene: Scene) -> Scen
     assert layout.frame is not None
     space = subspace_at(study, cell_key_in(intervention_of(study, view)))
     corners = space.centre + np.vstack([0 * space.centre, space.write[:3]])
-    places, setting = layout.place(project(corners, layout.frame)), view.patch.setting[:3]
-    point = places[0] + np.array(setting) @ (places[1 : 1 + len(setting)] - places[0])
+    anchors = layout.place(project(corners, layout.frame))  # the origin, then each axis's unit
+    origin = anchors[0]
+    setting = view.patch.setting[:3]
+    point = origin + np.array(setting) @ (anchors[1 : 1 + len(setting)] - origin)
     marks = (*scene.marks, Mark("handle", point, "drag to patch"))
-    return replace(scene, marks=marks, handle=Handle(places))
+    return replace(scene, marks=marks, handle=Handle(anchors))

@@ -17,13 +17,14 @@ from foldviz.questions.views import intervention_of, patched_outputs
 from foldviz.study import Study
 from foldviz.view import SELECTED, View
 
-_MOST_BARS = 9
+_MOST_BARS = 9  # outputs listed; few enough to take in at a glance while the slider moves
+_MOST_SAMPLED = 5000  # rows; a sample is enough for the quantiles that scale each bar
 
 
 @dataclass(frozen=True)
 class Bar:
-    """It runs from `origin` to `after`, with a tick at `before`; all lie between 0 and 1. A bar
-    that `is_yes` or is not shows an answer; with None it shows an amount."""
+    """A bar runs from `origin` to `after`, with a tick at `before`; all lie between 0 and 1.
+    `is_yes` is the answer that it shows, or None if it shows an amount."""
 
     name: str
     before: float
@@ -48,62 +49,67 @@ def readout(study: Study, view: View) -> Readout:
         return _steered(study, view)
     target = target_logit(study, view.feature, view.output)
     patched = patched_outputs(study, view)
-    found = _of_outputs(study, patched, target.name if target else "")
+    bars = _of_outputs(study, patched, target.name if target else "")
     if view.patch.scope == SELECTED and len(patched.rows) < len(view.selection):
-        found = replace(
-            found, heading=f"Mean of {len(patched.rows):,} of the {len(view.selection):,} rows."
+        bars = replace(
+            bars, heading=f"Mean of {len(patched.rows):,} of the {len(view.selection):,} rows."
         )
     if target is None and view.feature:
-        return replace(found, heading=f"{found.heading} No output is named {view.feature}.")
-    return found
+        return replace(bars, heading=f"{bars.heading} No output is named {view.feature}.")
+    return bars
 
 
 def _steered(study: Study, view: View) -> Readout:
     steer = steered(study, intervention_of(study, view))
-    patched = replace(steer.patched, likeliest=steer.likeliest * steer.compete)
-    own = target_logit(study, steer.feature, view.output)
+    patched = replace(steer.patched, likeliest=steer.likeliest if steer.compete else ())
+    target = target_logit(study, steer.feature, view.output)
     most_moved = "" if steer.compete else steer.likeliest[0].name
-    found = _of_outputs(study, patched, own.name if own else most_moved)
+    bars = _of_outputs(study, patched, target.name if target else most_moved)
     start = "Guessed to be" if steer.own_is_estimate else "From"
     said = (
         f"{start} {palette.shortened(steer.own[0], 16)}"
         if len(steer.rows) == 1
-        else found.heading[:-1]
+        else bars.heading[:-1]
     )
     if len(steer.rows) > 1 and steer.compete and view.patch.setting:
         changed = np.mean(np.not_equal(steer.top, steer.top_before))
         said = f"{changed:.0%} of {len(steer.rows):,} rows change their answer"
-    return replace(
-        found, heading=f"{said}{f'. τ is {steer.reach}' * (steer.reach != IN_THE_TABLE)}."
-    )
+    if steer.reach != IN_THE_TABLE:
+        said += f". τ is {steer.reach}"
+    return replace(bars, heading=f"{said}.")
 
 
 def _of_outputs(study: Study, patched: Patched, followed: str) -> Readout:
-    description, count = study.description, len(patched.rows)
+    description = study.description
+    count = len(patched.rows)
     about = f"Mean of {count:,} rows." if count > 1 else "One row."
     if patched.likeliest:
-        reach = 1 if max(max(one.before, one.after) for one in patched.likeliest) > 0.5 else 0.5
+        highest = max(max(answer.before, answer.after) for answer in patched.likeliest)
+        reach = 1 if highest > 0.5 else 0.5  # the probability that fills a bar
         listed = tuple(
             Bar(
-                one.name,
-                one.before / reach,
-                one.after / reach,
-                (f"{one.before:.0%}", f"{one.after:.0%}"),
+                answer.name,
+                answer.before / reach,
+                answer.after / reach,
+                (f"{answer.before:.0%}", f"{answer.after:.0%}"),
             )
-            for one in patched.likeliest
+            for answer in patched.likeliest
         )
         return Readout(
             f"Probability, over {count:,} rows." if count > 1 else "Probability.",
             ("was", "now"),
             listed,
         )
-    names, answers = description.outputs, _yes_or_no(study)
-    sides = [centred(one, description.exclusive) for one in (patched.before, patched.after)]
-    (old, new), (low, high) = (one.mean(0) for one in sides), _ranges(study)
-    was, now = (description.verdicts(one).mean(0) for one in sides)
+    names = description.outputs
+    answers = _yes_or_no(study)
+    sides = [centred(outputs, description.exclusive) for outputs in (patched.before, patched.after)]
+    old, new = (outputs.mean(0) for outputs in sides)
+    low, high = _ranges(study)
+    was, now = (description.verdicts(outputs).mean(0) for outputs in sides)
 
     def bar(at: int) -> Bar:
-        ends, name = np.array([old[at], new[at]]), names[at]
+        ends = np.array([old[at], new[at]])
+        name = names[at]
         if name not in answers:
             first, last = np.interp(ends, (low[at], high[at]), (0, 1)).tolist()
             return Bar(name, first, last, (f"{new[at]:z.3g}", ""))
@@ -123,7 +129,7 @@ def _of_outputs(study: Study, patched: Patched, followed: str) -> Readout:
 @recent(costly=False)
 def _ranges(study: Study) -> Array:
     """Each bar has its output's own scale, so that a large one dwarfs no other."""
-    outputs = study.network.outputs()[:: 1 + len(study.rows) // 5000]
+    outputs = study.network.outputs()[:: 1 + len(study.rows) // _MOST_SAMPLED]
     return np.quantile(centred(outputs, study.description.exclusive), [0.01, 0.99], axis=0)
 
 
@@ -131,5 +137,5 @@ def _yes_or_no(study: Study) -> set[str]:
     """The outputs that are known to be answers. Any other may be a regression's number."""
     if study.description.exclusive:
         return set(study.description.outputs)
-    binary = (one.name for one in study.rows.features if isinstance(one, Binary))
+    binary = (feature.name for feature in study.rows.features if isinstance(feature, Binary))
     return {target.name for name in binary if (target := target_logit(study, name))}

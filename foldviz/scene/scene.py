@@ -9,7 +9,8 @@ from foldviz.core.variables.colouring import Legend
 from foldviz.numerics.meshes import Mesh
 from foldviz.view import Look
 
-OVERFLOW = 0.3  # in scene units
+OVERFLOW = 0.3  # in scene units, how far beyond the box a figure widens its frame to show a point
+REFERENCE_SIDE = 600  # pixels; sizes are given for a picture of this side, and scaled to any other
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,9 +124,9 @@ class Scene:
 
     @property
     def point_size(self) -> float:
-        """A point's diameter in pixels, in a picture whose shorter side is 600."""
-        count = self.stands_for * len(self.rows) + (
-            len(self.ghost.points) // 8 if self.ghost and self.points is self.base else 0
-        )
+        """A point's diameter in pixels, in a picture whose shorter side is `REFERENCE_SIDE`."""
+        count = self.stands_for * len(self.rows)
+        if self.ghost and self.points is self.base:  # the pale rows of a search also take room
+            count += len(self.ghost.points) // 8
         usual = np.clip(95 / max(1, count) ** 0.31, 1.0, 12) * (0.75 if self.meshes else 1)
         return float(usual) * self.look.point_size

@@ -14,10 +14,11 @@ from foldviz.study import Study
 from foldviz.view import FEATURE, LINK, Colour, View
 
 OUTCOMES = ("predicted", "not predicted", "wrong", "right")
+_MOST_SEARCHED_AT_ONCE = 30_000  # rows; a longer search would stall the window, so uses a worker
 
 
 def shown_rows(study: Study, view: View, held_out: bool = False) -> Array:
-    """Those in a picture, where a search only dims."""
+    """The rows in the picture. These include those that a search misses, which are only dimmed."""
     return filtered_rows(study, replace(view, filter=replace(view.filter, search="")), held_out)
 
 
@@ -29,8 +30,9 @@ def unseen_rows(study: Study, view: View) -> Array:
 
 
 def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
-    """`held_out` is what applies where the filter does not say."""
-    wanted, keep = view.filter, np.ones(len(study.rows), bool)
+    """The rows that pass the view's filter. `held_out` applies if the filter leaves that open."""
+    wanted = view.filter
+    keep = np.ones(len(study.rows), bool)
 
     def only(rows: Array | list[int]) -> Array:
         mask = np.zeros(len(keep), bool)
@@ -55,24 +57,24 @@ def filtered_rows(study: Study, view: View, held_out: bool = False) -> Array:
             raise unknown("outcome", wanted.outcome, OUTCOMES)
         called = followed_by(study, view).verdict(study.network.outputs())
         labels = study.rows.feature(view.feature or "").classes
-        keep &= (called, ~called, labels == ~called, labels == called)[
-            OUTCOMES.index(wanted.outcome)
-        ]
+        masks = (called, ~called, labels == ~called, labels == called)  # in the order of OUTCOMES
+        keep &= masks[OUTCOMES.index(wanted.outcome)]
     return np.flatnonzero(keep)
 
 
-# A regular expression can run for ever, so the window sends it away.
-@recent(costly=lambda study, search, regex: regex or len(study.rows) > 30_000)
+# A regular expression can run for ever, so the window always leaves it to a worker.
+@recent(costly=lambda study, search, regex: regex or len(study.rows) > _MOST_SEARCHED_AT_ONCE)
 def matching(study: Study, search: str, regex: bool) -> Array:
     """Case is ignored. With no column of texts, every column of words is searched."""
     try:
-        found = re.compile(search if regex else re.escape(search), re.IGNORECASE).search
+        find_in = re.compile(search if regex else re.escape(search), re.IGNORECASE).search
     except re.error as error:
         raise InputError(f"That is not a regular expression: {error.msg}.") from error
-    texts, hits = study.rows.texts, np.zeros(len(study.rows), bool)
+    texts = study.rows.texts
+    hits = np.zeros(len(study.rows), bool)
     for column in study.rows.columns.values() if texts is None else [texts]:
         if column.dtype == object:
-            hits |= np.fromiter((found(cell) is not None for cell in column), bool, len(column))
+            hits |= np.fromiter((find_in(cell) is not None for cell in column), bool, len(column))
     return hits
 
 
@@ -85,7 +87,9 @@ def named_colour(view: View) -> Colour:
 
 
 def toggled(view: View, code: int) -> View:
-    """With one class of its colouring hidden, or shown again."""
-    by, old = named_colour(view), view.filter
-    hidden = tuple(sorted({*(old.hidden if old.hidden_by == by else ())} ^ {code}))
+    """The view with one class of its colouring hidden, or shown again if it was hidden."""
+    by = named_colour(view)
+    old = view.filter
+    was_hidden = set(old.hidden) if old.hidden_by == by else set()
+    hidden = tuple(sorted(was_hidden ^ {code}))
     return replace(view, filter=replace(old, hidden=hidden, hidden_by=by if hidden else None))

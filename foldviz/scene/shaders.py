@@ -7,7 +7,8 @@ from foldviz.core import palette
 from foldviz.core.palette import LIGHT, Theme
 from foldviz.scene.lighting import AMBIENT, DIFFUSE, GLOSS, GLOSS_POWER, HAZE_FROM, LIGHT_FROM
 
-DISTANCE = 200.0  # from the camera to the middle of the scene
+DISTANCE = 200.0  # in scene units, from the camera to the middle; far, so few outliers are clipped
+HARD_EDGE = 1000  # a `sharpness` so high that a point's rim is not blended
 _LIGHTING = f"""
   float facing = clamp(dot(normal, vec3{LIGHT_FROM}), 0.0, 1.0);
   vec3 colour = vertexColorVSOutput.rgb;
@@ -35,7 +36,7 @@ def shade(actor: Any, normals: str) -> None:
     """`normals` is `POINTS` or `MESH`."""
     shader = actor.GetShaderProperty()
     shader.AddFragmentShaderReplacement("//VTK::Light::Impl", True, normals + _LIGHTING, False)
-    set_uniforms(actor, reach=1, haze=0, relief=0, sharpness=1000)
+    set_uniforms(actor, reach=1, haze=0, relief=0, sharpness=HARD_EDGE)
     set_background(actor, LIGHT)
 
 

@@ -25,15 +25,15 @@ def checked_colours(colours: Sequence[str]) -> tuple[str, ...]:
 
 
 def overridden(usual: Sequence[str], chosen: Sequence[str]) -> tuple[str, ...]:
+    """`usual`, with each entry replaced by its counterpart in `chosen` unless that is empty."""
     return tuple(new or old for old, new in zip(usual, chain(chosen, repeat("")), strict=False))
 
 
 def restyled(scene: Scene, look: Look) -> Scene:
     scene = replace(scene, look=look)
     if any(look.axis_names):
-        scene = replace(
-            scene, box=replace(scene.box, names=overridden(scene.box.names, look.axis_names))
-        )
+        names = overridden(scene.box.names, look.axis_names)
+        scene = replace(scene, box=replace(scene.box, names=names))
     return _recoloured(scene, checked_colours(look.colours)) if look.colours else scene
 
 
@@ -44,20 +44,23 @@ def _recoloured(scene: Scene, chosen: tuple[str, ...]) -> Scene:
         if len(ramp) < 2:
             raise InputError("These colours show a number, so give two or more to run between.")
         old, new = (
-            palette.hexes(palette.ramp_colours(one, RAMP_STEPS)) for one in (legend.ramp, ramp)
+            palette.hexes(palette.ramp_colours(stops, RAMP_STEPS)) for stops in (legend.ramp, ramp)
         )
         legend = replace(legend, ramp=ramp)
     elif legend.entries and not legend.codes and len(np.unique(scene.colours, axis=0)) > 2:
         raise InputError("These colours blend two numbers, and cannot be replaced.")
     else:
         hidden = [legend.codes.index(code) for code in legend.hidden if code in legend.codes]
-        old = tuple(one for at, (_, one) in enumerate(legend.entries) if one and at not in hidden)
+        old = tuple(
+            colour for at, (_, colour) in enumerate(legend.entries) if colour and at not in hidden
+        )
         new = overridden(old, chosen)
     swaps = dict(zip(old, new, strict=True))
 
     def swapped(colours: Array) -> Array:
-        _, first, which = np.unique(colours @ [1 << 16, 1 << 8, 1], True, True)
-        table = tuple(swaps.get(one, one) for one in palette.hexes(colours[first]))
+        packed = colours @ [1 << 16, 1 << 8, 1]  # one number for each colour is quicker to sort
+        _, first, which = np.unique(packed, return_index=True, return_inverse=True)
+        table = tuple(swaps.get(colour, colour) for colour in palette.hexes(colours[first]))
         return palette.rgb(table)[which] if table else colours
 
     entries = tuple((text, swaps.get(colour, colour)) for text, colour in legend.entries)
@@ -67,6 +70,6 @@ def _recoloured(scene: Scene, chosen: tuple[str, ...]) -> Scene:
         legend=replace(legend, entries=entries),
         ghost=scene.ghost and replace(scene.ghost, colours=swapped(scene.ghost.colours)),
         meshes=tuple(
-            replace(one, colour=swaps.get(one.colour, one.colour)) for one in scene.meshes
+            replace(mesh, colour=swaps.get(mesh.colour, mesh.colour)) for mesh in scene.meshes
         ),
     )

@@ -17,7 +17,10 @@ from foldviz.scene.scene import Box, Mark
 from foldviz.study import Study
 from foldviz.view import SELECTED, TYPED, View
 
-_PROPORTIONS, _OPACITY, _RIM = (1.35, 0.72, 0.7), 0.3, 0.005
+_PROPORTIONS = (1.35, 0.72, 0.7)  # of the box's sides: widest across the fold, to show both walls
+_OPACITY = 0.3  # of the surface, so that the points behind it stay visible
+_RIM = 0.005  # in scene units, the radius of the thin tube that outlines the faint surface
+_MOST_FITTED = 5000  # rows; a sample is enough for the quantiles that size the box
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class ReadOutSurface:
     @property
     def notice(self) -> str:
         side = "below" if self.sign < 0 else "above"
-        height = "minus " * (self.sign < 0) + "the model's own logit"
+        height = "minus the model's own logit" if self.sign < 0 else "the model's own logit"
         return f"Height is {height}: it says “{self.followed.name}” {side} 0."
 
     def with_heights(self, points: Array, outputs: Array) -> Array:
@@ -42,7 +45,8 @@ class ReadOutSurface:
         return np.column_stack([across, self.sign * self.followed.score(outputs), along])
 
     def placed(self, coordinates: Array) -> Array:
-        points, floor = self.box.place(coordinates).astype(np.float32), self.box.half[1]
+        points = self.box.place(coordinates).astype(np.float32)
+        floor = self.box.half[1]
         points[..., 1] = (points[..., 1] + floor) * self.relief - floor
         return points
 
@@ -58,21 +62,26 @@ def surface_of(study: Study, view: View) -> ReadOutSurface:
 
 @recent(costly=False)
 def _surface(study: Study, view: View, cell_key: CellKey, relief: float) -> ReadOutSurface:
-    layout, found = lay_out(study, view), surface_at(study, cell_key, view.output)
-    followed, heights = logit_to_show(study, cell_key, view.output), found.heights
+    layout = lay_out(study, view)
+    measured = surface_at(study, cell_key, view.output)
+    followed = logit_to_show(study, cell_key, view.output)
+    heights = measured.heights
     sign = -1 if heights[len(heights) // 2].mean() > heights.mean() else 1
-    across, along = np.meshgrid(found.across, found.along, indexing="ij")
-    grid, (first, second, _) = np.stack([across, sign * heights, along], -1), layout.box.names
-    names = (first, f"{'−' * (sign < 0)}{palette.shortened(followed.title)}", second)
+    across, along = np.meshgrid(measured.across, measured.along, indexing="ij")
+    grid = np.stack([across, sign * heights, along], -1)
+    first, second, _ = layout.box.names
+    minus = "−" if sign < 0 else ""
+    names = (first, f"{minus}{palette.shortened(followed.title)}", second)
     surface = ReadOutSurface(layout.box, layout.box, followed, sign, relief)
-    some = np.s_[:: 1 + len(layout.rows) // 5000]
+    some = np.s_[:: 1 + len(layout.rows) // _MOST_FITTED]
     rows = surface.with_heights(layout.points[some], study.network.outputs()[layout.rows[some]])
     box = fit_box(names, np.vstack([grid.reshape(-1, 3), rows]), True).squeezed(_PROPORTIONS)
     surface = replace(surface, box=box)
-    grid, sides = surface.placed(grid), ((-1, palette.BLUE), (1, palette.ORANGE))
+    grid = surface.placed(grid)
+    sides = ((-1, palette.BLUE), (1, palette.ORANGE))
     sheets = (sheet_where(grid, side * heights, colour, _OPACITY) for side, colour in sides)
     rim = np.vstack([grid[:, 0], grid[-1, 1:], grid[-2::-1, -1], grid[0, -2:0:-1]])
-    meshes = (tube(rim, _RIM, palette.GREY), *(one for one in sheets if len(one.faces)))
+    meshes = (tube(rim, _RIM, palette.GREY), *(sheet for sheet in sheets if len(sheet.faces)))
     return replace(surface, meshes=meshes)
 
 

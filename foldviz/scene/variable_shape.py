@@ -21,36 +21,41 @@ from foldviz.scene.scene import Handle, Mark, Scene
 from foldviz.study import Study
 from foldviz.view import View
 
-_MOST_DOTS, _AROUND = 24, np.array([1.42, 1.42, 0])
+_MOST_DOTS = 24  # labelled means on a loop that winds again; more are named around it instead
+_AROUND = np.array([1.42, 1.42, 0])  # scales such a name's position to lie outside the points
 _MOST_TURNS_DRAWN = 4  # a loop that winds more often is a tangle in any three axes
 ANY_PLANE = "This period does not stand out, and any values look round in their own fitted plane."
 
 
 def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
     place = layout.place
-    found, frame, means = shown_geometry(study, view)
+    geometry, frame, means = shown_geometry(study, view)
     if not frame.names:
         return scene
     names = palette.abbreviated(
-        [f"{float(one):.4g}" if "." in one and is_number(one) else one for one in found.names]
+        [
+            f"{float(name):.4g}" if "." in name and is_number(name) else name
+            for name in geometry.names
+        ]
     )
-    marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in found.labelled]
-    if found.hidden:  # its means all lie in the middle
+    marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in geometry.labelled]
+    if geometry.hidden:  # its means all lie in the middle
         marks = []
-    if found.winds_again and len(marks) > _MOST_DOTS:  # as on a clock face
-        marks = [Mark("name", one.point * _AROUND, one.label) for one in marks]
+    if geometry.winds_again and len(marks) > _MOST_DOTS:  # as on a clock face
+        marks = [Mark("name", mark.point * _AROUND, mark.label) for mark in marks]
         scene = replace(scene, box=replace(scene.box, has_ticks=False))  # they would mix with these
     lines, tubes = _curves(study, without_looks(view))
-    if found.curve and len(view.patch.setting) == 1 and view.intervention.kind == TO:
-        terms, (line,) = found.curve.terms, lines
+    if geometry.curve and len(view.patch.setting) == 1 and view.intervention.kind == TO:
+        terms = geometry.curve.terms
+        (line,) = lines
         tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
-        target = (found.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
+        target = (geometry.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
         marks.append(Mark("handle", place(target)[0]))
         step = tau_axis(study, intervention_of(study, view)).step
         tau = (tau / step).round() * step
         scene = replace(scene, handle=Handle(line, tau))
-    notice = geometry_headline(found)
-    if view.axes.period and not np.isclose(found.periods, view.axes.period).any():
+    notice = geometry_headline(geometry)
+    if view.axes.period and not np.isclose(geometry.periods, view.axes.period).any():
         notice = ANY_PLANE
     elif view.axes.without:
         notice += f" The points still vary with {', '.join(view.axes.without)}; the fit does not."

@@ -20,7 +20,8 @@ def test_the_opening_view_shows_a_core_between_two_walls(fold):
     view = view_of(fold)
     assert view.overlay == "surface"
     scene = build_scene(fold, view)
-    across, present = scene.points[:, 0], scene.classes == 1
+    across = scene.points[:, 0]
+    present = scene.classes == 1
     low, high = np.quantile(across[present], [0.02, 0.98])
     assert (view.layer, view.feature) == ("hidden2", "country")
     assert min(np.mean(across[~present] < low), np.mean(across[~present] > high)) > 0.4
@@ -41,7 +42,8 @@ def test_a_patch_moves_only_its_rows_and_recolours_them(fold):
 
 def test_the_surface_is_the_models_read_out_and_flattens(fold):
     view = replace(view_of(fold), overlay="surface")
-    folded, flat = build_scene(fold, view), build_scene(fold, replace(view, relief=0))
+    folded = build_scene(fold, view)
+    flat = build_scene(fold, replace(view, relief=0))
     logits = target_logit(fold, "country").score(fold.network.outputs())
     assert folded.box.coordinates(folded.points)[:, 1] == pytest.approx(-logits, abs=0.01)
     assert np.ptp(flat.meshes[1].vertices[:, 1]) == 0 < np.ptp(folded.meshes[0].vertices[:, 1])
@@ -91,7 +93,8 @@ def test_axes_fitted_to_few_rows_show_held_out_rows():
 )
 @pytest.mark.parametrize("live", [0, 1])
 def test_degenerate_layers_are_drawn_with_the_axes_that_exist(axes, live):
-    layer, labels = np.zeros((300, 4)), np.arange(300) % 2
+    layer = np.zeros((300, 4))
+    labels = np.arange(300) % 2
     layer[:, 0] = live * (labels + np.linspace(0, 0.1, 300))
     scene = build_scene(study_of(layer, labels), View("layer", "y", axes, overlay="loops"))
     assert scene.points.shape == (300, 3) and np.isfinite(scene.points).all()
