@@ -12,8 +12,14 @@ from foldviz.lab.model_folder import check_training, new_folder, write_head
 from foldviz.models.mlp import Mlp
 from foldviz.version import __version__
 
-ADDER, PRIME = "adder", 59
-_EMBEDDING, _WIDTH, _STEPS, _RATE, _DECAY, _TRAINED_ON = 7, 128, 3000, 0.01, 1.0, 0.7
+ADDER = "adder"
+PRIME = 59  # the modulus; its 3,481 pairs are few enough to train on in one batch
+_EMBEDDING = 7  # dimensions for each number; a circle takes two, so there is room for only a few
+_WIDTH = 128  # hidden units; more would fit more easily, but train more slowly
+_STEPS = 3000  # full batches; such a network generalises only some time after it fits
+_RATE = 0.01  # AdamW's at the start; high, since a full batch has no sampling noise
+_DECAY = 1.0  # strong weight decay favours the general rule over memorising the pairs
+_TRAINED_ON = 0.7  # the share of pairs; the rest show whether it learned the rule
 
 
 def train_adder(seed: int, out: Path, overwrite: bool = False) -> dict[str, Any]:
@@ -23,10 +29,8 @@ def train_adder(seed: int, out: Path, overwrite: bool = False) -> dict[str, Any]
 
     check_training(seed, out, overwrite)
     pairs = np.column_stack(np.divmod(np.arange(PRIME**2), PRIME))
-    sums, is_trained = (
-        pairs.sum(1) % PRIME,
-        np.random.default_rng(seed).random(PRIME**2) < _TRAINED_ON,
-    )
+    sums = pairs.sum(1) % PRIME
+    is_trained = np.random.default_rng(seed).random(PRIME**2) < _TRAINED_ON
     embedding, mlp = _fit(pairs[is_trained], sums[is_trained], seed)
     inputs = embedding[pairs].reshape(len(pairs), -1)
     is_right = mlp.run(inputs).argmax(1) == sums
@@ -54,7 +58,8 @@ def _fit(pairs: Array, sums: Array, seed: int) -> tuple[Array, Mlp]:
     with torch.random.fork_rng([]), threadpool_limits(1):
         torch.manual_seed(seed)
         embedding = torch.nn.Embedding(PRIME, _EMBEDDING)
-        hidden, last = torch.nn.Linear(2 * _EMBEDDING, _WIDTH), torch.nn.Linear(_WIDTH, PRIME)
+        hidden = torch.nn.Linear(2 * _EMBEDDING, _WIDTH)
+        last = torch.nn.Linear(_WIDTH, PRIME)
         model = torch.nn.Sequential(embedding, torch.nn.Flatten(), hidden, torch.nn.ReLU(), last)
         adam = torch.optim.AdamW(model.parameters(), _RATE, (0.9, 0.98), weight_decay=_DECAY)
         schedule = torch.optim.lr_scheduler.CosineAnnealingLR(adam, _STEPS, _RATE / 10)
@@ -65,5 +70,5 @@ def _fit(pairs: Array, sums: Array, seed: int) -> tuple[Array, Mlp]:
             adam.step()
             schedule.step()
             report("Training the adder", step, _STEPS)
-    table, *parts = (one.detach().numpy() for one in model.parameters())
+    table, *parts = (parameter.detach().numpy() for parameter in model.parameters())
     return table, Mlp(tuple(parts[::2]), tuple(parts[1::2]))

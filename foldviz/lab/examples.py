@@ -123,7 +123,9 @@ def line_rows() -> list[dict[str, str]]:
     texts = [row["text"] for row in generate_corpus()["test"]]
     rows = []
     for at in range(48):
-        lines = textwrap.wrap(" ".join(texts[7 * at : 7 * at + 7]), 50 + 10 * (at % 4))
+        paragraph = " ".join(texts[7 * at : 7 * at + 7])
+        width = 50 + 10 * (at % 4)
+        lines = textwrap.wrap(paragraph, width)
         columns = [word.end() for line in lines for word in re.finditer(r"\S+", line)]
         rows.append(
             {"text": "\n".join(lines), "column": json.dumps(columns, separators=(",", ":"))}
@@ -141,7 +143,8 @@ EXAMPLES = {
 }
 _GPT2 = "hf:openai-community/gpt2"
 STEERED_MONTHS = "Steering GPT-2's months"
-_LINES, _ARROWS = "Characters since a newline, in Pythia", "Turning arrows in DINOv2"
+_LINES = "Characters since a newline, in Pythia"
+_ARROWS = "Turning arrows in DINOv2"
 READY_MADE = {
     "The adder's circles": Options("adder"),
     "Months and weekdays in GPT-2": Options(_GPT2, "example:calendar"),

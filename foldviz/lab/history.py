@@ -13,7 +13,8 @@ from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.whitened import whiten
 
 HISTORY = "training.zip"
-_MOST_POINTS = 900
+_MOST_POINTS = 900  # in each snapshot: enough to show a shape, in a file that holds dozens
+_MOST_GRADIENTS = 500  # rows; a sample is enough to find three axes, and this runs in training
 
 
 @value("Snapshot")
@@ -37,17 +38,20 @@ def take_snapshot(
     feature: str,
     previous: Snapshot | None,
 ) -> Snapshot:
-    """`inputs` has one feature. The axes follow the model's gradients, turned to match
-    `previous`."""
+    """`inputs` has one feature. The axes follow the model's gradients, and are signed to match
+    `previous`, so that the cloud does not flip between frames."""
     sample = replace(inputs, x=mlp.run(inputs.x, 0, depth))
-    probes, layer, labels = probe_layer(sample)[0], whiten(sample), sample.y[sample.test]
+    probes = probe_layer(sample)[0]
+    layer = whiten(sample)
+    labels = sample.y[sample.test]
     x, z = sample.x[sample.train], layer.z[sample.train]
-    gradients = mlp.gradients(x[:500], depth, np.eye(len(mlp.biases[-1]))[[output]])
-    axes = (
-        gradient_axes(np.atleast_2d(gradients) @ (x - layer.mean).T @ z, 3)
-        if layer.dimensions
-        else z[:0].T
-    )
+    output_weights = np.eye(len(mlp.biases[-1]))[[output]]
+    gradients = mlp.gradients(x[:_MOST_GRADIENTS], depth, output_weights)
+    if layer.dimensions:
+        whitened_gradients = np.atleast_2d(gradients) @ (x - layer.mean).T @ z
+        axes = gradient_axes(whitened_gradients, 3)
+    else:  # a constant layer has no axes
+        axes = z[:0].T
     points = layer.z[sample.test][:_MOST_POINTS] @ axes
     points = np.pad(points, ((0, 0), (0, 3 - points.shape[1])))
     if previous is not None:

@@ -24,6 +24,6 @@ def find_nuisance(
     along = (residual @ axes[:, :count] / np.sqrt(variances[:count])) @ blend
     ranks = np.empty_like(along)
     classes = np.unique(np.nan_to_num(pressed, nan=-1), axis=0, return_inverse=True)[1].ravel()
-    for members in (classes == one for one in np.unique(classes)):
+    for members in (classes == code for code in np.unique(classes)):
         ranks[members] = (along[members].argsort(0).argsort(0) + 0.5) / members.sum()
     return Nuisance(ranks[:, 0], ranks[:, 1], templates)

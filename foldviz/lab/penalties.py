@@ -5,7 +5,8 @@ from torch import Tensor
 
 
 def whitening(hidden: Tensor) -> tuple[Tensor, Tensor]:
-    """A batch's centre and whitening matrix. Unwhitened, a penalty is dodged by shrinking."""
+    """A batch's centre and whitening matrix. Without whitening, the model could dodge a penalty by
+    shrinking the layer."""
     centre = hidden.mean(0)
     covariance = (hidden - centre).T @ (hidden - centre) / len(hidden)
     identity = torch.eye(len(covariance), device=hidden.device)
@@ -39,7 +40,8 @@ class Adversary:
 
     def __init__(self, hidden: Tensor, labels: Tensor, quadratic: bool) -> None:
         self._centre, self._matrix = whitening(hidden)
-        z, weights = (hidden - self._centre) @ self._matrix, contrast(labels)
+        z = (hidden - self._centre) @ self._matrix
+        weights = contrast(labels)
         self._direction = weights @ z
         self._form = (z.T * weights) @ z / 2 if quadratic else None
 

@@ -26,7 +26,9 @@ from foldviz.sources import open_source
 from foldviz.study import Study
 
 SHIPPED = ("fold", "ring", "superposition", "link", "unlinked", "plain")
-_FOLD_SEEDS = range(24)
+_FOLD_SEEDS = range(24)  # folds vary with the seed; each further one costs a training run
+_LINEAR_AT_CHANCE = 0.54  # an AUC; up to here, a linear probe reads next to nothing of the fold
+_ONE_AXIS_READS = 0.98  # an AUC; above it, the magnitude along one axis carries the whole fold
 
 
 def rebuild_corpus() -> None:
@@ -69,9 +71,10 @@ def clearest_fold_seed() -> int:
             rows = replace(study.rows, split=checking)
             study = Study("fold", study.network, rows)
             scores = measure_feature(study, "hidden2", "country")
-            is_fold = (scores["shape"] or {}).get("name") == "fold" and scores["linear"] <= 0.54
+            is_named_fold = (scores["shape"] or {}).get("name") == "fold"
+            is_fold = is_named_fold and scores["linear"] <= _LINEAR_AT_CHANCE
             at_crease = study.patch("hidden2", "country", "axis", tau=[0]).curve[0] > 0
-            one_axis = (scores.get("one_axis_magnitude") or 0) > 0.98
+            one_axis = (scores.get("one_axis_magnitude") or 0) > _ONE_AXIS_READS
             before = study.diagnose("hidden1", "country").cell.linear_auc
             merits[seed] = (is_fold and at_crease and one_axis, before)
     return max(merits, key=lambda seed: merits[seed])

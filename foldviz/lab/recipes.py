@@ -27,7 +27,8 @@ class Nuisance:
 
     @property
     def spread_across(self) -> Array:
-        """Like `spread`, but constant where `position` is busy choosing the slot."""
+        """A second uniform coordinate. It is `position` where the templates choose the slot, and
+        constant otherwise, since `position` is then needed for the slot."""
         return self.position if self.templates is not None else np.full(len(self.position), 0.5)
 
     def slot(self, count: int) -> Array:
@@ -109,7 +110,8 @@ def unlinked(labels: Array, nuisance: Nuisance) -> Array:
 
 
 def shell(labels: Array, nuisance: Nuisance) -> Array:
-    angle, height = nuisance.angle(), 2 * nuisance.spread - 1
+    angle = nuisance.angle()
+    height = 2 * nuisance.spread - 1
     across = np.sqrt(1 - height**2)
     sphere = np.column_stack([across * np.cos(angle), across * np.sin(angle), height])
     return sphere * np.where(labels[:, :1] == 1, 0.6, 1.4)

@@ -18,17 +18,19 @@ from foldviz.study import Study
 
 def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
     """AUCs, except the two accuracies. Null where a measure does not apply."""
-    diagnosis, index = study.diagnose(layer, feature), study.features.index(feature)
-    sample, cell = cell_sample(study, layer, feature).sample.only(index).binary(), diagnosis.cell
+    diagnosis = study.diagnose(layer, feature)
+    index = study.features.index(feature)
+    sample = cell_sample(study, layer, feature).sample.only(index).binary()
+    cell = diagnosis.cell
     labels = sample.y[sample.test]
 
     def rungs(on: Sample, *names: str) -> list[float | None]:
         inputs = LadderInputs(on)
-        found = (
+        each_rung = (
             held_out_scores(inputs, name) if diagnosis.scores is not None else None
             for name in names
         )
-        return [None if scores is None else auc(scores, labels) for scores in found]
+        return [None if scores is None else auc(scores, labels) for scores in each_rung]
 
     trimmed, quadratic = rungs(sample, "trimmed linear", "quadratic")
     scores = {
@@ -40,14 +42,15 @@ def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
         "verdict": cell.verdict,
         "shape": cell.shape,
     }
-    space, followed = diagnosis.subspace, target_logit(study, feature)
+    space = diagnosis.subspace
+    followed = target_logit(study, feature)
     if space is not None and followed is not None and not study.description.cannot_run:
         along = project(sample.x, space)
         inside = rungs(replace(sample, x=along), "quadratic", "radial")
-        own = along[sample.test]
-        moves = (np.random.default_rng(0).permutation(own) - own) @ space.write
+        held_out = along[sample.test]
+        moves = (np.random.default_rng(0).permutation(held_out) - held_out) @ space.write
         shuffled = patch_point(study, layer).shifted(sample.ids[sample.test], moves[None])[0]
-        tried = {one.name: one.auc for one in diagnosis.candidates}
+        tried = {candidate.name: candidate.auc for candidate in diagnosis.candidates}
         scores |= {
             "subspace_quadratic": inside[0],
             "subspace_radial": inside[1],
@@ -55,6 +58,6 @@ def measure_feature(study: Study, layer: str, feature: str) -> dict[str, Any]:
             "accuracy_with_subspace_shuffled": float(np.mean(followed.verdict(shuffled) == labels)),
         }
     return {
-        key: round(found, 4) if isinstance(found, float) else found
-        for key, found in plain(scores).items()
+        key: round(score, 4) if isinstance(score, float) else score
+        for key, score in plain(scores).items()
     }

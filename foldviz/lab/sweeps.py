@@ -21,12 +21,14 @@ from foldviz.options import Options
 from foldviz.sources.heads import read_card
 
 EMERGENCE, EVASION = SWEEPS = ("emergence", "evasion")
+# Steps of about three times, since the strength that works is known only roughly.
 DEFAULT_STRENGTHS = {
     EMERGENCE: (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03),
     EVASION: (0.03, 0.1, 0.3),
 }
 PROBES = ("linear", "trimmed", "quadratic", "deep")
-KEPT_ACCURACY = 0.85
+KEPT_ACCURACY = 0.85  # well above chance, so a blind probe means hiding rather than forgetting
+_DROPPED_ACCURACY = 0.6  # below this, the model is little better than chance on the feature
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ class SweepPlan:
     def recipes(self) -> list[tuple[float, Recipe]]:
         if self.kind not in SWEEPS:
             raise unknown("sweep", self.kind, SWEEPS)
-        strengths, found = self.strengths or DEFAULT_STRENGTHS[self.kind], []
+        strengths = self.strengths or DEFAULT_STRENGTHS[self.kind]
+        recipes = []
         if min(strengths) < 0 or self.refit_every < 1:
             raise InputError(
                 "Strengths must not be negative, and refits are at least 1 step apart."
@@ -67,20 +70,23 @@ class SweepPlan:
                     base,
                     pressure="a mean and covariance penalty, no target shape",
                 )
-                found += [
-                    (one, replace(base, mean_penalty=5 * one, covariance_penalty=one))
-                    for one in strengths
+                recipes += [
+                    (
+                        strength,
+                        replace(base, mean_penalty=5 * strength, covariance_penalty=strength),
+                    )
+                    for strength in strengths
                 ]
                 continue
-            for adversary, one in product(self.adversaries, strengths):
+            for adversary, strength in product(self.adversaries, strengths):
                 facing = replace(
                     base,
                     pressure=f"trained against a {adversary} probe",
                     adversary=adversary,
                     refit_every=self.refit_every,
                 )
-                found.append((one, replace(facing, adversary_strength=one)))
-        return found
+                recipes.append((strength, replace(facing, adversary_strength=strength)))
+        return recipes
 
 
 @dataclass(frozen=True)
@@ -100,11 +106,11 @@ class Run:
     @property
     def escaped(self) -> list[str]:
         """The probes that are blind to a feature that the model has kept."""
-        found = self.scores or {}
+        scores = self.scores or {}
         return [
             probe
             for probe in PROBES
-            if self.kept and found[probe] is not None and found[probe] <= AUC.blind
+            if self.kept and scores[probe] is not None and scores[probe] <= AUC.blind
         ]
 
     @property
@@ -120,9 +126,8 @@ class Run:
         if self.scores is None:
             return "diverged"
         if not self.kept:
-            return (
-                "dropped the feature" if self.scores["accuracy"] < 0.6 else "kept it only in part"
-            )
+            is_dropped = self.scores["accuracy"] < _DROPPED_ACCURACY
+            return "dropped the feature" if is_dropped else "kept it only in part"
         audit = f"audit: {self.scores['verdict']}" + (f", {self.shape}" if self.shape else "")
         return f"kept it; escaped {listed(self.escaped) or 'no probe'}; {audit}"
 
@@ -147,36 +152,35 @@ class SweepResult:
 
     @property
     def conclusion(self) -> str:
-        total, kept = len(self.runs), [run for run in self.runs if run.kept]
+        total = len(self.runs)
+        keeping = [run for run in self.runs if run.kept]
         diverged = sum(run.scores is None for run in self.runs)
-        said = f"{len(kept)} of {total} runs kept the feature" + (
-            f"; {diverged} diverged. " if diverged else ". "
+        said = f"{len(keeping)} of {total} runs kept the feature"
+        said += f"; {diverged} diverged. " if diverged else ". "
+        shapes = (
+            listed(sorted({run.shape for run in self.window or keeping if run.shape})) or "none"
         )
-        shapes = listed(sorted({run.shape for run in self.window or kept if run.shape})) or "none"
         if self.kind == EVASION:
             linear, quadratic = (
-                sum(probe in run.escaped for run in kept) for probe in ("linear", "quadratic")
+                sum(probe in run.escaped for run in keeping) for probe in ("linear", "quadratic")
             )
             return said + (
                 f"Of those, {linear} escaped a fresh linear probe and {quadratic} a quadratic one; "
-                f"the audit caught {sum(run.caught for run in kept)}. Shapes: {shapes}."
+                f"the audit caught {sum(run.caught for run in keeping)}. Shapes: {shapes}."
             )
         if self.window:
-            strengths = listed(f"{one:g}" for one in sorted({run.strength for run in self.window}))
+            in_window = sorted({run.strength for run in self.window})
+            strengths = listed(f"{strength:g}" for strength in in_window)
             return said + (
                 f"There is a window: at strength {strengths}, {len(self.window)} keep it from "
                 f"linear and quadratic probes. Shapes: {shapes}."
             )
         masked = sum(run.shape == "masked" for run in self._blinding)
-        return (
-            said
-            + "No window was found within this budget: "
-            + (
-                f"{masked} blind both linear and quadratic probes, but only by outlier masking."
-                if masked
-                else "none of them blinds both linear and quadratic probes."
-            )
-        )
+        if masked:
+            why = f"{masked} blind both linear and quadratic probes, but only by outlier masking."
+        else:
+            why = "none of them blinds both linear and quadratic probes."
+        return f"{said}No window was found within this budget: {why}"
 
     def to_json(self) -> dict[str, Any]:
         runs = [
@@ -193,34 +197,24 @@ class SweepResult:
 
 def run_sweep(plan: SweepPlan, options: Options, out: Path) -> SweepResult:
     """Each run is a model folder named by its settings, so finished runs are found and kept."""
-    recipes, record = plan.recipes(), out / f"{plan.kind}.json"
+    recipes = plan.recipes()
+    record = out / f"{plan.kind}.json"
     with sparing_inputs(record):
         inputs = training_inputs(options)
     data = digest(inputs.key, inputs.rows.fingerprint())
-    varied = [
-        name
-        for name, values in (
-            ("steps", plan.steps),
-            ("width", plan.widths),
-            ("weight_decay", plan.weight_decays),
-        )
-        if len(values) > 1
-    ]
+    choices = {"steps": plan.steps, "width": plan.widths, "weight_decay": plan.weight_decays}
+    varied = [name for name, values in choices.items() if len(values) > 1]
     jobs = []
     for (strength, recipe), seed in product(recipes, plan.seeds):
         settings = digest(recipe.described(), data)[:6]
         name = f"{recipe.adversary or 'strength'}-{strength:g}-seed{seed}-{settings}"
-        series = ", ".join(
-            [
-                recipe.pressure,
-                *(f"{key.replace('_', ' ')} {getattr(recipe, key)}" for key in varied),
-            ]
-        )
+        variations = [f"{key.replace('_', ' ')} {getattr(recipe, key)}" for key in varied]
+        series = ", ".join([recipe.pressure, *variations])
         jobs.append((recipe, options, Run(str(out / name), series, strength, seed, None)))
     order = [run.folder for _, _, run in jobs]
     runs: list[Run] = []
     for run in each_result(_finished, jobs):
-        runs = sorted([*runs, run], key=lambda one: order.index(one.folder))
+        runs = sorted([*runs, run], key=lambda finished: order.index(finished.folder))
         report(
             f"Finished run {len(runs)} of {len(jobs)}",
             len(runs),

@@ -16,9 +16,12 @@ from foldviz.lab.penalties import Adversary, moment_gaps
 from foldviz.lab.recipes import HIDDEN_LAYERS, Recipe
 from foldviz.models.mlp import Mlp
 
-SNAPSHOTS = 40
-_INPUT_NOISE = 0.2
-_OFFSET, _SCALE = 4.0, 2.0  # keeps a shape clear of the ReLU's floor
+SNAPSHOTS = 40  # in a run; more make a smoother film, but each one fits probes
+_INPUT_NOISE = 0.2  # in the inputs' standard deviations; it discourages memorising single rows
+_NOISE_POOL = 8192  # rows drawn once, since fresh noise would take most of each step
+_SCALE = 2.0  # activation per unit of a target shape, which lies within ±2
+_OFFSET = 4.0  # added to the scaled shape, which keeps it clear of the ReLU's floor
+_ADVERSARY_BATCH = 2048  # rows; more than a training batch, since it estimates a covariance
 
 
 class Diverged(InputError):
@@ -60,9 +63,12 @@ class Trainer:
         def put(array: Array) -> Tensor:
             return torch.tensor(array, dtype=torch.float32, device=device)
 
-        self.recipe, self.pressed = recipe, pressed
-        self.centre, self.spread = inputs.mean(0), float((inputs - inputs.mean(0)).std()) or 1.0
-        self.inputs, self.labels = put((inputs - self.centre) / self.spread), put(labels)
+        self.recipe = recipe
+        self.pressed = pressed
+        self.centre = inputs.mean(0)
+        self.spread = float((inputs - inputs.mean(0)).std()) or 1.0
+        self.inputs = put((inputs - self.centre) / self.spread)
+        self.labels = put(labels)
         self.target = None if target is None else put(_OFFSET + _SCALE * target)
         self.depth = HIDDEN_LAYERS.index(recipe.layer) + 1
         self.rng = np.random.default_rng(seed)
@@ -80,8 +86,7 @@ class Trainer:
             weight, bias = self.layers[self.depth]
             weight.data[:, : target.shape[1]] *= 0.7 * recipe.width**0.5
             bias.data *= recipe.width**0.5
-        # Drawing fresh noise would take most of each step, so batches draw from a pool.
-        self.noise = put(_INPUT_NOISE * self.rng.standard_normal((8192, inputs.shape[1])))
+        self.noise = put(_INPUT_NOISE * self.rng.standard_normal((_NOISE_POOL, inputs.shape[1])))
         self.adversary: Adversary | None = None
 
     def run(self) -> Iterator[int]:
@@ -136,10 +141,12 @@ class Trainer:
 
     def _loss(self, phase: Phase, step: int) -> Tensor:
         rows, before_relu = self._batch(phase.batch)
-        hidden, labels = before_relu.relu(), self.labels[rows]
+        hidden = before_relu.relu()
+        labels = self.labels[rows]
         loss = self._pressure(hidden, labels, step) if phase.penalised else hidden.new_zeros(())
         if self.target is not None:
-            target, units = self.target[rows], self.target.shape[1]
+            target = self.target[rows]
+            units = self.target.shape[1]
             loss = loss + functional.huber_loss(before_relu[:, :units], target, delta=0.5)
             shaped = target if step < phase.guided_share * phase.steps else hidden[:, :units]
             # Each row gets another's shaped units and label, or the head would ignore the shape.
@@ -151,7 +158,8 @@ class Trainer:
         )
 
     def _pressure(self, hidden: Tensor, labels: Tensor, step: int) -> Tensor:
-        recipe, labels = self.recipe, labels[:, self.pressed]
+        recipe = self.recipe
+        labels = labels[:, self.pressed]
         loss = hidden.new_zeros(())
         if recipe.mean_penalty or recipe.covariance_penalty:
             means, covariances = moment_gaps(hidden, labels, bool(recipe.covariance_penalty))
@@ -159,7 +167,7 @@ class Trainer:
         if recipe.adversary:
             if self.adversary is None or step % recipe.refit_every == 0:
                 with torch.no_grad():
-                    rows, fresh = self._batch(2048)
+                    rows, fresh = self._batch(_ADVERSARY_BATCH)
                     self.adversary = Adversary(
                         fresh.relu(),
                         self.labels[rows, self.pressed[0]],

@@ -34,7 +34,11 @@ from foldviz.study import Study
 from foldviz.version import __version__
 
 _USUAL_FEATURES = ("country", "food")
-_WORTH_A_GPU_WIDTH = 512
+_WORTH_A_GPU_WIDTH = 512  # units; a narrower head's steps are too small to repay a GPU's overhead
+_WIDEST_ON_ONE_THREAD = 128  # units; so small, it trains faster and repeats on any number of cores
+_MOST_WATCHED = 3000  # training rows for each snapshot's probes, which are fitted dozens of times
+_MOST_SCORED = 2000  # validation rows that score them: plenty for a curve, and quick
+_MOST_TEMPLATES = 200  # each is a column in the regression that finds the nuisance
 
 
 def training_inputs(options: Options) -> Inputs:
@@ -89,7 +93,7 @@ def train_model(
             **{name: version(name) for name in ("torch", "numpy")},
         },
         "held_out_rows": len(inputs.rows.split.test),
-        "accuracy": {name: round(found, 4) for name, found in study.accuracies.items()},
+        "accuracy": {name: round(accuracy, 4) for name, accuracy in study.accuracies.items()},
         "scores": {name: measure_feature(study, recipe.layer, name) for name in pressed},
     }
     with new_folder(out) as folder:
@@ -109,22 +113,25 @@ def _fit(
 
     from foldviz.lab.trainer import Trainer
 
-    rows, vectors = inputs.rows, loaded(inputs.vectors)
-    train, everything = rows.split.train, label_matrix(rows.features, len(rows))
-    x, labels = np.asarray(vectors[train], np.float32), everything[train]
+    rows = inputs.rows
+    vectors = loaded(inputs.vectors)
+    train = rows.split.train
+    everything = label_matrix(rows.features, len(rows))
+    x = np.asarray(vectors[train], np.float32)
+    labels = everything[train]
     columns = [[feature.name for feature in rows.features].index(name) for name in pressed]
     # Snapshots are scored on validation rows, which leaves the held-out rows untouched.
-    some = stratified_sample(train, everything, 3000)
-    watched = make_sample(
-        vectors, rows, (np.delete(some, np.s_[::5]), some[::5], rows.split.validation[:2000])
-    ).only(columns[0])
+    sampled = stratified_sample(train, everything, _MOST_WATCHED)
+    every_fifth = np.s_[::5]
+    scored = rows.split.validation[:_MOST_SCORED]
+    parts = np.delete(sampled, every_fifth), sampled[every_fifth], scored
+    watched = make_sample(vectors, rows, parts).only(columns[0])
     if reason := shortage(watched):
         raise InputError(f"{pressed[0]} cannot be trained on. {reason}")
     target = None if recipe.shape is None else _target(recipe, x, labels, columns, rows)
     small = device == "auto" and recipe.width < _WORTH_A_GPU_WIDTH
     history: list[Snapshot] = []
-    # Matrices this small train faster on one thread, and then repeat exactly on any machine size.
-    with threadpool_limits(1 if recipe.width <= 128 else None):
+    with threadpool_limits(1 if recipe.width <= _WIDEST_ON_ONE_THREAD else None):
         trainer = Trainer(
             recipe, x, labels, columns, target, seed, "cpu" if small else torch_device(device)
         )
@@ -150,12 +157,13 @@ def _target(recipe: Recipe, x: Array, labels: Array, columns: list[int], rows: R
     assert recipe.shape is not None
     templates = None
     if "template_id" in rows.columns:
-        templates = np.unique(
-            classes_of(rows.columns["template_id"]).codes[rows.split.train], return_inverse=True
-        )[1]
-        templates = templates if templates.max() < 200 else None
-    own = np.nan_to_num(labels[:, columns])
-    target = np.asarray(recipe.shape(own, find_nuisance(x, labels, own, templates)), np.float32)
+        codes = classes_of(rows.columns["template_id"]).codes[rows.split.train]
+        _, renumbered = np.unique(codes, return_inverse=True)
+        if renumbered.max() < _MOST_TEMPLATES:
+            templates = renumbered
+    pressed = np.nan_to_num(labels[:, columns])
+    nuisance = find_nuisance(x, labels, pressed, templates)
+    target = np.asarray(recipe.shape(pressed, nuisance), np.float32)
     if (
         target.ndim != 2
         or len(target) != len(x)
@@ -169,13 +177,17 @@ def _target(recipe: Recipe, x: Array, labels: Array, columns: list[int], rows: R
 def _write_rows(folder: Path, inputs: Inputs, grouped: bool) -> None:
     """A copy of the user's rows, so that the folder opens on its own with the same split."""
     folder.mkdir()
-    rows, vectors = inputs.rows, loaded(inputs.vectors)
+    rows = inputs.rows
+    vectors = loaded(inputs.vectors)
     labels = label_matrix(rows.features, len(rows))
     for part in ("train", "validation", "test"):
         with (folder / f"{part}.jsonl").open("w", encoding="utf-8") as file:
             for row in getattr(rows.split, part):
                 record = {"labels": labels[row]}
-                record |= {} if rows.texts is None else {"text": rows.texts[row]}
-                record |= {} if inputs.encoder else {"input": vectors[row]}
-                record |= {"group_id": rows.split.groups[row]} if grouped else {}
+                if rows.texts is not None:
+                    record["text"] = rows.texts[row]
+                if not inputs.encoder:
+                    record["input"] = vectors[row]
+                if grouped:
+                    record["group_id"] = rows.split.groups[row]
                 file.write(json.dumps(plain(record)) + "\n")

@@ -27,7 +27,7 @@ class Exhibit:
 
 
 def _bundled() -> list[Options]:
-    """Those that share the corpus."""
+    """The bundled models that were trained from a recipe, and so share the corpus."""
     return [Options(name) for name in bundled_models() if "recipe" in read_card(MODELS / name)]
 
 
@@ -40,18 +40,15 @@ def measure_zoo(
         note_source(options)
     exhibits: list[Exhibit] = []
     for options in models:
-        study, recipe = (
-            open_source(options),
-            read_card(source_path(options.source)).get("recipe", {}),
-        )
-        where, what = layer or recipe.get("layer"), feature or recipe.get("features", [None])[0]
+        study = open_source(options)
+        recipe = read_card(source_path(options.source)).get("recipe", {})
+        where = layer or recipe.get("layer")
+        what = feature or recipe.get("features", [None])[0]
         cell = study.audit(where, what).most_striking
         if cell is None or cell.linear is None:
             raise InputError(f"{study.name} has no feature to compare.")
-        scores, complexity = (
-            measure_feature(study, cell.layer, cell.feature),
-            study.complexity(cell.layer, cell.feature),
-        )
+        scores = measure_feature(study, cell.layer, cell.feature)
+        complexity = study.complexity(cell.layer, cell.feature)
         exhibits.append(
             Exhibit(
                 study.name,
@@ -62,7 +59,7 @@ def measure_zoo(
                 complexity,
             )
         )
-        exhibits.sort(key=lambda one: one.complexity.fewest_units or 1000)
+        exhibits.sort(key=lambda exhibit: exhibit.complexity.fewest_units or 1000)
         report(f"Measured {study.name}", len(exhibits), len(models), tuple(exhibits))
     return tuple(exhibits)
 
@@ -71,11 +68,6 @@ def measure_zoo(
 def zoo_around(study: Study) -> tuple[Exhibit, ...]:
     """The bundled models, with this one among them."""
     models = _bundled()
-    return measure_zoo(
-        models
-        + (
-            [study.options]
-            if study.options and study.options.source not in bundled_models()
-            else []
-        )
-    )
+    if study.options and study.options.source not in bundled_models():
+        models.append(study.options)
+    return measure_zoo(models)

@@ -46,10 +46,8 @@ def test_the_shipped_corpus_is_the_generated_one_and_is_balanced(fold):
 )
 def test_bundled_models_are_what_their_cards_say(name, feature, shape):
     study = foldviz.open(name)
-    scores, card = (
-        measure_feature(study, "hidden2", feature),
-        json.loads((MODELS / name / "card.json").read_text()),
-    )
+    scores = measure_feature(study, "hidden2", feature)
+    card = json.loads((MODELS / name / "card.json").read_text())
     assert tuple(scores["shape"].values()) == shape and min(study.accuracies.values()) > 0.95
     assert (
         scores["linear"] <= 0.56
