@@ -28,8 +28,12 @@ from foldviz.scene.scene import Scene
 from foldviz.study import Study
 from foldviz.view import Camera, Patch, View
 
-FRAMES_PER_SECOND = 12
+FRAMES_PER_SECOND = 12  # motion looks continuous, yet there are few frames to draw and store
 _MOST_FRAMES = 60  # of a steer: five seconds
+_DEGREES_PER_FRAME = 7.5  # so a full turn takes four seconds
+_PATCH_FRAMES = 37  # about three seconds; an odd count puts a frame at the middle of the sweep
+_GLIDE_STEPS = 6  # from one layer to the next: half a second
+_PAUSE_FRAMES = 6  # at each layer: half a second
 type FrameMaker = Callable[[], Chart]
 
 
@@ -37,16 +41,16 @@ def animation_frames(study: Study, view: View, kind: str, other: Study | None) -
     if kind in PICTURES:
         view = as_shown(study, kind, view)
         chart = view_chart(study, view, other)
-        return [partial(_turned, chart, view.camera, turn) for turn in np.arange(0, 360, 7.5)]
+        turns = np.arange(0, 360, _DEGREES_PER_FRAME)
+        return [partial(_turned, chart, view.camera, turn) for turn in turns]
     if kind in ("patch", "relu"):
         sweep = sweep_of(study, view)
-        there = np.linspace(sweep.tau.min(), sweep.tau.max(), 37).tolist()
+        taus = np.linspace(sweep.tau.min(), sweep.tau.max(), _PATCH_FRAMES).tolist()
         if tau_axis(study, swept_in(study, view)).is_discrete:
-            there = sweep.tau.tolist()
-        views = [replace(view, patch=Patch(sweep.kind, (tau,), view.patch.scope)) for tau in there]
-        return [
-            partial(_patch_frame if kind == "patch" else relu_chart, study, one) for one in views
-        ]
+            taus = sweep.tau.tolist()
+        views = [replace(view, patch=Patch(sweep.kind, (tau,), view.patch.scope)) for tau in taus]
+        make_frame = _patch_frame if kind == "patch" else relu_chart
+        return [partial(make_frame, study, patched) for patched in views]
     if kind == "steering":
         view = as_steer(study, view)
         tau = answer_sweep(study, swept_in(study, view)).tau
@@ -69,7 +73,9 @@ def _turned(chart: Chart, camera: Camera, degrees: float) -> Chart:
 
 
 def _patch_frame(study: Study, view: View) -> Chart:
-    scene, sweep, tau = build_scene(study, view), sweep_of(study, view), view.patch.setting[0]
+    scene = build_scene(study, view)
+    sweep = sweep_of(study, view)
+    tau = view.patch.setting[0]
 
     def draw(canvas: Canvas) -> None:
         cloud, curve = canvas.figure.subplots(1, 2, width_ratios=(3, 2))
@@ -84,15 +90,16 @@ def _patch_frame(study: Study, view: View) -> Chart:
 
 def _steer_frame(study: Study, view: View) -> Chart:
     steer = swept_in(study, view)
-    scene, sweep = build_scene(study, view), answer_sweep(study, steer)
-    scale = value_axis_for(study, steer)
+    scene = build_scene(study, view)
+    sweep = answer_sweep(study, steer)
+    value_axis = value_axis_for(study, steer)
 
     def draw(canvas: Canvas) -> None:
         cloud, curves = canvas.figure.subplots(1, 2)
         draw_scene(canvas, cloud, scene, view.camera, 2)
         show_legend(canvas, [cloud], scene.legend)
         canvas.columns /= 2
-        draw_probabilities(canvas, curves, sweep, steer, scale)
+        draw_probabilities(canvas, curves, sweep, steer, value_axis)
         canvas.columns *= 2
         canvas.level(curves, view.patch.setting[0], across=False)
 
@@ -100,6 +107,8 @@ def _steer_frame(study: Study, view: View) -> Chart:
 
 
 def _passage(study: Study, view: View) -> Iterator[FrameMaker]:
+    """Frames in which the points glide from each layer to the next, and pause there."""
+
     def frame(scene: Scene, layer: str) -> Chart:
         return Chart(
             layer,
@@ -113,9 +122,10 @@ def _passage(study: Study, view: View) -> Iterator[FrameMaker]:
         here = replace(view, layer=layer)
         scene = build_scene(study, here if previous is None else aligned(study, here, previous))
         if previous is not None:
-            between = (glided(previous, scene, step / 6) for step in range(1, 6))
+            shares = (step / _GLIDE_STEPS for step in range(1, _GLIDE_STEPS))
+            between = (glided(previous, scene, share) for share in shares)
             yield from (partial(frame, replace(scene, points=points), layer) for points in between)
-        yield from [partial(frame, scene, layer)] * 6
+        yield from [partial(frame, scene, layer)] * _PAUSE_FRAMES
         previous = scene
 
 
@@ -133,13 +143,15 @@ def write_frames(path: Path, frames: Sequence[Array]) -> None:
     with needing("imageio-ffmpeg", "An MP4"):
         import imageio_ffmpeg
 
+    height, width = frames[0].shape[:2]
+    has_odd_side = width % 2 or height % 2  # the more widely played yuv420p needs even sides
     writer = imageio_ffmpeg.write_frames(
         str(path),
-        frames[0].shape[1::-1],
+        (width, height),
         fps=FRAMES_PER_SECOND,
         quality=7,
         macro_block_size=1,
-        pix_fmt_out="yuv444p" if any(side % 2 for side in frames[0].shape[:2]) else "yuv420p",
+        pix_fmt_out="yuv444p" if has_odd_side else "yuv420p",
         ffmpeg_log_level="error",
     )
     writer.send(None)

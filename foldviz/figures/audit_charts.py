@@ -16,6 +16,9 @@ from foldviz.questions.store import recent
 from foldviz.study import Study
 from foldviz.view import View
 
+_LEAST_CHANGE = 0.01  # in score; a smaller difference between models may be real but matters little
+_SMALLEST_TEXT = 0.45  # of the font size; a cell that needs smaller text shows only its colour
+
 
 def cell_table(cells: Sequence[Cell]) -> dict[str, list[Any]]:
     table: dict[str, list[Any]] = {
@@ -40,18 +43,14 @@ def _heat_map(
     """`looks` holds each cell's colour, text, and whether it is outlined."""
     from matplotlib.patches import Rectangle
 
-    layers, features = (
-        list(dict.fromkeys(getattr(cell, name) for cell in cells)) for name in ("layer", "feature")
-    )
-    room = (
-        0.5 * canvas.figure.get_figheight() * 72 / len(features),
-        0.75 * canvas.figure.get_figwidth() * 72 / len(layers),
-    )
-    lines, letters = (
-        looks[0][1].count("\n") + 1,
-        max(len(line) for _, text, _ in looks for line in text.split("\n")),
-    )
-    size = min(0.9 * canvas.font_size, room[0] / lines, room[1] / (0.68 * letters))
+    layers = list(dict.fromkeys(cell.layer for cell in cells))
+    features = list(dict.fromkeys(cell.feature for cell in cells))
+    # Roughly the room for text in one cell, in points.
+    cell_height = 0.5 * canvas.figure.get_figheight() * 72 / len(features)
+    cell_width = 0.75 * canvas.figure.get_figwidth() * 72 / len(layers)
+    lines = looks[0][1].count("\n") + 1
+    letters = max(len(line) for _, text, _ in looks for line in text.split("\n"))
+    size = min(0.9 * canvas.font_size, cell_height / lines, cell_width / (0.68 * letters))
     for cell, (colour, text, outlined) in zip(cells, looks, strict=True):
         x, y = layers.index(cell.layer), features.index(cell.feature)
         axes.add_patch(
@@ -64,7 +63,7 @@ def _heat_map(
                 lw=1.2 if outlined else 0.4,
             )
         )
-        if size > 0.45 * canvas.font_size:
+        if size > _SMALLEST_TEXT * canvas.font_size:
             axes.text(
                 x,
                 y,
@@ -79,7 +78,7 @@ def _heat_map(
     axes.set_yticks(
         range(len(features)),
         [palette.shortened(name, 22) for name in features],
-        size=min(canvas.font_size, 1.1 * room[0]),
+        size=min(canvas.font_size, 1.1 * cell_height),
     )
     canvas.name_ticks(axes, layers)
     axes.tick_params(length=0)
@@ -93,19 +92,18 @@ def grid_chart(study: Study, view: View) -> Chart:
 
         between = " / " if canvas.columns > 15 * len(study.layers) else "\n"
         texts = [
-            f"{c.linear.value:z.2f}{between}{c.nonlinear.value:z.2f}"
-            if c.linear and c.nonlinear
+            f"{cell.linear.value:z.2f}{between}{cell.nonlinear.value:z.2f}"
+            if cell.linear and cell.nonlinear
             else f"–{between}–"
-            for c in cells
+            for cell in cells
         ]
         looks = [
             (VERDICT_COLOURS[cell.verdict], text, cell.is_hidden)
             for cell, text in zip(cells, texts, strict=True)
         ]
         _heat_map(canvas, canvas.panels()[0], cells, looks)
-        for verdict in (
-            name for name in VERDICT_COLOURS if any(cell.verdict == name for cell in cells)
-        ):
+        shown = [name for name in VERDICT_COLOURS if any(cell.verdict == name for cell in cells)]
+        for verdict in shown:
             canvas.key(
                 Patch(
                     fc=VERDICT_COLOURS[verdict],
@@ -123,6 +121,7 @@ def grid_chart(study: Study, view: View) -> Chart:
 
 
 def _paired(cells: Sequence[Cell], along: str, title: str, sentence: str) -> Chart:
+    """The cells' linear and non-linear scores. `along` is the x axis: "layer" or "feature"."""
     table = cell_table(cells)
 
     def draw(canvas: Canvas) -> None:
@@ -186,24 +185,30 @@ def _compared(study: Study, other: Study) -> tuple[Difference, ...]:
 def comparison_chart(study: Study, view: View, other: Study | None) -> Chart:
     if other is None:
         raise InputError("A comparison needs a second model, opened on the same rows.")
-    differences, names = _compared(study, other), (study.name, other.name)
-    cells = [one.first for one in differences]
+    differences = _compared(study, other)
+    cells = [change.first for change in differences]
     table: dict[str, Any] = {
         "layer": [cell.layer for cell in cells],
         "feature": [cell.feature for cell in cells],
     }
     table |= {
         "first_verdict": [cell.verdict for cell in cells],
-        "second_verdict": [one.second.verdict for one in differences],
+        "second_verdict": [change.second.verdict for change in differences],
     }
     for name in ("linear", "nonlinear"):
         table |= {
-            f"{name}_change{suffix}": [getattr(getattr(one, name), part) for one in differences]
+            f"{name}_change{suffix}": [
+                getattr(getattr(change, name), part) for change in differences
+            ]
             for part, suffix in (("value", ""), ("low", "_low"), ("high", "_high"))
         }
-    signs = [int(one.linear.low > 0.01) - int(one.linear.high < -0.01) for one in differences]
+    signs = [
+        int(change.linear.low > _LEAST_CHANGE) - int(change.linear.high < -_LEAST_CHANGE)
+        for change in differences
+    ]
+    # Indexed by the sign, so -1 takes the last.
     keys = (
-        ("#f1f2f4", "within 0.01, or unclear"),
+        ("#f1f2f4", f"within {_LEAST_CHANGE}, or unclear"),
         ("#aab2bc", "more linear"),
         ("#dcb8ea", "less linear"),
     )
@@ -212,15 +217,19 @@ def comparison_chart(study: Study, view: View, other: Study | None) -> Chart:
         from matplotlib.patches import Patch
 
         looks = [
-            (keys[sign][0], f"{one.linear.value:+z.2f}\n{one.nonlinear.value:+z.2f}", bool(sign))
-            for one, sign in zip(differences, signs, strict=True)
+            (
+                keys[sign][0],
+                f"{change.linear.value:+z.2f}\n{change.nonlinear.value:+z.2f}",
+                bool(sign),
+            )
+            for change, sign in zip(differences, signs, strict=True)
         ]
         _heat_map(canvas, canvas.panels()[0], cells, looks)
         for colour, label in keys:
             canvas.key(Patch(fc=colour), label)
 
     sentence = (
-        f"The linear score differs by over 0.01 in {np.count_nonzero(signs)} of {len(cells)} "
-        "cells, by paired 95% bootstrap intervals."
+        f"The linear score differs by over {_LEAST_CHANGE} in {np.count_nonzero(signs)} of "
+        f"{len(cells)} cells, by paired 95% bootstrap intervals."
     )
-    return Chart(f"{names[1]} minus {names[0]}: linear, then non-linear", sentence, draw, table)
+    return Chart(f"{other.name} minus {study.name}: linear, then non-linear", sentence, draw, table)

@@ -1,5 +1,6 @@
 """What every chart is, and the matplotlib figure that it draws on."""
 
+import math
 import textwrap
 import threading
 import warnings
@@ -15,7 +16,8 @@ from foldviz.core.values import Array
 from foldviz.figures.fonts import cover_letters, usual_fonts
 from foldviz.figures.page import LONGEST_CAPTION, LONGEST_TITLE
 
-_ASIDE = 0.27  # of the width
+_ASIDE = 0.27  # the share of the width that a legend and caption take beside the panels
+_NARROWEST_PANEL = 33  # in characters; panels that would be narrower are stacked
 _MARKERS = "osD^vPX<>*"
 _one_at_a_time = threading.RLock()  # matplotlib's settings are global
 
@@ -32,7 +34,9 @@ class Chart:
 
 class Canvas:
     def __init__(self, figure: Any, theme: Theme, font_size: float) -> None:
-        self.figure, self.theme, self.font_size = figure, theme, font_size
+        self.figure = figure
+        self.theme = theme
+        self.font_size = font_size
         self.keys: dict[str, Any] = {}
         self.texts = "", ""  # the title and the caption, which a picture leaves room for
         self.has_aside = False  # whether the legend and the caption stand beside the panels
@@ -43,7 +47,7 @@ class Canvas:
 
     def panels(self, count: int = 1, **options: Any) -> list[Any]:
         """Side by side, or stacked where the figure is narrow."""
-        shape = (1, count) if self.columns > 33 * count else (count, 1)
+        shape = (1, count) if self.columns > _NARROWEST_PANEL * count else (count, 1)
         return list(self.figure.subplots(*shape, squeeze=False, **options).ravel())
 
     def key(self, artist: Any, label: str) -> None:
@@ -56,10 +60,10 @@ class Canvas:
     def line(
         self, axes: Any, x: Any, y: Any, label: str, series: int, marked: bool = True, **style: Any
     ) -> None:
-        """Series differ in marker as well as in colour."""
+        """Plot one series. It differs from the others in marker as well as in colour."""
         looks = {
             "color": self.series_colour(series),
-            "marker": _MARKERS[series % 10],
+            "marker": _MARKERS[series % len(_MARKERS)],
             "markevery": None if marked else 0.12,
         }
         self.key(axes.plot(x, y, **looks | style)[0], label)
@@ -67,35 +71,36 @@ class Canvas:
     def level(
         self, axes: Any, height: float, label: str | None = None, across: bool = True
     ) -> None:
-        line = (axes.axhline if across else axes.axvline)(
-            height, color=self.theme.muted, ls=":", lw=self.font_size / 10, zorder=1
-        )
+        """A dotted reference line, such as chance: horizontal if `across`, otherwise vertical."""
+        draw_line = axes.axhline if across else axes.axvline
+        line = draw_line(height, color=self.theme.muted, ls=":", lw=self.font_size / 10, zorder=1)
         if label:
             self.key(line, label)
 
     def room(self) -> Array:
-        """About how much the panels will have, in points."""
+        """Roughly the width and height that the texts leave for the panels, in points."""
         width, height = self.figure.get_size_inches() * 72
         title, caption = self.texts
-        lines = 2.2 * bool(title) + (
-            0 if self.has_aside else 2.4 + 1.1 * len(caption) / self.columns
-        )
-        return np.array([width * (1 - _ASIDE * self.has_aside), height - lines * self.font_size])
+        title_lines = 2.2 if title else 0
+        lines_below = 0 if self.has_aside else 2.4 + 1.1 * len(caption) / self.columns
+        if self.has_aside:
+            width *= 1 - _ASIDE
+        return np.array([width, height - (title_lines + lines_below) * self.font_size])
 
     def name_ticks(self, axes: Any, names: list[str]) -> None:
         """Names along the x axis, slanted if they would collide."""
         names = [shortened(name, 20) for name in names]
-        crowded = (max(map(len, names)) + 1) * len(names) > 0.85 * self.columns / len(
-            self.figure.axes
-        )
+        letters_needed = (max(map(len, names)) + 1) * len(names)
+        crowded = letters_needed > 0.85 * self.columns / len(self.figure.axes)
         slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
         step = 1 + int(len(names) * 3 // self.columns)
         axes.set_xticks(range(0, len(names), step), names[::step], **slant)
 
     def finish(self, title: str | None, caption: str | None) -> frozenset[str]:
-        """Returns the letters that no installed font can draw."""
+        """Add the title, caption and legend. Returns the letters that no installed font has."""
         width, height = self.figure.get_size_inches() * 72
-        margin, size = 0.9 * self.font_size, self.font_size
+        margin = 0.9 * self.font_size
+        size = self.font_size
         left = 1 - _ASIDE if self.has_aside else margin / width
         letters = self.columns * (1 - left - margin / width)
         top = bottom = 0.4 * margin / height
@@ -108,9 +113,8 @@ class Canvas:
             lines = textwrap.wrap(shortened(caption, LONGEST_CAPTION), int(letters / 0.86))
             looks = {"color": self.theme.muted, "size": 0.85 * size, "linespacing": 1.25}
             self.figure.text(left, margin / height, "\n".join(lines), va="bottom", **looks)
-            bottom = (
-                bottom if self.has_aside else (len(lines) * 1.12 * size + 1.3 * margin) / height
-            )
+            if not self.has_aside:
+                bottom = (len(lines) * 1.12 * size + 1.3 * margin) / height
         legend = self._legend(left, 1 - top - margin / height, bottom) if self.keys else None
         undrawable = cover_letters(self.figure)  # before the legend is measured
         if legend is not None and not self.has_aside:
@@ -121,12 +125,12 @@ class Canvas:
         return undrawable
 
     def _legend(self, left: float, top: float, bottom: float) -> Any:
-        across = max(1, int(self.columns // (max(map(len, self.keys)) + 6)))
-        rows = -(-len(self.keys) // across)
+        most_across = max(1, int(self.columns // (max(map(len, self.keys)) + 6)))
+        rows = math.ceil(len(self.keys) / most_across)
         place = {
             "loc": "lower center",
             "bbox_to_anchor": (0.5, bottom),
-            "ncols": -(-len(self.keys) // rows),
+            "ncols": math.ceil(len(self.keys) / rows),
         }
         if self.has_aside:
             place = {
@@ -136,8 +140,8 @@ class Canvas:
                 "labelspacing": 0.3,
             }
         labels = [
-            shortened(one, int(_ASIDE * self.columns) - 3) if self.has_aside else one
-            for one in self.keys
+            shortened(label, int(_ASIDE * self.columns) - 3) if self.has_aside else label
+            for label in self.keys
         ]
         return self.figure.legend(
             self.keys.values(),
@@ -155,7 +159,8 @@ class Canvas:
 
 @contextmanager
 def canvas(pixels: tuple[int, int], dpi: float, font_size: float, theme: Theme) -> Iterator[Canvas]:
-    """Draw and save within this: users' text then stays text, and vector text stays real."""
+    """A new figure, which must be drawn and saved inside this block. Its settings keep users' text
+    from being parsed as mathematics, and keep text in vector files selectable."""
     import matplotlib
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure

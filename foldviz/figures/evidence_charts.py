@@ -15,6 +15,8 @@ from foldviz.questions.views import cell_of
 from foldviz.study import Study
 from foldviz.view import View
 
+_MOST_GATES = 20  # labels in the chart, one a row; more would crowd their names
+
 
 def dot_plot(
     canvas: Canvas,
@@ -23,10 +25,11 @@ def dot_plot(
     kinds: Sequence[tuple[str, int]],
     spans: Any = None,
 ) -> Any:
-    """One row a name; `kinds` gives each its legend label and series."""
+    """A row for each name, with a dot at its value. `kinds` gives each dot's legend label and
+    series, and `spans` the ends of its interval."""
     (axes,) = canvas.panels()
-    for at, (found, (label, series)) in enumerate(zip(values, kinds, strict=True)):
-        if np.isnan(found):
+    for at, (score, (label, series)) in enumerate(zip(values, kinds, strict=True)):
+        if np.isnan(score):
             axes.text(
                 0.51,
                 at,
@@ -36,9 +39,9 @@ def dot_plot(
                 size=0.85 * canvas.font_size,
             )
             continue
-        canvas.line(axes, [found], [at], label, series, ls="")
+        canvas.line(axes, [score], [at], label, series, ls="")
         axes.annotate(
-            f"{found:z.2f}",
+            f"{score:z.2f}",
             (1, at),
             (4, 0),
             xycoords=("axes fraction", "data"),
@@ -66,11 +69,11 @@ def _rung_kind(name: str) -> tuple[str, int]:
 
 def ladder_chart(study: Study, view: View) -> Chart:
     evidence = study.evidence(*cell_of(view), view.deep)
-    rungs = evidence.ladder | (
-        {"bag of words": evidence.bag_of_words} if evidence.bag_of_words else {}
-    )
+    rungs = dict(evidence.ladder)
+    if evidence.bag_of_words:
+        rungs["bag of words"] = evidence.bag_of_words
     values, low, high = (
-        [getattr(found, part, np.nan) for found in rungs.values()]
+        [getattr(interval, part, np.nan) for interval in rungs.values()]
         for part in ("value", "low", "high")
     )
 
@@ -96,15 +99,12 @@ def ladder_chart(study: Study, view: View) -> Chart:
 def folds_chart(study: Study, view: View) -> Chart:
     folds = study.cross_validate(*cell_of(view))
     table = np.ma.masked_invalid(list(folds.values()))
-    means, spans = (
-        table.mean(1).filled(np.nan),
-        np.column_stack([table.min(1).filled(np.nan), table.max(1).filled(np.nan)]),
-    )
+    means = table.mean(1).filled(np.nan)
+    spans = np.column_stack([table.min(1).filled(np.nan), table.max(1).filled(np.nan)])
 
     def draw(canvas: Canvas) -> None:
-        dot_plot(
-            canvas, list(folds), means.tolist(), list(map(_rung_kind, folds)), spans
-        ).set_xlabel("AUC: mean and range of five folds")
+        axes = dot_plot(canvas, list(folds), means.tolist(), list(map(_rung_kind, folds)), spans)
+        axes.set_xlabel("AUC: mean and range of five folds")
 
     columns = {f"fold{at + 1}": column for at, column in enumerate(table.filled(np.nan).T)}
     return Chart(
@@ -117,7 +117,7 @@ def folds_chart(study: Study, view: View) -> Chart:
 
 def gating_chart(study: Study, view: View) -> Chart:
     evidence = study.evidence(*cell_of(view), view.deep)
-    gates = dict(list(evidence.gates.items())[:20])
+    gates = dict(list(evidence.gates.items())[:_MOST_GATES])
     if not gates:
         raise InputError("Gating needs another label with enough rows on both sides.")
 
@@ -125,9 +125,8 @@ def gating_chart(study: Study, view: View) -> Chart:
         kinds = [
             ("gates it", 1) if name in evidence.gated_by else ("does not", 0) for name in gates
         ]
-        dot_plot(canvas, list(gates), list(gates.values()), kinds).set_xlabel(
-            "linear AUC with this label held fixed"
-        )
+        axes = dot_plot(canvas, list(gates), list(gates.values()), kinds)
+        axes.set_xlabel("linear AUC with this label held fixed")
 
     return Chart(
         f"Gating: {view.feature} at {view.layer}",
@@ -158,23 +157,22 @@ def draw_complexities(canvas: Canvas, axes: Any, curves: Mapping[str, Mapping[in
         ylabel="held-out AUC",
         ylim=(0.45, 1.02),
     )
-    counts = (
-        counts if canvas.columns > 80 else [count for count in counts if count.bit_count() == 1]
-    )
+    if canvas.columns <= 80:  # a narrow figure has room to label only the powers of two
+        counts = [count for count in counts if count.bit_count() == 1]
     axes.set_xticks(counts, map(str, counts))
     axes.minorticks_off()
 
 
 def complexity_chart(study: Study, view: View) -> Chart:
-    found = study.complexity(*cell_of(view), view.deep)
+    complexity = study.complexity(*cell_of(view), view.deep)
 
     def draw(canvas: Canvas) -> None:
-        draw_complexities(canvas, canvas.panels()[0], {"best of 8 restarts": found.aucs})
+        draw_complexities(canvas, canvas.panels()[0], {"best of 8 restarts": complexity.aucs})
 
-    table = {"units": list(found.aucs), "auc": list(found.aucs.values())}
+    table = {"units": list(complexity.aucs), "auc": list(complexity.aucs.values())}
     return Chart(
         f"Decoding complexity: {view.feature} at {view.layer}",
-        sentences.complexity_sentence(found),
+        sentences.complexity_sentence(complexity),
         draw,
         table,
     )

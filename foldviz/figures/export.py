@@ -29,8 +29,10 @@ from foldviz.scene.opening import view_to_text
 from foldviz.study import Study
 from foldviz.view import View
 
-STILL, MOVING = (".png", ".svg", ".pdf", ".csv"), (".gif", ".mp4")
+STILL = (".png", ".svg", ".pdf", ".csv")
+MOVING = (".gif", ".mp4")
 WEB = ".html"
+_LONGEST_SENTENCE = 260  # characters; a longer one would crowd the chart, so its caption omits it
 
 
 def check_format(path: Path, allowed: tuple[str, ...] = (*STILL, *MOVING, WEB)) -> str:
@@ -65,9 +67,11 @@ def captioned_chart(study: Study, view: View, kind: str, other: Study | None) ->
     chart = with_look(make_chart(study, view, kind, other), view.look)
     if FIGURES[kind].measured_on is None:
         return chart
-    said = chart.sentence if len(chart.sentence) < 260 else ""
-    split = f"; {len(study.rows.probed[2]):,} held-out rows of {len(study.rows):,}"
-    split *= FIGURES[kind].measured_on == HELD_OUT_ROWS
+    said = chart.sentence if len(chart.sentence) < _LONGEST_SENTENCE else ""
+    split = ""
+    if FIGURES[kind].measured_on == HELD_OUT_ROWS:
+        _, _, held_out = study.rows.probed
+        split = f"; {len(held_out):,} held-out rows of {len(study.rows):,}"
     return replace(chart, sentence=f"{said} {study.name}{split}.")
 
 

@@ -18,7 +18,7 @@ _WIDER_SCRIPTS = (
     "WenQuanYi Zen Hei",
     "Noto Sans",
 )
-_MOST_NAMED = 5
+_MOST_NAMED = 5  # missing letters in a notice: enough to tell which script needs a font
 
 
 class MissingFontWarning(UserWarning):
@@ -61,7 +61,7 @@ def font_notice(letters: Collection[str]) -> str | None:
     if not letters:
         return None
     named = [f"{letter} (U+{ord(letter):04X})" for letter in sorted(letters)[:_MOST_NAMED]]
-    more = f" and {len(letters) - len(named)} more" * (len(letters) > len(named))
+    more = f" and {len(letters) - len(named)} more" if len(letters) > len(named) else ""
     return (
         f"No installed font can draw {', '.join(named)}{more}, so labels show boxes there. "
         "Install a font for that script, such as one of the Noto fonts, and start foldviz again. "

@@ -12,14 +12,19 @@ if TYPE_CHECKING:
     from foldviz.view import View
 
 TURN = "a turn"
-HELD_OUT_ROWS, VALUES = "held-out rows", "the means at each value"
+HELD_OUT_ROWS = "held-out rows"
+VALUES = "the means at each value"
 
 
 @dataclass(frozen=True)
 class Kind:
-    """`maker` names the function from a study and a view to its chart, so that listing the kinds
-    imports none. `motion` is what a GIF or MP4 of it shows. It may also take another study.
-    An export's caption says what it was `measured_on`, unless its own sentence does."""
+    """One kind of figure.
+
+    `maker` names the function from a study and a view to the chart. It is text, so that listing the
+    kinds imports no chart. With `takes_other`, that function also takes a second study. `motion`
+    says what a GIF or MP4 shows. An export's caption states what the chart was `measured_on`; this
+    is None where the chart's own sentence says so.
+    """
 
     title: str
     maker: str | None = None

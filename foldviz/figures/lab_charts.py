@@ -17,6 +17,7 @@ from foldviz.io.cache.archive import read_value
 from foldviz.lab.history import HISTORY, Snapshot
 from foldviz.lab.sweeps import EMERGENCE, PROBES, SweepResult
 from foldviz.lab.zoo import Exhibit, zoo_around
+from foldviz.numerics.probes.complexity import Complexity
 from foldviz.scene.scene import Box, Scene
 from foldviz.sources import source_path
 from foldviz.study import Study
@@ -28,7 +29,7 @@ _MEASURES = {**{probe: f"{probe} probe" for probe in PROBES}, "accuracy": "model
 def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Chart:
     latest = history[-1]
     table = {
-        name: [getattr(one, name) for one in history]
+        name: [getattr(snapshot, name) for snapshot in history]
         for name in ("step", "linear", "nonlinear", "accuracy")
     }
     box = Box(
@@ -37,7 +38,8 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
         np.full(3, 0.4),
         np.ones(3),
     )
-    points, labels = box.place(latest.points.astype(np.float32)), latest.labels
+    points = box.place(latest.points.astype(np.float32))
+    labels = latest.labels
     rows = np.arange(len(labels))
     scene = Scene(
         rows,
@@ -90,17 +92,14 @@ def sweep_chart(result: SweepResult) -> Chart:
 
     def draw(canvas: Canvas) -> None:
         strengths = sorted(set(table["strength"]))
-        places = np.array([strengths.index(one) for one in table["strength"]])
+        columns = np.array([strengths.index(strength) for strength in table["strength"]])
         for axes, name in zip(canvas.panels(len(series), sharey=True), series, strict=True):
-            own = np.array(table["series"]) == name
+            in_series = np.array(table["series"]) == name
             for index, (measure, label) in enumerate(_MEASURES.items()):
-                found, nudge = np.ma.masked_invalid(table[measure]), 0.05 * (index - 2)
-                means = [
-                    found[own & (places == at)].mean()
-                    if found[own & (places == at)].count()
-                    else np.nan
-                    for at in range(len(strengths))
-                ]
+                scores = np.ma.masked_invalid(table[measure])
+                nudge = 0.05 * (index - 2)  # so that the measures do not cover one another
+                by_strength = (scores[in_series & (columns == at)] for at in range(len(strengths)))
+                means = [seeds.mean() if seeds.count() else np.nan for seeds in by_strength]
                 canvas.line(
                     axes,
                     np.arange(len(strengths)) + nudge,
@@ -110,8 +109,8 @@ def sweep_chart(result: SweepResult) -> Chart:
                     ls="--" if measure == "accuracy" else "-",
                 )
                 axes.plot(
-                    places[own] + nudge,
-                    found[own],
+                    columns[in_series] + nudge,
+                    scores[in_series],
                     ".",
                     color=canvas.series_colour(index),
                     alpha=0.5,
@@ -124,7 +123,7 @@ def sweep_chart(result: SweepResult) -> Chart:
                 ylabel="held-out AUC or accuracy",
                 ylim=(0.4, 1.02),
             )
-            canvas.name_ticks(axes, [f"{one:g}" for one in strengths])
+            canvas.name_ticks(axes, [f"{strength:g}" for strength in strengths])
 
     return Chart(
         f"{result.kind.capitalize()}: means over seeds, and each run",
@@ -136,11 +135,13 @@ def sweep_chart(result: SweepResult) -> Chart:
 
 def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
     table: dict[str, Any] = {
-        name: [getattr(one, name) for one in exhibits]
+        name: [getattr(exhibit, name) for exhibit in exhibits]
         for name in ("name", "pressure", "layer", "feature")
     }
-    table |= {name: np.array([one.scores[name] for one in exhibits], float) for name in _MEASURES}
-    table["fewest_units"] = [one.complexity.fewest_units for one in exhibits]
+    table |= {
+        name: np.array([exhibit.scores[name] for exhibit in exhibits], float) for name in _MEASURES
+    }
+    table["fewest_units"] = [exhibit.complexity.fewest_units for exhibit in exhibits]
 
     def draw(canvas: Canvas) -> None:
         scores, curves = canvas.figure.subplots(1, 2)
@@ -148,8 +149,9 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
             heights = np.arange(len(exhibits)) + 0.15 * (series - 2)
             canvas.line(scores, table[name], heights, label, series, ls="")
         names = [
-            f"{palette.shortened(one.name, 20)}\n{textwrap.fill(one.pressure, 30, max_lines=2)}"
-            for one in exhibits
+            f"{palette.shortened(exhibit.name, 20)}\n"
+            f"{textwrap.fill(exhibit.pressure, 30, max_lines=2)}"
+            for exhibit in exhibits
         ]
         scores.set_yticks(
             range(len(exhibits)),
@@ -161,12 +163,14 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
             np.arange(len(exhibits) - 1) + 0.5, 0.4, 1.03, color=canvas.theme.rule, lw=0.5
         )
         canvas.level(scores, 0.5, across=False)
-        draw_complexities(canvas, curves, {one.name: one.complexity.aucs for one in exhibits})
+        draw_complexities(
+            canvas, curves, {exhibit.name: exhibit.complexity.aucs for exhibit in exhibits}
+        )
 
-    needs = listed(
-        f"{one.name} {one.complexity.fewest_units or f'over {max(one.complexity.aucs)}'}"
-        for one in exhibits
-    )
+    def units_needed(complexity: Complexity) -> int | str:
+        return complexity.fewest_units or f"over {max(complexity.aucs)}"
+
+    needs = listed(f"{exhibit.name} {units_needed(exhibit.complexity)}" for exhibit in exhibits)
     return Chart(
         "The zoo: what each probe reads",
         f"ReLU units that a probe needs to reach AUC 0.90: {needs}.",

@@ -15,13 +15,14 @@ from foldviz.view import View
 def _spectra(study: Study, view: View) -> dict[str, Any]:
     evidence = study.evidence(*cell_of(view), view.deep)
     return {
-        name: one
-        for name, one in (("raw", evidence.raw), ("whitened", evidence.whitened))
-        if one is not None
+        name: spectrum
+        for name, spectrum in (("raw", evidence.raw), ("whitened", evidence.whitened))
+        if spectrum is not None
     }
 
 
 def _stacked(parts: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """Tables with the same columns, end to end. A `space` column names each row's table."""
     first = next(iter(parts.values()))
     space = [name for name, part in parts.items() for _ in next(iter(part.values()))]
     return {"space": space} | {
@@ -33,13 +34,19 @@ def spectrum_chart(study: Study, view: View) -> Chart:
     spectra = _spectra(study, view)
 
     def draw(canvas: Canvas) -> None:
-        for axes, (name, one) in zip(canvas.panels(len(spectra)), spectra.items(), strict=True):
-            ranks = np.arange(1, len(one.eigenvalues) + 1)
+        for axes, (name, spectrum) in zip(
+            canvas.panels(len(spectra)), spectra.items(), strict=True
+        ):
+            ranks = np.arange(1, len(spectrum.eigenvalues) + 1)
             for side, label in enumerate(("absent class is wider", "present class is wider")):
-                own = (one.eigenvalues < 0) == side
-                if own.any():
+                on_side = (spectrum.eigenvalues < 0) == side
+                if on_side.any():
                     canvas.key(
-                        axes.bar(ranks[own], one.eigenvalues[own], color=palette.CATEGORIES[side]),
+                        axes.bar(
+                            ranks[on_side],
+                            spectrum.eigenvalues[on_side],
+                            color=palette.CATEGORIES[side],
+                        ),
                         label,
                     )
             canvas.level(axes, 0)
@@ -49,7 +56,9 @@ def spectrum_chart(study: Study, view: View) -> Chart:
         "A hint only: one dominant raw value suggests a fold, two of opposite sign an XOR, "
         "several alike a shell."
     )
-    table = _stacked({name: {"eigenvalue": one.eigenvalues} for name, one in spectra.items()})
+    table = _stacked(
+        {name: {"eigenvalue": spectrum.eigenvalues} for name, spectrum in spectra.items()}
+    )
     return Chart(
         f"Covariance difference, absent minus present: {view.feature} at {view.layer}",
         said,
@@ -59,15 +68,19 @@ def spectrum_chart(study: Study, view: View) -> Chart:
 
 
 def histogram_chart(study: Study, view: View) -> Chart:
-    spectra, names = _spectra(study, view), study.rows.feature(cell_of(view)[1]).class_names
+    spectra = _spectra(study, view)
+    _, feature = cell_of(view)
+    names = study.rows.feature(feature).class_names
 
     def draw(canvas: Canvas) -> None:
-        for axes, (name, one) in zip(canvas.panels(len(spectra)), spectra.items(), strict=True):
-            for side, counts in enumerate(one.counts):
+        for axes, (name, spectrum) in zip(
+            canvas.panels(len(spectra)), spectra.items(), strict=True
+        ):
+            for side, counts in enumerate(spectrum.counts):
                 canvas.key(
                     axes.stairs(
                         counts,
-                        one.edges,
+                        spectrum.edges,
                         fill=bool(side),
                         color=palette.CATEGORIES[side],
                         lw=1.4 * (1 - side),
@@ -76,24 +89,24 @@ def histogram_chart(study: Study, view: View) -> Chart:
                     names[side],
                 )
             axes.set(
-                title=f"{name}: variance ratio {one.variance_ratio:z.1f}",
+                title=f"{name}: variance ratio {spectrum.variance_ratio:z.1f}",
                 xlabel="top covariance-difference axis",
                 ylabel="held-out rows",
             )
 
     said = " ".join(
-        f"The magnitude along the {name} axis reads AUC {one.magnitude_auc:z.2f}."
-        for name, one in spectra.items()
+        f"The magnitude along the {name} axis reads AUC {spectrum.magnitude_auc:z.2f}."
+        for name, spectrum in spectra.items()
     )
     table = _stacked(
         {
             name: {
-                "from": one.edges[:-1],
-                "to": one.edges[1:],
-                "absent": one.counts[0],
-                "present": one.counts[1],
+                "from": spectrum.edges[:-1],
+                "to": spectrum.edges[1:],
+                "absent": spectrum.counts[0],
+                "present": spectrum.counts[1],
             }
-            for name, one in spectra.items()
+            for name, spectrum in spectra.items()
         }
     )
     return Chart(f"Core and walls: {view.feature} at {view.layer}", said, draw, table)

@@ -11,8 +11,11 @@ PRESETS = {
     "one-column": (3.4, 3.3, 6.5),
     "slide": (10.0, 5.625, 12.0),
 }
-STILL_DPI, FILM_DPI = 200, 110
-LONGEST_TITLE, LONGEST_CAPTION, _MOST_PIXELS = 200, 600, 16_000
+STILL_DPI = 200  # sharp in print and on a dense screen
+FILM_DPI = 110  # lower, since every frame must be drawn and stored
+LONGEST_TITLE = 200  # characters; a title wraps, and takes its lines from the chart
+LONGEST_CAPTION = 600  # characters; a caption does too, but in smaller type
+_MOST_PIXELS = 16_000  # along a side; a square bitmap of this size already takes a gigabyte
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,10 @@ class Page:
         return DARK if self.dark else LIGHT
 
     def texts(self, title: str, caption: str) -> tuple[str, str]:
-        """What to print in place of a figure's own."""
-        own = caption if self.caption is True else self.caption or ""
-        return title if self.title is None else self.title, own
+        """The title and caption to print, given the figure's own."""
+        if self.caption is not True:
+            caption = self.caption or ""
+        return title if self.title is None else self.title, caption
 
     @property
     def pixels(self) -> tuple[int, int]:
@@ -65,12 +69,8 @@ class Page:
     @property
     def font_size(self) -> float:
         width, height, points = PRESETS[self.preset]
-        return (
-            self.text_scale
-            * points
-            * min(self.pixels[0] / width, self.pixels[1] / height)
-            / self.resolution
-        )
+        pixels_per_inch = min(self.pixels[0] / width, self.pixels[1] / height)  # of the preset
+        return self.text_scale * points * pixels_per_inch / self.resolution
 
     def arguments(self) -> list[str]:
         words = [
@@ -78,8 +78,10 @@ class Page:
             for name in ("preset", "dpi", "title", "text_scale")
             if getattr(self, name) != getattr(Page, name)
         ]
-        words += ["--size={}x{}".format(*self.size)] if self.size else []
-        words += [f"--caption={self.caption}"] * isinstance(self.caption, str)
+        if self.size:
+            words.append("--size={}x{}".format(*self.size))
+        if isinstance(self.caption, str):
+            words.append(f"--caption={self.caption}")
         flags = {
             "transparent": self.transparent,
             "no-caption": self.caption is False,

@@ -13,7 +13,7 @@ from foldviz.questions.views import cell_of, sweep_of
 from foldviz.study import Study
 from foldviz.view import View
 
-_MOST_CURVES = 10
+_MOST_CURVES = 10  # outputs in one chart; beyond this, the canvas would repeat its markers
 
 
 def draw_curve(canvas: Canvas, axes: Any, sweep: TauSweep) -> None:
@@ -52,12 +52,9 @@ def patch_chart(study: Study, view: View) -> Chart:
         draw_curve(canvas, axes, sweep)
         if len(view.patch.setting) == 1:
             tau = view.patch.setting[0]
-            canvas.key(
-                axes.plot(tau, np.interp(tau, sweep.tau, sweep.curve), "o", color=canvas.theme.ink)[
-                    0
-                ],
-                "current τ",
-            )
+            logit = np.interp(tau, sweep.tau, sweep.curve)
+            (dot,) = axes.plot(tau, logit, "o", color=canvas.theme.ink)
+            canvas.key(dot, "current τ")
 
     return Chart(
         f"Patching {view.subject} at {view.layer}",
@@ -69,9 +66,8 @@ def patch_chart(study: Study, view: View) -> Chart:
 
 def effects_chart(study: Study, view: View) -> Chart:
     sweep = sweep_of(study, view)
-    names = sorted(sweep.changed_share, key=lambda name: -np.ptp(sweep.mean_logit[name]))[
-        :_MOST_CURVES
-    ]
+    most_moved = sorted(sweep.changed_share, key=lambda name: -np.ptp(sweep.mean_logit[name]))
+    names = most_moved[:_MOST_CURVES]
 
     def draw(canvas: Canvas) -> None:
         logits, flips = canvas.panels(2)
@@ -97,13 +93,15 @@ def relu_chart(study: Study, view: View) -> Chart:
     circuit = study.circuit(*cell_of(view), view.output, view.deep)
     if circuit is None:
         raise InputError(f"The layer after {view.layer} has no opposing units for {view.feature}.")
-    s, total = circuit.s, circuit.plus + circuit.minus
+    s = circuit.s
+    total = circuit.plus + circuit.minus
     now = float(np.clip(view.patch.setting[0] if view.patch.setting else 1, s.min(), s.max()))
 
     def draw(canvas: Canvas) -> None:
         units, logits = canvas.panels(2)
-        ink, (plus, minus) = canvas.theme.ink, map(canvas.series_colour, (1, 2))
-        # One colour follows each group of units through both panels, so three keys do.
+        ink = canvas.theme.ink
+        plus, minus = map(canvas.series_colour, (1, 2))
+        # Each group of units has the same colour in both panels, so one legend serves both.
         for name, colour, push, logit in (
             ("+s units", plus, circuit.plus, circuit.without_plus),
             ("−s units", minus, circuit.minus, circuit.without_minus),

@@ -20,20 +20,21 @@ from foldviz.view import GEOMETRY, INTO_THE_FOLD, LINK, Axes, Camera, View
 def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
     """Its `draw` also takes another `camera`, and `turning`, for the frames of a turn."""
     scenes = build_scenes(study, view, other)
-    first, titles = scenes[0], []
+    first = scenes[0]
+    titles = []
     if view.twin is not None:
         twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
         titles = [f"{study.name}, {view.layer}", twin]
     said = dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice) if part)
     if outside := sum(scene.outside for scene in scenes):
-        said[f"{outside:,} far-off point{'s' * (outside > 1)} may lie outside the frame."] = None
+        points = "points" if outside > 1 else "point"
+        said[f"{outside:,} far-off {points} may lie outside the frame."] = None
     draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
     table = scene_table(study, first, view.feature)
-    if view.overlay == "surface" and study.network.is_instant(view.layer):  # with the third axis
-        table = (
-            scene_table(study, build_scene(study, replace(view, overlay="shape")), view.feature)
-            | table
-        )
+    if view.overlay == "surface" and study.network.is_instant(view.layer):
+        # The surface shows a logit in place of the third axis, which the table should still have.
+        unlifted = build_scene(study, replace(view, overlay="shape"))
+        table = scene_table(study, unlifted, view.feature) | table
     return Chart("", " ".join(said), draw, table)
 
 

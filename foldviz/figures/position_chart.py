@@ -14,10 +14,10 @@ from foldviz.view import GEOMETRY, View
 
 def positions_chart(study: Study, view: View) -> Chart:
     name = view.axes.variable if view.axes.kind == GEOMETRY else cell_of(view)[1]
-    found = study.positions(name)
-    maps = [("Where it can be read", "held-out R²", found.read, "#39424c")]
-    if found.steered:
-        beyond = found.changed - found.random
+    position_map = study.positions(name)
+    maps = [("Where it can be read", "held-out R²", position_map.read, "#39424c")]
+    if position_map.steered:
+        beyond = position_map.changed - position_map.random
         maps.append(
             (
                 "Where steering matters",
@@ -30,27 +30,31 @@ def positions_chart(study: Study, view: View) -> Chart:
     def draw(canvas: Canvas) -> None:
         from matplotlib.colors import LinearSegmentedColormap
 
-        step = 1 + len(found.layers) // 16
+        step = 1 + len(position_map.layers) // 16
         panels = canvas.figure.subplots(1, len(maps), sharey=True, squeeze=False)[0]
         for axes, (title, measure, shares, colour) in zip(panels, maps, strict=True):
             shades = LinearSegmentedColormap.from_list("", ("#f1f2f4", colour))
-            places = np.arange(len(found.positions)), np.arange(len(found.layers))
+            ticks = np.arange(len(position_map.positions)), np.arange(len(position_map.layers))
             cells = axes.pcolormesh(
-                *places, shares, cmap=shades, vmin=0, vmax=1, ec=canvas.theme.background, lw=0.5
+                *ticks, shares, cmap=shades, vmin=0, vmax=1, ec=canvas.theme.background, lw=0.5
             )
             bar = canvas.figure.colorbar(cells, location="bottom", shrink=0.7, ticks=(0, 0.5, 1))
             bar.set_label(measure if canvas.columns > 90 else measure.split(",")[0].split()[-1])
             bar.solids.set(rasterized=False, edgecolor="face")
             axes.set(title=title, frame_on=False)
             axes.set_yticks(
-                places[1][::step], [palette.shortened(one, 20) for one in found.layers[::step]]
+                ticks[1][::step],
+                [palette.shortened(layer, 20) for layer in position_map.layers[::step]],
             )
-            canvas.name_ticks(axes, list(found.positions))
+            canvas.name_ticks(axes, list(position_map.positions))
             axes.tick_params(length=0)
 
-    cells = list(product(found.layers, found.positions))
+    cells = list(product(position_map.layers, position_map.positions))
     table = dict(zip(("layer", "position"), zip(*cells, strict=True), strict=True))
-    numbers = {key: getattr(found, key).ravel() for key in ("read", "changed", "random")}
+    numbers = {key: getattr(position_map, key).ravel() for key in ("read", "changed", "random")}
     return Chart(
-        f"{found.feature}, by layer and position", positions_sentence(found), draw, table | numbers
+        f"{position_map.feature}, by layer and position",
+        positions_sentence(position_map),
+        draw,
+        table | numbers,
     )

@@ -32,11 +32,10 @@ from foldviz.study import Study
 from foldviz.version import __version__
 from foldviz.view import GEOMETRY, Filter, View
 
-MOST_SECTIONS = 12
-_MOST_POINTS = 1200
-_CHART_PAGE = Page(
-    "one-column", (680, 660), caption=False, title="", text_scale=1.2
-)  # legible on a phone
+MOST_SECTIONS = 12  # of features, and again of variables; each adds a 3-D view and several charts
+_MOST_POINTS = 1200  # in each 3-D view: fewer than in a view on its own, since a report holds many
+# Small, with large text, so that it is legible on a phone.
+_CHART_PAGE = Page("one-column", (680, 660), caption=False, title="", text_scale=1.2)
 _CHARTS = ("layers", "ladder", "spectrum", "gating", "complexity", "candidates")
 _VARIABLE_CHARTS = ("frequencies", "planes", "distances", "strength")
 
@@ -51,16 +50,17 @@ def write_report(study: Study, path: Path) -> None:
     )
     shapes = _shapes(study)
     findings = [_section(study, cell) for cell in tracked(cells, "Writing the report")]
-    variables = [_variable_section(study, one) for one in tracked(shapes, "Drawing the shapes")]
+    variables = [_variable_section(study, shape) for shape in tracked(shapes, "Drawing the shapes")]
+    summary = [sentences.summary(audit)]
+    if shapes and not audit.hidden:
+        summary.insert(0, geometry_headline(shapes[0]))
     write_page(
         path,
         "report.html",
         theme=LIGHT,
         study=study,
         audit=audit,
-        summary=" ".join(
-            [*map(geometry_headline, shapes[:1] * (not audit.hidden)), sentences.summary(audit)]
-        ),
+        summary=" ".join(summary),
         most=MOST_SECTIONS,
         colours=VERDICT_COLOURS,
         sections=[*findings, *variables] if audit.hidden else [*variables, *findings],
@@ -74,8 +74,10 @@ def write_report(study: Study, path: Path) -> None:
 
 
 def _section(study: Study, cell: Cell) -> dict[str, Any]:
-    view, is_runnable = best_view(study, cell), study.description.is_runnable
-    own = (kind for kind in (cell.shape.figures if cell.shape else ()) if kind not in PICTURES)
+    view = best_view(study, cell)
+    is_runnable = study.description.is_runnable
+    shape_figures = cell.shape.figures if cell.shape else ()
+    shape_charts = (kind for kind in shape_figures if kind not in PICTURES)
     try:
         use = is_runnable and sentences.use_sentence(use_of(study, view))
     except MissingModel:
@@ -87,7 +89,7 @@ def _section(study: Study, cell: Cell) -> dict[str, Any]:
         "use": use,
         "interventions": _charts(study, view, ("patch", "effects")),
         "evidence": sentences.finding(study.diagnose(cell.layer, cell.feature)),
-        "charts": _charts(study, view, (*_CHARTS, *own)),
+        "charts": _charts(study, view, (*_CHARTS, *shape_charts)),
     }
 
 
@@ -97,17 +99,18 @@ def _shapes(study: Study) -> list[Geometry]:
     return sorted(filter(None, map(most_striking, each)), key=strikingness)[:MOST_SECTIONS]
 
 
-def _variable_section(study: Study, found: Geometry) -> dict[str, Any]:
-    view, use = variable_view(found), None
+def _variable_section(study: Study, geometry: Geometry) -> dict[str, Any]:
+    view = variable_view(geometry)
+    use = None
     with suppress(InputError):  # there is no model to run
-        use = shape_use_sentence(study.shape_use(found.layer, found.feature))
+        use = shape_use_sentence(study.shape_use(geometry.layer, geometry.feature))
     return {
-        "headline": geometry_headline(found),
-        "lead": geometry_meaning(found),
+        "headline": geometry_headline(geometry),
+        "lead": geometry_meaning(geometry),
         **_picture(study, view),
         "use": use,
         "interventions": _charts(study, view, ("steering", "shape-use")),
-        "evidence": geometry_finding(study, found),
+        "evidence": geometry_finding(study, geometry),
         "charts": _charts(study, view, _VARIABLE_CHARTS),
     }
 
@@ -115,7 +118,7 @@ def _variable_section(study: Study, found: Geometry) -> dict[str, Any]:
 def _picture(study: Study, view: View) -> dict[str, str]:
     view = replace(view, filter=Filter(held_out=True))
     scene = build_scene(study, view)
-    notice = scene.notice * (view.axes.kind != GEOMETRY)  # which would repeat the headline
+    notice = "" if view.axes.kind == GEOMETRY else scene.notice  # it would repeat the headline
     return {
         "viewer": viewer_data(study, view, most=_MOST_POINTS),
         "caption": f"{scene.caption} {notice}",
@@ -126,7 +129,8 @@ def _charts(study: Study, view: View, kinds: tuple[str, ...]) -> list[dict[str, 
     charts = []
     for kind in kinds:
         with suppress(InputError):  # a chart that does not apply to this cell
-            chart, image = make_chart(study, view, kind), io.BytesIO()
+            chart = make_chart(study, view, kind)
+            image = io.BytesIO()
             save_chart(chart, image, "svg", _CHART_PAGE)
             first, *rest = re.split(r"(?<=\.) (?=[A-Z])", chart.sentence, maxsplit=1)
             svg = base64.b64encode(image.getvalue()).decode()

@@ -19,7 +19,7 @@ def with_look(chart: Chart, look: Look) -> Chart:
         chart.draw(canvas)
         if canvas.is_styled:
             return
-        for axes in (one for one in canvas.figure.axes if one.get_label() != "<colorbar>"):
+        for axes in (panel for panel in canvas.figure.axes if panel.get_label() != "<colorbar>"):
             across, up = overridden((axes.get_xlabel(), axes.get_ylabel()), look.axis_names)
             axes.set(xlabel=across, ylabel=up)
         if look.colours:
@@ -29,7 +29,7 @@ def with_look(chart: Chart, look: Look) -> Chart:
 
 
 def _recolour(canvas: Canvas, chosen: tuple[str, ...]) -> None:
-    """The legend's colours, in order, wherever they were used."""
+    """Replace the legend's colours with the `chosen` ones, in order, throughout the chart."""
     from matplotlib.colors import to_hex, to_rgb, to_rgba_array
     from matplotlib.text import Text
 
@@ -39,9 +39,9 @@ def _recolour(canvas: Canvas, chosen: tuple[str, ...]) -> None:
             if hasattr(artist, f"get_{name}"):
                 yield name, to_rgba_array(getattr(artist, f"get_{name}")()).copy()
 
-    keys = [one[0] if isinstance(one, tuple) else one for one in canvas.keys.values()]
-    firsts = ([row for _, rows in paints(key) for row in rows if row[3]][:1] for key in keys)
-    old = list(dict.fromkeys(to_hex(row) for first in firsts for row in first))
+    keys = [key[0] if isinstance(key, tuple) else key for key in canvas.keys.values()]
+    visible = ([row for _, rows in paints(key) for row in rows if row[3]] for key in keys)
+    old = list(dict.fromkeys(to_hex(colours[0]) for colours in visible if colours))
     if not old:
         raise InputError("This chart has no legend, so its colours cannot be replaced.")
     swaps = dict(zip(old, overridden(old, chosen), strict=True))

@@ -30,13 +30,16 @@ from foldviz.scene.lighting import (
     shadow,
     shown_colours,
 )
-from foldviz.scene.scene import OVERFLOW, Scene
+from foldviz.scene.scene import OVERFLOW, REFERENCE_SIDE, Scene
 from foldviz.view import Camera
 
-_DEPTH_SLABS, _SHADOW_LEVELS = 16, 12
-_ROUGH_SLABS = 3  # enough for veils in a dense cloud, and each slab's points are then stamped
-_FRONT = _DEPTH_SLABS + 5
-_MOST_DISCS, _DISCS_A_POINT = 34_000, 6
+_DEPTH_SLABS = 16  # more order points and faces better in depth, but each is drawn separately
+_ROUGH_SLABS = 3  # enough for translucent faces in a dense cloud, and large slabs can be stamped
+_SHADOW_LEVELS = 12  # bands of shade on the floor; more look smoother, but enlarge a vector file
+_FRONT = _DEPTH_SLABS + 5  # a z-order in front of every slab, for marks and labels
+_MOST_DISCS = 34_000  # a larger cloud gets fewer to a point, which keeps vector files manageable
+_DISCS_A_POINT = 6  # at most; nested, they shade a point like a ball
+# For each kind of mark, its marker and its width in font sizes.
 _MARKERS = {
     "typed": ("D", 0.9),
     "handle": ("o", 1.2),
@@ -56,8 +59,9 @@ def draw_scenes(
     """A picture that is `turning` keeps its size from every side."""
     cameras = [replace(camera, azimuth=turn) for turn in range(0, 180, 15)] if turning else [camera]
     room = canvas.room()
-    taken = framing(scenes[0].box, cameras, room, canvas.font_size)[2]
-    canvas.has_aside = bool(len(scenes) == 1 and taken[0] < 0.72 * room[0] and canvas.columns > 80)
+    _, _, taken = framing(scenes[0].box, cameras, room, canvas.font_size)
+    leaves_room_beside = taken[0] < 0.72 * room[0] and canvas.columns > 80
+    canvas.has_aside = bool(len(scenes) == 1 and leaves_room_beside)
     panels = canvas.figure.subplots(1, len(scenes), squeeze=False)[0]
     for at, (axes, scene) in enumerate(zip(panels, scenes, strict=True)):
         draw_scene(canvas, axes, scene, camera, len(scenes), cameras)
@@ -76,17 +80,21 @@ def draw_scene(
     framed_from: Sequence[Camera] = (),
 ) -> None:
     """The box fills the panel, unless the view is zoomed or panned."""
-    room, canvas.is_styled = canvas.room() / (panels, 1), True
+    room = canvas.room() / (panels, 1)
+    canvas.is_styled = True
     middle, unit, taken = framing(scene.box, framed_from or [camera], room, canvas.font_size)
-    diameter = scene.point_size * np.sqrt(taken.prod()) / 600
+    side = np.sqrt(taken.prod())
+    diameter = scene.point_size * side / REFERENCE_SIDE
     _draw_floor(canvas, axes, scene, camera)
     _draw_cloud(canvas, axes, scene, camera, diameter)
-    _draw_thumbnails(axes, scene, camera, scene.thumbnail_size * np.sqrt(taken.prod()) / 600 / unit)
+    _draw_thumbnails(axes, scene, camera, scene.thumbnail_size * side / REFERENCE_SIDE / unit)
     _draw_marks(canvas, axes, scene, camera, diameter, unit)
     _draw_labels(canvas, axes, scene, camera)
     shown = taken if (camera.zoom, camera.pan) == (Camera.zoom, Camera.pan) else room
     low, high = middle - shown / 2 / unit, middle + shown / 2 / unit
-    if len(framed_from) < 2 and scene.points is scene.base and shown is taken:  # not in a film
+    # Take in points just outside the box, but not in a film, whose frame must hold still.
+    is_still = len(framed_from) < 2 and scene.points is scene.base
+    if is_still and shown is taken:
         near = scene.points[(np.abs(scene.points) <= scene.box.half + OVERFLOW).all(1)]
         reached = np.vstack([to_picture(near, camera, scene.box)[:, :2], middle])
         low, high = np.minimum(low, reached.min(0) - 0.02), np.maximum(high, reached.max(0) + 0.02)
@@ -128,13 +136,13 @@ def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diamete
 
     if ghost := scene.ghost:
         pale = _with_opacity(ghost.colours[:, None] / 255, ghost.opacity)
-        places = to_picture(ghost.points, camera, scene.box)[:, :2]
-        add(Dots(axes, places, pale, diameter, lit_discs(1)[0]), 0.5)
+        centres = to_picture(ghost.points, camera, scene.box)[:, :2]
+        add(Dots(axes, centres, pale, diameter, lit_discs(1)[0]), 0.5)
     count = int(np.clip(_MOST_DISCS // max(1, len(scene.rows)), 1, _DISCS_A_POINT))
     discs, facings = lit_discs(1 if camera.flat or scene.look.opacity < 1 else count)
     plain = shown_colours(scene, canvas.theme) / np.float32(255)
     shades = [lit(plain, facing) for facing in facings] if len(discs) > 1 else [plain]
-    faded = [hazy(one, scene.points, scene.box, camera, canvas.theme) for one in shades]
+    faded = [hazy(shade, scene.points, scene.box, camera, canvas.theme) for shade in shades]
     colours = _with_opacity(np.stack(faded, 1), scene.look.opacity)
     points = to_picture(scene.points, camera, scene.box)
     corners, tints = _faces(scene, camera, canvas.theme)
@@ -145,22 +153,22 @@ def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diamete
     slabs = zip(_slabs(points[:, 2], cuts), _slabs(depths, cuts), strict=True)
     for slab, (some_points, some_faces) in enumerate(slabs):
         add(Dots(axes, points[some_points, :2], colours[some_points], diameter, discs), 1.5 + slab)
-        if len(own := tints[some_faces]):
-            is_solid = own[:, 3] == 1  # a veil's faces would show seams if smoothed or outlined
+        if len(face_colours := tints[some_faces]):
+            # Translucent faces would show seams if they were smoothed or outlined.
+            is_solid = face_colours[:, 3] == 1
             looks: Any = dict(linewidths=0.25 * is_solid, antialiaseds=is_solid, edgecolors="face")
             outlines: Any = corners[some_faces, :, :2]  # an array is taken faster than a list
-            add(PolyCollection(outlines, facecolors=own, **looks), 1 + slab)
+            add(PolyCollection(outlines, facecolors=face_colours, **looks), 1 + slab)
 
 
 def _draw_thumbnails(axes: Any, scene: Scene, camera: Camera, side: float) -> None:
     if scene.thumbnails is None:
         return
-    places = to_picture(scene.points[scene.thumbnails.at], camera, scene.box)
-    for at in places[:, 2].argsort():
-        extent = np.add.outer(places[at, :2], [-side / 2, side / 2]).ravel()
-        axes.imshow(scene.thumbnails.pixels[at], extent=extent, zorder=_FRONT - 1).set_in_layout(
-            False
-        )
+    centres = to_picture(scene.points[scene.thumbnails.at], camera, scene.box)
+    for at in centres[:, 2].argsort():
+        extent = np.add.outer(centres[at, :2], [-side / 2, side / 2]).ravel()
+        image = axes.imshow(scene.thumbnails.pixels[at], extent=extent, zorder=_FRONT - 1)
+        image.set_in_layout(False)
 
 
 def _with_opacity(colours: Array, opacity: float) -> Array:
@@ -170,7 +178,8 @@ def _with_opacity(colours: Array, opacity: float) -> Array:
 def _draw_marks(
     canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float, unit: float
 ) -> None:
-    theme, size = canvas.theme, canvas.font_size
+    theme = canvas.theme
+    size = canvas.font_size
     if 0 < len(scene.selected) <= MOST_RINGED:
         axes.scatter(
             *to_picture(scene.points[scene.selected], camera, scene.box)[:, :2].T,
@@ -223,15 +232,17 @@ def _faces(scene: Scene, camera: Camera, theme: Theme) -> tuple[Array, Array]:
     """Every mesh's faces in the picture (faces, 4, 3), and their lit colours (faces, 4)."""
     corners, tints = [np.zeros((0, 4, 3))], [np.zeros((0, 4))]
     for mesh in scene.meshes:
-        own = mesh.vertices[mesh.faces]
-        normals = np.cross(own[:, 2] - own[:, 0], own[:, 3] - own[:, 1]) @ orientation(camera).T
+        quads = mesh.vertices[mesh.faces]
+        diagonals = quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1]
+        normals = np.cross(*diagonals) @ orientation(camera).T
+        # Each gets unit length and is turned toward the viewer, so both sides of a face are lit.
         normals /= np.copysign(np.linalg.norm(normals, axis=1) + 1e-12, normals[:, 2])[:, None]
         colour = palette.rgb((mesh.colour,)) / 255
         relief = 0 if camera.flat else 1 if mesh.opacity == 1 else 0.5
         shaded = colour + relief * (lit(colour, (normals @ LIGHT_FROM)[:, None]) - colour)
-        corners.append(to_picture(own, camera, scene.box))
+        corners.append(to_picture(quads, camera, scene.box))
         tints.append(
-            _with_opacity(hazy(shaded, own.mean(1), scene.box, camera, theme), mesh.opacity)
+            _with_opacity(hazy(shaded, quads.mean(1), scene.box, camera, theme), mesh.opacity)
         )
     return np.concatenate(corners), np.concatenate(tints)
 
@@ -241,7 +252,7 @@ def show_legend(canvas: Canvas, panels: Any, legend: Legend) -> None:
     from matplotlib.colors import LinearSegmentedColormap, Normalize
     from matplotlib.lines import Line2D
 
-    canvas.key_title = palette.shortened(legend.title, 24) * canvas.has_aside
+    canvas.key_title = palette.shortened(legend.title, 24) if canvas.has_aside else ""
     for at, (label, colour) in enumerate(legend.entries):
         is_plain = (
             legend.title in label or not colour or canvas.has_aside or len(legend.entries) > 4

@@ -14,6 +14,9 @@ from foldviz.questions.views import cell_of, diagnosis_of
 from foldviz.study import Study
 from foldviz.view import CLASS_MEANS, View
 
+_MOST_SCATTERED = 3000  # rows in a ring's plane; more would only cover one another
+_MOST_NAMED = 40  # class means with a label; more labels would overlap around the ring
+
 
 def candidates_chart(study: Study, view: View) -> Chart:
     diagnosis = diagnosis_of(study, view)
@@ -22,11 +25,18 @@ def candidates_chart(study: Study, view: View) -> Chart:
         raise InputError(f"Only hidden cells have a shape. {sentences.headline(diagnosis.cell)}")
 
     def draw(canvas: Canvas) -> None:
-        kinds = [("ruled out", 0) if one.ruled_out_by else ("chosen", 1) for one in tried]
-        axes = dot_plot(canvas, [one.name for one in tried], [one.auc for one in tried], kinds)
+        kinds = [
+            ("ruled out", 0) if candidate.ruled_out_by else ("chosen", 1) for candidate in tried
+        ]
+        axes = dot_plot(
+            canvas,
+            [candidate.name for candidate in tried],
+            [candidate.auc for candidate in tried],
+            kinds,
+        )
         axes.set_xlabel("held-out AUC of each shape's own read-out")
-        for at, one in enumerate(tried):
-            note = palette.shortened(one.ruled_out_by or "", int(0.85 * canvas.columns))
+        for at, candidate in enumerate(tried):
+            note = palette.shortened(candidate.ruled_out_by or "", int(0.85 * canvas.columns))
             axes.text(
                 0.01,
                 at + 0.36,
@@ -39,9 +49,9 @@ def candidates_chart(study: Study, view: View) -> Chart:
 
     said = f"{sentences.headline(diagnosis.cell)} The subspace was sought from {diagnosis.search}."
     table = {
-        "shape": [one.name for one in tried],
-        "auc": [one.auc for one in tried],
-        "ruled_out_by": [one.ruled_out_by or "" for one in tried],
+        "shape": [candidate.name for candidate in tried],
+        "auc": [candidate.auc for candidate in tried],
+        "ruled_out_by": [candidate.ruled_out_by or "" for candidate in tried],
     }
     return Chart(f"Candidate shapes: {view.feature} at {view.layer}", said, draw, table)
 
@@ -49,23 +59,24 @@ def candidates_chart(study: Study, view: View) -> Chart:
 def harmonics_chart(study: Study, view: View) -> Chart:
     layer, feature = cell_of(view)
     diagnosis = diagnosis_of(study, view)
-    harmonics, space = diagnosis.harmonics, diagnosis.subspace
+    harmonics = diagnosis.harmonics
+    space = diagnosis.subspace
     if harmonics is None or space is None:
         raise InputError(
             f"Harmonics belong to a ring or an XOR. {sentences.headline(diagnosis.cell)}"
         )
-    shown, rows = (
-        [feature, *list(diagnosis.shares_plane_with or {})[:1]],
-        study.rows.probed[2][:3000],
-    )
+    shown = [feature, *list(diagnosis.shares_plane_with or {})[:1]]
+    _, _, held_out = study.rows.probed
+    rows = held_out[:_MOST_SCATTERED]
     plane = coordinates(study, layer, space)[rows]
 
     def draw(canvas: Canvas) -> None:
         planes = list(range(len(shown)))
-        places = [[*planes, -1]] if canvas.columns > 90 else [planes, [-1] * len(shown)]
-        panels = canvas.figure.subplot_mosaic(places)
+        mosaic = [[*planes, -1]] if canvas.columns > 90 else [planes, [-1] * len(shown)]
+        panels = canvas.figure.subplot_mosaic(mosaic)
         for at, name in enumerate(shown):
-            labels, axes = study.rows.feature(name), panels[at]
+            labels = study.rows.feature(name)
+            axes = panels[at]
             for side, marker in enumerate("os"):
                 axes.scatter(
                     *plane[labels.classes[rows] == side, :2].T,
@@ -107,12 +118,8 @@ def harmonics_chart(study: Study, view: View) -> Chart:
             ylim=(0.4, 1.02),
         )
 
-    said = " ".join(
-        [
-            sentences.headline(diagnosis.cell),
-            *(line for line in sentences.finding(diagnosis) if "plane" in line),
-        ]
-    )
+    about_the_plane = [line for line in sentences.finding(diagnosis) if "plane" in line]
+    said = " ".join([sentences.headline(diagnosis.cell), *about_the_plane])
     return Chart(
         f"The plane and its harmonics: {feature} at {layer}",
         said,
@@ -131,7 +138,9 @@ def link_chart(study: Study, view: View) -> Chart:
         "control": {"shuffled": link.shuffled.number},
     }
     trials = [
-        (group, name, number) for group, own in groups.items() for name, number in own.items()
+        (group, name, number)
+        for group, numbers in groups.items()
+        for name, number in numbers.items()
     ]
 
     def draw(canvas: Canvas) -> None:
@@ -188,7 +197,7 @@ def cycle_chart(study: Study, view: View) -> Chart:
                 axes.plot([*x, x[0]], [*y, y[0]], color=palette.GREY)[0], "order around the ring"
             )
         canvas.line(axes, x, y, "class means of held-out rows", 0, ls="")
-        for name, place in list(zip(ring.order, ring.means[:, :2], strict=True))[:40]:
+        for name, place in list(zip(ring.order, ring.means[:, :2], strict=True))[:_MOST_NAMED]:
             outward = place / (np.linalg.norm(place) + 1e-12)
             axes.annotate(
                 palette.shortened(name, 16),
@@ -229,7 +238,7 @@ def power_chart(study: Study, view: View) -> Chart:
         draw,
         {
             "shape": list(power),
-            "found": [one.found for one in power.values()],
-            "trials": [one.trials for one in power.values()],
+            "found": [tally.found for tally in power.values()],
+            "trials": [tally.trials for tally in power.values()],
         },
     )

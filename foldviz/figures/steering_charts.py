@@ -24,24 +24,29 @@ from foldviz.questions.views import intervention_of
 from foldviz.study import Study
 from foldviz.view import View
 
-_NARROWEST_WITH_A_KEY = 55
+_NARROWEST_WITH_A_KEY = 55  # in characters; a legend would crowd a narrower chart
+_MOST_NAMED_TICKS = 24  # values whose names label the τ axis; with more, ticks are spaced evenly
 
 
 def draw_probabilities(
     canvas: Canvas, axes: Any, sweep: AnswerSweep, steer: Intervention, value_axis: ValueAxis
 ) -> None:
-    """Probabilities are named at their peaks, as far as there is room; other outputs in a key."""
-    span, free, peaks = np.ptp(sweep.tau), -np.inf, sweep.strengths.argmax(0)
-    per_letter = 1.25 * span / max(1, canvas.columns - 8)
+    """Plot each output against τ. Probabilities are labelled at their peaks, where there is room;
+    other outputs go in the legend."""
+    peaks = sweep.strengths.argmax(0)
+    per_letter = 1.25 * np.ptp(sweep.tau) / max(1, canvas.columns - 8)  # in units of τ
+    free_from = -np.inf  # the τ at which the last label ends
     colours = _answer_colours(canvas, sweep, value_axis)
     for at, (name, curve) in enumerate(zip(sweep.names, sweep.strengths.T, strict=True)):
-        colour, text = colours[at], palette.shortened(name.strip() or repr(name), 12)
+        colour = colours[at]
+        text = palette.shortened(name.strip() or repr(name), 12)
         (line,) = axes.plot(sweep.tau, curve, color=colour)
-        place, half = (sweep.tau[peaks[at]], curve[peaks[at]]), (len(text) + 0.5) * per_letter / 2
+        place = sweep.tau[peaks[at]], curve[peaks[at]]
+        half_width = (len(text) + 0.5) * per_letter / 2
         if not sweep.compete and canvas.columns > _NARROWEST_WITH_A_KEY:
             canvas.key(line, name)
-        elif place[0] - half >= free:  # else it would cover the name before
-            free = place[0] + half
+        elif place[0] - half_width >= free_from:  # else it would cover the name before
+            free_from = place[0] + half_width
             axes.annotate(
                 text, place, (0, 2), textcoords="offset points", ha="center", color=colour
             ).set_in_layout(False)
@@ -49,24 +54,25 @@ def draw_probabilities(
     axes.set_ylabel(("probability" if sweep.compete else "output") + which)
     if sweep.compete:
         axes.set_ylim(0, 1.18 * sweep.strengths.max())
-    how, counts = "moved by" if steer.kind == BY else "set to", value_axis.variable.unit.counts
+    how = "moved by" if steer.kind == BY else "set to"
+    counts = value_axis.variable.unit.counts
     if steer.kind == BY and counts:
         how += f" ({counts})"
     axes.set_xlabel(f"{palette.shortened(steer.feature)} {how}")
-    if steer.kind != BY and 0 < len(value_axis.names) <= 24:
+    if steer.kind != BY and 0 < len(value_axis.names) <= _MOST_NAMED_TICKS:
         names = sorted(value_axis.names, key=value_axis.names.__getitem__)
         texts = palette.abbreviated(names)
         step = 1 + int((max(map(len, texts)) + 1.5) * len(names) // (canvas.columns - 6))
-        axes.set_xticks([value_axis.names[one] for one in names[::step]], texts[::step])
+        axes.set_xticks([value_axis.names[name] for name in names[::step]], texts[::step])
     elif steer.kind != BY and value_axis.variable.unit != PLAIN:
         letters = len(value_axis.spelt(sweep.tau[-1])) + 4
         axes.locator_params("x", nbins=max(2, int(canvas.columns - 6) // letters - 1))
         axes.xaxis.set_major_formatter(lambda place, _: value_axis.spelt(place))
     axes.set_xlim(sweep.tau[[0, -1]] + np.ptp(sweep.tau) * np.array([-0.04, 0.04]))
     if steer.kind != BY and not value_axis.period:
-        for ends in zip(
-            ValueTau(value_axis, TO).limits, (value_axis.low, value_axis.high), strict=True
-        ):
+        slider_ends = ValueTau(value_axis, TO).limits
+        table_ends = value_axis.low, value_axis.high
+        for ends in zip(slider_ends, table_ends, strict=True):
             axes.axvspan(*map(float, ends), color=palette.GREY, alpha=0.15, lw=0)
 
 
@@ -74,18 +80,17 @@ def _answer_colours(canvas: Canvas, sweep: AnswerSweep, value_axis: ValueAxis) -
     """An answer that is one of the variable's values has that value's colour."""
     each = np.arange(len(sweep.names))
     if sweep.compete and (spelt := named_by(value_axis.variable, sweep.names)):
-        return palette.hexes(
-            spelt.colouring(
-                each, (float(value_axis.low.min()), float(value_axis.high.max()))
-            ).colours
-        )
+        limits = float(value_axis.low.min()), float(value_axis.high.max())
+        return palette.hexes(spelt.colouring(each, limits).colours)
     return [canvas.series_colour(at) for at in each.tolist()]
 
 
 def steering_chart(study: Study, view: View) -> Chart:
     steer = intervention_of(study, as_steer(study, view))
     unset = steer.unset
-    sweep, value_axis, chord = answer_sweep(study, unset), value_axis_for(study, steer), None
+    sweep = answer_sweep(study, unset)
+    value_axis = value_axis_for(study, steer)
+    chord = None
     row = sweep.row
     if row is not None:  # so that the shape and the chord are of the same row
         unset = replace(unset, rows=(row,))
@@ -126,13 +131,10 @@ def steering_chart(study: Study, view: View) -> Chart:
     ]
     measure = "probability" if sweep.compete else "value"
     table = dict(zip(("path", "tau", "answer", measure), zip(*rows, strict=True), strict=True))
-    if (
-        value_axis.names or value_axis.variable.unit != PLAIN
-    ):  # τ alone would not say which value it is
+    if value_axis.names or value_axis.variable.unit != PLAIN:  # τ alone would not name the value
         spelt = tau_axis(study, steer).spelt
-        table[steer.feature if steer.feature not in table else "as written"] = tuple(
-            spelt((tau,)) for tau in table["tau"]
-        )
+        heading = "as written" if steer.feature in table else steer.feature
+        table[heading] = tuple(spelt((tau,)) for tau in table["tau"])
     about = repr(steer.text) if steer.text else "the rows, on average"
     about = about if row is None else f"row {row}; over all rows they cancel out"
     said = f"The answers whose {measure} moves most, for {about}."
@@ -147,13 +149,14 @@ def shape_use_chart(study: Study, view: View) -> Chart:
     if use.verdict == UNFOLLOWED:
         raise InputError(shape_use_sentence(use))
     table = {
-        key: np.array([getattr(one, key) for one in use.rates.values()])
+        key: np.array([getattr(rate, key) for rate in use.rates.values()])
         for key in ("value", "low", "high")
     }
 
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
-        at, rates = np.arange(len(use.rates)), 100 * table["value"]
+        at = np.arange(len(use.rates))
+        rates = 100 * table["value"]
         colours = [
             palette.GREY if name in (LINE, RANDOM, SWAP) else palette.TEAL for name in use.rates
         ]
@@ -168,29 +171,31 @@ def shape_use_chart(study: Study, view: View) -> Chart:
 
 
 def use_by_layer_chart(study: Study, view: View) -> Chart:
-    steer, uses = as_steer(study, view).intervention, []
+    steer = as_steer(study, view).intervention
+    uses = []
     here = shape_use_at(study, steer.layer, steer.feature, steer.without)
     if here.verdict == UNFOLLOWED:
         raise InputError(shape_use_sentence(here))
     for layer in study.layers:
         with suppress(InputError):  # it has no shape there
             uses.append(shape_use_at(study, layer, steer.feature, steer.without))
-    uses = [one for one in uses if one.rates]
-    layers, ways = [one.layer for one in uses], (SHAPE, SWAP, LINE, RANDOM)
-    table = {way: [one.rates[way].value for one in uses] for way in ways}
+    uses = [use for use in uses if use.rates]
+    layers = [use.layer for use in uses]
+    ways = (SHAPE, SWAP, LINE, RANDOM)
+    table = {way: [use.rates[way].value for use in uses] for way in ways}
 
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
-        at = [study.layers.index(one) for one in layers]
-        ends = np.array([(one.rates[SHAPE].low, one.rates[SHAPE].high) for one in uses])
+        at = [study.layers.index(layer) for layer in layers]
+        ends = np.array([(use.rates[SHAPE].low, use.rates[SHAPE].high) for use in uses])
         axes.fill_between(at, *100 * ends.T, color=palette.TEAL, alpha=0.15, lw=0)
         for series, way in zip((2, 0, 3, 4), ways, strict=True):
-            canvas.line(
-                axes, at, 100 * np.array(table[way]), way, series, zorder=3 + (way == SHAPE)
-            )
+            zorder = 4 if way == SHAPE else 3
+            canvas.line(axes, at, 100 * np.array(table[way]), way, series, zorder=zorder)
         axes.set(ylim=(-3, 103), ylabel="% answering as a real row")
         canvas.name_ticks(axes, study.layers)
 
     said = "How often a steered row answers as a real row with the target value does."
-    said += " Layers with no shape are left out." * (len(layers) < len(study.layers))
+    if len(layers) < len(study.layers):
+        said += " Layers with no shape are left out."
     return Chart(f"Steering {steer.feature}, layer by layer", said, draw, {"layer": layers} | table)

@@ -19,23 +19,25 @@ from foldviz.models.description import PROBES
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
 
-_BATCH_ROWS = 20_000
-_MOST_OUTPUTS = 50
+_BATCH_ROWS = 20_000  # turned into Python objects at a time, which bounds memory and paces progress
+_MOST_OUTPUTS = 50  # columns; a model with very many outputs would swamp the rows' own columns
 _FORMULA_STARTS = tuple("=+-@\t\r")
 
 
 def row_table(study: Study, rows: Sequence[int] | Array) -> dict[str, Array]:
     """These rows under their original numbers, with every column and the model's outputs."""
-    ids, own = study.rows.checked(rows) if len(rows) else np.zeros(0, int), study.rows.columns
-    table = {name: column[ids] for name, column in own.items()}
+    ids = study.rows.checked(rows) if len(rows) else np.zeros(0, int)
+    columns = study.rows.columns
+    table = {name: column[ids] for name, column in columns.items()}
     added = {"held_out": np.isin(ids, study.rows.split.test)}
-    outputs, standardised = study.network.outputs()[ids], _standardised_outputs(study)
+    outputs = study.network.outputs()[ids]
+    standardised = _standardised_outputs(study)
     added |= {
         f"{'z_score' if name in standardised else 'logit'}:{name}": outputs[:, at]
         for at, name in enumerate(study.description.outputs[:_MOST_OUTPUTS])
     }
-    added = {name: column for name, column in added.items() if name not in own}
-    return {"foldviz_row" if "row" in own else "row": ids} | table | added
+    added = {name: column for name, column in added.items() if name not in columns}
+    return {"foldviz_row" if "row" in columns else "row": ids} | table | added
 
 
 def scene_table(study: Study, scene: Scene, feature: str | None) -> dict[str, Array]:
@@ -85,8 +87,13 @@ def _write_csv(arrow: Any, path: Path) -> None:
         writer.writerow(arrow.column_names)
         for batch in _batches(arrow):
             # Arrow spells numbers several times faster than Python does.
-            spelt = (one if one.type == "bool" else one.cast("string") for one in batch.columns)
-            writer.writerows(zip(*(one.to_numpy(False).tolist() for one in spelt), strict=True))
+            spelt = (
+                column if column.type == "bool" else column.cast("string")
+                for column in batch.columns
+            )
+            writer.writerows(
+                zip(*(column.to_numpy(False).tolist() for column in spelt), strict=True)
+            )
 
 
 def _write_json_lines(arrow: Any, path: Path) -> None:

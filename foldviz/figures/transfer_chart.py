@@ -11,13 +11,17 @@ from foldviz.questions.views import cell_of
 from foldviz.study import Study
 from foldviz.view import View
 
+_MOST_WITH_SCORES = 12  # values; the cells of a larger matrix are too small for any text
+_MOST_WITH_INTERVALS = 4  # values; only so few leave a cell room for three lines
+
 
 def transfer_chart(study: Study, view: View) -> Chart:
     across = view.across or next(iter(columns_to_cross(study, view.feature)), None)
     if across is None:
         raise InputError("Transfer needs another column, with few values, to go across.")
-    found = study.transfer(*cell_of(view), across)
-    count, cells = len(found.values), found.intervals
+    transfer = study.transfer(*cell_of(view), across)
+    count = len(transfer.values)
+    cells = transfer.intervals
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.colors import LinearSegmentedColormap
@@ -25,7 +29,7 @@ def transfer_chart(study: Study, view: View) -> Chart:
 
         (axes,) = canvas.panels()
         shades = LinearSegmentedColormap.from_list("", ("#e8876a", "#f4f5f7", "#9aa4b0"))
-        skills = found.metric.skill(np.reshape(list(found.auc.values()), (count, count)))
+        skills = transfer.metric.skill(np.reshape(list(transfer.auc.values()), (count, count)))
         axes.pcolormesh(
             *[np.arange(count)] * 2,
             skills,
@@ -34,11 +38,12 @@ def transfer_chart(study: Study, view: View) -> Chart:
             vmax=1,
             ec=canvas.theme.background,
         )
-        for at, (pair, one) in enumerate(cells.items() if count <= 12 else ()):
-            apart = f"\n{found.angle[pair]:z.0f}° apart" * (pair[0] != pair[1])
-            text = f"{one.value:z.2f}" + f"\n[{one.low:z.2f}, {one.high:z.2f}]{apart}" * (
-                count <= 4
-            )
+        for at, (pair, score) in enumerate(cells.items() if count <= _MOST_WITH_SCORES else ()):
+            text = f"{score.value:z.2f}"
+            if count <= _MOST_WITH_INTERVALS:
+                text += f"\n[{score.low:z.2f}, {score.high:z.2f}]"
+                if pair[0] != pair[1]:
+                    text += f"\n{transfer.angle[pair]:z.0f}° apart"
             size = canvas.font_size * min(1, 6 / count)
             axes.text(
                 at % count,
@@ -49,8 +54,8 @@ def transfer_chart(study: Study, view: View) -> Chart:
                 size=size,
                 color=palette.LIGHT.ink,
             )
-        axes.set_yticks(range(count), [palette.shortened(one, 16) for one in found.values])
-        canvas.name_ticks(axes, list(found.values))
+        axes.set_yticks(range(count), [palette.shortened(value, 16) for value in transfer.values])
+        canvas.name_ticks(axes, list(transfer.values))
         name = palette.shortened(across, 20)
         axes.set(
             xlabel=f"tested where {name} is",
@@ -61,8 +66,11 @@ def transfer_chart(study: Study, view: View) -> Chart:
         for shade, label in ((1.0, "reads it"), (0.5, "chance"), (0.0, "reversed")):
             canvas.key(Patch(fc=shades(shade), ec=canvas.theme.rule), label)
 
-    rows = found.to_json()["transfer"]
-    title = f"Transfer of {found.feature} at {found.layer}: held-out {found.metric.name}"
+    rows = transfer.to_json()["transfer"]
+    title = f"Transfer of {transfer.feature} at {transfer.layer}: held-out {transfer.metric.name}"
     return Chart(
-        title, transfer_sentence(found), draw, {key: [row[key] for row in rows] for key in rows[0]}
+        title,
+        transfer_sentence(transfer),
+        draw,
+        {key: [row[key] for row in rows] for key in rows[0]},
     )

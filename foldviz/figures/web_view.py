@@ -38,8 +38,11 @@ from foldviz.scene.scene import Scene
 from foldviz.study import Study
 from foldviz.view import TSNE, View
 
-MOST_POINTS, _MOST_STEPS, _LONGEST_TEXT = 2000, 31, 200
-_FINENESS = 250  # places are whole numbers of these to a scene unit
+MOST_POINTS = 2000  # each is stored again at every stop of the slider, so this sets the file's size
+_MOST_STEPS = 31  # stops of the slider, or twice as many for a steer; each stores a frame
+_MOST_GHOSTS = 600  # pale points in a frame; they only hint at where the rows were
+_LONGEST_TEXT = 200  # characters of each row's text: enough to recognise it, in a small file
+_FINENESS = 250  # steps to a scene unit; coordinates are rounded to these, and so compress well
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True
 )
@@ -52,7 +55,9 @@ def write_web_view(
     viewers = [viewer_data(study, view, page.theme)]
     if view.twin is not None:
         viewers.append(_packed(_still(other or study, scenes[1], view, page.theme, MOST_POINTS)))
-    said = " ".join(dict.fromkeys(part for one in scenes for part in (one.caption, one.notice)))
+    said = " ".join(
+        dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice))
+    )
     title, caption = page.texts("", said)
     write_page(
         path,
@@ -88,17 +93,21 @@ def _with_slider(study: Study, view: View, theme: Theme, most: int) -> dict[str,
     views = [replace(view, patch=replace(view.patch, kind=kind, setting=(tau,))) for tau in stops]
     first = replace(view, patch=replace(view.patch, setting=())) if stops else view
     if len(view.patch.setting) > 1 or view.patch.kind == POINT:  # no slider reaches such a point
-        first, views = view, []
+        first = view
+        views = []
     scene = build_scene(study, first)
-    data, rows = _still(study, scene, view, theme, most), subsample(scene.rows, most)
+    data = _still(study, scene, view, theme, most)
+    rows = subsample(scene.rows, most)
     is_instant = study.network.is_instant(view.layer)  # a slow model runs few rows as it is
-    for one in tracked(views, "Stepping through τ"):
-        patched = build_scene(study, one, most=most if is_instant else None)
-        data["frames"].append(_frame(patched, rows) | {"tau": stops[one.patch.setting[0]]})
-    for frame, one in zip(data["frames"], [first, *views] * bool(views), strict=False):
-        frame["readout"] = readout(study, one)
+    for stepped in tracked(views, "Stepping through τ"):
+        patched = build_scene(study, stepped, most=most if is_instant else None)
+        data["frames"].append(_frame(patched, rows) | {"tau": stops[stepped.patch.setting[0]]})
+    if views:
+        for frame, shown in zip(data["frames"], [first, *views], strict=False):
+            frame["readout"] = readout(study, shown)
     if views and view.patch.setting:
-        data["start"] = 1 + int(np.abs(np.array(list(stops)) - view.patch.setting[0]).argmin())
+        distances = np.abs(np.array(list(stops)) - view.patch.setting[0])
+        data["start"] = 1 + int(distances.argmin())  # frame 0 is the unpatched one
     return data
 
 
@@ -122,31 +131,35 @@ def _stops(study: Study, view: View) -> dict[float, str]:
     except InputError:  # it has no shape here, or one that no single slider runs along
         return {}
     most = 2 * _MOST_STEPS if intervention.is_steer else _MOST_STEPS
-    return {stop: tau.spelt((stop,)) for stop in stops[:: math.ceil(len(stops) / most)].tolist()}
+    stride = math.ceil(len(stops) / most)
+    return {stop: tau.spelt((stop,)) for stop in stops[::stride].tolist()}
+
+
+def _axis_ticks(low: float, high: float) -> list[tuple[float, str]]:
+    """How far along its axis each tick lies, from 0 to 1, and its text."""
+    span = high - low
+    return [((tick - low) / span, palette.number_text(tick, span)) for tick in ticks(low, high, 4)]
 
 
 def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> dict[str, Any]:
-    box, rows = scene.box, subsample(scene.rows, most)
-    low, high = box.coordinates(np.array([-box.half, box.half]))
+    box = scene.box
+    rows = subsample(scene.rows, most)
+    lows, highs = box.coordinates(np.array([-box.half, box.half]))
     axes = [
-        {
-            "name": name,
-            "ticks": [
-                ((tick - a) / (b - a), palette.number_text(tick, b - a)) for tick in ticks(a, b, 4)
-            ]
-            if b > a and box.has_ticks
-            else [],
-        }
-        for name, a, b in zip(box.names, low.tolist(), high.tolist(), strict=True)
+        {"name": name, "ticks": _axis_ticks(low, high) if high > low and box.has_ticks else []}
+        for name, low, high in zip(box.names, lows.tolist(), highs.tolist(), strict=True)
     ]
+    sample = ""
+    if len(rows) < len(scene.rows):
+        sample = f"{len(rows):,} of the {len(scene.rows):,} points are drawn. "
     meshes = [
         {
-            "vertices": np.diff(_whole(one.vertices), prepend=0),
-            "faces": np.diff(one.faces.T, prepend=0),
-            "colour": one.colour,
-            "opacity": one.opacity,
+            "vertices": np.diff(_whole(mesh.vertices), prepend=0),
+            "faces": np.diff(mesh.faces.T, prepend=0),
+            "colour": mesh.colour,
+            "opacity": mesh.opacity,
         }
-        for one in scene.meshes
+        for mesh in scene.meshes
     ]
     light = (
         "LIGHT_FROM",
@@ -174,33 +187,35 @@ def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> d
         "size": replace(scene, rows=rows).point_size,
         "opacity": scene.look.opacity,
         "texts": {row: row_in_words(study, row)[:_LONGEST_TEXT] for row in rows.tolist()},
-        "sample": f"{len(rows):,} of the {len(scene.rows):,} points are drawn. "
-        * (len(rows) < len(scene.rows)),
+        "sample": sample,
         "images": _images(scene),
         "frames": [_frame(scene, rows)],
     }
 
 
 def _frame(scene: Scene, rows: Array) -> dict[str, Any]:
-    kept = (
+    drawn = (
         np.flatnonzero(np.isin(scene.rows, rows))
         if len(scene.rows) > len(rows) / 2
         else np.arange(len(scene.rows))
     )
-    ghost, legend = scene.ghost, scene.legend
-    step = 1 + len(ghost.points) // 600 if ghost else 1
+    ghost = scene.ghost
+    legend = scene.legend
+    step = 1 + len(ghost.points) // _MOST_GHOSTS if ghost else 1
     return {
-        "rows": np.diff(scene.rows[kept], prepend=0),
-        "selected": np.flatnonzero(np.isin(kept, scene.selected))[:MOST_RINGED],
-        **_cloud(scene.points[kept], scene.colours[kept]),
+        "rows": np.diff(scene.rows[drawn], prepend=0),
+        "selected": np.flatnonzero(np.isin(drawn, scene.selected))[:MOST_RINGED],
+        **_cloud(scene.points[drawn], scene.colours[drawn]),
         "ghost": ghost and _cloud(ghost.points[::step], ghost.colours[::step]),
         "legend": named_fields(legend) | {"limits": legend.limit_texts},
-        "marks": [(one.kind, one.point.astype(float).round(3), one.label) for one in scene.marks],
+        "marks": [
+            (mark.kind, mark.point.astype(float).round(3), mark.label) for mark in scene.marks
+        ],
     }
 
 
 def _images(scene: Scene) -> dict[str, Any] | None:
-    """One strip of them all, and each one's row."""
+    """The thumbnails joined into one image, with the row that each stands for."""
     from PIL import Image
 
     if scene.thumbnails is None:
@@ -221,7 +236,7 @@ def _cloud(points: Array, colours: Array) -> dict[str, Any]:
 
 
 def _whole(points: Array) -> Array:
-    """One list an axis, which compresses best."""
+    """The points as whole numbers (3, points). A list for each axis compresses best."""
     return (points.T * _FINENESS).round().astype(int)
 
 

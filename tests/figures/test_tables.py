@@ -5,7 +5,9 @@ import pytest
 import foldviz
 from foldviz.models.encoder import DEFAULT_ENCODER
 
+# A small layer, so that exports are quick.
 X = np.random.default_rng(0).standard_normal((300, 5))
+# A number that the layer's first unit carries, with one value missing.
 AGE = np.where(np.arange(300) == 3, np.nan, (40 + 12 * X[:, 0]).round(2))
 
 
