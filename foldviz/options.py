@@ -194,7 +194,8 @@ class Options:
         """The same options as words of a command line."""
         words = [self.source]
         for option in fields(self)[1:]:
-            given, flag = getattr(self, option.name), _flag(option.name)
+            given = getattr(self, option.name)
+            flag = _flag(option.name)
             if given == option.default:
                 continue
             if option.name in REPEATED:

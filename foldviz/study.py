@@ -67,7 +67,8 @@ class Study(BaseStudy):
         device: str = "auto",
     ) -> None:
         super().__init__(network, rows, device, is_cached=options is not None)
-        self.name, self.options = name, options
+        self.name = name
+        self.options = options
         self.inputs: frozenset[Path] = frozenset()  # no output replaces these; never saved
         self.view: View | None = None
         self.bookmarks: tuple[Bookmark, ...] = ()
@@ -89,15 +90,19 @@ class Study(BaseStudy):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was assumed, left out or sampled."""
-        older = [_OLDER] * self.store.has_older_methods()
-        return (*self.description.notes, *self.rows.notes, *self.rows.sampling_note(), *older)
+        notes = [*self.description.notes, *self.rows.notes, *self.rows.sampling_note()]
+        if self.store.has_older_methods():
+            notes.append(_OLDER)
+        return tuple(notes)
 
     @cached_property
     def accuracies(self) -> dict[str, float]:
         """The model's own held-out accuracy, for each binary feature that has an output."""
-        found, test = {}, self.rows.split.test
+        found = {}
+        test = self.rows.split.test
         for feature in self.rows.features:
-            target, known = target_logit(self, feature.name), test[feature.known[test]]
+            target = target_logit(self, feature.name)
+            known = test[feature.known[test]]
             if target and len(known) and isinstance(feature, Binary):
                 called = target.verdict(self.network.outputs()[known])
                 found[feature.name] = float(np.mean(called == feature.values[known]))
@@ -254,7 +259,9 @@ class Study(BaseStudy):
         study = Study(
             self.name, self.network, self.rows.with_feature(name, rows), None, self.device
         )
-        study.bookmarks, study.view, study.inputs = self.bookmarks, self.view, self.inputs
+        study.bookmarks = self.bookmarks
+        study.view = self.view
+        study.inputs = self.inputs
         study.store.measurements = self.store.apart_from_labels()
         return prepared(study)
 

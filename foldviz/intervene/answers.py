@@ -1,5 +1,7 @@
 """A model's whole answer: every class, or every token of the vocabulary, with its probability."""
 
+import math
+
 import numpy as np
 
 from foldviz.core.values import Array, value
@@ -7,7 +9,8 @@ from foldviz.intervene.point import PatchPoint
 from foldviz.models.description import Description
 from foldviz.models.network import Ability, Network
 
-MOST_LISTED = 8
+MOST_LISTED = 8  # answers: as many as a chart has colours for its lines
+_SHORT_ANSWERS_AT_ONCE = 4000  # rows: enough to keep BLAS busy, and 64 MB at 4,096 units
 _ROWS_AT_ONCE = 64  # of a language model, whose answer has some 50,000 numbers a row
 
 
@@ -33,10 +36,15 @@ def whole_logits(point: PatchPoint, rows: Array, changes: Array | None = None) -
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
+def rows_at_once(point: PatchPoint) -> int:
+    """Counted over all versions: as many as fit in memory with their whole answers."""
+    has_vocabulary = point.network.can(Ability.ANSWER_IN_TOKENS)
+    return _ROWS_AT_ONCE if has_vocabulary else _SHORT_ANSWERS_AT_ONCE
+
+
 def in_batches(point: PatchPoint, changes: Array) -> list[Array]:
-    """As many versions at a time as fit in memory."""
-    rows = _ROWS_AT_ONCE if point.network.can(Ability.ANSWER_IN_TOKENS) else 4000
-    return np.array_split(changes, min(len(changes), -(-changes[..., 0].size // rows)))
+    batches = math.ceil(changes[..., 0].size / rows_at_once(point))
+    return np.array_split(changes, min(len(changes), batches))
 
 
 def strengths(description: Description, logits: Array) -> Array:
@@ -51,7 +59,8 @@ def likeliest(network: Network, before: Array, after: Array) -> tuple[Likely, ..
     """From logits (rows, answers): those likeliest on either side, the likeliest now first. Of
     outputs that do not compete, those that moved most."""
     old, new = (strengths(network.description, one).mean(0) for one in (before, after))
-    chosen_by, ordered_by = np.maximum(old, new), new
+    chosen_by = np.maximum(old, new)
+    ordered_by = new
     if not network.description.exclusive:
         chosen_by = ordered_by = np.abs(after - before).mean(0)
     top = np.argpartition(-chosen_by, min(MOST_LISTED, len(old) - 1))[:MOST_LISTED]

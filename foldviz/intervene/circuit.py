@@ -8,8 +8,8 @@ from foldviz.io.splits import subsample
 from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.frames import Frame, Subspace, project, writing_directions
 
-_BINS = 21
-_LEAST_SHARE = 0.03
+_BINS = 21  # along the fold axis; odd, so that one bin holds the crease
+_LEAST_SHARE = 0.03  # of a wall's push on the output; a unit with less is left out of its group
 
 
 @value("Circuit")
@@ -44,7 +44,8 @@ def find_circuit(
     point: PatchPoint, space: Subspace, followed: TargetLogit, train: Array, test: Array
 ) -> Circuit | None:
     """Units are chosen on `train` rows, in the next layer, and the curves measured on `test`."""
-    network, names = point.network, list(point.network.description.layers)
+    network = point.network
+    names = list(point.network.description.layers)
     if point.layer == names[-1]:
         return None
     after = PatchPoint(network, names[names.index(point.layer) + 1])
@@ -94,7 +95,8 @@ def read_out_surface(
 ) -> Surface:
     """The model's own logit over the first two axes of `frame`."""
     plane = Frame(frame.centre, frame.read[:, :2], frame.names[:2])
-    write, known = writing_directions(training, plane.read), project(training, plane)
+    write = writing_directions(training, plane.read)
+    known = project(training, plane)
     steps = point.effort.sweep_steps // 2
     across, along = (
         np.linspace(np.quantile(axis, 0.005), np.quantile(axis, 0.995), count)

@@ -10,13 +10,14 @@ from foldviz.core.errors import InputError, unknown
 from foldviz.core.intervention import ANGLE, AXIS, MAGNITUDE, POINT, RADIUS, RAW, STEERS
 from foldviz.core.quantities.numbers import read_number
 from foldviz.core.values import Array
+from foldviz.intervene.controls import random_writes
 from foldviz.intervene.move import Move, Setting, TauScale
 from foldviz.numerics.frames import Subspace, project
 from foldviz.numerics.probes.distances import distances
 
-_STOPS_PER_UNIT = 50
-_MOST_LANDMARKS = 1000
-_ROWS_TO_PLACE = 100
+_STOPS_PER_UNIT = 50  # of τ on the slider: fine enough for a drag to look smooth
+_MOST_LANDMARKS = 1000  # real rows that stand for the data; each patched row is compared with all
+_ROWS_TO_PLACE = 100  # enough to tell what share of patched rows has left the data
 
 
 @dataclass(frozen=True)
@@ -182,28 +183,18 @@ class CoordinateMove(Move):
     def on_data(self, rows: Array, settings: Sequence[Setting]) -> Array:
         """As near to training rows, within the subspace, as 99% of other training rows are."""
         real = project(self.training(), self.space)
-        landmarks, others = real[::2][:_MOST_LANDMARKS], real[1::2][:_MOST_LANDMARKS]
+        landmarks = real[::2][:_MOST_LANDMARKS]
+        others = real[1::2][:_MOST_LANDMARKS]
 
         def remoteness(points: Array) -> Array:
             kth = min(len(landmarks) // 100, len(landmarks) - 1)
             return np.partition(distances(points, landmarks), kth, axis=1)[:, kth]
 
-        limit, rows = np.quantile(remoteness(others), 0.99), rows[:_ROWS_TO_PLACE]
+        limit = np.quantile(remoteness(others), 0.99)
+        rows = rows[:_ROWS_TO_PLACE]
         versions = self.coordinates[rows] + self._displacements(rows, settings)
         return np.array([np.mean(remoteness(points) <= limit) for points in versions])
 
     def _displacements(self, rows: Array, settings: Sequence[Setting]) -> Array:
         along = self.coordinates[rows]
         return np.array([displacement(self.kind, self.space, along, one) for one in settings])
-
-
-def random_writes(x: Array, space: Subspace, count: int) -> Array:
-    """(count, size, units): directions as long as the real ones, in which the data varies,
-    that leave the feature's coordinates alone."""
-    centred = x - x.mean(0)
-    rest = centred - centred @ space.read @ space.write
-    if np.abs(rest).max() < 1e-4 * np.abs(centred).max():  # the subspace is the whole layer
-        rest = 0 * rest
-    mixed = np.random.default_rng(0).standard_normal((count, space.size, len(x)), np.float32) @ rest
-    lengths = np.linalg.norm(space.write, axis=1, keepdims=True)
-    return mixed * lengths / (np.linalg.norm(mixed, axis=2, keepdims=True) + 1e-20)

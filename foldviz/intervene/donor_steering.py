@@ -19,7 +19,7 @@ _MOST_DONORS = 1500  # every steered row is compared with each, in every frame
 # Distances between rows, where the coordinates have a spread of 1 and opposite walls lie about 3
 # apart. So the value counts most, then the other labels, and then nearness.
 _A_SPREAD_OF_THE_VALUE = 20.0
-_ANOTHER_LABEL = 5.0
+_ANOTHER_LABEL = 5.0  # costs less than a wrong value, and more than any distance in the layer
 # Quantiles of a class's distance from the other. The nearest donor is taken, so the range starts at
 # the median: one at the border would hardly steer.
 _TYPICAL = (0.5, 0.9)
@@ -76,8 +76,10 @@ def fit_donor_track(
     layer: Array, space: Subspace, values: Array, other_labels: Array, candidates: Array
 ) -> DonorSteering:
     """`values` and `other_labels` are for all the layer's rows. Donors come from `candidates`."""
-    coordinates, donors = project(layer, space), subsample(candidates, _MOST_DONORS)
-    x, centred = np.asarray(layer[donors], np.float32), values[donors] - values[donors].mean()
+    coordinates = project(layer, space)
+    donors = subsample(candidates, _MOST_DONORS)
+    x = np.asarray(layer[donors], np.float32)
+    centred = values[donors] - values[donors].mean()
     return DonorSteering(
         slope=np.linalg.pinv(centred[:, None]) @ (x - x.mean(0)),
         space=space,

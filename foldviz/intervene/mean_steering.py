@@ -24,7 +24,9 @@ class MeanSteering(Steering):
     offsets: Array
 
     def at(self, values: Array) -> Array:
-        known, period, points = self.means.places, self.curve.terms.period, self.curve.at(values)
+        known = self.means.places
+        period = self.curve.terms.period
+        points = self.curve.at(values)
         if known.ndim > 1:
             return points
         count = len(known)
@@ -32,7 +34,8 @@ class MeanSteering(Steering):
             values = known[0] + (values - known[0]) % period
             known = np.append(known, known[0] + period)
         index = np.interp(values, known, np.arange(len(known)))
-        below, past = index.astype(int), (index % 1)[:, None]
+        below = index.astype(int)
+        past = (index % 1)[:, None]
         points += (1 - past) * self.offsets[below % count] + past * self.offsets[
             (below + 1) % count
         ]

@@ -7,7 +7,7 @@ import numpy as np
 from foldviz.core.values import Array
 from foldviz.models.network import Edit, Network
 
-_NUMBERS_AT_ONCE = 400_000
+_NUMBERS_AT_ONCE = 400_000  # rows times units, in one version: a sweep holds some sixty versions
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,8 @@ class Effort:
 
 
 # A transformer costs thousands of times more a row than a small head.
-FULL, SPARING = Effort(2000, 250, 20, 61), Effort(32, 16, 6, 25)
+SPARING = Effort(rows=32, control_rows=16, controls=6, sweep_steps=25)
+FULL = Effort(rows=2000, control_rows=250, controls=20, sweep_steps=61)  # for a small head
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,16 @@ from foldviz.core.progress import tracked
 from foldviz.core.values import Array, value
 from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.means import averaged
-from foldviz.intervene.steering import scrambled
+from foldviz.intervene.controls import scrambled
 from foldviz.io.splits import TEST, TRAIN, VALIDATION, subsample
 from foldviz.models.description import Description
 from foldviz.models.network import Positions
 
-_MOST_VALUES, _BINS, _FEWEST_ROWS, _STEERED_ROWS = 40, 12, 8, 16
-_PENALTIES = (1e-3, 1e-2, 0.1, 1.0, 10.0)
+_MOST_VALUES = 40  # with more, a value has too few rows for a mean of its own
+_BINS = 12  # that such values are pooled into
+_FEWEST_ROWS = 8  # in each part of the split, for an R² to mean anything
+_STEERED_ROWS = 16  # each costs a pass of the model for every layer and position
+_PENALTIES = (1e-3, 1e-2, 0.1, 1.0, 10.0)  # of ridge regression, over the kernel's mean eigenvalue
 _MOVED = 0.5  # standard deviations of outputs that do not compete
 
 
@@ -36,7 +39,8 @@ def measure_positions(
     places: Positions, description: Description, shown: Variable, values: Array, parts: Array
 ) -> PositionMap:
     """`values` (places, inputs, …) are the variable's; `parts` are the inputs' in the split."""
-    rng, layers = np.random.default_rng(0), tuple(description.layers)
+    rng = np.random.default_rng(0)
+    layers = tuple(description.layers)
     read, changed, random = np.full((3, len(layers), len(places.names)), np.nan)
     usable = places.has & ~np.isnan(values.reshape(*places.has.shape, -1).sum(2))
     before = np.zeros(0)

@@ -3,23 +3,34 @@
 import numpy as np
 
 from foldviz.core.intervention import STRAIGHT
-from foldviz.core.progress import tracked
 from foldviz.core.scoring.intervals import Z_95
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
-from foldviz.intervene.answers import in_batches, whole_logits
+from foldviz.intervene.answers import whole_logits
+from foldviz.intervene.controls import Interchange, scrambled
 from foldviz.intervene.point import PatchPoint
-from foldviz.intervene.steering import Steering, scrambled
+from foldviz.intervene.steering import Steering
 from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.probes.distances import squared_distances
 
-USED, PARTLY_USED, UNUSED, UNFOLLOWED = "used", "partly used", "not used here", "not followed"
-SHAPE, LINE, RANDOM, SWAP = "the whole shape", "the best line", "a random shape", "the whole layer"
-_FEWEST_ROWS, _FEWEST_SHARE, _MOST_DONORS = 8, 0.25, 4000
-_MOST_PARTS = 3
-# Outputs that do not compete may be any numbers. Two answers then differ by half their usual
-# spread, and a steered row has arrived within a third of the way.
-_DIFFERENT, _NEAR = 0.5, 1 / 3
+USED = "used"
+PARTLY_USED = "partly used"
+UNUSED = "not used here"
+UNFOLLOWED = "not followed"
+
+SHAPE = "the whole shape"
+LINE = "the best line"
+RANDOM = "a random shape"
+SWAP = "the whole layer"
+
+_FEWEST_ROWS = 8  # with fewer, the intervals of the shape and of the random one always overlap
+_FEWEST_SHARE = 0.25  # of rows must answer otherwise than their donors, or the rest are exceptions
+_MOST_DONORS = 4000  # to choose from, since each row is compared with each of them
+_MOST_CIRCLES = 3  # to try without the rest: the strongest, then two, then three
+_DIMENSIONS_TRIED = (1, 2, 4, 8)  # to show how much of the shape a picture of it leaves out
+# Outputs that do not compete may be any numbers.
+_DIFFERENT = 0.5  # of their usual spread lies between two answers that differ
+_NEAR = 1 / 3  # of the way to its donor is the most that a steered row may have left to go
 
 
 @value("ShapeUse")
@@ -46,45 +57,66 @@ def measure_shape_use(
 ) -> ShapeUse:
     """`own` holds every row's value. `periods` names the circles to try by themselves. The
     answer is all the outputs, unless one is `followed`."""
-    rng, layer = np.random.default_rng(0), point.network.activations(point.layer)
-    x = np.asarray(layer[rows], np.float32)
-    donors = _donors(layer, steering, own, rows, rng)
+    rng = np.random.default_rng(0)
+    donors = _donors(point.network.activations(point.layer), steering, own, rows, rng)
 
     def answers(some: Array, changes: Array | None = None) -> Array:
         if followed is None:
             return _answers(point, whole_logits(point, some, changes))
-        outputs = (
-            point.network.outputs()[some][None] if changes is None else point.shifted(some, changes)
-        )
-        return followed.score(outputs)[..., None]
+        if changes is None:
+            return followed.score(point.network.outputs()[some][None])[..., None]
+        return followed.score(point.shifted(some, changes))[..., None]
 
-    before, real = answers(rows)[0], answers(donors)[0]
-    way, tried = np.linalg.norm(real - before, axis=1), len(rows)
+    before = answers(rows)[0]
+    real = answers(donors)[0]
+    distance = np.linalg.norm(real - before, axis=1)
     exclusive = point.network.description.exclusive and followed is None
-    differs = way > (0 if exclusive else _DIFFERENT * np.linalg.norm(before.std(0)))
-    if differs.sum() < max(_FEWEST_ROWS, _FEWEST_SHARE * tried):
-        return ShapeUse(point.layer, feature, UNFOLLOWED, tried, int(differs.sum()), {})
-    rows, donors, real, x = rows[differs], donors[differs], real[differs], x[differs]
-    ends = rows, own[rows], own[donors]
+    differs = distance > (0 if exclusive else _DIFFERENT * np.linalg.norm(before.std(0)))
+    count = int(differs.sum())
+    if count < max(_FEWEST_ROWS, _FEWEST_SHARE * len(rows)):
+        return ShapeUse(point.layer, feature, UNFOLLOWED, len(rows), count, {})
+
+    def arrival_rate(given: Array) -> Estimate:
+        left = np.linalg.norm(given - real[differs], axis=1)
+        return _wilson(left <= (0 if exclusive else _NEAR * distance[differs]))
+
+    interchange = Interchange(point, rows[differs], donors[differs])
+    ways = _ways_to_steer(steering, interchange, own, periods)
+    outcome = interchange.run(list(ways.values()), [scrambled(ways[SHAPE], rng)], answers)
+    steered = dict(zip(ways, outcome.changed, strict=True))
+    given = {
+        SHAPE: steered[SHAPE],
+        LINE: steered[LINE],
+        RANDOM: outcome.random[0],
+        SWAP: outcome.swapped,
+    }
+    rates = {name: arrival_rate(answer) for name, answer in (given | steered).items()}
+    return ShapeUse(point.layer, feature, _verdict(rates), len(rows), count, rates)
+
+
+def _ways_to_steer(
+    steering: Steering, interchange: Interchange, own: Array, periods: dict[str, float]
+) -> dict[str, Array]:
+    """The whole shape, the best line, and parts of the shape."""
+    ends = interchange.rows, own[interchange.rows], own[interchange.donors]
     ways = {SHAPE: steering.changes(*ends), LINE: steering.changes(*ends, STRAIGHT)}
-    ways[RANDOM] = scrambled(ways[SHAPE], rng)
-    ways[SWAP] = layer[donors] - x
-    for count in range(1, 1 + min(len(periods), _MOST_PARTS)):
-        name = f"only {', '.join(list(periods)[:count])}".replace(", frequency", ",").replace(
-            ", period", ","
-        )
-        ways[name] = steering.changes(*ends, periods=list(periods.values())[:count])
-    axes = steering.widest_axes(8)
-    for count in (size for size in (1, 2, 4, 8) if size < axes.shape[1] + (size == 8)):
-        name = f"its {count} widest dimensions" if count > 1 else "its widest dimension"
-        ways[name] = ways[SHAPE] @ axes[:, :count] @ axes[:, :count].T
-    batches = in_batches(point, np.array(list(ways.values()), np.float32))
-    given = np.concatenate([answers(rows, one) for one in tracked(batches, "Steering")])
-    hits = np.linalg.norm(given - real, axis=2) <= (0 if exclusive else _NEAR * way[differs])
-    rates = dict(zip(ways, map(_wilson, hits), strict=True))
-    verdict = UNUSED if rates[SHAPE].low <= rates[RANDOM].high else PARTLY_USED
-    verdict = USED if verdict != UNUSED and rates[SHAPE].low > 0.5 else verdict
-    return ShapeUse(point.layer, feature, verdict, tried, len(rows), rates)
+    for count in range(1, 1 + min(len(periods), _MOST_CIRCLES)):
+        names = ", ".join(list(periods)[:count])
+        names = names.replace(", frequency", ",").replace(", period", ",")
+        ways[f"only {names}"] = steering.changes(*ends, periods=list(periods.values())[:count])
+    most = max(_DIMENSIONS_TRIED)
+    axes = steering.widest_axes(most)
+    for count in _DIMENSIONS_TRIED:
+        if count < axes.shape[1] or count == axes.shape[1] == most:
+            name = f"its {count} widest dimensions" if count > 1 else "its widest dimension"
+            ways[name] = ways[SHAPE] @ axes[:, :count] @ axes[:, :count].T
+    return ways
+
+
+def _verdict(rates: dict[str, Estimate]) -> str:
+    if rates[SHAPE].low <= rates[RANDOM].high:
+        return UNUSED
+    return USED if rates[SHAPE].low > 0.5 else PARTLY_USED
 
 
 def _answers(point: PatchPoint, logits: Array) -> Array:
@@ -99,7 +131,8 @@ def _donors(
     known = np.flatnonzero(~np.isnan(own.reshape(len(own), -1).sum(1)))
     pool = np.sort(rng.permutation(known)[:_MOST_DONORS])
     rest, theirs = (steering.remainder(layer[some], own[some]) for some in (rows, pool))
-    apart, donors = squared_distances(rest, theirs), []
+    apart = squared_distances(rest, theirs)
+    donors = []
     values = own.reshape(len(own), -1)
     for row, distances in zip(rows, apart, strict=True):
         target = values[rng.choice(pool[(values[pool] != values[row]).any(1)])]
@@ -108,7 +141,8 @@ def _donors(
 
 
 def _wilson(hits: Array) -> Estimate:
-    share, extra = float(hits.mean()), Z_95**2 / len(hits)
+    share = float(hits.mean())
+    extra = Z_95**2 / len(hits)
     middle = (share + extra / 2) / (1 + extra)
     reach = np.sqrt(extra * share * (1 - share) + extra**2 / 4) / (1 + extra)
     return Estimate(share, max(0.0, float(middle - reach)), min(1.0, float(middle + reach)))

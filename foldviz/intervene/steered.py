@@ -34,10 +34,11 @@ class Steered:
 
 
 def steered_sentence(found: Steered) -> str:
-    marked = f" ({found.reach})" * (found.reach != IN_THE_TABLE)
-    own = found.own[0] + " (the nearest on its shape)" * found.own_is_estimate
+    marked = "" if found.reach == IN_THE_TABLE else f" ({found.reach})"
+    own = f"{found.own[0]} (the nearest on its shape)" if found.own_is_estimate else found.own[0]
     if not found.compete:
-        most, mean = found.likeliest[0], " on average" * (len(found.rows) > 1)
+        most = found.likeliest[0]
+        mean = " on average" if len(found.rows) > 1 else ""
         return (
             f"With {found.feature} steered at {found.layer}{marked}, the output {most.name!r} goes "
             f"from {most.before:z.4g} to {most.after:z.4g}{mean}."

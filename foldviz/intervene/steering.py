@@ -71,9 +71,3 @@ class Steering(ABC):
     def widest_axes(self, most: int) -> Array:
         """(units, axes): those along which its points vary most, if it has more than a few."""
         return np.zeros((self.width, 0))
-
-
-def scrambled(changes: Array, rng: np.random.Generator) -> Array:
-    """As large, and as related to each other, but with the units and their signs shuffled."""
-    units = changes.shape[-1]
-    return changes[..., rng.permutation(units)] * rng.choice([-1, 1], units).astype(np.float32)

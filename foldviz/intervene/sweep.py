@@ -13,7 +13,7 @@ from foldviz.io.splits import subsample
 from foldviz.models.outputs import TargetLogit, centred, follow
 
 _STOPS_PER_CONTROL_STOP = 5  # the controls are many, and their band needs no fine detail
-_BAND = (0.05, 0.95)
+_BAND = (0.05, 0.95)  # quantiles, so that one stray control does not widen the band
 
 
 @value("Sweep")
@@ -53,16 +53,20 @@ def sweep(
     """With no output `followed`, it is the one that moves most."""
     if taus is not None and not (len(taus) and np.isfinite(taus).all()):
         raise InputError("τ must be one or more finite numbers.")
-    description, effort = point.network.description, point.effort
+    description = point.network.description
+    effort = point.effort
     taus = move.tau.stops(effort.sweep_steps) if taus is None else taus
     settings = taus[:, None].tolist()
     report("Sweeping τ")
-    outputs, before = move.outputs(point, rows, settings), point.network.outputs()[rows]
-    means, verdicts = outputs.mean(1), description.verdicts(outputs)
+    outputs = move.outputs(point, rows, settings)
+    before = point.network.outputs()[rows]
+    means = outputs.mean(1)
+    verdicts = description.verdicts(outputs)
     if followed is None:
         reach = np.ptp(centred(means, description.exclusive), axis=0)
         followed = follow(description, [description.outputs[reach.argmax()]])
-    curve, baseline = followed.score(means), float(followed.score(before).mean())
+    curve = followed.score(means)
+    baseline = float(followed.score(before).mean())
     few = subsample(rows, effort.control_rows)
     band_tau, band = _random_band(point, move, few, followed, taus)
 

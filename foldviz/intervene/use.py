@@ -1,12 +1,13 @@
 """Whether the model uses a feature at a layer, or it is merely decodable there."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from foldviz.core.progress import report
 from foldviz.core.scoring.contrast import Contrast, contrast
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array, value
-from foldviz.intervene.coordinates import random_writes
+from foldviz.intervene.controls import Interchange, Outcome, random_writes
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.splits import subsample
 from foldviz.models.description import PROBES
@@ -15,13 +16,24 @@ from foldviz.numerics.frames import Subspace, project, writing_directions
 from foldviz.numerics.probes.basis import principal_axes
 from foldviz.numerics.probes.sample import Sample
 
-USED, DECODABLE, CONFOUNDED, UNCLEAR = "used", "merely decodable", "confounded", "unclear"
-UNREACHED, OTHERWISE, UNFOLLOWED = "not reached", "read another way", "not followed"
-_CLEAR_EFFECT, _NO_EFFECT = 0.4, 0.15  # in standard deviations of the output
-_FOLLOWS, _UNMOVED = 1.0, 0.005  # a balanced label that the output answers exactly gives 2
+USED = "used"
+DECODABLE = "merely decodable"
+CONFOUNDED = "confounded"
+UNCLEAR = "unclear"
+UNREACHED = "not reached"
+OTHERWISE = "read another way"
+UNFOLLOWED = "not followed"
+
+# Shifts, in standard deviations of the output. A balanced label that it answers exactly gives 2.
+_FOLLOWS = 1.0  # half of that: swapping the whole layer plainly moves the answer
+_CLEAR_EFFECT = 0.4  # a fifth of it
+_NO_EFFECT = 0.15  # under a tenth of it; between these two, the verdict is unclear
+_UNMOVED = 0.005  # rounding error
+
 _TANGLED = 0.8  # the share of variance that the other features account for
 _CROWDED = 0.95  # and the share of its coordinates that their probes do
-_WEAKEST_FOLLOWING, _SURE = 0.6, 0.001  # an output's AUC for the label, and its p
+_WEAKEST_FOLLOWING = 0.6  # an output's AUC for the label, below which it is not about the label
+_SURE = 0.001  # that AUC's p, strict since the best of many outputs was chosen
 _SHRINKAGE = 0.25  # of the classes' covariance, in standardised units
 _OWN_SHARE = 0.67  # of the effect, what the shortest patch must achieve
 _CONFIDENT_ERRORS = 0.85  # wrong answers' distance from the middle, over right answers'
@@ -69,101 +81,184 @@ def measure_use(
     the shift on which the two agree counts. `other_labels` is (rows, features). `reader` holds
     the best probe's held-out scores, and `is_chosen` says that the user named the output.
     """
-    report("Testing whether the model uses it")
-    x, y, others = sample.x[sample.train], sample.y[sample.train], other_labels[sample.train]
-    places = subsample(np.arange(len(sample.y))[sample.test], 2 * point.effort.control_rows)
-    swaps = x[_donors(sample, other_labels, places)] - sample.x[places]
-    known, readings = project(x, space), (x - x.mean(0)) @ other_probes
-    held = _can_be_held(readings, known, y, others)
-    apart = readings[:, held]
-    writes = [
-        writing_directions(x, space.read, others),
-        writing_directions(x, space.read, np.column_stack([others, apart])),
-        _shortest_write(x, y, space),
-        *random_writes(x, space, point.effort.controls),
-    ]
-    rows, description, moves = sample.ids[places], point.network.description, swaps @ space.read
-    after = np.concatenate([point.shifted(rows, (moves @ write)[None]) for write in writes])
-    swapped, before = point.shifted(rows, swaps[None])[0], point.network.outputs()[rows]
-    readouts = (
-        centred(np.eye(before.shape[1]), description.exclusive)
-        if followed is None
-        else followed.weights[:, None]
-    )
-    scores = point.network.outputs()[sample.ids] @ readouts
-    readouts = readouts / (scores.std(0) + 1e-12)
-    shifts, whole_shifts = (after - before) @ readouts, (swapped - before) @ readouts
-    whole_shifts *= (1 - 2 * sample.y[places])[:, None]
-    if description.exclusive and before.shape[1] > 2 and not is_chosen:
-        toward, distance = _toward_donors(
-            point.network.outputs()[sample.ids], before, swapped, after
-        )
-        shifts, whole_shifts = (
-            np.dstack([shifts, toward]),
-            np.column_stack([whole_shifts, distance]),
-        )
-    agreed = np.where(shifts[0] * shifts[1] > 0, np.abs(shifts[:2]).min(0), 0).mean(0)
-    sizes, single = np.abs(shifts).mean(1), int(agreed[: scores.shape[1]].argmax())
-    random_effects = np.quantile(sizes[3:], 0.95, axis=0)
-    is_whole = (
-        len(agreed) > scores.shape[1]
-        and (agreed - random_effects)[-1] > (agreed - random_effects)[single]
-    )
-    which = -1 if is_whole else single
-    effect, loose_effect, shortest = float(agreed[which]), sizes[0].max(), sizes[2, which]
-    random_effect, whole_effect = (
-        float(random_effects[which]),
-        abs(float(whole_shifts[:, which].mean())),
-    )
-    follower, following = _best_follower(scores, sample, reader)
-    is_followed = following.linear.value >= _WEAKEST_FOLLOWING and following.linear_p < _SURE
-    has_shortcut = is_followed and _has_shortcut(
-        follower, following, sample, shortest / (effect + 1e-12)
+    description = point.network.description
+    writes = _writes(sample, space, other_labels, other_probes)
+    held_out = subsample(np.arange(len(sample.y))[sample.test], 2 * point.effort.control_rows)
+    donors = sample.ids[sample.train][_donors(sample, other_labels, held_out)]
+    interchange = Interchange(point, sample.ids[held_out], donors)
+    moves = interchange.swap @ space.read
+    random = random_writes(sample.x[sample.train], space, point.effort.controls)
+    outcome = interchange.run(
+        [moves @ write for write in (writes.loose, writes.strict, writes.shortest)],
+        (moves @ write for write in random),
+        point.shifted,
     )
 
-    # An output that follows a label whose probe could not be held fixed may have moved with it,
-    # unless it plainly follows this label among rows that agree on the others.
-    output = scores[sample.train][:, [single]]
-    rivalled = _explained(output, others[:, ~held])[0] > _explained(output, y[:, None])[0]
-    crowded = _explained(known, apart).max() > _CROWDED or (rivalled and not held.all())
-    tangled = crowded and (followed is None or whole_effect < _FOLLOWS)
-    tangled |= _explained(y[:, None], others)[0] > _TANGLED
-    # Nothing says that this output is about the feature, and it moves only with what tags along.
-    tangled |= followed is None and shortest < _NO_EFFECT < _CLEAR_EFFECT <= effect
-    if max(sizes.max(), np.abs(whole_shifts[:, which]).mean()) < _UNMOVED:
-        verdict = UNREACHED
-    elif not is_followed and not (min(effect, shortest) >= _NO_EFFECT and effect > random_effect):
-        verdict = UNFOLLOWED
-    elif (tangled or has_shortcut) and loose_effect >= _NO_EFFECT:
-        verdict = CONFOUNDED
-    elif effect >= _CLEAR_EFFECT and effect > random_effect:
-        verdict = USED
-    elif loose_effect >= _CLEAR_EFFECT > effect:
-        verdict = CONFOUNDED
-    elif effect >= _NO_EFFECT:
-        verdict = UNCLEAR
+    outputs = point.network.outputs()[sample.ids]
+    before = outputs[held_out]
+    if followed is None:
+        readouts = centred(np.eye(before.shape[1]), description.exclusive)
     else:
-        verdict = OTHERWISE if whole_effect >= _FOLLOWS else DECODABLE
-    if is_whole:
-        flipped = after[0].argmax(1) != before.argmax(1)
+        readouts = followed.weights[:, None]
+    scores = outputs @ readouts
+    may_be_whole = description.exclusive and before.shape[1] > 2 and not is_chosen
+    effects = _effects(outcome, outputs, held_out, sample.y[held_out], readouts, may_be_whole)
+
+    follower, following = _best_follower(scores, sample, reader)
+    is_followed = following.linear.value >= _WEAKEST_FOLLOWING and following.linear_p < _SURE
+    own_share = effects.shortest / (effects.agreed + 1e-12)
+    has_shortcut = is_followed and _has_shortcut(follower, following, sample, own_share)
+    is_tangled = _is_tangled(
+        sample, other_labels, writes, scores[:, [effects.output]], effects, followed is not None
+    )
+    verdict = _verdict(effects, is_followed, is_tangled or has_shortcut)
+
+    after = outcome.changed[0]
+    if effects.is_whole_answer:
+        flipped = after.argmax(1) != before.argmax(1)
     elif followed is None:
-        flipped = (description.verdicts(after[0]) != description.verdicts(before))[:, which]
+        flipped = (description.verdicts(after) != description.verdicts(before))[:, effects.output]
     else:
-        flipped = followed.verdict(after[0]) != followed.verdict(before)
+        flipped = followed.verdict(after) != followed.verdict(before)
     return Use(
         verdict,
-        description.outputs[single] if followed is None else followed.name,
-        effect,
-        random_effect,
+        description.outputs[effects.output] if followed is None else followed.name,
+        effects.agreed,
+        effects.random,
         float(flipped.mean()),
-        len(rows),
+        len(held_out),
         not description.chain,
         description.output_kind == PROBES,
-        whole_effect,
+        effects.whole_layer,
         output_auc=following.linear.value,
         has_shortcut=bool(has_shortcut and verdict == CONFOUNDED),
-        is_whole_answer=bool(is_whole),
+        is_whole_answer=effects.is_whole_answer,
     )
+
+
+@dataclass(frozen=True)
+class _Writes:
+    """Three ways (coordinates, units) to move a feature's coordinates. The `loose` one holds the
+    other labels fixed. The `strict` one also holds those of their probes that are `held`, and
+    `crowding` is the share of the coordinates that those probes account for."""
+
+    loose: Array
+    strict: Array
+    shortest: Array
+    held: Array
+    crowding: float
+
+
+def _writes(sample: Sample, space: Subspace, other_labels: Array, other_probes: Array) -> _Writes:
+    x = sample.x[sample.train]
+    labels = sample.y[sample.train]
+    others = other_labels[sample.train]
+    coordinates = project(x, space)
+    readings = (x - x.mean(0)) @ other_probes
+    held = _can_be_held(readings, coordinates, labels, others)
+    return _Writes(
+        loose=writing_directions(x, space.read, others),
+        strict=writing_directions(x, space.read, np.column_stack([others, readings[:, held]])),
+        shortest=_shortest_write(x, labels, space),
+        held=held,
+        crowding=_explained(coordinates, readings[:, held]).max(),
+    )
+
+
+@dataclass(frozen=True)
+class _Effects:
+    """Mean shifts of the `output` that moved most, or of the whole answer. The loose and the strict
+    write have `agreed` on the first. `loose` is of any output, and `largest` by any change."""
+
+    output: int
+    is_whole_answer: bool
+    agreed: float
+    loose: float
+    shortest: float
+    random: float
+    whole_layer: float
+    largest: float
+
+
+def _effects(
+    outcome: Outcome,
+    outputs: Array,
+    held_out: Array,
+    labels: Array,
+    readouts: Array,
+    may_be_whole: bool,
+) -> _Effects:
+    """`readouts` (outputs, any) are what may be followed; the whole answer is one more."""
+    before = outputs[held_out]
+    after = np.concatenate([outcome.changed, outcome.random])
+    readouts = readouts / ((outputs @ readouts).std(0) + 1e-12)
+    shifts = (after - before) @ readouts
+    toward_other_class = (1 - 2 * labels)[:, None]
+    swap_shifts = (outcome.swapped - before) @ readouts * toward_other_class
+    if may_be_whole:
+        toward, distance = _toward_donors(outputs, before, outcome.swapped, after)
+        shifts = np.dstack([shifts, toward])
+        swap_shifts = np.column_stack([swap_shifts, distance])
+
+    agreed = np.where(shifts[0] * shifts[1] > 0, np.abs(shifts[:2]).min(0), 0).mean(0)
+    sizes = np.abs(shifts).mean(1)
+    random = np.quantile(sizes[len(outcome.changed) :], 0.95, axis=0)
+    output = int(agreed[: readouts.shape[1]].argmax())
+    beyond_random = agreed - random
+    is_whole_answer = may_be_whole and bool(beyond_random[-1] > beyond_random[output])
+    which = -1 if is_whole_answer else output
+    return _Effects(
+        output,
+        is_whole_answer,
+        agreed=float(agreed[which]),
+        loose=sizes[0].max(),
+        shortest=sizes[2, which],
+        random=float(random[which]),
+        whole_layer=abs(float(swap_shifts[:, which].mean())),
+        largest=max(sizes.max(), np.abs(swap_shifts[:, which]).mean()),
+    )
+
+
+def _is_tangled(
+    sample: Sample,
+    other_labels: Array,
+    writes: _Writes,
+    output: Array,
+    effects: _Effects,
+    has_own_output: bool,
+) -> bool:
+    """Whether the effect could be another feature's."""
+    labels = sample.y[sample.train, None]
+    others = other_labels[sample.train]
+    output = output[sample.train]
+    if _explained(labels, others)[0] > _TANGLED:
+        return True
+    # Nothing says that this output is about the feature, and it moves only with what tags along.
+    if not has_own_output and effects.shortest < _NO_EFFECT < _CLEAR_EFFECT <= effects.agreed:
+        return True
+    # An output that follows a label whose probe could not be held fixed may have moved with it,
+    # unless it plainly follows this label among rows that agree on the others.
+    is_rivalled = _explained(output, others[:, ~writes.held])[0] > _explained(output, labels)[0]
+    is_crowded = writes.crowding > _CROWDED or (is_rivalled and not writes.held.all())
+    return bool(is_crowded and (not has_own_output or effects.whole_layer < _FOLLOWS))
+
+
+def _verdict(effects: _Effects, is_followed: bool, could_be_another: bool) -> str:
+    beats_random = effects.agreed > effects.random
+    moves_plainly = min(effects.agreed, effects.shortest) >= _NO_EFFECT and beats_random
+    if effects.largest < _UNMOVED:
+        return UNREACHED
+    if not is_followed and not moves_plainly:
+        return UNFOLLOWED
+    if could_be_another and effects.loose >= _NO_EFFECT:
+        return CONFOUNDED
+    if effects.agreed >= _CLEAR_EFFECT and beats_random:
+        return USED
+    if effects.loose >= _CLEAR_EFFECT > effects.agreed:
+        return CONFOUNDED
+    if effects.agreed >= _NO_EFFECT:
+        return UNCLEAR
+    return OTHERWISE if effects.whole_layer >= _FOLLOWS else DECODABLE
 
 
 def _toward_donors(
@@ -180,7 +275,8 @@ def _toward_donors(
 def _best_follower(scores: Array, sample: Sample, reader: Array) -> tuple[Array, Contrast]:
     """The held-out values of the output that best tells the label on training rows, turned to rise
     with it, and how they compare with the best probe."""
-    y, train = sample.y[sample.train], scores[sample.train]
+    y = sample.y[sample.train]
+    train = scores[sample.train]
     leans = (y - y.mean()) @ train / (train.std(0) + 1e-12)
     at = int(np.abs(leans).argmax())
     follower = np.sign(leans[at]) * scores[sample.test, at]
@@ -199,7 +295,8 @@ def _has_shortcut(follower: Array, following: Contrast, sample: Sample, own_shar
     labels = sample.y[sample.test]
     middle = np.mean([np.median(follower[labels == side]) for side in (0, 1)])
     margins = (follower - middle) * (2 * labels - 1)
-    wrong, right = -margins[margins < 0], margins[margins > 0]
+    wrong = -margins[margins < 0]
+    right = margins[margins > 0]
     is_confident = len(wrong) > 0 and np.median(wrong) > _CONFIDENT_ERRORS * np.median(right)
     return is_confident or own_share < _OWN_SHARE
 
@@ -244,6 +341,7 @@ def _is_bent(along: Array, labels: Array) -> bool:
 
 def _explained(targets: Array, by: Array) -> Array:
     """The share of each target column's variance that a linear fit on `by` accounts for."""
-    targets, by = targets - targets.mean(0), by - by.mean(0)
+    targets = targets - targets.mean(0)
+    by = by - by.mean(0)
     fitted = by @ np.linalg.lstsq(by, targets, rcond=1e-6)[0] if by.size else 0 * targets
     return fitted.var(0) / (targets.var(0) + 1e-20)

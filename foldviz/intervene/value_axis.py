@@ -20,7 +20,9 @@ from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.result import Geometry
 from foldviz.models.pretrained.poolings import MARK
 
-IN_THE_TABLE, BETWEEN, BEYOND = "in the table", "between the table's values", "beyond the table"
+IN_THE_TABLE = "in the table"
+BETWEEN = "between the table's values"
+BEYOND = "beyond the table"
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,9 @@ def _value(unit: Unit, text: str) -> float | None:
 def value_axis_of(variable: Variable, found: Geometry) -> ValueAxis:
     if found.curve is None:
         return _without_a_curve(variable, found.places)
-    terms, own, names = found.curve.terms, variable.values.astype(float), {}
+    terms = found.curve.terms
+    own = variable.values.astype(float)
+    names = {}
     period = variable.period if isinstance(variable, Cyclic) else terms.period
     low, high = terms.knots.min(0), terms.knots.max(0)
     if terms.period and isinstance(variable, Ordered):

@@ -10,12 +10,13 @@ import numpy as np
 from foldviz.core.errors import InputError
 from foldviz.core.intervention import BY, CURVE
 from foldviz.core.values import Array
+from foldviz.intervene.controls import scrambled
 from foldviz.intervene.move import Move, Setting, TauScale
-from foldviz.intervene.steering import Steering, scrambled
+from foldviz.intervene.steering import Steering
 from foldviz.intervene.value_axis import ValueAxis
 
 _FEW_STOPS = 30  # with fewer, a control also stops between the table's values
-_STOPS_BETWEEN = 4
+_STOPS_BETWEEN = 4  # so that a steer is seen to pass between two values
 _MOST_STOPS = 2000  # more than a slider has pixels
 _BEYOND_THE_ENDS = 0.1  # of the range, to show what a model does with values that it never saw
 
@@ -104,7 +105,8 @@ class ValueMove(Move):
         return ValueTau(self.value_axis, self.kind)
 
     def targets(self, rows: Array, setting: Setting) -> Array:
-        own, place = self.own[rows], np.reshape(setting, self.value_axis.low.shape)
+        own = self.own[rows]
+        place = np.reshape(setting, self.value_axis.low.shape)
         moved = own + place if self.kind == BY else np.broadcast_to(place, own.shape)
         return self.value_axis.wrapped(moved)
 

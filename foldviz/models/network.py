@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -142,6 +143,18 @@ class Network(ABC):
         """One at a time, since the layers together may not fit in memory."""
         for layer in tracked(layers, "Saving layers"):
             yield member_name(self.description, layer), self.activations(layer)
+
+
+def edits_for_batch(edits: Mapping[Site, Edit], indices: Array, count: int) -> dict[Site, Edit]:
+    """Edits of all `count` rows, as edits of the batch that holds those at `indices`. An edit may
+    differ from row to row, but never mixes rows, so the others can stand as zeros."""
+
+    def narrowed(edit: Edit, x: Array) -> Array:
+        every_row = np.zeros((count, x.shape[1]), x.dtype)
+        every_row[indices] = x
+        return edit(every_row)[:, indices]
+
+    return {site: partial(narrowed, edit) for site, edit in edits.items()}
 
 
 def joined_runs(parts: Sequence[Run], places: Sequence[Array]) -> Run:

@@ -32,13 +32,13 @@ from foldviz.questions.moves import (
 )
 from foldviz.questions.store import recent
 
-MOST_NEW_TOKENS = 200
+MOST_NEW_TOKENS = 200  # each costs two passes of the model, with the steer and without
 _TOKENS_AT_ONCE = 3  # so that a continuation is seen to grow
 # A transformer costs thousands of times more a row than a small head.
 _ROWS_IF_SLOW = 8
-_ROWS_IF_INSTANT = 200
-_STOPS_IF_SLOW = 25
-_STOPS_IF_QUICK = 200
+_ROWS_IF_INSTANT = 200  # enough for a mean answer to settle
+_STOPS_IF_SLOW = 25  # enough for twelve months and the points between them
+_STOPS_IF_QUICK = 200  # about as many as a chart can show apart
 
 
 def steer_from(
@@ -178,7 +178,8 @@ def answer_sweep(
     if is_chord:
         changes = np.linspace(changes[0], changes[-1], len(tau), dtype=np.float32)
     kept: list[Array] = []
-    means, firsts = [], []
+    means = []
+    firsts = []
     for batch in tracked(in_batches(point, changes), "Sweeping τ"):
         logits = whole_logits(point, rows, batch)
         each = strengths(point.network.description, logits)

@@ -13,7 +13,7 @@ from foldviz.questions.base_study import BaseStudy
 from foldviz.questions.cells import CellKey, cell_at, cell_sample, probed
 from foldviz.questions.store import Question, TypedText, measured, recent
 
-_MOST_ROWS = 4000
+_MOST_ROWS = 4000  # for maps such as t-SNE, whose cost grows faster than the rows
 
 
 def subspace_at(study: BaseStudy, cell_key: CellKey, raw: bool = False) -> Subspace:
@@ -40,7 +40,8 @@ def _raw_axis(study: BaseStudy, layer: str, feature: str) -> Subspace:
 @measured(Question("frame", reads_all_labels=True))
 def frame_at(study: BaseStudy, cell_key: CellKey) -> Frame:
     """Three axes that show the feature: its subspace, filled up."""
-    space, shape = subspace_at(study, cell_key), cell_at(study, cell_key).shape
+    space = subspace_at(study, cell_key)
+    shape = cell_at(study, cell_key).shape
     index = study.rows.index(cell_key.feature)
     return feature_frame(cell_sample(study, *cell_key[:2]), index, shape, space)
 

@@ -12,6 +12,7 @@ from foldviz.core.errors import InputError
 from foldviz.core.values import Array, digest, encode
 from foldviz.core.variables.variable import Variable
 from foldviz.find.hidden.sought import SHAPES
+from foldviz.find.manifolds.manifold import MANIFOLDS
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.rows.rows import Rows
 from foldviz.models.description import Description
@@ -26,12 +27,14 @@ type OutputNames = tuple[str, ...] | None
 
 class BaseStudy:
     def __init__(self, network: Network, rows: Rows, device: str, is_cached: bool) -> None:
-        self.network, self.rows, self.device = network, rows, device
+        self.network = network
+        self.rows = rows
+        self.device = device
         # Every field counts: a result may read any column, or quote the name of a class.
         self.key = digest(device, encode((network.description, rows), digest))
-        shapes = [f"{shape.__module__}.{shape.__name__}" for shape in SHAPES]
+        finders = [*SHAPES, *(kind.recognise for kind in MANIFOLDS if kind.recognise)]
         # The cache cannot tell when the code of someone's own shape has changed.
-        self._has_own_shapes = not all(name.startswith("foldviz.") for name in shapes)
+        self._has_own_shapes = not all(one.__module__.startswith("foldviz.") for one in finders)
         self.store = Store(self.key if is_cached and not self._has_own_shapes else None)
         self._layer_sample: LayerSample | None = None
 
@@ -67,7 +70,8 @@ def layer_sample(study: BaseStudy, layer: str) -> LayerSample:
     sampled = study._layer_sample
     if sampled is None or sampled.point.layer != layer:
         sampled = study._layer_sample = None
-        whole, probed = study.activations(layer), study.rows.probed
+        whole = study.activations(layer)
+        probed = study.rows.probed
         if len(whole) <= 2 * sum(map(len, probed)):  # a GPU then picks rows faster than the CPU
             whole = device_matrix(whole)
         sample = make_sample(whole, study.rows, probed)

@@ -28,7 +28,8 @@ from foldviz.questions.base_study import (
 from foldviz.questions.store import MISSING, Measurement, Pending, Question, measured, recent
 
 PROBING = Question("probes", version=4)
-SEARCH, FURTHER_SEARCH = Question("search", version=4), Question("further search", version=4)
+SEARCH = Question("search", version=4)
+FURTHER_SEARCH = Question("further search", version=4)
 
 
 class CellKey(NamedTuple):
@@ -84,7 +85,8 @@ def _further_search(study: BaseStudy, cell_key: CellKey) -> Search:
 
 def _search(study: BaseStudy, cell_key: CellKey) -> Search:
     layer, feature, deep, guide = cell_key
-    found, target = probed(study, layer, feature), target_logit(study, feature, guide)
+    found = probed(study, layer, feature)
+    target = target_logit(study, feature, guide)
     return search_cell(
         cell_sample(study, layer, feature), found, study.rows.index(feature), target, deep
     )
@@ -132,7 +134,8 @@ def cell_count(study: BaseStudy) -> int:
 
 
 def diagnosis_at(study: BaseStudy, cell_key: CellKey) -> Diagnosis:
-    cell, search = cell_at(study, cell_key), searched(study, cell_key)
+    cell = cell_at(study, cell_key)
+    search = searched(study, cell_key)
     if search is None:
         scores = probed(study, *cell_key[:2]).probes.nonlinear
         return Diagnosis(cell, scores if cell.linear else None)
@@ -146,7 +149,8 @@ def diagnosis_at(study: BaseStudy, cell_key: CellKey) -> Diagnosis:
 
 @measured(Question("relations", 2, reads_all_labels=True))
 def _relations(study: BaseStudy, cell_key: CellKey) -> Relations:
-    search, sampled = searched(study, cell_key), cell_sample(study, *cell_key[:2])
+    search = searched(study, cell_key)
+    sampled = cell_sample(study, *cell_key[:2])
     assert search is not None and search.shape is not None
     features = [own := study.rows.index(cell_key.feature), *sampled.other_features(own)]
     sample = replace(sampled.sample.of_features(features), x=search.shape.read(sampled.sample.x))

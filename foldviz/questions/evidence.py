@@ -32,7 +32,8 @@ from foldviz.questions.store import Question, measured
 
 
 def _probes_at(study: BaseStudy, cell_key: CellKey) -> Probes:
-    probes, search = probed(study, *cell_key[:2]).probes, searched(study, cell_key)
+    probes = probed(study, *cell_key[:2]).probes
+    search = searched(study, cell_key)
     return (
         probes if search is None or search.linear is None else replace(probes, linear=search.linear)
     )
@@ -40,7 +41,8 @@ def _probes_at(study: BaseStudy, cell_key: CellKey) -> Probes:
 
 def _materials(study: BaseStudy, cell_key: CellKey) -> tuple[LayerSample, Probes, int, Diagnosis]:
     layer, feature = cell_key[:2]
-    diagnosis, probes = diagnosis_at(study, cell_key), _probes_at(study, cell_key)
+    diagnosis = diagnosis_at(study, cell_key)
+    probes = _probes_at(study, cell_key)
     return cell_sample(study, layer, feature), probes, study.rows.index(feature), diagnosis
 
 
@@ -98,11 +100,10 @@ def _difference(
         return None
     if any(probed(one, layer, feature.name).clump_split for one in studies):
         return unpaired_difference(first.cell, second.cell)
-    linear, test = [_probes_at(*one).linear for one in addresses], studies[0].rows.probed[2]
-    scores, rows = (
-        np.array([linear[0], first.scores, linear[1], second.scores]),
-        test[feature.known[test]],
-    )
+    linear = [_probes_at(*one).linear for one in addresses]
+    test = studies[0].rows.probed[2]
+    scores = np.array([linear[0], first.scores, linear[1], second.scores])
+    rows = test[feature.known[test]]
     held_out = feature.targets[rows], studies[0].rows.split.groups[rows]
     return difference((first.cell, second.cell), feature.metric, scores, *held_out)
 

@@ -29,7 +29,8 @@ from foldviz.questions.cells import CellKey, cell_at, locate
 from foldviz.questions.store import Question, measured, recent
 from foldviz.view import GEOMETRY, View
 
-_MOST_NUMBERS, _MOST_NUISANCE_CLASSES = 40_000_000, 500
+_MOST_NUMBERS = 40_000_000  # rows times units, or 160 MB; a larger layer is sampled
+_MOST_NUISANCE_CLASSES = 500  # each is a column of one least-squares fit
 _EMBEDDINGS = "embeddings"
 
 
@@ -37,7 +38,8 @@ _EMBEDDINGS = "embeddings"
 def shaped_variables(study: BaseStudy) -> list[str]:
     """Those with enough values for a shape: pairs, numbers, calendar names and probed classes."""
     rows = study.rows
-    probed, names = {one.column for one in rows.features}, [",".join(one) for one in rows.pairs]
+    probed = {one.column for one in rows.features}
+    names = [",".join(one) for one in rows.pairs]
     for name in rows.columns:
         if name == rows.text_column or any(name in pair for pair in rows.pairs):
             continue
@@ -45,8 +47,9 @@ def shaped_variables(study: BaseStudy) -> list[str]:
             continue
         with suppress(InputError):
             one = rows.variable(name)
-            if name in probed or isinstance(one, Numeric | Ordered):
-                names += [name] * (len(np.unique(one.values[one.known])) >= FEWEST_VALUES)
+            may_have_shape = name in probed or isinstance(one, Numeric | Ordered)
+            if may_have_shape and len(np.unique(one.values[one.known])) >= FEWEST_VALUES:
+                names.append(name)
     return names
 
 
@@ -62,7 +65,8 @@ def means_in_rows(
     study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...], rows: Array, values: Array
 ) -> ValueMeans:
     """`values` has an entry for every row of the study."""
-    shown, x = variable(study, name), study.activations(layer)
+    shown = variable(study, name)
+    x = study.activations(layer)
     rows = subsample(rows, _MOST_NUMBERS // x.shape[1])
     values = values[rows]
     if not len(rows) or (values == values[0]).all():
@@ -109,13 +113,15 @@ def geometry_at(
 
 @recent()
 def _as_hidden(study: BaseStudy, cell_key: CellKey, nuisances: tuple[str, ...]) -> Geometry:
-    fitted, shape = _fitted(study, *cell_key[:2], nuisances), cell_at(study, cell_key).shape
+    fitted = _fitted(study, *cell_key[:2], nuisances)
+    shape = cell_at(study, cell_key).shape
     assert shape is not None
     notes = ("The shape was found with no other column taken out.",) if nuisances else ()
     geometry = replace(fitted, kind=shape.name, hidden=shape, notes=notes)
     if shape.space is None:
         return geometry
-    frame, means = frame_at(study, cell_key), means_of(study, *cell_key[:2], nuisances)
+    frame = frame_at(study, cell_key)
+    means = means_of(study, *cell_key[:2], nuisances)
     points = project((means.means + means.centre).astype(np.float32), frame)
     names = tuple(map(variable(study, cell_key.feature).spelt, means.places))
     return replace(geometry, frame=frame, points=points, places=means.places, names=names)

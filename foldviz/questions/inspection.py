@@ -21,9 +21,12 @@ from foldviz.questions.axes import nearest_to, typed
 from foldviz.questions.base_study import BaseStudy, variable
 from foldviz.questions.store import recent
 
-NEIGHBOURS, _MOST_TRAITS, _MOST_OUTPUTS, _MOST_ROWS = 10, 8, 12, 3000
-# Many labels and words are tried, so a trait must stand far out from chance, and be sizeable too.
-_LEAST_Z, _LEAST_GAP = 4.2, 0.15
+NEIGHBOURS = 10  # what the inspector lists without scrolling
+_MOST_TRAITS = 8  # likewise
+_MOST_OUTPUTS = 12  # likewise; a model with more shows its largest
+_MOST_ROWS = 3000  # on each side, since their words are counted while the user waits
+_LEAST_Z = 4.2  # standard errors: many labels and words are tried, so one must stand far out
+_LEAST_GAP = 0.15  # in the share of rows, since many rows make even a trifle significant
 _WORD = re.compile(r"\w+")
 
 
@@ -73,12 +76,17 @@ def inspect_row(study: BaseStudy, layer: str, row: int | str) -> Inspection:
     )
     near = [Neighbour(at, far, row_in_words(study, at)) for at, far in found if at != row]
     if isinstance(row, str):
-        text, labels, outputs = row, {}, typed(study, row).outputs()[0]
+        network = typed(study, row)  # for a table of embeddings, only this one has outputs
+        text = row
+        labels = {}
+        outputs = network.outputs()[0]
     else:
+        network = study.network
         text = "" if study.rows.texts is None else study.rows.texts[row]
-        labels, outputs = labels_of(study, row), study.network.outputs()[row]
+        labels = labels_of(study, row)
+        outputs = network.outputs()[row]
     largest = np.sort(np.argsort(-outputs)[:_MOST_OUTPUTS])
-    named = {study.description.outputs[at]: float(outputs[at]) for at in largest}
+    named = {network.description.outputs[at]: float(outputs[at]) for at in largest}
     return Inspection(1, text, labels, named, tuple(near[:NEIGHBOURS]))
 
 
@@ -137,7 +145,8 @@ def _traits_of(shown: Variable, *sides: Array) -> list[Trait]:
     below = sum(np.searchsorted(theirs, ours, side).mean() for side in ("left", "right")) / len(
         theirs
     )
-    gap, error = abs(below - 1), np.sqrt((1 / len(ours) + 1 / len(theirs)) / 3)
+    gap = abs(below - 1)
+    error = np.sqrt((1 / len(ours) + 1 / len(theirs)) / 3)
     trait = Trait(
         f"{shown.name}, median", float(np.median(ours)), float(np.median(theirs)), gap, True
     )
@@ -151,13 +160,15 @@ def _commoner(
     inside, outside = (Counter(chain.from_iterable(side)) for side in (ours, theirs))
     traits = []
     for item, count in inside.items():
-        share, other = count / len(ours), outside[item] / len(theirs)
+        share = count / len(ours)
+        other = outside[item] / len(theirs)
         # The likelihood ratio, which unlike the normal approximation holds for rare items.
         usual = (count + outside[item]) / (len(ours) + len(theirs))
         if share - other > _LEAST_GAP:
             sides = ((len(ours), share), (len(theirs), other))
             ratio = sum(size * _divergence(own, usual) for size, own in sides)
-            traits += [Trait(named(item), share, other, share - other)] * (2 * ratio > _LEAST_Z**2)
+            if 2 * ratio > _LEAST_Z**2:
+                traits.append(Trait(named(item), share, other, share - other))
     return sorted(traits, key=lambda one: (-one.gap, one.name))
 
 

@@ -35,7 +35,8 @@ _TEXTS_TO_READ = 64  # enough to see whether texts spell their values
 
 def resolved(study: BaseStudy, asked: Intervention) -> Intervention:
     """With its kind settled, and the search that gives its subspace if it needs one."""
-    layer, name = study.description.checked(asked.layer), variable(study, asked.feature).name
+    layer = study.description.checked(asked.layer)
+    name = variable(study, asked.feature).name
     is_feature = name in study.features
     asked = replace(asked, feature=name, kind=asked.kind or (None if is_feature else TO))
     if asked.is_steer and not has_donors(study, asked):
@@ -75,7 +76,8 @@ def patched_rows(
 
 def moved_rows(study: BaseStudy, intervention: Intervention) -> tuple[PatchPoint, Array]:
     """A steer takes only rows that have a value to start from, and all that the user names."""
-    layer, chosen = intervention.layer, intervention.rows
+    layer = intervention.layer
+    chosen = intervention.rows
     if intervention.text is not None or not intervention.is_steer:
         return patched_rows(study, layer, chosen, intervention.text)
     point = patch_point(study, layer)
@@ -167,11 +169,10 @@ def _steering(
     study: BaseStudy, cell_key: CellKey, without: tuple[str, ...], left_out: tuple[int, ...] | None
 ) -> Steering:
     """Fitted on all rows but those `left_out`, or if that is None, but the held-out rows."""
-    layer, name = cell_key.layer, cell_key.feature
-    value_axis, curve = (
-        _value_axis(study, cell_key, without),
-        geometry_at(study, layer, name, without).curve,
-    )
+    layer = cell_key.layer
+    name = cell_key.feature
+    value_axis = _value_axis(study, cell_key, without)
+    curve = geometry_at(study, layer, name, without).curve
     known = np.flatnonzero(value_axis.variable.known)
     rows = np.setdiff1d(known, study.rows.split.test if left_out is None else left_out)
     fewest = FEWEST_VALUES if curve else min(FEWEST_VALUES, len(value_axis.places))
@@ -186,8 +187,10 @@ def _steering(
 
 
 def _donor_steering(study: BaseStudy, cell_key: CellKey, rows: Array) -> Steering:
-    feature, layer = study.rows.feature(cell_key.feature), study.activations(cell_key.layer)
-    space, shape = subspace_at(study, cell_key), cell_at(study, cell_key).shape
+    feature = study.rows.feature(cell_key.feature)
+    layer = study.activations(cell_key.layer)
+    space = subspace_at(study, cell_key)
+    shape = cell_at(study, cell_key).shape
     if shape is not None and shape.space is None:
         raise InputError(
             f"At {cell_key.layer}, {feature.name} is hidden in more dimensions than foldviz could "
@@ -214,7 +217,8 @@ def _value_in_text(study: BaseStudy, steer: Intervention, value_axis: ValueAxis)
 @recent(costly=False)
 def _is_spelt_in_texts(study: BaseStudy, cell_key: CellKey, without: tuple[str, ...]) -> bool:
     """Whether the word that a row is read at gives its value: "12" need not be at position 12."""
-    value_axis, texts = _value_axis(study, cell_key, without), study.rows.texts
+    value_axis = _value_axis(study, cell_key, without)
+    texts = study.rows.texts
     if texts is None:
         return False
     rows = subsample(np.flatnonzero(value_axis.variable.known), _TEXTS_TO_READ)

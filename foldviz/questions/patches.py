@@ -29,7 +29,7 @@ from foldviz.questions.store import Question, measured, recent
 
 # A transformer costs thousands of times more a row than a small head.
 _ROWS_IF_SLOW = 64
-_ROWS_IF_INSTANT = 400
+_ROWS_IF_INSTANT = 400  # a rate is then known to within five points
 _LOW_FREQUENCIES = 3  # are always tried by themselves, since most loops rely on them
 
 
@@ -82,7 +82,7 @@ def shape_use_at(
     return _curve_use(study, layer, steer.feature, without)
 
 
-@measured(Question("shape use"))
+@measured(Question("shape use", 2))
 def _curve_use(study: BaseStudy, layer: str, name: str, without: tuple[str, ...]) -> ShapeUse:
     return _shape_use(study, Intervention(layer, name, TO, without=without), None)
 
@@ -96,11 +96,10 @@ def _donor_use(study: BaseStudy, cell_key: CellKey) -> ShapeUse:
 
 
 def _shape_use(study: BaseStudy, steer: Intervention, followed: TargetLogit | None) -> ShapeUse:
-    point, move = patch_point(study, steer.layer), value_move(study, steer)
-    geometry, test = (
-        geometry_at(study, steer.layer, steer.feature, steer.without),
-        study.rows.split.test,
-    )
+    point = patch_point(study, steer.layer)
+    move = value_move(study, steer)
+    geometry = geometry_at(study, steer.layer, steer.feature, steer.without)
+    test = study.rows.split.test
     most = _ROWS_IF_INSTANT if study.network.is_instant(steer.layer) else _ROWS_IF_SLOW
     rows = subsample(test[move.value_axis.variable.known[test]], most)
     if not len(rows):
@@ -121,13 +120,17 @@ def use_at(study: BaseStudy, cell_key: CellKey, output: OutputNames = None) -> U
 @measured(Question("use", 2, reads_all_labels=True))
 def _measured_use(study: BaseStudy, cell_key: CellKey, output: OutputNames) -> Use:
     layer, feature = cell_key[:2]
-    point, index = patch_point(study, layer), study.rows.index(feature)
-    space, sampled = subspace_at(study, cell_key), cell_sample(study, layer, feature)
+    point = patch_point(study, layer)
+    index = study.rows.index(feature)
+    space = subspace_at(study, cell_key)
+    sampled = cell_sample(study, layer, feature)
     others = sampled.other_labels(index)[~np.isnan(sampled.sample.labels[index])]
     directions = [probed(study, layer, name).probes.direction for name in study.features]
     probes = np.column_stack(directions)[:, sampled.other_features(index)]
-    sample, own = sampled.sample.only(index).binary(), target_logit(study, feature)
-    search, target = searched(study, cell_key), target_logit(study, feature, output)
+    sample = sampled.sample.only(index).binary()
+    own = target_logit(study, feature)
+    search = searched(study, cell_key)
+    target = target_logit(study, feature, output)
     reader = search.scores if search else probed(study, layer, feature).probes.nonlinear
     use = measure_use(point, sample, space, others, probes, target, reader, output is not None)
     return replace(use, output_is_own=own is not None and own.name == use.output)
@@ -141,16 +144,16 @@ def logit_to_show(study: BaseStudy, cell_key: CellKey, output: OutputNames) -> T
 
 @measured(Question("circuit", reads_all_labels=True))
 def circuit_at(study: BaseStudy, cell_key: CellKey, output: OutputNames) -> Circuit | None:
-    point, space = patch_point(study, cell_key.layer), subspace_at(study, cell_key)
+    point = patch_point(study, cell_key.layer)
+    space = subspace_at(study, cell_key)
     train, _, test = study.rows.probed
     return find_circuit(point, space, logit_to_show(study, cell_key, output), train, test)
 
 
 @measured(Question("surface", reads_all_labels=True))
 def surface_at(study: BaseStudy, cell_key: CellKey, output: OutputNames) -> Surface:
-    point, frame = patch_point(study, cell_key.layer), frame_at(study, cell_key)
-    target, training = (
-        logit_to_show(study, cell_key, output),
-        cell_sample(study, *cell_key[:2]).training,
-    )
+    point = patch_point(study, cell_key.layer)
+    frame = frame_at(study, cell_key)
+    target = logit_to_show(study, cell_key, output)
+    training = cell_sample(study, *cell_key[:2]).training
     return read_out_surface(point, frame, target, training, study.rows.probed[2])

@@ -14,14 +14,17 @@ from foldviz.questions.base_study import BaseStudy, variable
 from foldviz.questions.geometry import check_class_count
 from foldviz.questions.store import Question, measured
 
-_MOST_POSITIONS, _MOST_NUMBERS, _MOST_INPUTS = 12, 100_000_000, 600
+_MOST_POSITIONS = 12  # columns that a map has room to name
+_MOST_NUMBERS = 100_000_000  # states held at once, or 400 MB
+_MOST_INPUTS = 600  # each is run through the model; this many give a steady R²
 
 
 class RowPositions:
     """Places in a study whose rows are tokens. The answer is each row's own."""
 
     def __init__(self, study: BaseStudy, inputs: Array) -> None:
-        self._study, owners = study, np.asarray(study.rows.inputs)
+        self._study = study
+        owners = np.asarray(study.rows.inputs)
         rows = np.flatnonzero(np.isin(owners, inputs))
         positions = np.nan_to_num(study.rows.columns[POSITION][rows].astype(float), nan=-1)
         every, counts = np.unique(positions, return_counts=True)
@@ -29,10 +32,8 @@ class RowPositions:
         chosen = common[
             np.unique(np.linspace(0, len(common) - 1, _MOST_POSITIONS).round().astype(int))
         ]
-        self.names, self.rows = (
-            [f"{one:.0f}" for one in chosen],
-            np.full((len(chosen), len(inputs)), -1),
-        )
+        self.names = [f"{one:.0f}" for one in chosen]
+        self.rows = np.full((len(chosen), len(inputs)), -1)
         for at, position in enumerate(chosen):
             own = rows[positions == position]
             self.rows[at, np.searchsorted(inputs, owners[own])] = own
@@ -42,20 +43,23 @@ class RowPositions:
         return np.asarray(self._study.activations(layer)[self.rows], np.float32)
 
     def answers(self, layer: str, inputs: Array, changes: Array) -> Array:
-        point, rows = PatchPoint(self._study.network, layer), self.rows[:, inputs].clip(0)
+        point = PatchPoint(self._study.network, layer)
+        rows = self.rows[:, inputs].clip(0)
         return np.array([whole_logits(point, *one) for one in zip(rows, changes, strict=True)])
 
 
-@measured(Question("position map"))
+@measured(Question("position map", 2))
 def position_map(study: BaseStudy, name: str) -> PositionMap:
     """A value that belongs to a whole text is followed to the answer at the text's end."""
     shown = variable(study, name)
-    rows, network = study.rows, study.network
+    rows = study.rows
+    network = study.network
     if not has_positions(study):
         raise InputError("A map by position needs a model of texts, or rows that are tokens.")
     check_class_count(shown)
     owners = np.arange(len(rows)) if rows.inputs is None else rows.inputs
-    parts, known = np.full(len(rows), -1), np.flatnonzero(shown.known)
+    parts = np.full(len(rows), -1)
+    known = np.flatnonzero(shown.known)
     for part, own in (
         (TRAIN, rows.split.train),
         (VALIDATION, rows.split.validation),

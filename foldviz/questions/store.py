@@ -21,7 +21,7 @@ from foldviz.core.values import digest, encode, value
 from foldviz.io.cache.archive import code_version, read_cached, write_cached
 
 MISSING = object()
-_MOST_RECENT = 24
+_MOST_RECENT = 24  # all that one view's panels ask for, so that redrawing computes nothing
 _reordering = threading.Lock()
 _deferring = ContextVar("deferring", default=False)
 type Costly = bool | Callable[..., bool]
@@ -131,7 +131,10 @@ class Pending(BaseException):
     def __init__(
         self, study: Any, ask: Callable[..., Any], arguments: dict[str, Any], key: str
     ) -> None:
-        self.study, self.ask, self.arguments, self.key = study, ask, arguments, key
+        self.study = study
+        self.ask = ask
+        self.arguments = arguments
+        self.key = key
 
     @property
     def reads_text(self) -> bool:
@@ -176,7 +179,8 @@ def _answering[Function: Callable[..., Any]](
     def ask(study: Any, *given: Any, **named: Any) -> Any:
         bound = signature.bind(study, *given, **named)
         bound.apply_defaults()
-        arguments, store = dict(list(bound.arguments.items())[1:]), study.store
+        arguments = dict(list(bound.arguments.items())[1:])
+        store = study.store
         key = question.key(*arguments.values())
         found = store.recall(key) if is_saved else store.recall_recent(key)
         if found is not MISSING:

@@ -40,14 +40,16 @@ class Lane:
         self.queue: list[Task] = []
         self.task: Task | None = None
         self.progress: Progress | None = None
-        self._process, self._waiter = process or ProcessRunner(), ThreadPoolExecutor(1)
+        self._process = process or ProcessRunner()
+        self._waiter = ThreadPoolExecutor(1)
         self._runner: ProcessRunner | ThreadRunner = self._process
         self._mailbox = mailbox
 
     def run(self, task: Task) -> None:
         portable = task.job.study is None or can_be_sent(task.job.study)
         self._runner = self._process if portable else ThreadRunner()
-        self.task, self.progress = task, Progress("Working")
+        self.task = task
+        self.progress = Progress("Working")
         if not self._mailbox.is_closed:
             self._waiter.submit(self._wait, task, self._runner)
 

@@ -30,7 +30,7 @@ LAB = "lab"
 URGENT = ("text", "scene", "bars", "controls", "finding", "shape", "rows", "curve")
 # These fill the grid unasked, so they come last and are broken off for any other.
 BACKGROUND = ("shapes", "audit")
-_SAME_FRAME_SECONDS = 0.008
+_SAME_FRAME_SECONDS = 0.008  # half a frame at 60 Hz
 
 
 @dataclass
@@ -120,7 +120,8 @@ class Requests:
     def _attempt(self, channel: str) -> None:
         if channel in self._running or self._mailbox.is_closed:
             return
-        ask, generation = self._asks[channel], self._generation
+        ask = self._asks[channel]
+        generation = self._generation
         ask.pending = None
         self._running.add(channel)
 
@@ -181,7 +182,8 @@ class Requests:
 
     def _task_for(self, pending: Pending) -> Task:
         job = Job(pending.ask, tuple(pending.arguments.values()), pending.study)
-        done, fail = partial(self._learned, pending), partial(self._refused, pending)
+        done = partial(self._learned, pending)
+        fail = partial(self._refused, pending)
         return Task(_lane_for(pending), job, done, fail, pending=pending)
 
     def _should_give_way(self, running: Pending, waiting: dict[str, Pending]) -> bool:

@@ -72,11 +72,14 @@ class ProcessRunner:
         return self._process
 
     def run(self, job: Job, report: Callable[[Progress], None]) -> Any:
-        process, study, results = self.start(), job.study, {}
+        process = self.start()
+        study = job.study
+        results = {}
         assert process.stdin is not None and process.stdout is not None
         fresh = None if study is self._study() else study
         if fresh is not None:
-            self._study, self._shared = weakref.ref(study), set(study.store.measurements)
+            self._study = weakref.ref(study)
+            self._shared = set(study.store.measurements)
         elif study is not None:
             results = study.store.beyond(self._shared)
         # Arrays go apart, straight into the pipe: copying a large one would stall the window.
@@ -116,7 +119,8 @@ class ProcessRunner:
             self._sending.release()
 
     def kill(self) -> None:
-        process, self._process = self._process, None
+        process = self._process
+        self._process = None
         if process is not None:
             process.kill()
             threading.Thread(target=_reap, args=(process,), daemon=True).start()

@@ -18,13 +18,18 @@ from foldviz.session.runners import Job
 from foldviz.study import Study
 from foldviz.view import HELD_OUT, SELECTED, TYPED, Bookmark, Patch, View
 
-_MOST_UNDO = 100
+_MOST_UNDO = 100  # each view may hold a selection of many rows
 _UNSET = object()
+_HELD = object()
 
 
 @dataclass
 class Watch:
-    """Asks again whenever `key(view)` changes; a key of None means there is nothing to show."""
+    """Asks again whenever `key(view)` changes; a key of None means there is nothing to show.
+
+    A watch that runs the model on many rows has a `held` handler. Where that is slow, it is asked
+    only once the user has chosen something, and until then `held` is called in its place.
+    """
 
     channel: str
     key: Callable[[View], Any]
@@ -33,6 +38,7 @@ class Watch:
     fail: Handler
     thread: str = "facts"
     waiting: Callable[[], None] | None = None
+    held: Callable[[], None] | None = None
     last: Any = _UNSET
 
 
@@ -52,6 +58,7 @@ class Session:
         self.theme: Theme = LIGHT
         self.unsaved = False
         self.untouched = True  # nothing has been chosen yet, so the audit may pick the view
+        self._has_chosen = False  # a layer, a column or a patch; turning the view does not count
         self._past: list[View] = []
         self._future: list[View] = []
         self.gesture: str | None = None
@@ -59,10 +66,15 @@ class Session:
 
     def open(self, study: Study, view: View | None = None) -> None:
         self.requests.start_afresh()
-        self.study, self.other, self.unsaved = study, None, False
+        self.study = study
+        self.other = None
+        self.unsaved = False
         self.untouched = (view or study.view) is None
+        self._has_chosen = view is not None
         self.gesture = None
-        self.view, self._past, self._future = view or study.view or first_view(study), [], []
+        self.view = view or study.view or first_view(study)
+        self._past = []
+        self._future = []
         self.opened.emit()
         self.bookmarked.emit()
         self.refresh()
@@ -82,6 +94,11 @@ class Session:
         self.go(replace(self.view, **changes), gesture)
 
     def go(self, view: View, gesture: str | None = None) -> None:
+        self._has_chosen |= view.intervention != self.view.intervention
+        self.suggest(view, gesture)
+
+    def suggest(self, view: View, gesture: str | None = None) -> None:
+        """Go to a view that the user may not have chosen, such as the audit's best finding."""
         if (view.patch.scope == SELECTED and not view.selection) or (
             view.patch.scope == TYPED and not view.text
         ):
@@ -93,7 +110,10 @@ class Session:
             return
         if gesture is None or gesture != self.gesture:
             self._past = [*self._past[-_MOST_UNDO:], self.view]
-        self.view, self.gesture, self._future, self.untouched = view, gesture, [], False
+        self.view = view
+        self.gesture = gesture
+        self._future = []
+        self.untouched = False
         self._announce()
 
     def amend(self, **changes: Any) -> None:
@@ -101,7 +121,13 @@ class Session:
         self.view = replace(self.view, **changes)
 
     def go_to_cell(self, layer: str, feature: str | None) -> None:
-        self.go(at_cell(self.view, layer, feature))
+        self.choose(at_cell(self.view, layer, feature))
+
+    def choose(self, view: View) -> None:
+        """Go to what the user has clicked, even if it is in view already."""
+        self._has_chosen = True
+        self.suggest(view)
+        self._announce()
 
     def go_to_layer(self, layer: str) -> None:
         if layer != self.view.layer:
@@ -125,7 +151,8 @@ class Session:
 
     def set_bookmarks(self, bookmarks: tuple[Bookmark, ...]) -> None:
         if self.study is not None:
-            self.study.bookmarks, self.unsaved = bookmarks, True
+            self.study.bookmarks = bookmarks
+            self.unsaved = True
             self.bookmarked.emit()
 
     def set_theme(self, theme: Theme) -> None:
@@ -159,14 +186,21 @@ class Session:
     def _step(self, source: list[View], target: list[View]) -> None:
         if source:
             target.append(self.view)
-            self.view, self.gesture = source.pop(), None
+            self.view = source.pop()
+            self.gesture = None
             self._announce()
+
+    def _is_slow(self, study: Study) -> bool:
+        return study.description.is_runnable and not study.network.is_instant(self.view.layer)
 
     def _announce(self) -> None:
         if self.study is None:
             return
+        may_run_the_model = self._has_chosen or not self._is_slow(self.study)
         for watch in self._watches:
             key = watch.key(self.view)
+            if watch.held is not None and key is not None and not may_run_the_model:
+                key = _HELD, key
             if key == watch.last:
                 continue
             watch.last = key
@@ -174,6 +208,9 @@ class Session:
                 watch.waiting()
             if key is None:
                 self.requests.forget(watch.channel)
+            elif watch.held is not None and not may_run_the_model:
+                self.requests.forget(watch.channel)
+                watch.held()
             else:
                 self.requests.ask(
                     watch.channel,

@@ -20,16 +20,18 @@ from foldviz.core.progress import Progress, listening
 
 WORKER_FLAG = "--worker"
 CANCEL = "cancel"
-_SECONDS_BETWEEN_REPORTS = 0.05
+_SECONDS_BETWEEN_REPORTS = 0.05  # more often would cost time and show nothing new
 
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    questions, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    questions = os.fdopen(os.dup(0), "rb")
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # whatever a library prints must not land among the answers
     jobs: queue.Queue[tuple[bytes, list[Any]]] = queue.Queue()
-    cancelled, reported = threading.Event(), 0.0
+    cancelled = threading.Event()
+    reported = 0.0
 
     def receive() -> None:
         try:
@@ -76,7 +78,8 @@ def serve() -> None:
             study = fresh or study
             if uses_study and study is not None:
                 study.store.measurements |= results
-                known, arguments = set(study.store.measurements), (study, *arguments)
+                known = set(study.store.measurements)
+                arguments = (study, *arguments)
             with listening(listen):
                 outcome = function(*arguments)
         except (InputError, Cancelled) as error:

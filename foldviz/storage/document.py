@@ -7,7 +7,7 @@ from foldviz.io.rows.rows import Rows
 from foldviz.models.saved import SavedNetwork
 from foldviz.questions.store import Measurement
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 3  # rises with any change that needs a migration
 
 
 @value("SavedStudy")

@@ -1,9 +1,7 @@
 """The kinds of network that a saved study can hold. Each kind saves and restores itself."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from foldviz.core.values import Array
 from foldviz.io.rows.rows import Rows
 from foldviz.models.headed import HeadedNetwork
 from foldviz.models.mlp import MlpNetwork
@@ -22,14 +20,6 @@ KINDS: tuple[type[Restorable], ...] = (
     TransformerNetwork,
     StoredNetwork,  # last, since it takes any record
 )
-
-
-def saved_network(network: Network, places: ModelPlaces) -> SavedNetwork:
-    return network.saved(places)
-
-
-def saved_layers(network: Network) -> Iterator[tuple[str, Array]]:
-    return network.saved_layers()
 
 
 def restored_network(

@@ -11,9 +11,10 @@ from foldviz.core.inputs import SAVED_STUDY, check_output
 from foldviz.io.cache.archive import MANIFEST, read_value, write_value
 from foldviz.options import Options
 from foldviz.storage.document import FORMAT_VERSION, SavedStudy
-from foldviz.storage.format1 import adopt_results, read_format_1
+from foldviz.storage.format1 import read_format_1
+from foldviz.storage.format1_results import converted_results
 from foldviz.storage.format2 import as_they_were_read
-from foldviz.storage.networks import restored_network, saved_layers, saved_network
+from foldviz.storage.networks import restored_network
 from foldviz.storage.places import NOT_THERE, ModelPlaces
 from foldviz.study import Study
 from foldviz.version import __version__
@@ -28,14 +29,14 @@ def save_study(study: Study, path: Path) -> None:
     check_output(path, study.inputs, resaving=True)
     saved = SavedStudy(
         study.name,
-        saved_network(study.network, ModelPlaces(path)),
+        study.network.saved(ModelPlaces(path)),
         study.rows,
         dict(study.store.measurements),
         _saved_view(study, study.view),
         tuple((one.name, _saved_view(study, one.view)) for one in study.bookmarks),
     )
     header = {"format": FORMAT_VERSION, "foldviz": __version__}
-    write_value(path, saved, header, saved_layers(study.network))
+    write_value(path, saved, header, study.network.saved_layers())
 
 
 def _saved_view(study: Study, view: View | None) -> Any:
@@ -46,12 +47,14 @@ def _saved_view(study: Study, view: View | None) -> Any:
 
 def save_as_seen(study: Study, path: Path, view: View, bookmarks: tuple[Bookmark, ...]) -> None:
     """For a worker, whose copy of the study does not follow the window."""
-    study.view, study.bookmarks = view, bookmarks
+    study.view = view
+    study.bookmarks = bookmarks
     save_study(study, path)
 
 
 def load_study(options: Options) -> Study:
-    path, device = Path(options.source), options.device
+    path = Path(options.source)
+    device = options.device
     places = ModelPlaces(path, [name for name in (options.model, options.adapter) if name])
     with reading(path, "a saved study (it may be damaged)"):
         with ZipFile(path) as archive:
@@ -72,7 +75,9 @@ def load_study(options: Options) -> Study:
         study = Study(saved.name, network, saved.rows, options, device)
         study.store.measurements = saved.measurements
         if results:
-            adopt_results(study, results, header["method"])
+            study.store.measurements = converted_results(
+                results, header["method"], saved.rows, network.activations
+            )
         study.view = view_from_json(saved.view)
         study.bookmarks = tuple(
             Bookmark(name, view_from_json(one)) for name, one in saved.bookmarks

@@ -35,10 +35,12 @@ def plane_frame(found: ValueMeans, period: float) -> Frame:
 
 def _frame(found: ValueMeans, directions: Array, names: list[str]) -> Frame:
     """The first three directions that add something, at right angles."""
-    read, kept = np.zeros((len(directions), 0)), list[str]()
+    read = np.zeros((len(directions), 0))
+    kept = list[str]()
     for direction, name in zip(directions.T, names, strict=False):
         fresh = direction - read @ (direction @ read)
         size = np.linalg.norm(fresh)
         if len(kept) < 3 and size > max(0.1 * np.linalg.norm(direction), 1e-7 * found.total**0.5):
-            read, kept = np.column_stack([read, fresh / size]), [*kept, name]
+            read = np.column_stack([read, fresh / size])
+            kept = [*kept, name]
     return Frame(found.centre, read.astype(np.float32), tuple(kept))

@@ -8,10 +8,10 @@ from foldviz.core.values import Array
 from foldviz.find.manifolds.means import ValueMeans, averaged
 from foldviz.numerics.probes.distances import squared_distances
 
-_SCALES = (48, 24, 12)
+_SCALES = (48, 24, 12)  # counts of pooled values: a gap that noise hides at one may show at another
 _LONG, _ORDINARY, _OUTLYING = 2.5, 4.5, 7.0  # in standard deviations of the other steps
 _LONGER = 1.8  # times an ordinary squared step: a third again as long
-_BEYOND_THE_LONGEST = 1.3
+_BEYOND_THE_LONGEST = 1.3  # times the longest squared step: more is a gap, not a stray end
 _RETURNED = 0.25  # of the way from the distance of far values to that of neighbours
 
 
@@ -57,7 +57,9 @@ def seams(points: Array, found: ValueMeans) -> list[Seam]:
     """Value by value, then in ever fewer runs of values, where noise hides less. `points` are
     the components of the means that were `found`, or a part of them."""
     count = len(points)
-    sizes = [count] * (count <= 2 * _SCALES[0]) + [size for size in _SCALES if count >= 2 * size]
+    sizes = [size for size in _SCALES if count >= 2 * size]
+    if count <= 2 * _SCALES[0]:
+        sizes.insert(0, count)
     runs = (np.arange(count) * size // count for size in sizes)
 
     def seam(run: Array) -> Seam:
@@ -70,7 +72,8 @@ def seams(points: Array, found: ValueMeans) -> list[Seam]:
 
 def _seam(points: Array, noise: Array) -> Seam:
     noise = noise - noise.mean()  # only its unevenness matters
-    apart, count = squared_distances(points, points) - noise - noise[:, None], len(points)
+    apart = squared_distances(points, points) - noise - noise[:, None]
+    count = len(points)
     steps = np.diagonal(apart, 1)
     lags = [np.diagonal(apart, lag) for lag in range(2, 2 + count // 2)]
     far = max(lags, key=np.mean)

@@ -8,8 +8,10 @@ import numpy as np
 from foldviz.core.values import Array, value
 from foldviz.find.manifolds.means import ValueMeans
 
-_MOST_TERMS = 40
-_SHRINKAGES = np.array([1, 0.8, 0.5])
+MOST_TERMS = 40  # smooth ones: finer detail than this is each value's own offset
+AS_GOOD = 0.03  # in R² on unseen values: two fits that differ by less are tied
+FAR_BETTER = 0.6  # of another fit's error: what it takes to unseat a likelier fit
+_SHRINKAGES = np.array([1, 0.8, 0.5])  # of the fit: none, and two strengths of ridge penalty
 _HELD = 0.96  # of a shape's variance, in the dimensions that it is said to take
 
 
@@ -30,14 +32,14 @@ class Terms:
     def _smooth(self, values: Array) -> Array:
         if self.period:
             taken = {round(self.period / one) for one in self.periods}
-            turns = [one for one in range(1, _MOST_TERMS) if one not in taken]
+            turns = [one for one in range(1, MOST_TERMS) if one not in taken]
             return np.hstack([wave(values, self.period / one) for one in turns[: self.smooth + 1]])
         if self.knots.ndim > 1:
             u, v = ((values - self.knots.mean(0)) / self.knots.std(0)).T
             powers = [(total - own, own) for total in range(1, 6) for own in range(total + 1)]
             return np.column_stack([u**first * v**second for first, second in powers])
         along = np.interp(values, self.knots, (np.arange(len(self.knots)) + 0.5) / len(self.knots))
-        halves = np.array([2, 1, *range(3, _MOST_TERMS)])  # the first is nearly the line again
+        halves = np.array([2, 1, *range(3, MOST_TERMS)])  # the first is nearly the line again
         return np.column_stack([along, np.cos(np.pi * along[:, None] * halves)])
 
 
@@ -64,6 +66,10 @@ class CurveFit:
     dimensions: int
     apparent_dimensions: int
 
+    @property
+    def error(self) -> float:
+        return 1 - self.unseen
+
 
 def wave(values: Array, period: float) -> Array:
     angles = 2 * np.pi * values / period
@@ -88,16 +94,20 @@ def residual(points: Array, terms: Array) -> Array:
 
 def fit_curve(found: ValueMeans, terms: Terms, sizes: Sequence[int]) -> CurveFit:
     """With whichever of `sizes` smooth terms best predicts values that are left out."""
-    count, fixed = len(found), 1 + 2 * len(terms.periods)
+    count = len(found)
+    fixed = 1 + 2 * len(terms.periods)
     sizes = [size for size in sizes if fixed + size <= 0.6 * count] or sizes[:1]
     design = replace(terms, smooth=max(sizes)).at(found.places)
-    basis, errors = orthonormal(design), []
-    loadings, lengths = basis.T @ found.means, np.sum(found.means**2, axis=1)
-    overlaps, products = found.means @ loadings.T, loadings @ loadings.T
+    basis = orthonormal(design)
+    errors = []
+    loadings = basis.T @ found.means
+    lengths = np.sum(found.means**2, axis=1)
+    overlaps = found.means @ loadings.T
+    products = loadings @ loadings.T
     for size in (1 - fixed, *sizes):
         kept = slice(fixed + size)
         own = basis[:, kept]
-        # A ridge penalty shrinks the fit, which helps where each value has quirks of its own.
+        # A ridge penalty shrinks the fit, which helps where each value has an offset of its own.
         shrunk = _SHRINKAGES[:, None, None] * own
         shrunk[..., 0] = own[:, 0]
         left = lengths - np.sum(shrunk * (2 * overlaps[:, kept] - shrunk @ products[kept, kept]), 2)
@@ -111,10 +121,12 @@ def fit_curve(found: ValueMeans, terms: Terms, sizes: Sequence[int]) -> CurveFit
     weights[used] = np.linalg.pinv(design[:, used]) @ found.means
     weights[0] += found.centre
     variances, turned = np.linalg.eigh(products[np.ix_(used[1:], used[1:])])
-    variances, turned = variances[::-1].clip(0), turned[:, ::-1]
+    variances = variances[::-1].clip(0)
+    turned = turned[:, ::-1]
     rest = max(0, found.total - variances.sum()) / max(1, count - len(used))
     noise = min(found.noise.mean(), rest)
-    clear, patterns = (variances - rest).clip(0), basis[:, used[1:]] @ turned
+    clear = (variances - rest).clip(0)
+    patterns = basis[:, used[1:]] @ turned
     apparent = _dimensions(clear)
     for at in range(1, apparent):
         if found.could_be_chance(patterns[:, [at]], np.delete(patterns, at, 1)):

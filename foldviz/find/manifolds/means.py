@@ -9,10 +9,13 @@ from foldviz.core.devices import DeviceMatrix, device_matrix
 from foldviz.core.values import Array
 from foldviz.find.manifolds.repeats import BY_CHANCE, Repeats, effective_rank, repeats_of
 
-MOST_VALUES, _POOLED_VALUES = 1100, 256
+MOST_VALUES = 1100  # a little over the numbers up to 1,024; tests cost its square
+_POOLED_VALUES = 256  # bins for a number whose values are not evenly spaced
 _RARE = 0.25  # of the rows that a typical row's value has
 _TOLD_APART = 5  # standard errors
-_MOST_FOR_NOISE, _MOST_SHARED, _MOST_COMPONENTS = 400, 40, 96
+_MOST_FOR_NOISE = 400  # rows that describe the noise's spectrum, which costs their cube
+_MOST_SHARED = 40  # directions of noise that are looked at one by one
+_MOST_COMPONENTS = 96  # of the means, that the tests work on; more than any fit has terms
 
 
 @dataclass(frozen=True)
@@ -81,8 +84,11 @@ def value_means(
     units = np.unique(slots * (groups.max() + 1) + groups, return_inverse=True)[1]
     if units.max() + 1 < len(x):
         firsts = np.unique(units, return_index=True)[1]
-        x, slots, groups = averaged(x, units), slots[firsts], groups[firsts]
-    means, counts = averaged(x, slots), np.bincount(slots)
+        x = averaged(x, units)
+        slots = slots[firsts]
+        groups = groups[firsts]
+    means = averaged(x, slots)
+    counts = np.bincount(slots)
     within = _unshared(x - means[slots], means, counts)
     squares = np.bincount(slots, np.einsum("ij,ij->i", within, within))
     pooled = squares.sum() / max(1, len(x) - len(means))
@@ -106,7 +112,8 @@ def _unshared(within: Array, means: Array, counts: Array) -> Array:
     from scipy.special import chdtri
 
     some = within[np.random.default_rng(0).permutation(len(within))[:_MOST_FOR_NOISE]]
-    chooser, judge = some[: len(some) // 4], some[len(some) // 4 :]
+    chooser = some[: len(some) // 4]
+    judge = some[len(some) // 4 :]
     if len(chooser) < 4 or not within.any():
         return within
     sizes, vectors = np.linalg.eigh(chooser @ chooser.T)
@@ -143,12 +150,15 @@ def without(x: Array, slots: Array, nuisances: Array) -> Array:
     x = x - (nuisances @ (inverse @ (within.T @ x))).astype(np.float32)
     # Where a nuisance goes with the value, the error in its effect is itself a smooth shape.
     # As far as the means could be that error, they are shrunk to the size of ordinary noise.
-    means, profiles = averaged(x, slots), averaged(nuisances, slots)
+    means = averaged(x, slots)
+    profiles = averaged(nuisances, slots)
     profiles -= profiles.mean(0)
     errors, patterns = np.linalg.eigh(profiles @ inverse @ profiles.T)
-    ordinary, rest = np.mean(1 / np.bincount(slots)), x - means[slots]
+    ordinary = np.mean(1 / np.bincount(slots))
+    rest = x - means[slots]
     expected = (ordinary + errors) * np.sum(rest**2) / max(1, len(x) - len(means))
-    along, rank = patterns.T @ means, effective_rank(rest[:_MOST_FOR_NOISE])
+    along = patterns.T @ means
+    rank = effective_rank(rest[:_MOST_FOR_NOISE])
     is_error = np.sum(along**2, axis=1) < expected * chdtri(rank, 0.001) / rank
     excess = is_error * (1 - np.sqrt(ordinary / (ordinary + errors.clip(0))))
     return x - (patterns @ (excess[:, None] * along)).astype(np.float32)[slots]
@@ -169,9 +179,13 @@ def _pooled(places: Array, counts: Array) -> Array:
         least = counts.sum() / _POOLED_VALUES
     elif len(places) <= 24:
         least = 0
-    slots, slot, held = np.empty(len(places), int), 0, 0
+    slots = np.empty(len(places), int)
+    slot = 0
+    held = 0
     for at, count in enumerate(counts):
-        slots[at], held = slot, held + count
+        slots[at] = slot
+        held = held + count
         if held >= least:
-            slot, held = slot + 1, 0
+            slot = slot + 1
+            held = 0
     return np.minimum(slots, max(0, slot - 1))

@@ -14,7 +14,7 @@ from foldviz.find.manifolds import result
 from foldviz.find.manifolds.axes import plane_frame, widest_frame
 from foldviz.find.manifolds.closure import closure, longest_step, seams
 from foldviz.find.manifolds.curve import CurveFit, Terms, fit_curve
-from foldviz.find.manifolds.forms import ordered_form
+from foldviz.find.manifolds.manifold import first_recognised
 from foldviz.find.manifolds.means import ValueMeans
 from foldviz.find.manifolds.order import (
     is_repeated,
@@ -23,11 +23,13 @@ from foldviz.find.manifolds.order import (
     searched_order,
     significance,
 )
+from foldviz.find.manifolds.ordered import OrderedMeans
 from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.spectrum import spectrum_of
 
-FEWEST_VALUES, _FEWEST_PLACES = 5, 12
-_WIDEST_GAP = 0.3  # of a period
+FEWEST_VALUES = 5  # fewer have so few orders that none could beat shuffled values
+_FEWEST_PLACES = 12  # for a pair, since each of its two numbers must beat shuffling by itself
+_WIDEST_GAP = 0.3  # of a period: across a wider gap, a cycle cannot be seen to close
 _NOT_REPEATED = (
     "Neighbouring values share texts or groups, and their order does not repeat between "
     "separate ones."
@@ -90,7 +92,8 @@ def _in_any_order(shapeless: Geometry, found: ValueMeans) -> Geometry:
 
 
 def _in_given_order(shapeless: Geometry, found: ValueMeans, period: float | None) -> Geometry:
-    places, notes = found.places, list[str]()
+    places = found.places
+    notes = list[str]()
     gaps = np.diff(places, append=places[0] + (period or 0))
     start = (gaps.argmax() + 1) % len(found) if period else 0
     is_round = period is not None and gaps.max() <= _WIDEST_GAP * period
@@ -127,14 +130,16 @@ def _along(
     shapeless: Geometry, found: ValueMeans, length: float, may_repeat: bool, is_cycle: bool = False
 ) -> Geometry:
     """The values are known to be in order."""
-    form = ordered_form(found, length, may_repeat, is_cycle)
+    manifold, form = first_recognised(OrderedMeans(found, length, may_repeat, is_cycle))
     if not is_repeated(found, form.fit.curve.terms.periods if form.fit else ()):
         return replace(shapeless, notes=(*shapeless.notes, _NOT_REPEATED))
     geometry = replace(shapeless, notes=(*shapeless.notes, *form.notes))
     if form.fit is None:
-        return replace(geometry, kind=form.kind)
+        return replace(geometry, kind=manifold.name)
     geometry = replace(geometry, periods=form.fit.curve.terms.periods, frequencies=form.frequencies)
-    return _described(geometry, found, form.kind, form.fit, form.fit.curve.terms.period or length)
+    return _described(
+        geometry, found, manifold.name, form.fit, form.fit.curve.terms.period or length
+    )
 
 
 def _described(

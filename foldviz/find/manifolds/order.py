@@ -9,8 +9,11 @@ from foldviz.find.manifolds.curve import orthonormal, residual, wave
 from foldviz.find.manifolds.means import ValueMeans
 from foldviz.find.manifolds.spectrum import Waves, all_turns
 
-_ALL_ORDERS_UP_TO, _FEWEST_SHUFFLES, _MOST_SHUFFLES = 7, 199, 1999
-_TRIALS, _MOST_SIMULATED = 999, 40
+_ALL_ORDERS_UP_TO = 7  # values have 5,040 orders, few enough to try them all
+_FEWEST_SHUFFLES = 199  # so that p can reach 0.005
+_MOST_SHUFFLES = 1999  # and 0.0005, where few values make shuffling cheap
+_TRIALS = 999  # sets of random points, so that p can reach 0.001
+_MOST_SIMULATED = 40  # points in each set; more would only look less ordered
 _ARCS = (1.0, 0.85, 0.7, 0.5, 0.2)  # of a full turn
 _ON_A_CURVE, _ON_A_LINE = 0.92, 0.9  # a filled disc gets 0.89 of the first
 
@@ -32,7 +35,8 @@ def _orders(count: int) -> Array:
 
 def _shuffled_power(found: ValueMeans, contrasts: Array, orders: Array, most: int = 96) -> Array:
     """(orders, contrasts), less what the noise of the means adds."""
-    points, contrasts = found.components[:, :most].astype("f"), contrasts.astype("f")
+    points = found.components[:, :most].astype("f")
+    contrasts = contrasts.astype("f")
     noise = found.noise * np.sum(points**2) / found.total
     noise = np.minimum(noise, np.sum(points**2, axis=1))
     parts = np.array_split(orders, 1 + orders.size * points.shape[1] // 2**20)
@@ -49,7 +53,8 @@ def _probability(statistics: Array) -> float:
 
 def order_probability(found: ValueMeans, length: float, is_cyclic: bool) -> float:
     """Against shuffled values: slow change along them, or one strong frequency."""
-    count, orders = len(found), _orders(len(found))
+    count = len(found)
+    orders = _orders(len(found))
     along = (np.arange(count) + 0.5) / count
     if is_cyclic and count <= 24:
         slow = Waves(along, 1, np.arange(1.0, count // 2 + 1)).rows
@@ -76,7 +81,8 @@ def order_probability(found: ValueMeans, length: float, is_cyclic: bool) -> floa
 def pair_probabilities(found: ValueMeans) -> list[float]:
     """For each of two numbers, with the other taken out."""
     standard = (found.places - found.places.mean(0)) / (found.places.std(0) + 1e-30)
-    orders, probabilities = _orders(len(found)), []
+    orders = _orders(len(found))
+    probabilities = []
     for own, other in (standard.T, standard.T[::-1]):
         others = np.vander(other, 1 + min(4, len(found) // 6), increasing=True)
         contrast = orthonormal(residual(own[:, None], others))[:, 0]
@@ -91,7 +97,8 @@ def pair_probabilities(found: ValueMeans) -> list[float]:
 def searched_order(found: ValueMeans) -> tuple[Array, float]:
     """The best order of unordered classes, and the chance that random means with the same
     principal variances, searched alike, would lie as neatly along a curve."""
-    points, count = found.components, len(found)
+    points = found.components
+    count = len(found)
     random = np.random.default_rng(0).standard_normal((_TRIALS, min(count, _MOST_SIMULATED), 3))
     random -= random.mean(1, keepdims=True)
     widest = np.sum(points[:, 0] ** 2)
@@ -119,12 +126,14 @@ def _rank(observed: float, trials: Array) -> float:
 def _along_arcs(planes: Array) -> tuple[Array, Array]:
     """For each (points, 2): the order around its middle, starting after the widest gap, and the
     share of it that evenly spaced points on an arc explain."""
-    white, count = np.linalg.svd(planes, full_matrices=False)[0], planes.shape[1]
+    white = np.linalg.svd(planes, full_matrices=False)[0]
+    count = planes.shape[1]
     angles = np.arctan2(white[..., 1], white[..., 0])
     gaps = np.diff(np.sort(angles), append=angles.min(1, keepdims=True) + 2 * np.pi)
     start = gaps.argmax(1)[:, None] + 1
     orders = np.take_along_axis(angles.argsort(), (start + np.arange(count)) % count, axis=1)
-    white, shares = np.take_along_axis(white, orders[..., None], axis=1), []
+    white = np.take_along_axis(white, orders[..., None], axis=1)
+    shares = []
     for arc in _ARCS:
         turned = 2 * np.pi * arc * np.arange(count) / count
         even = orthonormal(np.column_stack([np.ones(count), np.cos(turned), np.sin(turned)]))

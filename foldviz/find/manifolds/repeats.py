@@ -11,8 +11,9 @@ import numpy as np
 from foldviz.core.devices import device_matrix
 from foldviz.core.values import Array
 
-_MOST_BATCHES, _SKETCH_WIDTH = 24, 128
-BY_CHANCE = 0.001
+_MOST_BATCHES = 24  # of whole groups: enough for a variance, and each costs a copy of the means
+_SKETCH_WIDTH = 128  # random directions, which keep distances to within about a tenth
+BY_CHANCE = 0.001  # strict, since several directions and periods of each shape are tried
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,10 @@ class Repeats:
 
         members = np.eye(runs.max() + 1)[runs].T
         influences = (members / members.sum(1, keepdims=True)) @ self.influences
-        across, steps = influences[:, -1] - influences[:, 0], np.diff(influences, axis=1)
-        excess, rank = np.sum(across**2) - np.sum(steps**2) / steps.shape[1], effective_rank(across)
+        across = influences[:, -1] - influences[:, 0]
+        steps = np.diff(influences, axis=1)
+        excess = np.sum(across**2) - np.sum(steps**2) / steps.shape[1]
+        rank = effective_rank(across)
         total = np.sum((self.means - self.means.mean(0)) ** 2)
         return float(max(0, excess) * chdtri(rank, BY_CHANCE) / rank / total)
 
@@ -51,8 +54,10 @@ class Repeats:
         offsets = size = 0.0
         if patterns is not None:
             basis = _span(patterns - known.T @ (known @ patterns))
-            excess, size = np.sum(means**2) - np.sum(influences**2), len(basis)
-            means, influences = basis @ means, basis @ influences
+            excess = np.sum(means**2) - np.sum(influences**2)
+            size = len(basis)
+            means = basis @ means
+            influences = basis @ influences
             if (others := count - len(known) - size) > 0:
                 offsets = max(0, excess - np.sum(means**2) + np.sum(influences**2)) / others
         if not (noise := np.sum(influences**2)):
@@ -74,7 +79,8 @@ def _span(patterns: Array) -> Array:
 def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
     """`x` is centred, with one row for each group and value. None if groups do not span values, or
     if values do not span groups."""
-    counts, groups = np.bincount(slots), np.unique(groups, return_inverse=True)[1]
+    counts = np.bincount(slots)
+    groups = np.unique(groups, return_inverse=True)[1]
     if groups.max() + 1 == len(x) or np.median(counts) < 2:
         return None
     random = np.random.default_rng(0)
@@ -82,7 +88,8 @@ def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
         x = device_matrix(x) @ random.standard_normal((x.shape[1], _SKETCH_WIDTH), np.float32)
     batches = random.permutation(groups.max() + 1)[groups] % _MOST_BATCHES
     shape = batches.max() + 1, len(counts)
-    sums, held = np.zeros((*shape, x.shape[1])), np.zeros((*shape, 1))
+    sums = np.zeros((*shape, x.shape[1]))
+    held = np.zeros((*shape, 1))
     np.add.at(sums, (batches, slots), np.asarray(x, float))
     np.add.at(held, (batches, slots), 1)
     total = held.sum(0)

@@ -10,36 +10,26 @@ from foldviz.core.errors import InputError
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.shape import TUBE_RADIUS, HiddenShape
 from foldviz.find.manifolds.curve import Curve
+from foldviz.find.manifolds.manifold import manifold_named
 from foldviz.find.manifolds.spectrum import Spectrum
 from foldviz.find.shape import Placing
 from foldviz.numerics.frames import Frame
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.distances import squared_distances
 
-# The most striking first.
-HELIX, LOOP, SHEET, UNDECIDED, CURVE, LINE, CLUSTERS, NOT_FOUND = KINDS = (
-    "helix",
-    "loop",
-    "sheet",
-    "curve or loop",
-    "curve",
-    "line",
-    "clusters",
-    "not found",
-)
-_PHRASES = {
-    HELIX: "a helix",
-    LOOP: "a loop",
-    SHEET: "a sheet",
-    UNDECIDED: "a curve or a loop",
-    CURVE: "an open curve",
-    LINE: "a line",
-    CLUSTERS: "clusters",
-    NOT_FOUND: "no shape",
-}
+HELIX = "helix"
+LOOP = "loop"
+SHEET = "sheet"
+UNDECIDED = "curve or loop"
+CURVE = "curve"
+LINE = "line"
+CLUSTERS = "clusters"
+NOT_FOUND = "not found"
 _FINE_TUBE_RADIUS = 0.004  # where many strands lie close together
-_FAINT, _MOST_ROUND_A_CIRCLE = 0.1, 120
-_MOST_LABELS, _STRIDES = 14, (1, 2, 5, 10, 25, 50, 100, 250)
+_FAINT = 0.1  # R² on unseen values: a shape below it is never put before a plain one
+_MOST_ROUND_A_CIRCLE = 120  # labels that fit round a loop that fills the picture
+_MOST_LABELS = 14  # elsewhere: all of twelve months, and few enough not to hide the shape
+_STRIDES = (1, 2, 5, 10, 25, 50, 100, 250)  # between labels, so that they fall on round values
 _REPORTED = (
     *("layer", "feature", "kind", "periods", "frequencies", "order"),
     *("share", "p", "dimensions", "unseen", "notes"),
@@ -81,7 +71,7 @@ class Geometry:
 
     @property
     def phrase(self) -> str:
-        return self.hidden.phrase if self.hidden else _PHRASES[self.kind]
+        return self.hidden.phrase if self.hidden else manifold_named(self.kind).phrase
 
     @property
     def has_shape(self) -> bool:
@@ -123,11 +113,10 @@ class Geometry:
     def labelled(self) -> range:
         """Which of the values a picture has room to name."""
         count = len(self.names)
-        if (
-            self.winds_again and count <= _MOST_ROUND_A_CIRCLE
-        ):  # every tenth could pass for an order
-            return range(count)
-        most = _MOST_LABELS // (1 + (self.kind == SHEET or count > 2 * _MOST_LABELS))
+        if self.winds_again and count <= _MOST_ROUND_A_CIRCLE:
+            return range(count)  # every tenth alone could pass for an order
+        is_crowded = self.kind == SHEET or count > 2 * _MOST_LABELS
+        most = _MOST_LABELS // 2 if is_crowded else _MOST_LABELS
         return range(0, count, next(step for step in _STRIDES if count <= most * step))
 
     def lines(self, frame: Frame, most_turns: float = np.inf) -> list[Array]:
@@ -152,7 +141,8 @@ class Geometry:
     def period_near(self, turns: float) -> float:
         """The period at a place on the spectrum, or one nearby that stands out."""
         assert self.spectrum is not None
-        known, length = self.spectrum.turns, self.spectrum.length
+        known = self.spectrum.turns
+        length = self.spectrum.length
         reach = max(0.5, known[-1] / 50)
         near = (one for one in self.periods if abs(length / one - turns) <= reach)
         return next(near, length / float(known[np.abs(known - turns).argmin()]))
@@ -161,13 +151,13 @@ class Geometry:
         return {name: getattr(self, name) for name in _REPORTED}
 
 
-def strikingness(found: Geometry) -> tuple[bool, bool, int, float]:
+def strikingness(found: Geometry) -> tuple[bool, bool, float, float]:
     """Lower for a plain shape of a rarer kind, then where it predicts unseen values better. The
     logits come last: a shape there is the answer itself."""
     return (
         found.unseen < _FAINT and not found.hidden,
         found.layer == "logits",
-        -1 if found.hidden else KINDS.index(found.kind),
+        -np.inf if found.hidden else -manifold_named(found.kind).interest,
         -round(found.unseen, 2),
     )
 

@@ -1,33 +1,21 @@
 """A variable's shape in words."""
 
 from foldviz.find.manifolds import result
+from foldviz.find.manifolds.manifold import manifold_named
 from foldviz.find.manifolds.result import Geometry
 
-_MEANINGS = {
-    result.HELIX: "Its values climb in order, and circle as they climb.",
-    result.LOOP: "Its values lie in order, and the last leads back to the first.",
-    result.SHEET: "Both numbers show, as on a map.",
-    result.UNDECIDED: "Its values lie in order. The rows cannot settle whether the ends meet.",
-    result.CURVE: "Its values lie in order along a bent path whose ends do not meet.",
-    result.LINE: "Its values lie in order along one direction.",
-    result.CLUSTERS: "The layer tells its values apart, but does not seem to order them.",
-    result.NOT_FOUND: "No order among its values shows here.",
-}
-_MOST_NAMED = 24
+_MOST_NAMED = 24  # values in a sentence that gives their order, as for the hours of a day
+_PLAINLY_UNORDERED = 0.02  # above this p, it is fair to say that shuffled values look as ordered
 
 
 def _predicate(geometry: Geometry) -> str:
     if geometry.hidden:
         return f"is hidden in {geometry.phrase}"
-    match geometry.kind:
-        case result.NOT_FOUND:
-            return "was not found"
-        case result.CLUSTERS:
-            return "forms clusters, with no order found"
-        case result.HELIX:
-            return f"winds on {geometry.phrase}"
-        case _:
-            return f"lies on {geometry.phrase}"
+    return manifold_named(geometry.kind).predicate
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count <= 1 else f"{count} {noun}s"
 
 
 def geometry_headline(found: Geometry) -> str:
@@ -41,15 +29,17 @@ def geometry_meaning(found: Geometry) -> str:
     if found.winds_again:
         turn = 360 / found.periods[0]
         return f"Adding 1 turns it by {turn:.3g}° round its clearest circle."
-    return _MEANINGS[found.kind]
+    return manifold_named(found.kind).meaning
 
 
 def standing_out(found: Geometry) -> str:
     if found.frequencies:
         turns = ", ".join(map(str, found.frequencies))
-        return f"{turns} turn{'s' * (turns != '1')} per loop"
+        return "1 turn per loop" if turns == "1" else f"{turns} turns per loop"
     periods = ", ".join(f"{one:.4g}" for one in found.periods)
-    return periods and f"period{'s' * (len(found.periods) > 1)} {periods}"
+    if len(found.periods) > 1:
+        return f"periods {periods}"
+    return periods and f"period {periods}"
 
 
 def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list[str]:
@@ -57,10 +47,11 @@ def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list
     if found.hidden:
         return [*found.hidden.remarks(), *found.notes]
     if found.curve is None:
-        tested = [f"Shuffled values look as ordered (p = {found.p:.2g})."] * (0.02 < found.p < 1)
-        return [*tested, *found.notes]
+        if _PLAINLY_UNORDERED < found.p < 1:
+            return [f"Shuffled values look as ordered (p = {found.p:.2g}).", *found.notes]
+        return list(found.notes)
     said = [
-        f"The shape takes {found.dimensions} dimension{'s' * (found.dimensions > 1)} and explains "
+        f"The shape takes {_counted(found.dimensions, 'dimension')} and explains "
         f"{found.share:.0%} of the variation between values. It predicts values left out of the "
         f"fit (R² {found.unseen:.2g}), and beats shuffled values (p ≤ {found.p:.2g})."
     ]

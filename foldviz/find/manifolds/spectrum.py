@@ -7,8 +7,11 @@ from foldviz.find.manifolds.curve import residual, wave
 from foldviz.find.manifolds.repeats import effective_rank
 
 FEWEST_TURNS = 1.8  # with fewer, nothing is seen to repeat
-_MOST_TURNS, _MOST_PEAKS = 550, 8
-_FALSE_ALARM_RATE, _LEAST_RATIO, _LEAST_SHARE = 0.003, 4.0, 0.005
+_MOST_TURNS = 550  # half the most values: a faster wave would be an alias
+_MOST_PEAKS = 8  # periods; each takes two terms from the fit
+_FALSE_ALARM_RATE = 0.003  # for a whole spectrum of noise to show a peak
+_LEAST_RATIO = 4.0  # of a peak's power to its neighbours', however many dimensions there are
+_LEAST_SHARE = 0.005  # of the variance: a weaker period is not worth naming, even if real
 _LEAST_SEEN = 0.3  # of the range
 _NEARBY = 10  # turns on each side that set the local level
 
@@ -28,7 +31,8 @@ class Waves:
     def __init__(self, places: Array, length: float, turns: Array) -> None:
         self.turns = turns
         angles = (2 * np.pi * np.outer(turns, (places - places[0]) / length % 1e3)).astype("f")
-        cosines, sines = np.cos(angles), np.sin(angles)
+        cosines = np.cos(angles)
+        sines = np.sin(angles)
         cosines = _unit(cosines - cosines.mean(1, keepdims=True))
         sines -= sines.mean(1, keepdims=True) + cosines * np.sum(sines * cosines, 1, keepdims=True)
         self.rows = np.stack([cosines, _unit(sines)], axis=1).reshape(-1, len(places))
@@ -71,9 +75,11 @@ def _needed_ratio(points: Array, tried: int) -> float:
 
 def standing_harmonics(places: Array, points: Array, period: float) -> tuple[int, ...]:
     """Whole turns per loop, strongest first."""
-    waves, total = Waves(places, period, all_turns(places, period)), np.sum(points**2)
+    waves = Waves(places, period, all_turns(places, period))
+    total = np.sum(points**2)
     found: list[int] = []
-    terms, left = np.ones((len(places), 1)), points
+    terms = np.ones((len(places), 1))
+    left = points
     while len(found) < min(_MOST_PEAKS, len(waves.turns) // 2):
         power = waves.power(left)
         best = int(power.argmax())
@@ -89,9 +95,13 @@ def standing_harmonics(places: Array, points: Array, period: float) -> tuple[int
 
 def standing_periods(places: Array, points: Array, length: float) -> tuple[float, ...]:
     """Peaks over the local level on both sides, strongest first, in the variable's units."""
-    waves, total = Waves(places, length, all_turns(places, length, 0.25)), np.sum(points**2)
-    turns, terms, found = waves.turns, _trend(places), dict[float, float]()
-    left, untried = residual(points, terms), turns >= FEWEST_TURNS - 0.1
+    waves = Waves(places, length, all_turns(places, length, 0.25))
+    total = np.sum(points**2)
+    turns = waves.turns
+    terms = _trend(places)
+    found = dict[float, float]()
+    left = residual(points, terms)
+    untried = turns >= FEWEST_TURNS - 0.1
     power = waves.power(left)
     while len(found) < min(_MOST_PEAKS, len(places) // 6):
         ratios = _prominence(turns, power) * untried * (power > _LEAST_SHARE * total)
@@ -103,7 +113,8 @@ def standing_periods(places: Array, points: Array, length: float) -> tuple[float
         period = _refined(places, left, terms, length, turns[best], turns[-1])
         more = np.column_stack([terms, wave(places, period)])
         rest = residual(points, more)
-        after, gain = waves.power(rest), np.sum(left**2) - np.sum(rest**2)
+        after = waves.power(rest)
+        gain = np.sum(left**2) - np.sum(rest**2)
         needed = max(_LEAST_RATIO, 1.3 * _needed_ratio(rest, len(turns)))
         gaps = np.diff(places)  # where they are too wide, any wave would fit
         is_seen = gaps[gaps <= 0.51 * period].sum() > max(1.5 * period, _LEAST_SEEN * length)

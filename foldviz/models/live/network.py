@@ -23,7 +23,7 @@ from foldviz.models.hooks import first_tensor
 from foldviz.models.live.answers import logit_scale
 from foldviz.models.live.feeds import Batch, some_rows
 from foldviz.models.live.watched import WatchedModule
-from foldviz.models.network import Edit, Network, Run, Visits, joined_runs
+from foldviz.models.network import Edit, Network, Run, Visits, edits_for_batch, joined_runs
 from foldviz.models.pooling import Pooling
 from foldviz.models.room import Room
 
@@ -82,7 +82,7 @@ class ModuleNetwork(Network):
             indices = []
             parts = []
             for some, batch in self._fitting_batches(rows):
-                visits = Visits(self.description, edits, reads)
+                visits = Visits(self.description, edits_for_batch(edits, some, len(rows)), reads)
                 outputs = self._as_logits(self._visited(batch, visits))
                 indices.append(some)
                 parts.append(Run(as_array(outputs), visits.states))

@@ -21,7 +21,15 @@ from foldviz.io.cache.entry import Entry
 from foldviz.io.tables.images import unpacked_thumbnails
 from foldviz.models.agreement import SAME_MODEL, agree
 from foldviz.models.description import TOKENS, Description
-from foldviz.models.network import Ability, Edit, Network, Positions, Run, joined_runs
+from foldviz.models.network import (
+    Ability,
+    Edit,
+    Network,
+    Positions,
+    Run,
+    edits_for_batch,
+    joined_runs,
+)
 from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.in_memory import load, seat_of, unload
 from foldviz.models.pretrained.kinds import CAUSAL
@@ -99,9 +107,10 @@ class TransformerNetwork(Network):
 
         def in_batches() -> Run:
             batches = list(chain.from_iterable(map(loaded.room.split, feed.batches)))
-            parts = [
-                run_batch(loaded, feed.batch(some), edits, reads, self.tokens) for some in batches
-            ]
+            parts = []
+            for some in batches:
+                own_edits = edits_for_batch(edits, some, len(rows))
+                parts.append(run_batch(loaded, feed.batch(some), own_edits, reads, self.tokens))
             return joined_runs(parts, batches)
 
         return loaded.room.fit(in_batches)

@@ -14,6 +14,8 @@ from foldviz.ui.qt.audit.finding_layout import FindingLayout
 from foldviz.ui.qt.controls.widgets import button
 from foldviz.view import FEATURE, INTO_THE_FOLD, LINK, RAISED, Axes, Camera, View
 
+_USE_NOT_TESTED = "Click its cell in the grid to test whether the model uses it."
+
 
 class FindingPanel(FindingLayout):
     def __init__(
@@ -77,6 +79,7 @@ class FindingPanel(FindingLayout):
                 _use,
                 self._show_use,
                 lambda error: self._show_use(("", explained(error))),
+                held=lambda: self._show_use(("", _USE_NOT_TESTED)),
             )
         )
         session.changed.connect(self._follow)

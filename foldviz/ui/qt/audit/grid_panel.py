@@ -139,9 +139,9 @@ class GridPanel(QWidget):
         self.summary.setText(" ".join(said))
         self.summary.setToolTip(tip(" ".join(said)))
         if session.untouched and shape:
-            session.go(variable_view(shape, session.view))
+            session.suggest(variable_view(shape, session.view))
         elif session.untouched and audit.most_striking and session.study is not None:
-            session.go(best_view(session.study, audit.most_striking, session.view))
+            session.suggest(best_view(session.study, audit.most_striking, session.view))
 
     def _follow(self) -> None:
         model = self.model
@@ -181,9 +181,9 @@ class GridPanel(QWidget):
         session = self._session
         if shape := self.model.shape(index):
             view = variable_view(shape[0], session.view)
-            session.go(replace(view, axes=replace(view.axes, without=_nuisances(session.view))))
+            session.choose(replace(view, axes=replace(view.axes, without=_nuisances(session.view))))
         elif (cell := self.model.cell(index)) and session.study is not None:
-            session.go(best_view(session.study, cell, session.view))
+            session.choose(best_view(session.study, cell, session.view))
         elif (place := self.model.place(index)) and not self.model.is_variable(index):
             session.go_to_cell(*place)
 

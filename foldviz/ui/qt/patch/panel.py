@@ -107,6 +107,7 @@ class InterventionPanel(QWidget):
                 self._no_curve,
                 "paint",
                 self._await_curve,
+                held=self._hold_curve,
             ),
             Watch("bars", _bars_key, readout, self.bars.show_readout, self._no_answers, "scene"),
             Watch(
@@ -137,6 +138,10 @@ class InterventionPanel(QWidget):
 
     def _no_controls(self, _: BaseException) -> None:
         self._show_controls(None)
+
+    def _hold_curve(self) -> None:
+        self._curve_of = None
+        self.curve.show_chart(None, "Click a cell or move τ to run the model.")
 
     def _await_curve(self) -> None:
         view = self._session.view
