@@ -74,6 +74,7 @@ class Viewport(QWidget):
         self._overlay = Overlay(self, self)
         if QGuiApplication.platformName() == "xcb":
             # Otherwise every frame blends the whole window, which software OpenGL does slowly.
+            # It must become native after its OpenGL child exists, or it shows black.
             self.setAttribute(Qt.WidgetAttribute.WA_DontCreateNativeAncestors)
             self.setAttribute(Qt.WidgetAttribute.WA_NativeWindow)
         self._pressed = self._last = QPointF()
