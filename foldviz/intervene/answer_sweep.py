@@ -30,7 +30,11 @@ def moving_answers(
 ) -> AnswerSweep:
     """From every answer's strength (τ, answers), in the order of their peaks."""
     compete = network.description.exclusive
-    cancels = np.ptp(mean, axis=0).max() < _CANCELLED * np.ptp(of_one_row, axis=0).max()
+    in_mean = np.ptp(mean, axis=0)
+    in_one_row = np.ptp(of_one_row, axis=0)
+    # Outputs that do not compete have scales of their own, so each is compared only with itself.
+    rival = in_one_row.max() if compete else in_one_row[in_mean.argmax()]
+    cancels = in_mean.max() < _CANCELLED * rival
     strengths = of_one_row if cancels else mean
     moved = np.ptp(strengths, axis=0)
     top = np.argsort(-moved)[: _MOST_CURVES if compete else MOST_LISTED]

@@ -6,6 +6,8 @@ import torch
 
 import foldviz
 from foldviz import InputError
+from foldviz.core.intervention import Intervention
+from foldviz.questions.answers import answer_sweep, steer_from
 
 CELL = ("hidden2", "country")
 
@@ -31,6 +33,11 @@ def test_a_hidden_bit_is_set_to_0_and_to_1_and_the_others_stay(model):
 def test_the_best_line_does_not_steer_a_fold(fold):
     rates = fold.shape_use(*CELL).rates
     assert rates["the whole shape"].value > 0.5 > rates["the best line"].value
+
+
+def test_the_chart_of_a_bit_that_is_set_leads_with_its_own_output(fold):
+    sweep = answer_sweep(fold, steer_from(fold, Intervention(*CELL), to=1).unset)
+    assert sweep.row is None and sweep.names[np.ptp(sweep.strengths, axis=0).argmax()] == "country"
 
 
 def test_a_bit_takes_any_word_for_yes_and_no_step(fold):
