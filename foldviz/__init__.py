@@ -3,6 +3,8 @@
 Importing this is instant: each function loads what it needs when it is called.
 """
 
+from __future__ import annotations  # so that a signature can be read before its types are loaded
+
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike, fspath

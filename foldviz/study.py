@@ -26,6 +26,7 @@ from foldviz.intervene.shape_use import ShapeUse
 from foldviz.intervene.steered import Steered
 from foldviz.intervene.sweep import TauSweep
 from foldviz.intervene.use import Use
+from foldviz.intervene.value_axis import value_axis_of
 from foldviz.io.rows.rows import Rows
 from foldviz.models.network import Network
 from foldviz.numerics.probes.complexity import Complexity
@@ -150,8 +151,11 @@ class Study(BaseStudy):
     def geometry(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> Geometry:
         """The shape of a column, or of a pair such as "lat,lon". `without` names columns, such as
         the template, whose own effect is taken out first."""
-        name = variable(self, feature).name
-        return geometry_at(self, self.description.checked(layer), name, _listed(without))
+        shown = variable(self, feature)
+        found = geometry_at(self, self.description.checked(layer), shown.name, _listed(without))
+        if found.curve is None:
+            return found
+        return replace(found, places_of=value_axis_of(shown, found).places_on_shape)
 
     def class_ring(self, layer: str, column: str) -> ClassRing:
         """Whether the class means of a many-class column lie on a ring, and in what order."""
@@ -183,8 +187,7 @@ class Study(BaseStudy):
         intervention = moves.resolved(self, asked)
         taus = None
         if tau is not None:
-            scale = moves.tau_axis(self, intervention)
-            taus = tuple(scale.parsed(stop)[0] for stop in np.ravel(tau).tolist())
+            taus = moves.tau_axis(self, intervention).chosen_stops(np.ravel(tau).tolist())
         return patches.tau_sweep(self, intervention, names, taus)
 
     def steer(

@@ -55,14 +55,18 @@ def strengths(description: Description, logits: Array) -> Array:
     return weights / weights.sum(-1, keepdims=True)
 
 
-def likeliest(network: Network, before: Array, after: Array) -> tuple[Likely, ...]:
+def likeliest(
+    network: Network, before: Array, after: Array, leading: int | None = None
+) -> tuple[Likely, ...]:
     """From logits (rows, answers): those likeliest on either side, the likeliest now first. Of
-    outputs that do not compete, those that moved most."""
+    outputs that do not compete, the `leading` one and then those that moved most."""
     old, new = (strengths(network.description, one).mean(0) for one in (before, after))
     chosen_by = np.maximum(old, new)
     ordered_by = new
     if not network.description.exclusive:
         chosen_by = ordered_by = np.abs(after - before).mean(0)
+        if leading is not None:
+            chosen_by[leading] = np.inf
     top = np.argpartition(-chosen_by, min(MOST_LISTED, len(old) - 1))[:MOST_LISTED]
     top = top[np.argsort(-ordered_by[top], kind="stable")]
     return tuple(

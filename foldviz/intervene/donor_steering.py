@@ -72,7 +72,7 @@ class DonorSteering(Steering):
         return np.column_stack(parts).astype(np.float32)
 
 
-def fit_donor_track(
+def fit_donor_steering(
     layer: Array, space: Subspace, values: Array, other_labels: Array, candidates: Array
 ) -> DonorSteering:
     """`values` and `other_labels` are for all the layer's rows. Donors come from `candidates`."""

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from foldviz.core.scoring.intervals import Z_95
 from foldviz.core.values import Array
 from foldviz.find.manifolds.curve import Curve, Terms, fit_curve, wave
 from foldviz.find.manifolds.means import ValueMeans
@@ -73,15 +74,23 @@ class MeanSteering(Steering):
         return np.linalg.qr(self.means.means.T @ self.means.components[:, :most])[0]
 
 
-def fit_track(means: ValueMeans, terms: Terms | None) -> MeanSteering:
+def fit_mean_steering(means: ValueMeans, terms: Terms | None) -> MeanSteering:
     """With no `terms` the values lie on no curve, and each has only its own offset."""
     if terms is None:
         curve = Curve(Terms(means.places), means.centre[None])
     else:
         curve = fit_curve(means, terms, [terms.smooth]).curve
     offsets = means.means + means.centre - curve.at(means.places)
-    # What is left over is kept as far as it is more than the noise of its rows.
-    trust = (1 - means.noise / (np.sum(offsets**2, axis=1).mean() + 1e-30)).clip(0, 1)
     values = means.places.reshape(len(means), -1)
     slope = np.linalg.pinv(values - values.mean(0)) @ means.means
-    return MeanSteering(slope, means, curve, trust[:, None] * offsets)
+    return MeanSteering(slope, means, curve, _real_share(means, offsets)[:, None] * offsets)
+
+
+def _real_share(means: ValueMeans, offsets: Array) -> Array:
+    """How much of each value's offset is more than the noise of its rows. Noise that is kept would
+    move whatever else the layer holds."""
+    noise = means.noise.mean()
+    by_chance = Z_95 * noise * np.sqrt(2 / (len(means) * max(1, means.noise_rank)))
+    real = max(0, np.sum(offsets**2, axis=1).mean() - noise - by_chance)
+    # A few rows can agree by luck, so no value counts as less noisy than the average.
+    return real / (real + np.maximum(means.noise, noise) + 1e-30)

@@ -49,6 +49,10 @@ class TauScale(ABC):
     def parsed(self, given: object) -> tuple[float, ...]:
         """A setting as a user gives it."""
 
+    def chosen_stops(self, given: Sequence[object]) -> tuple[float, ...]:
+        """Values to sweep over, as a user gives them."""
+        return tuple(self.parsed(stop)[0] for stop in given)
+
 
 class Move(ABC):
     """It is bound to the rows of one network: a study's, or the one of a typed text."""

@@ -60,17 +60,21 @@ def measure_shape_use(
     rng = np.random.default_rng(0)
     donors = _donors(point.network.activations(point.layer), steering, own, rows, rng)
 
+    border = None if followed is None else _border(point, followed, own, rows)
+
     def answers(some: Array, changes: Array | None = None) -> Array:
         if followed is None:
             return _answers(point, whole_logits(point, some, changes))
         if changes is None:
-            return followed.score(point.network.outputs()[some][None])[..., None]
-        return followed.score(point.shifted(some, changes))[..., None]
+            scores = followed.score(point.network.outputs()[some][None])[..., None]
+        else:
+            scores = followed.score(point.shifted(some, changes))[..., None]
+        return scores if border is None else (scores > border).astype(float)
 
     before = answers(rows)[0]
     real = answers(donors)[0]
     distance = np.linalg.norm(real - before, axis=1)
-    exclusive = point.network.description.exclusive and followed is None
+    exclusive = point.network.description.exclusive if followed is None else border is not None
     differs = distance > (0 if exclusive else _DIFFERENT * np.linalg.norm(before.std(0)))
     count = int(differs.sum())
     if count < max(_FEWEST_ROWS, _FEWEST_SHARE * len(rows)):
@@ -92,6 +96,17 @@ def measure_shape_use(
     }
     rates = {name: arrival_rate(answer) for name, answer in (given | steered).items()}
     return ShapeUse(point.layer, feature, _verdict(rates), len(rows), count, rates)
+
+
+def _border(point: PatchPoint, followed: TargetLogit, own: Array, tested: Array) -> float | None:
+    """For a variable of two values, the output halfway between them, on rows that are not tested.
+    Its answer is then a side of that border: how far past it a real row lies is not the bit's."""
+    values = np.unique(own[~np.isnan(own)])
+    if len(values) != 2:
+        return None
+    scores = np.delete(followed.score(point.network.outputs()), tested)
+    others = np.delete(own, tested)
+    return float(np.mean([np.median(scores[others == value]) for value in values]))
 
 
 def _ways_to_steer(

@@ -71,6 +71,22 @@ class ValueAxis:
             raise unknown(f"value of {self.variable.name}", given, self.names)
         return self.wrapped(self._read(given, _value, is_step=False))
 
+    def places_on_shape(self, values: Any) -> Array:
+        """Of values that lie within the table's range. A number counts in the variable's unit."""
+        given = np.asarray(values)
+        if given.dtype.kind not in "iuf":
+            given = np.array([self.place(str(written)) for written in given.ravel()])
+        places = self.wrapped(given.astype(float).reshape(-1, *self.low.shape))
+        own = self.wrapped(self.own)
+        low, high = np.nanmin(own, axis=0), np.nanmax(own, axis=0)
+        is_known = np.isfinite(places) if self.is_loop else (places >= low) & (places <= high)
+        if not is_known.all():
+            raise InputError(
+                f"The shape of {self.variable.name} is known only from {self.spelt(low)} to "
+                f"{self.spelt(high)}."
+            )
+        return places
+
     def _read(self, given: Any, read: Callable[[Unit, str], float | None], is_step: bool) -> Array:
         if not isinstance(given, str):
             texts = [str(part) for part in np.ravel(given)]

@@ -68,9 +68,16 @@ class ValueTau(TauScale):
     def is_discrete(self) -> bool:
         return self.value_axis.is_discrete
 
-    def stops(self, about: int) -> Array:
+    def _check_one_number(self) -> None:
         if self.value_axis.is_pair:
             raise InputError("A sheet has two numbers, so no one curve shows its steering.")
+
+    def chosen_stops(self, given: Sequence[object]) -> tuple[float, ...]:
+        self._check_one_number()
+        return super().chosen_stops(given)
+
+    def stops(self, about: int) -> Array:
+        self._check_one_number()
         first, last = (round(float(limit) / self.step) for limit in self.limits)
         every = (np.arange(first, last + 1) * self.step).round(9)
         return every[:: math.ceil(len(every) / about)]

@@ -21,7 +21,7 @@ from foldviz.intervene.single import Patched, patched
 from foldviz.intervene.steered import Steered
 from foldviz.io.splits import subsample
 from foldviz.models.network import Ability
-from foldviz.questions.base_study import BaseStudy, patch_point
+from foldviz.questions.base_study import BaseStudy, patch_point, target_logit
 from foldviz.questions.moves import (
     move_of,
     moved_rows,
@@ -138,6 +138,8 @@ def steered(study: BaseStudy, intervention: Intervention) -> Steered:
         return tuple(np.take(point.network.answer_names(distinct.tolist()), which).tolist())
 
     outputs = patched(point, rows, before, after)
+    target = target_logit(study, intervention.feature)
+    own_output = None if target is None else int(target.weights.argmax())
     return Steered(
         layer=intervention.layer,
         feature=intervention.feature,
@@ -147,7 +149,7 @@ def steered(study: BaseStudy, intervention: Intervention) -> Steered:
         top_before=top(before),
         top=top(after),
         reach=move.value_axis.reach(targets),
-        likeliest=outputs.likeliest or likeliest(point.network, before, after),
+        likeliest=outputs.likeliest or likeliest(point.network, before, after, own_output),
         compete=point.network.description.exclusive,
         patched=outputs,
         own_is_estimate=move.is_estimate,

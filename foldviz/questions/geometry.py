@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from foldviz.audit.cells import derive_cell
 from foldviz.core.errors import InputError
 from foldviz.core.progress import tracked
 from foldviz.core.values import Array
@@ -15,7 +16,7 @@ from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.axes import plane_frame
 from foldviz.find.manifolds.means import MOST_VALUES, ValueMeans, value_means
 from foldviz.find.manifolds.measure import FEWEST_VALUES, measure_geometry
-from foldviz.find.manifolds.result import Geometry
+from foldviz.find.manifolds.result import NOT_FOUND, Geometry
 from foldviz.find.manifolds.ring import ClassRing, class_ring
 from foldviz.find.manifolds.sentences import geometry_details
 from foldviz.io.classes import is_id
@@ -25,7 +26,7 @@ from foldviz.io.splits import subsample
 from foldviz.numerics.frames import Frame, project
 from foldviz.questions.axes import frame_at
 from foldviz.questions.base_study import BaseStudy, variable
-from foldviz.questions.cells import CellKey, cell_at, locate
+from foldviz.questions.cells import CellKey, cell_at, cell_count, locate, probed
 from foldviz.questions.store import Question, measured, recent
 from foldviz.view import GEOMETRY, View
 
@@ -38,16 +39,18 @@ _EMBEDDINGS = "embeddings"
 def shaped_variables(study: BaseStudy) -> list[str]:
     """Those with enough values for a shape: pairs, numbers, calendar names and probed classes."""
     rows = study.rows
-    probed = {one.column for one in rows.features}
+    probed_columns = {one.column for one in rows.features}
     names = [",".join(one) for one in rows.pairs]
     for name in rows.columns:
         if name == rows.text_column or any(name in pair for pair in rows.pairs):
             continue
-        if (is_id(name) or (name == TOKEN and rows.inputs is not None)) and name not in probed:
+        if (
+            is_id(name) or (name == TOKEN and rows.inputs is not None)
+        ) and name not in probed_columns:
             continue
         with suppress(InputError):
             one = rows.variable(name)
-            may_have_shape = name in probed or isinstance(one, Numeric | Ordered)
+            may_have_shape = name in probed_columns or isinstance(one, Numeric | Ordered)
             if may_have_shape and len(np.unique(one.values[one.known])) >= FEWEST_VALUES:
                 names.append(name)
     return names
@@ -105,10 +108,32 @@ def geometry_at(
 ) -> Geometry:
     """Where the means lie on no curve, a probed variable may be hidden: then that is its shape."""
     fitted = _fitted(study, layer, name, nuisances)
-    if fitted.curve is not None or name not in study.features:
+    if fitted.curve is not None:
         return fitted
+    if name not in study.features:
+        return _with_hidden_classes(study, fitted) if fitted.kind == NOT_FOUND else fitted
     cell_key = locate(study, layer, name)
     return _as_hidden(study, cell_key, nuisances) if cell_at(study, cell_key).shape else fitted
+
+
+def _with_hidden_classes(study: BaseStudy, fitted: Geometry) -> Geometry:
+    """Classes with equal means may still be told apart, so say if the audit's probes do."""
+    layer = fitted.layer
+    classes = [feature for feature in study.rows.features if feature.column == fitted.feature]
+    cells = (
+        derive_cell(layer, feature, probed(study, layer, feature.name), None, cell_count(study))
+        for feature in classes
+    )
+    hidden = [cell.feature for cell in cells if cell.is_hidden]
+    if not hidden:
+        return fitted
+    note = (
+        f"Its means show nothing, but {len(hidden)} of its {len(classes)} features are hidden "
+        f"here. Each can be audited and steered by itself, as {hidden[0]!r}."
+    )
+    if isinstance(variable(study, fitted.feature), Ordered):
+        note += f" To seek one shape for all its values, give --numeric {fitted.feature}."
+    return replace(fitted, notes=(*fitted.notes, note))
 
 
 @recent()

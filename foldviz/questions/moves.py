@@ -13,8 +13,8 @@ from foldviz.find.manifolds.measure import FEWEST_VALUES
 from foldviz.find.manifolds.result import NOT_FOUND
 from foldviz.find.manifolds.sentences import geometry_headline
 from foldviz.intervene.coordinates import KINDS, CoordinateMove, CoordinateTau
-from foldviz.intervene.donor_steering import fit_donor_track, typical_rows
-from foldviz.intervene.mean_steering import fit_track
+from foldviz.intervene.donor_steering import fit_donor_steering, typical_rows
+from foldviz.intervene.mean_steering import fit_mean_steering
 from foldviz.intervene.move import Move, TauScale
 from foldviz.intervene.point import PatchPoint
 from foldviz.intervene.steering import Steering
@@ -160,7 +160,8 @@ def _value_axis(study: BaseStudy, cell_key: CellKey, without: tuple[str, ...]) -
     if geometry.curve is None and cell_key.feature in study.features:
         is_there = cell_at(study, cell_key).verdict != FEATURE_NOT_FOUND
     if not is_there or (geometry.curve is None and shown.values.ndim > 1):
-        raise InputError(f"{geometry_headline(geometry)} So there is no shape to steer along.")
+        said = (geometry_headline(geometry), "So there is no shape to steer along.")
+        raise InputError(" ".join([*said, *geometry.notes]))
     return value_axis_of(shown, geometry)
 
 
@@ -183,7 +184,7 @@ def _steering(
     if curve is None and name in study.features:
         return _donor_steering(study, cell_key, rows)
     means = means_in_rows(study, layer, name, without, rows, value_axis.own)
-    return fit_track(means, curve.terms if curve else None)
+    return fit_mean_steering(means, curve.terms if curve else None)
 
 
 def _donor_steering(study: BaseStudy, cell_key: CellKey, rows: Array) -> Steering:
@@ -202,7 +203,7 @@ def _donor_steering(study: BaseStudy, cell_key: CellKey, rows: Array) -> Steerin
         rows = typical_rows(rows, feature.values[rows], scores)
     others = [other.targets for other in study.rows.features if other.column != feature.column]
     labels = np.nan_to_num(np.reshape(others, (len(others), len(study.rows))).T)
-    return fit_donor_track(layer, space, feature.values.astype(float), labels, rows)
+    return fit_donor_steering(layer, space, feature.values.astype(float), labels, rows)
 
 
 def _value_in_text(study: BaseStudy, steer: Intervention, value_axis: ValueAxis) -> Array | None:

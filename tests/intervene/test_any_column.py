@@ -84,6 +84,44 @@ def test_a_number_on_a_fold_is_a_fold_and_is_steered_along_it():
     assert np.median(moved.after - moved.before) == pytest.approx(0.5, abs=0.1)
 
 
+def passed_through(x, labels, **options):
+    model = torch.nn.Sequential(torch.nn.Identity(), torch.nn.Identity())
+    return foldviz.from_module(model, torch.tensor(x).float(), labels, layers=["0"], **options)
+
+
+def test_steering_a_number_with_few_rows_a_value_moves_nothing_else():
+    x = np.random.default_rng(1).uniform(-2, 2, (900, 2))
+    study = passed_through(x, {"u": x[:, 0]})
+    sweep = study.patch("0", "u", "to", tau=np.linspace(-1.5, 1.5, 61), rows=[0])
+    along, across = sweep.mean_logit.values()
+    assert np.ptp(along) > 2.8 and np.abs(across - x[0, 1]).max() < 0.3
+
+
+def test_a_shapes_points_are_given_for_values_as_they_are_written():
+    days = np.arange(600) % 60
+    x = np.column_stack([days / 10, np.random.default_rng(0).normal(0, 0.01, 600)])
+    dates = np.datetime64("2024-01-01") + days.astype("timedelta64[D]")
+    shape = passed_through(x, {"day": dates.astype(str)}).geometry("0", "day")
+    for written in (["2024-01-31"], dates[[30]], shape.places[[30]]):
+        assert shape.at(written)[0] == pytest.approx([3, 0], abs=0.02)
+    with pytest.raises(InputError, match="only from 2024-01-01 to 2024-02-29"):
+        shape.at(["2024-06-01"])
+
+
+def test_folded_classes_point_to_the_audit():
+    x = np.random.default_rng(0).uniform(-1, 1, (3000, 3))
+    study = passed_through(x, {"m": (6 * np.abs(x[:, 0])).astype(int)})
+    assert "--numeric m" in study.geometry("0", "m").notes[-1]
+    with pytest.raises(InputError, match="features are hidden"):
+        study.steer("0", "m", to=2)
+
+
+def test_both_use_tests_agree_on_a_linear_bit_and_its_own_output_leads(fold):
+    for layer in ("hidden3", "logits"):
+        assert fold.shape_use(layer, "country").verdict == fold.use(layer, "country").verdict
+    assert fold.steer("input", "country", to=1).likeliest[0].name == "country"
+
+
 def test_classes_in_no_order_are_steered_to_one_another():
     codes = np.random.default_rng(0).integers(4, size=600)
     noise = 0.05 * torch.randn(600, 4, generator=torch.Generator().manual_seed(0))
@@ -118,3 +156,21 @@ def test_from_the_command_line(run, words, said):
 def test_every_chart_of_an_intervention_takes_any_column(run, tmp_path, place, kind):
     status, _, said = run("figure", *place.split(), "--kind", kind, "-o", tmp_path / "a.svg")
     assert (status, said) == (0, "")
+
+
+def test_a_point_takes_no_sweep(run):
+    status, _, said = run(
+        *[
+            "patch",
+            "fold",
+            "--layer",
+            "hidden2",
+            "--feature",
+            "country",
+            "--point",
+            "1",
+            "--tau",
+            "2",
+        ]
+    )
+    assert status == 2 and "leave out --tau" in said

@@ -1,5 +1,6 @@
 """What was found of one variable in one layer."""
 
+from collections.abc import Callable
 from dataclasses import field
 from typing import Any
 
@@ -64,6 +65,8 @@ class Geometry:
     curve: Curve | None = field(default=None, repr=False, compare=False)
     spectrum: Spectrum | None = field(default=None, repr=False, compare=False)
     hidden: HiddenShape | None = field(default=None, repr=False, compare=False)
+    # Reads written values. It is given only to the copy that a user gets, and is never saved.
+    places_of: Callable[[Any], Array] | None = field(default=None, repr=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -78,22 +81,31 @@ class Geometry:
         return self.curve is not None or self.hidden is not None
 
     def at(self, values: Any) -> Array:
-        """(values, units): the shape's points, as vectors of the layer."""
+        """(values, units): the shape's points, as vectors of the layer. Numbers count in the
+        variable's unit; anything else is read as a steer's target is, such as "March" or "3pm"."""
+        curve = self._curve
+        assert self.places_of is not None, "only a study's own geometry knows its variable"
+        return curve.at(self.places_of(values))
+
+    @property
+    def _curve(self) -> Curve:
         if self.curve is None:
             raise InputError(f"At {self.layer}, {self.feature} has no fitted curve or sheet.")
-        return self.curve.at(np.asarray(values, float).reshape(-1, *self.places.shape[1:]))
+        return self.curve
 
     def read(self, x: Array) -> Array:
         """(rows, 1 or 2): the value at which the shape passes nearest to each row."""
         if self.hidden and self.hidden.space:
             return self.hidden.read(x)
-        nearest = squared_distances(x, self.at(self.places).astype(np.float32)).argmin(1)
+        nearest = squared_distances(x, self._curve.at(self.places).astype(np.float32)).argmin(1)
         return self.places[nearest].reshape(len(x), -1)
 
     def written(self, x: Array, coordinates: Array) -> Array:
         if self.hidden and self.hidden.space:
             return self.hidden.written(x, coordinates)
-        return x + (self.at(coordinates) - self.at(self.read(x))).astype(np.float32)
+        shape = -1, *self.places.shape[1:]
+        here = self._curve.at(self.read(x).reshape(shape))
+        return x + (self._curve.at(coordinates.reshape(shape)) - here).astype(np.float32)
 
     def meshes(self, place: Placing, frame: Frame | None = None) -> tuple[Mesh, ...]:
         """In its own axes, or in another `frame`."""

@@ -32,6 +32,8 @@ def opened(arguments: Namespace) -> Study:
 
 
 def patch(arguments: Namespace) -> Answer:
+    if arguments.point and (arguments.tau or arguments.kind):
+        raise InputError("--point sets one point, so leave out --tau and --kind.")
     study = opened(arguments)
     place = (arguments.layer, arguments.feature)
     output = arguments.output and tuple(arguments.output)
@@ -158,7 +160,7 @@ def geometry(arguments: Namespace) -> Answer:
     best = most_striking(shapes) or shapes[0]
     rows = (
         [shape.feature, shape.layer, shape.kind, shape.dimensions or None, shape.share or None]
-        + [f"{shape.p:.2g}", standing_out(shape)]
+        + [None if shape.hidden else f"{shape.p:.2g}", standing_out(shape)]
         for shape in shapes
     )
     header = ["variable", "layer", "kind", "dimensions", "share", "p", "what stands out"]
