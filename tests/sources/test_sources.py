@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -149,7 +150,7 @@ def test_input_past_a_limit_is_refused(tmp_path):
 
 def test_a_second_opening_encodes_nothing(monkeypatch):
     first = foldviz.open("fold", data="example:reviews").network.outputs()
-    monkeypatch.setattr(encoder, "_encoder", None)
+    monkeypatch.setattr(encoder, "_encoder", cache(lambda _: pytest.fail("it was loaded again")))
     assert np.array_equal(foldviz.open("fold", data="example:reviews").network.outputs(), first)
 
 
