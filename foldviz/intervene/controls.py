@@ -7,6 +7,7 @@ which is the most that any change there could do.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import batched, chain
 
 import numpy as np
@@ -38,7 +39,7 @@ class Interchange:
     rows: Array
     donors: Array
 
-    @property
+    @cached_property
     def swap(self) -> Array:
         """(rows, units): what turns each row's layer into its donor's."""
         layer = self.point.network.activations(self.point.layer)

@@ -199,7 +199,8 @@ class Session:
         may_run_the_model = self._has_chosen or not self._is_slow(self.study)
         for watch in self._watches:
             key = watch.key(self.view)
-            if watch.held is not None and key is not None and not may_run_the_model:
+            held = None if may_run_the_model or key is None else watch.held
+            if held is not None:
                 key = _HELD, key
             if key == watch.last:
                 continue
@@ -208,9 +209,9 @@ class Session:
                 watch.waiting()
             if key is None:
                 self.requests.forget(watch.channel)
-            elif watch.held is not None and not may_run_the_model:
+            elif held is not None:
                 self.requests.forget(watch.channel)
-                watch.held()
+                held()
             else:
                 self.requests.ask(
                     watch.channel,

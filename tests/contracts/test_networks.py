@@ -12,6 +12,7 @@ from foldviz import InputError
 from foldviz.core.site import Site
 from foldviz.models.network import Ability, Network
 from tests import tiny
+from tests.contracts.kinds import descendants
 
 ROWS = np.array([3, 0, 2])
 
@@ -65,12 +66,8 @@ def close(expected):
     return pytest.approx(np.asarray(expected), abs=2e-3, rel=1e-3)
 
 
-def _descendants(kind):
-    return {found for child in kind.__subclasses__() for found in (child, *_descendants(child))}
-
-
 def test_every_kind_is_here(studies):
-    kinds = {kind for kind in _descendants(Network) if kind.__module__.startswith("foldviz.")}
+    kinds = {kind for kind in descendants(Network) if kind.__module__.startswith("foldviz.")}
     concrete = {kind for kind in kinds if not kind.__abstractmethods__}
     assert concrete == {type(study.network) for study in studies.values()}
 

@@ -8,6 +8,7 @@ import torch
 
 import foldviz
 from foldviz.core.variables.variable import Variable
+from tests.contracts.kinds import descendants
 
 COUNT = 720
 _DRAWS = np.random.default_rng(0)
@@ -30,12 +31,8 @@ def rows():
     return foldviz.from_arrays(_DRAWS.standard_normal((COUNT, 2)), TABLE, **ROLES).rows
 
 
-def _descendants(kind):
-    return {found for child in kind.__subclasses__() for found in (child, *_descendants(child))}
-
-
 def test_every_kind_is_here(rows):
-    kinds = {getattr(kind, "kind", None) for kind in _descendants(Variable)} - {None}
+    kinds = {getattr(kind, "kind", None) for kind in descendants(Variable)} - {None}
     assert kinds == {rows.variable(name).kind for name in NAMES}
 
 
