@@ -10,6 +10,7 @@ from foldviz.intervene.answers import whole_logits
 from foldviz.intervene.controls import Interchange, scrambled
 from foldviz.intervene.point import PatchPoint
 from foldviz.intervene.steering import Steering
+from foldviz.intervene.use import CONFOUNDED
 from foldviz.models.outputs import TargetLogit
 from foldviz.numerics.probes.distances import squared_distances
 
@@ -26,6 +27,7 @@ SWAP = "the whole layer"
 _FEWEST_ROWS = 8  # with fewer, the intervals of the shape and of the random one always overlap
 _FEWEST_SHARE = 0.25  # of rows must answer otherwise than their donors, or the rest are exceptions
 _MOST_DONORS = 4000  # to choose from, since each row is compared with each of them
+_RANDOM_SHAPES = 3  # the median counts, since in a narrow layer one may hit the unit that is read
 _MOST_CIRCLES = 3  # to try without the rest: the strongest, then two, then three
 _DIMENSIONS_TRIED = (1, 2, 4, 8)  # to show how much of the shape a picture of it leaves out
 # Outputs that do not compete may be any numbers.
@@ -86,12 +88,14 @@ def measure_shape_use(
 
     interchange = Interchange(point, rows[differs], donors[differs])
     ways = _ways_to_steer(steering, interchange, own, periods)
-    outcome = interchange.run(list(ways.values()), [scrambled(ways[SHAPE], rng)], answers)
+    random = (scrambled(ways[SHAPE], rng) for _ in range(_RANDOM_SHAPES))
+    outcome = interchange.run(list(ways.values()), random, answers)
+    by_rate = sorted(outcome.random, key=lambda given: arrival_rate(given).value)
     steered = dict(zip(ways, outcome.changed, strict=True))
     given = {
         SHAPE: steered[SHAPE],
         LINE: steered[LINE],
-        RANDOM: outcome.random[0],
+        RANDOM: by_rate[_RANDOM_SHAPES // 2],
         SWAP: outcome.swapped,
     }
     rates = {name: arrival_rate(answer) for name, answer in (given | steered).items()}
@@ -168,6 +172,11 @@ def shape_use_sentence(use: ShapeUse) -> str:
         return (
             f"The model's likeliest answer hardly follows {use.feature} in these rows: another "
             f"value changes it in {use.rows} of {use.tried}. So steering can show little here."
+        )
+    if use.verdict == CONFOUNDED:
+        return (
+            f"Steering {use.feature} at {use.layer} moves the answer, but the model may be reading "
+            "something that only goes with it."
         )
     said = {USED: "uses", PARTLY_USED: "partly uses", UNUSED: "was not seen to use"}[use.verdict]
     shape, line, random, swap = (use.rates[name] for name in (SHAPE, LINE, RANDOM, SWAP))

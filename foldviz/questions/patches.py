@@ -8,9 +8,9 @@ from foldviz.audit.verdicts import NOT_FOUND
 from foldviz.core.errors import InputError
 from foldviz.core.intervention import TO, Intervention
 from foldviz.intervene.circuit import Circuit, Surface, find_circuit, read_out_surface
-from foldviz.intervene.shape_use import ShapeUse, measure_shape_use
+from foldviz.intervene.shape_use import PARTLY_USED, USED, ShapeUse, measure_shape_use
 from foldviz.intervene.sweep import TauSweep, sweep
-from foldviz.intervene.use import Use, measure_use
+from foldviz.intervene.use import CONFOUNDED, Use, measure_use
 from foldviz.io.splits import subsample
 from foldviz.models.outputs import TargetLogit, follow
 from foldviz.questions.axes import frame_at, subspace_at
@@ -77,9 +77,15 @@ def shape_use_at(
     study: BaseStudy, layer: str, name: str, without: tuple[str, ...] = ()
 ) -> ShapeUse:
     steer = resolved(study, Intervention(layer, name, TO, without=without))
-    if has_donors(study, steer):
-        return _donor_use(study, cell_key_in(steer))
-    return _curve_use(study, layer, steer.feature, without)
+    if not has_donors(study, steer):
+        return _curve_use(study, layer, steer.feature, without)
+    cell_key = cell_key_in(steer)
+    steered = _donor_use(study, cell_key)
+    # A steer drags a feature's correlates along, which only the feature's use test allows for.
+    is_moved = steered.verdict in (USED, PARTLY_USED)
+    if is_moved and use_at(study, cell_key, cell_key.guide).verdict == CONFOUNDED:
+        return replace(steered, verdict=CONFOUNDED)
+    return steered
 
 
 @measured(Question("shape use", 2))

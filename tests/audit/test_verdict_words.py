@@ -83,3 +83,13 @@ def test_a_circle_with_a_small_gap_passes_through_doubt_on_its_way_to_open(rng):
         layer = noise + np.pad(np.column_stack([np.cos(angle), np.sin(angle)]), ((0, 0), (0, 14)))
         kinds.append(foldviz.from_arrays(layer, {"y": values}).geometry("layer", "y").kind)
     assert list(dict.fromkeys(kinds)) == ["loop", "curve or loop", "curve"]
+
+
+@pytest.mark.parametrize(("unit", "verdict"), [(0, "used"), (1, "confounded")])
+def test_a_steered_bit_is_told_from_its_correlate_in_a_narrow_layer(rng, unit, verdict):
+    labels = rng.integers(2, size=1500)
+    layer = 0.15 * rng.standard_normal((1500, 8))
+    layer[:, 0] += labels
+    layer[:, 1] += np.where(rng.random(1500) < 0.9, labels, 1 - labels)
+    study = study_of(lambda seen, _: 5 * seen[:, [unit]] - 2.5, layer, labels, labels)
+    assert study.shape_use("layer", "y").verdict == verdict
