@@ -1,6 +1,6 @@
 """What the model answers under an intervention: at one setting, or over a sweep of τ."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from foldviz.intervene.answers import (
     strengths,
     whole_logits,
 )
+from foldviz.intervene.point import PatchPoint
 from foldviz.intervene.single import Patched, patched
 from foldviz.intervene.steered import Steered
 from foldviz.io.splits import subsample
@@ -30,7 +31,7 @@ from foldviz.questions.moves import (
     value_axis_for,
     value_move,
 )
-from foldviz.questions.store import recent
+from foldviz.questions.store import if_known, recent
 
 MOST_NEW_TOKENS = 200  # each costs two passes of the model, with the steer and without
 _TOKENS_AT_ONCE = 3  # so that a continuation is seen to grow
@@ -105,8 +106,10 @@ def _logits(study: BaseStudy, intervention: Intervention) -> tuple[Array, Array]
     changes = move_of(study, intervention).changes(rows, [intervention.setting])
     if not changes.any():
         return before, before
-    swept = _swept_logits(study, intervention.unset).get(intervention.setting)
-    return before, whole_logits(point, rows, changes)[0] if swept is None else swept
+    swept = if_known(_swept_logits, study, intervention.unset) or {}
+    if intervention.setting in swept:
+        return before, swept[intervention.setting]
+    return before, whole_logits(point, rows, changes)[0]
 
 
 @recent()
@@ -115,10 +118,19 @@ def _unmoved_logits(study: BaseStudy, layer: str, rows: tuple[int, ...], text: s
     return whole_logits(point, np.array(rows))[0]
 
 
-@recent(costly=False)
+@recent()
 def _swept_logits(study: BaseStudy, unset: Intervention) -> dict[tuple[float, ...], Array]:
-    """A sweep of one row leaves its logits here, so that the control need not run the model."""
-    return {}
+    """Of one row, at each stop of its sweep. A slider then need not run the model."""
+    point, rows = moved_rows(study, unset)
+    settings = [(stop,) for stop in sweep_stops(study, unset).tolist()]
+    changes = move_of(study, unset).changes(rows, settings)
+    return dict(zip(settings, _each_version(point, rows, changes), strict=True))
+
+
+def _each_version(point: PatchPoint, rows: Array, changes: Array) -> Iterator[Array]:
+    """The logits (rows, answers) after each change, with few in memory at a time."""
+    for batch in tracked(in_batches(point, changes), "Sweeping τ"):
+        yield from whole_logits(point, rows, batch)
 
 
 @recent(_is_slow)
@@ -172,27 +184,24 @@ def answer_sweep(
 ) -> AnswerSweep:
     """Over the whole range of τ or between two `ends`; along the shape, or the straight chord."""
     point, rows = moved_rows(study, intervention)
-    keeps_logits = len(rows) == 1 and ends is None
+    is_usual = len(rows) == 1 and ends is None and not is_chord
     rows = subsample(rows, _ROWS_IF_SLOW if _is_slow(study, intervention) else _ROWS_IF_INSTANT)
     tau = sweep_stops(study, intervention) if ends is None else np.linspace(*ends, _STOPS_IF_SLOW)
-    settings = [(stop,) for stop in tau.tolist()]
-    changes = move_of(study, intervention).changes(rows, settings)
-    if is_chord:
-        changes = np.linspace(changes[0], changes[-1], len(tau), dtype=np.float32)
-    kept: list[Array] = []
+    versions: Iterable[Array]
+    if is_usual:
+        versions = _swept_logits(study, intervention.unset).values()
+    else:
+        changes = move_of(study, intervention).changes(rows, [(stop,) for stop in tau.tolist()])
+        if is_chord:
+            changes = np.linspace(changes[0], changes[-1], len(tau), dtype=np.float32)
+        versions = _each_version(point, rows, changes)
     means = []
     firsts = []
-    for batch in tracked(in_batches(point, changes), "Sweeping τ"):
-        logits = whole_logits(point, rows, batch)
+    for logits in versions:
         each = strengths(point.network.description, logits)
-        means.append(each.mean(1))
-        firsts.append(each[:, 0].copy())
-        if keeps_logits:
-            kept.extend(logits)
-    _swept_logits(study, intervention).update(zip(settings, kept, strict=False))
-    return moving_answers(
-        point.network, tau, np.concatenate(means), np.concatenate(firsts), rows[0]
-    )
+        means.append(each.mean(0))
+        firsts.append(each[0].copy())
+    return moving_answers(point.network, tau, np.array(means), np.array(firsts), rows[0])
 
 
 @recent()

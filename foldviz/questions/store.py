@@ -125,23 +125,23 @@ class TypedText:
     text: str
 
 
+@dataclass(frozen=True)
+class Request:
+    """One question, put to one study. `answer(study, *arguments)` works it out, in any process,
+    and `key` finds it in the study's store. If it `reads_text`, a model has to read a typed one."""
+
+    study: Any
+    key: str
+    answer: Callable[..., Any]
+    arguments: tuple[Any, ...]
+    reads_text: bool
+
+
 class Pending(BaseException):
     """An answer is not known yet, and this thread may not stop to work it out."""
 
-    def __init__(
-        self, study: Any, ask: Callable[..., Any], arguments: dict[str, Any], key: str
-    ) -> None:
-        self.study = study
-        self.ask = ask
-        self.arguments = arguments
-        self.key = key
-
-    @property
-    def reads_text(self) -> bool:
-        """Whether working it out puts a typed text through the model."""
-        given = self.arguments.values()
-        texts = [part.text for part in given if isinstance(part, Intervention | TypedText)]
-        return any(text is not None for text in texts)
+    def __init__(self, request: Request) -> None:
+        self.request = request
 
 
 @contextmanager
@@ -152,6 +152,20 @@ def deferring() -> Iterator[None]:
         yield
     finally:
         _deferring.reset(token)
+
+
+def if_known[Result](ask: Callable[..., Result], study: Any, *arguments: Any) -> Result | None:
+    """The answer to a costly question, or None if it would have to be worked out."""
+    try:
+        with deferring():
+            return ask(study, *arguments)
+    except Pending:
+        return None
+
+
+def _reads_text(arguments: tuple[Any, ...]) -> bool:
+    texts = (part.text for part in arguments if isinstance(part, Intervention | TypedText))
+    return any(text is not None for text in texts)
 
 
 def measured[Function: Callable[..., Any]](
@@ -186,7 +200,8 @@ def _answering[Function: Callable[..., Any]](
         if found is not MISSING:
             return found
         if _deferring.get() and (costly(study, **arguments) if callable(costly) else costly):
-            raise Pending(study, ask, arguments, key)
+            given = tuple(arguments.values())
+            raise Pending(Request(study, key, ask, given, _reads_text(given)))
         size = len(study.rows), max(study.description.layers.values())
         with using_device(study.device), blas_threads(*size) if is_saved else nullcontext():
             found = function(study, **arguments)

@@ -11,7 +11,7 @@ from psygnal import Signal
 from foldviz.core.errors import Cancelled, InputError
 from foldviz.core.progress import Progress
 from foldviz.questions.base_study import can_be_sent
-from foldviz.questions.store import Pending
+from foldviz.questions.store import Pending, Request
 from foldviz.session.loop import Mailbox
 from foldviz.session.runners import Job, ProcessRunner, ThreadRunner
 
@@ -21,7 +21,7 @@ type Handler = Callable[[Any], None]
 
 @dataclass(frozen=True)
 class Task:
-    """`watch` is given partial results. `pending` is the missing result that the job works out.
+    """`watch` is given partial results. `request` is the question that the job answers, if any.
     `purpose` is the lane that it was started on, though it may run on the one with the model."""
 
     purpose: str
@@ -29,7 +29,7 @@ class Task:
     done: Handler
     fail: Handler
     watch: Handler | None = None
-    pending: Pending | None = None
+    request: Request | None = None
 
 
 class Lane:

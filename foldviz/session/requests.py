@@ -15,7 +15,7 @@ from psygnal import Signal
 
 from foldviz.core.errors import Cancelled
 from foldviz.models.network import Ability
-from foldviz.questions.store import Pending, deferring
+from foldviz.questions.store import Pending, Request, deferring
 from foldviz.session.lane import Handler, Lane, Task, logged
 from foldviz.session.loop import EventLoop, Mailbox
 from foldviz.session.runners import Job, ProcessRunner
@@ -41,7 +41,7 @@ class Ask:
     show: Handler
     fail: Handler
     thread: str
-    pending: Pending | None = None
+    request: Request | None = None
 
 
 class Requests:
@@ -101,7 +101,7 @@ class Requests:
         """Stop a lane's one-off jobs, but not what panels are waiting for."""
         lane = self._lanes[name]
         lane.queue = [task for task in lane.queue if task.purpose != name]
-        if lane.task is not None and lane.task.pending is None and lane.task.purpose == name:
+        if lane.task is not None and lane.task.request is None and lane.task.purpose == name:
             lane.interrupt()
 
     def start_afresh(self) -> None:
@@ -122,7 +122,7 @@ class Requests:
             return
         ask = self._asks[channel]
         generation = self._generation
-        ask.pending = None
+        ask.request = None
         self._running.add(channel)
 
         def deliver(answer: Any) -> None:
@@ -151,8 +151,8 @@ class Requests:
             if channel in self._asks:
                 self._attempt(channel)
         elif isinstance(outcome, Pending):
-            ask.pending = outcome
-            if outcome.study.store.holds(outcome.key):  # it arrived while this was running
+            ask.request = request = outcome.request
+            if request.study.store.holds(request.key):  # it arrived while this was running
                 self._attempt(channel)
         else:
             del self._asks[channel]
@@ -160,10 +160,10 @@ class Requests:
                 ask.fail(outcome)
         self._dispatch()
 
-    def _waiting_on(self, lane: str) -> dict[str, Pending]:
+    def _waiting_on(self, lane: str) -> dict[str, Request]:
         """The channels that need this lane, the most urgent first."""
         order = sorted(self._asks, key=_urgency)
-        needs = {channel: self._asks[channel].pending for channel in order}
+        needs = {channel: self._asks[channel].request for channel in order}
         return {
             channel: need for channel, need in needs.items() if need and _lane_for(need) == lane
         }
@@ -175,37 +175,37 @@ class Requests:
                 lane.run(lane.queue.pop(0))
             elif lane.task is None and waiting:
                 lane.run(self._task_for(next(iter(waiting.values()))))
-            elif lane.task is not None and lane.task.pending is not None:
-                if lane.queue or self._should_give_way(lane.task.pending, waiting):
+            elif lane.task is not None and lane.task.request is not None:
+                if lane.queue or self._should_give_way(lane.task.request, waiting):
                     lane.interrupt()
         self._announce()
 
-    def _task_for(self, pending: Pending) -> Task:
-        job = Job(pending.ask, tuple(pending.arguments.values()), pending.study)
-        done = partial(self._learned, pending)
-        fail = partial(self._refused, pending)
-        return Task(_lane_for(pending), job, done, fail, pending=pending)
+    def _task_for(self, request: Request) -> Task:
+        job = Job(request.answer, request.arguments, request.study)
+        done = partial(self._learned, request)
+        fail = partial(self._refused, request)
+        return Task(_lane_for(request), job, done, fail, request=request)
 
-    def _should_give_way(self, running: Pending, waiting: dict[str, Pending]) -> bool:
+    def _should_give_way(self, running: Request, waiting: dict[str, Request]) -> bool:
         wanted_by = [channel for channel, need in waiting.items() if need.key == running.key]
         if wanted_by:
             return set(wanted_by) <= set(BACKGROUND) and next(iter(waiting)) not in BACKGROUND
         # A dragged slider asks the same thing again and again; each answer is still worth having.
-        repeated = any(need.ask is running.ask for need in waiting.values())
+        repeated = any(need.answer is running.answer for need in waiting.values())
         return bool(waiting) and not self._running and not repeated
 
-    def _learned(self, pending: Pending, result: Any) -> None:
-        if not pending.study.store.holds(pending.key):  # measurements arrive with the store
-            pending.study.store.keep_recent(pending.key, result)
-        for channel in [channel for channel, ask in self._asks.items() if ask.pending]:
+    def _learned(self, request: Request, result: Any) -> None:
+        if not request.study.store.holds(request.key):  # measurements arrive with the store
+            request.study.store.keep_recent(request.key, result)
+        for channel in [channel for channel, ask in self._asks.items() if ask.request]:
             self._attempt(channel)
 
-    def _refused(self, pending: Pending, error: BaseException) -> None:
+    def _refused(self, request: Request, error: BaseException) -> None:
         for channel, ask in list(self._asks.items()):
             waits = (
-                ask.pending is not None
-                and ask.pending.key == pending.key
-                and ask.pending.study is pending.study
+                ask.request is not None
+                and ask.request.key == request.key
+                and ask.request.study is request.study
             )
             if waits and not isinstance(error, Cancelled) and channel in self._asks:
                 self._asks.pop(channel).fail(error)
@@ -225,7 +225,7 @@ def _has_large_model(study: Study | None) -> bool:
     return study is not None and study.network.can(Ability.LOAD_WEIGHTS)
 
 
-def _lane_for(pending: Pending) -> str:
+def _lane_for(request: Request) -> str:
     """A transformer lives in one worker, which does all that runs it. The encoder in front of a
     small head serves only typed text, so it has its own: loading it then holds nothing else up."""
-    return TEXT if pending.reads_text and not _has_large_model(pending.study) else ANALYSIS
+    return TEXT if request.reads_text and not _has_large_model(request.study) else ANALYSIS
