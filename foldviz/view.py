@@ -20,6 +20,7 @@ PCA, FEATURE, GEOMETRY, UNITS, PROBES, CLASS_MEANS, LINK, DIFFERENCE, TSNE = AXE
 )
 COLOUR_KINDS = ("feature", "column", "prediction", "error", "logit")
 HELD_OUT, SELECTED, TYPED = SCOPES = ("held-out", "selected", "typed")
+NO_COLUMN = "nothing"  # in `without`: fit a variable alone, not with the other columns
 
 
 @dataclass(frozen=True)

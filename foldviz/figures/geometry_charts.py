@@ -7,7 +7,8 @@ import numpy as np
 from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.find.manifolds.result import LOOP, Geometry
+from foldviz.find.manifolds.names import LOOP
+from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.sentences import geometry_headline, standing_out
 from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.geometry import geometries, geometry_of, means_along, plane_at

@@ -6,7 +6,7 @@ from foldviz.core.errors import InputError
 from foldviz.core.progress import tracked
 from foldviz.core.values import Array, value
 from foldviz.core.variables.variable import Variable
-from foldviz.find.manifolds.means import averaged
+from foldviz.find.manifolds.rows import averaged
 from foldviz.intervene.controls import scrambled
 from foldviz.io.splits import TEST, TRAIN, VALIDATION, subsample
 from foldviz.models.description import Description

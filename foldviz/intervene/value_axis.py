@@ -14,8 +14,7 @@ from foldviz.core.quantities.unit import Unit
 from foldviz.core.values import Array
 from foldviz.core.variables.binary import Binary
 from foldviz.core.variables.categorical import Categorical, Ordered
-from foldviz.core.variables.cyclic import Cyclic
-from foldviz.core.variables.numeric import Numeric, Pair
+from foldviz.core.variables.numeric import Numeric
 from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.result import Geometry
 from foldviz.models.pretrained.poolings import MARK
@@ -51,8 +50,7 @@ class ValueAxis:
     @property
     def units(self) -> list[Unit]:
         """One, or two for a pair."""
-        parts = self.variable.parts if isinstance(self.variable, Pair) else [self.variable]
-        return [part.unit for part in parts]
+        return [part.unit for part in self.variable.numbers]
 
     def step(self, given: Any) -> Array:
         """A difference between two values, as a user writes it."""
@@ -156,13 +154,13 @@ def value_axis_of(variable: Variable, found: Geometry) -> ValueAxis:
     terms = found.curve.terms
     own = variable.values.astype(float)
     names = {}
-    period = variable.period if isinstance(variable, Cyclic) else terms.period
+    period = variable.cycle or terms.period
     low, high = terms.knots.min(0), terms.knots.max(0)
     if terms.period and isinstance(variable, Ordered):
         low = variable.places[0]  # a loop may start anywhere
     if isinstance(variable, Categorical):
         places = variable.places
-        if not isinstance(variable, Ordered):  # in the order that was found
+        if not variable.is_ordered:  # in the order that was found
             places = np.array([found.order.index(level) for level in variable.levels], float)
         places = low + (places - low) % period if period else places
         own = np.append(places, np.nan)[variable.codes]

@@ -11,14 +11,18 @@ from foldviz.core.errors import InputError
 from foldviz.core.progress import tracked
 from foldviz.core.values import Array
 from foldviz.core.variables.categorical import Categorical, Ordered
-from foldviz.core.variables.numeric import Numeric, Pair
+from foldviz.core.variables.numeric import Numeric
 from foldviz.core.variables.variable import Variable
 from foldviz.find.manifolds.axes import plane_frame
-from foldviz.find.manifolds.means import MOST_VALUES, ValueMeans, value_means
-from foldviz.find.manifolds.measure import FEWEST_VALUES, measure_geometry
-from foldviz.find.manifolds.result import NOT_FOUND, Geometry
+from foldviz.find.manifolds.context import geometry_in_context
+from foldviz.find.manifolds.criteria import FEWEST_VALUES
+from foldviz.find.manifolds.means import Observations, ValueMeans, value_means
+from foldviz.find.manifolds.names import NOT_FOUND
+from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.ring import ClassRing, class_ring
+from foldviz.find.manifolds.rows import MOST_VALUES
 from foldviz.find.manifolds.sentences import geometry_details
+from foldviz.find.manifolds.table import within_table
 from foldviz.io.classes import is_id
 from foldviz.io.rows.meanings import doubt_note, reading_notes
 from foldviz.io.rows.token_rows import TOKEN
@@ -27,11 +31,14 @@ from foldviz.numerics.frames import Frame, project
 from foldviz.questions.axes import frame_at
 from foldviz.questions.base_study import BaseStudy, variable
 from foldviz.questions.cells import CellKey, cell_at, cell_count, locate, probed
-from foldviz.questions.store import Question, measured, recent
+from foldviz.questions.other_columns import columns_beside
+from foldviz.questions.store import Question, if_known, measured, recent
 from foldviz.view import GEOMETRY, View
 
 _MOST_NUMBERS = 40_000_000  # rows times units, or 160 MB; a larger layer is sampled
-_MOST_NUISANCE_CLASSES = 500  # each is a column of one least-squares fit
+_MEANS_MISS_FOLDS = (
+    "Means cannot show a value that lies in several places; the audit looks for that."
+)
 _EMBEDDINGS = "embeddings"
 
 
@@ -68,19 +75,23 @@ def means_in_rows(
     study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...], rows: Array, values: Array
 ) -> ValueMeans:
     """`values` has an entry for every row of the study."""
+    return value_means(_observations(study, layer, name, nuisances, rows, values))
+
+
+def _observations(
+    study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...], rows: Array, values: Array
+) -> Observations:
     shown = variable(study, name)
     x = study.activations(layer)
     rows = subsample(rows, _MOST_NUMBERS // x.shape[1])
     values = values[rows]
     if not len(rows) or (values == values[0]).all():
         raise InputError(f"{shown.name} has {'one value' if len(rows) else 'no values'}: no shape.")
-    may_pool = isinstance(shown, Numeric | Pair | Ordered)
-    if not may_pool:
+    if not shown.is_ordered:
         check_class_count(shown)
-    terms = [_nuisance(study, one, rows, values, name) for one in nuisances]
-    columns = np.hstack([np.zeros((len(rows), 0)), *terms])
+    others = columns_beside(study, shown, nuisances, rows)
     groups = study.rows.split.groups[rows]
-    return value_means(np.asarray(x[rows], np.float32), values, groups, columns, may_pool)
+    return Observations(np.asarray(x[rows], np.float32), values, groups, shown.is_ordered, others)
 
 
 def check_class_count(shown: Variable) -> None:
@@ -88,27 +99,12 @@ def check_class_count(shown: Variable) -> None:
         raise InputError(f"{shown.name} has {count:,} classes; the most is {MOST_VALUES:,}.")
 
 
-def _nuisance(study: BaseStudy, name: str, rows: Array, values: Array, of: str) -> Array:
-    """A column for each class, or a cubic for a number."""
-    nuisance = variable(study, name)
-    own = np.nan_to_num(nuisance.values[rows], nan=np.nanmin(nuisance.values) - 1)
-    levels, codes = np.unique(own, axis=0, return_inverse=True)
-    distinct = len(np.unique(np.column_stack([codes, values]), axis=0))
-    if len(levels) > 1 and distinct == len(np.unique(values, axis=0)):
-        raise InputError(f"Each value of {of} has one value of {name}, so it cannot be taken out.")
-    if isinstance(nuisance, Numeric):
-        return np.vander((own - own.mean()) / (own.std() or 1), 4)[:, :3]
-    if len(levels) > _MOST_NUISANCE_CLASSES:
-        raise InputError(f"{name} has over {_MOST_NUISANCE_CLASSES} classes: too many to take out.")
-    return np.eye(len(levels))[codes]
-
-
 def geometry_at(
     study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...] = ()
 ) -> Geometry:
     """Where the means lie on no curve, a probed variable may be hidden: then that is its shape."""
-    fitted = _fitted(study, layer, name, nuisances)
-    if fitted.curve is not None:
+    fitted = _judged(study, layer, name, nuisances)
+    if fitted.has_order:
         return fitted
     if name not in study.features:
         return _with_hidden_classes(study, fitted) if fitted.kind == NOT_FOUND else fitted
@@ -120,9 +116,13 @@ def _with_hidden_classes(study: BaseStudy, fitted: Geometry) -> Geometry:
     """Classes with equal means may still be told apart, so say if the audit's probes do."""
     layer = fitted.layer
     classes = [feature for feature in study.rows.features if feature.column == fitted.feature]
+    probes = [if_known(probed, study, layer, feature.name) for feature in classes]
+    if not all(probes):  # probing a layer takes far longer than fitting its means
+        return replace(fitted, notes=(*fitted.notes, _MEANS_MISS_FOLDS))
     cells = (
-        derive_cell(layer, feature, probed(study, layer, feature.name), None, cell_count(study))
-        for feature in classes
+        derive_cell(layer, feature, own, None, cell_count(study))
+        for feature, own in zip(classes, probes, strict=True)
+        if own
     )
     hidden = [cell.feature for cell in cells if cell.is_hidden]
     if not hidden:
@@ -138,7 +138,7 @@ def _with_hidden_classes(study: BaseStudy, fitted: Geometry) -> Geometry:
 
 @recent()
 def _as_hidden(study: BaseStudy, cell_key: CellKey, nuisances: tuple[str, ...]) -> Geometry:
-    fitted = _fitted(study, *cell_key[:2], nuisances)
+    fitted = _judged(study, *cell_key[:2], nuisances)
     shape = cell_at(study, cell_key).shape
     assert shape is not None
     notes = ("The shape was found with no other column taken out.",) if nuisances else ()
@@ -152,12 +152,22 @@ def _as_hidden(study: BaseStudy, cell_key: CellKey, nuisances: tuple[str, ...]) 
     return replace(geometry, frame=frame, points=points, places=means.places, names=names)
 
 
-@measured(Question("geometry", 3))
+def _judged(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...]) -> Geometry:
+    variables = len({name, *shaped_variables(study)})
+    at_each_layer = (_fitted(study, other, name, nuisances) for other in study.layers)
+    found = _fitted(study, layer, name, nuisances)
+    return within_table(found, len(study.layers), variables, at_each_layer)
+
+
+@measured(Question("geometry", 4))
 def _fitted(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...]) -> Geometry:
-    return measure_geometry(layer, variable(study, name), means_of(study, layer, name, nuisances))
+    shown = variable(study, name)
+    known = np.flatnonzero(shown.known)
+    observed = _observations(study, layer, name, nuisances, known, shown.values)
+    return geometry_in_context(layer, shown, observed)
 
 
-@measured(Question("class ring", 4))
+@measured(Question("class ring", 5))
 def ring_of_classes(study: BaseStudy, layer: str, column: str) -> ClassRing:
     return class_ring(geometry_at(study, layer, column), means_of(study, layer, column))
 
@@ -192,7 +202,9 @@ def geometry_finding(
     ]
     if found.feature in study.rows.columns:
         said += _reading_remarks(study, found.feature)
-    return said + [f"{one} was taken out first." for one in nuisances]
+    if found.fitted_with:
+        said.append(f"It was fitted together with {', '.join(found.fitted_with)}.")
+    return said
 
 
 @recent(costly=False)

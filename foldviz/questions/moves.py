@@ -9,8 +9,8 @@ from foldviz.core.errors import InputError
 from foldviz.core.intervention import AXIS, POINT, RAW, STEERS, TO, Intervention
 from foldviz.core.values import Array
 from foldviz.core.variables.binary import Binary
-from foldviz.find.manifolds.measure import FEWEST_VALUES
-from foldviz.find.manifolds.result import NOT_FOUND
+from foldviz.find.manifolds.criteria import FEWEST_VALUES
+from foldviz.find.manifolds.names import NOT_FOUND
 from foldviz.find.manifolds.sentences import geometry_headline
 from foldviz.intervene.coordinates import KINDS, CoordinateMove, CoordinateTau
 from foldviz.intervene.donor_steering import fit_donor_steering, typical_rows

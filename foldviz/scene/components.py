@@ -5,7 +5,7 @@ import numpy as np
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.core.variables.numeric import Numeric
-from foldviz.find.manifolds.means import averaged
+from foldviz.find.manifolds.rows import averaged
 from foldviz.io.splits import subsample
 from foldviz.numerics.frames import Frame, principal_frame
 from foldviz.questions.axes import sampled_ids

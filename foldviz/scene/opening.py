@@ -10,7 +10,8 @@ from foldviz.audit.results import Cell
 from foldviz.core.errors import InputError, reading
 from foldviz.core.values import plain
 from foldviz.find.hidden.shape import HiddenShape
-from foldviz.find.manifolds.result import HELIX, Geometry, most_striking
+from foldviz.find.manifolds.names import HELIX
+from foldviz.find.manifolds.result import Geometry, most_striking
 from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.geometry import geometries, shaped_variables
 from foldviz.scene.camera import orientation

@@ -26,6 +26,10 @@ class Categorical(Variable):
         """Each row's index among the levels, or −1."""
         return np.where(self.known, np.searchsorted(self.places, self.values), -1)
 
+    @property
+    def is_ordered(self) -> bool:
+        return False
+
     def encoding(self, values: Array) -> Array:
         """One column a class."""
         return (values[:, None] == self.places).astype(np.float32)
@@ -52,6 +56,10 @@ class Categorical(Variable):
 @dataclass(frozen=True)
 class Ordered(Categorical):
     kind = "ordered"
+
+    @property
+    def is_ordered(self) -> bool:
+        return True
 
     def assumptions(self) -> list[str]:
         said = f"{self.name}: -1 counts as a class. If it means no label, leave it empty."

@@ -21,6 +21,10 @@ class Cyclic(Ordered):
     kind = "cyclic"
     period: float
 
+    @property
+    def cycle(self) -> float:
+        return self.period
+
     def encoding(self, values: Array) -> Array:
         """The cosine and the sine."""
         angles = 2 * np.pi * values / self.period

@@ -63,6 +63,10 @@ class Pair(Variable):
         values = np.column_stack([first.values, second.values])
         return cls(f"{first.name},{second.name}", values, (first, second))
 
+    @property
+    def numbers(self) -> tuple[Variable, ...]:
+        return self.parts
+
     def encoding(self, values: Array) -> Array:
         return np.hstack(
             [part.encoding(column) for part, column in zip(self.parts, values.T, strict=True)]

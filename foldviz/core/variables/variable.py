@@ -39,6 +39,21 @@ class Variable(ABC):
     def colouring(self, rows: Array, limits: tuple[float, float] | None = None) -> Colouring:
         """`limits` overrides the range of a ramp."""
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether its values have an order of their own."""
+        return True
+
+    @property
+    def cycle(self) -> float | None:
+        """The period after which its values come round again."""
+        return None
+
+    @property
+    def numbers(self) -> tuple[Variable, ...]:
+        """Itself, or the two of a pair."""
+        return (self,)
+
     def assumptions(self) -> list[str]:
         """What a user should know of how it was read."""
         return []

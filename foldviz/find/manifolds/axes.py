@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.find.manifolds.curve import Curve, wave
+from foldviz.find.manifolds.curve import Curve, orthonormal, wave
 from foldviz.find.manifolds.means import ValueMeans
 from foldviz.numerics.frames import Frame
 from foldviz.numerics.probes.basis import fixed_signs
@@ -11,12 +11,12 @@ from foldviz.numerics.probes.basis import fixed_signs
 
 def widest_frame(found: ValueMeans, curve: Curve | None) -> Frame:
     """The principal axes of the fitted shape, then of what it leaves of the means."""
-    directions = found.means.T @ found.components[:, :3]
+    directions = found.quiet.T @ found.components[:, :3]
     names = [f"means, PC{at + 1}" for at in range(3)]
     if curve is not None:
         terms = curve.terms.at(found.places)
-        factor = np.linalg.qr(terms - terms.mean(0), mode="r")
-        _, sizes, own = np.linalg.svd(factor @ curve.weights, full_matrices=False)
+        fitted = orthonormal(terms)[:, 1:].T @ found.quiet
+        _, sizes, own = np.linalg.svd(fitted, full_matrices=False)
         own = own[:3][sizes[:3] > 0.05 * sizes[0]].T
         directions = np.column_stack([own * fixed_signs(own), directions])
         names = [f"shape, axis {at + 1}" for at in range(own.shape[1])] + ["other axis"] * 3
@@ -27,9 +27,9 @@ def plane_frame(found: ValueMeans, period: float) -> Frame:
     """The plane of one period, with the variable's trend across it, as in a helix."""
     trend = (found.places - found.places.mean()) / found.places.std()
     terms = np.column_stack([wave(found.places, period), trend, np.ones(len(found))])
-    directions = (np.linalg.pinv(terms, 1e-3) @ found.means)[:3].T
+    directions = (np.linalg.pinv(terms, 1e-3) @ found.quiet)[:3].T
     names = [f"cos, period {period:.4g}", f"sin, period {period:.4g}", "trend", *["other axis"] * 3]
-    spare = found.means.T @ found.components[:, :3]
+    spare = found.quiet.T @ found.components[:, :3]
     return _frame(found, np.column_stack([directions, spare / np.abs(spare).max()]), names)
 
 

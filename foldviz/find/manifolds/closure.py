@@ -1,94 +1,148 @@
 """Whether the last value leads back to the first, as any value leads to the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.find.manifolds.means import ValueMeans, averaged
+from foldviz.find.manifolds import terms
+from foldviz.find.manifolds.criteria import DOMINANT, MARGIN, NEGLIGIBLE, OPEN_ENDS, SLIGHT
+from foldviz.find.manifolds.curve import MOST_TERMS, CurveFit, Terms
+from foldviz.find.manifolds.likelihood import GROUPS, OFFSETS, PERIOD, TREND, lead
+from foldviz.find.manifolds.periods import MOST_PERIODS, Motion, divides
+from foldviz.find.manifolds.rivals import Rivals
+from foldviz.find.manifolds.rows import averaged
+from foldviz.find.manifolds.spectrum import Waves, all_turns
 from foldviz.numerics.probes.distances import squared_distances
 
-_SCALES = (48, 24, 12)  # counts of pooled values: a gap that noise hides at one may show at another
-_LONG, _ORDINARY, _OUTLYING = 2.5, 4.5, 7.0  # in standard deviations of the other steps
-_LONGER = 1.8  # times an ordinary squared step: a third again as long
-_BEYOND_THE_LONGEST = 1.3  # times the longest squared step: more is a gap, not a stray end
-_RETURNED = 0.25  # of the way from the distance of far values to that of neighbours
+_SCALES = (24, 12)  # counts of pooled values: a gap that noise hides at one may show at another
+_ROUND_A_LOOP = 360  # points at which a fitted loop is compared with its mirror images
 
 
 @dataclass(frozen=True)
-class Seam:
-    """Squared distances: between the `ends`, of an ordinary `step`, and of values `far` apart.
-    The ends may seem up to `drift` farther apart than they are, where values share groups."""
+class Closure:
+    """`is_closed` is None if the rows cannot settle it. `loop` is the closed curve, unless the
+    ends are apart. One that `doubles_back` returns along itself, and is no loop."""
+
+    is_closed: bool | None
+    loop: CurveFit | None = None
+    turns: tuple[int, ...] = ()
+    doubles_back: bool = False
+
+
+def closure_of(rivals: Rivals) -> Closure:
+    period = _period_of_circles_alone(rivals)
+    is_closed = True if period else _ends_meet(rivals)
+    if is_closed is False:
+        return Closure(False, doubles_back=_is_mirrored(rivals.open_fit.points, any_axis=False))
+    period = period or rivals.closed[1]
+    turns = _standing_turns(rivals, period)
+    shape = Terms(rivals.means.places, period, tuple(period / count for count in turns))
+    loop = rivals.fitted(shape, range(0 if turns else 2, MOST_TERMS, 2))
+    points = loop.curve.terms.at(np.arange(_ROUND_A_LOOP) * period / _ROUND_A_LOOP) @ loop.axes
+    if loop.dimensions == 1 or _is_mirrored(points, any_axis=True):
+        return Closure(False, doubles_back=True)
+    return Closure(is_closed, loop, turns)
+
+
+def _period_of_circles_alone(rivals: Rivals) -> float | None:
+    """If the values go round and round and do not climb: the period that all the circles share."""
+    circles = [period.length for period in rivals.periods]
+    if not circles or rivals.winding(Motion.CIRCLE, Motion.CIRCLE_OR_LOOKUP) < SLIGHT:
+        return None
+    fit = rivals.explanation
+    alone = fit.of.fit([term for term in fit.terms if term.part in (PERIOD, OFFSETS)])
+    climbs = fit.held(TREND, GROUPS) > NEGLIGIBLE * fit.held(PERIOD)
+    if climbs and lead(fit, alone) > MARGIN:
+        return None
+    periods = (rivals.length, max(circles))
+    places = rivals.means.places
+    return next((one for one in periods if all(divides(own, one, places) for own in circles)), None)
+
+
+def _ends_meet(rivals: Rivals) -> bool | None:
+    closed, period = rivals.closed
+    margin = lead(closed, rivals.open)
+    gap = terms.line(rivals.along(period))
+    parted = closed.plus(gap)
+    is_gap_large = parted.energies[gap] > NEGLIGIBLE * sum(parted.energies.values())
+    has_gap = margin < -MARGIN or (lead(parted, closed) > MARGIN and is_gap_large)
+    seams = _seams(rivals)
+    if any(seam.is_long for seam in seams):
+        return False if has_gap else True if margin > MARGIN else None
+    return True if max(margin, *(seam.closeness for seam in seams)) > MARGIN else None
+
+
+@dataclass(frozen=True)
+class _Seam:
+    """Squared distances: between the `ends`, of the other `steps`, and of values `far` apart."""
 
     ends: float
-    step: float
-    step_spread: float
-    far: float
-    far_spread: float
-    has_stray_end: bool  # one end value stands apart, and the ends meet without it
-    drift: float = 0.0
+    steps: Array
+    far: Array
 
     @property
-    def excess(self) -> float:
-        return (self.ends - self.step) / self.step_spread
+    def is_long(self) -> bool:
+        """Steps count by their length, since some loops have a few long ones."""
+        steps = self.steps.clip(0)
+        return bool(self.ends * steps.sum() > OPEN_ENDS * np.sum(steps**2))
 
     @property
-    def returned(self) -> float:
-        return (self.far - self.ends) / max(self.far - self.step, 1e-30)
+    def closeness(self) -> float:
+        """The log-likelihood of its being one more step, over that of the ends being unrelated."""
 
-    def is_open(self, is_longest: bool) -> bool:
-        """A step that was picked for being the longest must stand out more."""
-        has_left = self.returned < _RETURNED / 2 and self.far > self.step + self.step_spread
-        is_long = self.ends > _LONGER * self.step or self.returned < 0.8
-        if self.has_stray_end:
-            return False
-        return (self.excess > _OUTLYING and is_long) or (
-            has_left and self.excess > (_ORDINARY if is_longest else _LONG)
-        )
+        def likelihood(known: Array) -> float:
+            freedom = len(self.steps) - 1  # far pairs share their values, so they tell no more
+            spread = known.std(ddof=1) + NEGLIGIBLE * abs(self.far.mean())
+            misfit = ((self.ends - known.mean()) / spread) ** 2
+            return float(-np.log(spread) - (freedom + 1) / 2 * np.log1p(misfit / freedom))
 
-    @property
-    def is_closed(self) -> bool:
-        has_returned = self.returned > _RETURNED and self.far - self.ends > self.far_spread
-        is_clear = self.far - self.step > 2.5 * self.step_spread
-        return is_clear and has_returned and self.excess < _ORDINARY
+        is_nearer = self.ends < self.far.min()
+        return likelihood(self.steps) - likelihood(self.far) if is_nearer else 0.0
 
 
-def seams(points: Array, found: ValueMeans) -> list[Seam]:
-    """Value by value, then in ever fewer runs of values, where noise hides less. `points` are
-    the components of the means that were `found`, or a part of them."""
+def _seams(rivals: Rivals) -> list[_Seam]:
+    """Value by value and then in runs, where noise hides less."""
+    points = rivals.slow_part
     count = len(points)
-    sizes = [size for size in _SCALES if count >= 2 * size]
-    if count <= 2 * _SCALES[0]:
-        sizes.insert(0, count)
-    runs = (np.arange(count) * size // count for size in sizes)
-
-    def seam(run: Array) -> Seam:
-        noise = averaged(found.noise[:, None], run)[:, 0] / np.bincount(run)
-        drift = found.total * found.repeats.drift(run) if found.repeats else 0.0
-        return replace(_seam(averaged(points, run), noise), drift=drift)
-
-    return list(map(seam, runs))
-
-
-def _seam(points: Array, noise: Array) -> Seam:
-    noise = noise - noise.mean()  # only its unevenness matters
-    apart = squared_distances(points, points) - noise - noise[:, None]
-    count = len(points)
-    steps = np.diagonal(apart, 1)
-    lags = [np.diagonal(apart, lag) for lag in range(2, 2 + count // 2)]
-    far = max(lags, key=np.mean)
-    least = 0.02 * abs(steps.mean()) + 1e-4 * apart.mean()
-    spreads = (max(float(one.std(ddof=1)) if len(one) > 1 else 0, least) for one in (steps, far))
-    meet_without = min(apart[1, -1], apart[0, -2]) < (np.diagonal(apart, 2).mean() + far.mean()) / 2
-    is_stray = bool(meet_without and apart[0, -1] < _BEYOND_THE_LONGEST * steps.max())
-    return Seam(apart[0, -1], steps.mean(), next(spreads), far.mean(), next(spreads), is_stray)
+    noise = rivals.means.noise * np.sum(rivals.means.components**2) / rivals.means.total
+    sizes = [size for size in _SCALES if 2 * size <= count]
+    seams = []
+    for size in [count] * (count < 4 * _SCALES[0]) + sizes:
+        runs = np.arange(count) * size // count
+        errors = averaged(noise[:, None], runs)[:, 0] / np.bincount(runs)
+        pooled = averaged(points, runs)
+        apart = squared_distances(pooled, pooled) - errors - errors[:, None]
+        far = max((np.diagonal(apart, lag) for lag in range(2, size // 2 + 1)), key=np.mean)
+        seams.append(_Seam(apart[0, -1], np.diagonal(apart, 1), far))
+    return seams
 
 
-def closure(found: list[Seam], is_longest: bool = False) -> bool | None:
-    """None if the rows cannot settle it."""
-    if any(replace(one, ends=one.ends - one.drift).is_open(is_longest) for one in found):
-        return False
-    return True if any(seam.is_closed for seam in found[-2:]) else None
+def _standing_turns(rivals: Rivals, period: float) -> tuple[int, ...]:
+    """Whole turns per loop that stand out, the strongest first."""
+    means = rivals.means
+    waves = Waves(means.places, period, all_turns(means, period))
+    power = waves.power(means.components)
+    level = np.median(power)
+    is_large = power - level > SLIGHT * power.sum()
+    stands = is_large & ((power > DOMINANT * level) | (waves.turns == 1))
+    found = [term.period for term in rivals.closed[0].terms if term.period]
+    if period != rivals.closed[1]:
+        found = [own.length for own in rivals.periods]
+        stands[:] = False
+    stands |= np.isin(waves.turns, np.round(period / np.array(found)))
+    strongest = np.argsort(-power * stands)[: min(int(stands.sum()), MOST_PERIODS)]
+    return tuple(int(turns) for turns in waves.turns[strongest])
+
+
+def _is_mirrored(points: Array, any_axis: bool) -> bool:
+    """Whether the path, run backwards, is the same path. A closed one may start anywhere."""
+    points = points - points.mean(0)
+    if any_axis:
+        overlap = np.fft.irfft(np.sum(np.fft.rfft(points, axis=0) ** 2, axis=1)).max()
+    else:
+        overlap = np.sum(points * points[::-1])
+    return bool(overlap > (1 - 2 * SLIGHT) * np.sum(points**2))
 
 
 def longest_step(points: Array) -> int:

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldviz.core.scoring.intervals import Z_95
+from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
+from foldviz.find.manifolds.criteria import NEGLIGIBLE, SLIGHT
 from foldviz.find.manifolds.means import ValueMeans
+from foldviz.find.manifolds.rows import effective_rank
 
 MOST_TERMS = 40  # smooth ones: finer detail than this is each value's own offset
-AS_GOOD = 0.03  # in R² on unseen values: two fits that differ by less are tied
-FAR_BETTER = 0.6  # of another fit's error: what it takes to unseat a likelier fit
 _SHRINKAGES = np.array([1, 0.8, 0.5])  # of the fit: none, and two strengths of ridge penalty
-_HELD = 0.96  # of a shape's variance, in the dimensions that it is said to take
+_TERMS_FOR_A_BEND = 3  # the line, and the two slowest bends
 
 
 @value("Terms")
@@ -55,20 +57,19 @@ class Curve:
 
 @dataclass(frozen=True)
 class CurveFit:
-    """`points` are the fitted means on the curve's own principal axes, widest first. `unseen` is
-    the R² for each value when it is left out of the fit. Of the `apparent_dimensions`, only the
-    `dimensions` repeat between separate groups of rows."""
+    """`points` are the fitted means on the curve's own principal axes, widest first, and `axes`
+    take its terms there. `variances` are those along them, less what chance would give, and `bend`
+    is their share beyond the first. `unseen` is the R² for each value when it is left out of the
+    fit. Of the `apparent_dimensions`, only the `dimensions` repeat between separate groups."""
 
     curve: Curve
     points: Array
+    axes: Array
+    variances: Array
+    bend: Estimate
     unseen: float
-    share: float
     dimensions: int
     apparent_dimensions: int
-
-    @property
-    def error(self) -> float:
-        return 1 - self.unseen
 
 
 def wave(values: Array, period: float) -> Array:
@@ -92,55 +93,84 @@ def residual(points: Array, terms: Array) -> Array:
     return points - basis @ (basis.T @ points)
 
 
-def fit_curve(found: ValueMeans, terms: Terms, sizes: Sequence[int]) -> CurveFit:
-    """With whichever of `sizes` smooth terms best predicts values that are left out."""
-    count = len(found)
+def fit_curve(
+    found: ValueMeans, terms: Terms, sizes: Sequence[int], variances: Array | None = None
+) -> CurveFit:
+    """With whichever of `sizes` smooth terms best predicts values that are left out. A mean
+    counts for less the larger its one of `variances` is."""
+    variances = found.unordered_variances if variances is None else variances
+    weights = np.sqrt(len(found) / variances / np.sum(1 / variances))[:, None]
     fixed = 1 + 2 * len(terms.periods)
-    sizes = [size for size in sizes if fixed + size <= 0.6 * count] or sizes[:1]
-    design = replace(terms, smooth=max(sizes)).at(found.places)
+    sizes = [size for size in sizes if fixed + size <= 0.6 * len(found)] or sizes[:1]
+    most = max(*sizes, _TERMS_FOR_A_BEND)
+    design = weights * replace(terms, smooth=most).at(found.places)
     basis = orthonormal(design)
-    errors = []
-    loadings = basis.T @ found.means
-    lengths = np.sum(found.means**2, axis=1)
-    overlaps = found.means @ loadings.T
-    products = loadings @ loadings.T
-    for size in (1 - fixed, *sizes):
-        kept = slice(fixed + size)
-        own = basis[:, kept]
-        # A ridge penalty shrinks the fit, which helps where each value has an offset of its own.
-        shrunk = _SHRINKAGES[:, None, None] * own
-        shrunk[..., 0] = own[:, 0]
-        left = lengths - np.sum(shrunk * (2 * overlaps[:, kept] - shrunk @ products[kept, kept]), 2)
-        errors.append(
-            np.min(np.sum(left.clip(0) / (1 - np.sum(shrunk * own, 2)).clip(1e-6) ** 2, 1))
-        )
+    points = weights * found.quiet
+    loadings = basis.T @ points
+    errors = _left_out_errors(points, basis, loadings, [1, *(fixed + size for size in sizes)])
     # The simplest that does nearly as well, so that noise adds no dimension.
-    best = int(np.argmax(np.array(errors[1:]) <= 1.01 * min(errors[1:]) + 1e-6 * errors[0]))
+    is_good = errors[1:] <= (1 + NEGLIGIBLE) * errors[1:].min() + 1e-6 * errors[0]
+    best = int(is_good.argmax())
     used = np.flatnonzero(basis[:, : fixed + sizes[best]].any(0))
-    weights = np.zeros((fixed + sizes[best], found.means.shape[1]), np.float32)
-    weights[used] = np.linalg.pinv(design[:, used]) @ found.means
-    weights[0] += found.centre
-    variances, turned = np.linalg.eigh(products[np.ix_(used[1:], used[1:])])
-    variances = variances[::-1].clip(0)
-    turned = turned[:, ::-1]
-    rest = max(0, found.total - variances.sum()) / max(1, count - len(used))
-    noise = min(found.noise.mean(), rest)
-    clear = (variances - rest).clip(0)
-    patterns = basis[:, used[1:]] @ turned
+    solving = np.zeros((fixed + sizes[best], len(found)))
+    solving[used] = np.linalg.pinv(design[:, used])
+    coefficients = (solving @ (weights * found.means)).astype(np.float32)
+    coefficients[0] += found.centre
+
+    spreads, turned = np.linalg.eigh(loadings[used[1:]] @ loadings[used[1:]].T)
+    spreads = spreads[::-1].clip(0)
+    patterns = basis[:, used[1:]] @ turned[:, ::-1]
+    left = points - basis[:, used] @ loadings[used]
+    by_chance = float(np.sum(left**2)) / max(1, len(found) - len(used))
+    clear = (spreads - by_chance).clip(0)
     apparent = _dimensions(clear)
     for at in range(1, apparent):
-        if found.could_be_chance(patterns[:, [at]], np.delete(patterns, at, 1)):
+        others = np.delete(patterns, at, 1)
+        if found.could_be_chance(patterns[:, [at]] / weights, others / weights):
             clear[at:] = 0
             break
+    bending = loadings[1 : fixed + max(sizes[best], _TERMS_FOR_A_BEND)]
     return CurveFit(
-        Curve(replace(terms, smooth=sizes[best]), weights),
-        patterns * np.sqrt(variances),
-        float(1 - errors[1 + best] / errors[0]),
-        float(np.sum(variances - noise).clip(0) / max(found.total - noise * (count - 1), 1e-30)),
-        _dimensions(clear),
-        apparent,
+        curve=Curve(replace(terms, smooth=sizes[best]), coefficients),
+        points=patterns * np.sqrt(spreads) / weights,
+        axes=solving @ (patterns * np.sqrt(clear)),
+        variances=clear,
+        bend=_bend(
+            bending[bending.any(1)], by_chance, effective_rank(left, len(found) - len(used))
+        ),
+        unseen=float(1 - errors[1 + best] / errors[0]),
+        dimensions=_dimensions(clear),
+        apparent_dimensions=apparent,
     )
 
 
+def _left_out_errors(points: Array, basis: Array, loadings: Array, counts: list[int]) -> Array:
+    """For the first so many patterns of the `basis`, whose first is the constant."""
+    lengths = np.sum(points**2, axis=1)
+    overlaps = points @ loadings.T
+    products = loadings @ loadings.T
+    errors = []
+    for count in counts:
+        own = basis[:, :count]
+        # A ridge penalty shrinks the fit, which helps where each value has an offset of its own.
+        shrunk = _SHRINKAGES[:, None, None] * own
+        shrunk[..., 0] = own[:, 0]
+        explained = shrunk * (2 * overlaps[:, :count] - shrunk @ products[:count, :count])
+        left = (lengths - explained.sum(2)).clip(0)
+        leverages = np.sum(shrunk * own, axis=2)
+        errors.append(np.sum(left / (1 - leverages).clip(1e-6) ** 2, axis=1).min())
+    return np.array(errors)
+
+
+def _bend(loadings: Array, by_chance: float, rank: float) -> Estimate:
+    """Each of the `loadings` holds `by_chance` of noise, which fills `rank` directions."""
+    spreads = np.linalg.eigvalsh(loadings @ loadings.T)[::-1] - by_chance
+    bend = float(spreads[1:].sum())
+    variance = (2 * len(spreads[1:]) * by_chance**2 + 4 * max(bend, 0) * by_chance) / rank
+    reach = Z_95 * variance**0.5
+    whole = max(float(spreads.sum()), 1e-30)
+    return Estimate(bend / whole, (bend - reach) / whole, (bend + reach) / whole)
+
+
 def _dimensions(variances: Array) -> int:
-    return 1 + int(np.sum(np.cumsum(variances) < _HELD * variances.sum()))
+    return 1 + int(np.sum(np.cumsum(variances) < (1 - SLIGHT) * variances.sum()))

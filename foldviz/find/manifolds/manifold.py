@@ -5,16 +5,20 @@ from dataclasses import dataclass
 
 from foldviz.core.errors import InputError
 from foldviz.find.manifolds.curve import CurveFit
+from foldviz.find.manifolds.names import tied_in
 from foldviz.find.manifolds.ordered import OrderedMeans
 
 
 @dataclass(frozen=True)
 class Form:
-    """What a kind makes of some means. `fit` is None if no smooth path joins them."""
+    """What a kind makes of some means. `fit` is None if no smooth path joins them. `ties` are the
+    kinds that it fails to beat, and `runs` the values at which each run starts."""
 
     fit: CurveFit | None
     frequencies: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
+    ties: tuple[str, ...] = ()
+    runs: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,10 +42,19 @@ MANIFOLDS: list[Manifold] = []
 
 
 def manifold_named(name: str) -> Manifold:
+    if len(tied := tied_in(name)) > 1:
+        return _tie(name, [manifold_named(one) for one in tied])
     for manifold in MANIFOLDS:
         if manifold.name == name:
             return manifold
     raise InputError(f"This study holds a {name!r}; import the module that defines that first.")
+
+
+def _tie(name: str, tied: list[Manifold]) -> Manifold:
+    phrase = " or ".join(one.phrase for one in tied)
+    meaning = f"The rows cannot settle whether it forms {phrase}."
+    interest = min(one.interest for one in tied) + 0.1  # just above the plainest that it may be
+    return Manifold(name, phrase, f"forms {phrase}", meaning, interest)
 
 
 def first_recognised(ordered: OrderedMeans) -> tuple[Manifold, Form]:

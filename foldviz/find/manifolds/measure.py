@@ -1,19 +1,34 @@
-"""From a variable's means to its kind. Order, periods, closure and straightness are separate
-questions, and each is put to the means in turn."""
+"""From a variable's means to its kind. First its order must beat shuffled values. Then each name
+must beat its nearest rival."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.core.variables.categorical import Categorical, Ordered
-from foldviz.core.variables.cyclic import Cyclic
-from foldviz.core.variables.numeric import Pair
+from foldviz.core.variables.categorical import Categorical
 from foldviz.core.variables.variable import Variable
-from foldviz.find.manifolds import result
+from foldviz.find.manifolds import names
 from foldviz.find.manifolds.axes import plane_frame, widest_frame
-from foldviz.find.manifolds.closure import closure, longest_step, seams
+from foldviz.find.manifolds.closure import longest_step
+from foldviz.find.manifolds.criteria import (
+    BY_CHANCE,
+    DOMINANT,
+    FEWEST_PLACES,
+    FEWEST_VALUES,
+    MARGIN,
+    WIDEST_GAP,
+)
 from foldviz.find.manifolds.curve import CurveFit, Terms, fit_curve
+from foldviz.find.manifolds.likelihood import (
+    GROUPS,
+    OFFSETS,
+    TREND,
+    chance_with_no_order,
+    lead,
+    lead_over_no_order,
+)
 from foldviz.find.manifolds.manifold import first_recognised
 from foldviz.find.manifolds.means import ValueMeans
 from foldviz.find.manifolds.order import (
@@ -21,101 +36,137 @@ from foldviz.find.manifolds.order import (
     order_probability,
     pair_probabilities,
     searched_order,
+    shuffled_orders,
     significance,
 )
 from foldviz.find.manifolds.ordered import OrderedMeans
+from foldviz.find.manifolds.periods import Motion
 from foldviz.find.manifolds.result import Geometry
+from foldviz.find.manifolds.shares import Shares, estimate, is_surely_more, shares_of
+from foldviz.find.manifolds.sheets import sheet_contest
 from foldviz.find.manifolds.spectrum import spectrum_of
 
-FEWEST_VALUES = 5  # fewer have so few orders that none could beat shuffled values
-_FEWEST_PLACES = 12  # for a pair, since each of its two numbers must beat shuffling by itself
-_WIDEST_GAP = 0.3  # of a period: across a wider gap, a cycle cannot be seen to close
+_SHEET_TERMS = (2, 5, 9, 14, 20)  # of polynomials in two numbers, of degree 1 to 5
+_MOST_RUNS_NAMED = 12  # as many as the months of a year
 _NOT_REPEATED = (
     "Neighbouring values share texts or groups, and their order does not repeat between "
     "separate ones."
 )
+_PREDICTS_NOTHING = "Its order beats shuffled values, but no shape predicts unseen ones."
 
 
 def measure_geometry(layer: str, variable: Variable, found: ValueMeans) -> Geometry:
     frame = widest_frame(found, None)
-    kind = result.CLUSTERS if found.are_told_apart else result.NOT_FOUND
-    names = tuple(variable.spelt(place) for place in found.places)
     shapeless = Geometry(
-        layer, variable.name, kind, found.places, names, found.means @ frame.read, frame
+        layer=layer,
+        feature=variable.name,
+        kind=names.CLUSTERS if found.chance_apart <= BY_CHANCE else names.NOT_FOUND,
+        places=found.places,
+        names=tuple(variable.spelt(place) for place in found.places),
+        points=found.means @ frame.read,
+        frame=frame,
+        chance_apart=found.chance_apart,
     )
-    fewest = _FEWEST_PLACES if isinstance(variable, Pair) else FEWEST_VALUES
+    is_pair = found.places.ndim > 1
     if not found.total > 1e-12 * np.sum(found.centre.astype(float) ** 2):
-        return replace(shapeless, kind=result.NOT_FOUND, notes=("Every value has the same mean.",))
-    if len(found) < fewest:
+        return replace(shapeless, kind=names.NOT_FOUND, notes=("Every value has the same mean.",))
+    if len(found) < (FEWEST_PLACES if is_pair else FEWEST_VALUES):
         said = f"With only {len(found)} values, no order could beat shuffled values."
         return replace(shapeless, notes=(said,))
-    if isinstance(variable, Pair):
+    if is_pair:
         return _sheet(shapeless, variable, found)
-    if isinstance(variable, Categorical) and not isinstance(variable, Ordered):
+    if not variable.is_ordered:
         return _in_any_order(shapeless, found)
-    period = variable.period if isinstance(variable, Cyclic) else None
-    geometry = _in_given_order(shapeless, found, period)
+    geometry = _in_given_order(shapeless, found, variable.cycle)
     is_named = isinstance(variable, Categorical) and geometry.curve is not None
     return replace(geometry, order=geometry.names) if is_named else geometry
 
 
-def _sheet(shapeless: Geometry, variable: Pair, found: ValueMeans) -> Geometry:
+def _noted(geometry: Geometry, *notes: str) -> Geometry:
+    return replace(geometry, notes=(*geometry.notes, *notes))
+
+
+def _sheet(shapeless: Geometry, variable: Variable, found: ValueMeans) -> Geometry:
     chances = pair_probabilities(found)
     shown = [
         part.name
-        for part, chance in zip(variable.parts, chances, strict=True)
+        for part, chance in zip(variable.numbers, chances, strict=True)
         if chance <= significance(len(found))
     ]
     shapeless = replace(shapeless, p=max(chances))
+    no_sheet = replace(shapeless, kind=names.NOT_FOUND)
     if len(shown) < 2:
-        return replace(shapeless, notes=tuple(f"Only {name} shows by itself." for name in shown))
+        return _noted(no_sheet, f"Only {shown[0]} shows by itself.") if shown else shapeless
     if not is_repeated(found):
-        return replace(shapeless, notes=(_NOT_REPEATED,))
-    fit = fit_curve(found, Terms(found.places), (2, 5, 9, 14, 20))
-    if fit.dimensions == 1:
-        return replace(shapeless, notes=("Only one mix of the two numbers shows.",))
-    return _described(shapeless, found, result.SHEET, fit)
+        return _noted(shapeless, _NOT_REPEATED)
+    fit = fit_curve(found, Terms(found.places), _SHEET_TERMS)
+    contest = sheet_contest(found)
+    shares = shares_of(contest.sheet, found)
+    chance = min(shapeless.p, chance_with_no_order(contest.sheet))
+    in_clusters = shares.of(GROUPS)
+    in_sheet = shares.of(TREND)
+    if contest.over_one_mix > contest.over_clusters < 0 or in_clusters[0] > DOMINANT * in_sheet[0]:
+        said = "Clusters of places explain it, with no smooth map between them."
+        return _noted(replace(shapeless, kind=names.CLUSTERS, chance_apart=chance), said)
+    if fit.dimensions == 1 or contest.over_one_mix < MARGIN:
+        return _noted(no_sheet, "Only one mix of the two numbers is shown to matter.")
+    if fit.unseen <= 0:
+        return _noted(shapeless, _PREDICTS_NOTHING)
+    is_tied = contest.over_clusters < MARGIN or is_surely_more(in_clusters / 2, in_sheet)
+    ties = (names.CLUSTERS,) if is_tied else ()
+    named = replace(shapeless, kind=names.tie_of(names.SHEET, *ties), chance_of_order=chance)
+    return _drawn(_with_shares(named, shares, GROUPS), found, fit)
 
 
 def _in_any_order(shapeless: Geometry, found: ValueMeans) -> Geometry:
-    if shapeless.kind == result.NOT_FOUND and found.noise.any():
+    if shapeless.kind == names.NOT_FOUND and found.noise.any():
         return shapeless
     order, chance = searched_order(found)
     shapeless = replace(shapeless, p=chance)
     if chance > significance(len(found)):
         return shapeless
     order = order if order[0] < order[-1] else order[::-1]
-    names = tuple(shapeless.names[at] for at in order)
+    spelt = tuple(shapeless.names[at] for at in order)
     in_order = found.reordered(order, np.arange(len(found), dtype=float))
-    geometry = _along(replace(shapeless, names=names), in_order, len(found), False)
-    return replace(geometry, order=names) if geometry.curve else shapeless
+    ordered = OrderedMeans(in_order, len(found), may_repeat=False, is_cycle=False)
+    geometry = _named(
+        replace(shapeless, names=spelt), ordered, math.factorial(min(len(found), 170))
+    )
+    return replace(geometry, order=spelt) if geometry.curve else shapeless
 
 
 def _in_given_order(shapeless: Geometry, found: ValueMeans, period: float | None) -> Geometry:
     places = found.places
-    notes = list[str]()
     gaps = np.diff(places, append=places[0] + (period or 0))
-    start = (gaps.argmax() + 1) % len(found) if period else 0
-    is_round = period is not None and gaps.max() <= _WIDEST_GAP * period
+    is_round = period is not None and gaps.max() <= WIDEST_GAP * period
     if period and not is_round:
-        notes.append("Part of the cycle is missing from the table, so it cannot be seen to close.")
+        said = "Part of the cycle is missing from the table, so it cannot be seen to close."
+        shapeless = _noted(shapeless, said)
     length = period if period and is_round else _open_length(found, gaps, period)
-    chance = order_probability(found, length, is_round)
-    shapeless = replace(shapeless, p=chance, notes=tuple(notes))
-    if chance > significance(len(found)):
+    shuffled = shuffled_orders(found, length, is_round)
+    shapeless = replace(shapeless, p=order_probability(shuffled), shuffled=shuffled)
+    if shapeless.p > significance(len(found)):
         said = "With only 5 values on a cycle, no order could beat shuffled values."
-        return replace(shapeless, notes=(said,)) if is_round and len(found) == 5 else shapeless
-    if is_round and gaps.max() < 1.5 * np.median(gaps):
-        # A cycle may break anywhere, so unless it plainly does at its end, try it at its weakest.
-        is_open = closure(seams(found.components, found)) is False
-        start = 0 if is_open else longest_step(found.components)
-    order = np.roll(np.arange(len(found)), -start)
-    cut = found.reordered(order, places[order] + (period or 0) * (order < start))
-    names = tuple(shapeless.names[at] for at in order)
-    geometry = _along(replace(shapeless, names=names), cut, length, True, is_round)
-    if geometry.kind in (result.LOOP, result.UNDECIDED) or geometry.curve is None:
-        back = order.argsort()
-        points = geometry.points if geometry.curve is None else geometry.points[back]
+        return _noted(shapeless, said) if is_round and len(found) == 5 else shapeless
+
+    def cut_before(start: int) -> tuple[Array, OrderedMeans]:
+        order = np.roll(np.arange(len(found)), -start)
+        cut = found.reordered(order, places[order] + (period or 0) * (order < start))
+        return order, OrderedMeans(cut, length, may_repeat=True, is_cycle=is_round)
+
+    is_even = gaps.max() < 1.5 * np.median(gaps)
+    start = int(gaps.argmax() + 1) % len(found) if period and not (is_round and is_even) else 0
+    order, ordered = cut_before(start)
+    if is_round and (weakest := longest_step(found.components)) != start:
+        # A cycle may break anywhere, but a place that was searched for must win by more.
+        other_order, other = cut_before(weakest)
+        if lead(other.open, ordered.open) > MARGIN + np.log(len(found)):
+            order, ordered = other_order, other
+    geometry = _named(replace(shapeless, names=tuple(shapeless.names[at] for at in order)), ordered)
+    if geometry.curve is None:
+        return replace(geometry, names=shapeless.names)
+    if names.LOOP in names.tied_in(geometry.kind):
+        points = geometry.points[order.argsort()]
         return replace(geometry, places=places, names=shapeless.names, points=points)
     return geometry
 
@@ -126,44 +177,63 @@ def _open_length(found: ValueMeans, gaps: Array, period: float | None) -> float:
     return float(span * len(found) / (len(found) - 1))
 
 
-def _along(
-    shapeless: Geometry, found: ValueMeans, length: float, may_repeat: bool, is_cycle: bool = False
-) -> Geometry:
-    """The values are known to be in order."""
-    manifold, form = first_recognised(OrderedMeans(found, length, may_repeat, is_cycle))
-    if not is_repeated(found, form.fit.curve.terms.periods if form.fit else ()):
-        return replace(shapeless, notes=(*shapeless.notes, _NOT_REPEATED))
-    geometry = replace(shapeless, notes=(*shapeless.notes, *form.notes))
-    if form.fit is None:
-        return replace(geometry, kind=manifold.name)
-    geometry = replace(geometry, periods=form.fit.curve.terms.periods, frequencies=form.frequencies)
-    return _described(
-        geometry, found, manifold.name, form.fit, form.fit.curve.terms.period or length
+def _named(shapeless: Geometry, ordered: OrderedMeans, orders: float = 1) -> Geometry:
+    """The values are known to be in order, one of so many `orders`."""
+    found = ordered.means
+    if not is_repeated(found, tuple(period.length for period in ordered.periods)):
+        return _noted(shapeless, _NOT_REPEATED)
+    manifold, form = first_recognised(ordered)
+    rivals = ordered.open, ordered.closed[0], ordered.stepped
+    if max(map(lead_over_no_order, rivals)) < 0:
+        return _noted(shapeless, _PREDICTS_NOTHING)
+    tables = [one.base for one in ordered.periods if one.motion is Motion.LOOKUP and one.base]
+    geometry = replace(
+        _noted(shapeless, *form.notes),
+        kind=names.tie_of(manifold.name, *form.ties),
+        chance_of_order=min(shapeless.p, chance_with_no_order(*rivals) * orders),
+        periods=tuple(period.length for period in ordered.periods),
+        frequencies=form.frequencies,
+        repeats_every=max(tables, default=None),
     )
+    if form.fit is None:
+        geometry = _noted(geometry, *_runs_note(geometry, form.runs))
+        if geometry.repeats_every and manifold.name == names.REPEATS:
+            geometry = replace(geometry, periods=(geometry.repeats_every,))
+        return _with_shares(geometry, ordered.shares)
+    terms = form.fit.curve.terms
+    shares = ordered.shares_round(terms.periods) if form.frequencies else ordered.shares
+    geometry = replace(_with_shares(geometry, shares, GROUPS), periods=terms.periods)
+    spectrum = spectrum_of(found, terms.period or ordered.length, bool(terms.period))
+    return replace(_drawn(geometry, found, form.fit), spectrum=spectrum)
 
 
-def _described(
-    geometry: Geometry, found: ValueMeans, kind: str, fit: CurveFit, length: float | None = None
-) -> Geometry:
-    if fit.unseen <= 0:
-        said = "Its order beats shuffled values, but no smooth shape predicts unseen ones."
-        return replace(geometry, periods=(), frequencies=(), notes=(*geometry.notes, said))
+def _runs_note(geometry: Geometry, starts: tuple[int, ...]) -> list[str]:
+    if not starts:
+        return []
+    said = f"Neighbouring values lie together in {len(starts)} runs"
+    if len(starts) > _MOST_RUNS_NAMED:
+        return [f"{said}."]
+    return [f"{said}, which start at {', '.join(geometry.names[at] for at in starts)}."]
+
+
+def _with_shares(geometry: Geometry, shares: Shares, *beside: str) -> Geometry:
+    """The shape's own share leaves out the offsets, and the parts that lie `beside` it."""
+    share = estimate(1 - shares.of(OFFSETS, *beside))
+    return replace(geometry, parts=shares.reported(), share=share.value, share_interval=share)
+
+
+def _drawn(geometry: Geometry, found: ValueMeans, fit: CurveFit) -> Geometry:
     frame = widest_frame(found, fit.curve)
-    if kind == result.HELIX:  # the longest period shows the winding best
+    if geometry.kind == names.HELIX:  # the longest period shows the winding best
         frame = plane_frame(found, max(geometry.periods[:4]))
     elif geometry.frequencies and geometry.frequencies[0] > 1:
         frame = plane_frame(found, geometry.periods[0])
     return replace(
         geometry,
-        kind=kind,
         places=found.places,
         points=found.means @ frame.read,
         frame=frame,
-        share=min(1.0, fit.share),
         unseen=fit.unseen,
         dimensions=fit.dimensions,
         curve=fit.curve,
-        spectrum=spectrum_of(found.places, found.means, length, kind == result.LOOP)
-        if length
-        else None,
     )

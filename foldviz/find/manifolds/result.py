@@ -8,32 +8,27 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.errors import InputError
+from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.shape import TUBE_RADIUS, HiddenShape
+from foldviz.find.manifolds.criteria import FAINT
 from foldviz.find.manifolds.curve import Curve
 from foldviz.find.manifolds.manifold import manifold_named
+from foldviz.find.manifolds.names import CLUSTERS, HELIX, LOOP, NOT_FOUND
 from foldviz.find.manifolds.spectrum import Spectrum
 from foldviz.find.shape import Placing
 from foldviz.numerics.frames import Frame
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.distances import squared_distances
 
-HELIX = "helix"
-LOOP = "loop"
-SHEET = "sheet"
-UNDECIDED = "curve or loop"
-CURVE = "curve"
-LINE = "line"
-CLUSTERS = "clusters"
-NOT_FOUND = "not found"
 _FINE_TUBE_RADIUS = 0.004  # where many strands lie close together
-_FAINT = 0.1  # R² on unseen values: a shape below it is never put before a plain one
 _MOST_ROUND_A_CIRCLE = 120  # labels that fit round a loop that fills the picture
 _MOST_LABELS = 14  # elsewhere: all of twelve months, and few enough not to hide the shape
 _STRIDES = (1, 2, 5, 10, 25, 50, 100, 250)  # between labels, so that they fall on round values
 _REPORTED = (
     *("layer", "feature", "kind", "periods", "frequencies", "order"),
     *("share", "p", "dimensions", "unseen", "notes"),
+    *("parts", "repeats_every", "fitted_with", "explained_by", "differs_by"),
 )
 
 
@@ -45,6 +40,10 @@ class Geometry:
     R² on values that were left out of the fit. `p` is against shuffled values. `places` are the
     values along the shape, `names` spell them, and `points` are their means in `frame`. Where
     the means show nothing but the audit found the variable `hidden`, that is its shape.
+
+    `parts` are the shares of the trend, each period, the groups and each value's own offset. Values
+    that are `repeats_every` apart are alike, in no order. It was `fitted_with` other columns, of
+    which some may have `explained_by` away a shape, and one may be a context that it `differs_by`.
     """
 
     layer: str
@@ -62,6 +61,16 @@ class Geometry:
     frequencies: tuple[int, ...] = ()
     order: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    parts: dict[str, Estimate] = field(default_factory=dict, repr=False)
+    share_interval: Estimate | None = field(default=None, repr=False)
+    repeats_every: float | None = None
+    fitted_with: tuple[str, ...] = ()
+    explained_by: tuple[str, ...] = ()
+    differs_by: str | None = None
+    # The chances of so clear an order, and of values so far apart, in one cell with neither.
+    chance_of_order: float = field(default=0.0, repr=False)
+    chance_apart: float = field(default=0.0, repr=False)
+    shuffled: Array | None = field(default=None, repr=False, compare=False)
     curve: Curve | None = field(default=None, repr=False, compare=False)
     spectrum: Spectrum | None = field(default=None, repr=False, compare=False)
     hidden: HiddenShape | None = field(default=None, repr=False, compare=False)
@@ -79,6 +88,29 @@ class Geometry:
     @property
     def has_shape(self) -> bool:
         return self.curve is not None or self.hidden is not None
+
+    @property
+    def predicate(self) -> str:
+        """What follows the variable's name in a sentence."""
+        return f"is hidden in {self.phrase}" if self.hidden else manifold_named(self.kind).predicate
+
+    @property
+    def has_order(self) -> bool:
+        """Whether its values beat shuffled ones, be it on a path or in steps or repeats."""
+        return self.hidden is None and self.kind not in (CLUSTERS, NOT_FOUND)
+
+    @property
+    def is_faint(self) -> bool:
+        return self.hidden is None and (self.unseen if self.curve else self.share) < FAINT
+
+    def shapeless(self, kind: str, why: str) -> Geometry:
+        """The same means, with nothing said of their order."""
+        return Geometry(
+            *(self.layer, self.feature, kind, self.places, self.names, self.points, self.frame),
+            p=self.p,
+            notes=(why,),
+            fitted_with=self.fitted_with,
+        )
 
     def at(self, values: Any) -> Array:
         """(values, units): the shape's points, as vectors of the layer. Numbers count in the
@@ -111,10 +143,14 @@ class Geometry:
         """In its own axes, or in another `frame`."""
         if self.hidden:
             return self.hidden.meshes(place) if self.hidden.space and frame is None else ()
-        is_fine = self.kind == SHEET or len(self.periods) > 1
+        is_fine = self.is_sheet or len(self.periods) > 1
         radius = _FINE_TUBE_RADIUS if is_fine else TUBE_RADIUS
         lines = self.lines(frame or self.frame)
         return tuple(tube(place(line), radius, palette.GREY, False) for line in lines)
+
+    @property
+    def is_sheet(self) -> bool:
+        return self.places.ndim > 1
 
     @property
     def winds_again(self) -> bool:
@@ -127,7 +163,7 @@ class Geometry:
         count = len(self.names)
         if self.winds_again and count <= _MOST_ROUND_A_CIRCLE:
             return range(count)  # every tenth alone could pass for an order
-        is_crowded = self.kind == SHEET or count > 2 * _MOST_LABELS
+        is_crowded = self.is_sheet or count > 2 * _MOST_LABELS
         most = _MOST_LABELS // 2 if is_crowded else _MOST_LABELS
         return range(0, count, next(step for step in _STRIDES if count <= most * step))
 
@@ -135,7 +171,7 @@ class Geometry:
         """The fitted curve, or a net on the fitted sheet, in a frame's coordinates."""
         if self.curve is None:
             return []
-        if self.kind == SHEET:
+        if self.is_sheet:
             low, high = np.quantile(self.places, [0.03, 0.97], axis=0)
             u, v = np.linspace(low, high, 25).T
             net = np.stack(np.meshgrid(u, v), axis=2)
@@ -167,7 +203,7 @@ def strikingness(found: Geometry) -> tuple[bool, bool, float, float]:
     """Lower for a plain shape of a rarer kind, then where it predicts unseen values better. The
     logits come last: a shape there is the answer itself."""
     return (
-        found.unseen < _FAINT and not found.hidden,
+        found.is_faint,
         found.layer == "logits",
         -np.inf if found.hidden else -manifold_named(found.kind).interest,
         -round(found.unseen, 2),
@@ -175,5 +211,5 @@ def strikingness(found: Geometry) -> tuple[bool, bool, float, float]:
 
 
 def most_striking(found: list[Geometry]) -> Geometry | None:
-    shaped = (one for one in found if one.has_shape)
+    shaped = (one for one in found if one.has_shape or one.has_order)
     return min(shaped, key=strikingness, default=None)

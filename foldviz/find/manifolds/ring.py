@@ -4,18 +4,23 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array, value
-from foldviz.find.manifolds import result
+from foldviz.find.manifolds import names, result
+from foldviz.find.manifolds.criteria import FEWEST_VALUES
 from foldviz.find.manifolds.means import ValueMeans
-from foldviz.find.manifolds.measure import FEWEST_VALUES
 from foldviz.numerics.frames import Frame
 
 _REASONS = {
-    result.LOOP: "in an order that beats chance",
-    result.HELIX: "they wind on a helix",
-    result.UNDECIDED: "they are in order, but the rows cannot settle whether the ends meet",
-    result.CURVE: "they lie along an arc whose ends do not meet",
-    result.LINE: "they lie along a line",
-    result.NOT_FOUND: "the classes are not told apart",
+    names.LOOP: "in an order that beats chance",
+    names.HELIX: "they wind on a helix",
+    names.tie_of(
+        names.CURVE, names.LOOP
+    ): "they are in order, but the rows cannot settle whether the ends meet",
+    names.CURVE: "they lie along an arc whose ends do not meet",
+    names.STEPS: "they lie in runs, with no path between those",
+    names.REPEATS: "they repeat, as in a lookup table",
+    names.CLUSTERS: "random points often look as ordered",
+    names.LINE: "they lie along a line",
+    names.NOT_FOUND: "the classes are not told apart",
 }
 
 
@@ -39,9 +44,9 @@ def class_ring(found: result.Geometry, means: ValueMeans) -> ClassRing:
         )
     points = np.pad(found.points, ((0, 0), (0, 3)))[:, :3]
     return ClassRing(
-        found.kind == result.LOOP,
+        found.kind == names.LOOP,
         found.names,
-        _REASONS.get(found.kind, "random points often look as ordered"),
+        _REASONS.get(found.kind, f"they form {found.phrase}"),
         found.p,
         float(np.sum(points[:, :2] ** 2) / (means.total or 1)),
         points,

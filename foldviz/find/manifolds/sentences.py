@@ -1,6 +1,7 @@
 """A variable's shape in words."""
 
-from foldviz.find.manifolds import result
+from foldviz.core.scoring.scores import Estimate
+from foldviz.find.manifolds import names
 from foldviz.find.manifolds.manifold import manifold_named
 from foldviz.find.manifolds.result import Geometry
 
@@ -8,18 +9,19 @@ _MOST_NAMED = 24  # values in a sentence that gives their order, as for the hour
 _PLAINLY_UNORDERED = 0.02  # above this p, it is fair to say that shuffled values look as ordered
 
 
-def _predicate(geometry: Geometry) -> str:
-    if geometry.hidden:
-        return f"is hidden in {geometry.phrase}"
-    return manifold_named(geometry.kind).predicate
-
-
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count <= 1 else f"{count} {noun}s"
 
 
 def geometry_headline(found: Geometry) -> str:
-    return f"At {found.layer}, {found.feature} {_predicate(found)}."
+    said = found.predicate
+    if found.has_order and found.is_faint:
+        said = f"faintly {said}"
+    elif found.differs_by and not found.has_order:
+        said = f"has a shape that differs with {found.differs_by}"
+    elif found.explained_by and found.kind == names.NOT_FOUND:
+        said = "has no shape of its own"
+    return f"At {found.layer}, {found.feature} {said}."
 
 
 def geometry_meaning(found: Geometry) -> str:
@@ -46,26 +48,53 @@ def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list
     """`inherited` is the same variable at the embeddings."""
     if found.hidden:
         return [*found.hidden.remarks(), *found.notes]
-    if found.curve is None:
+    if not found.has_order:
         if _PLAINLY_UNORDERED < found.p < 1:
             return [f"Shuffled values look as ordered (p = {found.p:.2g}).", *found.notes]
         return list(found.notes)
-    said = [
-        f"The shape takes {_counted(found.dimensions, 'dimension')} and explains "
-        f"{found.share:.0%} of the variation between values. It predicts values left out of the "
-        f"fit (R² {found.unseen:.2g}), and beats shuffled values (p ≤ {found.p:.2g})."
-    ]
+    said = [_strength(found)]
+    if len(found.parts) > 1:
+        parts = (f"{name} {_percent(share)}" for name, share in found.parts.items())
+        said.append(f"Its parts: {', '.join(parts)}.")
     if 0 < len(found.order) <= _MOST_NAMED:
         said.append(f"The order is {' → '.join(found.order)}.")
-    if found.periods:
+    if found.periods and not found.parts:
         said.append(f"What stands out: {standing_out(found)}.")
-    if found.kind == result.UNDECIDED:
-        said.append("The rows cannot settle whether its ends meet.")
-    if inherited is not None and inherited.curve is not None:
+    elif found.frequencies:
+        said.append(f"It goes round {standing_out(found)}.")
+    if found.repeats_every:
         said.append(
-            f"At the embeddings it already {_predicate(inherited)} ({inherited.share:.0%}), "
-            "so the blocks may have inherited it."
+            f"Values {found.repeats_every:.4g} apart are alike, but those between are not shown to "
+            "lie on a circle."
         )
-    elif inherited is not None:
-        said.append("The embeddings show no such shape, so it forms in the blocks.")
-    return [*said, *found.notes]
+    if len(tied := names.tied_in(found.kind)) > 1:
+        said.append(f"It is a tie: no one of {' and '.join(tied)} explains it clearly better.")
+    return [*said, *_origin(inherited), *found.notes]
+
+
+def _percent(share: Estimate) -> str:
+    return f"{share.value:.0%} [{share.low:.0%}, {share.high:.0%}]"
+
+
+def _strength(found: Geometry) -> str:
+    share = _percent(found.share_interval) if found.share_interval else f"{found.share:.0%}"
+    explains = f"explains {share} of the variation between values"
+    beats = f"beats shuffled values (p ≤ {found.p:.2g})"
+    if found.curve is None:
+        return f"That {explains}, and {beats}."
+    return (
+        f"The shape takes {_counted(found.dimensions, 'dimension')}, {explains} beyond the noise of "
+        f"their rows, and {beats}. On values left out of the fit, noise and all, R² is "
+        f"{found.unseen:.2f}."
+    )
+
+
+def _origin(inherited: Geometry | None) -> list[str]:
+    if inherited is None:
+        return []
+    if not inherited.has_order:
+        return ["No order was found at the embeddings."]
+    return [
+        f"At the embeddings it already {inherited.predicate} ({inherited.share:.0%}), so the "
+        "blocks may have inherited it."
+    ]

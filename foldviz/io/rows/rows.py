@@ -31,7 +31,8 @@ class Rows:
     """A row's id is its position, which never changes. `probed` holds the training, validation
     and held-out rows that probes use. `periods`, `pairs` and `orders` are the roles that were
     given. Where rows are tokens, `inputs` gives each one's input, and `by_token` the columns that
-    the token alone explains, with its R²."""
+    the token alone explains, with its R². `selections` are the columns that were made by
+    selecting rows."""
 
     columns: Table
     text_column: str | None
@@ -45,6 +46,7 @@ class Rows:
     inputs: Array | None = None
     by_token: dict[str, float] = field(default_factory=dict)
     orders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    selections: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.split.groups)
@@ -129,6 +131,7 @@ class Rows:
             self,
             columns=self.columns | {name: values.astype(np.float64)},
             features=(*self.features, Binary(name, values, name)),
+            selections=(*self.selections, name),
         )
 
 

@@ -1,24 +1,22 @@
 """The line: the values advance along one direction."""
 
-import numpy as np
-
-from foldviz.find.manifolds import result
+from foldviz.find.manifolds import names
+from foldviz.find.manifolds.criteria import SLIGHT
 from foldviz.find.manifolds.manifold import Form, Manifold
 from foldviz.find.manifolds.ordered import OrderedMeans
 
-_ONWARD = 0.7  # of the distance walked, what must separate the ends; else it turns back on itself
-
 
 def _recognise(ordered: OrderedMeans) -> Form | None:
+    """A bend of twice the slight share is plain to see, so the means must rule that out."""
     fit = ordered.open_fit
-    steps = np.diff(fit.points[:, 0])
-    if fit.dimensions == 1 and abs(steps.sum()) > _ONWARD * np.abs(steps).sum():
-        return Form(fit, notes=ordered.doubts)
-    return None
+    if fit.dimensions > 1 or not ordered.is_onward:
+        return None
+    may_bend = (names.CURVE,) if fit.bend.high > 2 * SLIGHT else ()
+    return Form(fit, notes=ordered.doubts, ties=(*may_bend, *ordered.ties))
 
 
 LINE = Manifold(
-    result.LINE,
+    names.LINE,
     phrase="a line",
     predicate="lies on a line",
     meaning="Its values lie in order along one direction.",

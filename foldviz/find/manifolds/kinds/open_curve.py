@@ -1,36 +1,28 @@
-"""The open curve, which any ordered means lie on; and the curve whose ends may meet."""
+"""The open curve, which any ordered means lie on."""
 
-from foldviz.find.manifolds import result
+from foldviz.find.manifolds import names
+from foldviz.find.manifolds.criteria import SLIGHT
 from foldviz.find.manifolds.manifold import Form, Manifold
 from foldviz.find.manifolds.ordered import OrderedMeans
+from foldviz.find.manifolds.periods import Motion
 
 _DOUBLES_BACK = "It doubles back on itself, so different values share a place."
 
 
-def _recognise_undecided(ordered: OrderedMeans) -> Form | None:
-    closing = ordered.closing
-    could_close = not ordered.periods and not closing.doubles_back
-    if closing.is_undecided and could_close and ordered.open_fit.dimensions > 1:
-        return Form(ordered.open_fit, notes=ordered.doubts)
-    return None
-
-
 def _recognise(ordered: OrderedMeans) -> Form:
-    notes = (_DOUBLES_BACK,) if ordered.closing.doubles_back else ()
-    return Form(ordered.open_fit, notes=(*notes, *ordered.doubts))
+    closure = ordered.closure
+    rivals = {
+        names.LOOP: closure.is_closed is None,
+        names.LINE: ordered.is_onward and ordered.open_fit.bend.low <= 0,
+        names.HELIX: ordered.winding(Motion.CIRCLE_OR_LOOKUP) >= SLIGHT,
+    }
+    ties = (name for name, is_tied in rivals.items() if is_tied)
+    notes = (_DOUBLES_BACK,) if closure.doubles_back else ()
+    return Form(ordered.open_fit, notes=(*notes, *ordered.doubts), ties=(*ties, *ordered.ties))
 
-
-CURVE_OR_LOOP = Manifold(
-    result.UNDECIDED,
-    phrase="a curve or a loop",
-    predicate="lies on a curve or a loop",
-    meaning="Its values lie in order. The rows cannot settle whether the ends meet.",
-    interest=4,
-    recognise=_recognise_undecided,
-)
 
 CURVE = Manifold(
-    result.CURVE,
+    names.CURVE,
     phrase="an open curve",
     predicate="lies on an open curve",
     meaning="Its values lie in order along a bent path whose ends do not meet.",

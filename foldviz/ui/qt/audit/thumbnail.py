@@ -4,7 +4,8 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
-from foldviz.find.manifolds.result import CLUSTERS, HELIX, Geometry
+from foldviz.find.manifolds.names import CLUSTERS, HELIX
+from foldviz.find.manifolds.result import Geometry
 
 type Thumbnail = list[QPolygonF]
 _MOST_DOTS = 16  # clusters drawn; more would run together in a cell of the grid

@@ -8,38 +8,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldviz.core.devices import device_matrix
 from foldviz.core.values import Array
+from foldviz.find.manifolds.rows import effective_rank, sketched
 
 _MOST_BATCHES = 24  # of whole groups: enough for a variance, and each costs a copy of the means
 _SKETCH_WIDTH = 128  # random directions, which keep distances to within about a tenth
-BY_CHANCE = 0.001  # strict, since several directions and periods of each shape are tried
 
 
 @dataclass(frozen=True)
-class Repeats:
+class GroupErrors:
     """The `means` (values, directions), and how far each batch of whole groups `influences` them
     (batches, values, directions). Wide layers are seen along random directions."""
 
     means: Array
     influences: Array
 
-    def reordered(self, order: Array) -> Repeats:
-        return Repeats(self.means[order], self.influences[:, order])
+    def reordered(self, order: Array) -> GroupErrors:
+        return GroupErrors(self.means[order], self.influences[:, order])
 
-    def drift(self, runs: Array) -> float:
-        """How much more the groups could part the first and the last of these `runs` of values
-        than they part neighbours, as a share of the means' variation."""
-        from scipy.special import chdtri
-
-        members = np.eye(runs.max() + 1)[runs].T
-        influences = (members / members.sum(1, keepdims=True)) @ self.influences
-        across = influences[:, -1] - influences[:, 0]
-        steps = np.diff(influences, axis=1)
-        excess = np.sum(across**2) - np.sum(steps**2) / steps.shape[1]
-        rank = effective_rank(across)
-        total = np.sum((self.means - self.means.mean(0)) ** 2)
-        return float(max(0, excess) * chdtri(rank, BY_CHANCE) / rank / total)
+    def covariance(self) -> Array:
+        """(values, values) of the means' errors, as a share of the means' whole variation."""
+        errors = self.influences.swapaxes(0, 1).reshape(len(self.means), -1).astype(np.float32)
+        return errors @ errors.T / np.sum((self.means - self.means.mean(0)) ** 2)
 
     def chance(self, patterns: Array | None = None, beside: Array | None = None) -> float:
         """That these patterns (values, any) are as strong with no shape: from the groups' errors,
@@ -76,17 +66,15 @@ def _span(patterns: Array) -> Array:
     return basis[:, sizes > 1e-6 * sizes[0]].T
 
 
-def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
+def group_errors_of(x: Array, slots: Array, groups: Array) -> GroupErrors | None:
     """`x` is centred, with one row for each group and value. None if groups do not span values, or
     if values do not span groups."""
     counts = np.bincount(slots)
     groups = np.unique(groups, return_inverse=True)[1]
     if groups.max() + 1 == len(x) or np.median(counts) < 2:
         return None
-    random = np.random.default_rng(0)
-    if x.shape[1] > _SKETCH_WIDTH:
-        x = device_matrix(x) @ random.standard_normal((x.shape[1], _SKETCH_WIDTH), np.float32)
-    batches = random.permutation(groups.max() + 1)[groups] % _MOST_BATCHES
+    x = sketched(x, _SKETCH_WIDTH)
+    batches = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % _MOST_BATCHES
     shape = batches.max() + 1, len(counts)
     sums = np.zeros((*shape, x.shape[1]))
     held = np.zeros((*shape, 1))
@@ -96,10 +84,4 @@ def repeats_of(x: Array, slots: Array, groups: Array) -> Repeats | None:
     means = sums.sum(0) / total
     # As in a jackknife. A value that lies in one batch alone could be all error.
     influences = (sums - held * means) / np.sqrt(total * (total - held).clip(1))
-    return Repeats(means, np.where(held == total, means, influences))
-
-
-def effective_rank(rows: Array) -> float:
-    gram = rows @ rows.T if len(rows) < rows.shape[1] else rows.T @ rows
-    gram = gram / (np.trace(gram) or 1)
-    return max(1.0, 1 / float(np.sum(gram**2) or 1))
+    return GroupErrors(means, np.where(held == total, means, influences))
