@@ -149,8 +149,8 @@ class Study(BaseStudy):
         return evidence.link_at(self, cells.locate(self, layer, feature))
 
     def geometry(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> Geometry:
-        """The shape of a column, or of a pair such as "lat,lon". `without` names columns, such as
-        the template, whose own effect is taken out first."""
+        """The shape of a column, or of a pair such as "lat,lon". The other columns' effects are
+        taken out, or only those named in `without`; "nothing" fits the variable alone."""
         shown = variable(self, feature)
         found = geometry_at(self, self.description.checked(layer), shown.name, _listed(without))
         if found.curve is None:

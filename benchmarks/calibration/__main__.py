@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 from benchmarks.calibration import intervals
 from benchmarks.calibration.audits import NOTHING
 from benchmarks.calibration.backgrounds import BACKGROUNDS
-from benchmarks.calibration.geometry import NO_ORDER
+from benchmarks.calibration.geometry import NO_ORDER, NOISE
 
 FIRST_SEED = 9000
 missed = []
@@ -73,14 +73,17 @@ def uses():
 
 def geometry():
     results = confusion("geometry")
-    planted = [(truth, said) for truth, said in results if truth != NO_ORDER]
-    right = np.mean([said == truth for truth, said in planted])
-    target("Variables that get the right kind", right, least=0.95)
-    doubts = ("curve or loop", "not found")
-    wrong = np.mean([said not in (truth, *doubts) for truth, said in planted])
-    target("Variables that get a wrong kind", wrong, most=0.01)
+    tables = [said != NOISE for truth, said in results if truth == NOISE]
+    results = [(truth, said) for truth, said in results if truth != NOISE]
+    shaped = [(truth, said) for truth, said in results if truth != NO_ORDER]
+    right = np.mean([said == truth for truth, said in shaped])
+    target("True shapes that are named, not tied", right, least=0.9)
+    named = [(truth, said) for truth, said in results if said not in (NO_ORDER, "not found")]
+    wrong = np.mean([truth not in said.split(" or ") for truth, said in named])
+    target("Names of variables that are wrong", wrong, most=0.01)
     ordered = np.mean([said != truth for truth, said in results if truth == NO_ORDER])
-    target("Shuffled variables that get an order", ordered, most=0.02)
+    target("Variables with no order that get one", ordered, most=0.02)
+    target("Whole tables of noise that show any shape", np.mean(tables), most=0.02)
 
 
 def coverage():

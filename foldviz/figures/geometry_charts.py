@@ -159,6 +159,6 @@ def strength_chart(study: Study, view: View) -> Chart:
         canvas.name_ticks(axes, study.layers)
 
     best = max(by_layer, key=lambda geometry: geometry.share)
-    said = f"Its shape explains most at {best.layer}: {best.share:.0%}, as a {best.kind}."
-    said = said if best.has_shape else "No layer shows it in any order."
+    said = f"Its shape explains most at {best.layer}: {best.share:.0%}, as {best.phrase}."
+    said = said if best.is_found else "No layer shows it in any order."
     return Chart(f"The shape of {name}, layer by layer", said, draw, table)

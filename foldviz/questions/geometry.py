@@ -36,9 +36,7 @@ from foldviz.questions.store import Question, if_known, measured, recent
 from foldviz.view import GEOMETRY, View
 
 _MOST_NUMBERS = 40_000_000  # rows times units, or 160 MB; a larger layer is sampled
-_MEANS_MISS_FOLDS = (
-    "Means cannot show a value that lies in several places; the audit looks for that."
-)
+_MEANS_MISS_FOLDS = "A value that lies in several places has no telling mean; try the audit."
 _EMBEDDINGS = "embeddings"
 
 
@@ -118,7 +116,7 @@ def _with_hidden_classes(study: BaseStudy, fitted: Geometry) -> Geometry:
     classes = [feature for feature in study.rows.features if feature.column == fitted.feature]
     probes = [if_known(probed, study, layer, feature.name) for feature in classes]
     if not all(probes):  # probing a layer takes far longer than fitting its means
-        return replace(fitted, notes=(*fitted.notes, _MEANS_MISS_FOLDS))
+        return replace(fitted, notes=fitted.notes or (_MEANS_MISS_FOLDS,))
     cells = (
         derive_cell(layer, feature, own, None, cell_count(study))
         for feature, own in zip(classes, probes, strict=True)

@@ -47,7 +47,7 @@ def _planted_study(name):
 
 def test_every_kind_is_here():
     assert {shape.name for shape in SHAPES} == set(HIDDEN)
-    without_a_fit_of_their_own = {"clusters", "not found", "curve or loop"}
+    without_a_fit_of_their_own = {"clusters", "not found", "steps", "repeats"}
     assert {kind.name for kind in MANIFOLDS} - without_a_fit_of_their_own == {*PATHS, "sheet"}
 
 

@@ -111,6 +111,8 @@ def test_a_shapes_points_are_given_for_values_as_they_are_written():
 def test_folded_classes_point_to_the_audit():
     x = np.random.default_rng(0).uniform(-1, 1, (3000, 3))
     study = passed_through(x, {"m": (6 * np.abs(x[:, 0])).astype(int)})
+    assert "try the audit" in study.geometry("0", "m").notes[-1]
+    study.audit("0")
     assert "--numeric m" in study.geometry("0", "m").notes[-1]
     with pytest.raises(InputError, match="features are hidden"):
         study.steer("0", "m", to=2)

@@ -67,6 +67,7 @@ def _ends_meet(rivals: Rivals) -> bool | None:
     parted = closed.plus(gap)
     is_gap_large = parted.energies[gap] > NEGLIGIBLE * sum(parted.energies.values())
     has_gap = margin < -MARGIN or (lead(parted, closed) > MARGIN and is_gap_large)
+    has_gap &= not rivals.means.could_be_chance(gap.patterns, closed.terms[0].patterns)
     seams = _seams(rivals)
     if any(seam.is_long for seam in seams):
         return False if has_gap else True if margin > MARGIN else None

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldviz.core.values import Array
+from foldviz.find.manifolds.noise import LoudDirections
 from foldviz.find.manifolds.rows import effective_rank, sketched
 
 _MOST_BATCHES = 24  # of whole groups: enough for a variance, and each costs a copy of the means
@@ -39,10 +40,14 @@ class GroupErrors:
 
         count = len(self.means)
         constant = np.ones((count, 1))
-        known = _span(constant if beside is None else np.hstack([constant, beside]))
-        means, influences = (one - known.T @ (known @ one) for one in (self.means, self.influences))
+        errors = np.sum(self.influences**2, axis=(0, 2))[:, None]
+        weights = (errors + np.median(errors) + 1e-30) ** -0.5  # or rare values would decide
+        known = _span(weights * (constant if beside is None else np.hstack([constant, beside])))
+        weighted = weights * self.means, weights * self.influences
+        means, influences = (one - known.T @ (known @ one) for one in weighted)
         offsets = size = 0.0
         if patterns is not None:
+            patterns = weights * patterns
             basis = _span(patterns - known.T @ (known @ patterns))
             excess = np.sum(means**2) - np.sum(influences**2)
             size = len(basis)
@@ -66,14 +71,16 @@ def _span(patterns: Array) -> Array:
     return basis[:, sizes > 1e-6 * sizes[0]].T
 
 
-def group_errors_of(x: Array, slots: Array, groups: Array) -> GroupErrors | None:
+def group_errors_of(
+    x: Array, slots: Array, groups: Array, loud: LoudDirections
+) -> GroupErrors | None:
     """`x` is centred, with one row for each group and value. None if groups do not span values, or
     if values do not span groups."""
     counts = np.bincount(slots)
     groups = np.unique(groups, return_inverse=True)[1]
     if groups.max() + 1 == len(x) or np.median(counts) < 2:
         return None
-    x = sketched(x, _SKETCH_WIDTH)
+    x = sketched(loud.scaled(x, loud.quieting), _SKETCH_WIDTH)
     batches = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % _MOST_BATCHES
     shape = batches.max() + 1, len(counts)
     sums = np.zeros((*shape, x.shape[1]))

@@ -13,6 +13,7 @@ from foldviz.find.manifolds.others import Adjustment, Column, own_effect
 from foldviz.find.manifolds.pooling import pooling_of
 from foldviz.find.manifolds.rows import averaged
 
+_ROUNDING = 1e-12  # of a squared length: ten times the last digit of a float32, squared
 _MOST_COMPONENTS = 96  # of the means, that the tests work on; more than any fit has terms
 
 
@@ -39,7 +40,7 @@ class ValueMeans:
     """`means` (values, units) lie around `centre`, and `places` are their values.
 
     Every test sees the `quiet` means, in which directions that hold only loud noise are turned
-    down. `row_noise` is theirs too.
+    down. `row_noise` is theirs too. `row_size` is the mean squared length of a row.
     """
 
     places: Array
@@ -47,6 +48,7 @@ class ValueMeans:
     means: Array
     quiet: Array
     row_noise: Noise
+    row_size: float
     group_errors: GroupErrors | None = None
     short_periods: tuple[float, ...] = ()
     adjustment: Adjustment = Adjustment()
@@ -99,9 +101,12 @@ class ValueMeans:
     @property
     def chance_apart(self) -> float:
         """That rows and groups alone would part the values so far."""
-        if self.group_errors is None:
-            return self.row_noise.chance
-        return max(self.row_noise.chance, self.group_errors.chance())
+        return self.row_noise.chance
+
+    @property
+    def are_all_equal(self) -> bool:
+        """To within the rounding of single precision."""
+        return not self.total > _ROUNDING * len(self) * self.row_size
 
     def could_be_chance(self, patterns: Array, beside: Array) -> bool:
         """Whether the groups that values share could give these patterns (values, any)."""
@@ -125,6 +130,7 @@ class ValueMeans:
 def value_means(observed: Observations) -> ValueMeans:
     """Rows of one group and value count as one."""
     centre = observed.x.mean(0, dtype=np.float64).astype(np.float32)
+    row_size = float(np.mean(np.einsum("ij,ij->i", observed.x, observed.x, dtype=float)))
     observed = replace(observed, x=observed.x - centre)
     pooling = pooling_of(observed.x, observed.values, observed.is_ordered)
     if len(pooling.rows) < len(observed.x):
@@ -143,13 +149,19 @@ def value_means(observed: Observations) -> ValueMeans:
     middle = means.mean(0)
     means = means - middle
     loud = loud_directions(within, means, slots)
+    noise = noise_of(within, means, slots, loud)
+    if errors := group_errors_of(x, slots, groups, loud):
+        # As with rows, a direction that was kept for differing is turned down for this test.
+        even = group_errors_of(x, slots, groups, replace(loud, is_real=loud.is_real & False))
+        noise = replace(noise, chance=max(noise.chance, (even or errors).chance()))
     return ValueMeans(
         places=pooling.places,
         centre=centre + middle,
         means=means.astype(float),
         quiet=loud.scaled(means, loud.quieting).astype(float),
-        row_noise=noise_of(within, means, slots, loud),
-        group_errors=group_errors_of(loud.scaled(x, loud.quieting), slots, groups),
+        row_noise=noise,
+        row_size=row_size,
+        group_errors=errors,
         short_periods=pooling.short_periods,
         adjustment=adjustment,
     )

@@ -27,7 +27,6 @@ from foldviz.find.manifolds.likelihood import (
     TREND,
     chance_with_no_order,
     lead,
-    lead_over_no_order,
 )
 from foldviz.find.manifolds.manifold import first_recognised
 from foldviz.find.manifolds.means import ValueMeans
@@ -47,12 +46,13 @@ from foldviz.find.manifolds.sheets import sheet_contest
 from foldviz.find.manifolds.spectrum import spectrum_of
 
 _SHEET_TERMS = (2, 5, 9, 14, 20)  # of polynomials in two numbers, of degree 1 to 5
+_EVEN_ODDS = 0.5  # a shape that is no likelier than none is not worth a name
 _MOST_RUNS_NAMED = 12  # as many as the months of a year
 _NOT_REPEATED = (
     "Neighbouring values share texts or groups, and their order does not repeat between "
     "separate ones."
 )
-_PREDICTS_NOTHING = "Its order beats shuffled values, but no shape predicts unseen ones."
+_PREDICTS_NOTHING = "Its order beats shuffled values, but no shape explains it better than chance."
 
 
 def measure_geometry(layer: str, variable: Variable, found: ValueMeans) -> Geometry:
@@ -68,7 +68,7 @@ def measure_geometry(layer: str, variable: Variable, found: ValueMeans) -> Geome
         chance_apart=found.chance_apart,
     )
     is_pair = found.places.ndim > 1
-    if not found.total > 1e-12 * np.sum(found.centre.astype(float) ** 2):
+    if found.are_all_equal:
         return replace(shapeless, kind=names.NOT_FOUND, notes=("Every value has the same mean.",))
     if len(found) < (FEWEST_PLACES if is_pair else FEWEST_VALUES):
         said = f"With only {len(found)} values, no order could beat shuffled values."
@@ -182,15 +182,18 @@ def _named(shapeless: Geometry, ordered: OrderedMeans, orders: float = 1) -> Geo
     found = ordered.means
     if not is_repeated(found, tuple(period.length for period in ordered.periods)):
         return _noted(shapeless, _NOT_REPEATED)
-    manifold, form = first_recognised(ordered)
     rivals = ordered.open, ordered.closed[0], ordered.stepped
-    if max(map(lead_over_no_order, rivals)) < 0:
+    chance = chance_with_no_order(*rivals)
+    # Values that their own rows do not tell apart have only this order to show for themselves.
+    is_doubtful = found.noise.any() and found.chance_apart > BY_CHANCE
+    if chance > (significance(len(found)) if is_doubtful else _EVEN_ODDS):
         return _noted(shapeless, _PREDICTS_NOTHING)
+    manifold, form = first_recognised(ordered)
     tables = [one.base for one in ordered.periods if one.motion is Motion.LOOKUP and one.base]
     geometry = replace(
         _noted(shapeless, *form.notes),
         kind=names.tie_of(manifold.name, *form.ties),
-        chance_of_order=min(shapeless.p, chance_with_no_order(*rivals) * orders),
+        chance_of_order=min(shapeless.p, chance * orders),
         periods=tuple(period.length for period in ordered.periods),
         frequencies=form.frequencies,
         repeats_every=max(tables, default=None),

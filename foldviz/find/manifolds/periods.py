@@ -64,7 +64,7 @@ def with_circles(fit: Fit, means: ValueMeans, length: float, is_closed: bool) ->
         return fit
     waves = Waves(places, length, turns)
     search = float(np.log(len(turns)))
-    is_untried = np.ones(len(turns), bool)
+    is_untried = ~np.isin(turns, np.round(length / np.array(_periods(fit))))
     is_claimed = False
     while len(_periods(fit)) < min(MOST_PERIODS, len(places) // 5):
         known = _periods(fit)

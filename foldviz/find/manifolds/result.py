@@ -100,6 +100,10 @@ class Geometry:
         return self.hidden is None and self.kind not in (CLUSTERS, NOT_FOUND)
 
     @property
+    def is_found(self) -> bool:
+        return self.has_order or self.hidden is not None
+
+    @property
     def is_faint(self) -> bool:
         return self.hidden is None and (self.unseen if self.curve else self.share) < FAINT
 
@@ -211,5 +215,5 @@ def strikingness(found: Geometry) -> tuple[bool, bool, float, float]:
 
 
 def most_striking(found: list[Geometry]) -> Geometry | None:
-    shaped = (one for one in found if one.has_shape or one.has_order)
+    shaped = (one for one in found if one.is_found)
     return min(shaped, key=strikingness, default=None)

@@ -84,17 +84,22 @@ class Rivals:
         lengths = [self.length]
         if not self.is_cycle and self.may_repeat:
             lengths.append(float(np.ptp(self.means.places)))
-        fits = {}
-        for length in lengths:
-            once = Term(TREND, wave(self.along(length), 1), np.ones((1, 2)))
-            loop = [once, terms.bends(self.along(length), True)]
-            fits[self.likelihood.fit(loop, 0 if length == self.length else MARGIN)] = length
-        if self.may_repeat and self.circles:
-            fits = {with_circles(fit, self.means, one, True): one for fit, one in fits.items()}
+        fits = {self._loop(length): length for length in lengths}
         best = best_of(*fits)
-        if self.may_repeat and not self.circles:
-            return with_circles(best, self.means, fits[best], True), fits[best]
-        return best, fits[best]
+        length = fits[best]
+        if self.may_repeat and (not self.circles or lead(best, self.open) > -MARGIN):
+            best = with_circles(best, self.means, length, True)
+        return best, length
+
+    def _loop(self, length: float) -> Fit:
+        """With the open path's periods, each rounded to a whole number of turns."""
+        along = self.along(length)
+        once = Term(TREND, wave(along, 1), np.ones((1, 2)))
+        turns = dict.fromkeys(round(length / term.period) for term in self.circles)
+        search = np.log(len(along) / 2)
+        circles = (terms.circle(self.means.places, length / count, search) for count in turns)
+        loop = [once, terms.bends(along, True), *circles]
+        return self.likelihood.fit(loop, 0 if length == self.length else MARGIN)
 
     @cached_property
     def circles(self) -> list[Term]:

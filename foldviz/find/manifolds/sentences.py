@@ -83,8 +83,8 @@ def _strength(found: Geometry) -> str:
     if found.curve is None:
         return f"That {explains}, and {beats}."
     return (
-        f"The shape takes {_counted(found.dimensions, 'dimension')}, {explains} beyond the noise of "
-        f"their rows, and {beats}. On values left out of the fit, noise and all, R² is "
+        f"The shape takes {_counted(found.dimensions, 'dimension')}, {explains} beyond the noise "
+        f"of their rows, and {beats}. On values left out of the fit, noise and all, R² is "
         f"{found.unseen:.2f}."
     )
 

@@ -68,7 +68,7 @@ def _best_mix(places: Array, points: Array) -> Array:
 
 
 def _lookups(means: ValueMeans) -> list[Term]:
-    """Clusters of the means and of the places, and a table for each number that takes few values."""
+    """Clusters of the means and of the places, and a table for each number with few values."""
     count = len(means)
     most = min(_MOST_CLUSTERS, count // 3)
     standard = means.places / means.places.std(0)

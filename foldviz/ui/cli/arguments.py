@@ -129,7 +129,7 @@ def _without(parser: Parser) -> None:
         action="append",
         default=[],
         metavar="COLUMN",
-        help="take this column's own effect out first, such as the template",
+        help="fit it with this column, not with all the others; 'nothing' fits it alone",
     )
 
 

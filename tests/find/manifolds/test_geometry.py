@@ -32,10 +32,13 @@ def geometry(layer, values, **options):
 
 @pytest.mark.parametrize("name", SHAPES)
 def test_each_planted_shape_gets_its_kind_and_loses_it_when_shuffled(name):
-    (kind, shape), codes, rng = SHAPES[name], np.arange(1200) % 24, np.random.default_rng(1)
-    layer = layer_of(shape(np.arange(24) / 24, rng), codes)
-    assert geometry(layer, codes).kind == kind
-    shuffled = geometry(layer, rng.permutation(24)[codes])
+    planted, rng = SHAPES[name], np.random.default_rng(1)
+    count = 24 if 24 in planted.counts else planted.counts[-1]
+    codes = np.arange(1200) % count
+    points = planted.points(np.arange(count) / count, rng)
+    layer = layer_of(points / points.var(0).sum() ** 0.5, codes)
+    assert geometry(layer, codes).kind == planted.kind
+    shuffled = geometry(layer, rng.permutation(count)[codes])
     assert (shuffled.kind, shuffled.share, shuffled.periods) == ("clusters", 0, ())
     assert geometry(layer, rng.permutation(codes)).kind == "not found"
 
@@ -80,9 +83,12 @@ def test_a_flat_circle_gone_round_many_times_is_no_helix():
     assert (found.kind, found.periods) == ("loop", (7,))
 
 
-def test_months_that_only_share_a_season_are_clusters():
+def test_months_that_only_share_a_season_are_steps_that_it_explains():
     codes = np.arange(480) % 12
-    assert geometry(layer_of(np.eye(4), codes // 3), MONTHS[codes]).kind == "clusters"
+    labels = {"month": MONTHS[codes], "season": np.array(list("abcd"))[codes // 3]}
+    found = foldviz.from_arrays(layer_of(np.eye(4), codes // 3), labels).geometry("layer", "month")
+    assert (found.kind, found.explained_by) == ("steps", ("season",))
+    assert "start at January, April, July, October" in found.notes[0]
 
 
 def test_the_order_of_names_is_found_and_not_invented():
@@ -125,7 +131,9 @@ def test_a_shape_that_only_the_template_makes_goes_with_it():
     template = (numbers / 30 + rng.normal(0, 0.3, 3000) > 0.5).astype(int)
     labels = {"v": numbers, "template": template, "copy": numbers}
     study = foldviz.from_arrays(layer_of(3 * np.eye(2), template), labels)
-    assert study.geometry("layer", "v").kind == "line"
+    own = study.geometry("layer", "v")
+    assert (own.kind, own.explained_by) == ("not found", ("template",))
+    assert study.geometry("layer", "v", without="nothing").kind == "line"
     assert study.geometry("layer", "v", without="template").kind == "not found"
     with pytest.raises(InputError, match="cannot be taken out"):
         study.geometry("layer", "v", without="copy")

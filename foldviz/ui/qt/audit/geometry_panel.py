@@ -49,9 +49,13 @@ class GeometryPanel(FindingLayout):
         self.headline.setText(geometry_headline(geometry))
         self.meaning.setText(geometry_meaning(geometry))
         self.details.setText(" ".join(said))
-        scores = (("Fits its values", geometry.share), ("Predicts new ones", geometry.unseen))
+        scores = {}
+        if geometry.has_order:
+            scores["Fits its values"] = geometry.share
+        if geometry.curve:
+            scores["Predicts new ones"] = geometry.unseen
         self.meters.show_scores(
-            [(name, score, f"R² {score:z.2f}", False) for name, score in scores if geometry.curve]
+            [(name, score, f"R² {score:z.2f}", False) for name, score in scores.items()]
         )
         study = self._session.study
         applies = {"frequencies": geometry.spectrum, "positions": study and has_positions(study)}

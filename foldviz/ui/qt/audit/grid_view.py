@@ -120,7 +120,7 @@ class GridView(QTableView):
         shape = self._model.shape(index)
         verdict = cell.verdict if cell else verdicts.TOO_FEW_ROWS
         has_room = box.width() >= _LEAST_THUMBNAIL
-        if shape and shape[0].has_shape:  # variables have no verdicts, and borrow their colours
+        if shape and shape[0].is_found:  # variables have no verdicts, and borrow their colours
             verdict = verdicts.WEAK if has_room else verdicts.LINEAR
         elif shape:
             verdict = verdicts.NOT_FOUND
@@ -132,7 +132,7 @@ class GridView(QTableView):
         painter.drawRoundedRect(box, radius, radius)
         if shape and has_room:
             painter.save()
-            painter.setPen(QColor(theme.ink if shape[0].has_shape else theme.muted))
+            painter.setPen(QColor(theme.ink if shape[0].is_found else theme.muted))
             paint_thumbnail(painter, box, shape[1])
             painter.restore()
 

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
-from foldviz.find.manifolds.names import CLUSTERS, HELIX
+from foldviz.find.manifolds.names import HELIX, NOT_FOUND
 from foldviz.find.manifolds.result import Geometry
 
 type Thumbnail = list[QPolygonF]
@@ -15,7 +15,7 @@ _HELIX_TURNS = 4  # enough turns to look like a helix, and few enough to stay ap
 def thumbnail(geometry: Geometry) -> Thumbnail:
     """The shape as lines, or as single points, scaled to lie within ±1."""
     lines = geometry.lines(geometry.frame, _HELIX_TURNS)
-    if geometry.kind == CLUSTERS:
+    if geometry.curve is None and geometry.kind != NOT_FOUND:
         lines = list(geometry.points[:_MOST_DOTS, None])
     if geometry.hidden and geometry.hidden.space:
         lines = geometry.hidden.curves()

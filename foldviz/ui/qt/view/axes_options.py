@@ -13,7 +13,7 @@ from foldviz.questions.geometry import geometry_of
 from foldviz.session.session import Session, Watch
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, Slider, button, holding, label, row
-from foldviz.view import GEOMETRY, PCA, PROBES, UNITS, Axes, View
+from foldviz.view import GEOMETRY, NO_COLUMN, PCA, PROBES, UNITS, Axes, View
 
 
 class AxesOptions(QStackedWidget):
@@ -95,10 +95,10 @@ class AxesOptions(QStackedWidget):
             for column in study.rows.columns
             if column not in in_use
         ]
-        for choice in self.nuisances:
-            choice.offer([("Take out nothing", None), *others]).select(
-                next(iter(axes.without), None)
-            )
+        for_components = [("Take out nothing", None)]
+        for_shapes = [("Take out all other columns", None), ("Take out nothing", NO_COLUMN)]
+        for choice, first in zip(self.nuisances, (for_components, for_shapes), strict=True):
+            choice.offer([*first, *others]).select(next(iter(axes.without), None))
         if axes.kind == PROBES:
             for choice, name in zip(self.probes, (*axes.names, None, None), strict=False):
                 choice.select(name)
