@@ -9,7 +9,7 @@ from foldviz.find.manifolds import terms
 from foldviz.find.manifolds.criteria import DOMINANT, MARGIN, NEGLIGIBLE, OPEN_ENDS, SLIGHT
 from foldviz.find.manifolds.curve import MOST_TERMS, CurveFit, Terms
 from foldviz.find.manifolds.likelihood import GROUPS, OFFSETS, PERIOD, TREND, lead
-from foldviz.find.manifolds.periods import MOST_PERIODS, Motion, divides
+from foldviz.find.manifolds.periods import FINE_SEARCH, MOST_PERIODS, Motion, divides
 from foldviz.find.manifolds.rivals import Rivals
 from foldviz.find.manifolds.rows import averaged
 from foldviz.find.manifolds.spectrum import Waves, all_turns
@@ -62,7 +62,7 @@ def _period_of_circles_alone(rivals: Rivals) -> float | None:
 
 def _ends_meet(rivals: Rivals) -> bool | None:
     closed, period = rivals.closed
-    margin = lead(closed, rivals.open)
+    margin = lead(closed, rivals.open) + len(rivals.circles) * FINE_SEARCH
     gap = terms.line(rivals.along(period))
     parted = closed.plus(gap)
     is_gap_large = parted.energies[gap] > NEGLIGIBLE * sum(parted.energies.values())

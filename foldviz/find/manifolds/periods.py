@@ -31,6 +31,7 @@ from foldviz.find.manifolds.terms import circle, circles_first
 
 MOST_PERIODS = 8  # each takes two terms from the fit
 _FINER = 33  # periods that are tried around a peak
+FINE_SEARCH = float(np.log(10))  # those are ten times as dense, which whole turns are spared
 _LARGEST_TABLE = 64  # remainders; few tokenizers or calendars count in more
 
 
