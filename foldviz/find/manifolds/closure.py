@@ -8,7 +8,7 @@ from foldviz.core.values import Array
 from foldviz.find.manifolds import terms
 from foldviz.find.manifolds.criteria import DOMINANT, MARGIN, NEGLIGIBLE, OPEN_ENDS, SLIGHT
 from foldviz.find.manifolds.curve import MOST_TERMS, CurveFit, Terms
-from foldviz.find.manifolds.likelihood import GROUPS, OFFSETS, PERIOD, TREND, lead
+from foldviz.find.manifolds.likelihood import GROUPS, OFFSETS, PERIOD, TREND, Fit, best_of, lead
 from foldviz.find.manifolds.periods import FINE_SEARCH, MOST_PERIODS, Motion, divides
 from foldviz.find.manifolds.rivals import Rivals
 from foldviz.find.manifolds.rows import averaged
@@ -63,15 +63,26 @@ def _period_of_circles_alone(rivals: Rivals) -> float | None:
 def _ends_meet(rivals: Rivals) -> bool | None:
     closed, period = rivals.closed
     margin = lead(closed, rivals.open) + len(rivals.circles) * FINE_SEARCH
+    has_gap = margin < -MARGIN or _climbs(closed, rivals, period)
+    seams = _seams(rivals)
+    is_long = any(seam.is_long for seam in seams)
+    # A path that winds has steps as long as any gap, so there the likelihood alone decides.
+    if has_gap and (is_long or margin < -MARGIN and rivals.winding(Motion.CIRCLE) > SLIGHT):
+        return False
+    closeness = 0 if is_long else max(seam.closeness for seam in seams)
+    return True if max(margin, closeness) > MARGIN else None
+
+
+def _climbs(closed: Fit, rivals: Rivals, period: float) -> bool:
+    """Whether a loop fits far better once it may end beside its start. One stray end value is no
+    such gap."""
+    count = len(rivals.means)
+    closed = best_of(closed, closed.plus(terms.lone_values(np.array([0, count - 1]), count)))
     gap = terms.line(rivals.along(period))
     parted = closed.plus(gap)
-    is_gap_large = parted.energies[gap] > NEGLIGIBLE * sum(parted.energies.values())
-    has_gap = margin < -MARGIN or (lead(parted, closed) > MARGIN and is_gap_large)
-    has_gap &= not rivals.means.could_be_chance(gap.patterns, closed.terms[0].patterns)
-    seams = _seams(rivals)
-    if any(seam.is_long for seam in seams):
-        return False if has_gap else True if margin > MARGIN else None
-    return True if max(margin, *(seam.closeness for seam in seams)) > MARGIN else None
+    is_large = parted.energies[gap] > NEGLIGIBLE * sum(parted.energies.values())
+    is_chance = rivals.means.could_be_chance(gap.patterns, closed.terms[0].patterns)
+    return is_large and not is_chance and lead(parted, closed) > MARGIN
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,6 @@ WIDEST_GAP = 0.3  # of a period: across a wider gap in the table, a cycle cannot
 # less: in GPT-2, December to January is the longest step, at 1.4.
 OPEN_ENDS = 2.0
 FLAT = 0.1  # an ellipse whose minor axis has less of the major one's variance is no circle
-ONWARD = 0.7  # of the distance walked must separate a line's ends, or it turns back on itself
 FAINT = 0.1  # R² on unseen values, below which a shape is called faint and is never put first
 # Of a column's variance. If no more varies apart from the variable, the two cannot be separated.
 INSEPARABLE = 0.03

@@ -2,14 +2,12 @@
 
 from functools import cached_property
 
-import numpy as np
-
 from foldviz.core.values import Array
 from foldviz.find.manifolds.closure import Closure, closure_of
-from foldviz.find.manifolds.criteria import MARGIN, ONWARD, SLIGHT
+from foldviz.find.manifolds.criteria import MARGIN, SLIGHT
 from foldviz.find.manifolds.likelihood import GROUPS, TREND
 from foldviz.find.manifolds.names import CURVE, REPEATS, STEPS
-from foldviz.find.manifolds.periods import Motion
+from foldviz.find.manifolds.periods import DOUBTFUL, Motion
 from foldviz.find.manifolds.rivals import Rivals
 from foldviz.find.manifolds.shares import is_surely_more
 
@@ -29,7 +27,7 @@ class OrderedMeans(Rivals):
     @property
     def path_share(self) -> Array:
         """Of all that lies in order: the trend, circles and waves."""
-        moving = self.share_of(Motion.CIRCLE, Motion.WAVE, Motion.CIRCLE_OR_LOOKUP)
+        moving = self.share_of(Motion.CIRCLE, Motion.WAVE, *DOUBTFUL)
         return self.shares.of(TREND) + moving
 
     @property
@@ -39,15 +37,19 @@ class OrderedMeans(Rivals):
     @property
     def is_onward(self) -> bool:
         """Whether the values advance along the widest axis without turning back."""
-        steps = np.diff(self.open_fit.points[:, 0])
-        return bool(abs(steps.sum()) > ONWARD * np.abs(steps).sum())
+        from scipy.optimize import isotonic_regression
+
+        along = self.open_fit.points[:, 0]
+        weights = 1 / self.variances
+        rising = (isotonic_regression(way * along, weights=weights).x for way in (1, -1))
+        return bool(max(weights @ one**2 for one in rising) > (1 - SLIGHT) * (weights @ along**2))
 
     @cached_property
     def ties(self) -> tuple[str, ...]:
         """The explanations with no path that a path fails to beat."""
         has_steps = self.stepped.held(GROUPS) > SLIGHT * self.stepped.held(*self.stepped.parts)
-        could_be_lookup = self.lookup_share + self.share_of(Motion.CIRCLE_OR_LOOKUP)
-        could_be_path = self.path_share - self.share_of(Motion.CIRCLE_OR_LOOKUP)
+        could_be_lookup = self.lookup_share + self.share_of(*DOUBTFUL)
+        could_be_path = self.path_share - self.share_of(*DOUBTFUL)
         rivals = {
             STEPS: has_steps and self.steps_lead > -MARGIN,
             REPEATS: could_be_lookup[0] > 0 and not is_surely_more(could_be_path, could_be_lookup),

@@ -42,6 +42,10 @@ class Motion(Enum):
     WAVE = auto()  # to and fro along one direction
     LOOKUP = auto()  # each remainder has a vector of its own, in no order
     CIRCLE_OR_LOOKUP = auto()
+    WAVE_OR_LOOKUP = auto()
+
+
+DOUBTFUL = (Motion.CIRCLE_OR_LOOKUP, Motion.WAVE_OR_LOOKUP)
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,7 @@ def _refined(means: ValueMeans, others: list[float], length: float, near: float)
     """The best period of about `near` turns, or a round one if that fits as well."""
     places = means.places
     step = _lattice_step(places)
-    if step and length / near < 2 * step + step / len(places):  # it can be no shorter
+    if step and near > length / (2 * step) - 0.5:  # odd against even: it can be no shorter
         return 2 * step
     middle = length / near
     digits = -int(np.floor(np.log10(middle)))
@@ -168,7 +172,7 @@ def described_periods(means: ValueMeans, lengths: list[float], rest: Array) -> l
     tables = [one.base for one in periods if one.motion is Motion.LOOKUP and one.base]
     return [
         replace(period, motion=Motion.LOOKUP)
-        if period.motion is Motion.CIRCLE_OR_LOOKUP
+        if period.motion in DOUBTFUL
         and any(divides(period.length, base, means.places) for base in tables)
         else period
         for period in periods
@@ -195,11 +199,11 @@ def _described(means: ValueMeans, period: float, periods: list[float], rest: Arr
     fit = table.fit([circle(present * step, period, float(np.log(count // 2)))])
     margin = lead_over_no_order(fit)
     standing = float(fit.weights[0] / (fit.weights[0] + 2 * fit.offset))
-    if margin < 0 or not standing:
+    if margin > MARGIN:
+        return Period(period, Motion.WAVE if is_flat else Motion.CIRCLE, base, standing)
+    if margin < 0 and standing < 1 - FLAT:
         return Period(period, Motion.LOOKUP, base, standing)
-    if is_flat:
-        return Period(period, Motion.WAVE if margin > MARGIN else Motion.LOOKUP, base, standing)
-    motion = Motion.CIRCLE if margin > MARGIN else Motion.CIRCLE_OR_LOOKUP
+    motion = Motion.WAVE_OR_LOOKUP if is_flat else Motion.CIRCLE_OR_LOOKUP
     return Period(period, motion, base, standing)
 
 

@@ -87,7 +87,8 @@ class Rivals:
         fits = {self._loop(length): length for length in lengths}
         best = best_of(*fits)
         length = fits[best]
-        if self.may_repeat and (not self.circles or lead(best, self.open) > -MARGIN):
+        climbs = self.open.held(TREND) > SLIGHT and lead(self.open, best) > MARGIN
+        if self.may_repeat and not (self.circles and climbs):
             best = with_circles(best, self.means, length, True)
         return best, length
 
@@ -115,9 +116,9 @@ class Rivals:
         """The means' components, less their periods."""
         waves = (term.patterns for term in self.circles)
         trend = self.along(self.length)[:, None]
-        design = np.column_stack([np.ones(len(self.means)), trend, *waves])
+        design = np.column_stack([np.ones(len(self.means)), trend, wave(trend[:, 0], 1), *waves])
         weights = np.linalg.lstsq(design, self.means.components, rcond=1e-6)[0]
-        return self.means.components - design[:, 2:] @ weights[2:]
+        return self.means.components - design[:, 4:] @ weights[4:]
 
     @cached_property
     def _splits(self) -> list[tuple[int, int, int]]:
