@@ -57,8 +57,12 @@ def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) 
     notice = geometry_headline(geometry)
     if view.axes.period and not np.isclose(geometry.periods, view.axes.period).any():
         notice = ANY_PLANE
-    elif view.axes.without:
-        notice += f" The points still vary with {', '.join(view.axes.without)}; the fit does not."
+    elif taken_out := [
+        name
+        for name in geometry.fitted_with
+        if name in (*view.axes.without, *geometry.explained_by)
+    ]:
+        notice += f" The points still vary with {', '.join(taken_out)}; the fit does not."
     return replace(scene, marks=(*scene.marks, *marks), meshes=tubes, notice=notice)
 
 

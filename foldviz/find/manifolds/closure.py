@@ -120,7 +120,7 @@ def _seams(rivals: Rivals) -> list[_Seam]:
     noise = rivals.means.noise * np.sum(rivals.means.components**2) / rivals.means.total
     sizes = [size for size in _SCALES if 2 * size <= count]
     seams = []
-    for size in [count] * (count < 4 * _SCALES[0]) + sizes:
+    for size in sizes if count >= 4 * _SCALES[0] else [count, *sizes]:
         runs = np.arange(count) * size // count
         errors = averaged(noise[:, None], runs)[:, 0] / np.bincount(runs)
         pooled = averaged(points, runs)

@@ -1,4 +1,5 @@
-"""Every figure that decides a variable's kind. Those in other files only bound time and memory."""
+"""The figures that decide a variable's kind. Those in other files bound time and memory, or set
+how finely something is fitted."""
 
 # Log-likelihood by which a name must beat its nearest rival: odds of 20 to 1. Less is a tie.
 MARGIN = 3.0

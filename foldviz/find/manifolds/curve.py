@@ -54,6 +54,11 @@ class Curve:
         """(values, units): the layer's fitted mean."""
         return self.terms.at(values) @ self.weights
 
+    def without_periods(self) -> Curve:
+        """Of an open curve: its trend."""
+        waves = range(1, 1 + 2 * len(self.terms.periods))
+        return Curve(replace(self.terms, periods=()), np.delete(self.weights, waves, axis=0))
+
 
 @dataclass(frozen=True)
 class CurveFit:

@@ -51,7 +51,8 @@ def manifold_named(name: str) -> Manifold:
 
 
 def _tie(name: str, tied: list[Manifold]) -> Manifold:
-    phrase = " or ".join(one.phrase for one in tied)
+    *firsts, last = (one.phrase for one in tied)
+    phrase = f"{', '.join(firsts)} or {last}"
     meaning = f"The rows cannot settle whether it forms {phrase}."
     interest = min(one.interest for one in tied) + 0.1  # just above the plainest that it may be
     return Manifold(name, phrase, f"forms {phrase}", meaning, interest)

@@ -201,7 +201,8 @@ def _named(shapeless: Geometry, ordered: OrderedMeans, orders: float = 1) -> Geo
     if form.fit is None:
         geometry = _noted(geometry, *_runs_note(geometry, form.runs))
         if geometry.repeats_every and manifold.name == names.REPEATS:
-            geometry = replace(geometry, periods=(geometry.repeats_every,))
+            spectrum = spectrum_of(found, ordered.length, is_closed=False)
+            geometry = replace(geometry, periods=(geometry.repeats_every,), spectrum=spectrum)
         return _with_shares(geometry, ordered.shares)
     terms = form.fit.curve.terms
     shares = ordered.shares_round(terms.periods) if form.frequencies else ordered.shares

@@ -14,7 +14,7 @@ from foldviz.find.hidden.shape import TUBE_RADIUS, HiddenShape
 from foldviz.find.manifolds.criteria import FAINT
 from foldviz.find.manifolds.curve import Curve
 from foldviz.find.manifolds.manifold import manifold_named
-from foldviz.find.manifolds.names import CLUSTERS, HELIX, LOOP, NOT_FOUND
+from foldviz.find.manifolds.names import CLUSTERS, CURVE, HELIX, LOOP, NOT_FOUND
 from foldviz.find.manifolds.spectrum import Spectrum
 from foldviz.find.shape import Placing
 from foldviz.numerics.frames import Frame
@@ -175,20 +175,24 @@ class Geometry:
         """The fitted curve, or a net on the fitted sheet, in a frame's coordinates."""
         if self.curve is None:
             return []
+        curve = self.curve
+        if self.repeats_every and self.kind == CURVE:  # a wire through a table would seem to wind
+            curve = curve.without_periods()
         if self.is_sheet:
             low, high = np.quantile(self.places, [0.03, 0.97], axis=0)
             u, v = np.linspace(low, high, 25).T
             net = np.stack(np.meshgrid(u, v), axis=2)
             paths = [*net[::4], *net.swapaxes(0, 1)[::4]]
         else:
-            knots = self.curve.terms.knots
-            span = self.curve.terms.period or np.ptp(knots)
-            if self.kind == HELIX:
-                span = min(span, most_turns * max(self.periods[:4]))
-            finest = (max if self.kind == HELIX else min)(self.periods[:4] or [span])
+            knots = curve.terms.knots
+            span = curve.terms.period or np.ptp(knots)
+            periods = curve.terms.periods[:4]
+            if periods and not curve.terms.period:
+                span = min(span, most_turns * max(periods))
+            finest = (max if self.kind == HELIX else min)(periods or [span])
             count = int(np.clip(24 * span / finest, 120, 2400))
             paths = [knots.min() + np.linspace(0, span, count)]
-        return [(self.curve.at(path) - frame.centre) @ frame.read for path in paths]
+        return [(curve.at(path) - frame.centre) @ frame.read for path in paths]
 
     def period_near(self, turns: float) -> float:
         """The period at a place on the spectrum, or one nearby that stands out."""

@@ -64,7 +64,7 @@ class Rivals:
     def _smooth(self) -> tuple[Fit, Array]:
         """The best smooth path with free ends, and the knots that it spaces evenly."""
         places = self.means.places
-        fits = {}
+        fits: dict[Fit, Array] = {}
         for knots in terms.spacings(places, may_stretch=self.may_repeat and not self.is_cycle):
             along = np.interp(places, knots, np.arange(len(knots)) / len(knots))
             path = [terms.line(along), terms.bends(along, False)]

@@ -34,6 +34,16 @@ def geometry_meaning(found: Geometry) -> str:
     return manifold_named(found.kind).meaning
 
 
+def remark(found: Geometry) -> str:
+    """For a table: what stands out, and what another column does to it."""
+    said = [standing_out(found)]
+    if found.explained_by:
+        said.append(f"goes with {', '.join(found.explained_by)}")
+    if found.differs_by:
+        said.append(f"differs with {found.differs_by}")
+    return "; ".join(filter(None, said))
+
+
 def standing_out(found: Geometry) -> str:
     if found.frequencies:
         turns = ", ".join(map(str, found.frequencies))
@@ -67,8 +77,8 @@ def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list
             f"Values {found.repeats_every:.4g} apart are alike, but those between are not shown to "
             "lie on a circle."
         )
-    if len(tied := names.tied_in(found.kind)) > 1:
-        said.append(f"It is a tie: no one of {' and '.join(tied)} explains it clearly better.")
+    if len(names.tied_in(found.kind)) > 1:
+        said.append("It is a tie: none of those explains it clearly better than the others.")
     return [*said, *_origin(inherited), *found.notes]
 
 

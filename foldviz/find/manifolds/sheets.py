@@ -45,7 +45,7 @@ def sheet_contest(means: ValueMeans) -> SheetContest:
 
 
 def _bends(places: Array) -> Term:
-    halves = np.arange(-_HALF_TURNS, _HALF_TURNS + 1)
+    halves = range(-_HALF_TURNS, _HALF_TURNS + 1)
     turns = np.array([(u, v) for u in halves for v in halves if (u, v) > (0, 0)]) / 2
     angles = 2 * np.pi * places @ turns.T
     paces = np.tile(np.linalg.norm(turns, axis=1), 2)

@@ -11,7 +11,7 @@ from foldviz.core.errors import InputError, MissingModel
 from foldviz.core.intervention import POINT, TO
 from foldviz.core.progress import tracked
 from foldviz.find.manifolds.result import most_striking
-from foldviz.find.manifolds.sentences import geometry_headline, standing_out
+from foldviz.find.manifolds.sentences import geometry_headline, remark
 from foldviz.intervene.answers import Likely
 from foldviz.intervene.shape_use import ShapeUse, shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
@@ -160,7 +160,7 @@ def geometry(arguments: Namespace) -> Answer:
     best = most_striking(shapes) or shapes[0]
     rows = (
         [shape.feature, shape.layer, shape.kind, shape.dimensions or None, shape.share or None]
-        + [None if shape.hidden else f"{shape.p:.2g}", standing_out(shape)]
+        + [None if shape.hidden else f"{shape.p:.2g}", remark(shape)]
         for shape in shapes
     )
     header = ["variable", "layer", "kind", "dimensions", "share", "p", "what stands out"]
