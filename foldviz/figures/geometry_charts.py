@@ -153,7 +153,8 @@ def strength_chart(study: Study, view: View) -> Chart:
             canvas.line(
                 axes, of_kind, np.take(table["share"], of_kind), kind, series, ls="", clip_on=False
             )
-        unseen = axes.plot(at, table["unseen"], color=palette.GREY, ls=":", marker=".")[0]
+        fitted = [geometry.unseen if geometry.curve else np.nan for geometry in by_layer]
+        unseen = axes.plot(at, fitted, color=palette.GREY, ls=":", marker=".")[0]
         canvas.key(unseen, "R² on values left out")
         axes.set(ylim=(0, 1.02), ylabel="share of the variation between values")
         canvas.name_ticks(axes, study.layers)
