@@ -73,8 +73,16 @@ def uses():
 
 def geometry():
     results = confusion("geometry")
+    _kinds([(truth, said) for truth, said in results if truth != NOISE])
     tables = [said != NOISE for truth, said in results if truth == NOISE]
-    results = [(truth, said) for truth, said in results if truth != NOISE]
+    target("Whole tables of noise that show any shape", np.mean(tables), most=0.02)
+
+
+def unseen():
+    _kinds(confusion("unseen"))
+
+
+def _kinds(results):
     shaped = [(truth, said) for truth, said in results if truth != NO_ORDER]
     right = np.mean([said == truth for truth, said in shaped])
     target("True shapes that are named, not tied", right, least=0.9)
@@ -83,7 +91,6 @@ def geometry():
     target("Names of variables that are wrong", wrong, most=0.01)
     ordered = np.mean([said != truth for truth, said in results if truth == NO_ORDER])
     target("Variables with no order that get one", ordered, most=0.02)
-    target("Whole tables of noise that show any shape", np.mean(tables), most=0.02)
 
 
 def coverage():
@@ -108,7 +115,7 @@ def linking():
 
 for background in BACKGROUNDS:
     background()
-for check in (audits, uses, geometry, coverage, linking):
+for check in (audits, uses, geometry, unseen, coverage, linking):
     if check.__name__ in sys.argv[1:] or not sys.argv[1:]:
         check()
 sys.exit(bool(missed))

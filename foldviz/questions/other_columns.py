@@ -51,6 +51,8 @@ def _column(other: Variable) -> Column:
 
 def _asked_for(study: BaseStudy, shown: Variable, name: str, rows: Array) -> Column:
     column = _column(variable(study, name)).of_rows(rows)
+    if column.name == shown.name:
+        raise InputError(f"{name} cannot be taken out of its own shape.")
     values = shown.values[rows]
     distinct = len(np.unique(np.column_stack([column.codes, values]), axis=0))
     if column.count > 1 and distinct == len(np.unique(values, axis=0)) < len(rows):

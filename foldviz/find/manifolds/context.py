@@ -32,20 +32,26 @@ def geometry_in_context(layer: str, variable: Variable, observed: Observations) 
         if alone.kind not in (found.kind, names.NOT_FOUND):
             others = _listed(adjustment.account)
             found = replace(found, explained_by=adjustment.account)
+            what = "the difference" if found.has_order else "that shape"
             notes.append(
-                f"Taken alone, {variable.name} {alone.predicate}. That changes once it is fitted "
-                f"with {others}, so the shape may belong to {others}."
+                f"Taken alone, {variable.name} {alone.predicate}, but not once it is fitted with "
+                f"{others}. So {what} may belong to {others}."
             )
-    if found.has_order and adjustment.fix:
-        notes.append(
-            f"Between them, {_listed(adjustment.fix)} fix {variable.name}, so the table cannot "
-            "tell its effect from the sum of theirs."
-        )
     if found.has_order and (coarser := _coarser_column(observed, means)):
         found = replace(found, explained_by=(*found.explained_by, coarser))
         notes.append(f"The classes of {coarser} explain nearly all of it.")
+    elif found.has_order and adjustment.inseparable:
+        notes.append(
+            f"In this table {variable.name} goes so closely with "
+            f"{_listed(adjustment.inseparable)} that their effects cannot be told apart."
+        )
     if found.has_order and adjustment.too_many:
         notes.append(f"There are too few rows to fit {_listed(adjustment.too_many)} with it.")
+    if adjustment.entities:
+        notes.append(
+            f"Neighbouring values share classes of {adjustment.entities}, so each class counts "
+            "only at its middle value."
+        )
     if differing := _differing_context(layer, variable, observed):
         found = replace(found, differs_by=differing[0])
         notes.append(differing[1])

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from foldviz.core.errors import InputError
+from foldviz.core.values import Array
 from foldviz.find.manifolds.curve import CurveFit
 from foldviz.find.manifolds.names import tied_in
 from foldviz.find.manifolds.ordered import OrderedMeans
@@ -12,13 +13,15 @@ from foldviz.find.manifolds.ordered import OrderedMeans
 @dataclass(frozen=True)
 class Form:
     """What a kind makes of some means. `fit` is None if no smooth path joins them. `ties` are the
-    kinds that it fails to beat, and `runs` the values at which each run starts."""
+    kinds that it fails to beat, and `runs` the values at which each run starts. `share` is drawn as
+    in `Shares`, and is by default that of the trend and the periods."""
 
     fit: CurveFit | None
     frequencies: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
     ties: tuple[str, ...] = ()
     runs: tuple[int, ...] = ()
+    share: Array | None = None
 
 
 @dataclass(frozen=True)

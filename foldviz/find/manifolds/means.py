@@ -7,6 +7,7 @@ import numpy as np
 
 from foldviz.core.values import Array
 from foldviz.find.manifolds.criteria import BY_CHANCE, OUTLYING
+from foldviz.find.manifolds.entities import at_middle_values, narrow_entities
 from foldviz.find.manifolds.groups import GroupErrors, group_errors_of
 from foldviz.find.manifolds.noise import Noise, loud_directions, noise_of
 from foldviz.find.manifolds.others import Adjustment, Column, own_effect
@@ -127,8 +128,24 @@ class ValueMeans:
         return moved
 
 
+def _with_independent_values(observed: Observations) -> tuple[Observations, str | None]:
+    """With the name of the entities, if some of their rows had to be left out."""
+    if not observed.is_ordered or observed.values.ndim > 1:
+        return observed, None
+    entities = narrow_entities(observed.others, observed.values, observed.groups)
+    if entities is None:
+        return observed, None
+    rows = at_middle_values(entities, observed.values)
+    others = tuple(
+        column for column in observed.others if not np.array_equal(column.codes, entities.codes)
+    )
+    regrouped = replace(observed, groups=entities.codes, others=others).of_rows(rows)
+    return regrouped, entities.name if len(rows) < len(observed.x) else None
+
+
 def value_means(observed: Observations) -> ValueMeans:
     """Rows of one group and value count as one."""
+    observed, entities = _with_independent_values(observed)
     centre = observed.x.mean(0, dtype=np.float64).astype(np.float32)
     row_size = float(np.mean(np.einsum("ij,ij->i", observed.x, observed.x, dtype=float)))
     observed = replace(observed, x=observed.x - centre)
@@ -163,5 +180,5 @@ def value_means(observed: Observations) -> ValueMeans:
         row_size=row_size,
         group_errors=errors,
         short_periods=pooling.short_periods,
-        adjustment=adjustment,
+        adjustment=replace(adjustment, entities=entities),
     )

@@ -18,13 +18,13 @@ from foldviz.find.manifolds.criteria import (
     FEWEST_PLACES,
     FEWEST_VALUES,
     MARGIN,
+    NEGLIGIBLE,
     WIDEST_GAP,
 )
 from foldviz.find.manifolds.curve import CurveFit, Terms, fit_curve
 from foldviz.find.manifolds.likelihood import (
     GROUPS,
     OFFSETS,
-    TREND,
     chance_with_no_order,
     lead,
 )
@@ -103,19 +103,17 @@ def _sheet(shapeless: Geometry, variable: Variable, found: ValueMeans) -> Geomet
     contest = sheet_contest(found)
     shares = shares_of(contest.sheet, found)
     chance = min(shapeless.p, chance_with_no_order(contest.sheet))
-    in_clusters = shares.of(GROUPS)
-    in_sheet = shares.of(TREND)
-    if contest.over_one_mix > contest.over_clusters < 0 or in_clusters[0] > DOMINANT * in_sheet[0]:
+    if contest.over_one_mix > contest.over_clusters < 0 or contest.remains < 1 / DOMINANT:
         said = "Clusters of places explain it, with no smooth map between them."
         return _noted(replace(shapeless, kind=names.CLUSTERS, chance_apart=chance), said)
     if fit.dimensions == 1 or contest.over_one_mix < MARGIN:
         return _noted(no_sheet, "Only one mix of the two numbers is shown to matter.")
     if fit.unseen <= 0:
         return _noted(shapeless, _PREDICTS_NOTHING)
-    is_tied = contest.over_clusters < MARGIN or is_surely_more(in_clusters / 2, in_sheet)
+    is_tied = contest.over_clusters < MARGIN or contest.remains < 1 / 2
     ties = (names.CLUSTERS,) if is_tied else ()
     named = replace(shapeless, kind=names.tie_of(names.SHEET, *ties), chance_of_order=chance)
-    return _drawn(_with_shares(named, shares, GROUPS), found, fit)
+    return _drawn(_with_shares(named, shares), found, fit)
 
 
 def _in_any_order(shapeless: Geometry, found: ValueMeans) -> Geometry:
@@ -188,6 +186,8 @@ def _named(shapeless: Geometry, ordered: OrderedMeans, orders: float = 1) -> Geo
     is_doubtful = found.noise.any() and found.chance_apart > BY_CHANCE
     if chance > (significance(len(found)) if is_doubtful else _EVEN_ODDS):
         return _noted(shapeless, _PREDICTS_NOTHING)
+    if not is_surely_more(1 - ordered.shares.of(OFFSETS), NEGLIGIBLE):
+        return _noted(shapeless, _PREDICTS_NOTHING)
     manifold, form = first_recognised(ordered)
     tables = [one.base for one in ordered.periods if one.motion is Motion.LOOKUP and one.base]
     geometry = replace(
@@ -203,10 +203,10 @@ def _named(shapeless: Geometry, ordered: OrderedMeans, orders: float = 1) -> Geo
         if geometry.repeats_every and manifold.name == names.REPEATS:
             spectrum = spectrum_of(found, ordered.length, is_closed=False)
             geometry = replace(geometry, periods=(geometry.repeats_every,), spectrum=spectrum)
-        return _with_shares(geometry, ordered.shares)
+        return _with_shares(geometry, ordered.shares, form.share)
     terms = form.fit.curve.terms
     shares = ordered.shares_round(terms.periods) if form.frequencies else ordered.shares
-    geometry = replace(_with_shares(geometry, shares, GROUPS), periods=terms.periods)
+    geometry = replace(_with_shares(geometry, shares), periods=terms.periods)
     spectrum = spectrum_of(found, terms.period or ordered.length, bool(terms.period))
     return replace(_drawn(geometry, found, form.fit), spectrum=spectrum)
 
@@ -220,9 +220,9 @@ def _runs_note(geometry: Geometry, starts: tuple[int, ...]) -> list[str]:
     return [f"{said}, which start at {', '.join(geometry.names[at] for at in starts)}."]
 
 
-def _with_shares(geometry: Geometry, shares: Shares, *beside: str) -> Geometry:
-    """The shape's own share leaves out the offsets, and the parts that lie `beside` it."""
-    share = estimate(1 - shares.of(OFFSETS, *beside))
+def _with_shares(geometry: Geometry, shares: Shares, own: Array | None = None) -> Geometry:
+    """A path's `own` share is all but the groups and the offsets."""
+    share = estimate(1 - shares.of(GROUPS, OFFSETS) if own is None else own)
     return replace(geometry, parts=shares.reported(), share=share.value, share_interval=share)
 
 

@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.find.manifolds.criteria import FALSE_ORDER_RATE, ON_A_CURVE, ON_A_LINE
+from foldviz.find.manifolds.criteria import FALSE_ORDER_RATE, FEWEST_PLACES, ON_A_CURVE, ON_A_LINE
 from foldviz.find.manifolds.curve import orthonormal, residual, wave
 from foldviz.find.manifolds.means import ValueMeans
 from foldviz.find.manifolds.spectrum import Waves, all_turns
@@ -43,7 +43,12 @@ def _shuffled_power(found: ValueMeans, contrasts: Array, orders: Array, most: in
     contrasts = residual((weights * contrasts.T), weights).T.astype("f")
     contrasts /= np.linalg.norm(contrasts, axis=1, keepdims=True).clip(1e-3)
     parts = np.array_split(orders, 1 + orders.size * points.shape[1] // 2**20)
-    return np.concatenate([np.sum((contrasts @ points[part]) ** 2, axis=2) for part in parts])
+    power = np.concatenate([np.sum((contrasts @ points[part]) ** 2, axis=2) for part in parts])
+    # What far-out means add by their size alone, where a contrast happens to weigh them most.
+    by_size = np.sum(points**2, axis=1)[orders] @ (contrasts**2).T
+    if len(found) <= FEWEST_PLACES:  # so few have too few orders to spare any
+        return power - by_size
+    return power / by_size.clip(1e-30)
 
 
 def _exchangeable(found: ValueMeans) -> tuple[Array, Array]:

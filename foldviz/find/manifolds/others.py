@@ -65,12 +65,14 @@ class Column:
 @dataclass(frozen=True)
 class Adjustment:
     """The columns that were `fitted`; those that go with the variable and `account` for some of
-    its means; those that `fix` it between them; and those that were `too_many` to fit."""
+    its means; those that are `inseparable` from it, alone or between them; and those that were `too_many` to fit. Each of some
+    `entities` may have been kept at one value only."""
 
     fitted: tuple[str, ...] = ()
     account: tuple[str, ...] = ()
-    fix: tuple[str, ...] = ()
+    inseparable: tuple[str, ...] = ()
     too_many: tuple[str, ...] = ()
+    entities: str | None = None
 
 
 def normal_scores(codes: Array) -> Array:
@@ -91,14 +93,16 @@ def own_effect(
     bins = slots
     if len(x) < 1.5 * (slots.max() + 1):  # few rows share a value, so neighbours stand in
         bins = equal_bins(values, len(x) // _ROWS_A_TERM)
-    columns = [one for one in columns if one.size and not _is_function(one, values, bins)]
+    columns = [column for column in columns if column.size]
+    fixed = tuple(column.name for column in columns if is_function(column, values, bins))
+    columns = [column for column in columns if column.name not in fixed]
     if not columns:
-        return x, Adjustment()
+        return x, Adjustment(inseparable=fixed)
     within = deviations(sketched(x, _SKETCH_WIDTH), bins)
     columns = [one for one in columns if one.is_asked_for or _matters(one, within, bins)]
     fitted, too_many = _those_that_fit(columns, slots, len(x) - bins.max() - 1)
     if not fitted:
-        return x, Adjustment(too_many=too_many)
+        return x, Adjustment(inseparable=fixed, too_many=too_many)
     terms = np.hstack([column.terms() for column in fitted])
     owners = np.repeat([column.name for column in fitted], [column.size for column in fitted])
     apart = _apart_from_values(terms, values, bins)
@@ -116,13 +120,13 @@ def own_effect(
         > SLIGHT * plain
     )
     involved = np.abs(inseparable) > SLIGHT * np.abs(inseparable).max(0, initial=0)
-    fix = tuple(dict.fromkeys(owners[involved.any(1)].tolist()))
+    tangled = dict.fromkeys(owners[involved.any(1)].tolist())
     names = tuple(column.name for column in fitted)
-    adjustment = Adjustment(names, account, fix if len(fix) > 1 else (), too_many)
+    adjustment = Adjustment(names, account, (*fixed, *tangled), too_many)
     return _without_their_error(adjusted, slots, bins, profiles @ mixes), adjustment
 
 
-def _is_function(column: Column, values: Array, bins: Array) -> bool:
+def is_function(column: Column, values: Array, bins: Array) -> bool:
     """Whether the variable fixes it: alike in neighbouring values, or in those a period apart."""
     if averaged(column.codes[:, None] * 1.0, bins)[bins, 0].round(6).tolist() == list(column.codes):
         return True

@@ -25,11 +25,12 @@ from foldviz.find.manifolds.likelihood import (
     lead_over_no_order,
 )
 from foldviz.find.manifolds.means import ValueMeans
-from foldviz.find.manifolds.rows import averaged
+from foldviz.find.manifolds.rows import averaged, effective_rank
 from foldviz.find.manifolds.spectrum import Waves, all_turns
 from foldviz.find.manifolds.terms import circle, circles_first
 
 MOST_PERIODS = 8  # each takes two terms from the fit
+_FEWEST_FOR_A_PERIOD = 10  # values; with fewer, some period always fits the offsets
 _FINER = 33  # periods that are tried around a peak
 FINE_SEARCH = float(np.log(10))  # those are ten times as dense, which whole turns are spared
 _LARGEST_TABLE = 64  # remainders; few tokenizers or calendars count in more
@@ -65,7 +66,7 @@ def with_circles(fit: Fit, means: ValueMeans, length: float, is_closed: bool) ->
     places = means.places
     turns = all_turns(means, length, 1 if is_closed else 0.25)
     turns = turns[turns >= FEWEST_TURNS - 0.1]
-    if not len(turns):
+    if not len(turns) or len(places) < _FEWEST_FOR_A_PERIOD:
         return fit
     waves = Waves(places, length, turns)
     search = float(np.log(len(turns)))
@@ -79,6 +80,8 @@ def with_circles(fit: Fit, means: ValueMeans, length: float, is_closed: bool) ->
         peaks = (np.argmax(power * is_untried) for power in (strengths, _promise(fit, waves)))
         for best in dict.fromkeys(float(turns[at]) for at in peaks if is_untried[at]):
             period = length / best if is_closed else _refined(means, known, length, best)
+            if not _is_resolved(period, known, length):
+                continue
             wider = fit.plus(circle(places, period, search))
             stands = _stands(wider, fit)
             claims = not stands and not known and _dominates(fit.of, places, period)
@@ -93,7 +96,9 @@ def with_circles(fit: Fit, means: ValueMeans, length: float, is_closed: bool) ->
     if not is_closed and len(periods) > 1:
         # Strong peaks pull on each other, so each is placed again with the others taken out.
         for at, period in enumerate(periods):
-            periods[at] = _refined(means, periods[:at] + periods[at + 1 :], length, length / period)
+            others = periods[:at] + periods[at + 1 :]
+            placed = _refined(means, others, length, length / period)
+            periods[at] = placed if _is_resolved(placed, others, length) else period
     if periods == _periods(fit) and not is_claimed:
         return fit
     circles = [circle(places, period, search) for period in dict.fromkeys(periods)]
@@ -105,6 +110,11 @@ def with_circles(fit: Fit, means: ValueMeans, length: float, is_closed: bool) ->
 
 def _periods(fit: Fit) -> list[float]:
     return [term.period for term in fit.terms if term.part == PERIOD]
+
+
+def _is_resolved(period: float, others: list[float], length: float) -> bool:
+    """Two waves that part by well under a turn over all the values are one wave."""
+    return all(abs(length / period - length / other) > 1 - FLAT for other in others)
 
 
 def _stands(wider: Fit, fit: Fit) -> bool:
@@ -154,8 +164,16 @@ def _refined(means: ValueMeans, others: list[float], length: float, near: float)
     bases, sizes, _ = np.linalg.svd(apart.T.reshape(-1, 2, len(places)).mT, full_matrices=False)
     along = np.sum((bases.mT @ means.components) ** 2, axis=2)
     gains = np.sum(along * (sizes > FLAT * sizes[:, :1]), axis=1)
-    is_round = gains[:2] >= (1 - NEGLIGIBLE) * gains.max()
-    return float(periods[is_round.argmax() if is_round.any() else gains.argmax()])
+    left = residual(means.components, _with_trend(places, [*others, periods[gains.argmax()]]))
+    by_chance = np.sum(left**2) / len(places) / effective_rank(left)
+    is_round = gains[:2] >= gains.max() - 2 * MARGIN * by_chance - NEGLIGIBLE**2 * gains.max()
+    if is_round.any():
+        return float(periods[is_round.argmax()])
+    best = int(np.clip(gains[2:].argmax(), 1, _FINER - 2)) + 2
+    around = slice(best - 1, best + 2)
+    curvature, slope, _ = np.polyfit((-1, 0, 1), gains[around], 2)
+    peak = -slope / (2 * curvature) if curvature < 0 else 0
+    return float(np.interp(peak, (-1, 0, 1), periods[around]))
 
 
 def _lattice_step(places: Array) -> float:

@@ -1,10 +1,17 @@
 """A variable's shape in words."""
 
+from foldviz.core.quantities.numbers import is_number
 from foldviz.core.scoring.scores import Estimate
 from foldviz.find.manifolds import names
+from foldviz.find.manifolds.likelihood import GROUPS, OFFSETS, TREND
 from foldviz.find.manifolds.manifold import manifold_named
 from foldviz.find.manifolds.result import Geometry
 
+_PARTS = {
+    TREND: "a smooth trend",
+    GROUPS: "runs of like values",
+    OFFSETS: "each value's own offset",
+}
 _MOST_NAMED = 24  # values in a sentence that gives their order, as for the hours of a day
 _PLAINLY_UNORDERED = 0.02  # above this p, it is fair to say that shuffled values look as ordered
 
@@ -19,6 +26,8 @@ def geometry_headline(found: Geometry) -> str:
         said = f"faintly {said}"
     elif found.differs_by and not found.has_order:
         said = f"has a shape that differs with {found.differs_by}"
+    elif found.is_sheet and found.kind == names.NOT_FOUND:
+        said = "was not found to lie on a sheet"
     elif found.explained_by and found.kind == names.NOT_FOUND:
         said = "has no shape of its own"
     return f"At {found.layer}, {found.feature} {said}."
@@ -60,18 +69,15 @@ def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list
         return [*found.hidden.remarks(), *found.notes]
     if not found.has_order:
         if _PLAINLY_UNORDERED < found.p < 1:
-            return [f"Shuffled values look as ordered (p = {found.p:.2g}).", *found.notes]
+            return [f"Shuffled values too often look as ordered (p = {found.p:.2g}).", *found.notes]
         return list(found.notes)
     said = [_strength(found)]
-    if len(found.parts) > 1:
-        parts = (f"{name} {_percent(share)}" for name, share in found.parts.items())
-        said.append(f"Its parts: {', '.join(parts)}.")
-    if 0 < len(found.order) <= _MOST_NAMED:
+    if len(parts := _parts(found)) > 1:
+        said.append(f"The variation divides thus: {'; '.join(parts)}.")
+    if 0 < len(found.order) <= _MOST_NAMED and not all(map(is_number, found.order)):
         said.append(f"The order is {' → '.join(found.order)}.")
-    if found.periods and not found.parts:
+    if found.frequencies or (found.periods and not found.parts):
         said.append(f"What stands out: {standing_out(found)}.")
-    elif found.frequencies:
-        said.append(f"It goes round {standing_out(found)}.")
     if found.repeats_every:
         said.append(
             f"Values {found.repeats_every:.4g} apart are alike, but those between are not shown to "
@@ -80,6 +86,13 @@ def geometry_details(found: Geometry, inherited: Geometry | None = None) -> list
     if len(names.tied_in(found.kind)) > 1:
         said.append("It is a tie: none of those explains it clearly better than the others.")
     return [*said, *_origin(inherited), *found.notes]
+
+
+def _parts(found: Geometry) -> list[str]:
+    """A lookup table's periods are only how a spectrum sees it, so they are not spelt out."""
+    if found.kind == names.REPEATS:
+        return []
+    return [f"{_percent(share)} in {_PARTS.get(name, name)}" for name, share in found.parts.items()]
 
 
 def _percent(share: Estimate) -> str:

@@ -20,11 +20,13 @@ _BELLS = (0.5, 1.0)  # widths of a sheet's spectra, in turns
 
 @dataclass(frozen=True)
 class SheetContest:
-    """The log-likelihood by which a `sheet` beats each rival."""
+    """The log-likelihood by which a `sheet` beats each rival, and the part of its variance that
+    `remains` beside the clusters."""
 
     sheet: Fit
     over_one_mix: float
     over_clusters: float
+    remains: float
 
 
 def sheet_contest(means: ValueMeans) -> SheetContest:
@@ -41,7 +43,8 @@ def sheet_contest(means: ValueMeans) -> SheetContest:
 
     alone = likelihood.fit(surface)
     sheet, over_clusters = lead_over(lookups)
-    return SheetContest(sheet, lead_over(mix)[1], over_clusters)
+    remains = sheet.held(TREND) / max(alone.held(TREND), 1e-30)
+    return SheetContest(sheet, lead_over(mix)[1], over_clusters, remains)
 
 
 def _bends(places: Array) -> Term:

@@ -94,9 +94,7 @@ def test_a_sum_neither_takes_a_terms_line_nor_lends_it_one(is_whole):
     study = foldviz.from_arrays(layer, {"a": a, "b": b, "sum": a + b, "log": np.log1p(b)})
     kinds = [study.geometry("layer", name).kind for name in ("a", "b", "sum")]
     assert kinds == ["not found", "line", "line"]
-    assert "a and b fix sum" in " ".join(study.geometry("layer", "sum").notes).replace(
-        "b and a", "a and b"
-    )
+    assert "cannot be told apart" in study.geometry("layer", "sum").notes[-1]
 
 
 def test_a_loop_that_turns_between_templates_is_said_to():
@@ -126,3 +124,21 @@ def test_repeats_are_listed_saved_and_drawn(tmp_path, capsys):
     assert listed["parts"]["period 5"]["low"] > 0.1
     foldviz.report(foldviz.open(tmp_path / "a.foldviz"), tmp_path / "a.html")
     assert "v repeats, as in a lookup table" in (tmp_path / "a.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_books_that_span_a_few_years_give_the_years_no_order_but_hide_none(seed):
+    rng, books = np.random.default_rng(seed), np.arange(1200) % 60
+    years = 1900 + books + rng.integers(-1, 2, 1200)
+    layer = layer_of(rng.standard_normal((60, 40)) / 6, books)
+    labels = {"year": years, "book": [f"book {book}" for book in books]}
+    assert not foldviz.from_arrays(layer, labels).geometry("layer", "year").has_order
+    layer[:, 0] += standard(years)
+    assert foldviz.from_arrays(layer, labels).geometry("layer", "year").kind == "line"
+
+
+def test_offsets_that_shrink_along_the_values_are_no_order():
+    codes = np.arange(1000) % 50
+    for seed in range(10):
+        points = np.random.default_rng(seed).standard_normal((50, 30)) / np.arange(2, 52)[:, None]
+        assert geometry(layer_of(3 * points, codes, 0.05), codes).kind == "clusters"

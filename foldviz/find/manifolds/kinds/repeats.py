@@ -11,7 +11,7 @@ def _recognise(ordered: OrderedMeans) -> Form | None:
     share = ordered.lookup_share
     if share[0] <= max(ordered.path_share[0], ordered.shares.of(GROUPS)[0] / 2):
         return None
-    return Form(None, ties=ordered.ties_with_a_path(share))
+    return Form(None, ties=ordered.ties_with_a_path(share), share=share)
 
 
 REPEATS = Manifold(

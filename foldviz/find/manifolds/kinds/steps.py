@@ -12,7 +12,7 @@ def _recognise(ordered: OrderedMeans) -> Form | None:
     if ordered.steps_lead < MARGIN or share[0] < ordered.path_share[0]:
         return None
     starts = sorted(cut for _, cut, _ in ordered.splits)
-    return Form(None, ties=ordered.ties_with_a_path(share), runs=(0, *starts))
+    return Form(None, ties=ordered.ties_with_a_path(share), runs=(0, *starts), share=share)
 
 
 STEPS = Manifold(
