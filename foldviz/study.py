@@ -22,6 +22,7 @@ from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.ring import ClassRing
 from foldviz.intervene.circuit import Circuit
 from foldviz.intervene.positions import PositionMap
+from foldviz.intervene.real_effect import AnswerMetric
 from foldviz.intervene.shape_use import ShapeUse
 from foldviz.intervene.steered import Steered
 from foldviz.intervene.sweep import TauSweep
@@ -43,6 +44,7 @@ from foldviz.questions.base_study import (
 from foldviz.questions.geometry import geometry_at, ring_of_classes
 from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
 from foldviz.questions.positions import position_map
+from foldviz.questions.shape_use import shape_use_at
 from foldviz.view import Bookmark, View
 
 _OLDER = (
@@ -216,14 +218,22 @@ class Study(BaseStudy):
             return found
         return replace(found, continuation=[*answers.continuations(self, asked, generate)][-1])
 
-    def shape_use(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> ShapeUse:
-        """How often a steered row answers as a real row of the target value, beside controls."""
-        return patches.shape_use_at(self, layer, feature, _listed(without))
+    def shape_use(
+        self,
+        layer: str,
+        feature: str,
+        without: str | Sequence[str] = (),
+        metric: AnswerMetric | None = None,
+    ) -> ShapeUse:
+        """The share of a real change of value's effect that a steer recovers, beside controls.
+        `metric(outputs, donors)` scores each row's outputs, given the row number of the real row
+        that it should come to resemble; by default, the whole answer counts."""
+        return shape_use_at(self, layer, feature, _listed(without), metric)
 
-    def positions(self, feature: str) -> PositionMap:
-        """By layer and position: where a variable can be read, and where steering it changes the
-        answer."""
-        return position_map(self, variable(self, feature).name)
+    def positions(self, feature: str, metric: AnswerMetric | None = None) -> PositionMap:
+        """By layer and position: where a variable can be read, and how much of its real effect a
+        steer there recovers. `metric` is as in `shape_use`."""
+        return position_map(self, variable(self, feature).name, metric)
 
     def use(
         self, layer: str, feature: str, output: Output = None, deep: bool = False

@@ -69,6 +69,13 @@ def uses():
     for kind, bounds in (("unused", dict(most=0.02)), ("used", dict(least=0.9))):
         share = np.mean([said == "used" for truth, said in results if truth == kind])
         target(f"{kind.capitalize()} features that are called used", share, **bounds)
+    for kind, verdicts, bounds in (
+        ("unread", ("used", "partly used"), dict(most=0.02)),
+        ("read", ("used",), dict(least=0.9)),
+        ("a third read", ("partly used",), dict(least=0.9)),
+    ):
+        share = np.mean([said in verdicts for truth, said in results if truth == kind])
+        target(f"Shapes that are {kind}, and are called {' or '.join(verdicts)}", share, **bounds)
 
 
 def geometry():

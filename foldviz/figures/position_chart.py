@@ -6,7 +6,7 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.intervene.positions import positions_sentence
+from foldviz.intervene.positions import STEER_MAPS, positions_sentence
 from foldviz.questions.views import cell_of
 from foldviz.study import Study
 from foldviz.view import GEOMETRY, View
@@ -17,15 +17,9 @@ def positions_chart(study: Study, view: View) -> Chart:
     position_map = study.positions(name)
     maps = [("Where it can be read", "held-out R²", position_map.read, "#39424c")]
     if position_map.steered:
-        beyond = position_map.changed - position_map.random
-        maps.append(
-            (
-                "Where steering matters",
-                "share of answers changed, less random",
-                beyond,
-                palette.TEAL,
-            )
-        )
+        measure, steered, random = position_map.steering
+        beyond = steered - random.clip(0)
+        maps.append(("Where steering matters", f"{measure}, less random", beyond, palette.TEAL))
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.colors import LinearSegmentedColormap
@@ -51,7 +45,8 @@ def positions_chart(study: Study, view: View) -> Chart:
 
     cells = list(product(position_map.layers, position_map.positions))
     table = dict(zip(("layer", "position"), zip(*cells, strict=True), strict=True))
-    numbers = {key: getattr(position_map, key).ravel() for key in ("read", "changed", "random")}
+    every_map = {name: getattr(position_map, name) for name in ("read", *STEER_MAPS)}
+    numbers = {name: shares.ravel() for name, shares in every_map.items() if shares is not None}
     return Chart(
         f"{position_map.feature}, by layer and position",
         positions_sentence(position_map),

@@ -23,7 +23,7 @@ from foldviz.figures.page import Page
 from foldviz.figures.web_view import viewer_data, write_page
 from foldviz.find.manifolds.result import Geometry, most_striking, strikingness
 from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
-from foldviz.intervene.shape_use import shape_use_sentence
+from foldviz.intervene.shape_use_sentence import shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
 from foldviz.questions.views import use_of
 from foldviz.scene.build import build_scene

@@ -11,21 +11,24 @@ from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.core.intervention import BY, TO, Intervention
 from foldviz.core.quantities.amounts import PLAIN
+from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.pictures import as_steer
 from foldviz.intervene.answer_sweep import AnswerSweep
-from foldviz.intervene.shape_use import LINE, RANDOM, SHAPE, SWAP, UNFOLLOWED, shape_use_sentence
+from foldviz.intervene.shape_use import CONFOUNDED, LINE, RANDOM, SHAPE, SMOOTH, SWAP, ShapeUse
+from foldviz.intervene.shape_use_sentence import shape_use_sentence
 from foldviz.intervene.value_axis import ValueAxis, named_by
 from foldviz.intervene.value_move import ValueTau
 from foldviz.questions.answers import answer_sweep
 from foldviz.questions.moves import moved_rows, tau_axis, value_axis_for, value_move
-from foldviz.questions.patches import shape_use_at
+from foldviz.questions.shape_use import shape_use_at
 from foldviz.questions.views import intervention_of
 from foldviz.study import Study
 from foldviz.view import View
 
 _NARROWEST_WITH_A_KEY = 55  # in characters; a legend would crowd a narrower chart
 _MOST_NAMED_TICKS = 24  # values whose names label the τ axis; with more, ticks are spaced evenly
+_SHARE_LIMITS = -50, 150  # per cent; a very uncertain share would otherwise dwarf the rest
 
 
 def draw_probabilities(
@@ -146,56 +149,72 @@ def steering_chart(study: Study, view: View) -> Chart:
 def shape_use_chart(study: Study, view: View) -> Chart:
     steer = as_steer(study, view).intervention
     use = shape_use_at(study, steer.layer, steer.feature, steer.without)
-    if use.verdict == UNFOLLOWED:
+    shares = use.shares
+    if not shares:
         raise InputError(shape_use_sentence(use))
     table = {
-        key: np.array([getattr(rate, key) for rate in use.rates.values()])
+        key: np.array([getattr(share, key) for share in shares.values()])
         for key in ("value", "low", "high")
     }
 
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
-        at = np.arange(len(use.rates))
-        rates = 100 * table["value"]
-        colours = [
-            palette.GREY if name in (LINE, RANDOM, SWAP) else palette.TEAL for name in use.rates
-        ]
-        axes.barh(at, rates, 0.65, color=colours)
+        at = np.arange(len(shares))
+        colours = [palette.GREY if way in (LINE, RANDOM, SWAP) else palette.TEAL for way in shares]
+        axes.barh(at, 100 * table["value"], 0.65, color=colours)
         spans = axes.hlines(at, 100 * table["low"], 100 * table["high"], color=canvas.theme.ink)
         canvas.key(spans, "95% interval")
-        axes.set_yticks(at, list(use.rates))
-        axes.set(xlim=(0, 101), ylim=(len(at) - 0.5, -0.5), xlabel="% answering as a real row")
+        axes.set_yticks(at, list(shares))
+        axes.set(xlim=_per_cent_range(table["low"], table["high"]), xlabel=_measure(use))
+        axes.set_ylim(len(at) - 0.5, -0.5)
 
     title = f"Does the model use the shape of {steer.feature} at {steer.layer}?"
-    return Chart(title, shape_use_sentence(use), draw, {"moved along": list(use.rates)} | table)
+    return Chart(title, shape_use_sentence(use), draw, {"moved along": list(shares)} | table)
 
 
 def use_by_layer_chart(study: Study, view: View) -> Chart:
     steer = as_steer(study, view).intervention
     uses = []
     here = shape_use_at(study, steer.layer, steer.feature, steer.without)
-    if here.verdict == UNFOLLOWED:
+    if not here.shares:
         raise InputError(shape_use_sentence(here))
     for layer in study.layers:
         with suppress(InputError):  # it has no shape there
             uses.append(shape_use_at(study, layer, steer.feature, steer.without))
-    uses = [use for use in uses if use.rates]
+    uses = [use for use in uses if use.shares and _measure(use) == _measure(here)]
     layers = [use.layer for use in uses]
-    ways = (SHAPE, SWAP, LINE, RANDOM)
-    table = {way: [use.rates[way].value for use in uses] for way in ways}
+    series = {SHAPE: 2, SMOOTH: 1, SWAP: 0, LINE: 3, RANDOM: 4}
+    table = {
+        way: np.array([use.shares[way].value if way in use.shares else np.nan for use in uses])
+        for way in series
+        if any(way in use.shares for use in uses)
+    }
 
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
         at = [study.layers.index(layer) for layer in layers]
-        ends = np.array([(use.rates[SHAPE].low, use.rates[SHAPE].high) for use in uses])
-        axes.fill_between(at, *100 * ends.T, color=palette.TEAL, alpha=0.15, lw=0)
-        for series, way in zip((2, 0, 3, 4), ways, strict=True):
-            zorder = 4 if way == SHAPE else 3
-            canvas.line(axes, at, 100 * np.array(table[way]), way, series, zorder=zorder)
-        axes.set(ylim=(-3, 103), ylabel="% answering as a real row")
+        ends = np.array([(use.shares[SHAPE].low, use.shares[SHAPE].high) for use in uses]).T
+        axes.fill_between(at, *100 * ends, color=palette.TEAL, alpha=0.15, lw=0)
+        for way, shares in table.items():
+            canvas.line(axes, at, 100 * shares, way, series[way], zorder=4 if way == SHAPE else 3)
+        axes.set(ylim=_per_cent_range(*ends, *table.values()), ylabel=_measure(here))
         canvas.name_ticks(axes, study.layers)
 
-    said = "How often a steered row answers as a real row with the target value does."
+    said = "How much of the effect of a real change of value a steer recovers."
+    if here.effects is None:
+        said = "How often a steered row answers as a real row with the target value does."
+    if confounded := [use.layer for use in uses if use.verdict == CONFOUNDED]:
+        said += f" The test is confounded at {', '.join(confounded)}."
     if len(layers) < len(study.layers):
-        said += " Layers with no shape are left out."
-    return Chart(f"Steering {steer.feature}, layer by layer", said, draw, {"layer": layers} | table)
+        said += " Layers with no shape, or with no such measurement, are left out."
+    columns = {"layer": layers} | table | {"verdict": [use.verdict for use in uses]}
+    return Chart(f"Steering {steer.feature}, layer by layer", said, draw, columns)
+
+
+def _measure(use: ShapeUse) -> str:
+    return "% answering as a real row" if use.effects is None else "% of the real effect"
+
+
+def _per_cent_range(*shares: Array) -> tuple[float, float]:
+    shown = np.clip(100 * np.concatenate([(0, 1), *shares]), *_SHARE_LIMITS)
+    return np.nanmin(shown) - 3, np.nanmax(shown) + 3

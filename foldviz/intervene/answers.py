@@ -36,6 +36,11 @@ def whole_logits(point: PatchPoint, rows: Array, changes: Array | None = None) -
     return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
 
+def own_answers(network: Network, rows: Array) -> Array:
+    """(rows, answers), with nothing changed. From the last layer there is least to run again."""
+    return whole_logits(PatchPoint(network, list(network.description.layers)[-1]), rows)[0]
+
+
 def rows_at_once(point: PatchPoint) -> int:
     """Counted over all versions: as many as fit in memory with their whole answers."""
     has_vocabulary = point.network.can(Ability.ANSWER_IN_TOKENS)

@@ -14,6 +14,8 @@ from foldviz.find.manifolds.means import ValueMeans
 from foldviz.intervene.steering import Steering
 from foldviz.numerics.probes.distances import squared_distances
 
+_MOST_LEVERAGE = 0.9  # of a value on its own point; past this, the others say nothing of it
+
 
 @dataclass(frozen=True)
 class MeanSteering(Steering):
@@ -69,6 +71,18 @@ class MeanSteering(Steering):
 
     def remainder(self, x: Array, own: Array) -> Array:
         return x - self.at(own)
+
+    def smooth_part(self) -> Self | None:
+        """A curve that was fitted to a value has taken up some of that value's own offset, enough
+        to steer through a lookup table. So each value gets the point that the others predict."""
+        places = self.means.places
+        terms = self.curve.terms.at(places)
+        if terms.shape[1] == 1:
+            return None
+        leverage = np.sum(terms * np.linalg.pinv(terms, 1e-4).T, axis=1)
+        leverage = leverage.clip(max=_MOST_LEVERAGE)
+        misses = self.means.means + self.means.centre - self.curve.at(places)
+        return replace(self, offsets=-(leverage / (1 - leverage))[:, None] * misses)
 
     def widest_axes(self, most: int) -> Array:
         return np.linalg.qr(self.means.means.T @ self.means.components[:, :most])[0]

@@ -1,44 +1,44 @@
-"""Whether the model uses a shape: does a steered row answer as a real row of the target value?"""
+"""Whether the model uses a shape: the result of the test, its verdict, and what it says."""
 
-import numpy as np
+import math
+from enum import Enum, auto
 
-from foldviz.core.intervention import STRAIGHT
-from foldviz.core.scoring.intervals import Z_95
 from foldviz.core.scoring.scores import Estimate
-from foldviz.core.values import Array, value
-from foldviz.intervene.answers import whole_logits
-from foldviz.intervene.controls import Interchange, scrambled
-from foldviz.intervene.point import PatchPoint
-from foldviz.intervene.steering import Steering
-from foldviz.intervene.use import CONFOUNDED
-from foldviz.models.outputs import TargetLogit
-from foldviz.numerics.probes.distances import squared_distances
+from foldviz.core.values import value
 
 USED = "used"
 PARTLY_USED = "partly used"
 UNUSED = "not used here"
+CONFOUNDED = "confounded"
+INCONCLUSIVE = "inconclusive"
 UNFOLLOWED = "not followed"
 
 SHAPE = "the whole shape"
+SMOOTH = "its smooth part"
+OFFSETS = "the values' own offsets"
+STEADY = "its steady part"
 LINE = "the best line"
 RANDOM = "a random shape"
 SWAP = "the whole layer"
 
-_FEWEST_ROWS = 8  # with fewer, the intervals of the shape and of the random one always overlap
-_FEWEST_SHARE = 0.25  # of rows must answer otherwise than their donors, or the rest are exceptions
-_MOST_DONORS = 4000  # to choose from, since each row is compared with each of them
-_RANDOM_SHAPES = 3  # the median counts, since in a narrow layer one may hit the unit that is read
-_MOST_CIRCLES = 3  # to try without the rest: the strongest, then two, then three
-_DIMENSIONS_TRIED = (1, 2, 4, 8)  # to show how much of the shape a picture of it leaves out
-# Outputs that do not compete may be any numbers.
-_DIFFERENT = 0.5  # of their usual spread lies between two answers that differ
-_NEAR = 1 / 3  # of the way to its donor is the most that a steered row may have left to go
+# Shares of the real effect.
+MOST = 0.5  # from here, a steered row is nearer to its donor than to itself
+_SLIGHT = 0.05  # a steer stirs any layer about this much, whatever is read from it
+_LITTLE = 0.2  # of what could be recovered: an interval that reaches past this may hide a use
+# Of what the whole shape recovers. Real layers are noisy along the shape itself, so the steady part
+# of one that is read keeps only from about a half up; but that of a correlate, next to nothing.
+_OWN_SHARE = 1 / 3
 
 
 @value("ShapeUse")
 class ShapeUse:
-    """`rates` gives, for each way to move a row, how often it then answered as a real row with the
-    target value does. Only the `rows` count, of those `tried`, where that is another answer."""
+    """`effects` gives, for each way to move the `tried` rows, the share of the real effect that it
+    recovers; `effect` is the whole shape's. Each row's donor was `matched` on those labels. If
+    there was a real effect only without that, they are `rivals` instead.
+
+    `rates` gives how often a moved row gave its donor's very answer, of the `rows` where that is
+    another answer. A result saved by release 0.3 has only those, and its `effects` are None.
+    """
 
     layer: str
     feature: str
@@ -46,143 +46,65 @@ class ShapeUse:
     tried: int
     rows: int
     rates: dict[str, Estimate]
+    effect: float = math.nan
+    effects: dict[str, Estimate] | None = None
+    matched: tuple[str, ...] = ()
+    rivals: tuple[str, ...] = ()
+
+    @property
+    def shares(self) -> dict[str, Estimate]:
+        """What its verdict rests on."""
+        return self.rates if self.effects is None else self.effects
 
 
-def measure_shape_use(
-    point: PatchPoint,
-    feature: str,
-    steering: Steering,
-    own: Array,
-    rows: Array,
-    periods: dict[str, float],
-    followed: TargetLogit | None = None,
-) -> ShapeUse:
-    """`own` holds every row's value. `periods` names the circles to try by themselves. The
-    answer is all the outputs, unless one is `followed`."""
-    rng = np.random.default_rng(0)
-    donors = _donors(point.network.activations(point.layer), steering, own, rows, rng)
+class Ground(Enum):
+    """Why a shape gets its verdict."""
 
-    border = None if followed is None else _border(point, followed, own, rows)
-
-    def answers(some: Array, changes: Array | None = None) -> Array:
-        if followed is None:
-            return _answers(point, whole_logits(point, some, changes))
-        if changes is None:
-            scores = followed.score(point.network.outputs()[some][None])[..., None]
-        else:
-            scores = followed.score(point.shifted(some, changes))[..., None]
-        return scores if border is None else (scores > border).astype(float)
-
-    before = answers(rows)[0]
-    real = answers(donors)[0]
-    distance = np.linalg.norm(real - before, axis=1)
-    exclusive = point.network.description.exclusive if followed is None else border is not None
-    differs = distance > (0 if exclusive else _DIFFERENT * np.linalg.norm(before.std(0)))
-    count = int(differs.sum())
-    if count < max(_FEWEST_ROWS, _FEWEST_SHARE * len(rows)):
-        return ShapeUse(point.layer, feature, UNFOLLOWED, len(rows), count, {})
-
-    def arrival_rate(given: Array) -> Estimate:
-        left = np.linalg.norm(given - real[differs], axis=1)
-        return _wilson(left <= (0 if exclusive else _NEAR * distance[differs]))
-
-    interchange = Interchange(point, rows[differs], donors[differs])
-    ways = _ways_to_steer(steering, interchange, own, periods)
-    random = (scrambled(ways[SHAPE], rng) for _ in range(_RANDOM_SHAPES))
-    outcome = interchange.run(list(ways.values()), random, answers)
-    by_rate = sorted(outcome.random, key=lambda given: arrival_rate(given).value)
-    steered = dict(zip(ways, outcome.changed, strict=True))
-    given = {
-        SHAPE: steered[SHAPE],
-        LINE: steered[LINE],
-        RANDOM: by_rate[_RANDOM_SHAPES // 2],
-        SWAP: outcome.swapped,
-    }
-    rates = {name: arrival_rate(answer) for name, answer in (given | steered).items()}
-    return ShapeUse(point.layer, feature, _verdict(rates), len(rows), count, rates)
+    UNREACHED = auto()
+    NO_BETTER_THAN_RANDOM = auto()
+    TOO_UNCERTAIN = auto()
+    OFFSETS_ALONE = auto()
+    CORRELATE = auto()
+    PERHAPS_OFFSETS = auto()
+    SOME = auto()
+    MOST = auto()
 
 
-def _border(point: PatchPoint, followed: TargetLogit, own: Array, tested: Array) -> float | None:
-    """For a variable of two values, the output halfway between them, on rows that are not tested.
-    Its answer is then a side of that border: how far past it a real row lies is not the bit's."""
-    values = np.unique(own[~np.isnan(own)])
-    if len(values) != 2:
-        return None
-    scores = np.delete(followed.score(point.network.outputs()), tested)
-    others = np.delete(own, tested)
-    return float(np.mean([np.median(scores[others == value]) for value in values]))
+_VERDICTS = {
+    Ground.UNREACHED: INCONCLUSIVE,
+    Ground.NO_BETTER_THAN_RANDOM: UNUSED,
+    Ground.TOO_UNCERTAIN: INCONCLUSIVE,
+    Ground.OFFSETS_ALONE: UNUSED,
+    Ground.CORRELATE: CONFOUNDED,
+    Ground.PERHAPS_OFFSETS: INCONCLUSIVE,
+    Ground.SOME: PARTLY_USED,
+    Ground.MOST: USED,
+}
 
 
-def _ways_to_steer(
-    steering: Steering, interchange: Interchange, own: Array, periods: dict[str, float]
-) -> dict[str, Array]:
-    """The whole shape, the best line, and parts of the shape."""
-    ends = interchange.rows, own[interchange.rows], own[interchange.donors]
-    ways = {SHAPE: steering.changes(*ends), LINE: steering.changes(*ends, STRAIGHT)}
-    for count in range(1, 1 + min(len(periods), _MOST_CIRCLES)):
-        names = ", ".join(list(periods)[:count])
-        names = names.replace(", frequency", ",").replace(", period", ",")
-        ways[f"only {names}"] = steering.changes(*ends, periods=list(periods.values())[:count])
-    most = max(_DIMENSIONS_TRIED)
-    axes = steering.widest_axes(most)
-    for count in _DIMENSIONS_TRIED:
-        if count < axes.shape[1] or count == axes.shape[1] == most:
-            name = f"its {count} widest dimensions" if count > 1 else "its widest dimension"
-            ways[name] = ways[SHAPE] @ axes[:, :count] @ axes[:, :count].T
-    return ways
+def verdict_of(effects: dict[str, Estimate]) -> str:
+    return _VERDICTS[ground_of(effects)]
 
 
-def _verdict(rates: dict[str, Estimate]) -> str:
-    if rates[SHAPE].low <= rates[RANDOM].high:
-        return UNUSED
-    return USED if rates[SHAPE].low > 0.5 else PARTLY_USED
+def ground_of(effects: dict[str, Estimate]) -> Ground:
+    """The shape must beat three rivals: a random shape, a lookup table and a correlate. An interval
+    that could not be measured is NaN, and so shows nothing."""
+    whole = effects[SHAPE]
+    smooth = effects.get(SMOOTH, whole)
+    if not effects[SWAP].low > _SLIGHT:
+        return Ground.UNREACHED
+    if not whole.low > _SLIGHT + _chance(effects):
+        is_small = whole.high < _LITTLE * effects[SWAP].value + _chance(effects)
+        return Ground.NO_BETTER_THAN_RANDOM if is_small else Ground.TOO_UNCERTAIN
+    if smooth.low <= _SLIGHT and smooth.high < _LITTLE * whole.value:
+        return Ground.OFFSETS_ALONE
+    if effects.get(STEADY, whole).value < _OWN_SHARE * whole.value:
+        return Ground.CORRELATE
+    if not smooth.low > _SLIGHT:
+        return Ground.PERHAPS_OFFSETS
+    return Ground.MOST if whole.low > MOST else Ground.SOME
 
 
-def _answers(point: PatchPoint, logits: Array) -> Array:
-    exclusive = point.network.description.exclusive
-    return logits.argmax(-1, keepdims=True) if exclusive else logits
-
-
-def _donors(
-    layer: Array, steering: Steering, own: Array, rows: Array, rng: np.random.Generator
-) -> Array:
-    """For each row, one with another value, drawn at random, that is otherwise most like it."""
-    known = np.flatnonzero(~np.isnan(own.reshape(len(own), -1).sum(1)))
-    pool = np.sort(rng.permutation(known)[:_MOST_DONORS])
-    rest, theirs = (steering.remainder(layer[some], own[some]) for some in (rows, pool))
-    apart = squared_distances(rest, theirs)
-    donors = []
-    values = own.reshape(len(own), -1)
-    for row, distances in zip(rows, apart, strict=True):
-        target = values[rng.choice(pool[(values[pool] != values[row]).any(1)])]
-        donors.append(pool[np.where((values[pool] == target).all(1), distances, np.inf).argmin()])
-    return np.array(donors)
-
-
-def _wilson(hits: Array) -> Estimate:
-    share = float(hits.mean())
-    extra = Z_95**2 / len(hits)
-    middle = (share + extra / 2) / (1 + extra)
-    reach = np.sqrt(extra * share * (1 - share) + extra**2 / 4) / (1 + extra)
-    return Estimate(share, max(0.0, float(middle - reach)), min(1.0, float(middle + reach)))
-
-
-def shape_use_sentence(use: ShapeUse) -> str:
-    if use.verdict == UNFOLLOWED:
-        return (
-            f"The model's likeliest answer hardly follows {use.feature} in these rows: another "
-            f"value changes it in {use.rows} of {use.tried}. So steering can show little here."
-        )
-    if use.verdict == CONFOUNDED:
-        return (
-            f"Steering {use.feature} at {use.layer} moves the answer, but the model may be reading "
-            "something that only goes with it."
-        )
-    said = {USED: "uses", PARTLY_USED: "partly uses", UNUSED: "was not seen to use"}[use.verdict]
-    shape, line, random, swap = (use.rates[name] for name in (SHAPE, LINE, RANDOM, SWAP))
-    return (
-        f"The model {said} the shape of {use.feature} at {use.layer}. Steered along all of it, "
-        f"{shape.value:.0%} of {use.rows} rows [{shape.low:.0%}, {shape.high:.0%}] answer as a "
-        f"real row with the target value does. The best line gives {line.value:.0%}, a random "
-        f"shape {random.value:.0%}, and swapping the whole layer {swap.value:.0%}."
-    )
+def _chance(effects: dict[str, Estimate]) -> float:
+    """A change that merely wrecks the answer recovers up to half of the effect."""
+    return min(abs(effects[RANDOM].value), MOST)

@@ -68,6 +68,10 @@ class Steering(ABC):
         """For rows that are not the study's own."""
         return self
 
+    def smooth_part(self) -> Self | None:
+        """Without each value's own offset, if its values lie on a curve."""
+        return None
+
     def widest_axes(self, most: int) -> Array:
         """(units, axes): those along which its points vary most, if it has more than a few."""
         return np.zeros((self.width, 0))

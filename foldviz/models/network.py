@@ -48,6 +48,9 @@ class Positions(Protocol):
     def states(self, layer: str) -> Array:
         """(places, inputs, units)."""
 
+    def unchanged(self, place: int, inputs: Array) -> Array:
+        """(inputs, outputs): the answers that a change at that place is measured from."""
+
     def answers(self, layer: str, inputs: Array, changes: Array) -> Array:
         """From (places, versions, inputs, units) to (places, versions, inputs, outputs)."""
 
@@ -62,6 +65,10 @@ class Network(ABC):
     def is_instant(self, layer: str) -> bool:
         """Whether resuming from `layer` is quick enough to do for every frame."""
         return False
+
+    def is_cheap(self, layer: str) -> bool:
+        """Whether thousands of rows can be resumed from `layer` while the user waits."""
+        return self.is_instant(layer)
 
     def can(self, ability: Ability) -> bool:
         return False

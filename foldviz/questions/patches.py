@@ -5,32 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.audit.verdicts import NOT_FOUND
-from foldviz.core.errors import InputError
-from foldviz.core.intervention import TO, Intervention
+from foldviz.core.intervention import Intervention
 from foldviz.intervene.circuit import Circuit, Surface, find_circuit, read_out_surface
-from foldviz.intervene.shape_use import PARTLY_USED, USED, ShapeUse, measure_shape_use
 from foldviz.intervene.sweep import TauSweep, sweep
-from foldviz.intervene.use import CONFOUNDED, Use, measure_use
-from foldviz.io.splits import subsample
+from foldviz.intervene.use import Use, measure_use
 from foldviz.models.outputs import TargetLogit, follow
 from foldviz.questions.axes import frame_at, subspace_at
 from foldviz.questions.base_study import BaseStudy, OutputNames, patch_point, target_logit
 from foldviz.questions.cells import CellKey, cell_at, cell_sample, probed, searched
-from foldviz.questions.geometry import geometry_at
 from foldviz.questions.moves import (
     cell_key_in,
-    has_donors,
     move_of,
     moved_rows,
-    resolved,
-    value_move,
 )
 from foldviz.questions.store import Question, measured, recent
-
-# A transformer costs thousands of times more a row than a small head.
-_ROWS_IF_SLOW = 64
-_ROWS_IF_INSTANT = 400  # a rate is then known to within five points
-_LOW_FREQUENCIES = 3  # are always tried by themselves, since most loops rely on them
 
 
 def tau_sweep(
@@ -71,51 +59,6 @@ def _chosen_sweep(
         followed = logit_to_show(study, cell_key_in(intervention), output)
     stops = None if taus is None else np.array(taus, float)
     return sweep(point, move, intervention.kind, rows, followed, stops)
-
-
-def shape_use_at(
-    study: BaseStudy, layer: str, name: str, without: tuple[str, ...] = ()
-) -> ShapeUse:
-    steer = resolved(study, Intervention(layer, name, TO, without=without))
-    if not has_donors(study, steer):
-        return _curve_use(study, layer, steer.feature, without)
-    cell_key = cell_key_in(steer)
-    steered = _donor_use(study, cell_key)
-    # A steer drags a feature's correlates along, which only the feature's use test allows for.
-    is_moved = steered.verdict in (USED, PARTLY_USED)
-    if is_moved and use_at(study, cell_key, cell_key.guide).verdict == CONFOUNDED:
-        return replace(steered, verdict=CONFOUNDED)
-    return steered
-
-
-@measured(Question("shape use", 2))
-def _curve_use(study: BaseStudy, layer: str, name: str, without: tuple[str, ...]) -> ShapeUse:
-    return _shape_use(study, Intervention(layer, name, TO, without=without), None)
-
-
-@measured(Question("donor use", reads_all_labels=True))
-def _donor_use(study: BaseStudy, cell_key: CellKey) -> ShapeUse:
-    """Only the feature's own output counts: a real row differs from it in every other one."""
-    layer, name, deep, guide = cell_key
-    steer = Intervention(layer, name, TO, deep=deep, guide=guide)
-    return _shape_use(study, steer, logit_to_show(study, cell_key, guide))
-
-
-def _shape_use(study: BaseStudy, steer: Intervention, followed: TargetLogit | None) -> ShapeUse:
-    point = patch_point(study, steer.layer)
-    move = value_move(study, steer)
-    geometry = geometry_at(study, steer.layer, steer.feature, steer.without)
-    test = study.rows.split.test
-    most = _ROWS_IF_INSTANT if study.network.is_instant(steer.layer) else _ROWS_IF_SLOW
-    rows = subsample(test[move.value_axis.variable.known[test]], most)
-    if not len(rows):
-        raise InputError(f"No held-out row has a value of {steer.feature} to start from.")
-    periods = {f"period {period:.4g}": period for period in geometry.periods}
-    if geometry.frequencies and (length := move.value_axis.period):
-        low = range(1, 1 + min(_LOW_FREQUENCIES, len(geometry.places) // 2))
-        frequencies = dict.fromkeys([*geometry.frequencies, *low])
-        periods = {f"frequency {turns}": length / turns for turns in frequencies}
-    return measure_shape_use(point, steer.feature, move.steering, move.own, rows, periods, followed)
 
 
 def use_at(study: BaseStudy, cell_key: CellKey, output: OutputNames = None) -> Use:

@@ -44,7 +44,7 @@ class Ignoring(torch.nn.Module):
         return self.gain * x[:, 64:] + 1e-4 * self.side(x[:, :64])[:, :12] + torch.eye(12)[0] / 100
 
 
-@pytest.mark.parametrize(("gain", "verdict"), [(5, "not used here"), (0, "not followed")])
+@pytest.mark.parametrize(("gain", "verdict"), [(5, "inconclusive"), (0, "not followed")])
 def test_a_shape_that_the_model_ignores_is_not_called_used(gain, verdict):
     codes = np.arange(1200) % 12
     x = np.hstack([layer_of(circle(np.arange(12) / 12), codes), np.eye(12)[codes]])

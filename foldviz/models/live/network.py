@@ -33,6 +33,8 @@ _UNSTEADY = (
     "so a patch cannot be measured."
 )
 _ROWS_RECHECKED = 8  # few, since they are run again before every patch
+# Weights times the numbers in one input: a head on 768 units, but no network of tokens or images.
+_MOST_CHEAP_WORK = 200_000_000
 
 
 class ModuleNetwork(Network):
@@ -70,6 +72,10 @@ class ModuleNetwork(Network):
 
     def is_portable(self) -> bool:
         return False
+
+    def is_cheap(self, layer: str) -> bool:
+        weights = sum(weight.numel() for weight in self._module.model.parameters())
+        return weights * first_tensor(self._batches[0])[0].numel() <= _MOST_CHEAP_WORK
 
     def activations(self, layer: str) -> Array:
         return self._layers[layer]

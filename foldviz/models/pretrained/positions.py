@@ -65,6 +65,21 @@ class TextPositions:
         self._states = self._states or self._loaded.room.fit(self._captured)
         return self._states[layer]
 
+    def unchanged(self, place: int, texts: Array) -> Array:
+        """(texts, outputs), at each text's end, whatever the place."""
+
+        def answer(some: Array) -> Array:
+            batch = passes.make_batch(self._loaded, self._tokens, some, self._how)
+            with torch.inference_mode():
+                return as_array(passes.answer(self._loaded, batch))
+
+        def in_batches() -> Array:
+            batches = self._batches(texts)
+            parts = [answer(texts[some]) for some in batches]
+            return np.concatenate(parts)[np.concatenate(batches).argsort()]
+
+        return self._loaded.room.fit(in_batches)
+
     def answers(self, layer: str, texts: Array, changes: Array) -> Array:
         """From (places, versions, texts, units) to the outputs at each text's end, likewise."""
         return self._loaded.room.fit(lambda: self._answers(layer, texts, changes))
@@ -83,10 +98,14 @@ class TextPositions:
                 layers[name][:, rows] = by_text[np.arange(len(rows)), self._from_end[:, rows]]
         return layers
 
-    def _answers(self, layer: str, texts: Array, changes: Array) -> Array:
+    def _batches(self, texts: Array) -> list[Array]:
+        """Indices into `texts`, for texts of one length."""
         lengths = np.array([len(self._tokens.ids[at]) for at in texts])
         alike = (np.flatnonzero(lengths == length) for length in np.unique(lengths))
-        batches = list(chain.from_iterable(map(self._loaded.room.split, alike)))
+        return list(chain.from_iterable(map(self._loaded.room.split, alike)))
+
+    def _answers(self, layer: str, texts: Array, changes: Array) -> Array:
+        batches = self._batches(texts)
         parts = [self._batch_answers(layer, texts[some], changes[:, :, some]) for some in batches]
         return np.concatenate(parts, axis=2)[:, :, np.concatenate(batches).argsort()]
 

@@ -13,7 +13,8 @@ from foldviz.core.progress import tracked
 from foldviz.find.manifolds.result import most_striking
 from foldviz.find.manifolds.sentences import geometry_headline, remark
 from foldviz.intervene.answers import Likely
-from foldviz.intervene.shape_use import ShapeUse, shape_use_sentence
+from foldviz.intervene.shape_use import ShapeUse
+from foldviz.intervene.shape_use_sentence import shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
 from foldviz.questions.views import patched_outputs
 from foldviz.sources import open_source

@@ -3,7 +3,8 @@
 from argparse import Namespace
 
 from foldviz.intervene.positions import positions_sentence
-from foldviz.intervene.shape_use import UNFOLLOWED, shape_use_sentence
+from foldviz.intervene.shape_use import UNFOLLOWED, ShapeUse
+from foldviz.intervene.shape_use_sentence import shape_use_sentence
 from foldviz.intervene.steered import steered_sentence
 from foldviz.ui.cli.analyses import likeliest_table, opened
 from foldviz.ui.cli.output import Answer, table
@@ -47,9 +48,15 @@ def steer(arguments: Namespace) -> Answer:
     if arguments.sentence is None:
         use = content["use"] = study.shape_use(*place, arguments.without)
         lines.insert(0 if use.verdict == UNFOLLOWED else len(lines), shape_use_sentence(use))
-        if use.rates:
-            lines += table(["moved along", "answers as a real row"], use.rates.items())
+        lines += _use_table(use)
     return Answer(lines, content)
+
+
+def _use_table(use: ShapeUse) -> list[str]:
+    columns = {"share of the real effect": use.effects, "answers as a real row": use.rates}
+    measured = {heading: shares for heading, shares in columns.items() if shares}
+    rows = ((way, *(shares[way] for shares in measured.values())) for way in use.shares)
+    return table(["moved along", *measured], rows) if measured else []
 
 
 def positions(arguments: Namespace) -> Answer:
@@ -57,8 +64,9 @@ def positions(arguments: Namespace) -> Answer:
     lines = [positions_sentence(result)]
     maps = {"Held-out R²": result.read}
     if result.steered:
-        maps[f"Share of {result.steered} answers changed"] = result.changed
-        maps["The same, by a random change"] = result.random
+        measure, steered, random = result.steering
+        maps[f"{measure.capitalize()}, in {result.steered} rows"] = steered
+        maps["The same, by a random change"] = random
     for title, shares in maps.items():
         rows = (
             (layer, *by_position)

@@ -1,0 +1,154 @@
+"""What another value does to the answers of real rows: the yardstick of a steer.
+
+A donor differs from its row by chance as well as by its value. Were the measure's weights taken
+from the pair itself, that chance would count as an effect which no steer could recover. So they
+come from the pair's twins, which share the values and not the chance.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from foldviz.core.errors import InputError
+from foldviz.core.scoring.bootstrap import widened
+from foldviz.core.scoring.scores import Estimate
+from foldviz.core.values import Array
+from foldviz.intervene.answers import strengths
+from foldviz.intervene.effect import gains, is_positive, share_recovered
+from foldviz.intervene.pairs import Matching, Pairs
+from foldviz.models.description import Description
+
+# From outputs (rows, outputs), and the row number of each one's donor, to a number for each row.
+type AnswerMetric = Callable[[Array, Array], Array]
+
+# Shares of what the answers of any two rows differ by.
+_FAINTEST = 0.005  # about what is left of a number's effect among rows of one bin
+_PLAIN = 0.1  # pairs that were chosen in the layer echo the errors of the fit, up to this size
+_FEWEST_NATS = 1e-3  # between competing answers: their probabilities then differ by a point or two
+_FEWEST_GROUPS = 5  # the spread of fewer says too little about the sampling error
+
+
+@dataclass(frozen=True)
+class RealEffect:
+    """The answers (pairs, outputs) of the rows and of their donors, and the `weights` of what a
+    `metric`, if any, makes of them. Pairs of one of `groups` err together."""
+
+    pairs: Pairs
+    base: Array
+    source: Array
+    weights: Array
+    groups: Array
+    metric: AnswerMetric | None
+
+    def gains(self, answers: Array) -> Array:
+        """(pairs,): how far each answer has moved from its row's toward its donor's."""
+        return gains(self.weights, self.read(self.base), self.read(answers))
+
+    def read(self, answers: Array) -> Array:
+        """(pairs, any): the answers themselves, or what the metric makes of them."""
+        return _read(answers, self.pairs, self.metric)
+
+    @cached_property
+    def real(self) -> Array:
+        return self.gains(self.source)
+
+    def share(self, gained: Array, by_values: tuple[Array, ...] = ()) -> Estimate:
+        """Its interval also allows for pairs that err together because they share a value."""
+        share = share_recovered(gained, self.real, self.groups)
+        if not by_values:
+            return share
+        codes = np.unique(np.concatenate(by_values), axis=0, return_inverse=True)[1]
+        copies = len(by_values)
+        by_value = share_recovered(np.tile(gained, copies), np.tile(self.real, copies), codes)
+        return widened(share, by_value)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Looks for the real effect on held-out `rows`. `answers` gives any rows' own outputs."""
+
+    matching: Matching
+    rows: Array
+    twin_count: int
+    answers: Callable[[Array], Array]
+    description: Description
+    metric: AnswerMetric | None = None
+    _known_answers: dict[int, Array] = field(default_factory=dict, init=False)
+
+    def matched(self) -> RealEffect | None:
+        """Among rows that match on the other labels; None if the answer is not seen to follow."""
+        near = self.near_pairs
+        return self._effect(near, not near.are_exact, _PLAIN) or self._by_labels(self.matching)
+
+    def unmatched(self) -> RealEffect | None:
+        """With the other labels free to change as well."""
+        return self._by_labels(replace(self.matching, labels={})) if self.matching.labels else None
+
+    def with_chance(self) -> RealEffect | None:
+        """All that differs within the pairs, for a table that has no true twins. A steer's share
+        of this is only a lower bound."""
+        return self._effect(self.near_pairs, False, _PLAIN)
+
+    @cached_property
+    def near_pairs(self) -> Pairs:
+        return self.matching.pairs(self.rows, self.twin_count)
+
+    def answers_of(self, rows: Array) -> Array:
+        """Each row is run once, however many pairs it serves."""
+        known = self._known_answers
+        if missing := sorted(set(rows.tolist()) - known.keys()):
+            known.update(zip(missing, self.answers(np.array(missing)), strict=True))
+        return np.array([known[row] for row in rows.tolist()])
+
+    def _by_labels(self, matching: Matching) -> RealEffect | None:
+        pairs = replace(matching, remainder=None).pairs(self.rows, self.twin_count)
+        return self._effect(pairs, True, _FAINTEST)
+
+    def _effect(self, pairs: Pairs, by_twins: bool, least: float) -> RealEffect | None:
+        base = self.answers_of(pairs.rows)
+        source = self.answers_of(pairs.donors)
+        if by_twins:
+            starts, ends = (map(self.answers_of, side.T) for side in pairs.twins)
+            changes = (self._change(pairs, *both) for both in zip(starts, ends, strict=True))
+            change = sum(changes, np.zeros((), np.float32)) / self.twin_count
+        else:
+            change = self._change(pairs, base, source)
+        effect = RealEffect(pairs, base, source, self._weights(change), self._units, self.metric)
+
+        strangers = base[np.random.default_rng(0).permutation(len(base))]
+        any_change = replace(effect, weights=self._weights(self._change(pairs, base, strangers)))
+        floor = least * any_change.gains(strangers).mean()
+        if self.description.exclusive and self.metric is None:
+            floor = max(floor, _FEWEST_NATS)
+        is_seen = effect.real.mean() > floor and is_positive(effect.real, effect.groups)
+        return effect if is_seen else None
+
+    def _change(self, pairs: Pairs, start: Array, end: Array) -> Array:
+        if self.metric is None:
+            return strengths(self.description, end) - strengths(self.description, start)
+        return _read(end, pairs, self.metric) - _read(start, pairs, self.metric)
+
+    def _weights(self, change: Array) -> Array:
+        """A user's metric keeps its own scale, and is only turned to rise toward the donor."""
+        return change if self.metric is None else np.sign(change)
+
+    @cached_property
+    def _units(self) -> Array:
+        groups = np.unique(self.matching.groups[self.rows], return_inverse=True)[1]
+        return groups if groups.max() + 1 >= _FEWEST_GROUPS else np.arange(len(groups))
+
+
+def _read(answers: Array, pairs: Pairs, metric: AnswerMetric | None) -> Array:
+    if metric is None:
+        return answers
+    scores = np.asarray(metric(answers, pairs.donors), float)
+    if scores.shape != (len(answers),):
+        raise InputError(
+            f"A metric must give one number for each row. For outputs of shape {answers.shape}, "
+            f"it gave shape {scores.shape}."
+        )
+    if not np.isfinite(scores).all():
+        raise InputError("The metric gave a number that is not finite.")
+    return scores[:, None]

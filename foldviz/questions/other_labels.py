@@ -1,0 +1,91 @@
+"""The table's other columns, as labels that a row and its donor must match on."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.core.variables.numeric import Numeric
+from foldviz.intervene.pairs import binned
+from foldviz.io.classes import is_id
+from foldviz.io.splits import subsample
+from foldviz.questions.base_study import BaseStudy, variable
+
+_FEWEST_REPEATS = 4  # rows of a typical number; with fewer, it is matched by bins
+_BINS = 16  # leave about 2% of a normal variable's variance unmatched
+_MOST_ROWS = 4000  # enough to see how the columns depend on each other
+_MOST_OUTPUTS = 64  # that vary most stand for the answer, which may be a whole vocabulary
+_BLOCKED = 0.05  # of the pairs that chance would leave: with fewer, the labels fix the value
+
+
+def other_labels(study: BaseStudy, name: str) -> dict[str, Array]:
+    """Each one's codes, for every row. A column is left out if it is a part of the variable, as a
+    month's season is, or if it cannot stay as it is while the variable changes.
+
+    Of a, b and their sum, either of the last two can stay while a changes, but not both. The one
+    that is let go is the one that the model's answer tells best.
+    """
+    shown = variable(study, name)
+    rows = subsample(np.flatnonzero(shown.known), _MOST_ROWS)
+    own = _joined(shown.values[rows])
+    candidates = _codes_by_column(study, name)
+    outputs = study.network.outputs()[rows]
+    outputs = outputs[:, outputs.var(0).argsort()[-_MOST_OUTPUTS:]]
+    matched = np.zeros(len(rows), int)
+    labels = {}
+    for column in sorted(candidates, key=lambda column: _told(candidates[column][rows], outputs)):
+        codes = candidates[column][rows]
+        if _pairs_within(own) and _pairs_within(own, codes) == _pairs_within(own):
+            continue
+        agreement = _pairs_within(codes) / _pairs_within(0 * codes)
+        expected = agreement * _donors_within(matched, own)
+        both = _joined(matched, codes)
+        if _BLOCKED * expected >= 1 and _donors_within(both, own) < _BLOCKED * expected:
+            continue
+        labels[column] = candidates[column]
+        matched = both
+    return labels
+
+
+def _codes_by_column(study: BaseStudy, name: str) -> dict[str, Array]:
+    rows = study.rows
+    own_columns = {name, *name.split(",")}
+    own_columns |= {feature.column for feature in rows.features if feature.name == name}
+    found = {}
+    for column in rows.columns:
+        if column in own_columns or column == rows.text_column or is_id(column):
+            continue
+        with suppress(InputError):
+            other = variable(study, column)
+            codes = np.zeros(len(rows), int)  # 0 where there is no label
+            values = other.values[other.known]
+            is_number = isinstance(other, Numeric)
+            codes[other.known] = 1 + binned(values, _FEWEST_REPEATS if is_number else 1, _BINS)
+            if _pairs_within(codes):
+                found[column] = codes
+    return found
+
+
+def _joined(*columns: Array) -> Array:
+    return np.unique(np.column_stack(columns), axis=0, return_inverse=True)[1]
+
+
+def _pairs_within(*columns: Array) -> int:
+    """How many ordered pairs of rows agree on all these columns."""
+    counts = np.bincount(_joined(*columns) if len(columns) > 1 else columns[0])
+    return int(counts @ (counts - 1))
+
+
+def _donors_within(labels: Array, own: Array) -> int:
+    return _pairs_within(labels) - _pairs_within(labels, own)
+
+
+def _told(codes: Array, outputs: Array) -> float:
+    """The share of the outputs' variance that lies between this label's classes."""
+    codes = _joined(codes)
+    centred = outputs - outputs.mean(0)
+    sums = np.zeros((codes.max() + 1, outputs.shape[1]))
+    np.add.at(sums, codes, centred)
+    between = np.sum(sums**2 / np.bincount(codes)[:, None])
+    return float(between / (np.sum(centred**2) or 1))
