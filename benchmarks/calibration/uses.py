@@ -228,6 +228,17 @@ def _class_that_goes_with_it(is_labelled):
     return case
 
 
+def _with_season(truth, read):
+    """Beside the shape lies a labelled class that the value fixes, as a month does its season."""
+
+    def case(seed):
+        table = Table(seed)
+        table.labels["season"] = seasons = 3 * table.values // table.count
+        return truth, table.verdict(read, own=table.own, season=np.eye(3)[seasons])
+
+    return case
+
+
 def _sum(points):
     return points.sum(1, keepdim=True)
 
@@ -242,6 +253,7 @@ _SHAPE_CASES = {
     "reads it, beside an unlabelled one": _with_correlate(READ, lambda x: x.own, False),
     "reads it and a correlate": _with_correlate(READ, lambda x: x.own + 0.5 * x.other, False),
     "reads it, beside a one-hot copy": _with_copy(READ, lambda x, head, _: head(x.own)),
+    "reads it, beside its season": _with_season(READ, lambda x: x.own),
     "adds a labelled step to it": _adder(True),
     "adds an unlabelled step to it": _adder(False),
     "reads classes in no order": _classes,
@@ -255,6 +267,7 @@ _SHAPE_CASES = {
     "reads an unlabelled correlate": _with_correlate(UNREAD, lambda x: x.other, False),
     "reads a labelled class that goes with it": _class_that_goes_with_it(True),
     "reads an unlabelled class that does": _class_that_goes_with_it(False),
+    "reads only its season": _with_season(UNREAD, lambda x: 5 * x.season),
     "reads a one-hot copy": _with_copy(UNREAD, lambda x, *_: 8 * x.copy),
     "looks the copy up in a table": _with_copy(UNREAD, lambda x, _, lookup: x.copy @ lookup),
 }

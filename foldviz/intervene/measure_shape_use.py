@@ -14,15 +14,18 @@ from foldviz.intervene.point import PatchPoint
 from foldviz.intervene.real_effect import Comparison, RealEffect
 from foldviz.intervene.shape_use import (
     CONFOUNDED,
+    INCONCLUSIVE,
     LINE,
     MOST,
     OFFSETS,
+    PARTLY_USED,
     RANDOM,
     SHAPE,
     SMOOTH,
     STEADY,
     SWAP,
     UNFOLLOWED,
+    USED,
     ShapeUse,
     verdict_of,
 )
@@ -47,18 +50,28 @@ class ShapeTest:
     remainder: Array | None
     border: float | None = None
 
-    def run(self, comparison: Comparison) -> ShapeUse:
+    def run(self, comparison: Comparison, coarse: dict[str, Array]) -> ShapeUse:
+        """The variable fixes any `coarse` label, so every steer moves that too."""
         labels = tuple(comparison.matching.labels)
         if real := comparison.matched():
-            return self._measured(real, labels)
+            use = self._measured(real, labels)
+            if use.verdict in (USED, PARTLY_USED) and coarse and not comparison.within(coarse):
+                return replace(use, verdict=CONFOUNDED, rivals=tuple(coarse))
+            return use
         real = comparison.with_chance()
         if real and self._is_mostly_recovered(real):
             return self._measured(real, labels)
         if real := comparison.unmatched():
             return replace(self._measured(real, ()), verdict=CONFOUNDED, rivals=labels)
-        tried = len(comparison.rows)
         return ShapeUse(
-            self.point.layer, self.feature, UNFOLLOWED, tried, 0, {}, effects={}, matched=labels
+            self.point.layer,
+            self.feature,
+            INCONCLUSIVE if comparison.could_miss_an_effect() else UNFOLLOWED,
+            tried=len(comparison.rows),
+            rows=0,
+            rates={},
+            effects={},
+            matched=labels,
         )
 
     def _is_mostly_recovered(self, real: RealEffect) -> bool:

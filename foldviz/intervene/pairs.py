@@ -31,12 +31,14 @@ class Pairs:
 @dataclass(frozen=True)
 class Matching:
     """What rows are paired by. `values`, `groups` and the codes of the other `labels` have an entry
-    for every row. `remainder` gives some rows' layer, less what the variable accounts for."""
+    for every row. `remainder` gives some rows' layer, less what the variable accounts for.
+    Labels that are `strict` outweigh all the others."""
 
     values: Array
     groups: Array
     labels: dict[str, Array] = field(default_factory=dict)
     remainder: Callable[[Array], Array] | None = None
+    strict: dict[str, Array] = field(default_factory=dict)
 
     def pairs(self, rows: Array, twin_count: int) -> Pairs:
         """Labels decide. Among rows that match equally well, the remainder does, or else chance."""
@@ -48,6 +50,8 @@ class Matching:
         mismatches = np.zeros((len(rows), len(pool)))
         for codes in self.labels.values():
             mismatches += codes[rows, None] != codes[pool]
+        for codes in self.strict.values():
+            mismatches += (1 + len(self.labels)) * (codes[rows, None] != codes[pool])
         if self.remainder is None:
             apart = rng.random(mismatches.shape)
         else:

@@ -75,21 +75,34 @@ class Comparison:
     answers: Callable[[Array], Array]
     description: Description
     metric: AnswerMetric | None = None
-    _known_answers: dict[int, Array] = field(default_factory=dict, init=False)
+    known_answers: dict[int, Array] = field(default_factory=dict)
 
     def matched(self) -> RealEffect | None:
         """Among rows that match on the other labels; None if the answer is not seen to follow."""
-        near = self.near_pairs
-        return self._effect(near, not near.are_exact, _PLAIN) or self._by_labels(self.matching)
+        near = self._effect(self.near_pairs, by_twins=not self.near_pairs.are_exact)
+        return self._if_seen(near, _PLAIN) or self._if_seen(self._by_labels, _FAINTEST)
 
     def unmatched(self) -> RealEffect | None:
         """With the other labels free to change as well."""
-        return self._by_labels(replace(self.matching, labels={})) if self.matching.labels else None
+        if not self.matching.labels:
+            return None
+        free = replace(self, matching=replace(self.matching, labels={}))
+        return self._if_seen(free._by_labels, _FAINTEST)
+
+    def within(self, labels: dict[str, Array]) -> RealEffect | None:
+        """Among rows that also match on these, which leave the variable less room to change."""
+        return replace(self, matching=replace(self.matching, strict=labels)).matched()
 
     def with_chance(self) -> RealEffect | None:
         """All that differs within the pairs, for a table that has no true twins. A steer's share
         of this is only a lower bound."""
-        return self._effect(self.near_pairs, False, _PLAIN)
+        return self._if_seen(self._effect(self.near_pairs, by_twins=False), _PLAIN)
+
+    def could_miss_an_effect(self) -> bool:
+        """Whether the rows are too few, or too noisy, to rule out a plain one."""
+        effect = self._by_labels
+        shortfall = self._floor(effect, _PLAIN) - effect.real
+        return bool(effect.real.any()) and not is_positive(shortfall, effect.groups)
 
     @cached_property
     def near_pairs(self) -> Pairs:
@@ -97,16 +110,17 @@ class Comparison:
 
     def answers_of(self, rows: Array) -> Array:
         """Each row is run once, however many pairs it serves."""
-        known = self._known_answers
+        known = self.known_answers
         if missing := sorted(set(rows.tolist()) - known.keys()):
             known.update(zip(missing, self.answers(np.array(missing)), strict=True))
         return np.array([known[row] for row in rows.tolist()])
 
-    def _by_labels(self, matching: Matching) -> RealEffect | None:
-        pairs = replace(matching, remainder=None).pairs(self.rows, self.twin_count)
-        return self._effect(pairs, True, _FAINTEST)
+    @cached_property
+    def _by_labels(self) -> RealEffect:
+        pairs = replace(self.matching, remainder=None).pairs(self.rows, self.twin_count)
+        return self._effect(pairs, by_twins=True)
 
-    def _effect(self, pairs: Pairs, by_twins: bool, least: float) -> RealEffect | None:
+    def _effect(self, pairs: Pairs, by_twins: bool) -> RealEffect:
         base = self.answers_of(pairs.rows)
         source = self.answers_of(pairs.donors)
         if by_twins:
@@ -115,15 +129,19 @@ class Comparison:
             change = sum(changes, np.zeros((), np.float32)) / self.twin_count
         else:
             change = self._change(pairs, base, source)
-        effect = RealEffect(pairs, base, source, self._weights(change), self._units, self.metric)
+        return RealEffect(pairs, base, source, self._weights(change), self._units, self.metric)
 
-        strangers = base[np.random.default_rng(0).permutation(len(base))]
-        any_change = replace(effect, weights=self._weights(self._change(pairs, base, strangers)))
-        floor = least * any_change.gains(strangers).mean()
-        if self.description.exclusive and self.metric is None:
-            floor = max(floor, _FEWEST_NATS)
-        is_seen = effect.real.mean() > floor and is_positive(effect.real, effect.groups)
-        return effect if is_seen else None
+    def _if_seen(self, effect: RealEffect, least: float) -> RealEffect | None:
+        is_large = effect.real.mean() > self._floor(effect, least)
+        return effect if is_large and is_positive(effect.real, effect.groups) else None
+
+    def _floor(self, effect: RealEffect, share: float) -> float:
+        """That share of the gain that would turn a row's answer into any other row's."""
+        strangers = np.random.default_rng(0).permutation(effect.base)
+        weights = self._weights(self._change(effect.pairs, effect.base, strangers))
+        floor = share * float(replace(effect, weights=weights).gains(strangers).mean())
+        compete = self.description.exclusive and self.metric is None
+        return max(floor, _FEWEST_NATS) if compete else floor
 
     def _change(self, pairs: Pairs, start: Array, end: Array) -> Array:
         if self.metric is None:

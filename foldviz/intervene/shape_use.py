@@ -24,6 +24,7 @@ SWAP = "the whole layer"
 # Shares of the real effect.
 MOST = 0.5  # from here, a steered row is nearer to its donor than to itself
 _SLIGHT = 0.05  # a steer stirs any layer about this much, whatever is read from it
+_LEAST_REACH = 2 * _SLIGHT  # of a whole layer, or no part of it could be told from that
 _LITTLE = 0.2  # of what could be recovered: an interval that reaches past this may hide a use
 # Of what the whole shape recovers. Real layers are noisy along the shape itself, so the steady part
 # of one that is read keeps only from about a half up; but that of a correlate, next to nothing.
@@ -33,8 +34,8 @@ _OWN_SHARE = 1 / 3
 @value("ShapeUse")
 class ShapeUse:
     """`effects` gives, for each way to move the `tried` rows, the share of the real effect that it
-    recovers; `effect` is the whole shape's. Each row's donor was `matched` on those labels. If
-    there was a real effect only without that, they are `rivals` instead.
+    recovers; `effect` is the whole shape's. Each row's donor was `matched` on those labels.
+    Among rows that match on its `rivals`, no real effect was seen.
 
     `rates` gives how often a moved row gave its donor's very answer, of the `rows` where that is
     another answer. A result saved by release 0.3 has only those, and its `effects` are None.
@@ -91,7 +92,7 @@ def ground_of(effects: dict[str, Estimate]) -> Ground:
     that could not be measured is NaN, and so shows nothing."""
     whole = effects[SHAPE]
     smooth = effects.get(SMOOTH, whole)
-    if not effects[SWAP].low > _SLIGHT:
+    if not effects[SWAP].low > _LEAST_REACH:
         return Ground.UNREACHED
     if not whole.low > _SLIGHT + _chance(effects):
         is_small = whole.high < _LITTLE * effects[SWAP].value + _chance(effects)

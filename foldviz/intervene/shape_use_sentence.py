@@ -33,6 +33,11 @@ def shape_use_sentence(use: ShapeUse) -> str:
             f"The model's answer was not seen to follow {use.feature} in {use.tried} held-out "
             "rows, so there is no effect for a steer to recover."
         )
+    if not effects:
+        return (
+            f"The test is inconclusive: {use.tried} held-out rows are too few to tell whether the "
+            f"model's answer follows {use.feature}."
+        )
     if use.rivals:
         return (
             f"The answer goes with {use.feature}, but was not seen to among rows that match on "

@@ -1,6 +1,7 @@
 """The table's other columns, as labels that a row and its donor must match on."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -19,9 +20,17 @@ _MOST_OUTPUTS = 64  # that vary most stand for the answer, which may be a whole 
 _BLOCKED = 0.05  # of the pairs that chance would leave: with fewer, the labels fix the value
 
 
-def other_labels(study: BaseStudy, name: str) -> dict[str, Array]:
-    """Each one's codes, for every row. A column is left out if it is a part of the variable, as a
-    month's season is, or if it cannot stay as it is while the variable changes.
+@dataclass(frozen=True)
+class OtherLabels:
+    """Codes for every row. `coarse` is a label that the variable fixes, as a month does its season,
+    if there is any: the one that the model's answer tells best."""
+
+    matched: dict[str, Array]
+    coarse: dict[str, Array]
+
+
+def other_labels(study: BaseStudy, name: str) -> OtherLabels:
+    """A column is not matched if it cannot stay as it is while the variable changes.
 
     Of a, b and their sum, either of the last two can stay while a changes, but not both. The one
     that is let go is the one that the model's answer tells best.
@@ -32,20 +41,22 @@ def other_labels(study: BaseStudy, name: str) -> dict[str, Array]:
     candidates = _codes_by_column(study, name)
     outputs = study.network.outputs()[rows]
     outputs = outputs[:, outputs.var(0).argsort()[-_MOST_OUTPUTS:]]
-    matched = np.zeros(len(rows), int)
-    labels = {}
+    so_far = np.zeros(len(rows), int)
+    matched = {}
+    coarse = {}
     for column in sorted(candidates, key=lambda column: _told(candidates[column][rows], outputs)):
         codes = candidates[column][rows]
-        if _pairs_within(own) and _pairs_within(own, codes) == _pairs_within(own):
+        if _pairs_within(own) and not _donors_within(own, codes):
+            if _donors_within(codes, own) and np.ptp(codes):
+                coarse = {column: candidates[column]}
             continue
         agreement = _pairs_within(codes) / _pairs_within(0 * codes)
-        expected = agreement * _donors_within(matched, own)
-        both = _joined(matched, codes)
-        if _BLOCKED * expected >= 1 and _donors_within(both, own) < _BLOCKED * expected:
-            continue
-        labels[column] = candidates[column]
-        matched = both
-    return labels
+        fewest = _BLOCKED * agreement * _donors_within(so_far, own)
+        both = _joined(so_far, codes)
+        if fewest < 1 or _donors_within(both, own) >= fewest:
+            matched[column] = candidates[column]
+            so_far = both
+    return OtherLabels(matched, coarse)
 
 
 def _codes_by_column(study: BaseStudy, name: str) -> dict[str, Array]:
@@ -78,6 +89,7 @@ def _pairs_within(*columns: Array) -> int:
 
 
 def _donors_within(labels: Array, own: Array) -> int:
+    """How many ordered pairs of rows agree on the first, and differ on the second."""
     return _pairs_within(labels) - _pairs_within(labels, own)
 
 

@@ -101,7 +101,7 @@ def _position_map(study: BaseStudy, name: str, metric: AnswerMetric | None) -> P
     else:
         positions = by_row = RowPositions(study, owners[sampled])
         rows_by_place = by_row.rows
-    labels = other_labels(study, name) if description.is_runnable else {}
+    labels = other_labels(study, name).matched if description.is_runnable else {}
     places = []
     for own, has in zip(rows_by_place, positions.has, strict=True):
         values = shown.values[own].astype(float)

@@ -28,7 +28,7 @@ from foldviz.questions.patches import logit_to_show, use_at
 from foldviz.questions.store import Question, measured
 
 _ROWS_IF_CHEAP = 1000  # an effect that is a fifth of an output's variance is then known to ±0.2
-_ROWS_IF_SLOW = 64  # a transformer costs thousands of times more a row than a small head
+_ROWS_IF_SLOW = 48  # a transformer costs thousands of times more a row than a small head
 _ROWS_OF_TOKENS = 32  # a language model must also run each row's donor and twins
 _STORED_TWINS = 12  # cost nothing to run; more would be ever less like their pair
 _LOW_FREQUENCIES = 3  # are always tried by themselves, since most loops rely on them
@@ -94,7 +94,7 @@ def _shape_use(
     labels = other_labels(study, steer.feature)
     row_count, twin_count = _counts(point)
     comparison = Comparison(
-        Matching(move.own, study.rows.split.groups, labels, remainder),
+        Matching(move.own, study.rows.split.groups, labels.matched, remainder),
         subsample(held_out, row_count),
         twin_count,
         partial(own_answers, study.network),
@@ -105,7 +105,7 @@ def _shape_use(
     noise = None if has_donors(study, steer) else remainder(training)
     periods = _periods(study, steer, move)
     test = ShapeTest(point, steer.feature, move.steering, move.own, periods, noise, border)
-    return test.run(comparison)
+    return test.run(comparison, labels.coarse)
 
 
 def _counts(point: PatchPoint) -> tuple[int, int]:

@@ -11,7 +11,6 @@ from foldviz.core.values import decode, encode
 from foldviz.intervene.positions import PositionMap, positions_sentence
 from foldviz.intervene.shape_use import ShapeUse, verdict_of
 from foldviz.intervene.shape_use_sentence import shape_use_sentence
-from foldviz.questions.other_labels import other_labels
 
 COUNT = 1200
 WIDTH = 32
@@ -64,10 +63,12 @@ def test_donors_match_on_labels_however_loud_the_rest_of_the_layer(rng):
     assert use.effect == pytest.approx(1, abs=0.05)
 
 
-def test_a_label_that_is_part_of_the_variable_is_not_matched(rng):
-    labels = {"season": MONTHS // 3, "coin": rng.integers(2, size=COUNT)}
-    study = study_of(lambda layer, _: layer[:, :2], circle(MONTHS), **labels)
-    assert list(other_labels(study, "v")) == ["coin"]
+@pytest.mark.parametrize(("units", "rivals"), [(slice(2), ()), (slice(2, 6), ("season",))])
+def test_a_shape_is_told_from_a_coarser_label(units, rivals):
+    season = MONTHS // 3
+    use = use_of(lambda layer, _: layer[:, units], circle(MONTHS), np.eye(4)[season], season=season)
+    assert use.verdict == ("confounded" if rivals else "used")
+    assert use.rivals == rivals and not use.matched
 
 
 def test_other_inputs_do_not_count_against_the_steer(rng):
@@ -112,6 +113,14 @@ def test_an_answer_that_ignores_the_variable_is_not_followed_and_is_saved(rng, t
     foldviz.save(study, tmp_path / "study.foldviz")
     again = foldviz.open(tmp_path / "study.foldviz").shape_use("layer", "v")
     assert shape_use_sentence(again) == shape_use_sentence(use)
+
+
+def test_a_few_noisy_rows_are_inconclusive(rng):
+    split = np.where(np.arange(COUNT) < 10, "test", "train")
+    noise = rng.standard_normal(COUNT)
+    study = study_of(lambda layer, _: layer[:, 2:3], circle(MONTHS), noise, split=split)
+    use = study.shape_use("layer", "v")
+    assert use.verdict == "inconclusive" and "too few" in shape_use_sentence(use)
 
 
 @pytest.mark.parametrize(

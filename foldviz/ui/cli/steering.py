@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from foldviz.intervene.positions import positions_sentence
-from foldviz.intervene.shape_use import UNFOLLOWED, ShapeUse
+from foldviz.intervene.shape_use import ShapeUse
 from foldviz.intervene.shape_use_sentence import shape_use_sentence
 from foldviz.intervene.steered import steered_sentence
 from foldviz.ui.cli.analyses import likeliest_table, opened
@@ -47,7 +47,7 @@ def steer(arguments: Namespace) -> Answer:
         ]
     if arguments.sentence is None:
         use = content["use"] = study.shape_use(*place, arguments.without)
-        lines.insert(0 if use.verdict == UNFOLLOWED else len(lines), shape_use_sentence(use))
+        lines.insert(len(lines) if use.shares else 0, shape_use_sentence(use))
         lines += _use_table(use)
     return Answer(lines, content)
 
