@@ -67,6 +67,7 @@ class Ground(Enum):
     OFFSETS_ALONE = auto()
     CORRELATE = auto()
     PERHAPS_OFFSETS = auto()
+    PERHAPS_CORRELATE = auto()
     SOME = auto()
     MOST = auto()
 
@@ -78,6 +79,7 @@ _VERDICTS = {
     Ground.OFFSETS_ALONE: UNUSED,
     Ground.CORRELATE: CONFOUNDED,
     Ground.PERHAPS_OFFSETS: INCONCLUSIVE,
+    Ground.PERHAPS_CORRELATE: INCONCLUSIVE,
     Ground.SOME: PARTLY_USED,
     Ground.MOST: USED,
 }
@@ -92,6 +94,7 @@ def ground_of(effects: dict[str, Estimate]) -> Ground:
     that could not be measured is NaN, and so shows nothing."""
     whole = effects[SHAPE]
     smooth = effects.get(SMOOTH, whole)
+    steady = effects.get(STEADY, whole)
     if not effects[SWAP].low > _LEAST_REACH:
         return Ground.UNREACHED
     if not whole.low > _SLIGHT + _chance(effects):
@@ -99,10 +102,12 @@ def ground_of(effects: dict[str, Estimate]) -> Ground:
         return Ground.NO_BETTER_THAN_RANDOM if is_small else Ground.TOO_UNCERTAIN
     if smooth.low <= _SLIGHT and smooth.high < _LITTLE * whole.value:
         return Ground.OFFSETS_ALONE
-    if effects.get(STEADY, whole).value < _OWN_SHARE * whole.value:
+    if steady.value < _OWN_SHARE * whole.value:
         return Ground.CORRELATE
     if not smooth.low > _SLIGHT:
         return Ground.PERHAPS_OFFSETS
+    if STEADY in effects and steady.low < _OWN_SHARE * whole.value:
+        return Ground.PERHAPS_CORRELATE
     return Ground.MOST if whole.low > MOST else Ground.SOME
 
 

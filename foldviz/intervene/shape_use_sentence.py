@@ -84,6 +84,8 @@ def _finding(use: ShapeUse, effects: dict[str, Estimate]) -> str:
             return f"The model was not seen to use {shape}."
         case Ground.PERHAPS_OFFSETS:
             return f"It is inconclusive whether the model uses {shape}, or a code for each value."
+        case Ground.PERHAPS_CORRELATE:
+            return f"It is inconclusive whether the model uses {shape}, or what goes with it."
         case _:
             return f"It is inconclusive whether the model uses {shape}."
 
