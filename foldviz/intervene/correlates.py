@@ -9,21 +9,39 @@ import numpy as np
 from foldviz.core.values import Array
 from foldviz.numerics.probes.basis import principal_axes
 
-_STEADIEST = 0.1  # of the steer sets the standard of noise, so a correlate may hold all the rest
-_LOOSE = 4  # times that variance; sampling alone spreads equal variances about this far
+_STEADIEST = 0.25  # of what the axes tell of the variable: correlates may tell all the rest
+_LOOSE = 4  # times the noise on those axes; sampling alone spreads equal variances about this far
 _FIXED = 0.02  # of an axis's variance between values: with less within them, it is a plain copy
+_ROUNDING = 1e-4  # of the shape's variance
+_REAL = 0.5  # of a part of the shape must show in held-out rows, or it is mostly the fit's error
 
 
-def steady_part(changes: Array, remainder: Array) -> Array:
+def steady_part(changes: Array, noise: Array, held_out: Array, fitted: Array) -> Array:
     """The `changes` (rows, units) without the axes along which rows of one value vary widely, and
-    enlarged to their former size. `remainder` holds rows of the layer, less the shape."""
-    within, axes = principal_axes(remainder - remainder.mean(0))
-    along = changes @ axes
-    # A change is the difference of two points, so it has twice their variance.
-    between = np.mean(along**2, axis=0) / 2
-    total = np.sum(changes**2) / len(changes) / 2
-    is_steadiest = np.cumsum(between) > (1 - _STEADIEST) * total
-    standard = within[is_steadiest].max(initial=0)
-    is_loose = (within > _LOOSE * standard) & (within > _FIXED * between)
-    steady = changes - along[:, is_loose] @ axes[:, is_loose].T
-    return steady * np.linalg.norm(changes) / (np.linalg.norm(steady) or 1)
+    enlarged to their former size. If nothing real would be left, they stay whole.
+
+    `noise` holds training rows less the shape, and `fitted` the shape's point for each of the
+    `held_out` rows.
+    """
+    fitted = fitted - fitted.mean(0)
+    loose = _loose_axes(noise - noise.mean(0), fitted)
+    steady, left = (part - part @ loose @ loose.T for part in (changes, fitted))
+    if np.sum(left * (held_out - held_out.mean(0))) <= _REAL * np.sum(left**2):
+        return changes
+    is_empty = np.sum(steady**2) <= _ROUNDING * np.sum(changes**2)
+    return changes if is_empty else steady * np.linalg.norm(changes) / np.linalg.norm(steady)
+
+
+def _loose_axes(noise: Array, fitted: Array) -> Array:
+    """(units, axes). The standard is the noise on the quietest axes that tell the variable. Axes
+    count by how well they tell it, and not by size, so that a loud correlate cannot set it."""
+    within, axes = principal_axes(noise)
+    between = (fitted @ axes).var(0)
+    # Squared, or the slight R² that every axis has by chance would add up in a wide layer.
+    telling = np.square(between / (between + within))
+    # A part of the shape with no noise at all counts as one more axis.
+    has_silent_part = between.sum() < (1 - _ROUNDING) * fitted.var(0).sum()
+    telling = np.append(telling, float(has_silent_part))
+    is_steadiest = np.cumsum(telling) >= (1 - _STEADIEST) * telling.sum()
+    standard = np.append(within, 0)[is_steadiest].max()
+    return axes[:, (within > _LOOSE * standard) & (within > _FIXED * between)]

@@ -39,7 +39,7 @@ _DIMENSIONS_TRIED = (1, 2, 4, 8)  # to show how much of the shape a picture of i
 @dataclass(frozen=True)
 class ShapeTest:
     """`own` holds every row's value, and `periods` names the circles to try by themselves.
-    `remainder` holds training rows less the shape, unless correlates are judged another way.
+    `noise` holds training rows less the shape, unless correlates are judged another way.
     A variable of two values has a `border` between the two answers."""
 
     point: PatchPoint
@@ -47,7 +47,7 @@ class ShapeTest:
     steering: Steering
     own: Array
     periods: dict[str, float]
-    remainder: Array | None
+    noise: Array | None
     border: float | None = None
 
     def run(self, comparison: Comparison, coarse: dict[str, Array]) -> ShapeUse:
@@ -131,8 +131,10 @@ class ShapeTest:
             ways[SMOOTH] = smooth.changes(*ends)
             ways[OFFSETS] = whole - ways[SMOOTH]
         # Where rows differ in nothing but the value, nothing else can go with it.
-        if self.remainder is not None and not real.pairs.are_exact:
-            ways[STEADY] = steady_part(whole, self.remainder)
+        if self.noise is not None and not real.pairs.are_exact:
+            rows, own, _ = ends
+            x = np.asarray(self.point.network.activations(self.point.layer)[rows], np.float32)
+            ways[STEADY] = steady_part(whole, self.noise, x, x - steering.remainder(x, own))
         for count in range(1, 1 + min(len(self.periods), _MOST_CIRCLES)):
             names = ", ".join(list(self.periods)[:count])
             names = names.replace(", frequency", ",").replace(", period", ",")

@@ -97,6 +97,16 @@ def test_a_shape_is_told_from_its_correlate(rng, is_labelled, first, verdict):
     assert ("may be reading" in shape_use_sentence(use)) == (verdict == "confounded")
 
 
+def test_a_correlate_that_dwarfs_the_shape_is_still_no_part_of_it(rng):
+    weather = 5 * circle(MONTHS) + 4 * rng.standard_normal((COUNT, 2))
+    assert use_of(lambda layer, _: layer[:, 2:4], circle(MONTHS), weather).verdict == "confounded"
+
+
+def test_a_noisy_shape_with_no_steadier_copy_is_used(rng):
+    blurred = circle(MONTHS + rng.standard_normal(COUNT))
+    assert use_of(lambda layer, _: layer[:, :2], blurred).verdict == "used"
+
+
 @pytest.mark.parametrize(
     ("units", "verdict"), [(slice(2), "used"), (slice(2, 14), "not used here")]
 )
