@@ -13,23 +13,28 @@ _STEADIEST = 0.25  # of what the axes tell of the variable: correlates may tell 
 _LOOSE = 4  # times the noise on those axes; sampling alone spreads equal variances about this far
 _FIXED = 0.02  # of an axis's variance between values: with less within them, it is a plain copy
 _ROUNDING = 1e-4  # of the shape's variance
-_REAL = 0.5  # of a part of the shape must show in held-out rows, or it is mostly the fit's error
 
 
-def steady_part(changes: Array, noise: Array, held_out: Array, fitted: Array) -> Array:
+def steady_part(changes: Array, noise: Array, fitted: Array, misses: Array) -> Array:
     """The `changes` (rows, units) without the axes along which rows of one value vary widely, and
-    enlarged to their former size. If nothing real would be left, they stay whole.
+    enlarged to their former size. Unless that is the better code of the variable, they stay whole.
 
-    `noise` holds training rows less the shape, and `fitted` the shape's point for each of the
-    `held_out` rows.
+    `noise` holds training rows less the shape. Held-out rows are their `fitted` points on the shape
+    plus their `misses`.
     """
     fitted = fitted - fitted.mean(0)
-    loose = _loose_axes(noise - noise.mean(0), fitted)
-    steady, left = (part - part @ loose @ loose.T for part in (changes, fitted))
-    if np.sum(left * (held_out - held_out.mean(0))) <= _REAL * np.sum(left**2):
+    axes = _loose_axes(noise - noise.mean(0), fitted)
+    loose = fitted @ axes @ axes.T
+    if not axes.size or _error(fitted - loose, misses) >= _error(loose, misses):
         return changes
-    is_empty = np.sum(steady**2) <= _ROUNDING * np.sum(changes**2)
-    return changes if is_empty else steady * np.linalg.norm(changes) / np.linalg.norm(steady)
+    steady = changes - changes @ axes @ axes.T
+    return steady * np.linalg.norm(changes) / (np.linalg.norm(steady) or 1)
+
+
+def _error(points: Array, misses: Array) -> float:
+    """How far rows miss along these points, as a share of the points' own size."""
+    size = float(np.sum(points**2))
+    return float(np.linalg.norm(np.sum(points * misses, axis=1))) / size if size else np.inf
 
 
 def _loose_axes(noise: Array, fitted: Array) -> Array:

@@ -134,7 +134,8 @@ class ShapeTest:
         if self.noise is not None and not real.pairs.are_exact:
             rows, own, _ = ends
             x = np.asarray(self.point.network.activations(self.point.layer)[rows], np.float32)
-            ways[STEADY] = steady_part(whole, self.noise, x, x - steering.remainder(x, own))
+            misses = steering.remainder(x, own)
+            ways[STEADY] = steady_part(whole, self.noise, x - misses, misses)
         for count in range(1, 1 + min(len(self.periods), _MOST_CIRCLES)):
             names = ", ".join(list(self.periods)[:count])
             names = names.replace(", frequency", ",").replace(", period", ",")
