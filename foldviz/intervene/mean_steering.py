@@ -15,6 +15,7 @@ from foldviz.intervene.steering import Steering
 from foldviz.numerics.probes.distances import squared_distances
 
 _MOST_LEVERAGE = 0.9  # of a value on its own point; past this, the others say nothing of it
+_LUCK = 0.01  # of lookup tables may pass for smooth: half of what unread shapes are allowed
 
 
 @dataclass(frozen=True)
@@ -76,13 +77,22 @@ class MeanSteering(Steering):
         """A curve that was fitted to a value has taken up some of that value's own offset, enough
         to steer through a lookup table. So each value gets the point that the others predict."""
         places = self.means.places
-        terms = self.curve.terms.at(places)
-        if terms.shape[1] == 1:
+        if places.ndim > 1 or not self.curve.weights[1:].any():
             return None
-        leverage = np.sum(terms * np.linalg.pinv(terms, 1e-4).T, axis=1)
-        leverage = leverage.clip(max=_MOST_LEVERAGE)
+        leverage = np.diag(_smoother(self.means, self.curve)).clip(max=_MOST_LEVERAGE)
         misses = self.means.means + self.means.centre - self.curve.at(places)
         return replace(self, offsets=-(leverage / (1 - leverage))[:, None] * misses)
+
+    def lookup_luck(self, rank: float) -> float:
+        """The curve's R² on arbitrary answers has a beta distribution. Leaving each value out takes
+        its usual level away."""
+        from scipy.special import betaincinv
+
+        terms = int(self.curve.weights[1:].any(1).sum())
+        spare = max(1, len(self.means) - 1 - terms)
+        usual = terms / (terms + spare)
+        lucky = betaincinv(rank * terms / 2, rank * spare / 2, 1 - _LUCK)
+        return float((lucky - usual) / (1 - usual))
 
     def widest_axes(self, most: int) -> Array:
         return np.linalg.qr(self.means.means.T @ self.means.components[:, :most])[0]
@@ -94,10 +104,20 @@ def fit_mean_steering(means: ValueMeans, terms: Terms | None) -> MeanSteering:
         curve = Curve(Terms(means.places), means.centre[None])
     else:
         curve = fit_curve(means, terms, [terms.smooth]).curve
-    offsets = means.means + means.centre - curve.at(means.places)
+    # Of the quiet means, or the loudest noise in the layer would pass for offsets.
+    offsets = means.quiet
+    if terms is not None:
+        offsets = offsets - _smoother(means, curve) @ offsets
     values = means.places.reshape(len(means), -1)
     slope = np.linalg.pinv(values - values.mean(0)) @ means.means
     return MeanSteering(slope, means, curve, _real_share(means, offsets)[:, None] * offsets)
+
+
+def _smoother(means: ValueMeans, curve: Curve) -> Array:
+    """(values, values): what takes the means to their points on the curve."""
+    design = curve.terms.at(means.places)[:, curve.weights.any(1)]
+    weights = means.unordered_variances**-0.5
+    return design @ np.linalg.pinv(weights[:, None] * design) * weights
 
 
 def _real_share(means: ValueMeans, offsets: Array) -> Array:

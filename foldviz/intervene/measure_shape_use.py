@@ -57,6 +57,8 @@ class ShapeTest:
             use = self._measured(real, labels)
             if use.verdict in (USED, PARTLY_USED) and coarse and not comparison.within(coarse):
                 return replace(use, verdict=CONFOUNDED, rivals=tuple(coarse))
+            if use.verdict != USED and comparison.is_left_over(real):
+                return replace(use, verdict=CONFOUNDED, rivals=labels)
             return use
         real = comparison.with_chance()
         if real and self._is_mostly_recovered(real):
@@ -84,19 +86,18 @@ class ShapeTest:
         scores = self._scores(real, arrivals)
         effects = {name: real.share(score[:, 0]) for name, score in scores.items()}
         rates = {name: arrivals.rate(score[:, 1]) for name, score in scores.items()}
-        if SMOOTH in scores:
-            # A lookup table can be smooth by chance, and that chance lies in the values.
-            effects[SMOOTH] = real.share(scores[SMOOTH][:, 0], self._ends(real)[1:])
+        luck = self.steering.lookup_luck(real.rank) if SMOOTH in scores else 0.0
         return ShapeUse(
             self.point.layer,
             self.feature,
-            verdict_of(effects),
+            verdict_of(effects, luck),
             tried=len(real.pairs.rows),
             rows=arrivals.count,
             rates=rates if arrivals.count else {},
             effect=effects[SHAPE].value,
             effects=effects,
             matched=matched,
+            lookup_luck=luck,
         )
 
     def _scores(self, real: RealEffect, arrivals: Arrivals) -> dict[str, Array]:

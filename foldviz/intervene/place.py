@@ -6,8 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.core.variables.categorical import Ordered
-from foldviz.core.variables.cyclic import Cyclic
 from foldviz.core.variables.variable import Variable
 from foldviz.io.splits import TEST, TRAIN, VALIDATION
 
@@ -40,7 +38,7 @@ class Place:
     def read(self, x: Array, shown: Variable) -> float:
         """The held-out R² of a linear read-out of the states `x` (inputs, units)."""
         # Values in order are read as one number, or a clean line would score 1 / their count.
-        is_number = isinstance(shown, Ordered) and not isinstance(shown, Cyclic)
+        is_number = shown.is_ordered and not shown.cycle and self.values.ndim == 1
         targets = self.values[:, None] if is_number else shown.encoding(self.values)
         return _held_out_fit(x, np.nan_to_num(targets), *self._split)
 

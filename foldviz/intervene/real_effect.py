@@ -12,9 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from foldviz.core.errors import InputError
-from foldviz.core.scoring.bootstrap import widened
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array
+from foldviz.find.manifolds.rows import effective_rank
 from foldviz.intervene.answers import strengths
 from foldviz.intervene.effect import gains, is_positive, share_recovered
 from foldviz.intervene.pairs import Matching, Pairs
@@ -24,7 +24,7 @@ from foldviz.models.description import Description
 type AnswerMetric = Callable[[Array, Array], Array]
 
 # Shares of what the answers of any two rows differ by.
-_FAINTEST = 0.005  # about what is left of a number's effect among rows of one bin
+_FAINTEST = 0.005  # less may be left of another label's effect, since a number is matched by bins
 _PLAIN = 0.1  # pairs that were chosen in the layer echo the errors of the fit, up to this size
 _FEWEST_NATS = 1e-3  # between competing answers: their probabilities then differ by a point or two
 _FEWEST_GROUPS = 5  # the spread of fewer says too little about the sampling error
@@ -54,15 +54,13 @@ class RealEffect:
     def real(self) -> Array:
         return self.gains(self.source)
 
-    def share(self, gained: Array, by_values: tuple[Array, ...] = ()) -> Estimate:
-        """Its interval also allows for pairs that err together because they share a value."""
-        share = share_recovered(gained, self.real, self.groups)
-        if not by_values:
-            return share
-        codes = np.unique(np.concatenate(by_values), axis=0, return_inverse=True)[1]
-        copies = len(by_values)
-        by_value = share_recovered(np.tile(gained, copies), np.tile(self.real, copies), codes)
-        return widened(share, by_value)
+    def share(self, gained: Array) -> Estimate:
+        return share_recovered(gained, self.real, self.groups)
+
+    @property
+    def rank(self) -> float:
+        """The number of directions that the answers effectively differ in."""
+        return effective_rank(self.weights if self.metric is None else self.source - self.base)
 
 
 @dataclass(frozen=True)
@@ -88,6 +86,13 @@ class Comparison:
             return None
         free = replace(self, matching=replace(self.matching, labels={}))
         return self._if_seen(free._by_labels, _FAINTEST)
+
+    def is_left_over(self, matched: RealEffect) -> bool:
+        """Whether matching took so much of the effect that the rest may be its imperfection."""
+        if matched.real.mean() > self._floor(matched, _PLAIN):
+            return False
+        whole = self.unmatched()
+        return whole is not None and bool(matched.real.mean() < _PLAIN * whole.real.mean())
 
     def within(self, labels: dict[str, Array]) -> RealEffect | None:
         """Among rows that also match on these, which leave the variable less room to change."""

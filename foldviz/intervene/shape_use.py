@@ -35,7 +35,8 @@ _OWN_SHARE = 1 / 3
 class ShapeUse:
     """`effects` gives, for each way to move the `tried` rows, the share of the real effect that it
     recovers; `effect` is the whole shape's. Each row's donor was `matched` on those labels.
-    Among rows that match on its `rivals`, no real effect was seen.
+    Among rows that match on its `rivals`, little or no real effect was seen. By luck, the smooth
+    part of a mere lookup table could recover `lookup_luck` of what the whole does.
 
     `rates` gives how often a moved row gave its donor's very answer, of the `rows` where that is
     another answer. A result saved by release 0.3 has only those, and its `effects` are None.
@@ -51,6 +52,7 @@ class ShapeUse:
     effects: dict[str, Estimate] | None = None
     matched: tuple[str, ...] = ()
     rivals: tuple[str, ...] = ()
+    lookup_luck: float = 0.0
 
     @property
     def shares(self) -> dict[str, Estimate]:
@@ -85,11 +87,11 @@ _VERDICTS = {
 }
 
 
-def verdict_of(effects: dict[str, Estimate]) -> str:
-    return _VERDICTS[ground_of(effects)]
+def verdict_of(effects: dict[str, Estimate], lookup_luck: float = 0.0) -> str:
+    return _VERDICTS[ground_of(effects, lookup_luck)]
 
 
-def ground_of(effects: dict[str, Estimate]) -> Ground:
+def ground_of(effects: dict[str, Estimate], lookup_luck: float) -> Ground:
     """The shape must beat three rivals: a random shape, a lookup table and a correlate. An interval
     that could not be measured is NaN, and so shows nothing."""
     whole = effects[SHAPE]
@@ -100,11 +102,12 @@ def ground_of(effects: dict[str, Estimate]) -> Ground:
     if not whole.low > _SLIGHT + _chance(effects):
         is_small = whole.high < _LITTLE * effects[SWAP].value + _chance(effects)
         return Ground.NO_BETTER_THAN_RANDOM if is_small else Ground.TOO_UNCERTAIN
-    if smooth.low <= _SLIGHT and smooth.high < _LITTLE * whole.value:
+    beats_lookup = smooth.low > _SLIGHT and smooth.value > lookup_luck * whole.value
+    if not beats_lookup and smooth.high < _LITTLE * whole.value:
         return Ground.OFFSETS_ALONE
     if steady.value < _OWN_SHARE * whole.value:
         return Ground.CORRELATE
-    if not smooth.low > _SLIGHT:
+    if not beats_lookup:
         return Ground.PERHAPS_OFFSETS
     if STEADY in effects and steady.low < _OWN_SHARE * whole.value:
         return Ground.PERHAPS_CORRELATE

@@ -40,8 +40,9 @@ def shape_use_sentence(use: ShapeUse) -> str:
         )
     if use.rivals:
         return (
-            f"The answer goes with {use.feature}, but was not seen to among rows that match on "
-            f"{_listed(use.rivals)}. So the model may be reading only what goes with it."
+            f"The answer goes with {use.feature}, but little or none of that was seen among rows "
+            f"that match on {_listed(use.rivals)}. So the model may be reading only what goes with "
+            "it."
         )
     recovers = f"recovers {_share(effects[SHAPE])} of the real effect in {use.tried} rows"
     if use.verdict == CONFOUNDED:
@@ -49,13 +50,13 @@ def shape_use_sentence(use: ShapeUse) -> str:
             f"Steering {use.feature} at {use.layer} {recovers}, but the model may be reading "
             "something that only goes with it."
         )
-        if verdict_of(effects) == CONFOUNDED:
+        if verdict_of(effects, use.lookup_luck) == CONFOUNDED:
             said += (
                 " Without the directions in which rows of one value vary widely, the steer "
                 f"recovers {_share(effects[STEADY])}."
             )
         return said
-    if ground_of(effects) == Ground.UNREACHED:
+    if ground_of(effects, use.lookup_luck) == Ground.UNREACHED:
         return (
             f"The test of {use.feature} is inconclusive at {use.layer}: even swapping the whole "
             f"layer recovers {_share(effects[SWAP])} of the real effect."
@@ -71,7 +72,7 @@ def shape_use_sentence(use: ShapeUse) -> str:
 
 def _finding(use: ShapeUse, effects: dict[str, Estimate]) -> str:
     shape = f"the shape of {use.feature} at {use.layer}"
-    match ground_of(effects):
+    match ground_of(effects, use.lookup_luck):
         case Ground.MOST:
             return f"The model uses {shape}."
         case Ground.SOME if effects[SHAPE].high > MOST:

@@ -69,8 +69,13 @@ class Steering(ABC):
         return self
 
     def smooth_part(self) -> Self | None:
-        """Without each value's own offset, if its values lie on a curve."""
+        """Without each value's own offset, if it has those beside a curve."""
         return None
+
+    def lookup_luck(self, rank: float) -> float:
+        """The share of a steer's effect that its smooth part could get by luck, if the model gave
+        each value an arbitrary answer in `rank` dimensions."""
+        return 0.0
 
     def widest_axes(self, most: int) -> Array:
         """(units, axes): those along which its points vary most, if it has more than a few."""

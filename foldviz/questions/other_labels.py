@@ -1,17 +1,15 @@
 """The table's other columns, as labels that a row and its donor must match on."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
-from foldviz.core.errors import InputError
 from foldviz.core.values import Array
-from foldviz.core.variables.numeric import Numeric
+from foldviz.find.manifolds.others import Column
 from foldviz.intervene.pairs import binned
-from foldviz.io.classes import is_id
 from foldviz.io.splits import subsample
 from foldviz.questions.base_study import BaseStudy, variable
+from foldviz.questions.other_columns import columns_beside
 
 _FEWEST_REPEATS = 4  # rows of a typical number; with fewer, it is matched by bins
 _BINS = 16  # leave about 2% of a normal variable's variance unmatched
@@ -29,8 +27,8 @@ class OtherLabels:
     coarse: dict[str, Array]
 
 
-def other_labels(study: BaseStudy, name: str) -> OtherLabels:
-    """A column is not matched if it cannot stay as it is while the variable changes.
+def other_labels(study: BaseStudy, name: str, without: tuple[str, ...] = ()) -> OtherLabels:
+    """The columns that are fitted with the variable, less those that cannot stay while it changes.
 
     Of a, b and their sum, either of the last two can stay while a changes, but not both. The one
     that is let go is the one that the model's answer tells best.
@@ -38,7 +36,8 @@ def other_labels(study: BaseStudy, name: str) -> OtherLabels:
     shown = variable(study, name)
     rows = subsample(np.flatnonzero(shown.known), _MOST_ROWS)
     own = _joined(shown.values[rows])
-    candidates = _codes_by_column(study, name)
+    columns = columns_beside(study, shown, without, np.arange(len(study.rows)))
+    candidates = {column.name: _label(column) for column in columns}
     outputs = study.network.outputs()[rows]
     outputs = outputs[:, outputs.var(0).argsort()[-_MOST_OUTPUTS:]]
     so_far = np.zeros(len(rows), int)
@@ -46,6 +45,8 @@ def other_labels(study: BaseStudy, name: str) -> OtherLabels:
     coarse = {}
     for column in sorted(candidates, key=lambda column: _told(candidates[column][rows], outputs)):
         codes = candidates[column][rows]
+        if not _pairs_within(codes):
+            continue
         if _pairs_within(own) and not _donors_within(own, codes):
             if _donors_within(codes, own) and np.ptp(codes):
                 coarse = {column: candidates[column]}
@@ -59,23 +60,10 @@ def other_labels(study: BaseStudy, name: str) -> OtherLabels:
     return OtherLabels(matched, coarse)
 
 
-def _codes_by_column(study: BaseStudy, name: str) -> dict[str, Array]:
-    rows = study.rows
-    own_columns = {name, *name.split(",")}
-    own_columns |= {feature.column for feature in rows.features if feature.name == name}
-    found = {}
-    for column in rows.columns:
-        if column in own_columns or column == rows.text_column or is_id(column):
-            continue
-        with suppress(InputError):
-            other = variable(study, column)
-            codes = np.zeros(len(rows), int)  # 0 where there is no label
-            values = other.values[other.known]
-            is_number = isinstance(other, Numeric)
-            codes[other.known] = 1 + binned(values, _FEWEST_REPEATS if is_number else 1, _BINS)
-            if _pairs_within(codes):
-                found[column] = codes
-    return found
+def _label(column: Column) -> Array:
+    if column.numbers is None:
+        return column.codes
+    return binned(column.numbers, _FEWEST_REPEATS, _BINS)
 
 
 def _joined(*columns: Array) -> Array:

@@ -63,7 +63,7 @@ def position_map(study: BaseStudy, name: str, metric: AnswerMetric | None = None
     return _usual_map(study, name) if metric is None else _position_map(study, name, metric)
 
 
-@measured(Question("position map", 3, reads_all_labels=True))
+@measured(Question("position map", 3))
 def _usual_map(study: BaseStudy, name: str) -> PositionMap:
     return _position_map(study, name, None)
 

@@ -58,7 +58,7 @@ def shape_use_at(
     return steered
 
 
-@measured(Question("shape use", 3, reads_all_labels=True))
+@measured(Question("shape use", 3))
 def _curve_use(study: BaseStudy, layer: str, name: str, without: tuple[str, ...]) -> ShapeUse:
     return _shape_use(study, Intervention(layer, name, TO, without=without), None)
 
@@ -91,7 +91,7 @@ def _shape_use(
         x = np.asarray(layer[rows], np.float32)
         return move.steering.remainder(x, move.own[rows]).astype(np.float32)
 
-    labels = other_labels(study, steer.feature)
+    labels = other_labels(study, steer.feature, steer.without)
     row_count, twin_count = _counts(point)
     comparison = Comparison(
         Matching(move.own, study.rows.split.groups, labels.matched, remainder),
