@@ -10,6 +10,7 @@ from foldviz.core.values import Array
 from foldviz.numerics.probes.basis import principal_axes
 
 _STEADIEST = 0.25  # of what the axes tell of the variable: correlates may tell all the rest
+_SMALLEST = 0.05  # of the shape's variance: a model need not read a fainter code, however clean
 _LOOSE = 4  # times the noise on those axes; sampling alone spreads equal variances about this far
 _FIXED = 0.02  # of an axis's variance between values: with less within them, it is a plain copy
 _ROUNDING = 1e-4  # of the shape's variance
@@ -42,11 +43,13 @@ def _loose_axes(noise: Array, fitted: Array) -> Array:
     count by how well they tell it, and not by size, so that a loud correlate cannot set it."""
     within, axes = principal_axes(noise)
     between = (fitted @ axes).var(0)
+    total = fitted.var(0).sum()
     # Squared, or the slight R² that every axis has by chance would add up in a wide layer.
     telling = np.square(between / (between + within))
     # A part of the shape with no noise at all counts as one more axis.
-    has_silent_part = between.sum() < (1 - _ROUNDING) * fitted.var(0).sum()
+    has_silent_part = between.sum() < (1 - _ROUNDING) * total
     telling = np.append(telling, float(has_silent_part))
     is_steadiest = np.cumsum(telling) >= (1 - _STEADIEST) * telling.sum()
+    is_steadiest[:-1] |= np.cumsum(between) > (1 - _SMALLEST) * total
     standard = np.append(within, 0)[is_steadiest].max()
     return axes[:, (within > _LOOSE * standard) & (within > _FIXED * between)]

@@ -16,6 +16,7 @@ from foldviz.numerics.probes.distances import squared_distances
 
 _MOST_LEVERAGE = 0.9  # of a value on its own point; past this, the others say nothing of it
 _LUCK = 0.01  # of lookup tables may pass for smooth: half of what unread shapes are allowed
+_MOST_LUCK = 0.9  # or with few values, noise alone would keep an exact curve from passing
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class MeanSteering(Steering):
         spare = max(1, len(self.means) - 1 - terms)
         usual = terms / (terms + spare)
         lucky = betaincinv(rank * terms / 2, rank * spare / 2, 1 - _LUCK)
-        return float((lucky - usual) / (1 - usual))
+        return min(float((lucky - usual) / (1 - usual)), _MOST_LUCK)
 
     def widest_axes(self, most: int) -> Array:
         return np.linalg.qr(self.means.means.T @ self.means.components[:, :most])[0]

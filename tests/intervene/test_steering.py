@@ -23,6 +23,7 @@ def test_the_adder_adds_the_step(adder, layer, name):
     found = adder.steer(layer, name, by=7)
     right = np.array(found.top, int) == (adder.rows.column("sum")[found.rows] + 7) % 59
     assert right.mean() > 0.95 and not set(found.rows) & set(adder.rows.split.train)
+    assert adder.shape_use(layer, name).verdict == "used"
 
 
 def test_a_zero_step_changes_nothing_and_one_circle_is_not_enough(adder):
@@ -113,6 +114,8 @@ def test_gpt2_says_the_month_after_the_one_it_was_steered_to():
         assert found.top == (f" {MONTHS[(at + step + 1) % 12]}",)
         assert found.continuation[0].startswith(f" {MONTHS[at + 1]}")
         assert found.continuation[1].startswith(found.top[0])
+    use = study.shape_use("block3", "month")
+    assert use.verdict == "used" and use.effect > 0.9
     with pytest.raises(InputError, match="Smarch"):
         study.steer("block3", "month", to="Smarch")
     with pytest.raises(InputError, match="marked word"):
