@@ -10,7 +10,7 @@ from foldviz.core.values import Array
 from foldviz.numerics.probes.basis import principal_axes
 
 _STEADIEST = 0.25  # of what the axes tell of the variable: correlates may tell all the rest
-_SMALLEST = 0.05  # of the shape's variance: a model need not read a fainter code, however clean
+_SMALLEST = 0.02  # of the shape's variance: a model need not read a fainter code, however clean
 _LOOSE = 4  # times the noise on those axes; sampling alone spreads equal variances about this far
 _FIXED = 0.02  # of an axis's variance between values: with less within them, it is a plain copy
 _ROUNDING = 1e-4  # of the shape's variance
