@@ -103,7 +103,8 @@ def ground_of(effects: dict[str, Estimate], lookup_luck: float) -> Ground:
         is_small = whole.high < _LITTLE * effects[SWAP].value + _chance(effects)
         return Ground.NO_BETTER_THAN_RANDOM if is_small else Ground.TOO_UNCERTAIN
     beats_lookup = smooth.low > _SLIGHT and smooth.value > lookup_luck * whole.value
-    if not beats_lookup and smooth.high < _LITTLE * whole.value:
+    # A smooth part that drives the answer far the wrong way is read, and badly fitted.
+    if not beats_lookup and -MOST * whole.value < smooth.high < _LITTLE * whole.value:
         return Ground.OFFSETS_ALONE
     if steady.value < _OWN_SHARE * whole.value:
         return Ground.CORRELATE
