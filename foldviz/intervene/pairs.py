@@ -76,7 +76,9 @@ class Matching:
                 twins[side, at] = np.resize(nearest, twin_count) if len(nearest) else member
             same = (cells[pool] == cells[row]) & (pool != row)
             is_nearer[at] = apart[at, chosen] < _SAME_CONTEXT * apart[at, same].min(initial=np.inf)
-        return Pairs(rows, donors, twins, self.remainder is not None and is_nearer.mean() > 0.5)
+        return Pairs(
+            rows, donors, twins, self.remainder is not None and bool(is_nearer.mean() > 0.5)
+        )
 
     def _may_be_twins(self, pool: Array, row: int, donor: int) -> Array:
         """A twin must not share what sets the pair apart by chance, as a row of its group would."""

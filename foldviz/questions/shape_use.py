@@ -118,7 +118,7 @@ def _counts(point: PatchPoint) -> tuple[int, int]:
 
 def _periods(study: BaseStudy, steer: Intervention, move: ValueMove) -> dict[str, float]:
     geometry = geometry_at(study, steer.layer, steer.feature, steer.without)
-    if geometry.frequencies and (length := move.value_axis.period):
+    if geometry.curve and (length := move.value_axis.period):
         low = range(1, 1 + min(_LOW_FREQUENCIES, len(geometry.places) // 2))
         frequencies = dict.fromkeys([*geometry.frequencies, *low])
         return {f"frequency {turns}": length / turns for turns in frequencies}

@@ -33,3 +33,5 @@ CROWDED = 0.2
 # A period with this many times the variance of all else but the line, or of the median frequency
 # of a loop, stands out by its size alone.
 DOMINANT = 4.0
+# Of a sheet's variance must remain beside clusters of places. A real map of names keeps about half.
+SHEET_REMAINS = 1 / 3

@@ -19,6 +19,7 @@ from foldviz.find.manifolds.criteria import (
     FEWEST_VALUES,
     MARGIN,
     NEGLIGIBLE,
+    SHEET_REMAINS,
     WIDEST_GAP,
 )
 from foldviz.find.manifolds.curve import CurveFit, Terms, fit_curve
@@ -110,7 +111,7 @@ def _sheet(shapeless: Geometry, variable: Variable, found: ValueMeans) -> Geomet
         return _noted(no_sheet, "Only one mix of the two numbers is shown to matter.")
     if fit.unseen <= 0:
         return _noted(shapeless, _PREDICTS_NOTHING)
-    is_tied = contest.over_clusters < MARGIN or contest.remains < 1 / 2
+    is_tied = contest.over_clusters < MARGIN or contest.remains < SHEET_REMAINS
     ties = (names.CLUSTERS,) if is_tied else ()
     named = replace(shapeless, kind=names.tie_of(names.SHEET, *ties), chance_of_order=chance)
     return _drawn(_with_shares(named, shares), found, fit)

@@ -95,7 +95,7 @@ class AxesOptions(QStackedWidget):
             for column in study.rows.columns
             if column not in in_use
         ]
-        for_components = [("Take out nothing", None)]
+        for_components: list[tuple[str, str | None]] = [("Take out nothing", None)]
         for_shapes = [("Take out all other columns", None), ("Take out nothing", NO_COLUMN)]
         for choice, first in zip(self.nuisances, (for_components, for_shapes), strict=True):
             choice.offer([*first, *others]).select(next(iter(axes.without), None))
