@@ -3,11 +3,13 @@
 import numpy as np
 
 import foldviz
-from benchmarks.calibration import backgrounds
+from benchmarks.calibration import backgrounds, hidden_shapes
 from benchmarks.calibration.backgrounds import BACKGROUNDS, WORDS
 from tests.planting import planted_points
 
 NOTHING = "nothing hidden"
+MINILM = (backgrounds.minilm_words, backgrounds.minilm_sentences)
+NARROW = (backgrounds.head_layer,)
 
 
 def some_rows(rng, background, count):
@@ -72,6 +74,23 @@ def planted_shape(name, turns=0, truth=None, flipped=0.0):
     return case
 
 
+def drawn_shape(draw, truth, turns=0, rows=4000, share=0.03, among=BACKGROUNDS):
+    """With `share` of a wide layer's variance, or five times that in a narrow one."""
+
+    def case(seed):
+        rng = np.random.default_rng(seed)
+        layer, _ = some_rows(rng, among[seed % len(among)], rows)
+        points, labels = draw(rng, len(layer))
+        layer = planted_in(layer, points, rng, 5 * share if layer.shape[1] < 100 else share)
+        return truth, said_of(foldviz.from_arrays(layer, {"y": labels}).audit().cells[0], turns)
+
+    return case
+
+
+def torus_link(rng, rows):
+    return planted_points("link", rng, rows, 2)
+
+
 def said_of(cell, turns=0):
     """A ring or a link with the wrong number counts as another name."""
     if cell.shape is None:
@@ -105,4 +124,28 @@ CASES = {
     "spiral": (planted_shape("spiral", truth="unnamed"), 5),
     "stripes": (planted_shape("stripes", truth="unnamed"), 5),
     "clusters": (random_clusters, 20),
+    "Hopf link, 600 rows": (
+        drawn_shape(hidden_shapes.hopf_link, "link", 1, rows=600, among=NARROW),
+        5,
+    ),
+    "Hopf link": (drawn_shape(hidden_shapes.hopf_link, "link", 1), 5),
+    "link 2": (drawn_shape(torus_link, "link", 2, rows=6000, among=MINILM), 6),
+    "steep vee": (drawn_shape(hidden_shapes.steep_vee, "fold"), 5),
+    "lopsided fold": (drawn_shape(hidden_shapes.lopsided_fold, "fold"), 5),
+    "smooth xor": (drawn_shape(hidden_shapes.smooth_xor, "xor"), 5),
+    "xor with offsets": (drawn_shape(hidden_shapes.xor_with_offsets, "xor"), 5),
+    "quartered sphere": (drawn_shape(hidden_shapes.quartered_sphere, "xor"), 5),
+    "smooth shell": (drawn_shape(hidden_shapes.smooth_shell, "shell"), 5),
+    "nested circles": (drawn_shape(hidden_shapes.nested_circles, "shell"), 5),
+    "ring of ten clusters": (
+        drawn_shape(hidden_shapes.ten_clusters, "ring", 5, rows=6000, among=MINILM),
+        6,
+    ),
+    "smooth ring": (drawn_shape(hidden_shapes.smooth_ring, "ring", 3), 5),
+    "open hooks": (drawn_shape(hidden_shapes.open_hooks, "unnamed"), 5),
+    "striped arc": (drawn_shape(hidden_shapes.striped_arc, "unnamed"), 5),
+    "chequered sphere": (drawn_shape(hidden_shapes.chequered_sphere, "unnamed"), 5),
+    "banded sphere": (drawn_shape(hidden_shapes.banded_sphere, "unnamed"), 5),
+    "chessboard": (drawn_shape(hidden_shapes.chessboard, "unnamed"), 5),
+    "bullseye": (drawn_shape(hidden_shapes.bullseye, "unnamed"), 5),
 }
