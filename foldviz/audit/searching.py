@@ -12,9 +12,10 @@ from foldviz.core.scoring.metrics import AUC
 from foldviz.core.scoring.scores import auc, chance_error, luck_level, memorisable_auc
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
-from foldviz.find.hidden.fits import Fit, sampling_margin
+from foldviz.find.hidden.fits import Fit
 from foldviz.find.hidden.masked import masked_in_training
 from foldviz.find.hidden.proposals import first_few, propose
+from foldviz.find.hidden.rivals import sampling_margin
 from foldviz.find.hidden.search import Selection, search_layer, select_shape
 from foldviz.find.hidden.select import is_confirmed
 from foldviz.find.hidden.shape import HiddenShape

@@ -13,6 +13,8 @@ _THIN = 20  # in thicknesses, the least length of a loop; a shorter one is a lum
 _OPEN = 4.5  # in thicknesses, the narrowest hole that the points' own scatter does not fill
 _ON_THE_CURVE = 0.7  # the share of points that must lie on the loop, which allows for strays
 _THINNEST_STRETCH = 0.08  # of the mean density along the loop; a sparser stretch is a gap
+_STIFFNESSES = (2, 6, 12)  # harmonics: for a bent circle, a few twists, and anything else
+_AS_CLOSE = 1.3  # in thicknesses; a supple curve gains this much by following mere noise
 _TUBE_WIDTH = 3  # in thicknesses; nearly all of a round Gaussian tube lies within this
 
 
@@ -90,6 +92,15 @@ def smoothed(polygon: Array, points: Array, harmonics: int, rounds: int = 4) -> 
         vertices = _resampled(waves @ fitted, VERTICES)
     # 1.18 is the median distance from the middle of a round tube, in standard deviations.
     return Loop(vertices, float(np.median(nearest(points, vertices)[1]) / 1.18))
+
+
+def fewest_harmonics(loop: Loop, points: Array) -> int:
+    """The stiffest curve that follows `points` about as closely as `loop` does."""
+    *stiff, supple = _STIFFNESSES
+    for harmonics in stiff:
+        if smoothed(loop.vertices, points, harmonics).thickness < _AS_CLOSE * loop.thickness:
+            return harmonics
+    return supple
 
 
 def flaw(loop: Loop, points: Array) -> str | None:

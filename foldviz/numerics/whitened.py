@@ -10,6 +10,7 @@ from foldviz.core.devices import DeviceMatrix, backend_for, side_by_side
 from foldviz.core.values import Array
 from foldviz.io.splits import stratified_sample, subsample
 from foldviz.numerics.hollow import MOST_COMPONENTS, Bands, hollow_planes
+from foldviz.numerics.neighbours import local_axes
 from foldviz.numerics.probes.basis import (
     Basis,
     active_shares,
@@ -94,6 +95,11 @@ class Whitened:
             planes = hollow_planes(self.z[self.train] @ self._components, bands)
             self._hollow[bands] = np.tensordot(self._components, planes, 1)
         return self._hollow[bands]
+
+    @cached_property
+    def local_axes(self) -> Array:
+        """(dimensions, count): where rows differ most from their nearest neighbours."""
+        return self._components @ local_axes(self.z[self.train] @ self._components)
 
     @cached_property
     def _components(self) -> Array:

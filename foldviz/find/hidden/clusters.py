@@ -31,6 +31,7 @@ class Clusters(SoughtShape):
 
     name = "clusters"
     precedence = 9
+    is_pattern = False
     is_fitted_last = True
     centres: Array = field(compare=False, repr=False)
     shares: Array = field(compare=False, repr=False)

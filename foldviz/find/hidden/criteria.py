@@ -29,10 +29,10 @@ class Criteria:
 
     # Fold
     thinnest_wall: float = 0.05  # the lesser wall's share; thinner, and it is one-sided
-    weakest_magnitude: float = 0.88  # in a V, distance from the crease must still do most
 
     # XOR and ring
     emptiest_sector: float = 0.15  # of its even share of the rows
+    one_piece: float = 0.75  # of a class: halfway from one of its two quadrants to all of it
     in_pieces: float = 0.85  # cut in two, a bell keeps 64% between the halves, an even band 75%
     smallest_piece: float = 0.15  # less than this share is strays
     lopsided: float = 0.25  # in radii, how far a turn of one period may leave the cloud

@@ -7,10 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from foldviz.core.progress import checkpoint
-from foldviz.core.scoring.metrics import AUC
-from foldviz.core.scoring.scores import auc, sampling_units, standard_error
+from foldviz.core.scoring.scores import auc
 from foldviz.core.values import Array
-from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.shape import HiddenShape
 from foldviz.numerics.probes.adam import Adam
 from foldviz.numerics.probes.sample import Sample
@@ -125,19 +123,3 @@ def tuned(shape: FormulaShape, sample: Sample, axes: Array, steps: int = 60) -> 
 def _product(few: Array, matrix: Array) -> Array:
     """BLAS takes two or three rows twice as fast one at a time."""
     return (few[:, None] @ matrix)[:, 0] if len(few) <= 3 else few @ matrix
-
-
-def sampling_margin(first: Array, second: Array, sample: Sample, part: slice) -> float:
-    """How far two read-outs' AUCs on one part of the rows may differ by luck."""
-    labels = sample.y[part]
-    shares = AUC.influence(first, labels)[1] - AUC.influence(second, labels)[1]
-    return CRITERIA.errors * standard_error(shares, sampling_units(labels, sample.groups[part]))
-
-
-def reads_as_well(fit: Fit, rival: Fit, sample: Sample, least: float) -> bool:
-    """Whether `fit` trails on validation rows by no more than `least`, or than luck explains."""
-    behind = rival.validation_auc - fit.validation_auc
-    z = sample.x[sample.validation]
-    if behind <= least or behind > CRITERIA.widest_tolerance:
-        return behind <= least
-    return behind <= sampling_margin(fit.scores(z), rival.scores(z), sample, sample.validation)

@@ -1,7 +1,7 @@
 """The fold: one class at the crease of an axis, the other up both walls."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,8 +9,9 @@ from foldviz.core.scoring.metrics import AUC
 from foldviz.core.scoring.scores import auc, luck_level
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
-from foldviz.find.hidden.fits import Fit, FormulaShape, best, passing, reads_as_well, tuned
+from foldviz.find.hidden.fits import Fit, FormulaShape, best, passing, tuned
 from foldviz.find.hidden.proposals import Proposals
+from foldviz.find.hidden.rivals import beats, reads_as_well
 from foldviz.find.hidden.shape import HiddenShape, Relations
 from foldviz.find.hidden.sought import SoughtShape
 from foldviz.numerics.moments import bounded, moment_spectrum
@@ -31,7 +32,7 @@ class Fold(FormulaShape, SoughtShape):
     def fit(cls, sample: Sample, proposals: Proposals) -> list[Fit]:
         axes = (*proposals.leading(1, 2), proposals.saddle[:, :1], proposals.saddle[:, 1:])
         fits = [_fit_upright(sample, axis) for axis in axes]
-        may_slant = CRITERIA.weakest < best(fits).validation_auc < 1 - CRITERIA.tolerance / 2
+        may_slant = AUC.blind < best(fits).validation_auc < 1 - CRITERIA.tolerance / 2
         if may_slant and sample.x.shape[1] > 1:
             fits.append(_fit_slanted(sample, best(fits)))
             fits += [_fit_slanted_in(sample, plane) for plane in proposals.leading(2, 1)]
@@ -127,6 +128,14 @@ class SlantedFold(Fold):
         return 0.25
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Parabola(FormulaShape):
+    """The nearest rival of a V."""
+
+    def formula(self, s: Array) -> tuple[Array, Array]:
+        return s[0] ** 2 / 2 + s[1], np.stack([s[0], np.ones_like(s[1])])
+
+
 def present_at_centre(radius: Array, labels: Array) -> bool:
     return bool(np.median(radius[labels == 1]) < np.median(radius[labels == 0]))
 
@@ -174,16 +183,16 @@ def _fit_slanted_in(sample: Sample, plane: Array) -> Fit:
 
 def _tuned_slanted(sample: Sample, start: Array) -> Fit:
     z = sample.x[sample.train]
-    y = sample.y[sample.train]
     fold = tuned(SlantedFold(), sample, start)
     assert isinstance(fold.shape, SlantedFold)
     spread = ((z @ fold.axes).std(0) + 1e-12) * np.array([1, -1], np.float32)  # the V opens upward
     shape = replace(fold.shape, weights=(float(spread[0]), float(spread[1])))
     fold = replace(fold, shape=shape, axes=fold.axes / spread, centre=fold.centre / spread)
-    radius = np.abs(fold.coordinates(z)[:, 0])
-    if auc(radius, outer_class(radius, y)) < CRITERIA.weakest_magnitude:
-        return fold.objected("its magnitude alone says too little")
-    return fold.objected(_flaw(fold, sample))
+    fold = fold.objected(_flaw(fold, sample))
+    if fold.objection or fold.validation_auc < CRITERIA.weakest:
+        return fold
+    is_round = beats(tuned(_Parabola(), sample, start), fold, sample)
+    return fold.objected("a parabola, which has no crease, reads it better" if is_round else None)
 
 
 def _flaw(fold: Fit, sample: Sample) -> str | None:

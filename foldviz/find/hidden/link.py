@@ -9,18 +9,21 @@ from foldviz.core import palette
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
-from foldviz.find.hidden.fits import Fit, best, passing, reads_as_well, scored
+from foldviz.find.hidden.fits import Fit, best, passing, scored
 from foldviz.find.hidden.proposals import Proposals
+from foldviz.find.hidden.rivals import reads_as_well
 from foldviz.find.hidden.shape import Placing
 from foldviz.find.hidden.sought import SoughtShape
-from foldviz.find.hidden.subspaces import with_third_axis
+from foldviz.find.hidden.subspaces import mean_axis, with_third_axis
 from foldviz.numerics.frames import Subspace
 from foldviz.numerics.linking import Linking, link_score, measure_link
-from foldviz.numerics.loops import Loop, fit_loop, flaw, nearest, smoothed
+from foldviz.numerics.loops import Loop, fewest_harmonics, fit_loop, flaw, nearest, smoothed
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.sample import Sample
 
-_ROWS_PER_DIMENSION = 20  # with fewer training rows, the axes overfit those rows
+_ROUNDS = 8  # of turning the axes toward the loops; later ones hardly thin them
+_MOST_POINTS = 1500  # of a class, to fit its curve to in each round; more would only be slower
+_RIDGE = 1e-3  # of a whitened variance, so that axes can be solved for with few rows
 _AJAR = 3  # in thicknesses, a hole that turning the axes may yet open
 
 
@@ -59,6 +62,7 @@ class Link(SoughtShape):
         # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
         planes = proposals.leading(2, 1, floor)
         offset = [axes for plane in planes for axes in with_third_axis(sample, plane)]
+        offset += [np.column_stack([plane, mean_axis(sample)]) for plane in planes]
         read_by_model = [] if gradients is None else [gradients[:, :3]]
         return first_link(sample, [*read_by_model, *offset, *proposals.leading(3, 2, floor)])
 
@@ -143,19 +147,41 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
                 AUC.chance,
                 reason,
             )
-    inverse = np.linalg.inv(z.T @ z + 1e-3 * len(z) * np.eye(z.shape[1])).astype(np.float32)
-    for _ in range(5):
+    axes, points, loops = _thinnest(sample, points, loops, axes.shape[1])
+    checked = np.pad(sample.x[sample.validation] @ axes, padding)
+    points = np.vstack([points, checked])
+    linking = measure_link(points, sample.y[sample.seen], names)
+    link = Link(linking.number, linking, linking.loops or tuple(loops))
+    return scored(link, sample, axes).objected(linking.reason)
+
+
+def _thinnest(
+    sample: Sample, points: Array, loops: list[Loop], size: int
+) -> tuple[Array, Array, list[Loop]]:
+    """The `size` axes in which the loops are thinnest, the training rows in them, and the loops.
+
+    Axes flatter the rows that they were fitted to. So each row is placed by the axes that the
+    other rows give, which least squares has in closed form.
+    """
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
+    gram = z.T @ z + _RIDGE * len(z) * np.eye(z.shape[1])
+    solver = z @ np.linalg.inv(gram).astype(np.float32)
+    leverage = np.einsum("ij,ij->i", solver, z)[:, None]
+    clouds = [points[y == side][:_MOST_POINTS] for side in (0, 1)]
+    # A supple curve would follow the error in the axes, and leave nothing to turn them by.
+    harmonics = max(map(fewest_harmonics, loops, clouds))
+    for _ in range(_ROUNDS):
         on_loop = np.empty_like(points)
         miss = np.empty(len(points))
         for side, loop in enumerate(loops):
             index, miss[y == side] = nearest(points[y == side], loop.vertices)
             on_loop[y == side] = loop.vertices[index]
         goal = np.where(miss[:, None] < 3 * np.median(miss), on_loop, points)  # strays stay put
-        axes = inverse @ (z.T @ goal[:, : axes.shape[1]].astype(np.float32))
-        points = np.pad(z @ axes, padding)
-        loops = [smoothed(loops[side].vertices, points[y == side][:1500], 12, 2) for side in (0, 1)]
-    # Axes fitted on few rows flatter those rows, so wide layers are judged on the others.
-    judged = sample.seen if len(z) > _ROWS_PER_DIMENSION * z.shape[1] else sample.validation
-    linking = measure_link(sample.x[judged] @ axes, sample.y[judged], names)
-    link = Link(linking.number, linking, linking.loops or tuple(loops))
-    return scored(link, sample, axes).objected(linking.reason)
+        goal = goal[:, :size].astype(np.float32)
+        axes = solver.T @ goal
+        left_out = (z @ axes - leverage * goal) / (1 - leverage)
+        points = np.pad(left_out, ((0, 0), (0, 3 - size)))
+        clouds = [points[y == side][:_MOST_POINTS] for side in (0, 1)]
+        loops = [smoothed(loops[side].vertices, clouds[side], harmonics, 2) for side in (0, 1)]
+    return axes, points, loops

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from foldviz.find.hidden.subspaces import (
     FreeProbe,
     flat_subspaces,
     grown,
+    mean_axis,
+    partner_planes,
+    plane_within,
     probe_axes,
     sharpened,
     with_third_axis,
@@ -122,6 +126,7 @@ def propose(
     axes = [axes for stack in stacks for axes in first_few(stack)]
     if z.shape[1] > 1:
         axes.append(saddle)
+        axes.append(np.column_stack([moments[:, 0], mean_axis(sample)]))  # as a V needs
     return proposals.with_axes(sample, axes)
 
 
@@ -150,11 +155,31 @@ def hollowed(sample: Sample, layer: Whitened, proposals: Proposals) -> Proposals
     return proposals
 
 
+def among_neighbours(sample: Sample, layer: Whitened, proposals: Proposals) -> Proposals:
+    """With the subspaces that say most about the label, of those in which near-copies differ."""
+    local = replace(sample, x=sample.x @ layer.local_axes)
+    subsets = [telling_subsets(local.x[local.train], local.y[local.train], n, 1) for n in (2, 3)]
+    columns = np.eye(local.x.shape[1], dtype=np.float32)
+    telling = (
+        sharpened(local, fit_neighbours(local, columns[:, subset]))
+        for chi_square, subset in chain(*subsets)
+        if chi_square > CRITERIA.telling
+    )
+    return proposals.with_axes(sample, (layer.local_axes @ fit.axes for fit in telling))
+
+
+def replaned(sample: Sample, proposals: Proposals) -> Proposals:
+    """With the planes that the best line may be a shadow of, and one within the best triple."""
+    lines = proposals.leading(1, 1) if sample.x.shape[1] > 1 else []
+    planes = [plane for line in lines for plane in partner_planes(sample, line)]
+    planes += [plane_within(sample, triple) for triple in proposals.leading(3, 1)]
+    return proposals.with_axes(sample, planes)
+
+
 def refined(sample: Sample, proposals: Proposals) -> Proposals:
     """With subspaces grown from the best, those of MLP probes, and the best sharpened."""
     z = sample.x[sample.train]
-    y = sample.y[sample.train]
-    seeds = (z.T @ (y - y.mean())[:, None], *proposals.leading(1, 1), *proposals.leading(2, 1))
+    seeds = (mean_axis(sample), *proposals.leading(1, 1), *proposals.leading(2, 1))
     larger = (grown(sample, seed) for seed in seeds if seed.shape[1] < z.shape[1])
     proposals = proposals.with_axes(sample, larger)
     stack_heads = [stack[:, :4] for stack in proposals.stacks]

@@ -7,7 +7,15 @@ import numpy as np
 from foldviz.core.values import Array
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, best
-from foldviz.find.hidden.proposals import Proposals, hollowed, propose, pursued, refined
+from foldviz.find.hidden.proposals import (
+    Proposals,
+    among_neighbours,
+    hollowed,
+    propose,
+    pursued,
+    refined,
+    replaned,
+)
 from foldviz.find.hidden.select import judged, simplest
 from foldviz.find.hidden.sought import SHAPES
 from foldviz.find.hidden.subspaces import FreeProbe
@@ -38,6 +46,8 @@ def search_layer(
         if _is_settled(sample, start):
             return sample, start
         start = hollowed(sample, layer, start)
+        if start.best_auc < CRITERIA.sharp:
+            start = among_neighbours(sample, layer, start)
     best_sample = sample
     leader = start
     for width in nested_widths(min(widest, layer.dimensions)):
@@ -70,11 +80,20 @@ def padded(axes: Array, width: int) -> Array:
 def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selection:
     """Shapes are fitted only if something reads better than `floor` on validation rows."""
     trimmed_auc = proposals.trimmed.validation_auc if proposals.trimmed else 0
-    fits: list[Fit] = []
-    if max(proposals.level, trimmed_auc) > floor:
-        if proposals.best_auc < CRITERIA.flawless and not _is_settled(sample, proposals):
-            proposals = refined(sample, proposals)
-        fits, proposals = _fit_every_shape(sample, proposals)
+    if max(proposals.level, trimmed_auc) <= floor:
+        return _selection(sample, proposals, [])
+    if proposals.best_auc < CRITERIA.flawless and not _is_settled(sample, proposals):
+        proposals = refined(sample, proposals)
+    fits, proposals = _fit_every_shape(sample, proposals)
+    selection = _selection(sample, proposals, fits)
+    if selection.chosen.shape.is_pattern or proposals.level < CRITERIA.weakest:
+        return selection
+    # Too few axes, or one too many, can read the label well and still show no pattern.
+    fits, proposals = _fit_every_shape(sample, replaned(sample, proposals))
+    return _selection(sample, proposals, fits)
+
+
+def _selection(sample: Sample, proposals: Proposals, fits: list[Fit]) -> Selection:
     readers: list[Fit | FreeProbe] = [*proposals.subspaces, *proposals.probes, *fits]
     free = max(readers, key=lambda reader: reader.validation_auc)
     fits = judged(fits, max(proposals.level, free.validation_auc), sample, proposals)

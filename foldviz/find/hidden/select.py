@@ -5,8 +5,9 @@ import numpy as np
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.scoring.scores import chance_error
 from foldviz.find.hidden.criteria import CRITERIA
-from foldviz.find.hidden.fits import Fit, best, passing, reads_as_well
+from foldviz.find.hidden.fits import Fit, best, passing
 from foldviz.find.hidden.proposals import Proposals
+from foldviz.find.hidden.rivals import reads_as_well
 from foldviz.find.hidden.shape import HiddenShape
 from foldviz.find.hidden.sought import SHAPES
 from foldviz.numerics.probes.sample import Sample

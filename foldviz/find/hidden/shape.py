@@ -39,6 +39,7 @@ class HiddenShape(ABC):
     name: ClassVar[str]
     precedence: ClassVar[float] = 10  # of two that pass, the lower is named
     is_named: ClassVar[bool] = True
+    is_pattern: ClassVar[bool] = True  # if not, it is what remains when no pattern is found
     must_match_free_probe: ClassVar[bool] = True
     can_be_a_shadow: ClassVar[bool] = True  # of a shape with more axes
     patch_kind: ClassVar[str] = AXIS

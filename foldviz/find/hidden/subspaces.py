@@ -9,13 +9,15 @@ from foldviz.core.values import Array
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, FormulaShape, tuned
 from foldviz.find.hidden.unnamed import fit_neighbours
-from foldviz.numerics.moments import gradient_axes
+from foldviz.numerics.moments import bounded, gradient_axes, weighted_moment_axes
 from foldviz.numerics.probes.mlp import Mlps, random_mlps, train_mlps
 from foldviz.numerics.probes.sample import Sample
 from foldviz.numerics.probes.trimmed import WIDE
 from foldviz.numerics.pursuit import telling_subsets
+from foldviz.numerics.whitened import first_columns
 
 _SLICES = 5  # along each axis of a plane; more would leave too few rows for each cell's mean
+_PLANES = 150  # tried within three axes; one then lies within about 5° of any given plane
 _FARTHEST_INPUT = 8  # standard deviations; clipping there keeps outliers from swamping an MLP
 
 
@@ -102,6 +104,36 @@ def with_third_axis(sample: Sample, plane: Array) -> list[Array]:
         for width in sorted({min(size, WIDE), size})
     )
     return [np.column_stack([plane, np.pad(third, (0, size - len(third)))]) for third in thirds]
+
+
+def mean_axis(sample: Sample) -> Array:
+    """(dimensions, 1): the direction from one class's mean to the other's."""
+    y = sample.y[sample.train]
+    axis = sample.x[sample.train].T @ (y - y.mean())[:, None]
+    return axis / (np.linalg.norm(axis) + 1e-12)
+
+
+def partner_planes(sample: Sample, line: Array) -> list[Array]:
+    """The line, and the axis that is widest where the line is near zero, as across a ring."""
+    z = sample.x[sample.train]
+    squares = np.square(z @ line)[:, 0]
+    size = z.shape[1]
+    planes = []
+    for width in sorted({min(size, WIDE), size}):
+        narrow = bounded(first_columns(z, width))
+        partner = weighted_moment_axes(narrow, squares - squares.mean())[1][:, 0]
+        planes.append(np.column_stack([line, np.pad(partner, (0, size - width))]))
+    return planes
+
+
+def plane_within(sample: Sample, triple: Array) -> Array:
+    """The plane within three axes that says most about the label."""
+    along = sample.x[sample.train] @ triple
+    y = sample.y[sample.train]
+    normals = np.random.default_rng(0).standard_normal((_PLANES, 1, 3))
+    planes = np.linalg.svd(normals)[2][:, 1:].mT
+    chi_squares = [telling_subsets(along @ plane, y, 2, 1)[0][0] for plane in planes]
+    return triple @ planes[np.argmax(chi_squares)]
 
 
 def sharpened(sample: Sample, start: Fit) -> Fit:

@@ -17,6 +17,7 @@ class Unnamed(HiddenShape):
 
     name = "unnamed"
     is_named = False
+    is_pattern = False
     landmarks: Array | None = field(default=None, compare=False, repr=False)
     labels: Array | None = field(default=None, compare=False, repr=False)
     spread: Array | None = field(default=None, compare=False, repr=False)
