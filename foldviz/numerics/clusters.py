@@ -6,14 +6,18 @@ import numpy as np
 
 from foldviz.core.values import Array
 from foldviz.io.splits import subsample
-from foldviz.numerics.probes.distances import squared_distances
+from foldviz.numerics.probes.distances import distances, squared_distances
 
+_FEWEST_CLUSTERS = 3  # a line parts any two
 MOST_CLUSTERS = 32  # more pieces than this are no longer a code of a few clusters
 _MOST_POINTS = 900  # rows in the neighbour graph, whose cost grows as their square
 _NEIGHBOURS = 7  # per row; fewer would split a cluster, and more would join two
 _SMALLEST = 0.008  # the share of rows below which a piece of the graph is only strays
 _COVERED = 0.85  # the share of rows that the clusters must hold between them
 _MIXED = 0.22  # a cluster's minority share; more than label noise would put in the wrong class
+_VALLEY = 0.5  # of the density at the lesser centre; a smooth cloud dips less between two
+_SAME_STEP = 0.15  # of its length; random clusters seldom repeat a step this closely
+_FEWEST_REPEATS = 3  # of one step; any parallelogram has two
 _APART = 1.5  # variance between clusters over that within them, along a direction that counts
 
 
@@ -34,8 +38,10 @@ def find_clusters(z: Array, labels: Array, axes: Array) -> FewClusters | None:
         centres = _dense_centres(points)
         if centres is None:
             break
-        members = squared_distances(points, centres).argmin(1)
-        centres, members = _parted_by_label(points, labels, members)
+        pieces = _joined_where_dense(points, centres)
+        if pieces.max() + 1 < _FEWEST_CLUSTERS:
+            break
+        centres, members = _parted_by_label(points, labels, pieces)
         sizes = np.bincount(members, minlength=len(centres)).clip(1)
         means = np.eye(len(centres), dtype=np.float32)[members].T @ z / sizes[:, None]
         _, spreads, directions = np.linalg.svd(
@@ -45,11 +51,28 @@ def find_clusters(z: Array, labels: Array, axes: Array) -> FewClusters | None:
         axes = directions[spreads**2 > _APART * within].T.astype(np.float32)
         if not axes.size:
             break
-        settled = clusters and len(clusters.centres) == len(centres) == len(centres)
+        settled = clusters and len(clusters.centres) == len(centres)
         clusters = FewClusters(axes, means @ axes, members)
         if settled:
             break
     return clusters
+
+
+def _joined_where_dense(points: Array, centres: Array) -> Array:
+    """Each row's cluster, where two count as one unless the rows thin out between them.
+    A graph of neighbours falls apart by chance even in a smooth cloud."""
+    from scipy.sparse.csgraph import connected_components
+
+    ranked = np.argsort(squared_distances(points, centres), axis=1)
+    members = ranked[:, 0]
+    are_joined = np.zeros((len(centres), len(centres)), bool)
+    for first, second in np.unique(np.sort(ranked[:, :2]), axis=0):
+        step = centres[second] - centres[first]
+        pair = points[(members == first) | (members == second)]
+        halfsteps = np.round(2 * (pair - centres[first]) @ step / (step @ step + 1e-12))
+        near, middle, far = (np.sum(halfsteps == at) for at in range(3))
+        are_joined[first, second] = middle > _VALLEY * min(near, far)
+    return connected_components(are_joined, directed=False)[1][members]
 
 
 def _parted_by_label(points: Array, labels: Array, members: Array) -> tuple[Array, Array]:
@@ -76,6 +99,33 @@ def _dense_centres(points: Array) -> Array | None:
     pieces = connected_components(coo_array(ties), directed=False)[1]
     sizes = np.bincount(pieces)
     large = np.flatnonzero(sizes >= max(3, _SMALLEST * len(subset)))
-    if not 3 <= len(large) <= MOST_CLUSTERS or sizes[large].sum() < _COVERED * len(subset):
+    if not _FEWEST_CLUSTERS <= len(large) <= MOST_CLUSTERS:
+        return None
+    if sizes[large].sum() < _COVERED * len(subset):
         return None
     return np.array([subset[pieces == piece].mean(0) for piece in large])
+
+
+def without_other_features(centres: Array, shares: Array) -> tuple[Array, Array]:
+    """The clusters that remain, with their shares of the label, once directions are dropped that
+    belong to some other feature. Along such a direction, one step takes cluster after cluster to
+    another of its own class."""
+    while centres.shape[1] > 1:
+        classes = shares > 0.5
+        pairs = np.argwhere(np.triu(classes[:, None] == classes, 1))
+        steps = centres[pairs[:, 0]] - centres[pairs[:, 1]]
+        steps = np.vstack([steps, -steps])
+        lengths = np.linalg.norm(steps, axis=1)
+        are_alike = distances(steps, steps) < _SAME_STEP * lengths[:, None]
+        repeats = are_alike.sum(1)
+        if repeats.max(initial=0) < max(_FEWEST_REPEATS, len(centres) // 3):
+            break
+        commonest = are_alike[repeats.argmax()]
+        across = np.linalg.svd(steps[commonest].mean(0, keepdims=True))[2][1:].T
+        groups = np.arange(len(centres))
+        for first, second in np.vstack([pairs, pairs])[commonest]:
+            groups[groups == groups[second]] = groups[first]
+        members = np.unique(groups)[:, None] == groups
+        means = members / members.sum(1, keepdims=True)
+        centres, shares = means @ centres @ across, means @ shares
+    return centres, shares

@@ -37,7 +37,7 @@ def largest_pieces(points: Array, labels: Array) -> tuple[float, float]:
     count = min(_NEIGHBOURS, len(points) - 1)
     is_near = apart <= np.partition(apart, count, axis=1)[:, [count]]
     is_clear = ~np.any(is_near & (labels[:, None] != labels), axis=1)
-    ties = is_near & is_clear & is_clear[:, None]
+    ties = is_near & is_near.T & is_clear & is_clear[:, None]
     pieces = connected_components(coo_array(ties), directed=False)[1]
     absent, present = (
         np.bincount(pieces[labels == side], minlength=1).max() / max(1, np.sum(labels == side))

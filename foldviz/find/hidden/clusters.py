@@ -5,17 +5,19 @@ from dataclasses import field
 
 import numpy as np
 
+from foldviz.core.scoring.scores import NORMAL
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, FormulaShape, best, passing, scored
 from foldviz.find.hidden.proposals import Proposals
+from foldviz.find.hidden.rivals import reads_as_well
 from foldviz.find.hidden.sought import SoughtShape
-from foldviz.numerics.clusters import find_clusters
+from foldviz.numerics.clusters import find_clusters, without_other_features
 from foldviz.numerics.probes.adam import Adam
 from foldviz.numerics.probes.distances import distances, squared_distances
 from foldviz.numerics.probes.sample import Sample
 
-_RELABELLINGS = 100  # enough to resolve the few percent of `CRITERIA.relabelled`
+_RELABELLINGS = 160  # the common margin is passed by luck once in so many
 _STARTS = 600  # random projections; scoring one is cheap beside tuning it
 _KEPT = 4  # of those, how many are tuned for each labelling, in case the best is a local optimum
 _STEPS = 50  # of tuning; the true labelling gets no more than the others, so the test stays fair
@@ -48,6 +50,8 @@ class Clusters(SoughtShape):
         # The most axes first: in few, clusters that differ elsewhere would pass for one.
         flat = [] if proposals.flat is None else [proposals.flat[:, :_MOST_FLAT]]
         starts = [*proposals.leading(3, 1), *proposals.leading(2, 1), *proposals.leading(1, 1)]
+        triples = [fit for fit in proposals.rivals if fit.size == 3]
+        starts = [best(triples).axes, *starts] if triples else starts
         starts = [np.column_stack([*starts, *flat]), *starts]
         fits = []
         for start in starts:
@@ -60,7 +64,7 @@ class Clusters(SoughtShape):
                 sizes = np.bincount(clusters.members, minlength=len(clusters.centres))
                 shares = np.bincount(clusters.members, y, len(sizes)) / sizes.clip(1)
                 fits.append(scored(cls(clusters.centres, shares), sample, clusters.axes))
-                if fits[-1].validation_auc >= proposals.level - CRITERIA.small_gain:
+                if fits[-1].validation_auc >= proposals.level - CRITERIA.tie:
                     break
         return [best(fits)] if fits else []
 
@@ -74,7 +78,12 @@ class Clusters(SoughtShape):
         names = dict.fromkeys(fit.shape.name for fit in passing(fits))
         leaders = (best(fit for fit in passing(fits) if fit.shape.name == name) for name in names)
         lucky = {fit.shape.name for fit in leaders if _is_luck(fit, clusters, sample)}
-        return [fit.objected(objection) if fit.shape.name in lucky else fit for fit in fits]
+        fits = [fit.objected(objection) if fit.shape.name in lucky else fit for fit in fits]
+        sharpest = max(fits, key=lambda fit: fit.validation_auc)
+        if reads_as_well(clusters, sharpest, sample, CRITERIA.small_gain):
+            return fits
+        objection = "the label also changes within its clusters"
+        return [fit.objected(objection) if isinstance(fit.shape, Clusters) else fit for fit in fits]
 
     @property
     def phrase(self) -> str:
@@ -92,31 +101,43 @@ def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:
     shape = fit.shape
     clustering = clusters.shape
     assert isinstance(clustering, Clusters)
-    count, spanned = clustering.centres.shape
     if not isinstance(shape, FormulaShape):
         return False
-    if spanned <= fit.size and count <= 2 * (shape.harmonic or 3 / fit.size):
+    centres, shares = without_other_features(clustering.centres, clustering.shares)
+    count, spanned = centres.shape
+    own_count = 2 * (shape.harmonic or 0) or 3 // fit.size  # the clusters of its plainest form
+    if spanned == 1 or (spanned <= fit.size and count <= own_count):
         return False  # the clusters span its axes and no more, so no projection was chosen
-    z = sample.x[sample.train]
-    members = squared_distances(clusters.coordinates(z), clustering.centres).argmin(1)
-    along = fit.coordinates(z)
-    along = along / along.std(0)
-    members = np.unique(members, return_inverse=True)[1]
-    projected_centres = np.array([along[members == at].mean(0) for at in range(members.max() + 1)])
-    overlap = _OVERLAPPING * (along - projected_centres[members]).std() if spanned > fit.size else 0
-    reach = max(CRITERIA.coincide, overlap)
-    # Clusters that land on each other in pairs or more differ in some other feature.
-    together = np.sum(
-        distances(projected_centres, projected_centres) < reach * np.sqrt(fit.size), axis=1
-    )
-    if together.min() > 1 and count - np.sum(1 / together) >= spanned - fit.size + 2:
+    if _pile_up(fit, clusters, sample, own_count):
         return False
     rng = np.random.default_rng(0)
-    labellings = np.array(
-        [clustering.shares, *(rng.permutation(clustering.shares) for _ in range(_RELABELLINGS))]
-    )
-    actual, *shuffled = _best_correlations(shape, fit.size, clustering.centres, labellings, rng)
-    return bool(np.mean(np.array(shuffled) >= actual - 1e-3) > CRITERIA.relabelled)
+    labellings = np.array([shares, *(rng.permutation(shares) for _ in range(_RELABELLINGS))])
+    actual, *shuffled = _best_correlations(shape, fit.size, centres, labellings, rng)
+    return bool(np.mean(np.array(shuffled) >= actual - 1e-3) > NORMAL.cdf(-CRITERIA.errors))
+
+
+def _pile_up(fit: Fit, clusters: Fit, sample: Sample, places: int) -> bool:
+    """Whether, in the fit's axes, the clusters land on each other in so many `places`, several of
+    one class in each. It takes more coincidences than a choice of axes could arrange."""
+    from scipy.sparse.csgraph import connected_components
+
+    clustering = clusters.shape
+    assert isinstance(clustering, Clusters)
+    z = sample.x[sample.train]
+    members = squared_distances(clusters.coordinates(z), clustering.centres).argmin(1)
+    used, members = np.unique(members, return_inverse=True)
+    along = fit.coordinates(z)
+    along = along / along.std(0)
+    landed = np.array([along[members == at].mean(0) for at in range(len(used))])
+    reach = max(CRITERIA.coincide, _OVERLAPPING * (along - landed[members]).std())
+    are_together = distances(landed, landed) < reach * np.sqrt(fit.size)
+    pile_count, piles = connected_components(are_together, directed=False)
+    classes = clustering.shares[used] > 0.5
+    is_mixed = np.any(are_together & (classes[:, None] != classes))
+    if is_mixed or pile_count > places or np.bincount(piles).min() == 1:
+        return False
+    free_turns = clustering.centres.shape[1] - fit.size
+    return bool(len(used) - pile_count >= free_turns + 2)
 
 
 def _best_correlations(

@@ -48,7 +48,6 @@ class Criteria:
     wider_shell: float = 0.003  # what more dimensions must gain
 
     # Clusters
-    relabelled: float = 0.03  # the share of relabellings that may fit a shape as well as the truth
     coincide: float = 0.15  # in spreads, how near two clusters must land to count as one
 
     # Masking

@@ -10,7 +10,7 @@ from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, best, passing, scored
-from foldviz.find.hidden.proposals import Proposals
+from foldviz.find.hidden.proposals import Proposals, leading
 from foldviz.find.hidden.rivals import reads_as_well
 from foldviz.find.hidden.shape import Placing
 from foldviz.find.hidden.sought import SoughtShape
@@ -19,6 +19,7 @@ from foldviz.numerics.frames import Subspace
 from foldviz.numerics.linking import Linking, link_score, measure_link
 from foldviz.numerics.loops import Loop, fewest_harmonics, fit_loop, flaw, nearest, smoothed
 from foldviz.numerics.meshes import Mesh, tube
+from foldviz.numerics.neighbours import largest_pieces
 from foldviz.numerics.probes.sample import Sample
 
 _ROUNDS = 8  # of turning the axes toward the loops; later ones hardly thin them
@@ -60,7 +61,10 @@ class Link(SoughtShape):
         if sample.x.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
             return []
         # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
-        planes = proposals.leading(2, 1, floor)
+        corners = [fit for fit in passing(proposals.rivals) if fit.shape.harmonic == 2]
+        planes = leading(
+            [fit for fit in corners if fit.validation_auc > floor], 2, 1
+        ) or proposals.leading(2, 1, floor)
         offset = [axes for plane in planes for axes in with_third_axis(sample, plane)]
         offset += [np.column_stack([plane, mean_axis(sample)]) for plane in planes]
         read_by_model = [] if gradients is None else [gradients[:, :3]]
@@ -75,12 +79,10 @@ class Link(SoughtShape):
         if any(not fit.shape.can_be_a_shadow for fit in rivals):
             objection = "another shape accounts for its loops"
             return [fit.objected(objection) if isinstance(fit.shape, Link) else fit for fit in fits]
-        looped = [fit for fit in fits if isinstance(fit.shape, Link) and fit.shape.linking.loops]
-        if not rivals or not looped or passing(looped):
+        links = [fit for fit in fits if isinstance(fit.shape, Link)]
+        if not rivals or passing(links) or not _may_cast_shadow(links, rivals, sample):
             return fits
-        if not reads_as_well(best(looped), best(rivals), sample, CRITERIA.tie):
-            return fits
-        objection = "it may be the shadow of two loops"
+        objection = "it may be the shadow of two curves that pass each other"
         return [fit.objected(objection) if fit.shape.must_match_free_probe else fit for fit in fits]
 
     @classmethod
@@ -102,6 +104,28 @@ class Link(SoughtShape):
 
     def meshes(self, place: Placing) -> tuple[Mesh, ...]:
         return loop_tubes(self.loops, place)
+
+
+def _may_cast_shadow(links: list[Fit], rivals: list[Fit], sample: Sample) -> bool:
+    """Whether two loops read as well as the best rival, or an XOR fails in their axes."""
+    looped = [fit for fit in links if isinstance(fit.shape, Link) and fit.shape.linking.loops]
+    if looped and reads_as_well(best(looped), best(rivals), sample, CRITERIA.tie):
+        return True
+    simplest = min(rivals, key=lambda fit: (fit.shape.precedence, -fit.validation_auc))
+    if simplest.shape.harmonic != 2:
+        return False
+    return any(_joins_quadrants(simplest.axes, link.axes, sample) for link in links)
+
+
+def _joins_quadrants(plane: Array, triple: Array, sample: Sample) -> bool:
+    """Each class of an XOR is in two pieces, which could meet only through the other class.
+    If the third axis lets both classes join up, they are two curves seen from one side."""
+    plane = np.linalg.qr(plane)[0]
+    triple = np.linalg.qr(triple)[0]
+    third = np.linalg.svd(triple - plane @ (plane.T @ triple), full_matrices=False)[0][:, :1]
+    points = sample.x[sample.seen] @ np.column_stack([plane, third])
+    shares = largest_pieces(points / (points.std(0) + 1e-12), sample.y[sample.seen])
+    return min(shares) > CRITERIA.one_piece
 
 
 def loop_tubes(loops: Sequence[Loop], place: Placing) -> tuple[Mesh, ...]:

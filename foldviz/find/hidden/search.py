@@ -103,13 +103,13 @@ def _selection(sample: Sample, proposals: Proposals, fits: list[Fit]) -> Selecti
 
 
 def _fit_every_shape(sample: Sample, proposals: Proposals) -> tuple[list[Fit], Proposals]:
-    def fitted(last: bool) -> list[Fit]:
-        shapes = [shape for shape in SHAPES if shape.is_fitted_last == last]
-        return [fit for shape in shapes for fit in shape.fit(sample, proposals)]
-
-    fits = fitted(last=False)
+    first = (shape for shape in SHAPES if not shape.is_fitted_last)
+    fits = [fit for shape in first for fit in shape.fit(sample, proposals)]
     exact = [fit for fit in fits if fit.shape.must_match_free_probe]
     level = max([proposals.known_auc, *(fit.validation_auc for fit in exact)])
     near = (fit.axes for fit in exact if fit.validation_auc > level - CRITERIA.far_behind)
-    proposals = replace(proposals.with_axes(sample, near), known_auc=level, rivals=tuple(fits))
-    return fits + fitted(last=True), proposals
+    proposals = replace(proposals.with_axes(sample, near), known_auc=level)
+    for shape in SHAPES:
+        if shape.is_fitted_last:
+            fits += shape.fit(sample, replace(proposals, rivals=tuple(fits)))
+    return fits, proposals

@@ -3,8 +3,7 @@
 import numpy as np
 
 from foldviz.core.values import Array, value
-from foldviz.find.hidden.criteria import CRITERIA
-from foldviz.find.hidden.fits import Fit, passing, tuned
+from foldviz.find.hidden.fits import Fit, tuned
 from foldviz.find.hidden.proposals import Proposals
 from foldviz.find.hidden.sectors import (
     Sectors,
@@ -13,7 +12,6 @@ from foldviz.find.hidden.sectors import (
     sector_flaw,
     turned,
 )
-from foldviz.numerics.neighbours import largest_pieces
 from foldviz.numerics.probes.sample import Sample
 
 
@@ -30,24 +28,6 @@ class Xor(Sectors):
     def fit(cls, sample: Sample, proposals: Proposals) -> list[Fit]:
         planes = [*proposals.leading(2, 1), proposals.saddle] if sample.x.shape[1] > 1 else []
         return [_fit_in(sample, plane) for plane in planes]
-
-    @classmethod
-    def contest(cls, fits: list[Fit], sample: Sample, proposals: Proposals) -> list[Fit]:
-        """Each class of an XOR is in two pieces, which could join only through the other class.
-        If a third axis lets both classes join up, the plane shows two curves from one side."""
-        corners = [fit for fit in passing(fits) if isinstance(fit.shape, Xor)]
-        if not corners:
-            return fits
-        triples = (fit.axes for fit in fits if fit.size == 3 and fit.shape.is_fitted_last)
-        if not any(_joins_each_class(sample, axes) for axes in triples):
-            return fits
-        objection = "it is the shadow of two curves that pass each other"
-        return [
-            fit.objected(objection)
-            if fit.size <= 2 and fit.shape.must_match_free_probe and fit.shape.can_be_a_shadow
-            else fit
-            for fit in fits
-        ]
 
     @classmethod
     def planted(cls, labels: Array, rng: np.random.Generator, turns: int = 0) -> Array:
@@ -75,13 +55,3 @@ def _fit_in(sample: Sample, plane: Array) -> Fit:
     phase = np.angle(harmonic_amplitudes(plane_angles(z @ plane), labels)[1])
     xor = tuned(Xor(), sample, turned(plane, phase / 2 - np.pi / 4))
     return xor.objected(sector_flaw(xor.coordinates(z), labels, 2))
-
-
-def _joins_each_class(sample: Sample, axes: Array) -> bool:
-    points = sample.x[sample.seen] @ axes
-    shares = largest_pieces(points / (points.std(0) + 1e-12), sample.y[sample.seen])
-    import os
-
-    if os.environ.get("D"):
-        print("pieces", np.round(shares, 2))
-    return min(shares) > CRITERIA.one_piece
