@@ -19,6 +19,7 @@ from foldviz.numerics.probes.sample import FEWEST_ROWS, Sample, shortage
 
 MOST_VALUES = 20  # each gets a probe that is tested on all, so the table grows as the square
 _FALSE_ALARM_RATE = 0.01  # the chance of any false reversal in the whole table
+_OPPOSITE = 0.5  # a cosine: halfway from an unrelated direction to the opposite one
 
 
 @value("Transfer")
@@ -99,22 +100,39 @@ def measure_transfer(
     metric = sample.metric
     allowed = _FALSE_ALARM_RATE / len(kinds) ** 2
     estimates = []
-    reversals = []
+    below_chance = []
+    slopes = []
     centred = []
-    for tested, part in kinds.items():
+    for part in kinds.values():
         scores = (part.x[part.test] @ directions + biases).T
         labels = part.y[part.test]
         groups = sampling_units(labels, part.groups[part.test])
         estimates.append([metric.estimate(row, labels, groups) for row in scores])
-        reversed_on = (metric.chance_probability(-row, labels, groups) < allowed for row in scores)
-        reversals += [(fitted, tested) for fitted in compress(kinds, reversed_on)]
+        chances = [metric.chance_probability(-row, labels, groups) for row in scores]
+        below_chance.append(np.less(chances, allowed))
+        slopes.append(scores @ (labels - labels.mean()))
         centred.append(scores - scores.mean(1, keepdims=True))
     with np.errstate(invalid="ignore"):
         degrees = np.degrees(np.arccos(np.corrcoef(np.hstack(centred)).clip(-1, 1)))
     table = tuple(zip(*estimates, strict=True))
+    is_reversed = np.transpose(below_chance) & _are_opposite(np.array(slopes))
+    reversals = tuple(compress(product(kinds, kinds), is_reversed.ravel()))
     return Transfer(
-        layer, feature, across, tuple(kinds), metric, table, degrees, tuple(reversals), tuple(notes)
+        layer, feature, across, tuple(kinds), metric, table, degrees, reversals, tuple(notes)
     )
+
+
+def _are_opposite(slopes: Array) -> Array:
+    """For each two values, whether the feature lies along nearly opposite directions in them.
+    `slopes[i, j]` is how the score of probe j rises with the feature in the rows of value i.
+
+    A score below chance does not show this: where classes are far apart, a probe's slight lean
+    on an unrelated direction is enough to rank them backward. Slopes give the size of that lean.
+    The probes' scales and noise cancel in their products, which leaves a squared cosine.
+    """
+    own = np.diag(slopes)
+    both_fall = (slopes < 0) & (slopes.T < 0)
+    return both_fall & (slopes * slopes.T > _OPPOSITE**2 * np.outer(own, own))
 
 
 def _kinds(sample: Sample, classes: Classes) -> dict[str, Sample]:
@@ -158,7 +176,10 @@ def transfer_sentence(transfer: Transfer) -> str:
         estimate.high < transfer.intervals[to, to].low - metric.gap / 2
         for (_, to), estimate in others.items()
     ):
-        said = "does not fully transfer across"
+        is_lost = worst.high < metric.readable
+        said = "does not transfer across" if is_lost else "does not fully transfer across"
     else:
         said = "may or may not transfer across"
+    if worst.high < metric.chance:
+        figures += " That score is below chance, but the two are not shown to be opposite."
     return f"{transfer.feature} {said} {transfer.across} at {transfer.layer}. At worst, {figures}"

@@ -11,11 +11,13 @@ from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.probing import Probing, probe_features
 from foldviz.audit.results import Cell, Diagnosis
 from foldviz.audit.searching import Search, is_worth_searching, search_cell
+from foldviz.audit.verdicts import NOT_FOUND
 from foldviz.core.parallel import each_result
 from foldviz.core.progress import report
 from foldviz.core.values import Array
 from foldviz.find.hidden.shape import Relations
 from foldviz.io.notes import named
+from foldviz.numerics.probes.trimmed import WIDE
 from foldviz.numerics.whitened import MOST_DIMENSIONS
 from foldviz.questions.base_study import (
     BaseStudy,
@@ -28,8 +30,8 @@ from foldviz.questions.base_study import (
 from foldviz.questions.store import MISSING, Measurement, Pending, Question, measured, recent
 
 PROBING = Question("probes", version=4)
-SEARCH = Question("search", version=4)
-FURTHER_SEARCH = Question("further search", version=4)
+SEARCH = Question("search", version=5)
+FURTHER_SEARCH = Question("further search", version=5)
 
 
 class CellKey(NamedTuple):
@@ -160,18 +162,27 @@ def _relations(study: BaseStudy, cell_key: CellKey) -> Relations:
 def unsearched_notes(study: BaseStudy, cells: Iterable[Cell]) -> list[str]:
     """Where a ring or a link could still be hiding."""
     layers: dict[int, dict[str, None]] = {}
+    wide: dict[str, None] = {}
     for cell in cells:
         search = (
             None if cell.is_hidden else searched(study, locate(study, cell.layer, cell.feature))
         )
         if search is not None and search.pursued:
             layers.setdefault(search.pursued, {})[cell.layer] = None
-    return [
+        elif search is not None and cell.verdict == NOT_FOUND and cell.rank > WIDE:
+            wide[cell.layer] = None
+    notes = [
         f"Rings and links were sought only in the widest {width} directions of {named(names)}, "
         "since more directions need more rows. Folds, XORs and shells were sought in up to "
         f"{MOST_DIMENSIONS:,}."
         for width, names in layers.items()
     ]
+    if wide:
+        notes.append(
+            f"Rings and links were sought in every direction of {named(wide)}, but among more than "
+            f"{WIDE} directions the search can pass one by."
+        )
+    return notes
 
 
 def layer_cells(

@@ -62,19 +62,19 @@ def fold_scores(study: BaseStudy, layer: str, feature: str) -> dict[str, Array]:
     return cross_validate(sampled, index, diagnosis)
 
 
-@measured(Question("power", 2, reads_all_labels=True))
+@measured(Question("power", 3, reads_all_labels=True))
 def planted_found(study: BaseStudy, layer: str, feature: str) -> dict[str, Tally]:
     index = study.rows.index(feature)
     return measure_power(cell_sample(study, layer, feature), index, cell_count(study))
 
 
-@measured(Question("link"))
+@measured(Question("link", version=2))
 def link_at(study: BaseStudy, cell_key: CellKey) -> LinkReport:
     sampled, _, index, diagnosis = _materials(study, cell_key)
     return find_link(sampled, index, diagnosis)
 
 
-@measured(Question("transfer"))
+@measured(Question("transfer", version=2))
 def transfer_across(study: BaseStudy, layer: str, feature: str, across: str) -> Transfer:
     sample = cell_sample(study, layer, feature).sample.only(study.rows.index(feature))
     return measure_transfer(layer, feature, across, sample, classes_of(study.rows.column(across)))

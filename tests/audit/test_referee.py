@@ -176,3 +176,22 @@ def test_a_reversal_between_the_parts_of_a_given_split_is_the_finding():
     )
     assert "truth is reversed" in headline(study.audit().most_striking)
     assert study.transfer("layer", "truth", "negated").reversals
+
+
+def test_orthogonal_codes_are_no_reversal():
+    lowest = 1
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        kind, y = rng.integers(2, size=(2, 1500))
+        layer = 0.15 * rng.standard_normal((1500, 32))
+        layer[np.arange(1500), kind] += y
+        study = foldviz.from_arrays(layer, {"y": y, "kind": np.array(["a", "b"])[kind]})
+        transfer = study.transfer("layer", "y", "kind")
+        assert not transfer.reversals and "does not" in transfer_sentence(transfer)
+        lowest = min(lowest, *transfer.auc.values())
+    assert lowest < 0.4
+
+
+def test_a_search_of_every_direction_of_a_wide_layer_says_that_it_can_miss():
+    audit = study_of(*planted("noise", 0, 136, 8000)).audit()
+    assert "sought in every direction of layer" in audit.notes[-1]

@@ -118,7 +118,7 @@ class SlantedFold(Fold):
         return across * np.abs(s[0]) + up * s[1], slopes
 
     def remarks(self) -> list[str]:
-        return ["Its walls meet in a V, so it takes a second axis besides the magnitude."]
+        return ["Its walls slant, so it takes a second axis besides the magnitude."]
 
     def axis_names(self, feature: str) -> tuple[str, ...]:
         return f"{feature} fold axis", "slant of the walls"

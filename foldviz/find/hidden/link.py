@@ -194,7 +194,7 @@ def _thinnest(
     leverage = np.einsum("ij,ij->i", solver, z)[:, None]
     clouds = [points[y == side][:_MOST_POINTS] for side in (0, 1)]
     # A supple curve would follow the error in the axes, and leave nothing to turn them by.
-    harmonics = max(map(fewest_harmonics, loops, clouds))
+    harmonics = max(map(fewest_harmonics, loops, clouds, strict=True))
     for _ in range(_ROUNDS):
         on_loop = np.empty_like(points)
         miss = np.empty(len(points))
