@@ -40,9 +40,9 @@ def open_hooks(rng, rows):
 
 
 def steep_vee(rng, rows):
-    """A V cut through a plain bell."""
+    """A V cut through a plain bell. Any steeper, and a linear probe would leave no gap."""
     across, up = rng.standard_normal((2, rows))
-    slant = rng.uniform(0.4, 0.8)
+    slant = rng.uniform(0.4, 0.6)
     return np.column_stack([across, up]), np.abs(across) - slant * up > 0.75
 
 

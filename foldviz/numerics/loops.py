@@ -13,7 +13,8 @@ _THIN = 20  # in thicknesses, the least length of a loop; a shorter one is a lum
 _OPEN = 4.5  # in thicknesses, the narrowest hole that the points' own scatter does not fill
 _ON_THE_CURVE = 0.7  # the share of points that must lie on the loop, which allows for strays
 _THINNEST_STRETCH = 0.08  # of the mean density along the loop; a sparser stretch is a gap
-_STIFFNESSES = (2, 6, 12)  # harmonics: for a bent circle, a few twists, and anything else
+STIFFEST = 2  # harmonics; enough for a bent circle
+_STIFFNESSES = (STIFFEST, 6, 12)  # and for a few twists, and for anything else
 _AS_CLOSE = 1.3  # in thicknesses; a supple curve gains this much by following mere noise
 _TUBE_WIDTH = 3  # in thicknesses; nearly all of a round Gaussian tube lies within this
 

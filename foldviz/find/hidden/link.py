@@ -17,7 +17,15 @@ from foldviz.find.hidden.sought import SoughtShape
 from foldviz.find.hidden.subspaces import mean_axis, with_third_axis
 from foldviz.numerics.frames import Subspace
 from foldviz.numerics.linking import Linking, link_score, measure_link
-from foldviz.numerics.loops import Loop, fewest_harmonics, fit_loop, flaw, nearest, smoothed
+from foldviz.numerics.loops import (
+    STIFFEST,
+    Loop,
+    fewest_harmonics,
+    fit_loop,
+    flaw,
+    nearest,
+    smoothed,
+)
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.neighbours import largest_pieces
 from foldviz.numerics.probes.sample import Sample
@@ -161,8 +169,11 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
     points = np.pad(z @ axes, padding)
     loops = []
     for side, name in enumerate(names):
-        loops.append(loop := fit_loop(points[y == side], roughly=True))
-        if not (loop.is_thin and loop.opening > _AJAR * loop.thickness):
+        loop = fit_loop(points[y == side], roughly=True)
+        if not _is_ajar(loop):  # a supple curve can kink in a blurred tube, and close its hole
+            loop = smoothed(loop.vertices, points[y == side][:_MOST_POINTS], STIFFEST)
+        loops.append(loop)
+        if not _is_ajar(loop):
             reason = f"The class “{name}” {flaw(loop, points[y == side])}."
             return Fit(
                 Link(None, Linking(None, reason), ()),
@@ -177,6 +188,10 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
     linking = measure_link(points, sample.y[sample.seen], names)
     link = Link(linking.number, linking, linking.loops or tuple(loops))
     return scored(link, sample, axes).objected(linking.reason)
+
+
+def _is_ajar(loop: Loop) -> bool:
+    return loop.is_thin and loop.opening > _AJAR * loop.thickness
 
 
 def _thinnest(
