@@ -15,7 +15,7 @@ _NEIGHBOURS = 7  # per row; fewer would split a cluster, and more would join two
 _SMALLEST = 0.008  # the share of rows below which a piece of the graph is only strays
 _COVERED = 0.85  # the share of rows that the clusters must hold between them
 _MIXED = 0.22  # a cluster's minority share; more than label noise would put in the wrong class
-_VALLEY = 0.5  # of the density at the lesser centre; a smooth cloud dips less between two
+_VALLEY = 0.5  # of the lesser peak on either side; a smooth cloud dips less
 _SAME_STEP = 0.15  # of its length; random clusters seldom repeat a step this closely
 _FEWEST_REPEATS = 3  # of one step; any parallelogram has two
 _APART = 1.5  # variance between clusters over that within them, along a direction that counts
@@ -69,10 +69,18 @@ def _joined_where_dense(points: Array, centres: Array) -> Array:
     for first, second in np.unique(np.sort(ranked[:, :2]), axis=0):
         step = centres[second] - centres[first]
         pair = points[(members == first) | (members == second)]
-        halfsteps = np.round(2 * (pair - centres[first]) @ step / (step @ step + 1e-12))
-        near, middle, far = (np.sum(halfsteps == at) for at in range(3))
-        are_joined[first, second] = middle > _VALLEY * min(near, far)
+        along = (pair - centres[first]) @ step / (step @ step + 1e-12)
+        are_joined[first, second] = not _has_valley(along)
     return connected_components(are_joined, directed=False)[1][members]
+
+
+def _has_valley(along: Array) -> bool:
+    """Whether rows thin out somewhere between two centres, which lie at 0 and 1."""
+    counts, edges = np.histogram(along, np.arange(-3.5, 8) / 4)
+    between = np.flatnonzero((edges[:-1] > 0) & (edges[1:] < 1))
+    return any(
+        counts[at] < _VALLEY * min(counts[:at].max(), counts[at + 1 :].max()) for at in between
+    )
 
 
 def _parted_by_label(points: Array, labels: Array, members: Array) -> tuple[Array, Array]:

@@ -107,7 +107,8 @@ def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:
     count, spanned = centres.shape
     own_count = 2 * (shape.harmonic or 0) or 3 // fit.size  # the clusters of its plainest form
     # Clusters that hide some of the label are not the whole picture, even if they lie in a row.
-    are_in_a_row = spanned == 1 and clusters.validation_auc >= fit.validation_auc - CRITERIA.tie
+    is_whole = clusters.validation_auc >= fit.validation_auc - CRITERIA.tie
+    are_in_a_row = is_whole and spanned == fit.size == 1
     if are_in_a_row or (spanned <= fit.size and count <= own_count):
         return False  # the clusters span its axes and no more, so no projection was chosen
     if _pile_up(fit, clusters, sample, own_count):

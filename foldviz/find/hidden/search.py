@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, best
@@ -86,7 +87,8 @@ def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selectio
         proposals = refined(sample, proposals)
     fits, proposals = _fit_every_shape(sample, proposals)
     selection = _selection(sample, proposals, fits)
-    if selection.chosen.shape.is_pattern or proposals.level < CRITERIA.weakest:
+    may_be_hidden = proposals.level >= max(CRITERIA.weakest, proposals.linear_auc + AUC.gap / 2)
+    if selection.chosen.shape.is_pattern or not may_be_hidden:
         return selection
     # Too few axes, or one too many, can read the label well and still show no pattern.
     fits, proposals = _fit_every_shape(sample, replaned(sample, proposals))
