@@ -30,7 +30,8 @@ from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.neighbours import largest_pieces
 from foldviz.numerics.probes.sample import Sample
 
-_ROUNDS = 8  # of turning the axes toward the loops; later ones hardly thin them
+_ROUNDS = 12  # at most, of turning the axes toward the loops; few rows need so many
+_STALLED = 0.98  # of their thickness; if two rounds leave more, the turning stops
 _MOST_POINTS = 1500  # of a class, to fit its curve to in each round; more would only be slower
 _RIDGE = 1e-3  # of a whitened variance, so that axes can be solved for with few rows
 _AJAR = 3  # in thicknesses, a hole that turning the axes may yet open
@@ -74,7 +75,8 @@ class Link(SoughtShape):
             [fit for fit in corners if fit.validation_auc > floor], 2, 1
         ) or proposals.leading(2, 1, floor)
         offset = [axes for plane in planes for axes in with_third_axis(sample, plane)]
-        offset += [np.column_stack([plane, mean_axis(sample)]) for plane in planes]
+        if proposals.linear_auc > AUC.blind:
+            offset += [np.column_stack([plane, mean_axis(sample)]) for plane in planes]
         read_by_model = [] if gradients is None else [gradients[:, :3]]
         return first_link(sample, [*read_by_model, *offset, *proposals.leading(3, 2, floor)])
 
@@ -210,6 +212,7 @@ def _thinnest(
     clouds = [points[y == side][:_MOST_POINTS] for side in (0, 1)]
     # A supple curve would follow the error in the axes, and leave nothing to turn them by.
     harmonics = max(map(fewest_harmonics, loops, clouds, strict=True))
+    thicknesses = []
     for _ in range(_ROUNDS):
         on_loop = np.empty_like(points)
         miss = np.empty(len(points))
@@ -223,4 +226,7 @@ def _thinnest(
         points = np.pad(left_out, ((0, 0), (0, 3 - size)))
         clouds = [points[y == side][:_MOST_POINTS] for side in (0, 1)]
         loops = [smoothed(loops[side].vertices, clouds[side], harmonics, 2) for side in (0, 1)]
+        thicknesses.append(sum(loop.thickness for loop in loops))
+        if len(thicknesses) > 2 and thicknesses[-1] > _STALLED * thicknesses[-3]:
+            break
     return axes, points, loops
