@@ -13,6 +13,7 @@ from foldviz.find.hidden.fits import Fit, best, passing, scored
 from foldviz.find.hidden.proposals import Proposals, leading
 from foldviz.find.hidden.rivals import reads_as_well
 from foldviz.find.hidden.shape import Placing
+from foldviz.find.hidden.shell import Shell
 from foldviz.find.hidden.sought import SoughtShape
 from foldviz.find.hidden.subspaces import mean_axis, with_third_axis
 from foldviz.numerics.frames import Subspace
@@ -86,7 +87,7 @@ class Link(SoughtShape):
         strung on two loops. But loops that fail only the finer checks may still be a link, so they
         rule out the simpler shapes that could be its shadow."""
         rivals = [fit for fit in passing(fits) if fit.shape.must_match_free_probe]
-        if any(not fit.shape.can_be_a_shadow for fit in rivals):
+        if any(not fit.shape.can_be_a_shadow for fit in rivals) or _are_nested(rivals, sample):
             objection = "another shape accounts for its loops"
             return [fit.objected(objection) if isinstance(fit.shape, Link) else fit for fit in fits]
         links = [fit for fit in fits if isinstance(fit.shape, Link)]
@@ -114,6 +115,15 @@ class Link(SoughtShape):
 
     def meshes(self, place: Placing) -> tuple[Mesh, ...]:
         return loop_tubes(self.loops, place)
+
+
+def _are_nested(fits: list[Fit], sample: Sample) -> bool:
+    """Whether unlinked loops fail to beat a shell, as when one lies flat within the other."""
+    unlinked = [fit for fit in fits if fit.shape.linking_number == 0]
+    shells = [fit for fit in fits if isinstance(fit.shape, Shell)]
+    if not unlinked or not shells:
+        return False
+    return best(shells).validation_auc >= best(unlinked).validation_auc - CRITERIA.tie
 
 
 def _may_cast_shadow(links: list[Fit], rivals: list[Fit], sample: Sample) -> bool:

@@ -28,6 +28,7 @@ def test_a_link_in_few_rows_is_no_xor(seed):
         (hidden_shapes.open_hooks, "unnamed"),
         (hidden_shapes.smooth_xor, "xor"),
         (hidden_shapes.xor_with_offsets, "xor"),
+        (hidden_shapes.nested_circles, "shell"),
         (hidden_shapes.steep_vee, "fold"),
         (hidden_shapes.chequered_sphere, "unnamed"),
     ],
