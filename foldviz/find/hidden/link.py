@@ -9,18 +9,32 @@ from foldviz.core import palette
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.criteria import CRITERIA
-from foldviz.find.hidden.fits import Fit, best, passing, reads_as_well, scored
-from foldviz.find.hidden.proposals import Proposals
+from foldviz.find.hidden.fits import Fit, best, passing, scored
+from foldviz.find.hidden.proposals import Proposals, leading
+from foldviz.find.hidden.rivals import reads_as_well
 from foldviz.find.hidden.shape import Placing
+from foldviz.find.hidden.shell import Shell
 from foldviz.find.hidden.sought import SoughtShape
-from foldviz.find.hidden.subspaces import with_third_axis
+from foldviz.find.hidden.subspaces import mean_axis, with_third_axis
 from foldviz.numerics.frames import Subspace
 from foldviz.numerics.linking import Linking, link_score, measure_link
-from foldviz.numerics.loops import Loop, fit_loop, flaw, nearest, smoothed
+from foldviz.numerics.loops import (
+    STIFFEST,
+    Loop,
+    fewest_harmonics,
+    fit_loop,
+    flaw,
+    nearest,
+    smoothed,
+)
 from foldviz.numerics.meshes import Mesh, tube
+from foldviz.numerics.neighbours import largest_pieces
 from foldviz.numerics.probes.sample import Sample
 
-_ROWS_PER_DIMENSION = 20  # with fewer training rows, the axes overfit those rows
+_ROUNDS = 12  # at most, of turning the axes toward the loops; few rows need so many
+_STALLED = 0.98  # of their thickness; if two rounds leave more, the turning stops
+_MOST_POINTS = 1500  # of a class, to fit its curve to in each round; more would only be slower
+_RIDGE = 1e-3  # of a whitened variance, so that axes can be solved for with few rows
 _AJAR = 3  # in thicknesses, a hole that turning the axes may yet open
 
 
@@ -57,8 +71,13 @@ class Link(SoughtShape):
         if sample.x.shape[1] < 3 or proposals.best_auc <= floor or is_settled:
             return []
         # The simplest link is an XOR in one plane, with its loops set apart along a third axis.
-        planes = proposals.leading(2, 1, floor)
+        corners = [fit for fit in passing(proposals.rivals) if fit.shape.harmonic == 2]
+        planes = leading(
+            [fit for fit in corners if fit.validation_auc > floor], 2, 1
+        ) or proposals.leading(2, 1, floor)
         offset = [axes for plane in planes for axes in with_third_axis(sample, plane)]
+        if proposals.linear_auc > AUC.blind:
+            offset += [np.column_stack([plane, mean_axis(sample)]) for plane in planes]
         read_by_model = [] if gradients is None else [gradients[:, :3]]
         return first_link(sample, [*read_by_model, *offset, *proposals.leading(3, 2, floor)])
 
@@ -68,15 +87,13 @@ class Link(SoughtShape):
         strung on two loops. But loops that fail only the finer checks may still be a link, so they
         rule out the simpler shapes that could be its shadow."""
         rivals = [fit for fit in passing(fits) if fit.shape.must_match_free_probe]
-        if any(not fit.shape.can_be_a_shadow for fit in rivals):
+        if any(not fit.shape.can_be_a_shadow for fit in rivals) or _are_nested(rivals, sample):
             objection = "another shape accounts for its loops"
             return [fit.objected(objection) if isinstance(fit.shape, Link) else fit for fit in fits]
-        looped = [fit for fit in fits if isinstance(fit.shape, Link) and fit.shape.linking.loops]
-        if not rivals or not looped or passing(looped):
+        links = [fit for fit in fits if isinstance(fit.shape, Link)]
+        if not rivals or passing(links) or not _may_cast_shadow(links, rivals, sample):
             return fits
-        if not reads_as_well(best(looped), best(rivals), sample, CRITERIA.tie):
-            return fits
-        objection = "it may be the shadow of two loops"
+        objection = "it may be the shadow of two curves that pass each other"
         return [fit.objected(objection) if fit.shape.must_match_free_probe else fit for fit in fits]
 
     @classmethod
@@ -98,6 +115,37 @@ class Link(SoughtShape):
 
     def meshes(self, place: Placing) -> tuple[Mesh, ...]:
         return loop_tubes(self.loops, place)
+
+
+def _are_nested(fits: list[Fit], sample: Sample) -> bool:
+    """Whether unlinked loops fail to beat a shell, as when one lies flat within the other."""
+    unlinked = [fit for fit in fits if fit.shape.linking_number == 0]
+    shells = [fit for fit in fits if isinstance(fit.shape, Shell)]
+    if not unlinked or not shells:
+        return False
+    return best(shells).validation_auc >= best(unlinked).validation_auc - CRITERIA.tie
+
+
+def _may_cast_shadow(links: list[Fit], rivals: list[Fit], sample: Sample) -> bool:
+    """Whether two loops read as well as the best rival, or an XOR fails in their axes."""
+    looped = [fit for fit in links if isinstance(fit.shape, Link) and fit.shape.linking.loops]
+    if looped and reads_as_well(best(looped), best(rivals), sample, CRITERIA.tie):
+        return True
+    simplest = min(rivals, key=lambda fit: (fit.shape.precedence, -fit.validation_auc))
+    if simplest.shape.harmonic != 2:
+        return False
+    return any(_joins_quadrants(simplest.axes, link.axes, sample) for link in links)
+
+
+def _joins_quadrants(plane: Array, triple: Array, sample: Sample) -> bool:
+    """Each class of an XOR is in two pieces, which could meet only through the other class.
+    If the third axis lets both classes join up, they are two curves seen from one side."""
+    plane = np.linalg.qr(plane)[0]
+    triple = np.linalg.qr(triple)[0]
+    third = np.linalg.svd(triple - plane @ (plane.T @ triple), full_matrices=False)[0][:, :1]
+    points = sample.x[sample.seen] @ np.column_stack([plane, third])
+    shares = largest_pieces(points / (points.std(0) + 1e-12), sample.y[sample.seen])
+    return min(shares) > CRITERIA.one_piece
 
 
 def loop_tubes(loops: Sequence[Loop], place: Placing) -> tuple[Mesh, ...]:
@@ -133,8 +181,11 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
     points = np.pad(z @ axes, padding)
     loops = []
     for side, name in enumerate(names):
-        loops.append(loop := fit_loop(points[y == side], roughly=True))
-        if not (loop.is_thin and loop.opening > _AJAR * loop.thickness):
+        loop = fit_loop(points[y == side], roughly=True)
+        if not _is_ajar(loop):  # a supple curve can kink in a blurred tube, and close its hole
+            loop = smoothed(loop.vertices, points[y == side][:_MOST_POINTS], STIFFEST)
+        loops.append(loop)
+        if not _is_ajar(loop):
             reason = f"The class “{name}” {flaw(loop, points[y == side])}."
             return Fit(
                 Link(None, Linking(None, reason), ()),
@@ -143,19 +194,49 @@ def _fit_in(sample: Sample, axes: Array, names: tuple[str, str]) -> Fit:
                 AUC.chance,
                 reason,
             )
-    inverse = np.linalg.inv(z.T @ z + 1e-3 * len(z) * np.eye(z.shape[1])).astype(np.float32)
-    for _ in range(5):
+    axes, points, loops = _thinnest(sample, points, loops, axes.shape[1])
+    checked = np.pad(sample.x[sample.validation] @ axes, padding)
+    points = np.vstack([points, checked])
+    linking = measure_link(points, sample.y[sample.seen], names)
+    link = Link(linking.number, linking, linking.loops or tuple(loops))
+    return scored(link, sample, axes).objected(linking.reason)
+
+
+def _is_ajar(loop: Loop) -> bool:
+    return loop.is_thin and loop.opening > _AJAR * loop.thickness
+
+
+def _thinnest(
+    sample: Sample, points: Array, loops: list[Loop], size: int
+) -> tuple[Array, Array, list[Loop]]:
+    """The `size` axes in which the loops are thinnest, the training rows in them, and the loops.
+
+    Axes flatter the rows that they were fitted to. So each row is placed by the axes that the
+    other rows give, which least squares has in closed form.
+    """
+    z = sample.x[sample.train]
+    y = sample.y[sample.train]
+    gram = z.T @ z + _RIDGE * len(z) * np.eye(z.shape[1])
+    solver = z @ np.linalg.inv(gram).astype(np.float32)
+    leverage = np.einsum("ij,ij->i", solver, z)[:, None]
+    clouds = [points[y == side][:_MOST_POINTS] for side in (0, 1)]
+    # A supple curve would follow the error in the axes, and leave nothing to turn them by.
+    harmonics = max(map(fewest_harmonics, loops, clouds, strict=True))
+    thicknesses = []
+    for _ in range(_ROUNDS):
         on_loop = np.empty_like(points)
         miss = np.empty(len(points))
         for side, loop in enumerate(loops):
             index, miss[y == side] = nearest(points[y == side], loop.vertices)
             on_loop[y == side] = loop.vertices[index]
         goal = np.where(miss[:, None] < 3 * np.median(miss), on_loop, points)  # strays stay put
-        axes = inverse @ (z.T @ goal[:, : axes.shape[1]].astype(np.float32))
-        points = np.pad(z @ axes, padding)
-        loops = [smoothed(loops[side].vertices, points[y == side][:1500], 12, 2) for side in (0, 1)]
-    # Axes fitted on few rows flatter those rows, so wide layers are judged on the others.
-    judged = sample.seen if len(z) > _ROWS_PER_DIMENSION * z.shape[1] else sample.validation
-    linking = measure_link(sample.x[judged] @ axes, sample.y[judged], names)
-    link = Link(linking.number, linking, linking.loops or tuple(loops))
-    return scored(link, sample, axes).objected(linking.reason)
+        goal = goal[:, :size].astype(np.float32)
+        axes = solver.T @ goal
+        left_out = (z @ axes - leverage * goal) / (1 - leverage)
+        points = np.pad(left_out, ((0, 0), (0, 3 - size)))
+        clouds = [points[y == side][:_MOST_POINTS] for side in (0, 1)]
+        loops = [smoothed(loops[side].vertices, clouds[side], harmonics, 2) for side in (0, 1)]
+        thicknesses.append(sum(loop.thickness for loop in loops))
+        if len(thicknesses) > 2 and thicknesses[-1] > _STALLED * thicknesses[-3]:
+            break
+    return axes, points, loops

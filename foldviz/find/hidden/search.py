@@ -4,10 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array
 from foldviz.find.hidden.criteria import CRITERIA
 from foldviz.find.hidden.fits import Fit, best
-from foldviz.find.hidden.proposals import Proposals, hollowed, propose, pursued, refined
+from foldviz.find.hidden.proposals import (
+    Proposals,
+    among_neighbours,
+    hollowed,
+    propose,
+    pursued,
+    refined,
+    replaned,
+)
 from foldviz.find.hidden.select import judged, simplest
 from foldviz.find.hidden.sought import SHAPES
 from foldviz.find.hidden.subspaces import FreeProbe
@@ -38,6 +47,8 @@ def search_layer(
         if _is_settled(sample, start):
             return sample, start
         start = hollowed(sample, layer, start)
+        if start.best_auc < CRITERIA.sharp:
+            start = among_neighbours(sample, layer, start)
     best_sample = sample
     leader = start
     for width in nested_widths(min(widest, layer.dimensions)):
@@ -70,11 +81,21 @@ def padded(axes: Array, width: int) -> Array:
 def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selection:
     """Shapes are fitted only if something reads better than `floor` on validation rows."""
     trimmed_auc = proposals.trimmed.validation_auc if proposals.trimmed else 0
-    fits: list[Fit] = []
-    if max(proposals.level, trimmed_auc) > floor:
-        if proposals.best_auc < CRITERIA.flawless and not _is_settled(sample, proposals):
-            proposals = refined(sample, proposals)
-        fits, proposals = _fit_every_shape(sample, proposals)
+    if max(proposals.level, trimmed_auc) <= floor:
+        return _selection(sample, proposals, [])
+    if proposals.best_auc < CRITERIA.flawless and not _is_settled(sample, proposals):
+        proposals = refined(sample, proposals)
+    fits, proposals = _fit_every_shape(sample, proposals)
+    selection = _selection(sample, proposals, fits)
+    may_be_hidden = proposals.level >= max(CRITERIA.weakest, proposals.linear_auc + AUC.gap / 2)
+    if selection.chosen.shape.is_pattern or not may_be_hidden:
+        return selection
+    # Too few axes, or one too many, can read the label well and still show no pattern.
+    fits, proposals = _fit_every_shape(sample, replaned(sample, proposals))
+    return _selection(sample, proposals, fits)
+
+
+def _selection(sample: Sample, proposals: Proposals, fits: list[Fit]) -> Selection:
     readers: list[Fit | FreeProbe] = [*proposals.subspaces, *proposals.probes, *fits]
     free = max(readers, key=lambda reader: reader.validation_auc)
     fits = judged(fits, max(proposals.level, free.validation_auc), sample, proposals)
@@ -84,13 +105,13 @@ def select_shape(sample: Sample, proposals: Proposals, floor: float) -> Selectio
 
 
 def _fit_every_shape(sample: Sample, proposals: Proposals) -> tuple[list[Fit], Proposals]:
-    def fitted(last: bool) -> list[Fit]:
-        shapes = [shape for shape in SHAPES if shape.is_fitted_last == last]
-        return [fit for shape in shapes for fit in shape.fit(sample, proposals)]
-
-    fits = fitted(last=False)
+    first = (shape for shape in SHAPES if not shape.is_fitted_last)
+    fits = [fit for shape in first for fit in shape.fit(sample, proposals)]
     exact = [fit for fit in fits if fit.shape.must_match_free_probe]
     level = max([proposals.known_auc, *(fit.validation_auc for fit in exact)])
     near = (fit.axes for fit in exact if fit.validation_auc > level - CRITERIA.far_behind)
-    proposals = replace(proposals.with_axes(sample, near), known_auc=level, rivals=tuple(fits))
-    return fits + fitted(last=True), proposals
+    proposals = replace(proposals.with_axes(sample, near), known_auc=level)
+    for shape in SHAPES:
+        if shape.is_fitted_last:
+            fits += shape.fit(sample, replace(proposals, rivals=tuple(fits)))
+    return fits, proposals
