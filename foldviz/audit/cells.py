@@ -11,9 +11,9 @@ from foldviz.core.variables.variable import Feature
 
 _REVERSED = (
     "The linear probe is reliably reversed ({:z.2f}): the direction that means it on the training "
-    "rows means its opposite on the held-out rows. If the two differ in kind, as statements and "
-    "their negations do, that is the finding, and foldviz transfer measures it. If rows were split "
-    "at random, near-copies of opposite label lie on both sides: name a group column."
+    "rows ranks the held-out rows backward. If the two differ in kind, as statements and their "
+    "negations do, foldviz transfer tells an opposite code from an unrelated one. If rows were "
+    "split at random, near-copies of opposite label lie on both sides: name a group column."
 )
 _GROUPED = 0.9  # groups per row; with more, nearly every row is its own group
 

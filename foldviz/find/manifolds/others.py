@@ -65,8 +65,8 @@ class Column:
 @dataclass(frozen=True)
 class Adjustment:
     """The columns that were `fitted`; those that go with the variable and `account` for some of
-    its means; those that are `inseparable` from it, alone or between them; and those that were `too_many` to fit. Each of some
-    `entities` may have been kept at one value only."""
+    its means; those that are `inseparable` from it, alone or between them; and those that were
+    `too_many` to fit. Each of some `entities` may have been kept at one value only."""
 
     fitted: tuple[str, ...] = ()
     account: tuple[str, ...] = ()
