@@ -40,7 +40,7 @@ def largest_pieces(points: Array, labels: Array) -> tuple[float, float]:
     ties = is_near & is_near.T & is_clear & is_clear[:, None]
     pieces = connected_components(coo_array(ties), directed=False)[1]
     absent, present = (
-        np.bincount(pieces[labels == side], minlength=1).max() / max(1, np.sum(labels == side))
+        np.bincount(pieces[labels == side], minlength=1).max() / max(1, int(np.sum(labels == side)))
         for side in (0, 1)
     )
     return float(absent), float(present)

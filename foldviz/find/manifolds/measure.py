@@ -104,7 +104,8 @@ def _sheet(shapeless: Geometry, variable: Variable, found: ValueMeans) -> Geomet
     contest = sheet_contest(found)
     shares = shares_of(contest.sheet, found)
     chance = min(shapeless.p, chance_with_no_order(contest.sheet))
-    if contest.over_one_mix > contest.over_clusters < 0 or contest.remains < 1 / DOMINANT:
+    do_clusters_win = contest.over_clusters < min(0, contest.over_one_mix)
+    if do_clusters_win or contest.remains < 1 / DOMINANT:
         said = "Clusters of places explain it, with no smooth map between them."
         return _noted(replace(shapeless, kind=names.CLUSTERS, chance_apart=chance), said)
     if fit.dimensions == 1 or contest.over_one_mix < MARGIN:
@@ -185,9 +186,8 @@ def _named(shapeless: Geometry, ordered: OrderedMeans, orders: float = 1) -> Geo
     chance = chance_with_no_order(*rivals)
     # Values that their own rows do not tell apart have only this order to show for themselves.
     is_doubtful = found.noise.any() and found.chance_apart > BY_CHANCE
-    if chance > (significance(len(found)) if is_doubtful else _EVEN_ODDS):
-        return _noted(shapeless, _PREDICTS_NOTHING)
-    if not is_surely_more(1 - ordered.shares.of(OFFSETS), NEGLIGIBLE):
+    is_likely = chance <= (significance(len(found)) if is_doubtful else _EVEN_ODDS)
+    if not is_likely or not is_surely_more(1 - ordered.shares.of(OFFSETS), NEGLIGIBLE):
         return _noted(shapeless, _PREDICTS_NOTHING)
     manifold, form = first_recognised(ordered)
     tables = [one.base for one in ordered.periods if one.motion is Motion.LOOKUP and one.base]
