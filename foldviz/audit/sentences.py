@@ -270,6 +270,9 @@ def circuit_sentence(circuit: Circuit) -> str:
 
 
 def class_ring_sentence(column: str, ring: ClassRing) -> str:
+    if ring.may_be_ring:
+        order = " → ".join(ring.order)
+        return f"The class means of {column} may form a ring: {ring.reason}. The order is {order}."
     if not ring.is_ring:
         return f"The class means of {column} do not form a ring: {ring.reason}."
     return (

@@ -63,26 +63,31 @@ def _period_of_circles_alone(rivals: Rivals) -> float | None:
 def _ends_meet(rivals: Rivals) -> bool | None:
     closed, period = rivals.closed
     margin = lead(closed, rivals.open) + len(rivals.circles) * FINE_SEARCH
-    has_gap = margin < -MARGIN or _climbs(closed, rivals, period)
+    gap = _gap_share(closed, rivals, period)
+    has_gap = margin < -MARGIN or gap > NEGLIGIBLE
     seams = _seams(rivals)
-    is_long = any(seam.is_long for seam in seams)
+    length = max(seam.length for seam in seams)
+    is_long = length > OPEN_ENDS
     # A path that winds has steps as long as any gap, so there the likelihood alone decides.
     if has_gap and (is_long or margin < -MARGIN and rivals.winding(Motion.CIRCLE) > SLIGHT):
         return False
+    if (has_gap or gap) and length > OPEN_ENDS**0.5:  # halfway from a step to a gap
+        return None
     closeness = 0 if is_long else max(seam.closeness for seam in seams)
     return True if max(margin, closeness) > MARGIN else None
 
 
-def _climbs(closed: Fit, rivals: Rivals, period: float) -> bool:
-    """Whether a loop fits far better once it may end beside its start. One stray end value is no
-    such gap."""
+def _gap_share(closed: Fit, rivals: Rivals, period: float) -> float:
+    """What a loop gains once it may end beside its start, or 0 unless that wins by the margin. One
+    stray end value is no such gap."""
     count = len(rivals.means)
     closed = best_of(closed, closed.plus(terms.lone_values(np.array([0, count - 1]), count)))
     gap = terms.line(rivals.along(period))
     parted = closed.plus(gap)
-    is_large = parted.energies[gap] > NEGLIGIBLE * sum(parted.energies.values())
     is_chance = rivals.means.could_be_chance(gap.patterns, closed.terms[0].patterns)
-    return is_large and not is_chance and lead(parted, closed) > MARGIN
+    if is_chance or lead(parted, closed) < MARGIN:
+        return 0.0
+    return parted.energies[gap] / sum(parted.energies.values())
 
 
 @dataclass(frozen=True)
@@ -94,10 +99,10 @@ class _Seam:
     far: Array
 
     @property
-    def is_long(self) -> bool:
-        """Steps count by their length, since some loops have a few long ones."""
+    def length(self) -> float:
+        """In ordinary steps. Those count by their length, since some loops have a few long ones."""
         steps = self.steps.clip(0)
-        return bool(self.ends * steps.sum() > OPEN_ENDS * np.sum(steps**2))
+        return float(self.ends * steps.sum() / (np.sum(steps**2) + 1e-300))
 
     @property
     def closeness(self) -> float:

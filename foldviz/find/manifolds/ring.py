@@ -26,7 +26,7 @@ _REASONS = {
 
 @value("ClassRing")
 class ClassRing:
-    """`means` are the class means in `frame`, in ring `order`."""
+    """`means` are the class means in `frame`, in ring `order`. In a tie, it `may_be_ring`."""
 
     is_ring: bool
     order: tuple[str, ...]
@@ -35,6 +35,7 @@ class ClassRing:
     plane_share: float
     means: Array
     frame: Frame
+    may_be_ring: bool = False
 
 
 def class_ring(found: result.Geometry, means: ValueMeans) -> ClassRing:
@@ -51,4 +52,5 @@ def class_ring(found: result.Geometry, means: ValueMeans) -> ClassRing:
         float(np.sum(points[:, :2] ** 2) / (means.total or 1)),
         points,
         found.frame,
+        found.kind != names.LOOP and names.LOOP in names.tied_in(found.kind),
     )
