@@ -16,6 +16,7 @@ from foldviz.find.manifolds.spectrum import Waves, all_turns
 from foldviz.numerics.probes.distances import squared_distances
 
 _SCALES = (24, 12)  # counts of pooled values: a gap that noise hides at one may show at another
+_ANY_LEAD = 0.1  # in log-likelihood; a term that gets no weight still leads by rounding error
 _ROUND_A_LOOP = 360  # points at which a fitted loop is compared with its mirror images
 
 
@@ -63,31 +64,32 @@ def _period_of_circles_alone(rivals: Rivals) -> float | None:
 def _ends_meet(rivals: Rivals) -> bool | None:
     closed, period = rivals.closed
     margin = lead(closed, rivals.open) + len(rivals.circles) * FINE_SEARCH
-    gap = _gap_share(closed, rivals, period)
-    has_gap = margin < -MARGIN or gap > NEGLIGIBLE
+    may_have_gap = _gap(closed, rivals, period)[0] > _ANY_LEAD
+    has_gap = margin < -MARGIN
+    if may_have_gap and not has_gap:  # one stray end value is no gap
+        count = len(rivals.means)
+        with_stray_ends = closed.plus(terms.lone_values(np.array([0, count - 1]), count))
+        gap_lead, gap_share = _gap(best_of(closed, with_stray_ends), rivals, period)
+        has_gap = gap_lead > MARGIN and gap_share > NEGLIGIBLE
     seams = _seams(rivals)
     length = max(seam.length for seam in seams)
     is_long = length > OPEN_ENDS
     # A path that winds has steps as long as any gap, so there the likelihood alone decides.
     if has_gap and (is_long or margin < -MARGIN and rivals.winding(Motion.CIRCLE) > SLIGHT):
         return False
-    if (has_gap or gap) and length > OPEN_ENDS**0.5:  # halfway from a step to a gap
+    if (has_gap or may_have_gap) and length > OPEN_ENDS**0.5:  # halfway from a step to a gap
         return None
     closeness = 0 if is_long else max(seam.closeness for seam in seams)
     return True if max(margin, closeness) > MARGIN else None
 
 
-def _gap_share(closed: Fit, rivals: Rivals, period: float) -> float:
-    """What a loop gains once it may end beside its start, or 0 unless that wins by the margin. One
-    stray end value is no such gap."""
-    count = len(rivals.means)
-    closed = best_of(closed, closed.plus(terms.lone_values(np.array([0, count - 1]), count)))
+def _gap(closed: Fit, rivals: Rivals, period: float) -> tuple[float, float]:
+    """By how much a loop fits better once it may end beside its start, and that gap's share."""
     gap = terms.line(rivals.along(period))
+    if rivals.means.could_be_chance(gap.patterns, closed.terms[0].patterns):
+        return 0.0, 0.0
     parted = closed.plus(gap)
-    is_chance = rivals.means.could_be_chance(gap.patterns, closed.terms[0].patterns)
-    if is_chance or lead(parted, closed) < MARGIN:
-        return 0.0
-    return parted.energies[gap] / sum(parted.energies.values())
+    return lead(parted, closed), parted.energies[gap] / (sum(parted.energies.values()) or 1)
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def bends(along: Array, is_closed: bool, finest: float | None = None) -> Term:
 def circles_first(terms: Sequence[Term], circles: Sequence[Term]) -> list[Term]:
     """The `circles`, with bends that leave to them whatever both could explain. Any other periods
     among the `terms` stay."""
-    taken = np.hstack([np.ones((len(terms[0].patterns), 1)), *(one.patterns for one in circles)])
+    taken = np.hstack([np.ones((len(circles[0].patterns), 1)), *(one.patterns for one in circles)])
     periods = {one.period for one in circles}
     return [
         replace(term, patterns=residual(term.patterns, taken))

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import foldviz
+from benchmarks.calibration.geometry import SHAPES
 from foldviz.find.manifolds.names import tie_of, tied_in
 from foldviz.find.manifolds.sentences import geometry_headline
 from foldviz.questions.geometry import geometry_finding
@@ -142,3 +143,27 @@ def test_offsets_that_shrink_along_the_values_are_no_order():
     for seed in range(10):
         points = np.random.default_rng(seed).standard_normal((50, 30)) / np.arange(2, 52)[:, None]
         assert geometry(layer_of(3 * points, codes, 0.05), codes).kind == "clusters"
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(list(SHAPES)),
+    st.sampled_from([1, 2, 9]),
+    st.sampled_from([1, 3, 40]),
+    st.sampled_from([0, 0.02, 1]),
+)
+def test_any_table_gets_a_finding_whose_shares_are_shares(seed, name, repeats, width, noise):
+    rng = np.random.default_rng(seed)
+    count = rng.choice(SHAPES[name].counts)
+    points = SHAPES[name].points(np.arange(count) / count, rng)
+    codes = np.tile(np.arange(count), max(repeats, 2 if count < 24 else 1))
+    layer = points[codes] @ rng.standard_normal((points.shape[1], width))
+    layer += noise * rng.standard_normal(layer.shape)
+    labels = {"v": codes, "near": codes + rng.integers(5, size=len(codes)), "odd": codes % 2}
+    options = {"cyclic": {"v": count}} if seed % 3 == 0 else {}
+    study = foldviz.from_arrays(layer, labels, features="odd", **options)
+    found = study.geometry("layer", "v")
+    assert "nan" not in " ".join(geometry_finding(study, found))
+    assert all(0 <= one.low <= one.value <= one.high <= 1 for one in found.parts.values())
+    assert 0 <= found.share <= 1 + 1e-9
