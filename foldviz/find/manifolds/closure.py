@@ -16,7 +16,6 @@ from foldviz.find.manifolds.spectrum import Waves, all_turns
 from foldviz.numerics.probes.distances import squared_distances
 
 _SCALES = (24, 12)  # counts of pooled values: a gap that noise hides at one may show at another
-_ANY_LEAD = 0.1  # in log-likelihood; a term that gets no weight still leads by rounding error
 _ROUND_A_LOOP = 360  # points at which a fitted loop is compared with its mirror images
 
 
@@ -64,7 +63,7 @@ def _period_of_circles_alone(rivals: Rivals) -> float | None:
 def _ends_meet(rivals: Rivals) -> bool | None:
     closed, period = rivals.closed
     margin = lead(closed, rivals.open) + len(rivals.circles) * FINE_SEARCH
-    may_have_gap = _gap(closed, rivals, period)[0] > _ANY_LEAD
+    may_have_gap = _gap(closed, rivals, period)[0] > MARGIN / 2
     has_gap = margin < -MARGIN
     if may_have_gap and not has_gap:  # one stray end value is no gap
         count = len(rivals.means)
