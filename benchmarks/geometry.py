@@ -10,10 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import foldviz
-from benchmarks.calibration.geometry import SHAPES, planted_variable
+from benchmarks.calibration.geometry import SHAPES, planted_table
 from benchmarks.timing import Row, seconds
 
 _ROWS = 600
+_PLANTED = ("line", "arc", "horseshoe", "loop", "double loop", "helix", "simplex")
 # Which of its templates count as each kind.
 _TEMPLATES = {
     "line": ("EuclideanShape", "LogLinearShape"),
@@ -46,11 +47,13 @@ def geometry():
     ours, truths = [], []
     with tempfile.TemporaryDirectory() as folder:
         paths = []
-        for seed, name in enumerate([*SHAPES] * 2, 9000):
-            x, y = (part[:_ROWS] for part in planted_variable(name, seed)[:2])
+        for seed, name in enumerate(_PLANTED * 2, 9000):
+            table, codes = planted_table(name, seed)
+            x = table.layer[:_ROWS].astype(np.float32)
+            y = codes[:_ROWS]
             study = foldviz.from_arrays(x, {"v": y})
             ours.append(seconds(lambda study=study: study.geometry("layer", "v").kind))
-            truths.append(SHAPES[name][0])
+            truths.append(SHAPES[name].kind)
             paths.append(Path(folder, f"{seed}.npz"))
             np.savez(paths[-1], x=x, y=y)
         answers = Path(folder, "answers.json")
