@@ -109,7 +109,7 @@ def distances_chart(study: Study, view: View) -> Chart:
         compared = slice(_MOST_COMPARED)
     else:
         compared = slice(None, None, 1 + len(means) // _MOST_COMPARED)
-    points = means.means[compared]
+    points = means.quiet[compared]
     noise = means.noise[compared]
     names = geometry.names[compared]
     apart = (squared_distances(points, points) - noise - noise[:, None]).clip(0)

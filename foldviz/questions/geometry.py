@@ -233,5 +233,10 @@ def means_along(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, .
     means = means_of(study, layer, name, nuisances)
     if found.places.ndim > 1 or np.array_equal(found.places, means.places) and not found.order:
         return means
-    at = {variable(study, name).spelt(place): at for at, place in enumerate(means.places)}
+    shown = variable(study, name)
+    if shown.is_ordered:  # by place, since an earlier release may have pooled other values
+        gaps = np.abs(found.places[:, None] - means.places)
+        gaps = np.minimum(gaps % shown.cycle, -gaps % shown.cycle) if shown.cycle else gaps
+        return means.reordered(gaps.argmin(1), found.places)
+    at = {shown.spelt(place): at for at, place in enumerate(means.places)}
     return means.reordered(np.array([at[one] for one in found.names]), found.places)

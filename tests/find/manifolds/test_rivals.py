@@ -167,3 +167,17 @@ def test_any_table_gets_a_finding_whose_shares_are_shares(seed, name, repeats, w
     assert "nan" not in " ".join(geometry_finding(study, found))
     assert all(0 <= one.low <= one.value <= one.high <= 1 for one in found.parts.values())
     assert 0 <= found.share <= 1 + 1e-9
+
+
+def test_a_shape_saved_with_other_pools_of_values_is_still_drawn(tmp_path, monkeypatch):
+    values = np.random.default_rng(0).uniform(0, 40, 1500)
+    layer = layer_of(np.column_stack([values / 10, circle(values / 8)]), np.arange(1500))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("foldviz.find.manifolds.pooling._POOLED_VALUES", 200)
+        study = foldviz.from_arrays(layer, {"v": values})
+        assert len(study.geometry("layer", "v").places) == 200
+        foldviz.save(study, tmp_path / "a.foldviz")
+    for kind in ("planes", "distances"):
+        path = tmp_path / f"{kind}.svg"
+        foldviz.figure(foldviz.open(tmp_path / "a.foldviz"), path, kind, "layer", "v")
+        assert path.stat().st_size
