@@ -116,7 +116,8 @@ def _is_luck(fit: Fit, clusters: Fit, sample: Sample) -> bool:
     rng = np.random.default_rng(0)
     labellings = np.array([shares, *(rng.permutation(shares) for _ in range(_RELABELLINGS))])
     actual, *shuffled = _best_correlations(shape, fit.size, centres, labellings, rng)
-    return bool(np.mean(np.array(shuffled) >= actual - 1e-3) > NORMAL.cdf(-CRITERIA.errors))
+    allowed = NORMAL.cdf(-CRITERIA.errors) if spanned > fit.size else CRITERIA.relabelled
+    return bool(np.mean(np.array(shuffled) >= actual - 1e-3) > allowed)
 
 
 def _pile_up(fit: Fit, clusters: Fit, sample: Sample, places: int) -> bool:

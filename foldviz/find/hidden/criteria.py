@@ -48,6 +48,9 @@ class Criteria:
     wider_shell: float = 0.003  # what more dimensions must gain
 
     # Clusters
+    # Of relabellings, where clusters span only a shape's own axes. A dozen on a ring have too few
+    # labellings for the common margin.
+    relabelled: float = 0.03
     coincide: float = 0.15  # in spreads, how near two clusters must land to count as one
 
     # Masking
