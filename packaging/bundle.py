@@ -46,6 +46,9 @@ def licence_texts(package: Distribution) -> str:
 
 
 def main() -> None:
+    # Python's own copy of a library, such as expat, must win over the system's older one.
+    libraries = (str(Path(sys.base_prefix, "lib")), os.environ.get("LD_LIBRARY_PATH"))
+    os.environ["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, libraries))
     packages: dict[str, Distribution] = {}
     for name in ("foldviz", *EXTRAS):
         dependencies(name, packages)
