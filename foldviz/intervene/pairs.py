@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from foldviz.core.values import Array
+from foldviz.find.manifolds.rows import equal_bins
 from foldviz.io.splits import subsample
 from foldviz.numerics.probes.distances import squared_distances
 
@@ -93,6 +94,4 @@ def binned(values: Array, fewest_repeats: int, bins: int) -> Array:
     _, codes, counts = np.unique(numbers, axis=0, return_inverse=True, return_counts=True)
     if len(counts) <= bins or np.median(counts) >= fewest_repeats:
         return codes
-    side = round(min(bins, len(values) / fewest_repeats) ** (1 / numbers.shape[1]))
-    ranks = np.column_stack([np.searchsorted(np.sort(column), column) for column in numbers.T])
-    return np.unique(ranks * side // len(values), axis=0, return_inverse=True)[1]
+    return equal_bins(values, min(bins, len(values) / fewest_repeats))

@@ -26,7 +26,7 @@ from foldviz.find.manifolds.likelihood import (
 )
 from foldviz.find.manifolds.means import ValueMeans
 from foldviz.find.manifolds.rows import averaged, effective_rank
-from foldviz.find.manifolds.spectrum import Waves, all_turns
+from foldviz.find.manifolds.spectrum import Waves, all_turns, with_trend
 from foldviz.find.manifolds.terms import circle, circles_first
 
 MOST_PERIODS = 8  # each takes two terms from the fit
@@ -74,7 +74,7 @@ def with_circles(fit: Fit, means: ValueMeans, length: float, is_closed: bool) ->
     is_claimed = False
     while len(_periods(fit)) < min(MOST_PERIODS, len(places) // 5):
         known = _periods(fit)
-        trend = _with_trend(places, known)
+        trend = with_trend(places, known)
         # A smooth path can mimic the strongest wave, which then no longer looks promising.
         strengths = waves.power(residual(means.components, trend))
         peaks = (np.argmax(power * is_untried) for power in (strengths, _promise(fit, waves)))
@@ -126,16 +126,11 @@ def _stands(wider: Fit, fit: Fit) -> bool:
 def _dominates(likelihood: Likelihood, places: Array, period: float) -> bool:
     """Whether it holds most of what a line leaves. Then the path does wind, even if it is as
     smooth elsewhere as a path that does not."""
-    design = likelihood.whitening @ _with_trend(places, [period])[:, 1:]
+    design = likelihood.whitening @ with_trend(places, [period])[:, 1:]
     energies = np.sum((np.linalg.qr(design)[0].T @ likelihood.points) ** 2, axis=1)
     wound = energies[1:].sum()
     left = likelihood.freedom - energies.sum()
     return bool(wound > DOMINANT * left and len(places) >= FEWEST_PLACES)
-
-
-def _with_trend(places: Array, periods: list[float]) -> Array:
-    trend = (places - places.mean()) / places.std()
-    return np.column_stack([np.ones(len(places)), trend, *(wave(places, one) for one in periods)])
 
 
 def _promise(fit: Fit, waves: Waves) -> Array:
@@ -160,11 +155,11 @@ def _refined(means: ValueMeans, others: list[float], length: float, near: float)
     rounded = [round(2 * middle, digits) / 2, length / round(near)]
     periods = np.array([*rounded, *length / np.linspace(near - 0.4, near + 0.4, _FINER)])
     periods = periods.clip(2 * step)
-    apart = residual(np.hstack([wave(places, one) for one in periods]), _with_trend(places, others))
+    apart = residual(np.hstack([wave(places, one) for one in periods]), with_trend(places, others))
     bases, sizes, _ = np.linalg.svd(apart.T.reshape(-1, 2, len(places)).mT, full_matrices=False)
     along = np.sum((bases.mT @ means.components) ** 2, axis=2)
     gains = np.sum(along * (sizes > FLAT * sizes[:, :1]), axis=1)
-    left = residual(means.components, _with_trend(places, [*others, periods[gains.argmax()]]))
+    left = residual(means.components, with_trend(places, [*others, periods[gains.argmax()]]))
     by_chance = np.sum(left**2) / len(places) / effective_rank(left)
     is_round = gains[:2] >= gains.max() - 2 * MARGIN * by_chance - NEGLIGIBLE**2 * gains.max()
     if is_round.any():
@@ -203,7 +198,7 @@ def _described(means: ValueMeans, period: float, periods: list[float], rest: Arr
     base = _base(places, period)
     if base is not None:
         others = [other for other in others if not divides(other, base, places)]
-    rest = residual(rest, _with_trend(places, others))
+    rest = residual(rest, with_trend(places, others))
     is_flat = _is_flat(rest, places, period)
     if base is None:
         return Period(period, Motion.WAVE if is_flat else Motion.CIRCLE)

@@ -48,7 +48,7 @@ def effective_rank(rows: Array, freedom: int | None = None) -> float:
     return float(np.clip(rank, 1, rows.shape[1]))
 
 
-def equal_bins(values: Array, count: int) -> Array:
+def equal_bins(values: Array, count: float) -> Array:
     """For each value or pair, one of about `count` bins of neighbours. Equal values share one."""
     columns = values.reshape(len(values), -1).T
     side = max(1, round(count ** (1 / len(columns))))

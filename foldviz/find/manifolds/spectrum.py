@@ -3,7 +3,7 @@
 import numpy as np
 
 from foldviz.core.values import Array, value
-from foldviz.find.manifolds.curve import residual
+from foldviz.find.manifolds.curve import residual, wave
 from foldviz.find.manifolds.means import ValueMeans
 
 _MOST_TURNS = 550  # half the most values: a faster wave would be an alias
@@ -54,9 +54,11 @@ def all_turns(means: ValueMeans, length: float, step: float = 1) -> Array:
 def spectrum_of(means: ValueMeans, length: float, is_closed: bool) -> Spectrum:
     """An open shape's trend is taken out, since it would spill into every frequency."""
     waves = Waves(means.places, length, all_turns(means, length, 1 if is_closed else 0.25))
-    points = means.quiet if is_closed else residual(means.quiet, _trend(means.places))
+    points = means.quiet if is_closed else residual(means.quiet, with_trend(means.places, []))
     return Spectrum(length, waves.turns, waves.power(points) / means.total)
 
 
-def _trend(places: Array) -> Array:
-    return np.column_stack([np.ones(len(places)), (places - places.mean()) / places.std()])
+def with_trend(places: Array, periods: list[float]) -> Array:
+    """(values, terms): a constant, a line, and a wave of each period."""
+    trend = (places - places.mean()) / places.std()
+    return np.column_stack([np.ones(len(places)), trend, *(wave(places, one) for one in periods)])
