@@ -30,6 +30,7 @@ from foldviz.intervene.use import Use
 from foldviz.intervene.value_axis import value_axis_of
 from foldviz.io.rows.rows import Rows
 from foldviz.models.network import Network
+from foldviz.models.pretrained.poolings import MARK
 from foldviz.numerics.probes.complexity import Complexity
 from foldviz.options import Options
 from foldviz.questions import answers, axes, cells, evidence, moves, patches
@@ -43,6 +44,7 @@ from foldviz.questions.base_study import (
 )
 from foldviz.questions.geometry import geometry_at, ring_of_classes
 from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
+from foldviz.questions.marking import with_mark
 from foldviz.questions.positions import position_map
 from foldviz.questions.shape_use import shape_use_at
 from foldviz.view import Bookmark, View
@@ -207,13 +209,16 @@ class Study(BaseStudy):
     ) -> Steered:
         """Set a column `to` a value, or move it `by` a step, along its fitted shape: on held-out
         rows, on `rows`, or on `text`. `frequencies` confines it to some turns per loop, or to some
-        periods of an open shape. `generate` continues the text by so many tokens."""
+        periods of an open shape. `generate` continues the text by so many tokens. Where rows are
+        read at a [[marked]] word, a text with no mark is read at the word that is a value."""
         ids = None if rows is None else tuple(self.rows.checked(rows).tolist())
         asked = Intervention(
             layer, feature, rows=ids, text=text, path=path, without=_listed(without)
         )
         asked = answers.steer_from(self, asked, to, by, frequencies)
         found = answers.steered(self, asked)
+        if asked.text != text and (mark := MARK.search(asked.text or "")):
+            found = replace(found, found_word=mark[1])
         if generate is None:
             return found
         return replace(found, continuation=[*answers.continuations(self, asked, generate)][-1])
@@ -263,7 +268,7 @@ class Study(BaseStudy):
         the labels and words that set them apart from the rest."""
         self.description.checked(layer)
         if isinstance(rows, str):
-            return inspect_row(self, layer, rows)
+            return inspect_row(self, layer, with_mark(self, rows))
         ids = self.rows.checked(np.ravel(rows)).tolist()
         return inspect_group(self, ids) if len(ids) > 1 else inspect_row(self, layer, ids[0])
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from foldviz.core.palette import shortened
 from foldviz.core.values import Array, value
 from foldviz.intervene.point import PatchPoint
 from foldviz.models.description import Description
@@ -21,6 +22,12 @@ class Likely:
     name: str
     before: float
     after: float
+
+
+def answer_text(name: str) -> str:
+    """An answer in a few letters. A token such as a line break or a comma needs its quotes."""
+    word = name.strip()
+    return shortened(word if any(map(str.isalnum, word)) else repr(name), 14)
 
 
 def whole_logits(point: PatchPoint, rows: Array, changes: Array | None = None) -> Array:

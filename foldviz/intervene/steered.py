@@ -5,6 +5,7 @@ from typing import Any
 
 from foldviz.core.values import Array
 from foldviz.intervene.answers import Likely
+from foldviz.intervene.changed_words import changes_between
 from foldviz.intervene.single import Patched
 from foldviz.intervene.value_axis import IN_THE_TABLE
 
@@ -28,9 +29,18 @@ class Steered:
     patched: Patched = field(repr=False)
     own_is_estimate: bool = False  # the text spells no value, so the nearest on the shape is taken
     continuation: tuple[str, str] | None = None  # unsteered, steered
+    found_word: str | None = None  # the word that was steered, if the text did not mark one
+
+    @property
+    def changed_words(self) -> tuple[tuple[str, str], ...]:
+        """Each run of words that differs between the continuations: unsteered, steered."""
+        before, after = self.continuation or ("", "")
+        changes = changes_between(before, after)
+        return tuple((before[change.before], after[change.after]) for change in changes)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: part for name, part in vars(self).items() if name != "patched"}
+        fields = {name: part for name, part in vars(self).items() if name != "patched"}
+        return fields | {"changed_words": self.changed_words}
 
 
 def steered_sentence(found: Steered) -> str:

@@ -1,5 +1,6 @@
 """A variable's values as users write them, and as places along its fitted shape."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +23,7 @@ from foldviz.models.pretrained.poolings import MARK
 IN_THE_TABLE = "in the table"
 BETWEEN = "between the table's values"
 BEYOND = "beyond the table"
+_NAME_AND_OFFSET = re.compile(r"(.+?)\s*([-+−])\s*(\d*\.?\d+)")  # as in "October + 0.25"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,11 @@ class ValueAxis:
     def is_pair(self) -> bool:
         return self.own.ndim > 1
 
+    @property
+    def _is_in_words(self) -> bool:
+        """Whether a place between two values has no spelling of its own, unlike 06:30."""
+        return self.variable.unit == PLAIN or isinstance(self.variable.unit, Calendar | Listed)
+
     def wrapped(self, places: Array) -> Array:
         return self.low + (places - self.low) % self.period if self.period else places
 
@@ -65,6 +72,10 @@ class ValueAxis:
         is_quantity = (
             isinstance(self.variable, Ordered) and _value(self.units[0], str(given)) is not None
         )
+        offset = _NAME_AND_OFFSET.fullmatch(word)
+        if offset and offset[1] in named and not (self.is_discrete or is_quantity):
+            sign = 1 if offset[2] == "+" else -1
+            return self.wrapped(np.array(named[offset[1]] + sign * float(offset[3])))
         if self.names and not is_quantity:
             raise unknown(f"value of {self.variable.name}", given, self.names)
         return self.wrapped(self._read(given, _value, is_step=False))
@@ -118,13 +129,15 @@ class ValueAxis:
         here = float(self.wrapped(place))
         before = [name for name, own in self.names.items() if own <= here + 1e-9]
         name = max(before, key=self.names.__getitem__, default=None)
+        first = min(self.names, key=self.names.__getitem__, default=None)
+        if name is None and first and not is_number(first) and self._is_in_words:
+            return f"{first} − {self.names[first] - here:.3g}"
         if name is None or (is_number(name) and not self.is_discrete):
             return self.variable.unit.spelt(here)
         past = here - self.names[name]
         if past < 1e-6:
             return name
-        is_named = self.variable.unit == PLAIN or isinstance(self.variable.unit, Calendar | Listed)
-        return f"{name} + {past:.2g}" if is_named else self.variable.unit.spelt(here)
+        return f"{name} + {past:.2g}" if self._is_in_words else self.variable.unit.spelt(here)
 
     def spelt_step(self, step: Any) -> str:
         parts = zip(self.units, np.ravel(step).tolist(), strict=True)

@@ -1,5 +1,6 @@
 """What the model answers under an intervention: at one setting, or over a sweep of τ."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,7 @@ from foldviz.core.errors import InputError, reading
 from foldviz.core.intervention import BY, TO, Intervention
 from foldviz.core.progress import tracked
 from foldviz.core.values import Array
-from foldviz.intervene.answer_sweep import AnswerSweep, moving_answers
+from foldviz.intervene.answer_sweep import AnswerSweep, RowSweep, moving_answers
 from foldviz.intervene.answers import (
     in_batches,
     likeliest,
@@ -18,6 +19,7 @@ from foldviz.intervene.answers import (
     whole_logits,
 )
 from foldviz.intervene.point import PatchPoint
+from foldviz.intervene.row_answers import named_answers
 from foldviz.intervene.single import Patched, patched
 from foldviz.intervene.steered import Steered
 from foldviz.io.splits import subsample
@@ -40,6 +42,7 @@ _ROWS_IF_SLOW = 8
 _ROWS_IF_INSTANT = 200  # enough for a mean answer to settle
 _STOPS_IF_SLOW = 25  # enough for twelve months and the points between them
 _STOPS_IF_QUICK = 200  # about as many as a chart can show apart
+_ROWS_TRACED = 3  # whose answers are drawn against τ; more would hide each other's pattern
 
 
 def steer_from(
@@ -146,8 +149,7 @@ def steered(study: BaseStudy, intervention: Intervention) -> Steered:
         return tuple(np.take([move.value_axis.spelt(place) for place in distinct], which).tolist())
 
     def top(logits: Array) -> tuple[str, ...]:
-        distinct, which = np.unique(logits.argmax(1), return_inverse=True)
-        return tuple(np.take(point.network.answer_names(distinct.tolist()), which).tolist())
+        return tuple(named_answers(point.network, logits.argmax(1)).tolist())
 
     outputs = patched(point, rows, before, after)
     target = target_logit(study, intervention.feature)
@@ -166,6 +168,13 @@ def steered(study: BaseStudy, intervention: Intervention) -> Steered:
         patched=outputs,
         own_is_estimate=move.is_estimate,
     )
+
+
+def is_slow_to_sweep(study: BaseStudy, intervention: Intervention) -> bool:
+    """One text's stops run as one batch, in seconds. Many rows, or an image, may take minutes."""
+    point, rows = moved_rows(study, intervention)
+    is_one_text = len(rows) == 1 and not study.description.takes_images
+    return not (is_one_text or point.network.is_cheap(point.layer))
 
 
 def sweep_stops(study: BaseStudy, intervention: Intervention) -> Array:
@@ -197,35 +206,48 @@ def answer_sweep(
         versions = _each_version(point, rows, changes)
     means = []
     firsts = []
+    winners = []
+    probabilities = []
+    traced = np.arange(0, len(rows), math.ceil(len(rows) / _ROWS_TRACED))
     for logits in versions:
         each = strengths(point.network.description, logits)
         means.append(each.mean(0))
         firsts.append(each[0].copy())
-    return moving_answers(point.network, tau, np.array(means), np.array(firsts), rows[0])
+        winners.append(each[traced].argmax(1))
+        probabilities.append(each[traced].max(1))
+    answers = named_answers(point.network, np.array(winners))
+    by_row = RowSweep(rows[traced], answers, np.array(probabilities))
+    return moving_answers(point.network, tau, np.array(means), np.array(firsts), by_row)
 
 
 @recent()
 def _more_tokens(
-    study: BaseStudy, intervention: Intervention, so_far: tuple[tuple[int, ...], ...], count: int
-) -> list[tuple[tuple[int, ...], str]]:
+    study: BaseStudy, intervention: Intervention, so_far: tuple[int, ...], count: int
+) -> tuple[tuple[int, ...], str]:
+    """All the new tokens and their text. With no setting, nothing moves."""
     point, rows = moved_rows(study, intervention)
     if not point.network.can(Ability.CONTINUE_TEXT) or len(rows) != 1:
         raise InputError("Continuing needs a language model, and one sentence or one row.")
-    change = move_of(study, intervention).changes(rows, [intervention.setting])[0, 0]
-    return [
-        point.network.continued(point.layer, int(rows[0]), shift, tokens, count)
-        for shift, tokens in zip((0 * change, change), so_far, strict=True)
-    ]
+    change = np.zeros(point.network.description.layers[point.layer], np.float32)
+    if intervention.setting:
+        change = move_of(study, intervention).changes(rows, [intervention.setting])[0, 0]
+    return point.network.continued(point.layer, int(rows[0]), change, so_far, count)
+
+
+def plain_continuation(study: BaseStudy, intervention: Intervention, count: int) -> str:
+    """The likeliest `count` tokens without the intervention. They serve for every setting."""
+    if not 0 < count <= MOST_NEW_TOKENS:
+        raise InputError(f"Generate from 1 to {MOST_NEW_TOKENS} tokens.")
+    return _more_tokens(study, intervention.unset, (), count)[1]
 
 
 def continuations(
     study: BaseStudy, intervention: Intervention, count: int
 ) -> Iterator[tuple[str, str]]:
-    """The likeliest continuation, without it and with it, a few tokens longer each time."""
-    if not 0 < count <= MOST_NEW_TOKENS:
-        raise InputError(f"Generate from 1 to {MOST_NEW_TOKENS} tokens.")
-    tokens: tuple[tuple[int, ...], ...] = ((), ())
+    """The likeliest continuation without it, and with it: a few tokens longer each time."""
+    plain = plain_continuation(study, intervention, count)
+    tokens: tuple[int, ...] = ()
     for done in range(0, count, _TOKENS_AT_ONCE):
-        plain, moved = _more_tokens(study, intervention, tokens, min(_TOKENS_AT_ONCE, count - done))
-        tokens = plain[0], moved[0]
-        yield plain[1], moved[1]
+        more = min(_TOKENS_AT_ONCE, count - done)
+        tokens, moved = _more_tokens(study, intervention, tokens, more)
+        yield plain, moved

@@ -11,6 +11,7 @@ from foldviz.numerics.frames import Frame, Subspace, project
 from foldviz.numerics.overview import MOST_MAPPED, nearest_rows, tsne
 from foldviz.questions.base_study import BaseStudy
 from foldviz.questions.cells import CellKey, cell_at, cell_sample, probed
+from foldviz.questions.marking import with_mark
 from foldviz.questions.store import Question, TypedText, measured, recent
 
 _MOST_ROWS = 4000  # for maps such as t-SNE, whose cost grows faster than the rows
@@ -70,7 +71,7 @@ def coordinates(study: BaseStudy, layer: str, axes: Frame | Subspace) -> Array:
 
 def typed(study: BaseStudy, text: str) -> Network:
     """The network on one new text."""
-    return _on_text(study, TypedText(text))
+    return _on_text(study, TypedText(with_mark(study, text)))
 
 
 @recent()

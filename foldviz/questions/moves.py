@@ -28,17 +28,21 @@ from foldviz.questions.axes import coordinates, subspace_at, typed
 from foldviz.questions.base_study import BaseStudy, patch_point, variable
 from foldviz.questions.cells import CellKey, cell_at, cell_sample, locate
 from foldviz.questions.geometry import geometry_at, means_in_rows
+from foldviz.questions.marking import with_mark
 from foldviz.questions.store import recent
 
 _TEXTS_TO_READ = 64  # enough to see whether texts spell their values
 
 
 def resolved(study: BaseStudy, asked: Intervention) -> Intervention:
-    """With its kind settled, and the search that gives its subspace if it needs one."""
+    """With its kind settled, its text marked, and the search that gives its subspace if it needs
+    one."""
     layer = study.description.checked(asked.layer)
     name = variable(study, asked.feature).name
     is_feature = name in study.features
     asked = replace(asked, feature=name, kind=asked.kind or (None if is_feature else TO))
+    if asked.text is not None:
+        asked = replace(asked, text=with_mark(study, asked.text, name))
     if asked.is_steer and not has_donors(study, asked):
         return replace(asked, deep=False, guide=None)
     if not is_feature:
@@ -128,6 +132,16 @@ def move_of(study: BaseStudy, intervention: Intervention) -> Move:
     return CoordinateMove(intervention.kind, space, along, space.write, training)
 
 
+def real_range(study: BaseStudy, intervention: Intervention) -> tuple[float, float]:
+    """The values of τ that real rows have, whichever rows the intervention moves."""
+    return _real_range(study, replace(intervention.unset, rows=None, text=None))
+
+
+@recent()
+def _real_range(study: BaseStudy, intervention: Intervention) -> tuple[float, float]:
+    return move_of(study, intervention).data_range()
+
+
 def value_move(study: BaseStudy, steer: Intervention) -> ValueMove:
     value_axis = value_axis_for(study, steer)
     kind = ValueTau(value_axis, steer.kind or TO).kind
@@ -212,7 +226,7 @@ def _value_in_text(study: BaseStudy, steer: Intervention, value_axis: ValueAxis)
     if steer.feature == POSITION and position is not None:
         return np.array(position, float)
     is_spelt = _is_spelt_in_texts(study, cell_key_in(steer), steer.without)
-    return value_axis.in_text(steer.text) if is_spelt else None
+    return value_axis.in_text(with_mark(study, steer.text)) if is_spelt else None
 
 
 @recent(costly=False)

@@ -19,6 +19,8 @@ def steer(arguments: Namespace) -> Answer:
     settings = {name: getattr(arguments, name) for name in names}
     steered = study.steer(*place, text=arguments.sentence, **settings)
     lines = [steered_sentence(steered)]
+    if steered.found_word is not None:
+        lines.insert(0, f"The sentence is read and steered at the word {steered.found_word!r}.")
     content = steered.to_json()
     if not steered.compete:
         moved = (
@@ -44,12 +46,17 @@ def steer(arguments: Namespace) -> Answer:
         lines += [
             f"Unsteered: {steered.continuation[0]!r}",
             f"Steered:   {steered.continuation[1]!r}",
+            f"Changed:   {_changes_listed(steered.changed_words)}",
         ]
     if arguments.sentence is None:
         use = content["use"] = study.shape_use(*place, arguments.without)
         lines.insert(len(lines) if use.shares else 0, shape_use_sentence(use))
         lines += _use_table(use)
     return Answer(lines, content)
+
+
+def _changes_listed(changed_words: tuple[tuple[str, str], ...]) -> str:
+    return "; ".join(f"{old!r} to {new!r}" for old, new in changed_words) or "nothing"
 
 
 def _use_table(use: ShapeUse) -> list[str]:
