@@ -8,6 +8,7 @@ from foldviz.audit import sentences
 from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
+from foldviz.figures.sweep_panels import has_room_for_a_key
 from foldviz.intervene.sweep import TauSweep
 from foldviz.questions.views import cell_of, sweep_of
 from foldviz.study import Study
@@ -17,20 +18,23 @@ _MOST_CURVES = 10  # outputs in one chart; beyond this, the canvas would repeat 
 
 
 def draw_curve(canvas: Canvas, axes: Any, sweep: TauSweep) -> None:
-    canvas.key(axes.axvspan(*sweep.data_range, color=palette.TEAL, alpha=0.1, lw=0), "data")
-    canvas.key(
-        axes.fill_between(sweep.band_tau, *sweep.band, color=palette.GREY, alpha=0.45, lw=0),
-        "random",
-    )
+    """A small chart has no room for a legend, so its two areas are named in place."""
+    data = axes.axvspan(*sweep.data_range, color=palette.TEAL, alpha=0.1, lw=0)
+    band = axes.fill_between(sweep.band_tau, *sweep.band, color=palette.GREY, alpha=0.45, lw=0)
     canvas.level(axes, 0)
-    canvas.key(
-        axes.plot(sweep.tau, sweep.curve, color=palette.TEAL, lw=canvas.font_size / 4)[0],
-        "patched",
-    )
-    is_small = canvas.columns < 55
-    title = palette.shortened(sweep.followed.title, 40)
-    axes.set(xlabel=f"τ ({sweep.unit})", ylabel="logit" if is_small else title)
+    (curve,) = axes.plot(sweep.tau, sweep.curve, color=palette.TEAL, lw=canvas.font_size / 4)
     axes.margins(x=0)
+    if has_room_for_a_key(canvas):
+        for artist, name in ((data, "data"), (band, "random"), (curve, "patched")):
+            canvas.key(artist, name)
+        axes.set(xlabel=f"τ ({sweep.unit})", ylabel=palette.shortened(sweep.followed.title, 40))
+        return
+    unit = sweep.unit.removesuffix(" from the centre")
+    axes.set(xlabel=f"τ ({unit})", ylabel=palette.shortened(sweep.followed.title, 14))
+    looks = {"color": canvas.theme.muted, "va": "bottom", "clip_on": False}
+    middle = np.mean(sweep.data_range)
+    axes.text(middle, 1, "data", ha="center", transform=axes.get_xaxis_transform(), **looks)
+    axes.text(sweep.band_tau[-1], sweep.band[1][-1], "random", ha="right", **looks)
 
 
 def _table(sweep: TauSweep) -> dict[str, Any]:

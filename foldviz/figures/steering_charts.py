@@ -1,6 +1,5 @@
 """Charts of a steer: probabilities against τ, and how well each way of steering works."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -9,16 +8,15 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.errors import InputError
-from foldviz.core.intervention import BY, TO, Intervention
+from foldviz.core.intervention import BY, Intervention
 from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.pictures import as_steer
+from foldviz.figures.sweep_panels import answer_colours, draw_probabilities, draw_row_answers
 from foldviz.intervene.answer_sweep import AnswerSweep
 from foldviz.intervene.shape_use import CONFOUNDED, LINE, RANDOM, SHAPE, SMOOTH, SWAP, ShapeUse
 from foldviz.intervene.shape_use_sentence import shape_use_sentence
-from foldviz.intervene.value_axis import ValueAxis, named_by
-from foldviz.intervene.value_move import ValueTau
 from foldviz.questions.answers import answer_sweep
 from foldviz.questions.moves import moved_rows, tau_axis, value_axis_for, value_move
 from foldviz.questions.shape_use import shape_use_at
@@ -26,66 +24,7 @@ from foldviz.questions.views import intervention_of
 from foldviz.study import Study
 from foldviz.view import View
 
-_NARROWEST_WITH_A_KEY = 55  # in characters; a legend would crowd a narrower chart
-_MOST_NAMED_TICKS = 24  # values whose names label the τ axis; with more, ticks are spaced evenly
 _SHARE_LIMITS = -50, 150  # per cent; a very uncertain share would otherwise dwarf the rest
-
-
-def draw_probabilities(
-    canvas: Canvas, axes: Any, sweep: AnswerSweep, steer: Intervention, value_axis: ValueAxis
-) -> None:
-    """Plot each output against τ. Probabilities are labelled at their peaks, where there is room;
-    other outputs go in the legend."""
-    peaks = sweep.strengths.argmax(0)
-    per_letter = 1.25 * np.ptp(sweep.tau) / max(1, canvas.columns - 8)  # in units of τ
-    free_from = -np.inf  # the τ at which the last label ends
-    colours = _answer_colours(canvas, sweep, value_axis)
-    for at, (name, curve) in enumerate(zip(sweep.names, sweep.strengths.T, strict=True)):
-        colour = colours[at]
-        text = palette.shortened(name.strip() or repr(name), 12)
-        (line,) = axes.plot(sweep.tau, curve, color=colour)
-        place = sweep.tau[peaks[at]], curve[peaks[at]]
-        half_width = (len(text) + 0.5) * per_letter / 2
-        if not sweep.compete and canvas.columns > _NARROWEST_WITH_A_KEY:
-            canvas.key(line, name)
-        elif place[0] - half_width >= free_from:  # else it would cover the name before
-            free_from = place[0] + half_width
-            axes.annotate(
-                text, place, (0, 2), textcoords="offset points", ha="center", color=colour
-            ).set_in_layout(False)
-    which = "" if sweep.row is None else f", row {sweep.row}"
-    axes.set_ylabel(("probability" if sweep.compete else "output") + which)
-    if sweep.compete:
-        axes.set_ylim(0, 1.18 * sweep.strengths.max())
-    how = "moved by" if steer.kind == BY else "set to"
-    counts = value_axis.variable.unit.counts
-    if steer.kind == BY and counts:
-        how += f" ({counts})"
-    axes.set_xlabel(f"{palette.shortened(steer.feature)} {how}")
-    if steer.kind != BY and 0 < len(value_axis.names) <= _MOST_NAMED_TICKS:
-        names = sorted(value_axis.names, key=value_axis.names.__getitem__)
-        texts = palette.abbreviated(names)
-        step = 1 + int((max(map(len, texts)) + 1.5) * len(names) // (canvas.columns - 6))
-        axes.set_xticks([value_axis.names[name] for name in names[::step]], texts[::step])
-    elif steer.kind != BY and value_axis.variable.unit != PLAIN:
-        letters = len(value_axis.spelt(sweep.tau[-1])) + 4
-        axes.locator_params("x", nbins=max(2, int(canvas.columns - 6) // letters - 1))
-        axes.xaxis.set_major_formatter(lambda place, _: value_axis.spelt(place))
-    axes.set_xlim(sweep.tau[[0, -1]] + np.ptp(sweep.tau) * np.array([-0.04, 0.04]))
-    if steer.kind != BY and not value_axis.period:
-        slider_ends = ValueTau(value_axis, TO).limits
-        table_ends = value_axis.low, value_axis.high
-        for ends in zip(slider_ends, table_ends, strict=True):
-            axes.axvspan(*map(float, ends), color=palette.GREY, alpha=0.15, lw=0)
-
-
-def _answer_colours(canvas: Canvas, sweep: AnswerSweep, value_axis: ValueAxis) -> Sequence[str]:
-    """An answer that is one of the variable's values has that value's colour."""
-    each = np.arange(len(sweep.names))
-    if sweep.compete and (spelt := named_by(value_axis.variable, sweep.names)):
-        limits = float(value_axis.low.min()), float(value_axis.high.max())
-        return palette.hexes(spelt.colouring(each, limits).colours)
-    return [canvas.series_colour(at) for at in each.tolist()]
 
 
 def steering_chart(study: Study, view: View) -> Chart:
@@ -93,6 +32,9 @@ def steering_chart(study: Study, view: View) -> Chart:
     unset = steer.unset
     sweep = answer_sweep(study, unset)
     value_axis = value_axis_for(study, steer)
+    by_row = sweep.by_row
+    if by_row is not None and (len(by_row.rows) > 1 or not steer.setting):
+        return _row_answers_chart(study, steer, sweep)
     chord = None
     row = sweep.row
     if row is not None:  # so that the shape and the chord are of the same row
@@ -116,14 +58,16 @@ def steering_chart(study: Study, view: View) -> Chart:
 
         (axes,) = canvas.panels()
         draw_probabilities(canvas, axes, sweep, steer, value_axis)
-        canvas.key(Line2D([], [], color=canvas.theme.muted), "along the shape")
-        for at, name in enumerate(sweep.names if chord else ()):
-            if chord and name in chord.names:
+        if chord is None:
+            return
+        colours = answer_colours(canvas, sweep, value_axis)
+        for name, colour in zip(sweep.names, colours, strict=True):
+            if name in chord.names:
                 curve = chord.strengths[:, chord.names.index(name)]
-                axes.plot(
-                    chord.tau, curve, color=_answer_colours(canvas, sweep, value_axis)[at], ls="--"
-                )
-                canvas.key(Line2D([], [], color=canvas.theme.muted, ls="--"), "along the chord")
+                axes.plot(chord.tau, curve, color=colour, ls="--")
+        # These keys tell the two styles of line apart, so they take a colour that no answer has.
+        canvas.key(Line2D([], [], color=canvas.theme.ink), "along the shape")
+        canvas.key(Line2D([], [], color=canvas.theme.ink, ls="--"), "along the chord")
 
     parts = {"shape": sweep} | ({"chord": chord} if chord else {})
     rows = [
@@ -134,16 +78,49 @@ def steering_chart(study: Study, view: View) -> Chart:
     ]
     measure = "probability" if sweep.compete else "value"
     table = dict(zip(("path", "tau", "answer", measure), zip(*rows, strict=True), strict=True))
-    if value_axis.names or value_axis.variable.unit != PLAIN:  # τ alone would not name the value
-        spelt = tau_axis(study, steer).spelt
-        heading = "as written" if steer.feature in table else steer.feature
-        table[heading] = tuple(spelt((tau,)) for tau in table["tau"])
     about = repr(steer.text) if steer.text else "the rows, on average"
     about = about if row is None else f"row {row}; over all rows they cancel out"
     said = f"The answers whose {measure} moves most, for {about}."
     if steer.kind != BY and not value_axis.period and not value_axis.is_discrete:
         said += " Shaded values lie beyond the table."
-    return Chart(f"Steering {steer.feature} at {steer.layer}", said, draw, table)
+    return Chart(
+        f"Steering {steer.feature} at {steer.layer}", said, draw, _with_values(study, steer, table)
+    )
+
+
+def _row_answers_chart(study: Study, steer: Intervention, sweep: AnswerSweep) -> Chart:
+    by_row = sweep.by_row
+    assert by_row is not None
+    value_axis = value_axis_for(study, steer)
+
+    def draw(canvas: Canvas) -> None:
+        (axes,) = canvas.panels()
+        draw_row_answers(canvas, axes, sweep, steer, value_axis)
+        if steer.setting:
+            canvas.level(axes, steer.setting[0], "current τ", across=False)
+
+    table = {
+        "path": ["shape"] * by_row.answers.size,
+        "tau": np.repeat(sweep.tau, len(by_row.rows)),
+        "answer": by_row.answers.ravel().tolist(),
+        "probability": by_row.probabilities.ravel(),
+    }
+    if steer.text is None:
+        table["row"] = np.tile(by_row.rows, len(sweep.tau))
+    about = repr(steer.text) if steer.text else "single rows"
+    said = f"The likeliest answer at each setting, for {about}."
+    title = f"Steering {steer.feature} at {steer.layer}"
+    return Chart(title, said, draw, _with_values(study, steer, table))
+
+
+def _with_values(study: Study, steer: Intervention, table: dict[str, Any]) -> dict[str, Any]:
+    """With a column that spells each τ, where the number alone would not name the value."""
+    value_axis = value_axis_for(study, steer)
+    if not value_axis.names and value_axis.variable.unit == PLAIN:
+        return table
+    spelt = tau_axis(study, steer).spelt
+    heading = "as written" if steer.feature in table else steer.feature
+    return table | {heading: tuple(spelt((tau,)) for tau in table["tau"])}
 
 
 def shape_use_chart(study: Study, view: View) -> Chart:

@@ -6,10 +6,11 @@ import numpy as np
 
 from foldviz.core.errors import InputError, unknown
 from foldviz.core.values import Array, value
+from foldviz.core.variables.numeric import Numeric
 from foldviz.core.variables.variable import Feature
 from foldviz.io.classes import classes_of
 from foldviz.io.rows.rows import Rows
-from foldviz.models.description import CLASSES, LOGITS, TOKENS, Description
+from foldviz.models.description import CLASSES, LOGITS, PROBES, TOKENS, Description
 
 # Correlations between an output and a label.
 _CLEAR_MATCH = 0.7  # from here an output stands for a feature though it has another name
@@ -82,6 +83,14 @@ def own_output(
     if rivals.max() > agreement.max() + _RIVAL_MARGIN:
         return None
     return follow(description, [description.outputs[agreement.argmax()]])
+
+
+def standardised_outputs(description: Description, rows: Rows) -> dict[str, Numeric]:
+    """An encoder's outputs are one probe a feature, and that of a number predicts its z-score."""
+    if description.output_kind != PROBES:
+        return {}
+    probes = zip(description.outputs, rows.features, strict=False)
+    return {output: feature for output, feature in probes if isinstance(feature, Numeric)}
 
 
 def centred(outputs: Array, exclusive: bool) -> Array:
