@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractSlider, QWidget
+from PySide6.QtWidgets import QAbstractSlider, QLayout, QWidget
 
 from foldviz.core.errors import InputError
 from foldviz.core.intervention import BY
@@ -15,7 +15,7 @@ from foldviz.intervene.move import TauScale
 from foldviz.intervene.value_axis import ValueAxis
 from foldviz.intervene.value_move import ValueTau
 from foldviz.session.session import Session
-from foldviz.ui.qt.controls.widgets import Slider, TextBox, label, row
+from foldviz.ui.qt.controls.widgets import Slider, TextBox, column, label, row
 
 _SIZE = 84  # pixels, the height of the dial and the pad; more would take room from the bars
 _RADIUS = 34  # pixels, which leaves the dial's handle just inside that height
@@ -23,6 +23,7 @@ _ROOM_FOR_A_NAME = 122  # pixels of text box for a variable's value, which may b
 _ROOM_FOR_A_NUMBER = 58  # pixels for a plain τ, which leaves more of the row to the slider
 _STOPS_PER_KEY = 5  # a tenth of a standard deviation
 _PAGES = 12  # presses of Page Up that cross the slider, where the arrow keys would take too long
+_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 
 
 class Pad(QWidget):
@@ -101,7 +102,11 @@ class Dial(QAbstractSlider):
 
 
 class TauControl(QWidget):
-    def __init__(self, chosen: Callable[[tuple[float, ...]], None], session: Session) -> None:
+    """`buttons` go under the value, which beside a dial or a pad takes no more room."""
+
+    def __init__(
+        self, chosen: Callable[[tuple[float, ...]], None], session: Session, buttons: QLayout
+    ) -> None:
         super().__init__()
         self._chosen = chosen
         self._step = 1.0
@@ -118,10 +123,16 @@ class TauControl(QWidget):
             control.valueChanged.connect(self._stop_chosen)
         for widget in (self.slider, self.dial, self.pad):
             widget.setAccessibleName("τ")
-        self.setLayout(
-            row((self.slider, 1), self.dial, self.pad, label("τ", wrap=False), self.value)
-        )
+        name = label("τ", wrap=False)
+        name.setAlignment(_RIGHT)
+        name.setToolTip("τ is the value that the layer is given, in place of each row's own")
+        setting = row((self.slider, 1), name, self.value)
+        self.setLayout(row(self.dial, self.pad, (column(setting, buttons), 1)))
         self.set_scale(None)
+
+    def set_movable(self, is_movable: bool) -> None:
+        for control in (self.slider, self.dial, self.pad, self.value):
+            control.setEnabled(is_movable)
 
     def set_scale(self, tau: TauScale | None) -> None:
         self._tau = tau

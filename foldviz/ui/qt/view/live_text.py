@@ -3,13 +3,25 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QFocusEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
+from foldviz.core.palette import shortened
+from foldviz.models.pretrained.poolings import MARK, marked_range, without_mark
 from foldviz.questions.axes import typed
+from foldviz.questions.marking import (
+    NoSingleWord,
+    Span,
+    marked_at,
+    needs_mark,
+    with_mark,
+    word_spans,
+)
 from foldviz.session.session import Session, explained
-from foldviz.ui.qt.controls.widgets import TextBox, column
+from foldviz.study import Study
+from foldviz.ui.qt.controls.widgets import Choice, TextBox, column, label, row
+from foldviz.ui.qt.patch.continuation import Continuation
 from foldviz.ui.qt.view.viewport import Viewport
 from foldviz.view import HELD_OUT, TYPED
 
@@ -21,13 +33,25 @@ class LiveText(QWidget):
         super().__init__()
         self._session = session
         self._viewport = viewport
-        self._placed = ""
-        self._problem = ""
+        self._placed = ""  # as the view has it, with its mark
+        self.problem = ""
+        self._chosen: tuple[Span, str] | None = None  # a word that the user picked, and its place
         self.box = TextBox(clearButtonEnabled=True, maxLength=2000)
         self.box.setAccessibleName("Live text")
         self.box.textChanged.connect(self._read)
         self.box.installEventFilter(self)
-        self.setLayout(column(self.box))
+        self.word = Choice("The word at which the sentence is read", self._choose_word, 12)
+        self.word.setPlaceholderText("Choose a word")
+        self._word_title = label("Read at", "muted", wrap=False)
+        self.continuation = Continuation(session)
+        self.continuing = QCheckBox("Continue")
+        self.continuing.setToolTip("Show how the model goes on, before the change and after")
+        self.continuing.setChecked(True)
+        self.continuing.toggled.connect(self.continuation.set_wanted)
+        self.continuing.hide()
+        self._offer_words("")
+        entry = row((self.box, 1), self._word_title, self.word, self.continuing)
+        self.setLayout(column(self.continuation, entry))
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
 
@@ -52,18 +76,59 @@ class LiveText(QWidget):
         else:
             prompt = "Type a sentence to place it in the view…"
         self.box.setPlaceholderText(reason or prompt)
-        self._placed = self._session.view.text
-        self.box.setText(self._placed)
-        self._viewport.show_message("")
+        self._adopt(self._session.view.text)
 
     def _follow(self) -> None:
-        if self._session.view.text != self._placed:  # by undo or a bookmark
-            self._placed = self._session.view.text
-            self.box.setText(self._placed)
+        view = self._session.view
+        if view.text != self._placed:  # by undo or a bookmark
+            self._adopt(view.text)
+        self.continuing.setVisible(self.continuation.applies_to(view))
+
+    @property
+    def _needs_mark(self) -> bool:
+        return self._session.study is not None and needs_mark(self._session.study)
+
+    def _adopt(self, text: str) -> None:
+        """Show a view's text. Where the list of words shows its mark, the box needs no brackets."""
+        self._session.requests.forget("text")
+        self._placed = text
+        self._chosen = None
+        self._offer_words(text)
+        if self._needs_mark and (span := marked_range(text)):
+            text = without_mark(text)
+            self._chosen = span, text[slice(*span)]
+        with QSignalBlocker(self.box):
+            self.box.setText(text)
+        self._report("")
+
+    def _offer_words(self, text: str) -> None:
+        plain = without_mark(text)
+        marked = marked_range(text)
+        spans = sorted({*word_spans(plain), *([marked] if marked else [])})
+        self.word.offer((shortened(plain[slice(*span)]), span) for span in spans).select(marked)
+        for part in (self._word_title, self.word):
+            part.setVisible(bool(text) and self._needs_mark)
+
+    def _choose_word(self, span: Span) -> None:
+        plain = without_mark(self.box.text().strip())
+        self._chosen = span, plain[slice(*span)]
+        with QSignalBlocker(self.box):
+            self.box.setText(plain)
+        self._read(plain)
+
+    def _with_choice(self, text: str) -> str:
+        """The user's choice of a word holds for as long as that word stays where it is."""
+        if self._chosen is not None:
+            span, word = self._chosen
+            is_whole = not text[span[1] : span[1] + 1].isalnum()
+            if text[slice(*span)] == word and is_whole and not MARK.search(text):
+                return marked_at(text, span)
+        self._chosen = None
+        return text
 
     def _read(self, entered: str) -> None:
         session = self._session
-        text = entered.strip()
+        text = self._with_choice(entered.strip())
         if session.study is None or not text or text == self._placed:
             session.requests.forget("text")
             self._place(text)
@@ -72,26 +137,47 @@ class LiveText(QWidget):
             self._viewport.show_message(
                 "Encoding… the first sentence waits for the encoder to load."
             )
-        encode = partial(typed, session.study, text)
-        session.requests.ask("text", encode, lambda _: self._place(text), self._fail)
+        encode = partial(_encoded, session.study, text, session.view.subject)
+        session.requests.ask("text", encode, self._place, self._fail)
 
     def _place(self, text: str) -> None:
-        self._problem = ""
-        self._viewport.show_message("")
+        self._report("")
+        self._offer_words(text)
         if text == self._placed:
             return
         self._placed = text
         view = self._session.view
         patch = view.patch
-        if bool(text) != bool(view.text):
-            patch = replace(patch, scope=TYPED if text else HELD_OUT)
+        if text and not view.text:
+            patch = replace(patch, scope=TYPED)
+        elif not text and patch.scope == TYPED:  # the sentence's steer must not pass to the rows
+            patch = replace(patch, scope=HELD_OUT, setting=())
         self._session.update("text", text=text, patch=patch)
 
     def _fail(self, error: BaseException) -> None:
-        self._place("")  # the last sentence's point must not pass for this one's
-        self._problem = explained(error)
-        self._viewport.show_message(self._problem)
+        """The view stays as it is, so that a steer does not pass to other rows in mid-sentence."""
+        self._offer_words(self.box.text().strip())
+        problem = explained(error)
+        if isinstance(error, NoSingleWord):
+            problem = f"{error.problem} Choose the word to read, beside the sentence."
+        if self._placed:
+            problem += f" The view still shows “{shortened(without_mark(self._placed), 40)}”."
+        elif isinstance(error, NoSingleWord):
+            problem += " Until then it is not placed or steered."
+        self._report(problem)
+
+    def _report(self, problem: str) -> None:
+        self.problem = problem
+        self._viewport.show_message(problem)
+        self.continuation.set_outdated(bool(problem))
 
     def repeat_problem(self) -> None:
-        if self._problem:
-            self._viewport.show_message(self._problem)
+        if self.problem:
+            self._viewport.show_message(self.problem)
+
+
+def _encoded(study: Study, text: str, subject: str | None) -> str:
+    """The text with the mark that it needs, once the model has read it."""
+    marked = with_mark(study, text, subject)
+    typed(study, marked)
+    return marked
