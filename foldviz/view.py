@@ -29,7 +29,8 @@ class Axes:
     rows for `difference`. `feature` and `link` follow the view's own feature. For `geometry`,
     `names` make up the variable, and `period` chooses a plane. For `pca`, `components` count from
     1, the units may be `standardised` first, and `refit` fits only the rows that the filter leaves.
-    Both of those take out the effect of the columns `without`."""
+    Both of those take out the effect of the columns `without`. `span` confines a shape to the
+    values between two; by default all are shown, or the first few turns of a long helix."""
 
     kind: str = PCA
     names: tuple[str, ...] = ()
@@ -40,6 +41,7 @@ class Axes:
     components: tuple[int, ...] = (1, 2, 3)
     standardised: bool = False
     refit: bool = False
+    span: tuple[float, float] | None = None
 
     @property
     def variable(self) -> str:
@@ -107,6 +109,10 @@ class Look:
     colours: tuple[str, ...] = ()
     axis_names: tuple[str, ...] = ()
     images: bool = True  # in place of some of the points, if the rows are images
+    box: bool = True  # with its floor and the names of its axes
+    legend: bool = True
+    names: bool = True  # beside the points that there is room to name
+    faint_rows: bool = True  # behind a variable's shape
 
     def __post_init__(self) -> None:
         if not (0.1 <= self.point_size <= 10 and 0.01 <= self.opacity <= 1):
