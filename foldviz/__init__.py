@@ -127,22 +127,27 @@ def figure(
     feature: str | None = None,
     view: View | None = None,
     against: Study | None = None,
+    range: Sequence[object] | None = None,
     **page: Any,
 ) -> None:
     """Export a figure as PNG, SVG, PDF, GIF, MP4 or HTML, or its numbers as CSV. `page` takes
     `preset`, `size`, `dpi`, `transparent`, `dark`, `title` and `caption`; and `axis_names`,
-    `colours`, `point_size` and `opacity`."""
+    `colours`, `point_size`, `opacity`, `box`, `legend`, `names` and `faint_rows`. `range` gives the
+    first and last value of a variable to show."""
     from dataclasses import replace
 
     from foldviz.figures.export import export_figure
     from foldviz.figures.fonts import MissingFontWarning
     from foldviz.figures.kinds import check_takes_other
     from foldviz.figures.page import Page
-    from foldviz.scene.opening import second_model_picture, view_of
+    from foldviz.figures.pictures import on_geometry
+    from foldviz.scene.opening import second_model_picture, view_of, with_span
     from foldviz.view import Look, restyled_view
 
     looks = {name: page.pop(name) for name in list(page) if name in Look.__dataclass_fields__}
     view = restyled_view(view or view_of(study, layer, feature), looks)
+    if range is not None:
+        view = with_span(study, on_geometry(study, view), range)
     if against is not None:
         check_takes_other(kind)
         view = replace(view, twin=view.twin or second_model_picture(view.layer, against))

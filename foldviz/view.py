@@ -95,7 +95,7 @@ class Camera:
 
 
 RAISED = Camera(25, 22)  # shows a loop's depth
-INTO_THE_FOLD = Camera(348, 28)  # from further round, one wall would be edge-on
+INTO_THE_FOLD = Camera(348, 16)  # from further round, one wall would be edge-on
 FLAT = Camera(0, 0, flat=True)
 
 

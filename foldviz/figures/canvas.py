@@ -45,6 +45,11 @@ class Canvas:
         # The width in characters, roughly, which decides what fits side by side.
         self.columns = figure.get_figwidth() * 72 / (0.56 * font_size)
 
+    @property
+    def backing(self) -> dict[str, Any]:
+        """A box behind a text, so that it reads over the points."""
+        return {"fc": self.theme.background, "alpha": 0.8, "lw": 0, "boxstyle": "round,pad=0.1"}
+
     def panels(self, count: int = 1, **options: Any) -> list[Any]:
         """Side by side, or stacked where the figure is narrow."""
         shape = (1, count) if self.columns > _NARROWEST_PANEL * count else (count, 1)

@@ -25,10 +25,10 @@ def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
     if view.twin is not None:
         twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
         titles = [f"{study.name}, {view.layer}", twin]
-    said = dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice) if part)
+    said = dict.fromkeys(part for scene in scenes for part in (scene.notice, scene.caption) if part)
     if outside := sum(scene.outside for scene in scenes):
-        points = "points" if outside > 1 else "point"
-        said[f"{outside:,} far-off {points} may lie outside the frame."] = None
+        rows = "rows" if outside > 1 else "row"
+        said[f"The frame may leave out {outside:,} far-off {rows}."] = None
     draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
     table = scene_table(study, first, view.feature)
     if view.overlay == "surface" and study.network.is_instant(view.layer):

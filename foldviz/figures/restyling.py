@@ -12,7 +12,7 @@ from foldviz.view import Look
 
 
 def with_look(chart: Chart, look: Look) -> Chart:
-    if not look.colours and not look.axis_names:
+    if not look.colours and not look.axis_names and look.legend:
         return chart
 
     def draw(canvas: Canvas) -> None:
@@ -24,6 +24,8 @@ def with_look(chart: Chart, look: Look) -> Chart:
             axes.set(xlabel=across, ylabel=up)
         if look.colours:
             _recolour(canvas, checked_colours(look.colours))
+        if not look.legend:
+            canvas.keys.clear()
 
     return replace(chart, draw=draw)
 

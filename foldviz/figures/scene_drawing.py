@@ -16,13 +16,13 @@ from foldviz.scene.camera import (
     back_edges,
     framing,
     orientation,
-    placed_marks,
     to_picture,
 )
 from foldviz.scene.lighting import (
     LIGHT_FROM,
     MOST_RINGED,
     SHADOW_CELLS,
+    casting,
     floor_colours,
     has_floor,
     hazy,
@@ -37,16 +37,9 @@ _DEPTH_SLABS = 16  # more order points and faces better in depth, but each is dr
 _ROUGH_SLABS = 3  # enough for translucent faces in a dense cloud, and large slabs can be stamped
 _SHADOW_LEVELS = 12  # bands of shade on the floor; more look smoother, but enlarge a vector file
 _FRONT = _DEPTH_SLABS + 5  # a z-order in front of every slab, for marks and labels
+_NAME_ROOM = 3  # font sizes, at each side of the box
 _MOST_DISCS = 34_000  # a larger cloud gets fewer to a point, which keeps vector files manageable
 _DISCS_A_POINT = 6  # at most; nested, they shade a point like a ball
-# For each kind of mark, its marker and its width in font sizes.
-_MARKERS = {
-    "typed": ("D", 0.9),
-    "handle": ("o", 1.2),
-    "mean": ("o", 0.55),
-    "name": ("", 0),
-    "token": ("o", 0.55),
-}
 
 
 def draw_scenes(
@@ -61,7 +54,8 @@ def draw_scenes(
     room = canvas.room()
     _, _, taken = framing(scenes[0].box, cameras, room, canvas.font_size)
     leaves_room_beside = taken[0] < 0.72 * room[0] and canvas.columns > 80
-    canvas.has_aside = bool(len(scenes) == 1 and leaves_room_beside)
+    has_legend = scenes[0].legend.entries or scenes[0].legend.limits
+    canvas.has_aside = bool(len(scenes) == 1 and leaves_room_beside and has_legend)
     panels = canvas.figure.subplots(1, len(scenes), squeeze=False)[0]
     for at, (axes, scene) in enumerate(zip(panels, scenes, strict=True)):
         draw_scene(canvas, axes, scene, camera, len(scenes), cameras)
@@ -80,15 +74,18 @@ def draw_scene(
     framed_from: Sequence[Camera] = (),
 ) -> None:
     """The box fills the panel, unless the view is zoomed or panned."""
+    from foldviz.figures.point_names import PointNames
+
     room = canvas.room() / (panels, 1)
     canvas.is_styled = True
     middle, unit, taken = framing(scene.box, framed_from or [camera], room, canvas.font_size)
     side = np.sqrt(taken.prod())
     diameter = scene.point_size * side / REFERENCE_SIDE
-    _draw_floor(canvas, axes, scene, camera)
-    _draw_cloud(canvas, axes, scene, camera, diameter)
+    if scene.box.is_drawn:
+        _draw_floor(canvas, axes, scene, camera)
+    _draw_cloud(canvas, axes, scene, camera, side / REFERENCE_SIDE)
     _draw_thumbnails(axes, scene, camera, scene.thumbnail_size * side / REFERENCE_SIDE / unit)
-    _draw_marks(canvas, axes, scene, camera, diameter, unit)
+    _ring_selected(canvas, axes, scene, camera, diameter)
     _draw_labels(canvas, axes, scene, camera)
     shown = taken if (camera.zoom, camera.pan) == (Camera.zoom, Camera.pan) else room
     low, high = middle - shown / 2 / unit, middle + shown / 2 / unit
@@ -98,8 +95,14 @@ def draw_scene(
         near = scene.points[(np.abs(scene.points) <= scene.box.half + OVERFLOW).all(1)]
         reached = np.vstack([to_picture(near, camera, scene.box)[:, :2], middle])
         low, high = np.minimum(low, reached.min(0) - 0.02), np.maximum(high, reached.max(0) + 0.02)
+    if scene.names or scene.marks:  # they may stand in whatever room the picture leaves
+        spare = (room / unit - (high - low)).clip(0, 2 * _NAME_ROOM * canvas.font_size / unit)
+        low, high = low - spare / 2, high + spare / 2
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set_axis_off()
+    named_size = scene.named_size * side / REFERENCE_SIDE
+    names = PointNames(canvas, axes, scene, camera, named_size, unit)
+    axes.add_artist(names).set_zorder(_FRONT + 1)
 
 
 def _draw_floor(canvas: Canvas, axes: Any, scene: Scene, camera: Camera) -> None:
@@ -113,19 +116,25 @@ def _draw_floor(canvas: Canvas, axes: Any, scene: Scene, camera: Camera) -> None
         "zorder": 0.2,
     }
     axes.add_collection(LineCollection(edges, **looks), autolim=False)
-    if has_floor(camera):
+    if has_floor(box, camera):
         x, z = np.meshgrid(*[np.linspace(-1, 1, SHADOW_CELLS)] * 2)
         floor = to_picture(np.stack([x, -np.ones_like(x), z], -1) * box.half, camera, box)
         shades = palette.hexes(palette.ramp_colours(floor_colours(canvas.theme), _SHADOW_LEVELS))
         levels = np.linspace(-0.01, 1, _SHADOW_LEVELS + 1)
         bands = axes.contourf(
-            floor[..., 0], floor[..., 1], shadow(scene.points, box), levels, colors=shades, zorder=0
+            floor[..., 0],
+            floor[..., 1],
+            shadow(casting(scene, scene.points), box),
+            levels,
+            colors=shades,
+            zorder=0,
         )
         bands.set(edgecolor="face", linewidth=0.3, antialiased=True, in_layout=False)
 
 
-def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float) -> None:
-    """Points and faces are interleaved in slabs, so that loops pass over and under each other."""
+def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, scale: float) -> None:
+    """Points and faces are interleaved in slabs, so that loops pass over and under each other.
+    `scale` takes the scene's sizes to points."""
     from matplotlib.collections import PolyCollection
 
     from foldviz.figures.dots import Dots, lit_discs
@@ -134,17 +143,31 @@ def _draw_cloud(canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diamete
         collection.set(zorder=order, in_layout=False)
         axes.add_collection(collection, autolim=False)
 
+    def add_flat(points: Array, colours: Array, opacity: float, size: float, order: float) -> None:
+        centres = to_picture(points, camera, scene.box)[:, :2]
+        pale = _with_opacity(colours[:, None] / 255, opacity)
+        add(Dots(axes, centres, pale, size * scale, lit_discs(1)[0]), order)
+
     if ghost := scene.ghost:
-        pale = _with_opacity(ghost.colours[:, None] / 255, ghost.opacity)
-        centres = to_picture(ghost.points, camera, scene.box)[:, :2]
-        add(Dots(axes, centres, pale, diameter, lit_discs(1)[0]), 0.5)
-    count = int(np.clip(_MOST_DISCS // max(1, len(scene.rows)), 1, _DISCS_A_POINT))
-    discs, facings = lit_discs(1 if camera.flat or scene.look.opacity < 1 else count)
-    plain = shown_colours(scene, canvas.theme) / np.float32(255)
+        add_flat(ghost.points, ghost.colours, ghost.opacity, scene.point_size, 0.5)
+    solid = scene.points
+    plain = shown_colours(scene, canvas.theme)
+    size = scene.point_size
+    opacity = scene.row_opacity
+    if scene.beads is not None:
+        add_flat(solid, plain, opacity, size, 0.6)
+        solid = scene.beads.points
+        plain = scene.bead_colours
+        size = scene.bead_size
+        opacity = 1
+    diameter = size * scale
+    count = int(np.clip(_MOST_DISCS // max(1, len(solid)), 1, _DISCS_A_POINT))
+    discs, facings = lit_discs(1 if camera.flat or opacity < 1 else count)
+    plain = plain / np.float32(255)
     shades = [lit(plain, facing) for facing in facings] if len(discs) > 1 else [plain]
-    faded = [hazy(shade, scene.points, scene.box, camera, canvas.theme) for shade in shades]
-    colours = _with_opacity(np.stack(faded, 1), scene.look.opacity)
-    points = to_picture(scene.points, camera, scene.box)
+    faded = [hazy(shade, solid, scene.box, camera, canvas.theme) for shade in shades]
+    colours = _with_opacity(np.stack(faded, 1), opacity)
+    points = to_picture(solid, camera, scene.box)
     corners, tints = _faces(scene, camera, canvas.theme)
     depths = corners[..., 2].mean(1)
     is_rough = len(points) > _MOST_DISCS and all(mesh.opacity < 1 for mesh in scene.meshes)
@@ -175,36 +198,18 @@ def _with_opacity(colours: Array, opacity: float) -> Array:
     return np.concatenate([colours.clip(0, 1), np.full_like(colours[..., :1], opacity)], axis=-1)
 
 
-def _draw_marks(
-    canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float, unit: float
+def _ring_selected(
+    canvas: Canvas, axes: Any, scene: Scene, camera: Camera, diameter: float
 ) -> None:
-    theme = canvas.theme
-    size = canvas.font_size
     if 0 < len(scene.selected) <= MOST_RINGED:
         axes.scatter(
             *to_picture(scene.points[scene.selected], camera, scene.box)[:, :2].T,
             s=(diameter + 2) ** 2,
             facecolors="none",
-            edgecolors=theme.ink,
+            edgecolors=canvas.theme.ink,
             linewidths=0.6,
             zorder=_FRONT,
         )
-    backing = {"fc": theme.background, "alpha": 0.8, "lw": 0, "boxstyle": "round,pad=0.15"}
-    for mark, place, named_at in placed_marks(scene, camera, 1.1 * size / unit):
-        marker, width = _MARKERS[mark.kind]
-        colour = theme.ink if mark.kind == "mean" else palette.TEAL
-        axes.plot(
-            *place,
-            marker=marker,
-            color=colour,
-            mec=theme.background,
-            ms=width * size,
-            zorder=_FRONT,
-        )
-        if named_at is not None and mark.label:
-            axes.annotate(
-                mark.label, named_at, ha="center", va="center", bbox=backing, zorder=_FRONT
-            ).set_in_layout(False)
 
 
 def _draw_labels(canvas: Canvas, axes: Any, scene: Scene, camera: Camera) -> None:
@@ -220,6 +225,7 @@ def _draw_labels(canvas: Canvas, axes: Any, scene: Scene, camera: Camera) -> Non
             color=canvas.theme.ink if label.is_title else canvas.theme.muted,
             size=canvas.font_size * (1 if label.is_title else 0.85),
             zorder=_FRONT,
+            bbox=canvas.backing if label.is_title else None,
         ).set_in_layout(False)
 
 

@@ -31,18 +31,21 @@ from foldviz.questions.views import swept_in
 from foldviz.scene import lighting
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
-from foldviz.scene.camera import magnification, ticks
+from foldviz.scene.camera import framing, magnification, ticks
+from foldviz.scene.labels import Sight, label_scene
 from foldviz.scene.lighting import MOST_RINGED, floor_colours
 from foldviz.scene.readout import readout
-from foldviz.scene.scene import Scene
+from foldviz.scene.scene import REFERENCE_SIDE, Scene
 from foldviz.study import Study
-from foldviz.view import TSNE, View
+from foldviz.view import TSNE, Camera, View
 
 MOST_POINTS = 2000  # each is stored again at every stop of the slider, so this sets the file's size
 _MOST_STEPS = 31  # stops of the slider, or twice as many for a steer; each stores a frame
 _MOST_GHOSTS = 600  # pale points in a frame; they only hint at where the rows were
 _LONGEST_TEXT = 200  # characters of each row's text: enough to recognise it, in a small file
 _FINENESS = 250  # steps to a scene unit; coordinates are rounded to these, and so compress well
+_USUAL_PICTURE = np.array([760, 480])  # pixels, in a page on a desktop
+_NAME_HEIGHT = 13  # pixels, as in `picture.js`
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(RESOURCES / "report"), autoescape=True
 )
@@ -101,7 +104,9 @@ def _with_slider(study: Study, view: View, theme: Theme, most: int) -> dict[str,
     is_instant = study.network.is_instant(view.layer)  # a slow model runs few rows as it is
     for stepped in tracked(views, "Stepping through τ"):
         patched = build_scene(study, stepped, most=most if is_instant else None)
-        data["frames"].append(_frame(patched, rows) | {"tau": stops[stepped.patch.setting[0]]})
+        data["frames"].append(
+            _frame(patched, rows, view.camera) | {"tau": stops[stepped.patch.setting[0]]}
+        )
     if views:
         for frame, shown in zip(data["frames"], [first, *views], strict=False):
             frame["readout"] = readout(study, shown)
@@ -185,15 +190,16 @@ def _still(study: Study, scene: Scene, view: View, theme: Theme, most: int) -> d
         "axes": axes,
         "meshes": meshes,
         "size": replace(scene, rows=rows).point_size,
-        "opacity": scene.look.opacity,
+        "beadSize": scene.beads and scene.bead_size,
+        "hasBox": box.is_drawn,
         "texts": {row: row_in_words(study, row)[:_LONGEST_TEXT] for row in rows.tolist()},
         "sample": sample,
         "images": _images(scene),
-        "frames": [_frame(scene, rows)],
+        "frames": [_frame(scene, rows, view.camera)],
     }
 
 
-def _frame(scene: Scene, rows: Array) -> dict[str, Any]:
+def _frame(scene: Scene, rows: Array, camera: Camera) -> dict[str, Any]:
     drawn = (
         np.flatnonzero(np.isin(scene.rows, rows))
         if len(scene.rows) > len(rows) / 2
@@ -208,10 +214,35 @@ def _frame(scene: Scene, rows: Array) -> dict[str, Any]:
         **_cloud(scene.points[drawn], scene.colours[drawn]),
         "ghost": ghost and _cloud(ghost.points[::step], ghost.colours[::step]),
         "legend": named_fields(legend) | {"limits": legend.limit_texts},
-        "marks": [
-            (mark.kind, mark.point.astype(float).round(3), mark.label) for mark in scene.marks
+        "opacity": scene.row_opacity,
+        "faint": scene.has_faint_rows,
+        "beads": scene.beads and _cloud(scene.beads.points, scene.bead_colours),
+        **_labels(scene, camera),
+    }
+
+
+def _labels(scene: Scene, camera: Camera) -> dict[str, Any]:
+    """Placed as for a page of the usual size. The page only hides those that come to overlap."""
+    marks = tuple(mark for mark in scene.marks if mark.kind != "handle")  # the slider does its job
+    middle, unit, _ = framing(scene.box, [camera], _USUAL_PICTURE, _NAME_HEIGHT)
+    half = _USUAL_PICTURE / 2 / unit
+    radius = scene.named_size * _USUAL_PICTURE.min() / REFERENCE_SIDE / 2 / unit
+    sight = Sight(camera, middle - half, middle + half, _NAME_HEIGHT / unit, radius)
+    labelling = label_scene(replace(scene, marks=marks), sight)
+    named = [(one.text, one.mark.point, one.offset, "") for one in labelling.marks]
+    named += [(one.text, one.point, one.offset, one.pin) for one in labelling.names]
+    return {
+        "marks": [(mark.kind, _brief(mark.point), _brief(mark.trail)) for mark in marks],
+        "names": [
+            (text, _brief(point), _brief(offset), pin)
+            for text, point, offset, pin in named
+            if offset is not None
         ],
     }
+
+
+def _brief(numbers: Array | None) -> Array | None:
+    return None if numbers is None else numbers.astype(float).round(3)
 
 
 def _images(scene: Scene) -> dict[str, Any] | None:

@@ -5,16 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.core.errors import InputError, unknown
-from foldviz.core.values import Array
-from foldviz.find.manifolds.result import Geometry
 from foldviz.numerics.frames import Frame, completed, standardised, unit_frame
 from foldviz.questions.axes import frame_at, sampled_rows
 from foldviz.questions.cells import cell_at, probed
 from foldviz.questions.evidence import link_at
-from foldviz.questions.geometry import geometry_of, plane_at
 from foldviz.questions.store import recent
 from foldviz.questions.views import address_of
 from foldviz.scene.components import components_for
+from foldviz.scene.shown_shape import shown_shape
 from foldviz.study import Study
 from foldviz.view import (
     AXES_KINDS,
@@ -57,7 +55,7 @@ def frame_for(study: Study, view: View) -> tuple[Frame, str]:
             return unit_frame(study.activations(layer), units), missing
         instead = f"This layer has units 0 to {width - 1} only. These are principal components."
     if axes.kind == GEOMETRY:
-        return shown_geometry(study, view)[1], ""
+        return shown_shape(study, view).frame, ""
     if axes.kind == CLASS_MEANS:
         return study.class_ring(layer, *axes.names[:1] or ("",)).frame, ""
     if axes.kind == PROBES:
@@ -100,12 +98,3 @@ def difference_frame(study: Study, layer: str, sides: tuple[tuple[int, ...], ...
     x = sampled_rows(study, layer)
     direction = standardised(x, (second - first)[:, None])
     return completed(x, Frame((first + second) / 2, direction, ("B − A",)))
-
-
-def shown_geometry(study: Study, view: View) -> tuple[Geometry, Frame, Array]:
-    """The variable's geometry, the frame that the view asks for, and the means in that frame."""
-    geometry = geometry_of(study, view)
-    axes = view.axes
-    if axes.period is None:
-        return geometry, geometry.frame, geometry.points
-    return geometry, *plane_at(study, view.layer, geometry.feature, axes.without, axes.period)

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -11,25 +10,23 @@ from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.core.variables.numeric import Numeric
 from foldviz.io.splits import subsample
-from foldviz.models.pretrained.poolings import MARK
-from foldviz.numerics.frames import project
 from foldviz.numerics.meshes import Mesh
-from foldviz.questions.axes import typed
 from foldviz.questions.base_study import patch_point, target_logit
 from foldviz.questions.moves import (
     move_of,
-    tau_axis,
 )
 from foldviz.questions.views import intervention_of, patched_outputs
 from foldviz.scene.colouring import FROM_OUTPUTS, colour_answers, colour_rows
 from foldviz.scene.inputs import with_thumbnails, with_token_path
 from foldviz.scene.layout import Layout, lay_out, without_looks
+from foldviz.scene.naming import with_row_names
 from foldviz.scene.overlays import decorated
 from foldviz.scene.picking import subsample_by_class
-from foldviz.scene.scene import Ghost, Mark, Scene
+from foldviz.scene.scene import Ghost, Scene
 from foldviz.scene.selecting import matching, named_colour, unseen_rows
 from foldviz.scene.styling import restyled
 from foldviz.scene.surface import lifted_mark, surface_of
+from foldviz.scene.typed_text import patch_in_words, typed_marks
 from foldviz.study import Study
 from foldviz.view import (
     FEATURE,
@@ -37,7 +34,6 @@ from foldviz.view import (
     GEOMETRY,
     HELD_OUT,
     LINK,
-    SELECTED,
     TYPED,
     Axes,
     Colour,
@@ -47,6 +43,7 @@ from foldviz.view import (
 
 _MOST_PATCH_GHOSTS = 1200  # pale points behind a patch, which must redraw as the slider moves
 _MOST_SEARCH_GHOSTS = 10_000  # behind a search, where they stay still and show the whole cloud
+_MANY_ESCAPED = 0.02  # of the rows; fewer lie outside the box even with no patch
 _ONLY_THOSE_RUN = "The pale rows were not run with the patch."
 
 
@@ -97,7 +94,7 @@ def build_scene(
             run = np.flatnonzero(shown & moved)[answered[0]]
             shown = np.isin(np.arange(len(rows)), run)
     box = layout.box
-    marks = _typed_marks(study, view, layout, patching)
+    marks = typed_marks(study, view, layout, patching)
     if view.overlay == "surface" and outputs is not None:
         surface = surface_of(study, view)
         base = surface.lifted(base, study.network.outputs()[rows])
@@ -137,7 +134,20 @@ def build_scene(
         stands_for=share,
     )
     scene = with_token_path(study, view, layout, decorated(study, view, layout, scene))
-    return with_thumbnails(study, view, restyled(scene, view.look))
+    leads_with_shape = scene.beads is not None and view.axes.kind == GEOMETRY
+    is_about_rows = moved.any() or view.filter.search or view.filter.isolated
+    is_faint = leads_with_shape and view.look.faint_rows and not is_about_rows
+    scene = replace(scene, has_faint_rows=is_faint, notice=_with_escapes(scene, bool(moved.any())))
+    scene = with_thumbnails(study, view, scene)
+    return restyled(with_row_names(study, scene), view.look)
+
+
+def _with_escapes(scene: Scene, is_patched: bool) -> str:
+    """The scene's notice, and a word if a patch has pushed many rows out of the box."""
+    if not is_patched or scene.outside <= _MANY_ESCAPED * len(scene.rows):
+        return scene.notice
+    share = "Most" if 2 * scene.outside > len(scene.rows) else "Some"
+    return f"{scene.notice} {share} rows now lie outside the box.".strip()
 
 
 def _among(rows: Array, chosen: tuple[int, ...]) -> Array:
@@ -182,26 +192,10 @@ def _scattered(count: int, most: int) -> Array:
     return subsample(np.arange(count), most)
 
 
-def _typed_marks(study: Study, view: View, layout: Layout, patching: bool) -> tuple[Mark, ...]:
-    if layout.frame is None or not view.text:
-        return ()
-    text = typed(study, view.text).activations(view.layer)
-    point = layout.place(project(text, layout.frame))
-    if patching and view.patch.scope != SELECTED:
-        point = point + _shift(study, view, layout, np.zeros(1, int), view.text)
-    name = Path(view.text).name if study.description.takes_images else view.text
-    marked = MARK.search(name) if study.description.reads_marks else None
-    if marked:
-        name = marked[1]
-    elif study.rows.inputs is not None:  # rows are tokens, and the point is that of the last
-        name = name.split()[-1]
-    return (Mark(TYPED, point[0], f"“{palette.shortened(name, 28)}”"),)
-
-
-def _shift(study: Study, view: View, layout: Layout, rows: Array, text: str | None = None) -> Array:
-    """How far the patch moves some rows, or a typed text, in the scene."""
+def _shift(study: Study, view: View, layout: Layout, rows: Array) -> Array:
+    """How far the patch moves some rows in the scene."""
     assert layout.frame is not None
-    intervention = replace(intervention_of(study, view), text=text)
+    intervention = replace(intervention_of(study, view), text=None)
     move = move_of(study, intervention).seen_in(layout.frame.read)
     return layout.arranged(move.changes(rows, [view.patch.setting])[0]) * layout.box.scale
 
@@ -248,10 +242,6 @@ def _caption(study: Study, view: View, layout: Layout, count: int, patching: boo
     )
     if not patching:
         return said
-    intervention = intervention_of(study, view)
-    if intervention.is_steer:
-        setting = tau_axis(study, intervention).spelt(intervention.setting)
-        said += f" Steered {intervention.kind} {setting}."
-    else:
-        said += f" Patched to τ = {', '.join(f'{part:z.4g}' for part in view.patch.setting)}."
+    words = patch_in_words(study, intervention_of(study, view))
+    said += f" {words[0].upper()}{words[1:]}."
     return said if view.patch.scope == TYPED else f"{said} Pale points show where the rows were."

@@ -1,6 +1,6 @@
 """Where the camera puts things. Picture coordinates run from -1 to 1 across the shorter side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -9,7 +9,7 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.values import Array
-from foldviz.scene.scene import Box, Mark, Scene
+from foldviz.scene.scene import Box
 from foldviz.view import Camera
 
 _SHORTEST_NAMED = 0.2  # in picture units at zoom 1; a shorter axis points almost at the viewer
@@ -66,7 +66,9 @@ def box_edges(box: Box) -> Array:
 @lru_cache(maxsize=4)
 def axis_labels(box: Box, camera: Camera) -> list[Label]:
     """Each axis is labelled on its lowest or leftmost edge, unless it points at the viewer."""
-    labels = []
+    labels: list[Label] = []
+    if not box.is_drawn:
+        return labels
     edges = to_picture(box_edges(box), camera, box)[..., :2].reshape(3, 4, 2, 2)
     for axis, (name, parallel) in enumerate(zip(box.names, edges, strict=True)):
         along = parallel[0, 1] - parallel[0, 0]
@@ -91,7 +93,7 @@ def axis_labels(box: Box, camera: Camera) -> list[Label]:
             )
         # Within a quarter turn of level, so that the name is never upside down.
         angle = (np.degrees(np.arctan2(along[1], along[0])) + 89) % 180 - 89
-        gap = 3.0 if length > _SHORTEST_WITH_TICKS else 1.3
+        gap = 3.0 if has_ticks else 1.3
         labels.append(Label(name, (start + end) / 2, outward, gap, float(angle), is_title=True))
     return labels
 
@@ -128,26 +130,6 @@ def framing(
         unit = float(np.clip(unit * (room / spread).min(), room.min() / 6, room.max()))
     reached = place + offset / unit
     return (reached.min(0) + reached.max(0)) / 2, unit, spread
-
-
-def placed_marks(
-    scene: Scene, camera: Camera, text_height: float
-) -> Iterator[tuple[Mark, Array, Array | None]]:
-    """Each mark, its place, and that of its label unless another label is in the way. Labels lean
-    away from the middle. `text_height` is in picture units."""
-    taken: list[tuple[Array, Array]] = []
-    for mark in sorted(scene.marks, key=lambda mark: mark.kind in ("mean", "name")):
-        place = to_picture(mark.point, camera, scene.box)[:2]
-        away = place - camera.pan if mark.kind == "mean" else np.array([0, 1.0])
-        half = text_height * np.array([0.32 * len(mark.label) + 0.25, 0.65])
-        gap = text_height * (0.6 if mark.kind == "mean" else 1.1)
-        middle = place
-        if mark.kind != "name":  # a bare name has no marker to stand clear of
-            middle = place + away / (np.linalg.norm(away) + 1e-9) * (half + gap)
-        is_free = all((np.abs(middle - other) > half + size).any() for other, size in taken)
-        if is_free:
-            taken.append((middle, half))
-        yield mark, place, middle if is_free else None
 
 
 def ticks(low: float, high: float, most: int) -> Array:

@@ -6,15 +6,18 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.errors import InputError, unknown
+from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.values import Array
 from foldviz.core.variables.colouring import Colouring, by_class, by_ramp
+from foldviz.core.variables.cyclic import MOST_NAMED, Cyclic
 from foldviz.core.variables.numeric import Numeric
+from foldviz.core.variables.variable import Variable
 from foldviz.intervene.value_axis import named_by
 from foldviz.models.outputs import TargetLogit
 from foldviz.questions.answers import steered
 from foldviz.questions.base_study import target_logit, variable
-from foldviz.questions.geometry import geometry_of
 from foldviz.questions.views import intervention_of
+from foldviz.scene.shown_shape import shown_shape
 from foldviz.study import Study
 from foldviz.view import COLOUR_KINDS, GEOMETRY, View
 
@@ -47,8 +50,8 @@ def colour_rows(
     if outputs is None or kind not in FROM_OUTPUTS:
         shown = study.rows.feature(name) if kind == "feature" else variable(study, name)
         is_own_shape = view.axes.kind == GEOMETRY and view.axes.variable == name
-        if is_own_shape and isinstance(shown, Numeric):
-            return _round_the_loop(study, view, shown, rows) or shown.colouring(rows, limits)
+        if is_own_shape and _has_a_ramp(shown):
+            return _along_the_shape(study, view, shown, rows) or shown.colouring(rows, limits)
         return shown.colouring(rows, limits)
     followed = followed_by(study, view, view.colour.name)
     if kind == "logit":
@@ -87,21 +90,34 @@ def colour_answers(study: Study, view: View, rows: Array) -> tuple[Array, Colour
     _, here, there = np.intersect1d(rows, steer.rows, return_indices=True)
     colouring = spelt.colouring(there)
     if isinstance(spelt, Numeric) and isinstance(shown, Numeric):
-        on_loop = _round_the_loop(study, view, spelt, there)
+        on_loop = _along_the_shape(study, view, spelt, there)
         colouring = on_loop or spelt.colouring(there, shown.usual_range)
     return here, replace(colouring, legend=replace(colouring.legend, title="The model's answer"))
 
 
-def _round_the_loop(study: Study, view: View, shown: Numeric, rows: Array) -> Colouring | None:
-    """Cyclic colours for a periodic number, which go once around the circle in view. None if the
-    number's shape does not close."""
-    geometry = geometry_of(study, view)
+def _has_a_ramp(shown: Variable) -> bool:
+    return (
+        isinstance(shown, Numeric) or isinstance(shown, Cyclic) and len(shown.levels) > MOST_NAMED
+    )
+
+
+def _along_the_shape(study: Study, view: View, shown: Variable, rows: Array) -> Colouring | None:
+    """Colours that go once round the circle in view, or once along the range in view. None if
+    the variable's usual colours do that."""
+    shape = shown_shape(study, view)
+    geometry = shape.geometry
     values = shown.values[rows]
-    if period := view.axes.period or (geometry.periods[0] if geometry.winds_again else None):
-        return by_ramp(
-            f"{shown.name}: place on this circle", values % period, palette.CYCLIC, (0, period)
+    if period := shape.remainders_of:
+        name = palette.shortened(shown.name, 12)
+        if float(period).is_integer() and shown.unit == PLAIN:
+            return by_ramp(f"{name} mod {period:g}", values % period, palette.CYCLIC, (0, period))
+        turned = by_ramp(
+            f"{name}: place in its period", values % period, palette.CYCLIC, (0, period)
         )
-    if geometry.curve is None or not geometry.curve.terms.period:
+        return replace(turned, legend=replace(turned.legend, limit_names=("0°", "360°")))
+    if shape.span and not shown.cycle:
+        return shown.colouring(rows, (float(shape.places.min()), float(shape.places.max())))
+    if shown.cycle or geometry.curve is None or not geometry.curve.terms.period:
         return None
     start = float(np.nanmin(shown.values))
     once_round = (start, start + geometry.curve.terms.period)

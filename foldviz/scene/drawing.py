@@ -10,7 +10,7 @@ from foldviz.core.values import Array
 from foldviz.numerics.meshes import Mesh
 from foldviz.scene.actors import Cloud, Floor, mesh_actor
 from foldviz.scene.camera import magnification, orientation
-from foldviz.scene.lighting import HAZE, depth_reach, has_floor
+from foldviz.scene.lighting import HAZE, casting, depth_reach, has_floor
 from foldviz.scene.scene import REFERENCE_SIDE, Scene
 from foldviz.scene.shaders import DISTANCE, HARD_EDGE, set_background, set_uniforms
 from foldviz.view import Camera
@@ -35,6 +35,7 @@ class Drawing:
         self._floor = Floor(plotter)
         self._ghost = Cloud(plotter)
         self._first = Cloud(plotter)
+        self._beads = Cloud(plotter)
         self._instalments: list[Cloud] = []
         self._meshes: list[tuple[Mesh, Any]] = []
         self._scene: Scene | None = None
@@ -68,14 +69,17 @@ class Drawing:
             self._meshes = [(mesh, mesh_actor(self._plotter, mesh)) for mesh in meshes]
         if scene is None:
             self._show_only([], over_last_frame=False)
-        elif scene.ghost is not None:
+            return
+        if scene.ghost is not None:
             self._ghost.update(scene.ghost.points, scene.ghost.colours)
+        if scene.beads is not None:
+            self._beads.update(scene.beads.points, scene.bead_colours)
 
     def set_points(self, points: Array, colours: Array) -> None:
         assert self._scene is not None
         self._rest = []
         subsample = self._scene.subsample
-        self._floor.cast(points, self._scene.box)
+        self._floor.cast(casting(self._scene, points), self._scene.box)
         if subsample is not None:
             parts = math.ceil(len(points) / _INSTALMENT)
             self._rest = [(points[at::parts], colours[at::parts]) for at in range(parts)]
@@ -105,13 +109,18 @@ class Drawing:
         # With no perspective, pushing these away puts them behind all else without moving them.
         for share, actor in enumerate((self._ghost.actor, self._floor.edges, self._floor.actor), 1):
             actor.SetPosition(*(-share * DISTANCE / 4 * toward))
-        self._style(self._first, scene.look.opacity)
-        self._style(self._ghost, scene.ghost.opacity if scene.ghost else 1)
+        self._style_rows(self._first)
+        self._style(self._ghost, self._diameter, scene.ghost.opacity if scene.ghost else 1)
         set_uniforms(self._ghost.actor, relief=0, haze=0)
         for mesh, actor in self._meshes:
             self._light(actor, 1 if mesh.opacity == 1 else 0.5)
-        shown = [self._floor.edges, *(actor for _, actor in self._meshes)]
-        if has_floor(camera):
+        shown = [actor for _, actor in self._meshes]
+        if scene.beads is not None:
+            self._style(self._beads, scene.bead_size * side / REFERENCE_SIDE, 1)
+            shown.append(self._beads.actor)
+        if scene.box.is_drawn:
+            shown.append(self._floor.edges)
+        if has_floor(scene.box, camera):
             shown.append(self._floor.actor)
         if scene.ghost:
             shown.append(self._ghost.actor)
@@ -130,7 +139,7 @@ class Drawing:
                 self._instalments.append(Cloud(self._plotter))
             cloud = self._instalments[self._added]
             cloud.update(*self._rest[self._added])
-            self._style(cloud, self._scene.look.opacity)
+            self._style_rows(cloud)
             self._show_only([cloud.actor], over_last_frame=True)
         else:
             order = np.argsort(self._points @ orientation(self._camera)[2])
@@ -142,10 +151,19 @@ class Drawing:
         self._added += 1
         return True
 
-    def _style(self, cloud: Cloud, opacity: float) -> None:
-        cloud.actor.prop.SetPointSize(self._diameter)
+    def _style_rows(self, cloud: Cloud) -> None:
+        scene = self._scene
+        assert scene is not None
+        self._style(cloud, self._diameter, scene.row_opacity)
+        behind = DISTANCE / 8 if scene.has_faint_rows else 0
+        cloud.actor.SetPosition(*(-behind * orientation(self._camera)[2]))
+        if scene.has_faint_rows:
+            set_uniforms(cloud.actor, relief=0, haze=0)
+
+    def _style(self, cloud: Cloud, diameter: float, opacity: float) -> None:
+        cloud.actor.prop.SetPointSize(diameter)
         cloud.actor.prop.SetOpacity(opacity)
-        self._light(cloud.actor, np.interp(self._diameter, (_LEAST_RELIEF, _FULL_RELIEF), (0, 1)))
+        self._light(cloud.actor, np.interp(diameter, (_LEAST_RELIEF, _FULL_RELIEF), (0, 1)))
         set_uniforms(cloud.actor, sharpness=HARD_EDGE)
 
     def _light(self, actor: Any, relief: float) -> None:
@@ -158,9 +176,14 @@ class Drawing:
         set_background(actor, self._theme)
 
     def _show_only(self, shown: list[Any], over_last_frame: bool) -> None:
-        clouds = (cloud.actor for cloud in (self._first, self._ghost, *self._instalments))
+        clouds = (self._first, self._ghost, self._beads, *self._instalments)
         meshes = (actor for _, actor in self._meshes)
-        for actor in (self._floor.actor, self._floor.edges, *meshes, *clouds):
+        for actor in (
+            self._floor.actor,
+            self._floor.edges,
+            *meshes,
+            *(one.actor for one in clouds),
+        ):
             actor.SetVisibility(any(actor is wanted for wanted in shown))
         self._renderer.SetPreserveColorBuffer(over_last_frame)
         self._renderer.SetPreserveDepthBuffer(over_last_frame)

@@ -1,14 +1,16 @@
 """Inputs as themselves: a typed sentence as a path of tokens, and images as thumbnails."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
 from foldviz.core import palette
+from foldviz.core.values import Array
 from foldviz.io.splits import subsample
 from foldviz.models.pretrained.poolings import without_mark
 from foldviz.numerics.frames import project
-from foldviz.numerics.meshes import Mesh, tube
+from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.axes import thumbnails, typed_tokens
 from foldviz.questions.store import recent
 from foldviz.scene.layout import Layout, lay_out, without_looks
@@ -17,7 +19,7 @@ from foldviz.study import Study
 from foldviz.view import View
 
 _MOST_THUMBNAILS = 150  # more would cover one another, and each must be loaded
-_PATH_RADIUS = 0.004  # in scene units; thin, so that the path hides few points
+_MOST_ALONG_A_SHAPE = 16  # thumbnails; enough to see how the images change along it
 _MOST_TOKENS = 60  # at the end of a typed text; a longer path is too tangled to follow
 
 
@@ -29,33 +31,43 @@ def with_token_path(study: Study, view: View, layout: Layout, scene: Scene) -> S
         or view.overlay == "surface"
     ):
         return scene
-    marks, meshes = _token_path(study, without_looks(view), without_mark(view.text))
-    return replace(scene, marks=(*scene.marks, *marks), meshes=(*scene.meshes, *meshes))
+    marks = _token_path(study, without_looks(view), without_mark(view.text))
+    return replace(scene, marks=(*scene.marks, *marks))
 
 
 @recent(costly=False)
-def _token_path(study: Study, view: View, text: str) -> tuple[list[Mark], tuple[Mesh, ...]]:
+def _token_path(study: Study, view: View, text: str) -> list[Mark]:
     layout = lay_out(study, view)
     names, marked, layers = typed_tokens(study, text)
     assert layout.frame is not None
     last = np.s_[-_MOST_TOKENS:]
     points = layout.place(project(layers[view.layer][last], layout.frame))
-    marks = [
-        Mark("token", point, palette.shortened(name, 14), marked_text)
-        for point, name, marked_text in zip(points, names[last], marked[last], strict=True)
+    legs = [None, *np.stack([points[:-1], points[1:]], axis=1)]
+    return [
+        Mark("token", point, palette.shortened(name, 14), marked_text, leg)
+        for point, name, marked_text, leg in zip(
+            points, names[last], marked[last], legs, strict=True
+        )
     ]
-    # Several points along each leg keep the tube's corners sharp.
-    line = np.linspace(points[:-1], points[1:], 6, axis=1).reshape(-1, 3)
-    meshes = (tube(line, _PATH_RADIUS, palette.TEAL, False),) if len(line) else ()
-    return marks, meshes
 
 
 def with_thumbnails(study: Study, view: View, scene: Scene) -> Scene:
     if not view.look.images or not study.description.takes_images or not len(scene.rows):
         return scene
-    chosen = subsample(np.arange(len(scene.rows)), _MOST_THUMBNAILS)
+    if scene.has_faint_rows:
+        chosen = _along_the_shape(scene)
+    else:
+        chosen = subsample(np.arange(len(scene.rows)), _MOST_THUMBNAILS)
     pixels = thumbnails(study, scene.rows[chosen])
     assert pixels is not None
     for edge in (np.s_[:, :3], np.s_[:, -3:], np.s_[:, :, :3], np.s_[:, :, -3:]):
         pixels[edge] = scene.colours[chosen, None, None]  # a frame in the point's colour
     return replace(scene, thumbnails=Thumbnails(chosen, pixels))
+
+
+def _along_the_shape(scene: Scene) -> Array:
+    """The rows that lie nearest to a few of the means, so that the shape stays in sight."""
+    assert scene.beads is not None
+    means = scene.beads.points
+    some = means[:: math.ceil(len(means) / _MOST_ALONG_A_SHAPE)]
+    return np.unique(squared_distances(some, scene.points).argmin(1))

@@ -14,7 +14,7 @@ AMBIENT = 0.52  # the share of its colour that a surface keeps in shade, so its 
 DIFFUSE = 0.56  # the share added where it faces the light, which brings it just past full colour
 GLOSS = 0.22  # the white added in the highlight: enough to look round without bleaching the colour
 GLOSS_POWER = 14  # higher makes the highlight smaller; the shader needs a whole number
-HAZE = 0.55  # the share of the background in the farthest colours, which must stay recognisable
+HAZE = 0.3  # the share of the background in the farthest colours, which must stay recognisable
 HAZE_FROM = 0.5  # the nearness, from -1 to 1, at which haze sets in, so the front stays clear
 MOST_RINGED = 200  # selected points; more rings would hide the cloud, so the rest fade instead
 SHADOW_CELLS = 96  # along a side of the floor; the shadow is blurred, so finer would not show
@@ -52,12 +52,17 @@ def shown_colours(scene: Scene, theme: Theme) -> Array:
     return colours
 
 
-def has_floor(camera: Camera) -> bool:
-    return camera.elevation > 1 and not camera.flat
+def has_floor(box: Box, camera: Camera) -> bool:
+    return box.is_drawn and camera.elevation > 1 and not camera.flat
 
 
 def floor_corners(box: Box) -> Array:
     return box.half * np.array([[-1, -1, -1], [1, -1, -1], [1, -1, 1], [-1, -1, 1]], np.float32)
+
+
+def casting(scene: Scene, points: Array) -> Array:
+    """What casts the shadow: the rows at these `points`, or else the shape in front of them."""
+    return scene.beads.points if scene.beads and scene.has_faint_rows else points
 
 
 def shadow(points: Array, box: Box) -> Array:

@@ -1,6 +1,7 @@
 """The view that best shows a cell, and views as text for the command line."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
@@ -8,13 +9,16 @@ import numpy as np
 
 from foldviz.audit.results import Cell
 from foldviz.core.errors import InputError, reading
-from foldviz.core.values import plain
+from foldviz.core.values import Array, plain
 from foldviz.find.hidden.shape import HiddenShape
-from foldviz.find.manifolds.names import HELIX
+from foldviz.find.manifolds.names import HELIX, NOT_FOUND
 from foldviz.find.manifolds.result import Geometry, most_striking
+from foldviz.intervene.value_axis import value_axis_of
 from foldviz.numerics.probes.distances import squared_distances
-from foldviz.questions.geometry import geometries, shaped_variables
+from foldviz.questions.base_study import variable
+from foldviz.questions.geometry import geometries, geometry_of, shaped_variables
 from foldviz.scene.camera import orientation
+from foldviz.scene.shown_shape import shown_shape
 from foldviz.study import Study
 from foldviz.view import (
     FEATURE,
@@ -30,8 +34,10 @@ from foldviz.view import (
     view_to_json,
 )
 
-_FROM_THE_SIDE = Camera(62, 16)  # in degrees; seen from the front, a helix looks like a circle
+_ALONG_A_HELIX = Camera(325, 12)  # in degrees; from straight ahead, it would look like a wave
+_FACING_A_SHAPE = Camera(10, 12)  # its widest axes face the viewer, with a hint of the third
 _FROM_THE_FRONT = Camera(18, 18)  # the first two axes face the viewer, with a hint of the third
+_MOST_COMPARED = 150  # means; enough to tell which clumps hide each other
 
 
 def first_view(study: Study) -> View:
@@ -75,15 +81,18 @@ def best_view(study: Study, cell: Cell, before: View | None = None) -> View:
     if "surface" in shape.figures and is_quick:
         return replace(view, overlay="surface", camera=INTO_THE_FOLD)
     if "loops" in shape.figures:
-        return replace(view, overlay="shape", camera=_clearest_camera(shape))
+        return replace(view, overlay="shape", camera=_clearest_camera(_strands_of(shape)))
     return replace(view, camera=_FROM_THE_FRONT) if shape.space.size > 1 else view
 
 
-def _clearest_camera(shape: HiddenShape) -> Camera:
-    """Of several cameras above the shape, the one from which its tubes overlap least."""
+def _strands_of(shape: HiddenShape) -> Array:
     meshes = shape.meshes(lambda coordinates: coordinates[:, :3])
-    strands = np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // 80] for mesh in meshes])
-    strands /= np.abs(strands).max()
+    return np.vstack([mesh.vertices[:: 1 + len(mesh.vertices) // 80] for mesh in meshes])
+
+
+def _clearest_camera(points: Array) -> Camera:
+    """Of several cameras above the points, the one from which they overlap least."""
+    strands = points / np.abs(points).max()
 
     def clutter(camera: Camera) -> float:
         picture = strands @ orientation(camera)[:2].T
@@ -115,8 +124,32 @@ def variable_view(found: Geometry, before: View | None = None) -> View:
         before,
         axes=Axes(GEOMETRY, (found.feature,)),
         colour=Colour("column", found.feature),
-        camera=_FROM_THE_SIDE if found.kind == HELIX else _FROM_THE_FRONT,
+        camera=_camera_for(found),
     )
+
+
+def _camera_for(geometry: Geometry) -> Camera:
+    if geometry.kind == HELIX:
+        return _ALONG_A_HELIX
+    is_in_clumps = geometry.curve is None and geometry.kind != NOT_FOUND and not geometry.hidden
+    if is_in_clumps and geometry.points.shape[1] == 3:
+        return _clearest_camera(geometry.points[:: 1 + len(geometry.points) // _MOST_COMPARED])
+    return _FACING_A_SHAPE
+
+
+def with_span(study: Study, view: View, ends: Sequence[object]) -> View:
+    """A view of a variable's shape, confined to the values between two as a user writes them."""
+    if len(ends) != 2:
+        raise InputError("A range is two values: the first and the last.")
+    value_axis = value_axis_of(variable(study, view.axes.variable), geometry_of(study, view))
+    if value_axis.is_pair or value_axis.is_discrete:
+        raise InputError(f"A range needs values in one order, which {view.axes.variable} lacks.")
+    first, last = (float(value_axis.place(end)) for end in ends)
+    if value_axis.period and last <= first:  # as from November to March
+        last += value_axis.period
+    spanned = replace(view, axes=replace(view.axes, span=(min(first, last), max(first, last))))
+    shown_shape(study, spanned)  # which refuses a range that holds too few values
+    return spanned
 
 
 def view_to_text(view: View) -> str:

@@ -19,7 +19,7 @@ from foldviz.questions.moves import (
 from foldviz.questions.store import recent
 from foldviz.questions.views import address_of, intervention_of, shape_of_view
 from foldviz.scene.layout import Layout, lay_out, without_looks
-from foldviz.scene.scene import Handle, Mark, Scene
+from foldviz.scene.scene import Beads, Handle, Mark, Names, Scene
 from foldviz.scene.variable_shape import with_variable_shape
 from foldviz.study import Study
 from foldviz.view import (
@@ -29,7 +29,6 @@ from foldviz.view import (
 )
 
 _MOST_LINKED = 6000  # rows; a sample is enough to trace two loops, and bounds the wait
-_MOST_NAMED = 40  # class means with a mark; more labels would hide the points
 _RING_RADIUS = 0.005  # in scene units, of the tube through the means; thin, so it hides few points
 
 
@@ -39,17 +38,14 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
     if view.patch.kind == POINT and view.subject in study.features:
         scene = _with_handle(study, view, layout, scene)
     box = scene.box
-    marks = list(scene.marks)
     meshes: list[Mesh] = []
     if view.axes.kind == GEOMETRY and view.overlay is None:
         return with_variable_shape(study, view, layout, scene)
     if view.axes.kind == CLASS_MEANS:
         ring = study.class_ring(view.layer, view.axes.names[0])
         means = box.place(layout.arranged(ring.means))
-        marks += [
-            Mark("mean", place, palette.shortened(name, 16))
-            for place, name in zip(means[:_MOST_NAMED], ring.order, strict=False)
-        ]
+        names = Names(means, ring.order, np.zeros(len(means)), are_values=True)
+        scene = replace(scene, beads=Beads(means), names=(names,))
         if ring.is_ring:
             legs = np.linspace(means, np.roll(means, -1, 0), 6, endpoint=False, axis=1)
             meshes.append(tube(legs.reshape(-1, 3), _RING_RADIUS, palette.GREY))
@@ -63,12 +59,11 @@ def decorated(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
         if view.patch.setting:
             return replace(
                 scene,
-                marks=tuple(marks),
                 notice="Loops are fitted to unpatched rows; reset the patch to see them.",
             )
         meshes += loop_tubes(linking.loops, layout.place)
         scene = replace(scene, notice=linking_sentence(linking))
-    return replace(scene, marks=tuple(marks), meshes=tuple(meshes))
+    return replace(scene, meshes=tuple(meshes))
 
 
 @recent()

@@ -1,9 +1,11 @@
 """The scene: a value that the viewport, the exports and the report only draw."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from foldviz.core import palette
 from foldviz.core.values import Array
 from foldviz.core.variables.colouring import Legend
 from foldviz.numerics.meshes import Mesh
@@ -11,6 +13,8 @@ from foldviz.view import Look
 
 OVERFLOW = 0.3  # in scene units, how far beyond the box a figure widens its frame to show a point
 REFERENCE_SIDE = 600  # pixels; sizes are given for a picture of this side, and scaled to any other
+_PLAIN_BEAD = "#6b7077"
+_ROW_BESIDE_BEAD = 0.55  # the largest that a row may be, as a share of a mean's diameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +26,14 @@ class Box:
     scale: Array
     half: Array
     has_ticks: bool = True
+    is_drawn: bool = True
 
     def place(self, coordinates: Array) -> Array:
         return (coordinates - self.middle) * self.scale
 
     def squeezed(self, factors: tuple[float, float, float]) -> Box:
         by = np.array(factors, np.float32)
-        return Box(self.names, self.middle, self.scale * by, self.half * by)
+        return replace(self, scale=self.scale * by, half=self.half * by)
 
     def coordinates(self, points: Array) -> Array:
         return points / self.scale + self.middle
@@ -36,13 +41,42 @@ class Box:
 
 @dataclass(frozen=True)
 class Mark:
-    """The `typed` text, a class `mean`, the patch's `handle`, a `token` of the typed text,
-    or a bare `name`. Clicking a token makes `text` the typed one."""
+    """The `typed` text, its `origin` before a patch, the patch's `handle`, or a `token` of the
+    typed text. Clicking a token makes `text` the typed one. A `trail` (points, 3) leads to it."""
 
     kind: str
     point: Array
     label: str = ""
     text: str = ""
+    trail: Array | None = None
+
+
+@dataclass(frozen=True)
+class Names:
+    """Points that are named where there is room, those of the lowest `ranks` first, unless more
+    than `most_in_view` show. Their `texts` are those at the indices `among`, if given. If they
+    `are_values`, those of one rank are named together or not at all."""
+
+    points: Array
+    texts: Sequence[str] | Array
+    ranks: Array
+    among: Array | None = None
+    most_in_view: float = np.inf
+    are_values: bool = False
+    are_ticks: bool = False  # places on a curve, where nothing else is drawn
+
+    def text(self, at: int) -> str:
+        """A token's leading space is left out, unless it has nothing else to show."""
+        text = str(self.texts[at if self.among is None else self.among[at]])
+        return text.strip() or repr(text)
+
+
+@dataclass(frozen=True)
+class Beads:
+    """The means of a variable's values or classes. They are grey unless they have `colours`."""
+
+    points: Array
+    colours: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -111,11 +145,38 @@ class Scene:
     thumbnails: Thumbnails | None = None
     look: Look = Look()
     stands_for: float = 1  # how many rows a point stands for, in a draft
+    beads: Beads | None = None
+    names: tuple[Names, ...] = ()
+    has_faint_rows: bool = False  # whether the rows are only a backdrop to the beads
 
     @property
     def outside(self) -> int:
         """How many points lie so far beyond the box that a figure leaves them out."""
         return int((np.abs(self.points) > self.box.half + OVERFLOW).any(1).sum())
+
+    @property
+    def row_opacity(self) -> float:
+        if not self.has_faint_rows:
+            return self.look.opacity
+        return self.look.opacity * float(np.clip(6 / len(self.rows) ** 0.42, 0.1, 0.45))
+
+    @property
+    def bead_colours(self) -> Array:
+        assert self.beads is not None
+        if self.beads.colours is None:
+            return palette.rgb((_PLAIN_BEAD,)).repeat(len(self.beads.points), axis=0)
+        return self.beads.colours
+
+    @property
+    def bead_size(self) -> float:
+        """In pixels, like `point_size`."""
+        assert self.beads is not None
+        return float(np.clip(48 / len(self.beads.points) ** 0.35, 6, 20)) * self.look.point_size
+
+    @property
+    def named_size(self) -> float:
+        """The diameter of the points that names must stand clear of."""
+        return self.point_size if self.beads is None else self.bead_size
 
     @property
     def thumbnail_size(self) -> float:
@@ -129,4 +190,6 @@ class Scene:
         if self.ghost and self.points is self.base:  # the pale rows of a search also take room
             count += len(self.ghost.points) // 8
         usual = np.clip(95 / max(1, count) ** 0.31, 1.0, 12) * (0.75 if self.meshes else 1)
+        if self.beads is not None:
+            usual = min(usual, _ROW_BESIDE_BEAD * self.bead_size / self.look.point_size)
         return float(usual) * self.look.point_size

@@ -9,7 +9,7 @@ import numpy as np
 from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
-from foldviz.core.variables.colouring import RAMP_STEPS
+from foldviz.core.variables.colouring import RAMP_STEPS, Legend
 from foldviz.scene.scene import Scene
 from foldviz.view import Look
 
@@ -30,11 +30,15 @@ def overridden(usual: Sequence[str], chosen: Sequence[str]) -> tuple[str, ...]:
 
 
 def restyled(scene: Scene, look: Look) -> Scene:
-    scene = replace(scene, look=look)
+    scene = replace(scene, look=look, names=scene.names if look.names else ())
+    if not look.box:
+        scene = replace(scene, box=replace(scene.box, is_drawn=False))
     if any(look.axis_names):
         names = overridden(scene.box.names, look.axis_names)
         scene = replace(scene, box=replace(scene.box, names=names))
-    return _recoloured(scene, checked_colours(look.colours)) if look.colours else scene
+    if look.colours:
+        scene = _recoloured(scene, checked_colours(look.colours))
+    return scene if look.legend else replace(scene, legend=Legend(""))
 
 
 def _recoloured(scene: Scene, chosen: tuple[str, ...]) -> Scene:
@@ -64,8 +68,12 @@ def _recoloured(scene: Scene, chosen: tuple[str, ...]) -> Scene:
         return palette.rgb(table)[which] if table else colours
 
     entries = tuple((text, swaps.get(colour, colour)) for text, colour in legend.entries)
+    beads = scene.beads
+    if beads is not None and beads.colours is not None:
+        beads = replace(beads, colours=swapped(beads.colours))
     return replace(
         scene,
+        beads=beads,
         colours=swapped(scene.colours),
         legend=replace(legend, entries=entries),
         ghost=scene.ghost and replace(scene.ghost, colours=swapped(scene.ghost.colours)),

@@ -15,7 +15,7 @@ from foldviz.questions.views import address_of, patched_outputs
 from foldviz.scene.layout import fit_box, lay_out, without_looks
 from foldviz.scene.scene import Box, Mark
 from foldviz.study import Study
-from foldviz.view import SELECTED, TYPED, View
+from foldviz.view import TYPED, View
 
 _PROPORTIONS = (1.35, 0.72, 0.7)  # of the box's sides: widest across the fold, to show both walls
 _OPACITY = 0.3  # of the surface, so that the points behind it stay visible
@@ -25,24 +25,25 @@ _MOST_FITTED = 5000  # rows; a sample is enough for the quantiles that size the 
 
 @dataclass(frozen=True)
 class ReadOutSurface:
-    """It lifts points from the box `flat` into `box`. `sign` turns the crease into the floor."""
+    """It lifts points from the box `flat` into `box`."""
 
     flat: Box
     box: Box
     followed: TargetLogit
-    sign: int
     relief: float
     meshes: tuple[Mesh, ...] = ()
 
     @property
     def notice(self) -> str:
-        side = "below" if self.sign < 0 else "above"
-        height = "minus the model's own logit" if self.sign < 0 else "the model's own logit"
-        return f"Height is {height}: it says “{self.followed.name}” {side} 0."
+        if self.relief < 1:
+            return f"Flattened. The model says “{self.followed.name}” where the sheet is orange."
+        return (
+            f"Height is the model's own logit: it says “{self.followed.name}” if that is positive."
+        )
 
     def with_heights(self, points: Array, outputs: Array) -> Array:
         across, along, _ = self.flat.coordinates(points).T
-        return np.column_stack([across, self.sign * self.followed.score(outputs), along])
+        return np.column_stack([across, self.followed.score(outputs), along])
 
     def placed(self, coordinates: Array) -> Array:
         points = self.box.place(coordinates).astype(np.float32)
@@ -66,13 +67,12 @@ def _surface(study: Study, view: View, cell_key: CellKey, relief: float) -> Read
     measured = surface_at(study, cell_key, view.output)
     followed = logit_to_show(study, cell_key, view.output)
     heights = measured.heights
-    sign = -1 if heights[len(heights) // 2].mean() > heights.mean() else 1
     across, along = np.meshgrid(measured.across, measured.along, indexing="ij")
-    grid = np.stack([across, sign * heights, along], -1)
+    grid = np.stack([across, heights, along], -1)
     first, second, _ = layout.box.names
-    minus = "−" if sign < 0 else ""
-    names = (first, f"{minus}{palette.shortened(followed.title)}", second)
-    surface = ReadOutSurface(layout.box, layout.box, followed, sign, relief)
+    height = palette.shortened(followed.title) if relief == 1 else ""  # no scale holds otherwise
+    names = (first, height, second)
+    surface = ReadOutSurface(layout.box, layout.box, followed, relief)
     some = np.s_[:: 1 + len(layout.rows) // _MOST_FITTED]
     rows = surface.with_heights(layout.points[some], study.network.outputs()[layout.rows[some]])
     box = fit_box(names, np.vstack([grid.reshape(-1, 3), rows]), True).squeezed(_PROPORTIONS)
@@ -86,7 +86,11 @@ def _surface(study: Study, view: View, cell_key: CellKey, relief: float) -> Read
 
 
 def lifted_mark(study: Study, view: View, surface: ReadOutSurface, mark: Mark) -> Mark:
-    setting = () if view.patch.scope == SELECTED else view.patch.setting
+    setting = () if mark.trail is None else view.patch.setting
     patch = replace(view.patch, scope=TYPED, setting=setting)
-    outputs = patched_outputs(study, replace(view, patch=patch)).after
-    return replace(mark, point=surface.lifted(mark.point[None], outputs)[0])
+    patched = patched_outputs(study, replace(view, patch=patch))
+    point = surface.lifted(mark.point[None], patched.after)
+    if mark.trail is None:
+        return replace(mark, point=point[0])
+    origin = surface.lifted(mark.trail[:1], patched.before)
+    return replace(mark, point=point[0], trail=np.vstack([origin, point]))

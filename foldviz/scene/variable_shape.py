@@ -1,77 +1,114 @@
-"""A variable's fitted shape in a scene: its curve or sheet, with values marked along it."""
+"""A variable's fitted shape in a scene: its means and its curve, in front of the rows."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from foldviz.core import palette
 from foldviz.core.intervention import TO
-from foldviz.core.quantities.numbers import is_number
 from foldviz.core.values import Array
 from foldviz.find.manifolds.sentences import geometry_headline
-from foldviz.numerics.meshes import Mesh
-from foldviz.questions.moves import (
-    tau_axis,
-)
+from foldviz.numerics.meshes import Mesh, tube
+from foldviz.numerics.probes.distances import squared_distances
+from foldviz.questions.moves import tau_axis
 from foldviz.questions.store import recent
 from foldviz.questions.views import intervention_of
-from foldviz.scene.axes import shown_geometry
+from foldviz.scene.colouring import colour_rows
 from foldviz.scene.layout import Layout, lay_out, without_looks
-from foldviz.scene.scene import Handle, Mark, Scene
+from foldviz.scene.naming import value_names
+from foldviz.scene.scene import Beads, Handle, Mark, Names, Scene
+from foldviz.scene.shown_shape import ShownShape, shown_shape
 from foldviz.study import Study
-from foldviz.view import View
+from foldviz.view import Colour, View
 
-_MOST_DOTS = 24  # labelled means on a loop that winds again; more are named around it instead
-_AROUND = np.array([1.42, 1.42, 0])  # scales such a name's position to lie outside the points
-_MOST_TURNS_DRAWN = 4  # a loop that winds more often is a tangle in any three axes
+_CURVE_COLOUR = "#69717b"  # stands out from faint rows, on a light ground and on a dark one
+_CURVE_RADIUS = 0.013  # in scene units; thinner than a mean, which it must not hide
+_NET_RADIUS = 0.004  # where many strands lie close together
+_MOST_SEARCHED = 5000  # rows among which one is sought to lend each mean its colour
 ANY_PLANE = "This period does not stand out, and any values look round in their own fitted plane."
 
 
+@dataclass(frozen=True)
+class _Figure:
+    """What neither a patch nor a colour changes. `rows` holds a row of each mean's value."""
+
+    points: Array
+    rows: Array
+    names: Names
+    meshes: tuple[Mesh, ...]
+
+
 def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) -> Scene:
-    place = layout.place
-    geometry, frame, means = shown_geometry(study, view)
-    if not frame.names:
+    shape = shown_shape(study, view)
+    geometry = shape.geometry
+    if not shape.frame.names:
         return scene
-    names = palette.abbreviated(
-        [
-            f"{float(name):.4g}" if "." in name and is_number(name) else name
-            for name in geometry.names
-        ]
-    )
-    marks = [Mark("mean", place(means[at : at + 1])[0], names[at]) for at in geometry.labelled]
+    scene = replace(scene, notice=_notice(shape, view))
     if geometry.hidden:  # its means all lie in the middle
-        marks = []
-    if geometry.winds_again and len(marks) > _MOST_DOTS:  # as on a clock face
-        marks = [Mark("name", mark.point * _AROUND, mark.label) for mark in marks]
-        scene = replace(scene, box=replace(scene.box, has_ticks=False))  # they would mix with these
-    lines, tubes = _curves(study, without_looks(view))
-    if geometry.curve and len(view.patch.setting) == 1 and view.intervention.kind == TO:
-        terms = geometry.curve.terms
-        (line,) = lines
-        tau = terms.knots.min() + np.linspace(0, terms.period or np.ptp(terms.knots), len(line))
-        target = (geometry.curve.at(np.array(view.patch.setting)) - frame.centre) @ frame.read
-        marks.append(Mark("handle", place(target)[0]))
-        step = tau_axis(study, intervention_of(study, view)).step
-        tau = (tau / step).round() * step
-        scene = replace(scene, handle=Handle(line, tau))
-    notice = geometry_headline(geometry)
+        is_own = shape.frame is geometry.frame
+        return replace(scene, meshes=geometry.meshes(layout.place) if is_own else ())
+    figure = _figure(study, without_looks(view))
+    by_value = replace(view, colour=Colour("column", geometry.feature))
+    colours = colour_rows(study, by_value, figure.rows, None, None).colours
+    is_by_value = view.colour == by_value.colour
+    beads = Beads(figure.points, colours if is_by_value else None)
+    scene = replace(scene, beads=beads, names=(figure.names,), meshes=figure.meshes)
+    if is_by_value and scene.points is scene.base and _is_named_in_full(scene, figure, view):
+        scene = replace(scene, legend=replace(scene.legend, entries=(), codes=()))
+    return _with_handle(study, view, layout, shape, scene)
+
+
+def _is_named_in_full(scene: Scene, figure: _Figure, view: View) -> bool:
+    """Whether a legend would only repeat the names, and has no hidden class to bring back."""
+    names_each = len(figure.names.texts) == len(figure.points) and not figure.names.ranks.any()
+    return names_each and view.look.names and not view.look.colours and not scene.legend.hidden
+
+
+def _notice(shape: ShownShape, view: View) -> str:
+    geometry = shape.geometry
     if view.axes.period and not np.isclose(geometry.periods, view.axes.period).any():
-        notice = ANY_PLANE
-    elif taken_out := [
-        name
-        for name in geometry.fitted_with
-        if name in (*view.axes.without, *geometry.explained_by)
-    ]:
-        notice += f" The points still vary with {', '.join(taken_out)}; the fit does not."
-    return replace(scene, marks=(*scene.marks, *marks), meshes=tubes, notice=notice)
+        return ANY_PLANE
+    said = [geometry_headline(geometry)]
+    if shape.span:
+        first, last = shape.ends
+        said.append(f"Only {first} to {last} are shown.")
+    if shape.is_spring:
+        said.append("The trend has a scale of its own.")
+    if not geometry.hidden:
+        said.append("Each solid dot is the mean of the rows with one value.")
+    wanted_out = (*view.axes.without, *geometry.explained_by)
+    if taken_out := [name for name in geometry.fitted_with if name in wanted_out]:
+        said.append(f"The rows still vary with {', '.join(taken_out)}; the means do not.")
+    return " ".join(said)
+
+
+def _with_handle(
+    study: Study, view: View, layout: Layout, shape: ShownShape, scene: Scene
+) -> Scene:
+    if shape.curve is None or len(view.patch.setting) != 1 or view.intervention.kind != TO:
+        return scene
+    step = tau_axis(study, intervention_of(study, view)).step
+    path = shape.path()
+    handle = Handle(layout.place(shape.at(path)), (path / step).round() * step)
+    target = layout.place(shape.at(np.array(view.patch.setting)))[0]
+    return replace(scene, handle=handle, marks=(*scene.marks, Mark("handle", target, "drag")))
 
 
 @recent(costly=False)
-def _curves(study: Study, view: View) -> tuple[list[Array], tuple[Mesh, ...]]:
-    geometry, frame, _ = shown_geometry(study, view)
+def _figure(study: Study, view: View) -> _Figure:
+    shape = shown_shape(study, view)
     place = lay_out(study, view).place
-    lines = [place(line) for line in geometry.lines(frame)]
-    if view.axes.period is not None:
-        return lines, geometry.meshes(place, frame)
-    is_tangle = geometry.winds_again and geometry.frequencies[0] > _MOST_TURNS_DRAWN
-    return lines, () if is_tangle else geometry.meshes(place)
+    points = place(shape.means)
+    radius = _NET_RADIUS if shape.geometry.is_sheet else _CURVE_RADIUS
+    meshes = tuple(tube(place(line), radius, _CURVE_COLOUR, False) for line in shape.lines())
+    return _Figure(points, _row_of_each(shape), value_names(shape, place), meshes)
+
+
+def _row_of_each(shape: ShownShape) -> Array:
+    known = np.flatnonzero(shape.value_axis.variable.known)
+    own = shape.value_axis.wrapped(shape.value_axis.own[known]).reshape(len(known), -1)
+    distinct, firsts = np.unique(own, return_index=True, axis=0)
+    some = np.s_[:: 1 + len(distinct) // _MOST_SEARCHED]
+    places = shape.value_axis.wrapped(shape.places).reshape(len(shape.places), -1)
+    middle = distinct.mean(0)  # dates are large numbers, and would lose their digits
+    nearest = squared_distances(places - middle, distinct[some] - middle).argmin(1)
+    return known[firsts[some][nearest]]

@@ -5,6 +5,7 @@ const mix = (a, b, share) => a.map((one, at) => one + share * (b[at] - one));
 const clamp = (value, low = 0, high = 1) => Math.max(low, Math.min(high, value));
 const bytes = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 const summed = (steps) => { let total = 0; return steps.map((step) => total += step); };
+const NAME_HEIGHT = 13; // pixels
 const SIGNS = [[-1, -1], [1, -1], [1, 1], [-1, 1]];
 
 class Picture {
@@ -91,22 +92,31 @@ class Picture {
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
     this.aim(this.camera);
-    this.drawFloor(points);
+    if (data.hasBox) this.drawFloor(frame.faint ? this.places(frame.beads.points) : points);
     pen.globalAlpha = 0.16;
     if (frame.ghost) this.places(frame.ghost.points).forEach((point, at) =>
       this.disc(this.project(point), 1.3 * radius, `rgb(${frame.ghost.palette[frame.ghost.colours[at]]})`));
     this.drawn = points.map((point) => this.project(point));
-    const balls = this.drawn.map(([x, y, near], at) => [near, () => {
-      pen.globalAlpha = data.opacity;
-      const ball = this.ball(frame.palette[frame.colours[at]], Math.round(16 * this.haze(near)) / 16);
-      pen.drawImage(ball, x - radius, y - radius, 2 * radius, 2 * radius);
+    const beads = frame.beads && this.places(frame.beads.points).map((point) => this.project(point));
+    const beadRadius = radius * data.beadSize / data.size;
+    const asBalls = (places, { palette, colours }, size, opacity) => places.map(([x, y, near], at) => [near, () => {
+      pen.globalAlpha = opacity;
+      const ball = this.ball(palette[colours[at]], Math.round(16 * this.haze(near)) / 16);
+      pen.drawImage(ball, x - size, y - size, 2 * size, 2 * size);
     }]);
+    pen.globalAlpha = frame.opacity;
+    if (frame.faint) this.drawn.forEach((place, at) => this.disc(place, radius, `rgb(${frame.palette[frame.colours[at]]})`));
+    const balls = [
+      ...frame.faint ? [] : asBalls(this.drawn, frame, radius, frame.opacity),
+      ...beads ? asBalls(beads, frame.beads, beadRadius, 1) : [],
+    ];
     for (const [, paint] of [...balls, ...this.faces.map((face) => this.face(...face))].sort((a, b) => a[0] - b[0])) paint();
-    Object.assign(pen, { globalAlpha: 1, font: "13px system-ui, sans-serif", textAlign: "center", textBaseline: "middle", strokeStyle: data.theme.ink, lineWidth: 1.2 });
+    Object.assign(pen, { globalAlpha: 1, font: `${NAME_HEIGHT}px system-ui, sans-serif`, textAlign: "center", textBaseline: "middle", strokeStyle: data.theme.ink, lineWidth: 1.2 });
     if (this.strip) this.drawImages(summed(frame.rows));
     for (const at of frame.selected) { this.disc(this.drawn[at], radius + 2, "transparent"); pen.stroke(); }
-    this.drawAxes();
+    if (data.hasBox) this.drawAxes();
     this.drawMarks(frame.marks);
+    this.drawNames(frame.names, beads ? beadRadius : radius);
   }
 
   drawImages(rows) {
@@ -169,7 +179,7 @@ class Picture {
       pen.fillStyle = data.theme.muted;
       if (length > 100) for (const [share, text] of ticks) pen.fillText(text, ...at(share, 14));
       pen.save();
-      pen.translate(...at(0.5, length > 100 ? 36 : 14));
+      pen.translate(...at(0.5, length > 100 && ticks.length ? 36 : 14));
       pen.rotate((Math.atan2(dy, dx) + 2.5 * Math.PI + 0.02) % Math.PI - Math.PI / 2 - 0.02);
       pen.fillStyle = data.theme.ink;
       pen.fillText(name, 0, 0);
@@ -178,18 +188,38 @@ class Picture {
   }
 
   drawMarks(marks) {
+    const { pen, data: { theme } } = this;
+    for (const [kind, , trail] of marks.filter((mark) => mark[2])) {
+      Object.assign(pen, { strokeStyle: theme.ink, lineWidth: kind === "typed" ? 2.2 : 1 });
+      this.path(trail.map((point) => this.project(point)));
+      pen.stroke();
+    }
+    for (const [kind, point] of marks.toReversed()) {
+      const [x, y] = this.project(point), reach = kind === "token" ? 4 : 9;
+      [pen.fillStyle, pen.strokeStyle] = kind === "origin" ? [theme.background, theme.ink] : [theme.ink, theme.background];
+      pen.lineWidth = 1.6;
+      this.path([[x, y - reach], [x + reach, y], [x, y + reach], [x - reach, y]]);
+      pen.closePath();
+      pen.fill();
+      pen.stroke();
+    }
+  }
+
+  // They come placed. Any that a turn or a small frame brings onto an earlier one is hidden.
+  drawNames(names, radius) {
     const { pen, data: { theme } } = this, taken = [];
-    Object.assign(pen, { strokeStyle: theme.background, lineWidth: 3, lineJoin: "round" });
-    for (const [kind, point, label] of marks) {
-      const [x, y] = this.project(point), half = pen.measureText(label).width / 2 + 2;
-      const above = kind === "name" ? 0 : 15;
-      if (above) this.disc([x, y], kind === "mean" || kind === "token" ? 3.5 : 7, kind === "mean" ? theme.ink : theme.accent);
-      if (taken.some(([a, b, size]) => Math.abs(a - x) < half + size && Math.abs(b - y) < 14)) continue;
+    pen.lineJoin = "round";
+    for (const [text, point, [right, up], pin] of names) {
+      const place = this.project(point), half = pen.measureText(text).width / 2 + 1;
+      const x = place[0] + NAME_HEIGHT * right, y = place[1] - NAME_HEIGHT * up;
+      if (taken.some(([a, b, size]) => Math.abs(a - x) < half + size && Math.abs(b - y) < NAME_HEIGHT)) continue;
       taken.push([x, y, half]);
-      pen.fillStyle = theme.ink;
-      pen.strokeText(label, x, y - above);
-      pen.fillText(label, x, y - above);
+      Object.assign(pen, { strokeStyle: theme.ink, lineWidth: 1.2 });
+      if (pin === "ring") { this.disc(place, Math.max(2, radius), "transparent"); pen.stroke(); }
+      if (pin === "tick") this.disc(place, 3.5, theme.ink);
+      Object.assign(pen, { fillStyle: theme.ink, strokeStyle: theme.background, lineWidth: 3 });
+      pen.strokeText(text, x, y);
+      pen.fillText(text, x, y);
     }
   }
 }
-

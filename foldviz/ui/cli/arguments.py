@@ -192,6 +192,9 @@ def figure(parser: Parser) -> None:
     parser.add_argument("--refit", action="store_true", help="fit pca to the rows that are kept")
     parser.add_argument("--across", metavar="COLUMN", help="for --kind transfer")
     parser.add_argument("--period", type=float, help="show a variable on this period's plane")
+    parser.add_argument(
+        "--range", nargs=2, metavar=("FIRST", "LAST"), help="show only these values of a variable"
+    )
     _steering(parser)
     _without(parser)
     parser.add_argument("--sentence", help="place this text in the view")
@@ -211,9 +214,14 @@ def figure(parser: Parser) -> None:
     parser.add_argument("--point-size", type=float, metavar="FACTOR")
     parser.add_argument("--opacity", type=float, help="of the points, up to 1")
     parser.add_argument("--text-scale", type=float, default=1.0, metavar="FACTOR")
-    parser.add_argument(
-        "--no-images", dest="images", action="store_const", const=False, help="dots only"
-    )
+    for flag, look, hint in (
+        ("--no-images", "images", "dots only"),
+        ("--no-box", "box", "leave out the box, its floor and its axes"),
+        ("--no-legend", "legend", "leave out the legend"),
+        ("--no-names", "names", "leave the points unnamed"),
+        ("--solid-rows", "faint_rows", "draw the rows in full, not faintly behind a shape"),
+    ):
+        parser.add_argument(flag, dest=look, action="store_const", const=False, help=hint)
     parser.add_argument("--dark", action="store_true")
     parser.add_argument("--transparent", action="store_true")
     parser.add_argument("--no-caption", dest="caption", action="store_false")

@@ -20,7 +20,7 @@ from foldviz.questions.answers import steer_from
 from foldviz.questions.axes import frame_at
 from foldviz.questions.cells import locate
 from foldviz.questions.geometry import geometries, shaped_variables
-from foldviz.scene.opening import first_view, view_from_text, view_of
+from foldviz.scene.opening import first_view, view_from_text, view_of, with_span
 from foldviz.scene.selecting import filtered_rows
 from foldviz.sources import note_source, open_source
 from foldviz.storage.saved import save_study
@@ -112,6 +112,8 @@ def _view(study: Study, arguments: Namespace) -> View:
             view = on_geometry(study, view)
         chosen = replace(view.axes, period=arguments.period, without=tuple(arguments.without))
         view = replace(view, axes=chosen)
+    if arguments.range:
+        view = with_span(study, on_geometry(study, view), arguments.range)
     looks = {field.name: getattr(arguments, field.name) for field in fields(Look)}
     view = restyled_view(view, {name: part for name, part in looks.items() if part is not None})
     if name := arguments.colour:

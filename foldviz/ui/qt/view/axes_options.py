@@ -13,6 +13,7 @@ from foldviz.questions.geometry import geometry_of
 from foldviz.session.session import Session, Watch
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, Slider, button, holding, label, row
+from foldviz.ui.qt.view.range_control import RangeControl
 from foldviz.view import GEOMETRY, NO_COLUMN, PCA, PROBES, UNITS, Axes, View
 
 
@@ -41,6 +42,7 @@ class AxesOptions(QStackedWidget):
             for _ in range(2)
         ]
         self.plane = Choice("The axes to show it on", lambda period: self._set(period=period))
+        self.range = RangeControl(session)
         self.units = [self._number("unit ", 0, self._choose_units) for _ in range(3)]
         self.probes = [
             Choice("A feature's probe direction", lambda _: self._choose_probes()) for _ in range(3)
@@ -54,7 +56,7 @@ class AxesOptions(QStackedWidget):
         pages = {
             "nothing": row(),
             PCA: row(*self.components, self.standardise, self.refit, (self.nuisances[0], 1)),
-            GEOMETRY: row((self.plane, 1), (self.nuisances[1], 1)),
+            GEOMETRY: row((self.plane, 1), self.range, (self.nuisances[1], 1)),
             UNITS: row(*self.units, None),
             PROBES: row(*((choice, 1) for choice in self.probes)),
             "surface": row(

@@ -7,9 +7,16 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QMenu, QWidget
 
 from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import Slider, button, menu_button, popup, row
-from foldviz.view import FLAT, RAISED, Camera, View, restyled_view
+from foldviz.view import FLAT, GEOMETRY, RAISED, Camera, View, restyled_view
 
 _SIDES = {"Axes 1 and 2": (0, 0), "Axes 3 and 2": (270, 0), "Axes 1 and 3": (0, 90)}
+_SWITCHES = {
+    "names": "Names beside points",
+    "box": "Box and axes",
+    "legend": "Legend",
+    "faint_rows": "Faint rows behind the shape",
+    "images": "Images in place of points",
+}
 
 
 class LookControls(QWidget):
@@ -32,19 +39,20 @@ class LookControls(QWidget):
             slider.setMinimumWidth(160)
             slider.valueChanged.connect(partial(self._restyle, name))
             form.addRow(title, slider)
-        self.images = QCheckBox("Images in place of points")
-        self.images.clicked.connect(
-            lambda is_on: session.go(restyled_view(session.view, {"images": is_on}))
-        )
-        form.addRow(self.images)
-        self.points = popup("Points", form, "The points' size and opacity")
+        self.switches = {name: QCheckBox(text) for name, text in _SWITCHES.items()}
+        for name, switch in self.switches.items():
+            switch.clicked.connect(partial(self._switch, name))
+            form.addRow(switch)
+        self.points = popup("Look", form, "The points' size and opacity, and what else is drawn")
         self.setLayout(row(self.flat, self.snap, self.points))
 
     def follow(self, view: View) -> None:
         study = self._session.study
         self.flat.setChecked(view.camera.flat)
-        self.images.setChecked(view.look.images)
-        self.images.setVisible(bool(study and study.description.takes_images))
+        for name, switch in self.switches.items():
+            switch.setChecked(getattr(view.look, name))
+        self.switches["images"].setVisible(bool(study and study.description.takes_images))
+        self.switches["faint_rows"].setVisible(view.axes.kind == GEOMETRY)
         for name, slider in self.sliders.items():
             with QSignalBlocker(slider):
                 slider.setValue(round(100 * getattr(view.look, name)))
@@ -54,6 +62,9 @@ class LookControls(QWidget):
 
     def _face(self, azimuth: float, elevation: float) -> None:
         self._session.update(camera=Camera(azimuth, elevation, flat=self._session.view.camera.flat))
+
+    def _switch(self, name: str, is_on: bool) -> None:
+        self._session.go(restyled_view(self._session.view, {name: is_on}))
 
     def _restyle(self, name: str, percent: int) -> None:
         self._session.go(restyled_view(self._session.view, {name: percent / 100}), name)

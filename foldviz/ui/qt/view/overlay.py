@@ -1,5 +1,6 @@
 """The viewport's text and marks. Qt draws them, so every script shows and no text is markup."""
 
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -10,16 +11,16 @@ from PySide6.QtWidgets import QWidget
 from foldviz.core.palette import TEAL, Theme
 from foldviz.core.values import Array
 from foldviz.core.variables.colouring import Legend
-from foldviz.scene.camera import axis_labels, placed_marks, to_picture
+from foldviz.scene.camera import axis_labels, to_picture
+from foldviz.scene.labels import Labelling, Sight, label_scene
 from foldviz.scene.lighting import MOST_RINGED
-from foldviz.scene.scene import Scene
+from foldviz.scene.scene import REFERENCE_SIDE, Scene
 from foldviz.ui.qt.controls.chart_view import as_image
+from foldviz.ui.qt.view.mark_painting import NAME_HEIGHT, MarkPainter, paint_backing
 from foldviz.view import Camera
 
 LABEL_HEIGHT = 12  # pixels: about the height of a label's text, by which labels are spaced
 NOTICE_HEIGHT = 36  # pixels kept free below the picture, for about two lines of notice
-REFERENCE_SIDE = 600  # pixels: a scene gives its sizes for a picture with this shorter side
-_RADII = {"handle": 10.0, "mean": 3.5, "token": 5.0}  # pixels; the handle is large, to be grabbed
 _RAMP_WIDTH = 130  # pixels of colour scale, with room for a number under each end
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
@@ -36,13 +37,21 @@ class Overlaid(Protocol):
     has_key_focus: bool
     unit: float
 
+    @property
+    def is_moving(self) -> bool: ...
+
     def to_widget(self, place: Array) -> QPointF: ...
+
+    def from_widget(self, point: QPointF) -> Array: ...
 
 
 class Overlay(QWidget):
     def __init__(self, parent: QWidget, viewport: Overlaid) -> None:
         super().__init__(parent)
         self._viewport = viewport
+        self._chosen = Labelling()  # for the scene `_named`, as it was last `_seen` at rest
+        self._named: Scene | None = None
+        self._seen: object = None
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
 
     def entry_boxes(self, legend: Legend) -> list[QRectF]:
@@ -83,6 +92,9 @@ class Overlay(QWidget):
             painter.drawText(area, corner, port.title)
             place = _CENTRED if port.scene is None else Qt.AlignmentFlag.AlignBottom
             said = port.message or (port.scene.notice if port.scene else "")
+            if said and port.scene is not None:
+                written = painter.boundingRect(area, place | Qt.TextFlag.TextWordWrap, said)
+                self._back(painter, QRectF(written).adjusted(-3, 0, 3, 0))
             painter.setPen(QColor(port.theme.ink if port.message else port.theme.muted))
             painter.drawText(area, place | Qt.TextFlag.TextWordWrap, said)
 
@@ -93,6 +105,9 @@ class Overlay(QWidget):
             offset = label.outward * [1, -1] * label.gap * LABEL_HEIGHT  # Qt's y runs downward
             painter.translate(port.to_widget(label.place) + QPointF(*offset))
             painter.rotate(-label.angle)
+            if label.is_title:
+                width = painter.fontMetrics().horizontalAdvance(label.text)
+                self._back(painter, QRectF(-width / 2, -8, width, 16))
             painter.setPen(QColor(port.theme.ink if label.is_title else port.theme.muted))
             painter.drawText(QRectF(-200, -12, 400, 24), _CENTRED, label.text)
             painter.restore()
@@ -120,33 +135,40 @@ class Overlay(QWidget):
                 for pen in (QPen(paper, 4), QPen(ink, 1.8)):
                     painter.setPen(pen)
                     painter.drawEllipse(port.to_widget(place), radius, radius)
-        for mark, place, named_at in placed_marks(
-            scene, port.camera, 1.15 * LABEL_HEIGHT / port.unit
-        ):
-            centre = port.to_widget(place)
-            painter.setPen(QPen(paper, 1.5))
-            painter.setBrush(ink if mark.kind == "mean" else QColor(TEAL))
-            if mark.kind == "typed":
-                corners = ((0, -10), (10, 0), (0, 10), (-10, 0))
-                painter.drawPolygon([centre + QPointF(*corner) for corner in corners])
-            elif mark.kind != "name":
-                painter.drawEllipse(centre, *np.full(2, _RADII[mark.kind]))
-            if named_at is not None and mark.label:
-                box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(mark.label) + 6, 16)
-                box.moveCenter(port.to_widget(named_at))
-                box.moveLeft(max(2, min(box.left(), self.width() - box.width() - 2)))
-                self._back(painter, box)
-                painter.drawText(box, _CENTRED, mark.label)
+        radius = max(2.0, scene.named_size * min(self.width(), self.height()) / REFERENCE_SIDE / 2)
+        labelling = self._labelling(scene, radius)
+        MarkPainter(painter, port.theme, port.to_widget, port.unit).paint(labelling, radius)
+
+    def _labelling(self, scene: Scene, radius: float) -> Labelling:
+        """While the picture moves, only the names already chosen are placed."""
+        if not scene.marks and not scene.names:
+            return Labelling()
+        port = self._viewport
+        low = port.from_widget(QPointF(2, self.height() - NOTICE_HEIGHT))
+        high = port.from_widget(QPointF(self.width() - 2, 2))
+        legend = self._legend_box(scene.legend)
+        half = np.array(legend.size().toTuple()) / 2 / port.unit
+        blocked = [np.append(port.from_widget(legend.center()), half)]
+        sight = Sight(port.camera, low, high, NAME_HEIGHT / port.unit, radius / port.unit, blocked)
+        is_same_layout = self._named is not None and self._named.box.middle is scene.box.middle
+        if port.is_moving and is_same_layout:
+            return label_scene(scene, sight, self._chosen.names if scene.names else ())
+        seen = port.camera, self.size(), port.unit
+        if scene is not self._named or seen != self._seen:
+            self._chosen = label_scene(scene, sight)
+            self._named = scene
+            self._seen = seen
+        return self._chosen
+
+    def _legend_box(self, legend: Legend) -> QRectF:
+        step = self.fontMetrics().height() + 3
+        box = QRectF(8, 8, 1.15 * self.fontMetrics().horizontalAdvance(legend.title), step)
+        if legend.limits:
+            box = box.united(QRectF(8, 8, _RAMP_WIDTH + 8, 15 + 2 * step))
+        return reduce(QRectF.united, self.entry_boxes(legend), box)
 
     def _back(self, painter: QPainter, box: QRectF) -> None:
-        """Paint a translucent backing for text, so that it reads over the points, and leave the
-        painter with the text's pen."""
-        backing = QColor(self._viewport.theme.background)
-        backing.setAlpha(205)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(backing)
-        painter.drawRoundedRect(box, 3, 3)
-        painter.setPen(QColor(self._viewport.theme.ink))
+        paint_backing(painter, box, self._viewport.theme)
 
     def _legend(self, painter: QPainter, legend: Legend) -> None:
         theme = self._viewport.theme

@@ -144,12 +144,14 @@ class ViewControls(QWidget):
         self.layers.offer((shortened(layer), layer) for layer in study.layers).select(view.layer)
         is_plain = view.axes.kind in (PCA, UNITS, PROBES)
         self.axes.offer(_axes_options(self._variables, view)).select(
-            Axes(view.axes.kind) if is_plain else replace(view.axes, period=None, without=())
+            Axes(view.axes.kind)
+            if is_plain
+            else replace(view.axes, period=None, without=(), span=None)
         )
         colours = colour_options(study, view)
         self.colour.offer(colours).select(view.colour)
         self.loops.setChecked(view.overlay == "loops")
-        self.loops.setEnabled(view.axes.kind not in (TSNE, GEOMETRY) and view.feature is not None)
+        self.loops.setVisible(view.axes.kind not in (TSNE, GEOMETRY) and view.feature is not None)
         self.options.follow(study, view)
         self.looks.follow(view)
         if view.twin is not None:

@@ -23,8 +23,8 @@ from foldviz.scene.camera import framing, magnification, orientation, to_picture
 from foldviz.scene.drawing import Drawing
 from foldviz.scene.lighting import shown_colours
 from foldviz.scene.picking import inside, point_at
-from foldviz.scene.scene import Mark, Scene
-from foldviz.ui.qt.view.overlay import LABEL_HEIGHT, NOTICE_HEIGHT, REFERENCE_SIDE, Overlay
+from foldviz.scene.scene import REFERENCE_SIDE, Mark, Scene
+from foldviz.ui.qt.view.overlay import LABEL_HEIGHT, NOTICE_HEIGHT, Overlay
 from foldviz.view import Camera
 
 _CLICK_SLACK = 4  # pixels that a hand may slip between press and release, and still have clicked
@@ -83,7 +83,7 @@ class Viewport(QWidget):
         self._colours: Array = np.zeros((0, 3), np.uint8)
         self._glide_from: Scene | None = None
         self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(self._fill_in)
+        self._rest.timeout.connect(self._come_to_rest)
         self.plotter.frameSwapped.connect(self._fill_in, Qt.ConnectionType.QueuedConnection)
         self._glide = QVariantAnimation(self)
         self._glide.setKeyValues([(0.0, 0.0), (1.0, 1.0)])
@@ -97,6 +97,10 @@ class Viewport(QWidget):
     @property
     def is_gliding(self) -> bool:
         return self._glide.state() == QVariantAnimation.State.Running
+
+    @property
+    def is_moving(self) -> bool:
+        return self._rest.isActive()
 
     @property
     def is_whole(self) -> bool:
@@ -147,7 +151,7 @@ class Viewport(QWidget):
         across, up = ((place[:2] - self._middle) * self.unit).tolist()
         return QPointF(self.width() / 2 + across, self.height() / 2 - up)
 
-    def _from_widget(self, point: QPointF) -> Array:
+    def from_widget(self, point: QPointF) -> Array:
         away = np.array([point.x() - self.width() / 2, self.height() / 2 - point.y()])
         return self._middle + away / self.unit
 
@@ -163,7 +167,7 @@ class Viewport(QWidget):
         diameter = self.scene.point_size * side / REFERENCE_SIDE
         radius = max(1.5, diameter / 2) / self.unit
         picture = self._projected(self.scene)
-        place = self._from_widget(point)
+        place = self.from_widget(point)
         if images := self.scene.thumbnails:  # they lie over the points
             half = self.scene.thumbnail_size * side / REFERENCE_SIDE / 2 / self.unit
             under = images.at[(np.abs(picture[images.at, :2] - place) < half).all(1)]
@@ -215,6 +219,11 @@ class Viewport(QWidget):
         room = np.array([self.width() - left - 8, self.height() - top - NOTICE_HEIGHT])
         middle, self.unit, _ = framing(scene.box, [self.camera], room, LABEL_HEIGHT)
         self._middle = middle - np.array([left, NOTICE_HEIGHT - top]) / 2 / self.unit
+
+    def _come_to_rest(self) -> None:
+        if self.scene is not None and self.scene.names:
+            self._overlay.update()  # other names may have room now
+        self._fill_in()
 
     def _fill_in(self) -> None:
         if not self._rest.isActive() and self._drawing.fill_in():
@@ -294,7 +303,7 @@ class Viewport(QWidget):
         self.lasso = []
         adding = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
         if gesture == "lasso" and len(outline) > 2 and self.scene is not None:
-            polygon = np.array([self._from_widget(point) for point in outline])
+            polygon = np.array([self.from_widget(point) for point in outline])
             enclosed = inside(self._projected(self.scene), polygon)
             self.picked.emit(self.scene.rows[enclosed].tolist(), adding)
         elif (
@@ -309,7 +318,7 @@ class Viewport(QWidget):
         self._overlay.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._zoom(1.0015 ** event.angleDelta().y(), self._from_widget(event.position()))
+        self._zoom(1.0015 ** event.angleDelta().y(), self.from_widget(event.position()))
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         tabbing = (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
@@ -337,4 +346,5 @@ def _labelled_alike(old: Scene | None, new: Scene | None) -> bool:
     if old is None or new is None or new.stands_for == 1 or old.box is not new.box:
         return False
     is_marked = any(scene.marks or scene.thumbnails or len(scene.selected) for scene in (old, new))
-    return not is_marked and (old.legend, old.notice) == (new.legend, new.notice)
+    is_worded_alike = (old.legend, old.notice) == (new.legend, new.notice)
+    return not is_marked and is_worded_alike and len(old.names) == len(new.names)

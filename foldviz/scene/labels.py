@@ -1,0 +1,266 @@
+"""Which points get a name, and where it stands, so that no two texts overlap.
+
+The window, the figures and the web pages all place their names here. Lengths are in text heights.
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from foldviz.core import palette
+from foldviz.core.values import Array
+from foldviz.numerics.probes.distances import distances
+from foldviz.scene.camera import axis_labels, to_picture
+from foldviz.scene.scene import Mark, Names, Scene
+from foldviz.view import Camera
+
+RING = "ring"
+TICK = "tick"
+_HALF_LINE = 0.62  # half the height of a label, with a little air above and below
+_SIDE_AIR = 0.2  # kept free at each end of a label
+_GAP = 0.12  # between a point's edge and its label
+_MARK_RADIUS = 0.75  # of the largest marker
+_HEAD_LENGTH = 0.8  # of an arrow
+_PAST_A_THUMBNAIL = 1.2  # how much further off a label may stand among images
+_ANGLES = np.radians(np.arange(0, 360, 30))
+_SIDES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # where a label may stand
+_MOST_AVOIDED = 150  # points in view; labels cannot keep clear of more, and may then cover some
+_MOST_TOLD_APART = 60  # points in view; among more, a ring says which one a name belongs to
+_CELL = (8, 3)  # a crowd gets one name in each area of this width and height, and stays visible
+_MOST_VALUES = 45  # named along a scale; more would hide the shape
+_LEAST_APART = 1.5  # between named values; closer, it is unclear which name is whose
+_WIDTHS_APART = 0.6  # the same for long names, in their widths
+_NEARLY_ALL = 0.7  # of a finer step's values must have room, or the scale would look ragged
+_LONGEST_NAME = 28  # characters
+_NARROW = "ijlftrI.,:;'|!() “”"
+_WIDE = "mwMW@%…—"
+
+
+@dataclass(frozen=True)
+class Sight:
+    """How a scene is seen. `low` and `high` are the corners of the visible area, and like the
+    `text_height` and a point's `radius` they are in picture units. `blocked` (count, 4) holds the
+    middle and half size of whatever else covers the picture, such as a legend."""
+
+    camera: Camera
+    low: Array
+    high: Array
+    text_height: float
+    radius: float = 0.0
+    blocked: Sequence[Array] = ()
+
+
+@dataclass(frozen=True)
+class Name:
+    """`point` is in the scene, and `place` in the picture. `text` has its middle at `offset`
+    from there. Its `pin` marks the point where that would be unclear: a `RING` round one of many,
+    or a `TICK` on a curve."""
+
+    text: str
+    point: Array
+    place: Array
+    offset: Array
+    pin: str = ""
+
+
+@dataclass(frozen=True)
+class PlacedMark:
+    """A mark that lies outside the visible area is held at its edge."""
+
+    mark: Mark
+    place: Array
+    text: str
+    offset: Array | None
+    trail: Array | None
+
+
+@dataclass(frozen=True)
+class Labelling:
+    marks: tuple[PlacedMark, ...] = ()
+    names: tuple[Name, ...] = ()
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str) -> float:
+    """A little more than in any usual font, so that every medium can share one placement."""
+
+    def width(letter: str) -> float:
+        if letter in _WIDE or unicodedata.east_asian_width(letter) in "WF":
+            return 1.0
+        return 0.42 if letter in _NARROW else 0.78 if letter.isupper() else 0.64
+
+    return sum(map(width, text))
+
+
+class _Room:
+    """The visible area, and the boxes in it that are taken."""
+
+    def __init__(self, scene: Scene, sight: Sight) -> None:
+        self._scene = scene
+        self._camera = sight.camera
+        self.text_height = sight.text_height
+        self.low = sight.low / sight.text_height
+        self.high = sight.high / sight.text_height
+        self.taken = np.reshape(sight.blocked, (-1, 4)) / sight.text_height
+        for label in axis_labels(scene.box, sight.camera):
+            self._block_along(label.text, label.place, label.outward * label.gap, label.angle)
+
+    def _block_along(self, text: str, anchor: Array, offset: Array, degrees: float) -> None:
+        along = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+        reach = text_width(text) / 2
+        steps = np.linspace(-reach, reach, int(2 * reach) + 2)
+        self.block(anchor / self.text_height + offset + np.outer(steps, along), _HALF_LINE)
+
+    def block(self, places: Array, radius: float) -> None:
+        boxes = np.column_stack([places, np.full((len(places), 2), radius)])
+        self.taken = np.vstack([self.taken, boxes])
+
+    def places(self, points: Array) -> Array:
+        seen = to_picture(points, self._camera, self._scene.box)
+        return seen[..., :2] / self.text_height
+
+    def holds(self, places: Array) -> Array:
+        return ((places >= self.low) & (places <= self.high)).all(-1)
+
+    def take(self, text: str, place: Array, radius: float, toward: Array) -> Array | None:
+        """The offset of the free side that points most nearly `toward`, if there is one."""
+        half = np.array([text_width(text) / 2 + _SIDE_AIR, _HALF_LINE])
+        clearance = half + radius + _GAP
+        offsets = np.clip(2 * _SIDES, -1, 1) * clearance
+        if self._scene.thumbnails is not None:  # one may lie on the point itself
+            offsets = np.vstack([offsets, offsets + _PAST_A_THUMBNAIL * _SIDES])
+        middles = place + offsets
+        apart = np.abs(middles[:, None] - self.taken[:, :2]) >= half + self.taken[:, 2:]
+        is_free = apart.any(2).all(1) & self.holds(middles - half) & self.holds(middles + half)
+        if not is_free.any():
+            return None
+        facing = _SIDES @ toward / (np.linalg.norm(toward) + 1e-9)
+        preference = np.append(facing, facing - 1)[: len(offsets)]
+        side = int(np.where(is_free, preference, -np.inf).argmax())
+        self.taken = np.vstack([self.taken, [*middles[side], *half]])
+        return offsets[side]
+
+
+def label_scene(scene: Scene, sight: Sight, only: Iterable[Name] | None = None) -> Labelling:
+    """With `only`, just those names are placed again. That is quick, and keeps them from
+    flickering while the picture moves."""
+    room = _Room(scene, sight)
+    radius = sight.radius / sight.text_height
+    if scene.thumbnails is not None:
+        half_side = radius * scene.thumbnail_size / scene.named_size
+        room.block(room.places(scene.points[scene.thumbnails.at]), half_side)
+    marks = _placed_marks(scene, room)
+    if only is not None:
+        return Labelling(marks, tuple(_placed_again(room, only, radius)))
+    names = [name for group in scene.names for name in _placed_group(room, group, radius)]
+    return Labelling(marks, tuple(names))
+
+
+def _placed_marks(scene: Scene, room: _Room) -> tuple[PlacedMark, ...]:
+    if not scene.marks:
+        return ()
+    places = room.places(np.array([mark.point for mark in scene.marks]))
+    held = places.clip(room.low + 2 * _MARK_RADIUS, room.high - 2 * _MARK_RADIUS)
+    room.block(held, _MARK_RADIUS)
+    if scene.beads is not None and len(scene.beads.points) <= _MOST_AVOIDED:
+        room.block(room.places(scene.beads.points), _GAP)
+    placed = []
+    for mark, place, at_edge in zip(scene.marks, places, held, strict=True):
+        is_inside = room.holds(place)
+        if not is_inside and mark.kind in ("token", "handle"):
+            continue
+        text = mark.label if is_inside else f"{mark.label} (out of view)"
+        place = place if is_inside else at_edge
+        inward = (room.low + room.high) / 2 - place  # values are named on the outside
+        offset = room.take(text, place, _MARK_RADIUS, inward) if text else None
+        trail = None if mark.trail is None else room.places(mark.trail) * room.text_height
+        placed.append(PlacedMark(mark, place * room.text_height, text, offset, trail))
+    for mark in scene.marks:
+        if mark.kind == "typed" and mark.trail is not None:
+            room.block(room.places(mark.trail), _GAP)
+    return tuple(placed)
+
+
+def arrowhead(trail: Array, text_height: float) -> Array:
+    """Three corners on a trail (places, 2), just short of the mark at its end. None of them if
+    the trail is too short to hold a head."""
+    from_end = np.linalg.norm(np.diff(trail[::-1], axis=0), axis=1).cumsum() / text_height
+    wanted = _MARK_RADIUS + np.array([0, _HEAD_LENGTH])
+    if from_end[-1] < wanted[1] + _MARK_RADIUS:
+        return np.zeros((0, 2))
+    tip, base = np.transpose([np.interp(wanted, [0, *from_end], axis) for axis in trail[::-1].T])
+    across = 0.4 * (tip - base)[::-1] * [1, -1]
+    return np.array([tip, base + across, base - across])
+
+
+def _placed_again(room: _Room, names: Iterable[Name], radius: float) -> Iterator[Name]:
+    for name in names:
+        place = room.places(name.point)
+        if room.holds(place):
+            offset = room.take(name.text, place, radius, np.sign(name.offset))
+            if offset is not None:
+                yield replace(name, place=place * room.text_height, offset=offset)
+
+
+def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:
+    places = room.places(group.points)
+    in_view = np.flatnonzero(room.holds(places))
+    if not 0 < len(in_view) <= group.most_in_view:
+        return []
+    is_crowded = len(in_view) > _MOST_AVOIDED
+    if not is_crowded and not group.are_ticks:
+        room.block(places[in_view], radius)
+    pin = TICK if group.are_ticks else RING if len(in_view) > _MOST_TOLD_APART else ""
+    middle = places[in_view].mean(0)
+    spread = places[in_view].var(0) + 1
+
+    def placed(chosen: Array) -> list[Name]:
+        names = []
+        for at in chosen.tolist():
+            text = palette.shortened(group.text(at), _LONGEST_NAME)
+            outward = (places[at] - middle) / spread + [1e-6, 0]
+            if (offset := room.take(text, places[at], radius, outward)) is not None:
+                place = places[at] * room.text_height
+                names.append(Name(text, group.points[at], place, offset, pin))
+        return names
+
+    in_view = in_view[np.argsort(group.ranks[in_view], kind="stable")]
+    if group.are_values:
+        least_apart = max(_LEAST_APART, _WIDTHS_APART * text_width(group.text(in_view[-1])))
+        return _by_steps(room, placed, places / least_apart, in_view, group.ranks[in_view])
+    return placed(_one_a_cell(places, in_view) if is_crowded else in_view)
+
+
+def _by_steps(
+    room: _Room, placed: Callable[[Array], list[Name]], places: Array, in_view: Array, steps: Array
+) -> list[Name]:
+    """The roundest values first, and then each finer step for as long as nearly all of it fits.
+    `places` count in the least distance that named values should keep."""
+    names: list[Name] = []
+    for step in np.unique(steps):
+        chosen = in_view[steps == step]
+        if names and not _is_sparse(places[in_view[steps <= step]]):
+            break
+        taken = room.taken
+        more = placed(chosen)
+        if names and len(more) < _NEARLY_ALL * len(chosen):
+            room.taken = taken
+            break
+        names += more
+    return names
+
+
+def _is_sparse(places: Array) -> bool:
+    if len(places) > _MOST_VALUES:
+        return False
+    to_nearest = np.sort(distances(places, places), axis=1)[:, 1]
+    return bool(np.quantile(to_nearest, 1 - _NEARLY_ALL) > 1)
+
+
+def _one_a_cell(places: Array, ranked: Array) -> Array:
+    across, up = (places[ranked] // _CELL).astype(int).T
+    cells = (across - across.min()) * (np.ptp(up) + 1) + up - up.min()
+    return ranked[np.sort(np.unique(cells, return_index=True)[1])]

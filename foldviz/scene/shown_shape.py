@@ -1,0 +1,224 @@
+"""What a picture shows of a variable's shape: which values, on which axes, and which curve."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldviz.core.errors import InputError
+from foldviz.core.values import Array
+from foldviz.find.manifolds.axes import plane_frame, widest_frame
+from foldviz.find.manifolds.curve import Curve, Terms
+from foldviz.find.manifolds.names import HELIX
+from foldviz.find.manifolds.result import Geometry
+from foldviz.intervene.value_axis import ValueAxis, value_axis_of
+from foldviz.numerics.frames import Frame
+from foldviz.questions.base_study import variable
+from foldviz.questions.geometry import geometry_of, means_along
+from foldviz.questions.store import recent
+from foldviz.scene.net import net_on
+from foldviz.scene.shape_axes import as_arch, as_clock_face, as_dial, as_map, as_spring
+from foldviz.study import Study
+from foldviz.view import Axes, View
+
+_MOST_TURNS_OF_A_HELIX = 6  # with more, the turns crowd together, and only the first are shown
+_FIRST_TURNS = 3  # enough to see that it winds again, with room to name each value
+_FEWEST_IN_SPAN = 5  # means; fewer cannot settle the axes of a circle and a trend
+_FEWEST_A_TURN = 3  # means, in a range that is chosen for the user
+_SLACK = 1.01  # a range is stretched so much, since a fitted period is seldom a whole number
+_POINTS_A_TURN = 48  # along a drawn curve; enough for a circle to look round
+_POINTS_A_CURVE = (120, 2400)  # the fewest that look smooth, and the most that draw quickly
+_MOST_TURNS_OF_THE_TREND = 4  # in view; a period so slow makes no tangle, and counts as trend
+_TREND_TERMS = 3  # the line and its two slowest bends, which cannot pass for a turn
+
+
+@dataclass(frozen=True)
+class ShownShape:
+    """`values` index the geometry's places that are in view, and `means` are their points in
+    `frame`. `curve` is the part of the fit that is drawn. `period` is that of the one circle that
+    the axes show, and `span` holds the first and last value if others are left out."""
+
+    geometry: Geometry
+    value_axis: ValueAxis
+    frame: Frame
+    values: Array
+    means: Array
+    curve: Curve | None = None
+    period: float | None = None
+    span: tuple[float, float] | None = None
+    is_spring: bool = False
+
+    @property
+    def places(self) -> Array:
+        return self.geometry.places[self.values]
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        """The first and the last value in view."""
+        start = self.span[0] if self.span else self.value_axis.low
+        past_start = (self.places - start) % (self.value_axis.period or np.inf)
+        first, last = self.places[[past_start.argmin(), past_start.argmax()]]
+        return self.value_axis.spelt(first), self.value_axis.spelt(last)
+
+    @property
+    def remainders_of(self) -> float | None:
+        """The period after which the values in view come round to the same place."""
+        if self.geometry.curve is None:
+            return self.period or self.geometry.repeats_every
+        return None if self.is_spring else self.period
+
+    def at(self, places: Array) -> Array:
+        """The drawn curve's points, in the frame."""
+        assert self.curve is not None
+        return (self.curve.at(places) - self.frame.centre) @ self.frame.read
+
+    def path(self) -> Array:
+        """Values along the whole of the drawn curve, close enough together to draw it."""
+        assert self.curve is not None
+        terms = self.curve.terms
+        low, high = self.span or (terms.knots.min(), terms.knots.max())
+        if terms.period and not self.span:
+            high = low + terms.period
+        turns = (high - low) / min(terms.periods or [np.inf])
+        return np.linspace(low, high, int(np.clip(_POINTS_A_TURN * turns, *_POINTS_A_CURVE)))
+
+    def lines(self) -> list[Array]:
+        """The curve, or a net on the sheet, in the frame."""
+        if self.curve is None:
+            return []
+        if self.geometry.is_sheet:
+            return [self.at(strand) for _, _, strand in net_on(self.places)]
+        path = self.path()
+        if self.period and not self.is_spring:  # each further turn would only repeat the first
+            path = path[0] + np.linspace(0, self.period, 2 * _POINTS_A_TURN)
+        return [self.at(path)]
+
+    def has_row(self) -> Array:
+        """Which of the study's rows have a value that is in view."""
+        known = self.value_axis.variable.known
+        if self.span is None:
+            return known
+        return known & _within(self.value_axis.own, self.span, self.value_axis.period)
+
+
+def shown_shape(study: Study, view: View) -> ShownShape:
+    geometry = geometry_of(study, view)
+    return _shown_shape(study, view.layer, view.axes, geometry.kind)
+
+
+@recent(costly=False)
+def _shown_shape(study: Study, layer: str, axes: Axes, kind: str) -> ShownShape:
+    """The audit can change a geometry's `kind`, so that is part of the question."""
+    geometry = geometry_of(study, View(layer, axes=axes))
+    value_axis = value_axis_of(variable(study, geometry.feature), geometry)
+    is_spring = axes.period is None and kind == HELIX
+    period = axes.period
+    if period is None and (is_spring or geometry.winds_again):
+        period = geometry.periods[0]
+    span = axes.span or (_first_turns(geometry) if is_spring else None)
+    values = _values_in(geometry, value_axis, span)
+    if len(values) == len(geometry.places):
+        span = None
+    curve = _drawn_curve(geometry, geometry.places[values], period, is_spring)
+    frame = geometry.frame
+    means = geometry.points[values]
+    if period is not None or curve is not geometry.curve:
+        frame, means = _fitted_axes(study, layer, axes, period, tuple(values.tolist()))
+    shape = ShownShape(geometry, value_axis, frame, values, means, curve, period, span, is_spring)
+    turned = _upright(shape)
+    if turned is frame:
+        return shape
+    return replace(shape, frame=turned, means=means @ (frame.read.T @ turned.read))
+
+
+def _first_turns(helix: Geometry) -> tuple[float, float] | None:
+    period = helix.periods[0]
+    low = float(helix.places.min())
+    if np.ptp(helix.places) <= _MOST_TURNS_OF_A_HELIX * period:
+        return None
+    span = low, low + _FIRST_TURNS * period
+    return span if _within(helix.places, span).sum() >= _FEWEST_A_TURN * _FIRST_TURNS else None
+
+
+def _within(places: Array, span: tuple[float, float], cycle: float | None = None) -> Array:
+    low, high = span
+    past_low = (places - low) % cycle if cycle else places - low
+    return (past_low >= 0) & (past_low <= (high - low) * _SLACK)
+
+
+def _values_in(
+    geometry: Geometry, value_axis: ValueAxis, span: tuple[float, float] | None
+) -> Array:
+    if span is None:
+        return np.arange(len(geometry.places))
+    if geometry.is_sheet or value_axis.is_discrete:
+        raise InputError(f"A range needs values in one order, which {geometry.feature} lacks.")
+    values = np.flatnonzero(_within(geometry.places, span, value_axis.period))
+    if len(values) < _FEWEST_IN_SPAN:
+        raise InputError(
+            f"That range holds {len(values)} of the means of {geometry.feature}, "
+            f"and a picture needs {_FEWEST_IN_SPAN}."
+        )
+    return values
+
+
+def _drawn_curve(
+    geometry: Geometry, places: Array, period: float | None, is_spring: bool
+) -> Curve | None:
+    """Only what the finding names. A wire through values that merely repeat would seem to wind."""
+    curve = geometry.curve
+    if curve is None or geometry.is_sheet:
+        return curve
+    if period is None:
+        return curve.without_periods() if geometry.repeats_every else curve
+    if geometry.repeats_every and not is_spring:
+        return None
+    if not np.isclose(geometry.periods, period).any():
+        return None
+    terms = replace(curve.terms, periods=(period,), smooth=0)
+    if is_spring:
+        reach = np.ptp(places)
+        slow = [
+            other
+            for other in curve.terms.periods
+            if other != period and reach / _MOST_TURNS_OF_THE_TREND < other < reach
+        ]
+        smooth = min(curve.terms.smooth, _TREND_TERMS)
+        terms = Terms(np.sort(places), periods=(period, *slow), smooth=smooth)
+    return Curve(terms, np.linalg.lstsq(terms.at(terms.knots), curve.at(terms.knots))[0])
+
+
+@recent()
+def _fitted_axes(
+    study: Study, layer: str, axes: Axes, period: float | None, values: tuple[int, ...]
+) -> tuple[Frame, Array]:
+    """Axes for one period or for the trend alone, and the means of some `values` in them."""
+    geometry = geometry_of(study, View(layer, axes=axes))
+    means = means_along(study, layer, geometry.feature, axes.without)
+    if period is None:
+        assert geometry.curve is not None
+        frame = widest_frame(means, geometry.curve.without_periods())
+    elif means.places.ndim > 1 or not 0 < period < np.inf:
+        raise InputError("A plane needs one variable, and a period above 0.")
+    else:
+        frame = plane_frame(means, period)
+    return frame, means.means[list(values)] @ frame.read
+
+
+def _upright(shape: ShownShape) -> Frame:
+    geometry = shape.geometry
+    frame = shape.frame
+    if not frame.names or not geometry.has_order:
+        return frame
+    if shape.is_spring:
+        return as_spring(frame)
+    if shape.period:
+        return as_clock_face(frame)
+    if shape.curve is None:
+        return frame
+    places = shape.places
+    points = shape.at(places)
+    if geometry.is_sheet:
+        return as_map(frame, points, places)
+    if cycle := shape.value_axis.period:
+        return as_dial(frame, points, places - shape.value_axis.low, cycle)
+    return as_arch(frame, points, places)
