@@ -118,7 +118,8 @@ def _steered(study: Study, view: View) -> Readout:
 
 
 def _answer_change(before: str, after: str, is_on: bool) -> str:
-    old, new = (answer_text(answer) for answer in (before, after))
+    texts = map(answer_text, (before, after))
+    old, new = (f"“{text}”" if text[:1].isalpha() else text for text in texts)
     if not is_on:
         return f"Answer: {old}"
     return f"Answer: still {old}" if before == after else f"Answer: {old} → {new}"

@@ -33,7 +33,7 @@ def test_a_sentence_without_brackets_is_steered_and_continued(window, qtbot):
     assert session.view.text == "<b>Rain</b> through [[March]] and into"
     patch.control.dial.setValue(40)
     await_story("<b>Rain</b> through March and into November")
-    assert patch.bars.readout.change == "Answer: April → November"
+    assert patch.bars.readout.change == "Answer: “April” → “November”"
     assert marked_words(story.before)[0].startswith("April")
     assert marked_words(story.after)[0].startswith("November")
     assert not (story.after.dimmer.is_dim or patch.bars.dimmer.is_dim)
