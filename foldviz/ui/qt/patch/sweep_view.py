@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _LEAST_HEIGHT = 140  # pixels; below this, the labels leave no room for the curves
 _FONT_SIZE = 8.5  # points: nearly the window's own text
-_HOW_TO_DRAG = "Drag the green handle in the view. It moves only along the feature's own axes."
+_HOW_TO_DRAG = "Drag the handle in the view. It moves only along the feature's own axes."
 _ON_REQUEST = "A chart of the answer against τ runs the model many times, so it may be slow."
 
 
