@@ -157,7 +157,7 @@ def _judged(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...])
     return within_table(found, len(study.layers), variables, at_each_layer)
 
 
-@measured(Question("geometry", 4))
+@measured(Question("geometry", 5))
 def _fitted(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...]) -> Geometry:
     shown = variable(study, name)
     known = np.flatnonzero(shown.known)

@@ -40,7 +40,7 @@ from foldviz.find.manifolds.order import (
     significance,
 )
 from foldviz.find.manifolds.ordered import OrderedMeans
-from foldviz.find.manifolds.periods import Motion
+from foldviz.find.manifolds.periods import repeat_of
 from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.shares import Shares, estimate, is_surely_more, shares_of
 from foldviz.find.manifolds.sheets import sheet_contest
@@ -190,14 +190,13 @@ def _named(shapeless: Geometry, ordered: OrderedMeans, orders: float = 1) -> Geo
     if not is_likely or not is_surely_more(1 - ordered.shares.of(OFFSETS), NEGLIGIBLE):
         return _noted(shapeless, _PREDICTS_NOTHING)
     manifold, form = first_recognised(ordered)
-    tables = [one.base for one in ordered.periods if one.motion is Motion.LOOKUP and one.base]
     geometry = replace(
         _noted(shapeless, *form.notes),
         kind=names.tie_of(manifold.name, *form.ties),
         chance_of_order=min(shapeless.p, chance * orders),
         periods=tuple(period.length for period in ordered.periods),
         frequencies=form.frequencies,
-        repeats_every=max(tables, default=None),
+        repeats_every=repeat_of(found, list(ordered.periods)),
     )
     if form.fit is None:
         geometry = _noted(geometry, *_runs_note(geometry, form.runs))

@@ -33,6 +33,7 @@ MOST_PERIODS = 8  # each takes two terms from the fit
 _FEWEST_FOR_A_PERIOD = 10  # values; with fewer, some period always fits the offsets
 _FINER = 33  # periods that are tried around a peak
 FINE_SEARCH = float(np.log(10))  # those are ten times as dense, which whole turns are spared
+_NEARLY_AS_ALIKE = 0.75  # of the best span's likeness, so that a weak stray period does not count
 _LARGEST_TABLE = 64  # remainders; few tokenizers or calendars count in more
 
 
@@ -190,6 +191,35 @@ def described_periods(means: ValueMeans, lengths: list[float], rest: Array) -> l
         else period
         for period in periods
     ]
+
+
+def repeat_of(means: ValueMeans, periods: list[Period]) -> float | None:
+    """After how long the lookup tables among the `periods` repeat, if there is one. A table of ten
+    shows as periods of 2, 5 and more, so this is the shortest span that brings them back in step."""
+    if not any(one.motion is Motion.LOOKUP and one.base for one in periods):
+        return None
+    places = means.places
+    step = _lattice_step(places)
+    parts = [one for one in periods if one.base and one.motion in (Motion.LOOKUP, *DOUBTFUL)]
+    energies = np.array([_energy(means, one.length, periods) for one in parts])
+    counts = [round(one.base / step) for one in parts if one.base]
+    most = max(*counts, min(_LARGEST_TABLE, len(places) // 2))
+    spans = np.unique(np.lcm.outer(counts, counts))
+    spans = spans[spans <= most]
+    turns = np.outer(step * spans, [1 / one.length for one in parts])
+    likeness = np.cos(2 * np.pi * turns) @ energies
+    return float(step * spans[(likeness >= _NEARLY_AS_ALIKE * likeness.max()).argmax()])
+
+
+def _energy(means: ValueMeans, length: float, periods: list[Period]) -> float:
+    """What one period adds to the trend and the other periods."""
+    lengths = [one.length for one in periods]
+    others = [other for other in lengths if other != length]
+    without, with_it = (
+        np.sum(residual(means.components, with_trend(means.places, fitted)) ** 2)
+        for fitted in (others, lengths)
+    )
+    return float(without - with_it)
 
 
 def _described(means: ValueMeans, period: float, periods: list[float], rest: Array) -> Period:

@@ -181,3 +181,13 @@ def test_a_shape_saved_with_other_pools_of_values_is_still_drawn(tmp_path, monke
         path = tmp_path / f"{kind}.svg"
         foldviz.figure(foldviz.open(tmp_path / "a.foldviz"), path, kind, "layer", "v")
         assert path.stat().st_size
+
+
+@pytest.mark.parametrize("period", [4, 6, 10, 12])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_table_repeats_after_its_whole_length_and_not_after_a_part(period, seed):
+    rng = np.random.default_rng(seed)
+    numbers = np.arange(900) % 300
+    layer = rng.standard_normal((period, 48))[numbers % period] + rng.normal(0, 0.5, (900, 48))
+    study = foldviz.from_arrays({"layer": layer.astype(np.float32)}, {"number": numbers})
+    assert study.geometry("layer", "number").repeats_every == period
