@@ -24,7 +24,7 @@ from foldviz.view import Camera
 _MARKERS = {
     "typed": ("D", 0.95, False),
     "origin": ("D", 0.85, True),
-    "token": ("o", 0.55, False),
+    "token": ("o", 0.55, True),
 }
 
 

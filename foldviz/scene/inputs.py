@@ -20,6 +20,7 @@ from foldviz.view import View
 
 _MOST_THUMBNAILS = 150  # more would cover one another, and each must be loaded
 _MOST_ALONG_A_SHAPE = 16  # thumbnails; enough to see how the images change along it
+_SAME_PLACE = 0.01  # in scene units; two runs of one token agree far better than this
 _MOST_TOKENS = 60  # at the end of a typed text; a longer path is too tangled to follow
 
 
@@ -32,7 +33,15 @@ def with_token_path(study: Study, view: View, layout: Layout, scene: Scene) -> S
     ):
         return scene
     marks = _token_path(study, without_looks(view), without_mark(view.text))
+    own = [mark.point for mark in scene.marks if mark.kind in ("typed", "origin")]
+    marks = [_unnamed_at(own, mark) for mark in marks]
     return replace(scene, marks=(*scene.marks, *marks))
+
+
+def _unnamed_at(named: list[Array], token: Mark) -> Mark:
+    """The token that the typed text's own mark stands for needs no second name."""
+    is_named = any(np.allclose(token.point, point, atol=_SAME_PLACE) for point in named)
+    return replace(token, label="") if is_named else token
 
 
 @recent(costly=False)

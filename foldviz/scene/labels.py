@@ -27,6 +27,8 @@ _HEAD_LENGTH = 0.8  # of an arrow
 _PAST_A_THUMBNAIL = 1.2  # how much further off a label may stand among images
 _ANGLES = np.radians(np.arange(0, 360, 30))
 _SIDES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # where a label may stand
+_CLEAR_OF_LINES = 1.2  # as a cosine: a side that covers no line wins, unless it faces away
+_MOST_ON_LINES = 240  # points along the curves: about one to a text height
 _MOST_AVOIDED = 150  # points in view; labels cannot keep clear of more, and may then cover some
 _MOST_TOLD_APART = 60  # points in view; among more, a ring says which one a name belongs to
 _CELL = (8, 3)  # a crowd gets one name in each area of this width and height, and stays visible
@@ -95,6 +97,15 @@ def text_width(text: str) -> float:
     return sum(map(width, text))
 
 
+def _along_the_lines(scene: Scene) -> Array:
+    """The means, and points on the curves and trails, which a label would rather not cover."""
+    lines = [mesh.vertices for mesh in scene.meshes if mesh.opacity == 1]
+    curves = np.vstack([np.zeros((0, 3)), *lines])
+    trails = [mark.trail for mark in scene.marks if mark.trail is not None]
+    parts = [curves] if scene.beads is None else [curves, scene.beads.points]
+    return np.vstack([*(part[:: 1 + len(part) // _MOST_ON_LINES] for part in parts), *trails])
+
+
 class _Room:
     """The visible area, and the boxes in it that are taken."""
 
@@ -105,6 +116,7 @@ class _Room:
         self.low = sight.low / sight.text_height
         self.high = sight.high / sight.text_height
         self.taken = np.reshape(sight.blocked, (-1, 4)) / sight.text_height
+        self._lines = self.places(_along_the_lines(scene))
         for label in axis_labels(scene.box, sight.camera):
             self._block_along(label.text, label.place, label.outward * label.gap, label.angle)
 
@@ -129,7 +141,7 @@ class _Room:
         """The offset of the free side that points most nearly `toward`, if there is one."""
         half = np.array([text_width(text) / 2 + _SIDE_AIR, _HALF_LINE])
         clearance = half + radius + _GAP
-        offsets = np.clip(2 * _SIDES, -1, 1) * clearance
+        offsets = _SIDES / np.abs(_SIDES).max(1, keepdims=True) * clearance
         if self._scene.thumbnails is not None:  # one may lie on the point itself
             offsets = np.vstack([offsets, offsets + _PAST_A_THUMBNAIL * _SIDES])
         middles = place + offsets
@@ -139,6 +151,8 @@ class _Room:
             return None
         facing = _SIDES @ toward / (np.linalg.norm(toward) + 1e-9)
         preference = np.append(facing, facing - 1)[: len(offsets)]
+        covers_a_line = (np.abs(middles[:, None] - self._lines) < half).all(2).any(1)
+        preference -= _CLEAR_OF_LINES * covers_a_line
         side = int(np.where(is_free, preference, -np.inf).argmax())
         self.taken = np.vstack([self.taken, [*middles[side], *half]])
         return offsets[side]
@@ -152,36 +166,40 @@ def label_scene(scene: Scene, sight: Sight, only: Iterable[Name] | None = None) 
     if scene.thumbnails is not None:
         half_side = radius * scene.thumbnail_size / scene.named_size
         room.block(room.places(scene.points[scene.thumbnails.at]), half_side)
-    marks = _placed_marks(scene, room)
-    if only is not None:
-        return Labelling(marks, tuple(_placed_again(room, only, radius)))
-    names = [name for group in scene.names for name in _placed_group(room, group, radius)]
-    return Labelling(marks, tuple(names))
+    marks = _marks_in_view(scene, room)
+    room.block(np.reshape([mark.place for mark in marks], (-1, 2)) / room.text_height, _MARK_RADIUS)
+    if scene.beads is not None and len(scene.beads.points) <= _MOST_TOLD_APART:
+        room.block(room.places(scene.beads.points), radius)
+    firsts = [_with_label(room, placed) for placed in marks if placed.mark.kind != "handle"]
+    if only is None:
+        names = [name for group in scene.names for name in _placed_group(room, group, radius)]
+    else:
+        names = list(_placed_again(room, only, radius))
+    handles = [_with_label(room, placed) for placed in marks if placed.mark.kind == "handle"]
+    return Labelling((*firsts, *handles), tuple(names))
 
 
-def _placed_marks(scene: Scene, room: _Room) -> tuple[PlacedMark, ...]:
-    if not scene.marks:
-        return ()
-    places = room.places(np.array([mark.point for mark in scene.marks]))
-    held = places.clip(room.low + 2 * _MARK_RADIUS, room.high - 2 * _MARK_RADIUS)
-    room.block(held, _MARK_RADIUS)
-    if scene.beads is not None and len(scene.beads.points) <= _MOST_AVOIDED:
-        room.block(room.places(scene.beads.points), _GAP)
+def _marks_in_view(scene: Scene, room: _Room) -> list[PlacedMark]:
     placed = []
-    for mark, place, at_edge in zip(scene.marks, places, held, strict=True):
-        is_inside = room.holds(place)
-        if not is_inside and mark.kind in ("token", "handle"):
-            continue
-        text = mark.label if is_inside else f"{mark.label} (out of view)"
-        place = place if is_inside else at_edge
-        inward = (room.low + room.high) / 2 - place  # values are named on the outside
-        offset = room.take(text, place, _MARK_RADIUS, inward) if text else None
-        trail = None if mark.trail is None else room.places(mark.trail) * room.text_height
-        placed.append(PlacedMark(mark, place * room.text_height, text, offset, trail))
     for mark in scene.marks:
-        if mark.kind == "typed" and mark.trail is not None:
-            room.block(room.places(mark.trail), _GAP)
-    return tuple(placed)
+        place = room.places(mark.point)
+        text = mark.label
+        if not room.holds(place):
+            if mark.kind in ("token", "handle"):
+                continue
+            place = place.clip(room.low + 2 * _MARK_RADIUS, room.high - 2 * _MARK_RADIUS)
+            text = f"{text} (out of view)"
+        trail = None if mark.trail is None else room.places(mark.trail) * room.text_height
+        placed.append(PlacedMark(mark, place * room.text_height, text, None, trail))
+    return placed
+
+
+def _with_label(room: _Room, placed: PlacedMark) -> PlacedMark:
+    if not placed.text:
+        return placed
+    place = placed.place / room.text_height
+    inward = (room.low + room.high) / 2 - place  # values are named on the outside
+    return replace(placed, offset=room.take(placed.text, place, _MARK_RADIUS, inward))
 
 
 def arrowhead(trail: Array, text_height: float) -> Array:
@@ -211,7 +229,7 @@ def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:
     if not 0 < len(in_view) <= group.most_in_view:
         return []
     is_crowded = len(in_view) > _MOST_AVOIDED
-    if not is_crowded and not group.are_ticks:
+    if not is_crowded and not group.are_values:
         room.block(places[in_view], radius)
     pin = TICK if group.are_ticks else RING if len(in_view) > _MOST_TOLD_APART else ""
     middle = places[in_view].mean(0)
@@ -229,7 +247,7 @@ def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:
 
     in_view = in_view[np.argsort(group.ranks[in_view], kind="stable")]
     if group.are_values:
-        least_apart = max(_LEAST_APART, _WIDTHS_APART * text_width(group.text(in_view[-1])))
+        least_apart = max(_LEAST_APART, _WIDTHS_APART * text_width(group.text(int(in_view[-1]))))
         return _by_steps(room, placed, places / least_apart, in_view, group.ranks[in_view])
     return placed(_one_a_cell(places, in_view) if is_crowded else in_view)
 

@@ -24,6 +24,7 @@ _PARTS_OF_A_TURN = 10_000  # values are a period apart if they agree to one of t
 _FEWEST_ROUNDS = 2  # of a period, for values a period apart to be named together
 _MOST_WITH_SENTENCES = 40  # rows in view; with more, long names would hide the points
 _LONGEST_WORD = 14  # characters; texts that are mostly this short are named even in a crowd
+_LARGEST_VOCABULARY = 300_000  # texts; to look through more would hold up the first picture
 _MOST_SAMPLED = 2000  # texts, to tell how long they usually are
 
 
@@ -120,4 +121,7 @@ def _row_texts(study: Study) -> tuple[Array | None, Array, bool]:
         return None, np.zeros(0), False
     sample = texts[:: 1 + len(texts) // _MOST_SAMPLED]
     are_words = bool(np.median([len(text) for text in sample]) <= _LONGEST_WORD)
-    return texts, np.random.default_rng(0).permutation(len(texts)), are_words
+    ranks = np.random.default_rng(0).permutation(len(texts))
+    if are_words and len(texts) <= _LARGEST_VOCABULARY:  # whole words say more than stray bytes
+        ranks += len(texts) * np.array([not text.strip().isalnum() for text in texts])
+    return texts, ranks, are_words

@@ -9,6 +9,7 @@ from foldviz.core.values import Array
 from foldviz.find.manifolds.axes import plane_frame, widest_frame
 from foldviz.find.manifolds.curve import Curve, Terms
 from foldviz.find.manifolds.names import HELIX
+from foldviz.find.manifolds.periods import divides
 from foldviz.find.manifolds.result import Geometry
 from foldviz.intervene.value_axis import ValueAxis, value_axis_of
 from foldviz.numerics.frames import Frame
@@ -24,7 +25,10 @@ _MOST_TURNS_OF_A_HELIX = 6  # with more, the turns crowd together, and only the 
 _FIRST_TURNS = 3  # enough to see that it winds again, with room to name each value
 _FEWEST_IN_SPAN = 5  # means; fewer cannot settle the axes of a circle and a trend
 _FEWEST_A_TURN = 3  # means, in a range that is chosen for the user
-_SLACK = 1.01  # a range is stretched so much, since a fitted period is seldom a whole number
+_LONG_SCALE = 40  # values; of fewer, each one matters to the picture
+_MOST_MEANS = 0.9  # the share that sets the size of a shape
+_FAR_OFF = 1.8  # times that size
+_SLACK = 1.01  # those turns are stretched so much, since a fitted period is seldom a whole number
 _POINTS_A_TURN = 48  # along a drawn curve; enough for a circle to look round
 _POINTS_A_CURVE = (120, 2400)  # the fewest that look smooth, and the most that draw quickly
 _MOST_TURNS_OF_THE_TREND = 4  # in view; a period so slow makes no tangle, and counts as trend
@@ -114,14 +118,18 @@ def _shown_shape(study: Study, layer: str, axes: Axes, kind: str) -> ShownShape:
     period = axes.period
     if period is None and (is_spring or geometry.winds_again):
         period = geometry.periods[0]
-    span = axes.span or (_first_turns(geometry) if is_spring else None)
+    span = axes.span
+    if span is None and is_spring:
+        span = _first_turns(geometry)
+    elif span is None and period is None and not value_axis.period:
+        span = _without_far_ends(geometry)
     values = _values_in(geometry, value_axis, span)
     if len(values) == len(geometry.places):
         span = None
     curve = _drawn_curve(geometry, geometry.places[values], period, is_spring)
     frame = geometry.frame
     means = geometry.points[values]
-    if period is not None or curve is not geometry.curve:
+    if period is not None or curve is not geometry.curve or (span and not geometry.hidden):
         frame, means = _fitted_axes(study, layer, axes, period, tuple(values.tolist()))
     shape = ShownShape(geometry, value_axis, frame, values, means, curve, period, span, is_spring)
     turned = _upright(shape)
@@ -135,14 +143,23 @@ def _first_turns(helix: Geometry) -> tuple[float, float] | None:
     low = float(helix.places.min())
     if np.ptp(helix.places) <= _MOST_TURNS_OF_A_HELIX * period:
         return None
-    span = low, low + _FIRST_TURNS * period
+    span = low, low + _FIRST_TURNS * period * _SLACK
     return span if _within(helix.places, span).sum() >= _FEWEST_A_TURN * _FIRST_TURNS else None
+
+
+def _without_far_ends(geometry: Geometry) -> tuple[float, float] | None:
+    """A few values at the ends of a long scale may lie so far off that the rest is a dot."""
+    if geometry.curve is None or geometry.is_sheet or len(geometry.places) < _LONG_SCALE:
+        return None
+    apart = np.linalg.norm(geometry.points - np.median(geometry.points, axis=0), axis=1)
+    near = geometry.places[apart <= _FAR_OFF * np.quantile(apart, _MOST_MEANS)]
+    return float(near.min()), float(near.max())
 
 
 def _within(places: Array, span: tuple[float, float], cycle: float | None = None) -> Array:
     low, high = span
     past_low = (places - low) % cycle if cycle else places - low
-    return (past_low >= 0) & (past_low <= (high - low) * _SLACK)
+    return (past_low >= 0) & (past_low <= high - low)
 
 
 def _values_in(
@@ -168,11 +185,11 @@ def _drawn_curve(
     curve = geometry.curve
     if curve is None or geometry.is_sheet:
         return curve
+    repeat = geometry.repeats_every
     if period is None:
-        return curve.without_periods() if geometry.repeats_every else curve
-    if geometry.repeats_every and not is_spring:
-        return None
-    if not np.isclose(geometry.periods, period).any():
+        return curve.without_periods() if repeat and not curve.terms.period else curve
+    is_in_table = repeat and not is_spring and divides(period, repeat, geometry.places)
+    if is_in_table or not np.isclose(geometry.periods, period).any():
         return None
     terms = replace(curve.terms, periods=(period,), smooth=0)
     if is_spring:
@@ -191,12 +208,14 @@ def _drawn_curve(
 def _fitted_axes(
     study: Study, layer: str, axes: Axes, period: float | None, values: tuple[int, ...]
 ) -> tuple[Frame, Array]:
-    """Axes for one period or for the trend alone, and the means of some `values` in them."""
+    """Axes for one period, or else for the drawn curve at some `values`; and their means."""
     geometry = geometry_of(study, View(layer, axes=axes))
     means = means_along(study, layer, geometry.feature, axes.without)
     if period is None:
-        assert geometry.curve is not None
-        frame = widest_frame(means, geometry.curve.without_periods())
+        places = geometry.places[list(values)]
+        in_view = means.reordered(np.array(values), places)
+        in_view = replace(in_view, quiet=in_view.quiet - in_view.quiet.mean(0))
+        frame = widest_frame(in_view, _drawn_curve(geometry, places, None, is_spring=False))
     elif means.places.ndim > 1 or not 0 < period < np.inf:
         raise InputError("A plane needs one variable, and a period above 0.")
     else:

@@ -59,13 +59,13 @@ def _word_of(study: Study, text: str) -> str:
 
 
 def _on_the_way(move: Move, intervention: Intervention) -> list[tuple[float, ...]]:
-    """Settings that lead to the intervention's own: along the shape, the shorter way round."""
+    """Settings that lead to the intervention's own: the shorter way, if round a loop."""
     setting = np.array(intervention.setting)
     if not isinstance(move, ValueMove) or move.value_axis.is_discrete:
         return [intervention.setting]
     start: Array = move.own[0].ravel() if move.kind == TO else 0 * setting
     step = setting - start
-    if move.kind == TO and (period := move.value_axis.period):
+    if move.kind == TO and move.value_axis.is_loop and (period := move.value_axis.period):
         step = (step + period / 2) % period - period / 2
     between = np.linspace(start, start + step, _TRAIL_STEPS)[1:-1]
     return [*map(tuple, between.tolist()), intervention.setting]

@@ -196,7 +196,7 @@ class Picture {
     }
     for (const [kind, point] of marks.toReversed()) {
       const [x, y] = this.project(point), reach = kind === "token" ? 4 : 9;
-      [pen.fillStyle, pen.strokeStyle] = kind === "origin" ? [theme.background, theme.ink] : [theme.ink, theme.background];
+      [pen.fillStyle, pen.strokeStyle] = kind !== "typed" ? [theme.background, theme.ink] : [theme.ink, theme.background];
       pen.lineWidth = 1.6;
       this.path([[x, y - reach], [x + reach, y], [x, y + reach], [x - reach, y]]);
       pen.closePath();

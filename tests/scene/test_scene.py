@@ -45,7 +45,7 @@ def test_the_surface_is_the_models_read_out_and_flattens(fold):
     folded = build_scene(fold, view)
     flat = build_scene(fold, replace(view, relief=0))
     logits = target_logit(fold, "country").score(fold.network.outputs())
-    assert folded.box.coordinates(folded.points)[:, 1] == pytest.approx(-logits, abs=0.01)
+    assert folded.box.coordinates(folded.points)[:, 1] == pytest.approx(logits, abs=0.01)
     assert np.ptp(flat.meshes[1].vertices[:, 1]) == 0 < np.ptp(folded.meshes[0].vertices[:, 1])
 
 

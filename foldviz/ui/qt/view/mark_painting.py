@@ -84,7 +84,7 @@ class MarkPainter:
         painter = self._painter
         kind = placed.mark.kind
         centre = self._to_widget(placed.place)
-        is_hollow = kind in ("origin", "handle")
+        is_hollow = kind in ("origin", "handle", "token")
         painter.setPen(QPen(self._ink, 1.8) if is_hollow else QPen(self._paper, 1.5))
         painter.setBrush(self._paper if is_hollow else self._ink)
         if kind == "handle":

@@ -35,6 +35,7 @@ class Overlaid(Protocol):
     title: str
     lasso: list[QPointF]
     has_key_focus: bool
+    is_stale: bool
     unit: float
 
     @property
@@ -79,6 +80,8 @@ class Overlay(QWidget):
                 self._thumbnails(painter, port.scene)
                 self._marks(painter, port.scene)
                 self._legend(painter, port.scene.legend)
+                if port.is_stale:
+                    self._back(painter, QRectF(self.rect()))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             if port.has_key_focus:
                 painter.setPen(QPen(QColor(TEAL), 2))

@@ -154,7 +154,9 @@ class ViewTab(QWidget):
         if drawn is not None and (drawn.feature, drawn.axes) != (view.feature, view.axes):
             self._drawn = None
             self.viewport.show_scene(None)
-        self.viewport.show_message(f"Working out the view of {view.layer}…")
+        for port in self.viewports:
+            port.is_stale = True
+            port.show_message(f"Working out the view of {view.layer}…")
 
     def _fail(self, error: BaseException) -> None:
         self._overdue.stop()

@@ -59,6 +59,7 @@ class Viewport(QWidget):
         self.camera = Camera()
         self.theme = LIGHT
         self.message = ""
+        self.is_stale = False  # whether the scene is of an earlier view, and so is veiled
         self.title = ""
         self.lasso: list[QPointF] = []
         self.lassoing = self.has_key_focus = False
@@ -113,11 +114,14 @@ class Viewport(QWidget):
 
     def show_scene(self, scene: Scene | None, glide: bool = False) -> None:
         self._glide.stop()
-        is_labelled_alike = not self.message and _labelled_alike(self.scene, scene)
+        is_labelled_alike = not (self.message or self.is_stale) and _labelled_alike(
+            self.scene, scene
+        )
         self._glide_from = self.scene
         self.scene = scene
         self._picture = None
         self.message = ""
+        self.is_stale = False
         self._drawing.set_scene(scene)
         if scene is not None:
             self._colours = shown_colours(scene, self.theme)
