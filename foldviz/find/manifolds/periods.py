@@ -195,7 +195,7 @@ def described_periods(means: ValueMeans, lengths: list[float], rest: Array) -> l
 
 def repeat_of(means: ValueMeans, periods: list[Period]) -> float | None:
     """After how long the lookup tables among the `periods` repeat, if there is one. A table of ten
-    shows as periods of 2, 5 and more, so this is the shortest span that brings them back in step."""
+    shows as periods of 2, 5 and more: this is the shortest span that brings them into step."""
     if not any(one.motion is Motion.LOOKUP and one.base for one in periods):
         return None
     places = means.places
