@@ -124,7 +124,9 @@ def _passage(study: Study, view: View) -> Iterator[FrameMaker]:
         if previous is not None:
             shares = (step / _GLIDE_STEPS for step in range(1, _GLIDE_STEPS))
             between = (glided(previous, scene, share) for share in shares)
-            yield from (partial(frame, replace(scene, points=points), layer) for points in between)
+            # The shape and the names belong to where the points will come to rest.
+            bare = replace(scene, names=(), beads=None, meshes=(), has_faint_rows=False)
+            yield from (partial(frame, replace(bare, points=points), layer) for points in between)
         yield from [partial(frame, scene, layer)] * _PAUSE_FRAMES
         previous = scene
 

@@ -59,7 +59,7 @@ def write_web_view(
     if view.twin is not None:
         viewers.append(_packed(_still(other or study, scenes[1], view, page.theme, MOST_POINTS)))
     said = " ".join(
-        dict.fromkeys(part for scene in scenes for part in (scene.caption, scene.notice))
+        dict.fromkeys(part for scene in scenes for part in (scene.notice, scene.caption))
     )
     title, caption = page.texts("", said)
     write_page(
@@ -217,18 +217,19 @@ def _frame(scene: Scene, rows: Array, camera: Camera) -> dict[str, Any]:
         "opacity": scene.row_opacity,
         "faint": scene.has_faint_rows,
         "beads": scene.beads and _cloud(scene.beads.points, scene.bead_colours),
-        **_labels(scene, camera),
+        **_labels(scene, camera, drawn),
     }
 
 
-def _labels(scene: Scene, camera: Camera) -> dict[str, Any]:
+def _labels(scene: Scene, camera: Camera, drawn: Array) -> dict[str, Any]:
     """Placed as for a page of the usual size. The page only hides those that come to overlap."""
     marks = tuple(mark for mark in scene.marks if mark.kind != "handle")  # the slider does its job
     middle, unit, _ = framing(scene.box, [camera], _USUAL_PICTURE, _NAME_HEIGHT)
     half = _USUAL_PICTURE / 2 / unit
     radius = scene.named_size * _USUAL_PICTURE.min() / REFERENCE_SIDE / 2 / unit
     sight = Sight(camera, middle - half, middle + half, _NAME_HEIGHT / unit, radius)
-    labelling = label_scene(replace(scene, marks=marks), sight)
+    names = tuple(group.of_rows(drawn) for group in scene.names)
+    labelling = label_scene(replace(scene, marks=marks, names=names), sight)
     named = [(one.text, one.mark.point, one.offset, "") for one in labelling.marks]
     named += [(one.text, one.point, one.offset, one.pin) for one in labelling.names]
     return {

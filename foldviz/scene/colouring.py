@@ -8,7 +8,7 @@ from foldviz.core import palette
 from foldviz.core.errors import InputError, unknown
 from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.values import Array
-from foldviz.core.variables.colouring import Colouring, by_class, by_ramp
+from foldviz.core.variables.colouring import Colouring, Legend, by_class, by_ramp
 from foldviz.core.variables.cyclic import MOST_NAMED, Cyclic
 from foldviz.core.variables.numeric import Numeric
 from foldviz.core.variables.variable import Variable
@@ -92,7 +92,10 @@ def colour_answers(study: Study, view: View, rows: Array) -> tuple[Array, Colour
     if isinstance(spelt, Numeric) and isinstance(shown, Numeric):
         on_loop = _along_the_shape(study, view, spelt, there)
         colouring = on_loop or spelt.colouring(there, shown.usual_range)
-    return here, replace(colouring, legend=replace(colouring.legend, title="The model's answer"))
+    legend = replace(colouring.legend, title="The model's answer")
+    if view.axes.kind == GEOMETRY and shown_shape(study, view).remainders_of:
+        legend = Legend("A row has the colour of the value that the model answers")
+    return here, replace(colouring, legend=legend)
 
 
 def _has_a_ramp(shown: Variable) -> bool:

@@ -4,7 +4,7 @@ The window, the figures and the web pages all place their names here. Lengths ar
 """
 
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -27,7 +27,7 @@ _HEAD_LENGTH = 0.8  # of an arrow
 _PAST_A_THUMBNAIL = 1.2  # how much further off a label may stand among images
 _ANGLES = np.radians(np.arange(0, 360, 30))
 _SIDES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # where a label may stand
-_CLEAR_OF_LINES = 1.2  # as a cosine: a side that covers no line wins, unless it faces away
+_CLEAR_OF_LINES = 1.2  # as a cosine: what it is worth to a side to cover no line
 _MOST_ON_LINES = 240  # points along the curves: about one to a text height
 _MOST_AVOIDED = 150  # points in view; labels cannot keep clear of more, and may then cover some
 _MOST_TOLD_APART = 60  # points in view; among more, a ring says which one a name belongs to
@@ -97,6 +97,19 @@ def text_width(text: str) -> float:
     return sum(map(width, text))
 
 
+def _half_size(text: str) -> Array:
+    return np.array([text_width(text) / 2 + _SIDE_AIR, _HALF_LINE])
+
+
+def _overlaps(middles: Array, halves: Array, boxes: Array) -> Array:
+    """(middles, boxes). An axis at a time is several times as quick as both at once."""
+    across, up = (
+        np.abs(middles[:, [axis]] - boxes[:, axis]) < halves[:, [axis]] + boxes[:, 2 + axis]
+        for axis in (0, 1)
+    )
+    return across & up
+
+
 def _along_the_lines(scene: Scene) -> Array:
     """The means, and points on the curves and trails, which a label would rather not cover."""
     lines = [mesh.vertices for mesh in scene.meshes if mesh.opacity == 1]
@@ -116,7 +129,7 @@ class _Room:
         self.low = sight.low / sight.text_height
         self.high = sight.high / sight.text_height
         self.taken = np.reshape(sight.blocked, (-1, 4)) / sight.text_height
-        self._lines = self.places(_along_the_lines(scene))
+        self._lines = np.pad(self.places(_along_the_lines(scene)), ((0, 0), (0, 2)))  # of no size
         for label in axis_labels(scene.box, sight.camera):
             self._block_along(label.text, label.place, label.outward * label.gap, label.angle)
 
@@ -137,28 +150,39 @@ class _Room:
     def holds(self, places: Array) -> Array:
         return ((places >= self.low) & (places <= self.high)).all(-1)
 
+    def _are_free(self, middles: Array, halves: Array) -> Array:
+        is_inside = self.holds(middles - halves) & self.holds(middles + halves)
+        return is_inside & ~_overlaps(middles, halves, self.taken).any(1)
+
+    def take_all(self, middles: Array, halves: Array) -> Array:
+        """Which of these boxes are free, and clear of all those before them."""
+        boxes = np.hstack([middles, halves])
+        is_free = self._are_free(middles, halves)
+        is_free &= ~np.tril(_overlaps(middles, halves, boxes), -1).any(1)
+        self.taken = np.vstack([self.taken, boxes[is_free]])
+        return is_free
+
     def take(self, text: str, place: Array, radius: float, toward: Array) -> Array | None:
         """The offset of the free side that points most nearly `toward`, if there is one."""
-        half = np.array([text_width(text) / 2 + _SIDE_AIR, _HALF_LINE])
+        half = _half_size(text)
         clearance = half + radius + _GAP
         offsets = _SIDES / np.abs(_SIDES).max(1, keepdims=True) * clearance
         if self._scene.thumbnails is not None:  # one may lie on the point itself
             offsets = np.vstack([offsets, offsets + _PAST_A_THUMBNAIL * _SIDES])
         middles = place + offsets
-        apart = np.abs(middles[:, None] - self.taken[:, :2]) >= half + self.taken[:, 2:]
-        is_free = apart.any(2).all(1) & self.holds(middles - half) & self.holds(middles + half)
+        is_free = self._are_free(middles, half[None])
         if not is_free.any():
             return None
         facing = _SIDES @ toward / (np.linalg.norm(toward) + 1e-9)
         preference = np.append(facing, facing - 1)[: len(offsets)]
-        covers_a_line = (np.abs(middles[:, None] - self._lines) < half).all(2).any(1)
-        preference -= _CLEAR_OF_LINES * covers_a_line
+        covered = _overlaps(middles, half[None], self._lines).sum(1)
+        preference -= _CLEAR_OF_LINES * np.sqrt(covered)
         side = int(np.where(is_free, preference, -np.inf).argmax())
         self.taken = np.vstack([self.taken, [*middles[side], *half]])
         return offsets[side]
 
 
-def label_scene(scene: Scene, sight: Sight, only: Iterable[Name] | None = None) -> Labelling:
+def label_scene(scene: Scene, sight: Sight, only: Sequence[Name] | None = None) -> Labelling:
     """With `only`, just those names are placed again. That is quick, and keeps them from
     flickering while the picture moves."""
     room = _Room(scene, sight)
@@ -214,13 +238,19 @@ def arrowhead(trail: Array, text_height: float) -> Array:
     return np.array([tip, base + across, base - across])
 
 
-def _placed_again(room: _Room, names: Iterable[Name], radius: float) -> Iterator[Name]:
-    for name in names:
-        place = room.places(name.point)
-        if room.holds(place):
-            offset = room.take(name.text, place, radius, np.sign(name.offset))
-            if offset is not None:
-                yield replace(name, place=place * room.text_height, offset=offset)
+def _placed_again(room: _Room, names: Sequence[Name], radius: float) -> Iterator[Name]:
+    """Each stays on its side of its point for as long as that is free."""
+    if not names:
+        return
+    places = room.places(np.array([name.point for name in names]))
+    middles = places + [name.offset for name in names]
+    stays = room.take_all(middles, np.array([_half_size(name.text) for name in names]))
+    for name, place, is_kept in zip(names, places, stays, strict=True):
+        offset = name.offset if is_kept else None
+        if offset is None and room.holds(place):
+            offset = room.take(name.text, place, radius, name.offset)
+        if offset is not None:
+            yield replace(name, place=place * room.text_height, offset=offset)
 
 
 def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:

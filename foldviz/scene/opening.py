@@ -124,11 +124,14 @@ def variable_view(found: Geometry, before: View | None = None) -> View:
         before,
         axes=Axes(GEOMETRY, (found.feature,)),
         colour=Colour("column", found.feature),
-        camera=_camera_for(found),
+        camera=camera_for(found),
     )
 
 
-def _camera_for(geometry: Geometry) -> Camera:
+def camera_for(geometry: Geometry, period: float | None = None) -> Camera:
+    """From where its own axes show best, or those of one `period`."""
+    if period is not None:
+        return _FACING_A_SHAPE
     if geometry.kind == HELIX:
         return _ALONG_A_HELIX
     is_in_clumps = geometry.curve is None and geometry.kind != NOT_FOUND and not geometry.hidden

@@ -65,6 +65,14 @@ class Names:
     are_values: bool = False
     are_ticks: bool = False  # places on a curve, where nothing else is drawn
 
+    def of_rows(self, chosen: Array) -> Names:
+        """If these are the rows' names, only those at the `chosen` indices of the scene."""
+        if self.among is None:
+            return self
+        return replace(
+            self, points=self.points[chosen], ranks=self.ranks[chosen], among=self.among[chosen]
+        )
+
     def text(self, at: int) -> str:
         """A token's leading space is left out, unless it has nothing else to show."""
         text = str(self.texts[at if self.among is None else self.among[at]])

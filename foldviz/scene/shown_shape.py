@@ -6,7 +6,7 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
-from foldviz.find.manifolds.axes import plane_frame, widest_frame
+from foldviz.find.manifolds.axes import widest_frame
 from foldviz.find.manifolds.curve import Curve, Terms
 from foldviz.find.manifolds.names import HELIX
 from foldviz.find.manifolds.periods import divides
@@ -14,7 +14,7 @@ from foldviz.find.manifolds.result import Geometry
 from foldviz.intervene.value_axis import ValueAxis, value_axis_of
 from foldviz.numerics.frames import Frame
 from foldviz.questions.base_study import variable
-from foldviz.questions.geometry import geometry_of, means_along
+from foldviz.questions.geometry import geometry_of, means_along, plane_at
 from foldviz.questions.store import recent
 from foldviz.scene.net import net_on
 from foldviz.scene.shape_axes import as_arch, as_clock_face, as_dial, as_map, as_spring
@@ -210,17 +210,15 @@ def _fitted_axes(
 ) -> tuple[Frame, Array]:
     """Axes for one period, or else for the drawn curve at some `values`; and their means."""
     geometry = geometry_of(study, View(layer, axes=axes))
-    means = means_along(study, layer, geometry.feature, axes.without)
-    if period is None:
-        places = geometry.places[list(values)]
-        in_view = means.reordered(np.array(values), places)
-        in_view = replace(in_view, quiet=in_view.quiet - in_view.quiet.mean(0))
-        frame = widest_frame(in_view, _drawn_curve(geometry, places, None, is_spring=False))
-    elif means.places.ndim > 1 or not 0 < period < np.inf:
-        raise InputError("A plane needs one variable, and a period above 0.")
-    else:
-        frame = plane_frame(means, period)
-    return frame, means.means[list(values)] @ frame.read
+    chosen = np.array(values)
+    if period is not None:
+        frame, points = plane_at(study, layer, geometry.feature, axes.without, period)
+        return frame, points[chosen]
+    places = geometry.places[chosen]
+    means = means_along(study, layer, geometry.feature, axes.without).reordered(chosen, places)
+    means = replace(means, quiet=means.quiet - means.quiet.mean(0))
+    frame = widest_frame(means, _drawn_curve(geometry, places, None, is_spring=False))
+    return frame, means.means @ frame.read
 
 
 def _upright(shape: ShownShape) -> Frame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
@@ -10,10 +11,11 @@ from PySide6.QtWidgets import QSizePolicy, QSlider, QSpinBox, QStackedWidget
 from foldviz.core.palette import shortened
 from foldviz.find.manifolds.result import Geometry
 from foldviz.questions.geometry import geometry_of
+from foldviz.scene.opening import camera_for
 from foldviz.session.session import Session, Watch
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, Slider, button, holding, label, row
-from foldviz.ui.qt.view.range_control import RangeControl
+from foldviz.ui.qt.view.range_control import RangeControl, shape_key
 from foldviz.view import GEOMETRY, NO_COLUMN, PCA, PROBES, UNITS, Axes, View
 
 
@@ -41,7 +43,7 @@ class AxesOptions(QStackedWidget):
             )
             for _ in range(2)
         ]
-        self.plane = Choice("The axes to show it on", lambda period: self._set(period=period))
+        self.plane = Choice("The axes to show it on", self._choose_plane)
         self.range = RangeControl(session)
         self.units = [self._number("unit ", 0, self._choose_units) for _ in range(3)]
         self.probes = [
@@ -66,9 +68,7 @@ class AxesOptions(QStackedWidget):
         self._pages = {name: self.addWidget(holding(page)) for name, page in pages.items()}
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         session.opened.connect(self._fill)
-        session.watch(
-            Watch("planes", _geometry_key, geometry_of, self._list_planes, lambda _: None)
-        )
+        session.watch(Watch("planes", shape_key, geometry_of, self._list_planes, lambda _: None))
 
     def chosen(self, axes: Axes) -> Axes:
         """The given kind of axes, with the units or probes that their controls now show."""
@@ -129,6 +129,10 @@ class AxesOptions(QStackedWidget):
         planes = ((f"The plane of period {period:.4g}", period) for period in periods)
         self.plane.offer([("Its clearest axes", None), *planes]).select(shown)
 
+    def _choose_plane(self, period: float | None) -> None:
+        self._set(period=period)
+        face_the_shape(self._session)
+
     def _set(self, **changes: Any) -> None:
         self._session.update(
             axes=replace(self._session.view.axes, **changes), arrangement=(1, 2, 3)
@@ -150,5 +154,16 @@ class AxesOptions(QStackedWidget):
         self._set(names=self.chosen(Axes(PROBES)).names)
 
 
-def _geometry_key(view: View) -> object:
-    return (view.layer, view.axes) if view.axes.kind == GEOMETRY else None
+def face_the_shape(session: Session) -> None:
+    """Turn to the side from which the shape in view shows best, once its kind is known."""
+    study = session.study
+    view = session.view
+    assert study is not None
+
+    def turn(geometry: Geometry) -> None:
+        if (session.view.axes, session.view.camera) == (view.axes, view.camera):
+            session.amend(camera=camera_for(geometry, view.axes.period))
+            session.changed.emit()
+
+    if not view.camera.flat:
+        session.requests.ask("camera", partial(geometry_of, study, view), turn, lambda _: None)

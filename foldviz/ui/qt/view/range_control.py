@@ -32,7 +32,7 @@ class RangeControl(QWidget):
         content = column(row(fields, self.everything), self.problem, margin=8)
         self.button = popup("All values", content, "The range of values to show")
         self.setLayout(row(self.button))
-        session.watch(Watch("range", _shape_key, shown_shape, self._follow, lambda _: None))
+        session.watch(Watch("range", shape_key, shown_shape, self._follow, lambda _: None))
 
     def _follow(self, shape: ShownShape) -> None:
         geometry = shape.geometry
@@ -68,5 +68,5 @@ class RangeControl(QWidget):
         say(self.problem, explained(error))
 
 
-def _shape_key(view: View) -> object:
+def shape_key(view: View) -> object:
     return (view.layer, view.axes) if view.axes.kind == GEOMETRY else None

@@ -12,7 +12,7 @@ from foldviz.questions.geometry import shaped_variables
 from foldviz.session.session import Session, Watch
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, button, column, holding, label, row
-from foldviz.ui.qt.view.axes_options import AxesOptions
+from foldviz.ui.qt.view.axes_options import AxesOptions, face_the_shape
 from foldviz.ui.qt.view.look_controls import LookControls
 from foldviz.view import (
     CLASS_MEANS,
@@ -176,6 +176,8 @@ class ViewControls(QWidget):
             patch=replace(view.patch, setting=()) if is_map else view.patch,
             colour=Colour("column", axes.names[0]) if axes.kind == GEOMETRY else view.colour,
         )
+        if axes.kind == GEOMETRY:
+            face_the_shape(self._session)
 
     def _set_twin(self, **changes: Any) -> None:
         self._session.update(twin=replace(self._session.view.twin or SecondPicture(), **changes))
