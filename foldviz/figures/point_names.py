@@ -7,16 +7,8 @@ import numpy as np
 from matplotlib.artist import Artist
 
 from foldviz.figures.canvas import Canvas
-from foldviz.scene.labels import (
-    RING,
-    TICK,
-    Labelling,
-    Name,
-    PlacedMark,
-    Sight,
-    arrowhead,
-    label_scene,
-)
+from foldviz.scene.labels import RING, TICK, Labelling, Name, PlacedMark, arrowhead, label_scene
+from foldviz.scene.room import Sight
 from foldviz.scene.scene import Scene
 from foldviz.view import Camera
 

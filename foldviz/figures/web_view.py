@@ -32,9 +32,10 @@ from foldviz.scene import lighting
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
 from foldviz.scene.camera import framing, magnification, ticks
-from foldviz.scene.labels import Sight, label_scene
+from foldviz.scene.labels import label_scene
 from foldviz.scene.lighting import MOST_RINGED, floor_colours
 from foldviz.scene.readout import readout
+from foldviz.scene.room import Sight
 from foldviz.scene.scene import REFERENCE_SIDE, Scene
 from foldviz.study import Study
 from foldviz.view import TSNE, Camera, View

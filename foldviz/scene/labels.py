@@ -3,32 +3,21 @@
 The window, the figures and the web pages all place their names here. Lengths are in text heights.
 """
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.values import Array
 from foldviz.numerics.probes.distances import distances
-from foldviz.scene.camera import axis_labels, to_picture
+from foldviz.scene.room import Room, Sight, half_size, text_width
 from foldviz.scene.scene import Mark, Names, Scene
-from foldviz.view import Camera
 
 RING = "ring"
 TICK = "tick"
-_HALF_LINE = 0.62  # half the height of a label, with a little air above and below
-_SIDE_AIR = 0.2  # kept free at each end of a label
-_GAP = 0.12  # between a point's edge and its label
 _MARK_RADIUS = 0.75  # of the largest marker
 _HEAD_LENGTH = 0.8  # of an arrow
-_PAST_A_THUMBNAIL = 1.2  # how much further off a label may stand among images
-_ANGLES = np.radians(np.arange(0, 360, 30))
-_SIDES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # where a label may stand
-_CLEAR_OF_LINES = 1.2  # as a cosine: what it is worth to a side to cover no line
-_MOST_ON_LINES = 240  # points along the curves: about one to a text height
 _MOST_AVOIDED = 150  # points in view; labels cannot keep clear of more, and may then cover some
 _MOST_TOLD_APART = 60  # points in view; among more, a ring says which one a name belongs to
 _CELL = (8, 3)  # a crowd gets one name in each area of this width and height, and stays visible
@@ -37,22 +26,6 @@ _LEAST_APART = 1.5  # between named values; closer, it is unclear which name is 
 _WIDTHS_APART = 0.6  # the same for long names, in their widths
 _NEARLY_ALL = 0.7  # of a finer step's values must have room, or the scale would look ragged
 _LONGEST_NAME = 28  # characters
-_NARROW = "ijlftrI.,:;'|!() “”"
-_WIDE = "mwMW@%…—"
-
-
-@dataclass(frozen=True)
-class Sight:
-    """How a scene is seen. `low` and `high` are the corners of the visible area, and like the
-    `text_height` and a point's `radius` they are in picture units. `blocked` (count, 4) holds the
-    middle and half size of whatever else covers the picture, such as a legend."""
-
-    camera: Camera
-    low: Array
-    high: Array
-    text_height: float
-    radius: float = 0.0
-    blocked: Sequence[Array] = ()
 
 
 @dataclass(frozen=True)
@@ -85,107 +58,10 @@ class Labelling:
     names: tuple[Name, ...] = ()
 
 
-@lru_cache(maxsize=4096)
-def text_width(text: str) -> float:
-    """A little more than in any usual font, so that every medium can share one placement."""
-
-    def width(letter: str) -> float:
-        if letter in _WIDE or unicodedata.east_asian_width(letter) in "WF":
-            return 1.0
-        return 0.42 if letter in _NARROW else 0.78 if letter.isupper() else 0.64
-
-    return sum(map(width, text))
-
-
-def _half_size(text: str) -> Array:
-    return np.array([text_width(text) / 2 + _SIDE_AIR, _HALF_LINE])
-
-
-def _overlaps(middles: Array, halves: Array, boxes: Array) -> Array:
-    """(middles, boxes). An axis at a time is several times as quick as both at once."""
-    across, up = (
-        np.abs(middles[:, [axis]] - boxes[:, axis]) < halves[:, [axis]] + boxes[:, 2 + axis]
-        for axis in (0, 1)
-    )
-    return across & up
-
-
-def _along_the_lines(scene: Scene) -> Array:
-    """The means, and points on the curves and trails, which a label would rather not cover."""
-    lines = [mesh.vertices for mesh in scene.meshes if mesh.opacity == 1]
-    curves = np.vstack([np.zeros((0, 3)), *lines])
-    trails = [mark.trail for mark in scene.marks if mark.trail is not None]
-    parts = [curves] if scene.beads is None else [curves, scene.beads.points]
-    return np.vstack([*(part[:: 1 + len(part) // _MOST_ON_LINES] for part in parts), *trails])
-
-
-class _Room:
-    """The visible area, and the boxes in it that are taken."""
-
-    def __init__(self, scene: Scene, sight: Sight) -> None:
-        self._scene = scene
-        self._camera = sight.camera
-        self.text_height = sight.text_height
-        self.low = sight.low / sight.text_height
-        self.high = sight.high / sight.text_height
-        self.taken = np.reshape(sight.blocked, (-1, 4)) / sight.text_height
-        self._lines = np.pad(self.places(_along_the_lines(scene)), ((0, 0), (0, 2)))  # of no size
-        for label in axis_labels(scene.box, sight.camera):
-            self._block_along(label.text, label.place, label.outward * label.gap, label.angle)
-
-    def _block_along(self, text: str, anchor: Array, offset: Array, degrees: float) -> None:
-        along = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
-        reach = text_width(text) / 2
-        steps = np.linspace(-reach, reach, int(2 * reach) + 2)
-        self.block(anchor / self.text_height + offset + np.outer(steps, along), _HALF_LINE)
-
-    def block(self, places: Array, radius: float) -> None:
-        boxes = np.column_stack([places, np.full((len(places), 2), radius)])
-        self.taken = np.vstack([self.taken, boxes])
-
-    def places(self, points: Array) -> Array:
-        seen = to_picture(points, self._camera, self._scene.box)
-        return seen[..., :2] / self.text_height
-
-    def holds(self, places: Array) -> Array:
-        return ((places >= self.low) & (places <= self.high)).all(-1)
-
-    def _are_free(self, middles: Array, halves: Array) -> Array:
-        is_inside = self.holds(middles - halves) & self.holds(middles + halves)
-        return is_inside & ~_overlaps(middles, halves, self.taken).any(1)
-
-    def take_all(self, middles: Array, halves: Array) -> Array:
-        """Which of these boxes are free, and clear of all those before them."""
-        boxes = np.hstack([middles, halves])
-        is_free = self._are_free(middles, halves)
-        is_free &= ~np.tril(_overlaps(middles, halves, boxes), -1).any(1)
-        self.taken = np.vstack([self.taken, boxes[is_free]])
-        return is_free
-
-    def take(self, text: str, place: Array, radius: float, toward: Array) -> Array | None:
-        """The offset of the free side that points most nearly `toward`, if there is one."""
-        half = _half_size(text)
-        clearance = half + radius + _GAP
-        offsets = _SIDES / np.abs(_SIDES).max(1, keepdims=True) * clearance
-        if self._scene.thumbnails is not None:  # one may lie on the point itself
-            offsets = np.vstack([offsets, offsets + _PAST_A_THUMBNAIL * _SIDES])
-        middles = place + offsets
-        is_free = self._are_free(middles, half[None])
-        if not is_free.any():
-            return None
-        facing = _SIDES @ toward / (np.linalg.norm(toward) + 1e-9)
-        preference = np.append(facing, facing - 1)[: len(offsets)]
-        covered = _overlaps(middles, half[None], self._lines).sum(1)
-        preference -= _CLEAR_OF_LINES * np.sqrt(covered)
-        side = int(np.where(is_free, preference, -np.inf).argmax())
-        self.taken = np.vstack([self.taken, [*middles[side], *half]])
-        return offsets[side]
-
-
 def label_scene(scene: Scene, sight: Sight, only: Sequence[Name] | None = None) -> Labelling:
     """With `only`, just those names are placed again. That is quick, and keeps them from
     flickering while the picture moves."""
-    room = _Room(scene, sight)
+    room = Room(scene, sight)
     radius = sight.radius / sight.text_height
     if scene.thumbnails is not None:
         half_side = radius * scene.thumbnail_size / scene.named_size
@@ -203,7 +79,7 @@ def label_scene(scene: Scene, sight: Sight, only: Sequence[Name] | None = None) 
     return Labelling((*firsts, *handles), tuple(names))
 
 
-def _marks_in_view(scene: Scene, room: _Room) -> list[PlacedMark]:
+def _marks_in_view(scene: Scene, room: Room) -> list[PlacedMark]:
     placed = []
     for mark in scene.marks:
         place = room.places(mark.point)
@@ -218,7 +94,7 @@ def _marks_in_view(scene: Scene, room: _Room) -> list[PlacedMark]:
     return placed
 
 
-def _with_label(room: _Room, placed: PlacedMark) -> PlacedMark:
+def _with_label(room: Room, placed: PlacedMark) -> PlacedMark:
     if not placed.text:
         return placed
     place = placed.place / room.text_height
@@ -238,13 +114,13 @@ def arrowhead(trail: Array, text_height: float) -> Array:
     return np.array([tip, base + across, base - across])
 
 
-def _placed_again(room: _Room, names: Sequence[Name], radius: float) -> Iterator[Name]:
+def _placed_again(room: Room, names: Sequence[Name], radius: float) -> Iterator[Name]:
     """Each stays on its side of its point for as long as that is free."""
     if not names:
         return
     places = room.places(np.array([name.point for name in names]))
     middles = places + [name.offset for name in names]
-    stays = room.take_all(middles, np.array([_half_size(name.text) for name in names]))
+    stays = room.take_all(middles, np.array([half_size(name.text) for name in names]))
     for name, place, is_kept in zip(names, places, stays, strict=True):
         offset = name.offset if is_kept else None
         if offset is None and room.holds(place):
@@ -253,7 +129,7 @@ def _placed_again(room: _Room, names: Sequence[Name], radius: float) -> Iterator
             yield replace(name, place=place * room.text_height, offset=offset)
 
 
-def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:
+def _placed_group(room: Room, group: Names, radius: float) -> list[Name]:
     places = room.places(group.points)
     in_view = np.flatnonzero(room.holds(places))
     if not 0 < len(in_view) <= group.most_in_view:
@@ -283,7 +159,7 @@ def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:
 
 
 def _by_steps(
-    room: _Room, placed: Callable[[Array], list[Name]], places: Array, in_view: Array, steps: Array
+    room: Room, placed: Callable[[Array], list[Name]], places: Array, in_view: Array, steps: Array
 ) -> list[Name]:
     """The roundest values first, and then each finer step for as long as nearly all of it fits.
     `places` count in the least distance that named values should keep."""

@@ -10,7 +10,8 @@ import foldviz
 from foldviz.figures.export import _drawn, captioned_chart
 from foldviz.figures.page import Page
 from foldviz.scene.build import build_scene
-from foldviz.scene.labels import Sight, arrowhead, label_scene, text_width
+from foldviz.scene.labels import arrowhead, label_scene
+from foldviz.scene.room import Sight, text_width
 from foldviz.scene.scene import Mark
 from foldviz.view import Camera, Filter, Look, View
 

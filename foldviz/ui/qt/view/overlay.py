@@ -12,8 +12,9 @@ from foldviz.core.palette import TEAL, Theme
 from foldviz.core.values import Array
 from foldviz.core.variables.colouring import Legend
 from foldviz.scene.camera import axis_labels, to_picture
-from foldviz.scene.labels import Labelling, Sight, label_scene
+from foldviz.scene.labels import Labelling, label_scene
 from foldviz.scene.lighting import MOST_RINGED
+from foldviz.scene.room import Sight
 from foldviz.scene.scene import REFERENCE_SIDE, Scene
 from foldviz.ui.qt.controls.chart_view import as_image
 from foldviz.ui.qt.view.mark_painting import NAME_HEIGHT, MarkPainter, paint_backing
