@@ -10,19 +10,23 @@ from foldviz.io.tables.images import is_image
 from foldviz.session.runners import ProcessRunner
 from foldviz.ui.qt.layout import MainWindowParts
 from foldviz.ui.qt.menus import Menus
+from foldviz.ui.qt.native_windows import RepaintWhenUncovered, keep_other_widgets_plain
 from foldviz.ui.qt.preferences import remember, remembered
 
 
 class Window(MainWindowParts):
     def __init__(self, first_worker: ProcessRunner | None = None) -> None:
+        keep_other_widgets_plain()
         super().__init__(first_worker)
+        RepaintWhenUncovered(self)
         self.menus = Menus(self)
         self._closing = False
         self.setAcceptDrops(True)
         with suppress(TypeError, ValueError):
             geometry, state = remembered("window")
-            self.restoreGeometry(bytes.fromhex(geometry))
+            # In the other order, a maximised window keeps the docks' handles of its former size.
             self.restoreState(bytes.fromhex(state))
+            self.restoreGeometry(bytes.fromhex(geometry))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
