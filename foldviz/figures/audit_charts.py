@@ -10,7 +10,6 @@ from foldviz.audit.comparison import Difference
 from foldviz.audit.results import Audit, Cell
 from foldviz.audit.verdicts import VERDICT_COLOURS
 from foldviz.core import palette
-from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.questions.store import recent
 from foldviz.study import Study
@@ -32,8 +31,6 @@ def cell_table(cells: Sequence[Cell]) -> dict[str, list[Any]]:
 
 
 def _cells(study: Study, layer: str | None = None, feature: str | None = None) -> list[Cell]:
-    if not study.features:
-        raise InputError("There are no labels to probe.")
     return list(study.audit(layer, feature).cells)
 
 
@@ -182,9 +179,7 @@ def _compared(study: Study, other: Study) -> tuple[Difference, ...]:
     return study.compare(other)
 
 
-def comparison_chart(study: Study, view: View, other: Study | None) -> Chart:
-    if other is None:
-        raise InputError("A comparison needs a second model, opened on the same rows.")
+def comparison_chart(study: Study, view: View, other: Study) -> Chart:
     differences = _compared(study, other)
     cells = [change.first for change in differences]
     table: dict[str, Any] = {

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -179,10 +180,15 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
     )
 
 
-def history_of(study: Study) -> tuple[Snapshot, ...]:
+def history_file(study: Study) -> Path:
     path = source_path(study.options.source) / HISTORY if study.options else None
     if path is None or not path.is_file():
         raise InputError("Only a folder that foldviz trained holds a record of its training.")
+    return path
+
+
+def history_of(study: Study) -> tuple[Snapshot, ...]:
+    path = history_file(study)
     with reading(path, "a record of training"):
         return read_value(path)
 

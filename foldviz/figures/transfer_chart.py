@@ -4,7 +4,6 @@ import numpy as np
 
 from foldviz.audit.transfer import transfer_sentence
 from foldviz.core import palette
-from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.questions.evidence import columns_to_cross
 from foldviz.questions.views import cell_of
@@ -16,9 +15,7 @@ _MOST_WITH_INTERVALS = 4  # values; only so few leave a cell room for three line
 
 
 def transfer_chart(study: Study, view: View) -> Chart:
-    across = view.across or next(iter(columns_to_cross(study, view.feature)), None)
-    if across is None:
-        raise InputError("Transfer needs another column, with few values, to go across.")
+    across = view.across or columns_to_cross(study, view.feature)[0]
     transfer = study.transfer(*cell_of(view), across)
     count = len(transfer.values)
     cells = transfer.intervals

@@ -28,24 +28,27 @@ FILES = "files"
 LAB = "lab"
 # Workers serve these channels first, and then any other that the user has asked for.
 URGENT = ("text", "scene", "bars", "controls", "finding", "shape", "rows", "curve")
-# These fill the grid unasked, so they come last and are broken off for any other.
+# These fill the grid unasked, so they come last, and are broken off for any that comes earlier.
 BACKGROUND = ("shapes", "audit")
 _SAME_FRAME_SECONDS = 0.008  # half a frame at 60 Hz
 
 
 @dataclass
 class Ask:
-    """`compute` may be a generator, whose every value is shown."""
+    """`compute` may be a generator, whose every value is shown. `stopped` names the lanes that
+    were cancelled while it ran in its thread, so that it does not start them again."""
 
     compute: Callable[[], Any]
     show: Handler
     fail: Handler
     thread: str
     request: Request | None = None
+    stopped: tuple[str, ...] = ()
 
 
 class Requests:
     progressed = Signal(object)
+    cancelled = Signal()  # once every ask that was stopped has been told so
 
     def __init__(self, loop: EventLoop, first_worker: ProcessRunner | None = None) -> None:
         self._mailbox = Mailbox(loop)
@@ -94,8 +97,11 @@ class Requests:
             for channel in self._waiting_on(name):
                 if ask := self._asks.pop(channel, None):  # an earlier handler may have dropped it
                     ask.fail(Cancelled())
+        for ask in self._asks.values():
+            ask.stopped += names
         for lane in self._lanes.values():
             lane.cancel(names)
+        self.cancelled.emit()
 
     def cancel_started(self, name: str) -> None:
         """Stop a lane's one-off jobs, but not what panels are waiting for."""
@@ -150,6 +156,10 @@ class Requests:
         if self._asks.get(channel) is not ask:
             if channel in self._asks:
                 self._attempt(channel)
+        elif isinstance(outcome, Pending) and _lane_for(outcome.request) in ask.stopped:
+            del self._asks[channel]
+            ask.fail(Cancelled())
+            self.cancelled.emit()
         elif isinstance(outcome, Pending):
             ask.request = request = outcome.request
             if request.study.store.holds(request.key):  # it arrived while this was running
@@ -174,11 +184,20 @@ class Requests:
             if lane.task is None and lane.queue:
                 lane.run(lane.queue.pop(0))
             elif lane.task is None and waiting:
-                lane.run(self._task_for(next(iter(waiting.values()))))
+                channel, request = next(iter(waiting.items()))
+                if not self._may_be_overtaken(channel):
+                    lane.run(self._task_for(request))
             elif lane.task is not None and lane.task.request is not None:
                 if lane.queue or self._should_give_way(lane.task.request, waiting):
                     lane.interrupt()
         self._announce()
+
+    def _may_be_overtaken(self, channel: str) -> bool:
+        """Whether an earlier part of the grid is between two of its jobs, and about to ask for the
+        next. A job that started now would only be broken off."""
+        return any(
+            _urgency(other) < _urgency(channel) for other in self._running if other in BACKGROUND
+        )
 
     def _task_for(self, request: Request) -> Task:
         job = Job(request.answer, request.arguments, request.study)
@@ -189,7 +208,7 @@ class Requests:
     def _should_give_way(self, running: Request, waiting: dict[str, Request]) -> bool:
         wanted_by = [channel for channel, need in waiting.items() if need.key == running.key]
         if wanted_by:
-            return set(wanted_by) <= set(BACKGROUND) and next(iter(waiting)) not in BACKGROUND
+            return wanted_by[0] in BACKGROUND and next(iter(waiting)) != wanted_by[0]
         # A dragged slider asks the same thing again and again; each answer is still worth having.
         repeated = any(need.answer is running.answer for need in waiting.values())
         return bool(waiting) and not self._running and not repeated

@@ -21,6 +21,8 @@ from foldviz.view import HELD_OUT, SELECTED, TYPED, Bookmark, Patch, View
 _MOST_UNDO = 100  # each view may hold a selection of many rows
 _UNSET = object()
 _HELD = object()
+_PICTURE = "scene"  # the channel whose answer is the picture
+_WENT_BACK = "Cancelled, so this is the view from before. View ▸ Redo tries the other again."
 
 
 @dataclass
@@ -48,7 +50,9 @@ class Session:
     themed = Signal()
     bookmarked = Signal()
     failed = Signal(str)
+    told = Signal(str)  # news that is no error
     loading = Signal(str)  # the name of what is being opened, or nothing once that has ended
+    resumed_empty = Signal()  # Resume was chosen with no study open
 
     def __init__(self, requests: Requests) -> None:
         self.requests = requests
@@ -63,8 +67,14 @@ class Session:
         self._future: list[View] = []
         self.gesture: str | None = None
         self._watches: list[Watch] = []
+        self._is_pictured = False  # whether the picture of this view has been shown
+        self._last_pictured: View | None = None
+        self._lost_picture = False  # to a cancel
+        requests.cancelled.connect(self._keep_a_picture)
 
     def open(self, study: Study, view: View | None = None) -> None:
+        self._last_pictured = None
+        self._is_pictured = False
         self.requests.start_afresh()
         self.study = study
         self.other = None
@@ -83,7 +93,9 @@ class Session:
         self._watches.append(watch)
 
     def refresh(self, *channels: str) -> None:
-        """Ask these channels, or all, again."""
+        """Ask these channels again. With none named, resume everything."""
+        if self.study is None and not channels:
+            self.resumed_empty.emit()
         for watch in self._watches:
             if not channels or watch.channel in channels:
                 watch.last = _UNSET
@@ -95,10 +107,17 @@ class Session:
 
     def go(self, view: View, gesture: str | None = None) -> None:
         self._has_chosen |= view.intervention != self.view.intervention
-        self.suggest(view, gesture)
+        self._move(view, gesture)
 
     def suggest(self, view: View, gesture: str | None = None) -> None:
-        """Go to a view that the user may not have chosen, such as the audit's best finding."""
+        """Go to a view that the user may not have chosen, such as the audit's best finding. Before
+        anything is chosen, it becomes the start: what stood in for it is no step to undo."""
+        is_start = self.untouched
+        self._move(view, gesture)
+        if is_start:
+            self._past = []
+
+    def _move(self, view: View, gesture: str | None = None) -> None:
         if (view.patch.scope == SELECTED and not view.selection) or (
             view.patch.scope == TYPED and not view.text
         ):
@@ -110,7 +129,7 @@ class Session:
             return
         if gesture is None or gesture != self.gesture:
             self._past = [*self._past[-_MOST_UNDO:], self.view]
-        self.view = view
+        self._leave_for(view)
         self.gesture = gesture
         self._future = []
         self.untouched = False
@@ -126,7 +145,7 @@ class Session:
     def choose(self, view: View) -> None:
         """Go to what the user has clicked, even if it is in view already."""
         self._has_chosen = True
-        self.suggest(view)
+        self._move(view)
         self._announce()
 
     def go_to_layer(self, layer: str) -> None:
@@ -186,9 +205,45 @@ class Session:
     def _step(self, source: list[View], target: list[View]) -> None:
         if source:
             target.append(self.view)
-            self.view = source.pop()
+            self._leave_for(source.pop())
             self.gesture = None
             self._announce()
+
+    def _leave_for(self, view: View) -> None:
+        if self._is_pictured:
+            self._last_pictured = self.view
+        self.view = view
+
+    def _keep_a_picture(self) -> None:
+        """Cancelling a slow view goes back to the last one that was drawn."""
+        before = self._last_pictured
+        if self._lost_picture and before is not None and before != self.view:
+            self._future = [self.view]
+            if self._past[-1:] == [before]:
+                self._past.pop()
+            self.view = before
+            self.gesture = None
+            self._announce()
+            self.told.emit(_WENT_BACK)
+        self._lost_picture = False
+
+    def _ask(self, watch: Watch, study: Study) -> None:
+        key = watch.last
+
+        def show_picture(answer: Any) -> None:
+            self._is_pictured = watch.last is key
+            watch.show(answer)
+
+        def lose_picture(error: BaseException) -> None:
+            self._lost_picture = isinstance(error, Cancelled)
+            watch.fail(error)
+
+        show, fail = watch.show, watch.fail
+        if watch.channel == _PICTURE:
+            self._is_pictured = False
+            show, fail = show_picture, lose_picture
+        compute = partial(watch.compute, study, self.view)
+        self.requests.ask(watch.channel, compute, show, fail, watch.thread)
 
     def _is_slow(self, study: Study) -> bool:
         return study.description.is_runnable and not study.network.is_instant(self.view.layer)
@@ -213,13 +268,7 @@ class Session:
                 self.requests.forget(watch.channel)
                 held()
             else:
-                self.requests.ask(
-                    watch.channel,
-                    partial(watch.compute, self.study, self.view),
-                    watch.show,
-                    watch.fail,
-                    watch.thread,
-                )
+                self._ask(watch, self.study)
         self.changed.emit()
 
 

@@ -15,7 +15,7 @@ from foldviz.core.inputs import note_model
 from foldviz.core.locations import cache_folder
 from foldviz.core.values import digest
 from foldviz.io.cache.archive import read_cached, write_cached
-from foldviz.models.pretrained.hub import local_name, model_files
+from foldviz.models.pretrained.hub import CONFIGS, local_name, model_files
 
 NOT_THERE = "The model's folder was not found"
 _MOST_STEPS_UP = 2  # folders; a longer way would reveal more of this machine's layout
@@ -31,6 +31,9 @@ class ModelPlaces:
         self._missing: list[str] = []
         self._moved = [local_name(name) for name in moved]
         self._unused = set(self._moved)
+        for folder in filter(Path.is_dir, map(Path, self._moved)):
+            if not any((folder / name).is_file() for name in CONFIGS):
+                raise InputError(f"{folder} holds no model: it has no {CONFIGS[0]}.")
 
     def saved(self, name: str | None) -> str | None:
         if name is None or not Path(name := local_name(name)).is_absolute():

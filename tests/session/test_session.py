@@ -169,3 +169,37 @@ def test_a_slow_model_runs_only_once_asked_and_in_one_worker(session, loop, tmp_
     wait_until(loop, lambda: session.requests.is_idle)
     assert (swept, typed) == (["dull"], ["monday was dull"])
     assert len(set(psutil.Process().children()) - others) == 1
+
+
+def test_the_variables_shapes_go_before_the_rest_of_the_grid(session, loop):
+    order = []
+
+    @recent()
+    def measure(study, what, layer):
+        checkpoint()
+        order.append(what)
+
+    for channel in ("audit", "shapes"):
+        watched(
+            session,
+            channel,
+            lambda view: True,
+            lambda study, _, what=channel: [measure(study, what, layer) for layer in range(3)],
+        )
+    session.open(live_study())
+    wait_until(loop, lambda: session.requests.is_idle)
+    assert order == ["shapes"] * 3 + ["audit"] * 3
+
+
+def test_a_cancel_between_two_jobs_stops_the_second(session, loop):
+    begun = []
+
+    @recent()
+    def measure(study):
+        begun.append(study)
+
+    shown = watched(session, "audit", lambda view: True, lambda study, _: measure(study))
+    session.open(live_study())
+    session.requests.cancel()  # the ask is still in its thread, and has no job yet
+    wait_until(loop, lambda: session.requests.is_idle)
+    assert not begun and [type(error) for error in shown] == [Cancelled]

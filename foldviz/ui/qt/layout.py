@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication, QIcon
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QStackedWidget, QTabWidget, QWidget
 
 from foldviz.core.locations import RESOURCES
-from foldviz.core.palette import DARK, LIGHT, Theme, shortened
+from foldviz.core.palette import DARK, LIGHT, Theme
 from foldviz.figures.fonts import font_notice
 from foldviz.session.requests import Requests
 from foldviz.session.runners import ProcessRunner
@@ -16,11 +16,12 @@ from foldviz.ui.qt.audit.grid_panel import GridPanel
 from foldviz.ui.qt.controls.banner import Banner
 from foldviz.ui.qt.controls.fonts import undrawable_letters
 from foldviz.ui.qt.controls.theme import apply_theme
-from foldviz.ui.qt.controls.widgets import button, column, holding, label
+from foldviz.ui.qt.controls.widgets import button, column, holding
 from foldviz.ui.qt.event_loop import QtLoop
 from foldviz.ui.qt.files.export_dialog import ExportDialog
 from foldviz.ui.qt.files.file_actions import FileActions
 from foldviz.ui.qt.files.model_panel import ModelPanel, NotesPanel
+from foldviz.ui.qt.files.placeholder import Placeholder
 from foldviz.ui.qt.patch.panel import InterventionPanel
 from foldviz.ui.qt.preferences import preferences
 from foldviz.ui.qt.rows.inspector import Inspector
@@ -63,16 +64,16 @@ class MainWindowParts(QMainWindow):
             self.tabs.addTab(tab, title)
         self.is_picture_only = False
         self._veils: list[QStackedWidget] = []
-        self._loading = label(role="muted")
-        self._loading.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        centre = column(self.tour.banner, (self._veiled(self.tabs, self._loading), 1), self.errors)
+        self.placeholder = Placeholder(session, self.files)
+        tabs = self._veiled(self.tabs, self.placeholder)
+        centre = column(self.tour.banner, (tabs, 1), self.errors)
         centre.setSpacing(0)
         self.setCentralWidget(holding(centre))
         self.setStatusBar(self.status)
         self._arrange()
         session.failed.connect(self.errors.say)
         session.opened.connect(self._opened)
-        session.loading.connect(self._set_loading)
+        session.loading.connect(lambda _: self._veil())
         session.changed.connect(self._follow_selection)
         self.tabs.currentChanged.connect(lambda _: self._veil())
         self.setWindowTitle("foldviz")
@@ -131,14 +132,10 @@ class MainWindowParts(QMainWindow):
         self._veils.append(stack)
         return stack
 
-    def _set_loading(self, name: str) -> None:
-        self._loading.setText(name and f"Opening {shortened(name, 60)}…")
-        self._veil()
-
     def _veil(self) -> None:
         is_lab = self.tabs.currentWidget() is self.lab
         for at, stack in enumerate(self._veils):
-            stack.setCurrentIndex(bool(self._loading.text()) or (is_lab and at > 0))
+            stack.setCurrentIndex(self.placeholder.is_needed or (is_lab and at > 0))
         for title in ("Finding", "Patch"):
             self.docks[title].setVisible(not (is_lab or self.is_picture_only))
         self.docks["Audit"].setVisible(not self.is_picture_only)
@@ -161,7 +158,7 @@ class MainWindowParts(QMainWindow):
 
     def export(self) -> None:
         self.files.study()
-        kind = self.charts.kind.value if self.charts.isVisible() else "view"
+        kind = (self.charts.isVisible() and self.charts.kind.value) or "view"
         dialog = ExportDialog(self.session, self.files, self, kind)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.open()
@@ -190,4 +187,5 @@ class MainWindowParts(QMainWindow):
         if notice := font_notice(undrawable_letters(self, self.files.study())):
             self.errors.say(notice)
         self.setWindowTitle(f"{self.files.study().name} – foldviz")
+        self._veil()
         self.show_chart(None)

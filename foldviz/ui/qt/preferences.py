@@ -10,6 +10,7 @@ from typing import Any
 from platformdirs import user_config_path
 from PySide6.QtCore import QSettings
 
+from foldviz.core.inputs import SAVED_STUDY
 from foldviz.core.locations import bundled_models
 from foldviz.options import Options
 
@@ -47,5 +48,13 @@ def remember_source(name: str, options: Options) -> None:
         if path and Path(path).exists()
     }
     options = replace(options, **absolute)  # type: ignore[arg-type]
-    recent = [(name, options), *(entry for entry in recent_sources() if entry[1] != options)]
+    others = [entry for entry in recent_sources() if _listed_as(entry[1]) != _listed_as(options)]
+    recent = [(name, options), *others]
     remember("recent", [(label, asdict(source)) for label, source in recent[:_MOST_RECENT]])
+
+
+def _listed_as(options: Options) -> Options:
+    """Locating a saved study's model, or pinning a token, makes no new entry in the list."""
+    if options.source.endswith(SAVED_STUDY):
+        return Options(options.source)
+    return replace(options, pin=())

@@ -9,6 +9,7 @@ from foldviz.session.session import Session
 from foldviz.ui.qt.controls.widgets import button, holding, label, row
 
 _QUIET_MS = 150  # work that ends sooner is not worth a flicker
+_NEWS_MS = 8000  # long enough to notice a sentence at the window's edge, and to read it
 
 
 class Status(QStatusBar):
@@ -16,6 +17,7 @@ class Status(QStatusBar):
         super().__init__()
         self._session = session
         self._progress: Progress | None = None
+        self._news = ""  # held back until nothing is running, since progress takes its place
         self.message = label(wrap=False)
         self.bar = QProgressBar(textVisible=False)
         self.rows = label(role="muted", wrap=False)
@@ -31,6 +33,11 @@ class Status(QStatusBar):
         self._soon.timeout.connect(self._show)
         session.requests.progressed.connect(self._note)
         session.opened.connect(self._count)
+        session.told.connect(self.tell)
+
+    def tell(self, news: str) -> None:
+        self._news = news
+        self._soon.start()
 
     def _note(self, progress: Progress | None) -> None:
         if progress is not self._progress and not self._soon.isActive():
@@ -46,7 +53,11 @@ class Status(QStatusBar):
             self.bar.setVisible(progress.total > 0)
             self.bar.setRange(0, max(1, progress.total))
             self.bar.setValue(progress.done)
+        elif self._news:
+            self.showMessage(self._news, _NEWS_MS)
+            self._news = ""
 
     def _count(self) -> None:
+        self._news = ""
         if (study := self._session.study) is not None:
             self.rows.setText(f"{len(study.rows):,} rows, {len(study.rows.split.test):,} held out")

@@ -10,15 +10,16 @@ from foldviz.core.errors import InputError, reading
 from foldviz.lab.examples import FIRST_VIEWS, READY_MADE
 from foldviz.options import Options
 from foldviz.scene.opening import second_model_picture
+from foldviz.session.relocating import open_with_its_model
 from foldviz.session.runners import Job
 from foldviz.session.session import Session
-from foldviz.sources import open_prepared
 from foldviz.sources.dropped import needs_nothing_more, paired
 from foldviz.storage.saved import SUFFIX, save_as_seen
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import save_path
+from foldviz.ui.qt.files.loader import Load, Loader
 from foldviz.ui.qt.files.open_dialog import OpenDialog
-from foldviz.ui.qt.preferences import recent_sources, remember_source
+from foldviz.ui.qt.preferences import recent_sources
 from foldviz.view import View
 
 _Button = QMessageBox.StandardButton
@@ -28,8 +29,7 @@ class FileActions:
     def __init__(self, session: Session, window: QMainWindow) -> None:
         self._session = session
         self._window = window
-        self._latest = 0  # numbers the requests to open, so that a late answer can be dropped
-        self._refused: Options | None = None
+        self.loader = Loader(session, window, self.when_safe)
         self.figure_texts: tuple[dict[str, str], object] = {}, None  # and what they were about
 
     def study(self) -> Study:
@@ -38,23 +38,18 @@ class FileActions:
         return self._session.study
 
     def open(self, options: Options, view: View | None = None) -> None:
-        self.when_safe(lambda: self._load(options, lambda study: self._adopt(study, view), True))
+        self._replace(Load(options, lambda study: self._adopt(study, view)))
 
     def open_example(self, title: str) -> None:
         view = FIRST_VIEWS.get(title)
-        self.when_safe(
-            lambda: self._load(
-                READY_MADE[title], lambda study: self._session.open(study, view), True
-            )
-        )
+        self._replace(Load(READY_MADE[title], lambda study: self._session.open(study, view)))
 
     def go_back_to(self, study: Study, view: View) -> None:
         """Show a study that was open before. It replaces the open one, and any still loading."""
 
         def reopen() -> None:
-            self._latest += 1
+            self.loader.abandon()
             self._session.open(study, view)
-            self._session.loading.emit("")
 
         self.when_safe(reopen)
 
@@ -62,7 +57,7 @@ class FileActions:
         """With nothing given, the dialog starts from what was last opened, or failed to."""
         last = None
         if not (source or data):
-            last = self._refused or next((recent for _, recent in recent_sources()), None)
+            last = self.loader.refused or next((recent for _, recent in recent_sources()), None)
         if last is not None:
             source = last.source
             data = last.data or ""
@@ -76,7 +71,7 @@ class FileActions:
             self.open_second(options)
 
     def open_second(self, options: Options) -> None:
-        self._load(options, self._adopt_second)
+        self.loader.start(Load(options, self._adopt_second, replaces=False))
 
     def locate_model(self) -> None:
         """Open the saved study again, with the folder that its model or adapter has moved to."""
@@ -85,9 +80,11 @@ class FileActions:
             raise InputError("Only a saved study can lose its model. This one was not saved.")
         if folder := QFileDialog.getExistingDirectory(self._window, "The model's folder"):
             is_adapter = Path(folder, "adapter_config.json").is_file()
-            self.open(
+            moved = (
                 replace(options, adapter=folder) if is_adapter else replace(options, model=folder)
             )
+            view = self._session.view
+            self._replace(Load(moved, lambda study: self._adopt(study, view), open_with_its_model))
 
     def dropped(self, paths: list[Path]) -> None:
         """A model opens at once; one that needs a table, or a table alone, goes to the dialog."""
@@ -138,7 +135,7 @@ class FileActions:
         inputs: Iterable[Path] = (),
     ) -> None:
         def written() -> None:
-            self._window.statusBar().showMessage(f"Saved {path}", 8000)
+            self._session.told.emit(f"Saved {path}")
             then()
 
         self._session.write(job, path, written, inputs)
@@ -170,34 +167,12 @@ class FileActions:
         dialog.deleteLater()
         return options
 
-    def _load(
-        self, options: Options, adopt: Callable[[Study], None], replaces: bool = False
-    ) -> None:
-        self._latest += 1
-        session = self._session
-        ticket = self._latest
-
-        def arrived(study: Study) -> None:
-            if ticket == self._latest:
-                saved = options.source.endswith(SUFFIX)
-                remember_source(Path(options.source).name if saved else study.name, options)
-                self._refused = None
-                adopt(study)
-                session.loading.emit("")
-
-        def failed(error: BaseException) -> None:
-            self._refused = options if isinstance(error, InputError) else None
-            session.complain(error)
-            if ticket == self._latest:
-                session.loading.emit("")
-
-        hides_a_study = replaces and session.study is not None
-        session.loading.emit(Path(options.source).name if hides_a_study else "")
-        session.requests.cancel_started("analysis")
-        session.requests.start("analysis", Job(open_prepared, (options,)), arrived, failed)
+    def _replace(self, load: Load) -> None:
+        self.when_safe(lambda: self.loader.start(load))
 
     def _adopt(self, study: Study, view: View | None) -> None:
-        if view is not None and self._session.study is not None:  # with more pinned tokens
+        """With a `view`, it is the open study again: with more pinned tokens, or its model."""
+        if view is not None and self._session.study is not None:
             study.bookmarks = self._session.study.bookmarks
         self._session.open(study, view)
 

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from foldviz.core.errors import InputError
+from foldviz.numerics.probes.sample import FEWEST_ROWS
 from foldviz.scene.opening import at_cell
 from foldviz.scene.selecting import filtered_rows
 from foldviz.session.runners import Job
@@ -14,6 +15,8 @@ from foldviz.session.session import Session
 from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import save_path
 from foldviz.view import DIFFERENCE, SELECTED, Axes, Filter
+
+_TOO_FEW_TO_PROBE = f"You can colour by so few rows, but a probe needs at least {FEWEST_ROWS}."
 
 
 class SelectionActions:
@@ -97,10 +100,11 @@ class SelectionActions:
         )
 
     def make_feature(self) -> None:
-        self._chosen()
-        name, accepted = QInputDialog.getText(
-            self._window, "New feature", "Name the feature that is present on the selected rows:"
-        )
+        _, rows = self._chosen()
+        prompt = f"Name the feature that is present on the selected rows ({len(rows):,}):"
+        if len(rows) < FEWEST_ROWS:
+            prompt = f"{_TOO_FEW_TO_PROBE}\n{prompt}"
+        name, accepted = QInputDialog.getText(self._window, "New feature", prompt)
         if accepted:
             self.add_feature(name.strip())
 

@@ -1,6 +1,6 @@
-"""Every chart of the current cell, drawn by the same functions that export it."""
+"""The charts that apply to the view, drawn by the same functions that export it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
@@ -8,17 +8,19 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from foldviz.core.palette import shortened
-from foldviz.figures.kinds import CHART_KINDS, FIGURES
+from foldviz.figures.kinds import CHART_KINDS, make_chart
 from foldviz.questions.evidence import columns_to_cross
 from foldviz.questions.geometry import geometry_of
 from foldviz.scene.opening import variable_view
 from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.ui.qt.controls.chart_view import ChartView, Rendered
+from foldviz.ui.qt.controls.figure_choice import FigureChoice, Offer, offers
 from foldviz.ui.qt.controls.widgets import Choice, button, column, label, row
 from foldviz.view import GEOMETRY, Camera, View
 
 _MOVED_BY_TAU = ("patch", "relu", "steering")
+_NONE_APPLIES = "No chart applies yet. Select some rows, and choose Selection ▸ Make a feature."
 
 
 class ChartsTab(QWidget):
@@ -27,28 +29,30 @@ class ChartsTab(QWidget):
     def __init__(self, session: Session, export: Callable[[], None]) -> None:
         super().__init__()
         self._session = session
-        self.kind = Choice("The chart to show", lambda _: session.refresh("chart")).offer(
-            (FIGURES[name].title, name) for name in CHART_KINDS
-        )
-        self.kind.select("layers")
+        self.kind = FigureChoice("The chart to show", self.show_kind)
+        self._offer = Offer((), CHART_KINDS)
+        self._listed_at: object = None
+        self._wanted: str | None = None  # it comes back wherever it applies
+        self._wanted_at: object = None  # there it is shown even if it does not, with the reason
+        self._export = button("Export…", export, "Save this chart, or its numbers")
         self.across = Choice("The column to go across", lambda name: session.update(across=name))
         self.sentence = label()
         self.chart = ChartView(240)
         self.setLayout(
             column(
-                row(
-                    (self.kind, 2),
-                    (self.across, 1),
-                    button("Export…", export, "Save this chart, or its numbers"),
-                ),
+                row((self.kind, 2), (self.across, 1), self._export),
                 self.sentence,
                 (self.chart, 1),
                 margin=8,
             )
         )
         self._renderer = self.chart.renderer(session.theme)
-        self._kind = "layers"
+        self._kind: str | None = None
         self._subject = object()
+        session.watch(
+            Watch("charts", self._list_key, self._offers, self._offered, self._not_listed)
+        )
+        session.opened.connect(self._start_over)
         session.watch(
             Watch("chart", self._key, self._draw, self._show, self._fail, "paint", self._wait)
         )
@@ -57,14 +61,49 @@ class ChartsTab(QWidget):
         session.themed.connect(self._redraw)
 
     def show_kind(self, kind: str) -> None:
-        self.kind.select(kind)
-        self._redraw()
+        self._wanted = kind
+        self._wanted_at = _place(self._session.view)
+        self._list(self._offer)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._redraw()
+        self._session.refresh("charts", "chart")
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._session.requests.forget("chart")
+        for channel in ("charts", "chart"):
+            self._session.requests.forget(channel)
+
+    def _start_over(self) -> None:
+        self._wanted_at = self._listed_at = None
+        self._offer = Offer((), CHART_KINDS)
+        self.kind.list_figures((), None)
+
+    def _list_key(self, view: View) -> object:
+        return (_place(view), self._session.other) if self.isVisible() else None
+
+    def _offers(self, study: Study, view: View) -> Iterator[tuple[object, Offer]]:
+        for offer in offers(CHART_KINDS, study, view, self._session.other):
+            yield _place(view), offer
+
+    def _offered(self, answer: tuple[object, Offer]) -> None:
+        place, offer = answer
+        if place == _place(self._session.view):
+            self._listed_at = place
+            self._list(offer)
+
+    def _list(self, offer: Offer) -> None:
+        self._offer = offer
+        names = list(offer.applying)
+        is_asked_for = self._wanted_at == _place(self._session.view)
+        if self._wanted and (is_asked_for or self._wanted in offer.undecided):
+            names.append(self._wanted)
+        shown = self._wanted if self._wanted in names else next(iter(names), None)
+        self.kind.list_figures(names, shown)
+        self._export.setEnabled(shown is not None)
+        self._redraw()
+
+    def _not_listed(self, error: BaseException) -> None:
+        if self.kind.value is None:
+            self._fail(error)
 
     def _redraw(self) -> None:
         self._session.refresh("chart")
@@ -80,8 +119,11 @@ class ChartsTab(QWidget):
             self.plane_chosen.emit()
 
     def _key(self, view: View) -> View | None:
+        is_listed = _place(view) in (self._listed_at, self._wanted_at)
+        if not (self.isVisible() and is_listed and self.kind.value):
+            return None
         patch = view.patch if self.kind.value in _MOVED_BY_TAU else replace(view.patch, setting=())
-        return replace(view, camera=Camera(), patch=patch) if self.isVisible() else None
+        return replace(view, camera=Camera(), patch=patch)
 
     def _wait(self) -> None:
         view = self._session.view
@@ -100,11 +142,11 @@ class ChartsTab(QWidget):
             self._subject = subject
             self.sentence.clear()
             self.chart.show_chart(None, "Measuring…")
+        if not (self._kind or self._offer.undecided):
+            self.chart.show_chart(None, _NONE_APPLIES)
 
     def _draw(self, study: Study, view: View) -> tuple[object, str, Rendered]:
-        from foldviz.figures.kinds import make_chart
-
-        kind = self._kind
+        kind = self._kind or ""
         chart = make_chart(study, view, kind, self._session.other)
         return (
             (study, view.layer, view.feature, view.axes.names, kind),
@@ -123,3 +165,8 @@ class ChartsTab(QWidget):
     def _fail(self, error: BaseException) -> None:
         self.sentence.clear()
         self.chart.show_chart(None, explained(error))
+
+
+def _place(view: View) -> object:
+    """All of a view that decides which charts apply."""
+    return view.layer, view.feature, view.axes, view.output, view.deep, view.intervention.unset
