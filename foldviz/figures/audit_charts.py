@@ -16,7 +16,9 @@ from foldviz.study import Study
 from foldviz.view import View
 
 _LEAST_CHANGE = 0.01  # in score; a smaller difference between models may be real but matters little
+_NUDGE = 0.1  # of a column, to either side, so that two equal scores do not cover each other
 _SMALLEST_TEXT = 0.45  # of the font size; a cell that needs smaller text shows only its colour
+_LETTERS_FOR_TWO_SCORES = 15  # of a cell's width: "+0.17 / +0.01", and a margin
 
 
 def cell_table(cells: Sequence[Cell]) -> dict[str, list[Any]]:
@@ -45,8 +47,8 @@ def _heat_map(
     # Roughly the room for text in one cell, in points.
     cell_height = 0.5 * canvas.figure.get_figheight() * 72 / len(features)
     cell_width = 0.75 * canvas.figure.get_figwidth() * 72 / len(layers)
-    lines = looks[0][1].count("\n") + 1
-    letters = max(len(line) for _, text, _ in looks for line in text.split("\n"))
+    lines = max(text.count("\n") for _, text, _ in looks) + 1
+    letters = max(len(line) or 1 for _, text, _ in looks for line in text.split("\n"))
     size = min(0.9 * canvas.font_size, cell_height / lines, cell_width / (0.68 * letters))
     for cell, (colour, text, outlined) in zip(cells, looks, strict=True):
         x, y = layers.index(cell.layer), features.index(cell.feature)
@@ -81,17 +83,22 @@ def _heat_map(
     axes.tick_params(length=0)
 
 
+def _between_scores(canvas: Canvas, layers: int) -> str:
+    """A cell's two scores stand side by side where there is room."""
+    return " / " if canvas.columns > _LETTERS_FOR_TWO_SCORES * layers else "\n"
+
+
 def grid_chart(study: Study, view: View) -> Chart:
     cells = _cells(study)
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.patches import Patch
 
-        between = " / " if canvas.columns > 15 * len(study.layers) else "\n"
+        between = _between_scores(canvas, len(study.layers))
         texts = [
             f"{cell.linear.value:z.2f}{between}{cell.nonlinear.value:z.2f}"
             if cell.linear and cell.nonlinear
-            else f"–{between}–"
+            else ""
             for cell in cells
         ]
         looks = [
@@ -117,6 +124,14 @@ def grid_chart(study: Study, view: View) -> Chart:
     )
 
 
+def _without_shared_column(names: list[str]) -> tuple[str, list[str]]:
+    """Features such as month=May and month=June are named once, as month, May and June."""
+    parts = [name.partition("=") for name in names]
+    if len({column for column, _, _ in parts}) > 1 or not all(value for _, _, value in parts):
+        return "", names
+    return parts[0][0], [value for _, _, value in parts]
+
+
 def _paired(cells: Sequence[Cell], along: str, title: str, sentence: str) -> Chart:
     """The cells' linear and non-linear scores. `along` is the x axis: "layer" or "feature"."""
     table = cell_table(cells)
@@ -126,7 +141,7 @@ def _paired(cells: Sequence[Cell], along: str, title: str, sentence: str) -> Cha
         for series, (name, label) in enumerate(
             (("linear", "linear probe"), ("nonlinear", "best non-linear read-out"))
         ):
-            x = np.arange(len(cells)) + (0 if along == "layer" else 0.2 * series - 0.1)
+            x = np.arange(len(cells)) + (0 if along == "layer" else _NUDGE * (2 * series - 1))
             canvas.line(
                 axes,
                 x,
@@ -138,45 +153,47 @@ def _paired(cells: Sequence[Cell], along: str, title: str, sentence: str) -> Cha
             axes.vlines(
                 x, table[f"{name}_low"], table[f"{name}_high"], color=canvas.series_colour(series)
             )
+        if along == "feature":  # so that the eye pairs the two scores, and sees their gap
+            places = np.arange(len(cells))
+            ends = [places - _NUDGE, places + _NUDGE], [table["linear"], table["nonlinear"]]
+            axes.plot(*ends, color=canvas.theme.rule, zorder=1)
         if not all(cell.numeric for cell in cells):
             canvas.level(axes, 0.5, "chance")
         axes.set(
             ylabel=f"held-out {' or '.join(dict.fromkeys(table['metric']))}, with 95% interval",
             ylim=(min(0.4, axes.get_ylim()[0]), 1.02),
         )
-        canvas.name_ticks(axes, table[along])
+        column, names = _without_shared_column(table[along])
+        axes.set_xlabel(column)
+        canvas.name_ticks(axes, names)
 
     return Chart(title, sentence, draw, table)
 
 
 def layers_chart(study: Study, view: View) -> Chart:
     cells = _cells(study, feature=view.feature)
-    hidden = sentences.listed(cell.layer for cell in cells if cell.is_hidden)
-    return _paired(
-        cells,
-        "layer",
-        f"{view.feature}, layer by layer",
-        (
-            f"A linear probe misses {view.feature} at "
-            f"{hidden or 'no layer where another read-out finds it'}."
-        ),
-    )
+    said = f"At no layer is {view.feature} hidden from a linear probe."
+    if hidden := sentences.listed(cell.layer for cell in cells if cell.is_hidden):
+        said = f"A linear probe misses {view.feature} at {hidden}."
+    return _paired(cells, "layer", f"{view.feature}, layer by layer", said)
 
 
 def features_chart(study: Study, view: View) -> Chart:
     cells = _cells(study, view.layer)
-    hidden = sentences.listed(cell.feature for cell in cells if cell.is_hidden)
-    return _paired(
-        cells,
-        "feature",
-        f"Every feature at {view.layer}",
-        f"Hidden at {view.layer}: {hidden or 'none'}.",
-    )
+    said = f"No feature is hidden from a linear probe at {view.layer}."
+    if hidden := sentences.listed(cell.feature for cell in cells if cell.is_hidden):
+        said = f"At {view.layer}, a linear probe misses {hidden}."
+    return _paired(cells, "feature", f"Every feature at {view.layer}", said)
 
 
 @recent()
 def _compared(study: Study, other: Study) -> tuple[Difference, ...]:
     return study.compare(other)
+
+
+def _signed(change: float) -> str:
+    """A change that rounds to nothing is a bare 0, so that the others stand out."""
+    return f"{change:+.2f}".replace("-", "−") if round(change, 2) else "0"
 
 
 def comparison_chart(study: Study, view: View, other: Study) -> Chart:
@@ -211,10 +228,11 @@ def comparison_chart(study: Study, view: View, other: Study) -> Chart:
     def draw(canvas: Canvas) -> None:
         from matplotlib.patches import Patch
 
+        between = _between_scores(canvas, len({cell.layer for cell in cells}))
         looks = [
             (
                 keys[sign][0],
-                f"{change.linear.value:+z.2f}\n{change.nonlinear.value:+z.2f}",
+                between.join(_signed(score.value) for score in (change.linear, change.nonlinear)),
                 bool(sign),
             )
             for change, sign in zip(differences, signs, strict=True)
@@ -227,4 +245,6 @@ def comparison_chart(study: Study, view: View, other: Study) -> Chart:
         f"The linear score differs by over {_LEAST_CHANGE} in {np.count_nonzero(signs)} of "
         f"{len(cells)} cells, by paired 95% bootstrap intervals."
     )
-    return Chart(f"{other.name} minus {study.name}: linear, then non-linear", sentence, draw, table)
+    return Chart(
+        f"Score of {other.name} minus {study.name}: linear, then non-linear", sentence, draw, table
+    )

@@ -3,13 +3,18 @@
 They rest only on what the window measures for a view anyway, so that listing figures costs nothing.
 """
 
+import numpy as np
+
 from foldviz.audit import sentences
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.verdicts import INCONCLUSIVE, NOT_FOUND
 from foldviz.core.errors import InputError
 from foldviz.core.intervention import TO
+from foldviz.core.variables.binary import Binary
+from foldviz.core.variables.variable import Feature
 from foldviz.figures.lab_charts import history_file
 from foldviz.find.manifolds.sentences import geometry_headline
+from foldviz.numerics.probes.sample import FEWEST_ROWS
 from foldviz.questions.evidence import columns_to_cross
 from foldviz.questions.geometry import geometry_of, shaped_variables
 from foldviz.questions.moves import resolved, value_axis_for
@@ -26,6 +31,17 @@ def _require(is_met: object, reason: str) -> None:
 
 def labels(study: Study, view: View) -> None:
     _require(study.features, "There are no labels to probe.")
+
+
+def enough_rows(study: Study, view: View) -> None:
+    reason = f"There are too few rows to probe: each class needs {FEWEST_ROWS}."
+    _require(any(map(_has_enough_rows, study.rows.features)), reason)
+
+
+def _has_enough_rows(label: Feature) -> bool:
+    if not isinstance(label, Binary):
+        return True
+    return all(np.count_nonzero(label.values == side) >= FEWEST_ROWS for side in (0, 1))
 
 
 def several_layers(study: Study, view: View) -> None:

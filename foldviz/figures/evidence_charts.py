@@ -1,6 +1,7 @@
 """Charts of the evidence behind one cell."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from foldviz.audit import sentences
 from foldviz.core import palette
 from foldviz.core.errors import InputError
+from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.numerics.probes.complexity import TARGET_AUC
 from foldviz.numerics.probes.ladder import LINEAR_RUNGS
@@ -67,6 +69,14 @@ def _rung_kind(name: str) -> tuple[str, int]:
     return ("linear", 0) if name in LINEAR_RUNGS else ("non-linear", 1)
 
 
+def _rung_plot(canvas: Canvas, rungs: list[str], scores: Array, spans: Array) -> Any:
+    """A probe that does not apply has no score, and no row."""
+    has_score = ~np.isnan(scores)
+    names = list(compress(rungs, has_score))
+    kinds = list(map(_rung_kind, names))
+    return dot_plot(canvas, names, scores[has_score].tolist(), kinds, spans[has_score])
+
+
 def ladder_chart(study: Study, view: View) -> Chart:
     evidence = study.evidence(*cell_of(view), view.deep)
     rungs = dict(evidence.ladder)
@@ -78,13 +88,7 @@ def ladder_chart(study: Study, view: View) -> Chart:
     )
 
     def draw(canvas: Canvas) -> None:
-        axes = dot_plot(
-            canvas,
-            list(rungs),
-            values,
-            list(map(_rung_kind, rungs)),
-            list(zip(low, high, strict=True)),
-        )
+        axes = _rung_plot(canvas, list(rungs), np.array(values), np.column_stack([low, high]))
         axes.set_xlabel("held-out AUC, with 95% bootstrap interval")
 
     said = " ".join(sentences.evidence_sentences(evidence))
@@ -103,7 +107,7 @@ def folds_chart(study: Study, view: View) -> Chart:
     spans = np.column_stack([table.min(1).filled(np.nan), table.max(1).filled(np.nan)])
 
     def draw(canvas: Canvas) -> None:
-        axes = dot_plot(canvas, list(folds), means.tolist(), list(map(_rung_kind, folds)), spans)
+        axes = _rung_plot(canvas, list(folds), means, spans)
         axes.set_xlabel("AUC: mean and range of five folds")
 
     columns = {f"fold{at + 1}": column for at, column in enumerate(table.filled(np.nan).T)}
@@ -123,13 +127,14 @@ def gating_chart(study: Study, view: View) -> Chart:
 
     def draw(canvas: Canvas) -> None:
         kinds = [
-            ("gates it", 1) if name in evidence.gated_by else ("does not", 0) for name in gates
+            ("makes it linear", 1) if name in evidence.gated_by else ("does not", 0)
+            for name in gates
         ]
         axes = dot_plot(canvas, list(gates), list(gates.values()), kinds)
         axes.set_xlabel("linear AUC with this label held fixed")
 
     return Chart(
-        f"Gating: {view.feature} at {view.layer}",
+        f"{view.feature} at {view.layer}, with another label held fixed",
         sentences.evidence_sentences(evidence)[-1],
         draw,
         {"held_fixed": list(gates), "linear_auc": list(gates.values())},
@@ -150,10 +155,21 @@ def draw_complexities(canvas: Canvas, axes: Any, curves: Mapping[str, Mapping[in
     names = [palette.shortened(name, 20) for name in curves]
     axes.legend(lines, names, loc="lower right", fontsize=0.85 * canvas.font_size, labelspacing=0.2)
     canvas.level(axes, TARGET_AUC)
+    axes.annotate(
+        "target",
+        (1, TARGET_AUC),
+        (0, -0.3 * canvas.font_size),
+        xycoords=("axes fraction", "data"),
+        textcoords="offset points",
+        ha="right",
+        va="top",
+        color=canvas.theme.muted,
+        size=0.85 * canvas.font_size,
+    )
     counts = sorted({count for aucs in curves.values() for count in aucs})
     axes.set(
         xscale="log",
-        xlabel="hidden ReLU units",
+        xlabel="ReLU units in the probe",
         ylabel="held-out AUC",
         ylim=(0.45, 1.02),
     )

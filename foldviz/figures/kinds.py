@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 TURN = "a turn"
 HELD_OUT_ROWS = "held-out rows"
+EVERY_ROW = "every row in turn"
 VALUES = "the means at each value"
 SECOND_MODEL = "second_model"  # the one condition that is about neither the study nor the view
 
@@ -115,17 +116,22 @@ _WHERE = {
     "layers": Kind(
         "This feature, layer by layer",
         "audit_charts:layers_chart",
-        needs=("labels", "feature"),
+        needs=("labels", "feature", "enough_rows"),
         suits=("feature_in_view", "several_layers"),
         motion="the passage through the layers",
     ),
     "features": Kind(
         "Every feature at this layer",
         "audit_charts:features_chart",
-        needs=("labels",),
+        needs=("labels", "enough_rows"),
         suits=("several_features",),
     ),
-    "grid": Kind("Every feature at every layer", "audit_charts:grid_chart", needs=("labels",)),
+    "grid": Kind(
+        "Every feature at every layer",
+        "audit_charts:grid_chart",
+        needs=("labels",),
+        suits=("enough_rows",),
+    ),
     "positions": Kind(
         "By layer and token position",
         "position_chart:positions_chart",
@@ -190,6 +196,7 @@ _HOW_SURE = {
         "evidence_charts:folds_chart",
         needs=("probed",),
         suits=("feature_in_view",),
+        measured_on=EVERY_ROW,
     ),
     "complexity": Kind(
         "How large a probe it takes",

@@ -65,10 +65,10 @@ def training_chart(history: Sequence[Snapshot], steps: int | None = None) -> Cha
             (("linear", "linear AUC"), ("nonlinear", "MLP probe AUC"), ("accuracy", "accuracy"))
         ):
             canvas.line(curves, table["step"], table[name], label, series, marked=False)
-        canvas.level(curves, 0.5)
+        canvas.level(curves, 0.5, "chance")
         curves.set(
-            xlabel="step",
-            ylabel="on validation rows",
+            xlabel="training step",
+            ylabel="score on validation rows",
             ylim=(0.4, 1.02),
             xlim=(0, steps or latest.step),
         )
@@ -163,7 +163,7 @@ def zoo_chart(exhibits: Sequence[Exhibit]) -> Chart:
         scores.hlines(
             np.arange(len(exhibits) - 1) + 0.5, 0.4, 1.03, color=canvas.theme.rule, lw=0.5
         )
-        canvas.level(scores, 0.5, across=False)
+        canvas.level(scores, 0.5, "chance", across=False)
         draw_complexities(
             canvas, curves, {exhibit.name: exhibit.complexity.aucs for exhibit in exhibits}
         )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.audit.sentences import listed
 from foldviz.core import palette
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.questions.views import cell_of
@@ -32,13 +33,14 @@ def _stacked(parts: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
 
 def spectrum_chart(study: Study, view: View) -> Chart:
     spectra = _spectra(study, view)
+    absent, present = study.rows.feature(cell_of(view)[1]).class_names
 
     def draw(canvas: Canvas) -> None:
         for axes, (name, spectrum) in zip(
             canvas.panels(len(spectra)), spectra.items(), strict=True
         ):
             ranks = np.arange(1, len(spectrum.eigenvalues) + 1)
-            for side, label in enumerate(("absent class is wider", "present class is wider")):
+            for side, label in enumerate((f"wider: {absent}", f"wider: {present}")):
                 on_side = (spectrum.eigenvalues < 0) == side
                 if on_side.any():
                     canvas.key(
@@ -50,7 +52,12 @@ def spectrum_chart(study: Study, view: View) -> Chart:
                         label,
                     )
             canvas.level(axes, 0)
-            axes.set(title=name, xlabel="rank", ylabel="eigenvalue", xticks=ranks[::2])
+            axes.set(
+                title=name,
+                xlabel="axis, by rank",
+                ylabel="difference in variance",
+                xticks=ranks[::2],
+            )
 
     said = (
         "A hint only: one dominant raw value suggests a fold, two of opposite sign an XOR, "
@@ -60,7 +67,7 @@ def spectrum_chart(study: Study, view: View) -> Chart:
         {name: {"eigenvalue": spectrum.eigenvalues} for name, spectrum in spectra.items()}
     )
     return Chart(
-        f"Covariance difference, absent minus present: {view.feature} at {view.layer}",
+        f"Covariance difference of the classes: {view.feature} at {view.layer}",
         said,
         draw,
         table,
@@ -94,10 +101,10 @@ def histogram_chart(study: Study, view: View) -> Chart:
                 ylabel="held-out rows",
             )
 
-    said = " ".join(
-        f"The magnitude along the {name} axis reads AUC {spectrum.magnitude_auc:z.2f}."
-        for name, spectrum in spectra.items()
+    scores = listed(
+        f"{spectrum.magnitude_auc:z.2f} on the {name} axis" for name, spectrum in spectra.items()
     )
+    said = f"Distance from the centre alone tells the classes apart with AUC {scores}."
     table = _stacked(
         {
             name: {
@@ -109,4 +116,9 @@ def histogram_chart(study: Study, view: View) -> Chart:
             for name, spectrum in spectra.items()
         }
     )
-    return Chart(f"Core and walls: {view.feature} at {view.layer}", said, draw, table)
+    return Chart(
+        f"Where the classes differ most in spread: {view.feature} at {view.layer}",
+        said,
+        draw,
+        table,
+    )

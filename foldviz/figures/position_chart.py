@@ -19,13 +19,15 @@ def positions_chart(study: Study, view: View) -> Chart:
     if position_map.steered:
         measure, steered, random = position_map.steering
         beyond = steered - random.clip(0)
-        maps.append(("Where steering matters", f"{measure}, less random", beyond, palette.TEAL))
+        maps.append(("Where steering matters", f"{measure}, minus random", beyond, palette.TEAL))
 
     def draw(canvas: Canvas) -> None:
         from matplotlib.colors import LinearSegmentedColormap
 
         step = 1 + len(position_map.layers) // 16
         panels = canvas.figure.subplots(1, len(maps), sharey=True, squeeze=False)[0]
+        for axes in panels:  # before the colour bars, which would count as more panels
+            canvas.name_ticks(axes, list(position_map.positions))
         for axes, (title, measure, shares, colour) in zip(panels, maps, strict=True):
             shades = LinearSegmentedColormap.from_list("", ("#f1f2f4", colour))
             ticks = np.arange(len(position_map.positions)), np.arange(len(position_map.layers))
@@ -35,12 +37,11 @@ def positions_chart(study: Study, view: View) -> Chart:
             bar = canvas.figure.colorbar(cells, location="bottom", shrink=0.7, ticks=(0, 0.5, 1))
             bar.set_label(measure if canvas.columns > 90 else measure.split(",")[0].split()[-1])
             bar.solids.set(rasterized=False, edgecolor="face")
-            axes.set(title=title, frame_on=False)
+            axes.set(title=title, xlabel="token position", frame_on=False)
             axes.set_yticks(
                 ticks[1][::step],
                 [palette.shortened(layer, 20) for layer in position_map.layers[::step]],
             )
-            canvas.name_ticks(axes, list(position_map.positions))
             axes.tick_params(length=0)
 
     cells = list(product(position_map.layers, position_map.positions))
