@@ -245,8 +245,9 @@ class ExportDialog(QDialog):
         return f"{self.kind.value}{self.format.value}"
 
     def _adapt_to_kind(self) -> None:
-        for only_in_3d in (self.point_size, self._parts_row):
-            self._form.setRowVisible(only_in_3d, self.kind.value in PICTURES)
+        is_3d = self.kind.value in PICTURES
+        self._form.setRowVisible(self.point_size, is_3d)
+        self._form.setRowVisible(self._parts_row, is_3d)
         motion = ANIMATED.get(self.kind.value)
         before = self.format.value
         films = [(f"{suffix[1:].upper()} of {motion}", suffix) for suffix in _MOVING if motion]
