@@ -268,14 +268,16 @@ class Study(BaseStudy):
         return inspect_group(self, ids) if len(ids) > 1 else inspect_row(self, layer, ids[0])
 
     def with_feature(self, name: str, rows: Sequence[int]) -> Study:
-        """A study with one more feature, present on `rows`. Only that one is measured anew."""
+        """A study with one more feature, present on `rows`. Only that one is measured anew, unless
+        it is so rare that the rows which probes use had to be sampled again."""
         study = Study(
             self.name, self.network, self.rows.with_feature(name, rows), None, self.device
         )
         study.bookmarks = self.bookmarks
         study.view = self.view
         study.inputs = self.inputs
-        study.store.measurements = self.store.apart_from_labels()
+        if study.rows.probed is self.rows.probed:
+            study.store.measurements = self.store.apart_from_labels()
         return prepared(study)
 
 

@@ -19,7 +19,7 @@ from foldviz.core.values import Array
 from foldviz.figures.animation import animation_frames, write_frames
 from foldviz.figures.canvas import Chart, canvas
 from foldviz.figures.fonts import font_notice
-from foldviz.figures.kinds import FIGURES, HELD_OUT_ROWS, make_chart
+from foldviz.figures.kinds import FIGURES, HELD_OUT_ROWS, check_applies, make_chart
 from foldviz.figures.page import FILM_DPI, Page
 from foldviz.figures.pictures import as_shown
 from foldviz.figures.restyling import with_look
@@ -32,7 +32,7 @@ from foldviz.view import View
 STILL = (".png", ".svg", ".pdf", ".csv")
 MOVING = (".gif", ".mp4")
 WEB = ".html"
-_LONGEST_SENTENCE = 260  # characters; a longer one would crowd the chart, so its caption omits it
+_LONGEST_CAPTION = 260  # characters; more would crowd the chart, so later sentences are left out
 
 
 def check_format(path: Path, allowed: tuple[str, ...] = (*STILL, *MOVING, WEB)) -> str:
@@ -47,6 +47,8 @@ def export_figure(
     """`other` is the model in the view's twin, if it shows another. Like each export here, this
     returns anything that the user should be told about the file."""
     check_output(path, study.inputs | other.inputs if other else study.inputs)
+    check_format(path)
+    check_applies(study, view, kind, other)
     if check_format(path) == WEB:
         write_web_view(study, as_shown(study, kind, view), path, page, other)
         return None
@@ -67,12 +69,15 @@ def captioned_chart(study: Study, view: View, kind: str, other: Study | None) ->
     chart = with_look(make_chart(study, view, kind, other), view.look)
     if FIGURES[kind].measured_on is None:
         return chart
-    said = chart.sentence if len(chart.sentence) < _LONGEST_SENTENCE else ""
+    said = chart.sentence
+    if len(said) > _LONGEST_CAPTION:
+        sentences, full_stop, _ = said[:_LONGEST_CAPTION].rpartition(". ")
+        said = sentences + full_stop.strip()
     split = ""
     if FIGURES[kind].measured_on == HELD_OUT_ROWS:
         _, _, held_out = study.rows.probed
-        split = f"; {len(held_out):,} held-out rows of {len(study.rows):,}"
-    return replace(chart, sentence=f"{said} {study.name}{split}.")
+        split = f", with {len(held_out):,} of its {len(study.rows):,} rows held out"
+    return replace(chart, sentence=f"{said} Measured on “{study.name}”{split}.".strip())
 
 
 def export_chart(chart: Chart, path: Path, page: Page) -> str | None:

@@ -21,8 +21,6 @@ _MOST_NAMED = 40  # class means with a label; more labels would overlap around t
 def candidates_chart(study: Study, view: View) -> Chart:
     diagnosis = diagnosis_of(study, view)
     tried = diagnosis.candidates
-    if not tried:
-        raise InputError(f"Only hidden cells have a shape. {sentences.headline(diagnosis.cell)}")
 
     def draw(canvas: Canvas) -> None:
         kinds = [
@@ -61,10 +59,7 @@ def harmonics_chart(study: Study, view: View) -> Chart:
     diagnosis = diagnosis_of(study, view)
     harmonics = diagnosis.harmonics
     space = diagnosis.subspace
-    if harmonics is None or space is None:
-        raise InputError(
-            f"Harmonics belong to a ring or an XOR. {sentences.headline(diagnosis.cell)}"
-        )
+    assert harmonics is not None and space is not None
     shown = [feature, *list(diagnosis.shares_plane_with or {})[:1]]
     _, _, held_out = study.rows.probed
     rows = held_out[:_MOST_SCATTERED]

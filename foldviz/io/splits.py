@@ -107,6 +107,13 @@ def probed_parts(split: Split, features: Sequence[Feature]) -> tuple[Array, Arra
     )
 
 
+def thins_out(split: Split, probed: Sequence[Array], members: Array) -> bool:
+    """Whether the rows that are probed leave out part of a class which is rare among them."""
+    whole = split.train, split.validation, split.test
+    kept, there = (np.isin(members, np.concatenate(parts)).sum() for parts in (probed, whole))
+    return bool(kept < min(there, _RARE_CLASS_ROWS))
+
+
 def label_matrix(features: Sequence[Feature], count: int) -> Array:
     """(rows, features) of binary labels, for stratifying."""
     return np.array([feature.classes for feature in features]).reshape(-1, count).T

@@ -18,7 +18,7 @@ from foldviz.io.notes import left_out, notes_of
 from foldviz.io.rows.meanings import cyclic_variable, numeric_variable, variable_of
 from foldviz.io.rows.readings import Reading, read_column
 from foldviz.io.rows.roles import Roles, infer_roles, probed_features
-from foldviz.io.splits import Split, given_parts, make_split, probed_parts
+from foldviz.io.splits import Split, given_parts, make_split, probed_parts, thins_out
 from foldviz.io.tables.table import Table, find_column
 
 _FEWEST_DISTINCT_ROWS = 20  # with fewer, copies are not kept together, or little could be held out
@@ -126,11 +126,15 @@ class Rows:
         if not name.strip() or name in self.columns or name in [f.name for f in self.features]:
             raise InputError(f"Choose another name for the feature: {name!r} is empty or taken.")
         values = np.zeros(len(self), np.float32)
-        values[self.checked(members)] = 1
+        present = self.checked(members)
+        values[present] = 1
+        features = (*self.features, Binary(name, values, name))
+        must_resample = thins_out(self.split, self.probed, present)
         return replace(
             self,
             columns=self.columns | {name: values.astype(np.float64)},
-            features=(*self.features, Binary(name, values, name)),
+            features=features,
+            probed=probed_parts(self.split, features) if must_resample else self.probed,
             selections=(*self.selections, name),
         )
 
