@@ -8,15 +8,18 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.errors import InputError
+from foldviz.core.quantities.amounts import PLAIN
+from foldviz.core.quantities.unit import Unit
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.shape import TUBE_RADIUS, HiddenShape
 from foldviz.find.manifolds.criteria import FAINT
 from foldviz.find.manifolds.curve import Curve
 from foldviz.find.manifolds.manifold import manifold_named
-from foldviz.find.manifolds.names import CLUSTERS, CURVE, HELIX, LOOP, NOT_FOUND
+from foldviz.find.manifolds.names import CLUSTERS, CURVE, HELIX, LOOP, NOT_FOUND, tied_in
 from foldviz.find.manifolds.spectrum import Spectrum
 from foldviz.find.shape import Placing
+from foldviz.io.rows.token_rows import POSITION
 from foldviz.numerics.frames import Frame
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.distances import squared_distances
@@ -74,6 +77,8 @@ class Geometry:
     curve: Curve | None = field(default=None, repr=False, compare=False)
     spectrum: Spectrum | None = field(default=None, repr=False, compare=False)
     hidden: HiddenShape | None = field(default=None, repr=False, compare=False)
+    # The variable's own, in which its periods are said.
+    unit: Unit = field(default=PLAIN, repr=False, compare=False)
     # Reads written values. It is given only to the copy that a user gets, and is never saved.
     places_of: Callable[[Any], Array] | None = field(default=None, repr=False, compare=False)
 
@@ -207,15 +212,25 @@ class Geometry:
         return {name: getattr(self, name) for name in _REPORTED}
 
 
-def strikingness(found: Geometry) -> tuple[bool, bool, float, float]:
-    """Lower for a plain shape of a rarer kind, then where it predicts unseen values better. The
-    logits come last: a shape there is the answer itself."""
+def strikingness(found: Geometry) -> tuple[bool, bool, bool, float, float]:
+    """Lower for a plain shape of a rarer kind, then where it predicts unseen values better.
+
+    A token's position comes after the columns that the table was made to study, since it is added
+    to every table of tokens and nearly always has a shape. The logits come after other layers: a
+    shape there is the answer itself.
+    """
     return (
         found.is_faint,
+        found.feature == POSITION,
         found.layer == "logits",
-        -np.inf if found.hidden else -manifold_named(found.kind).interest,
+        -np.inf if found.hidden else -_interest(found.kind),
         -round(found.unseen, 2),
     )
+
+
+def _interest(kind: str) -> float:
+    """A tie counts as the plainest kind that it may be, so it leads only by predicting better."""
+    return min(manifold_named(name).interest for name in tied_in(kind))
 
 
 def most_striking(found: list[Geometry]) -> Geometry | None:
