@@ -1,13 +1,17 @@
 """Charts of a variable's shape: its frequencies, planes, distances, and strength by layer."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.errors import InputError
+from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
+from foldviz.figures.plane_labels import label_plane, remainder_base
 from foldviz.find.manifolds.names import LOOP
+from foldviz.find.manifolds.period_words import period_phrase, spelt_length, turns_per_loop
 from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.sentences import geometry_headline, standing_out
 from foldviz.numerics.probes.distances import squared_distances
@@ -16,6 +20,10 @@ from foldviz.study import Study
 from foldviz.view import View
 
 _MOST_PLANES = 4  # panels; a grid larger than two by two would make each too small to read
+_FILLED = (
+    0.56  # of a panel's shorter side, roughly, that its titles and margins leave to the points
+)
+_REACH = 0.72  # of the points' extent, each way from their middle: room for the names round them
 _MOST_COMPARED = 120  # values along a side of the distance matrix, so that its cells stay visible
 _MANY_REPEATS = 20  # a period that fits more often into the range would be lost by skipping values
 
@@ -42,13 +50,14 @@ def frequencies_chart(study: Study, view: View) -> Chart:
             axes.xaxis.get_major_locator().set_params(integer=True)
         else:
             axes.plot(turns, shares, color=palette.GREY, lw=canvas.font_size / 9)
-        for period in geometry.periods:
-            at = np.abs(turns - spectrum.length / period).argmin()
+        peaks = [np.abs(turns - spectrum.length / period).argmin() for period in geometry.periods]
+        peak_names = [
+            str(turns_per_loop(geometry, period) or spelt_length(geometry, period))
+            for period in geometry.periods
+        ]
+        for at in peaks:
             canvas.line(axes, turns[at], shares[at], "stands out", 0, ls="")
-            name = f"{turns[at]:z.0f}" if is_loop else f"{period:.4g}"
-            axes.annotate(
-                name, (turns[at], shares[at]), (0, 5), textcoords="offset points", ha="center"
-            )
+        _name_peaks(canvas, axes, turns[peaks], shares[peaks], peak_names, np.ptp(turns))
         axes.set(
             xlabel="turns per loop"
             if is_loop
@@ -64,6 +73,29 @@ def frequencies_chart(study: Study, view: View) -> Chart:
     )
     table = {"turns": turns, "period": spectrum.length / turns, "share": spectrum.shares}
     return Chart(f"The frequencies of {geometry.feature} at {geometry.layer}", said, draw, table)
+
+
+def _name_peaks(
+    canvas: Canvas, axes: Any, turns: Array, shares: Array, names: list[str], width: float
+) -> None:
+    """Above each peak, or on its right where a higher one stands close by on its left."""
+    for own_turns, share, name in zip(turns, shares, names, strict=True):
+        letters_past = (own_turns - turns[shares > share]) / (width or 1) * canvas.columns
+        is_beside_another = ((letters_past > 0) & (letters_past < len(name))).any()
+        axes.annotate(
+            name,
+            (own_turns, share),
+            (3 if is_beside_another else 0, 5),
+            textcoords="offset points",
+            ha="left" if is_beside_another else "center",
+        )
+
+
+def _frame_square(axes: Any, points: Array) -> None:
+    middle = (points.min(0) + points.max(0)) / 2
+    reach = _REACH * (np.ptp(points, axis=0).max() or 1)
+    x_limits, y_limits = middle[:, None] + (-reach, reach)
+    axes.set(xlim=x_limits, ylim=y_limits, aspect="equal")
 
 
 def planes_chart(study: Study, view: View) -> Chart:
@@ -84,13 +116,15 @@ def planes_chart(study: Study, view: View) -> Chart:
         for axes, period, (frame, means) in zip(panels, periods, planes, strict=True):
             colours = wheel[(360 * (geometry.places / period % 1)).astype(int)]
             axes.scatter(*means[:, :2].T, c=colours, s=2 * canvas.font_size, lw=0)
-            turns = (
-                f"{geometry.spectrum.length / period:z.0f} per loop" if geometry.spectrum else ""
-            )
-            axes.set_title(turns if geometry.kind == LOOP else f"period {period:.4g}")
+            title = period_phrase(geometry, period)
+            if base := remainder_base(geometry, period):
+                title += f": {palette.shortened(geometry.feature, 12)} mod {base}"
+            axes.set_title(title)
             axes.set(xlabel=frame.names[0].split(",")[0], ylabel=frame.names[1].split(",")[0])
             axes.set(xticks=[], yticks=[])
-            axes.set_aspect("equal", "datalim")
+            _frame_square(axes, means[:, :2])
+            side = min(canvas.room() / (across, down)) * _FILLED
+            label_plane(canvas, axes, geometry, period, means[:, :2], side)
 
     table = {"value": geometry.names} | {
         f"{frame.names[at]} (plane {number})": means[:, at]
