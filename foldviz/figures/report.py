@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from foldviz.audit import sentences
+from foldviz.audit.notes import readable_notes
 from foldviz.audit.results import Cell
 from foldviz.audit.sentences import NO_MODEL
 from foldviz.audit.verdicts import VERDICT_COLOURS
@@ -25,6 +26,7 @@ from foldviz.find.manifolds.result import Geometry, most_striking, strikingness
 from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
 from foldviz.intervene.shape_use_sentence import shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
+from foldviz.questions.introduction import introduction
 from foldviz.questions.views import use_of
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import best_view, variable_view
@@ -59,8 +61,8 @@ def write_report(study: Study, path: Path) -> None:
         "report.html",
         theme=LIGHT,
         study=study,
-        audit=audit,
-        summary=" ".join(summary),
+        audit=replace(audit, notes=tuple(readable_notes(audit.notes))),
+        summary=" ".join([introduction(study).beside_a_picture, *summary]),
         most=MOST_SECTIONS,
         colours=VERDICT_COLOURS,
         sections=[*findings, *variables] if audit.hidden else [*variables, *findings],

@@ -4,12 +4,14 @@ from argparse import Namespace
 from typing import Any
 
 from foldviz.audit import sentences
+from foldviz.audit.notes import readable_notes
 from foldviz.audit.results import Audit, Cell
 from foldviz.audit.verdicts import HIDDEN, LINEAR, PARTLY_HIDDEN, VERDICTS
 from foldviz.core.errors import InputError, MissingModel, unknown
 from foldviz.core.scoring.metrics import AUC
 from foldviz.find.manifolds.sentences import geometry_headline
 from foldviz.questions.geometry import shaped_variables
+from foldviz.questions.introduction import introduction
 from foldviz.scene.opening import leading_geometry
 from foldviz.study import Study
 from foldviz.ui.cli.analyses import opened
@@ -31,7 +33,8 @@ def audit(arguments: Namespace) -> Answer:
     if not study.features and (arguments.feature or not shaped_variables(study)):
         given = getattr(arguments, "data", None)
         advice = f"There are no labels to probe{'' if given else '; name a table with --data'}."
-        raise InputError(" ".join([advice, *study.rows.notes]))
+        without_labels = "The window and foldviz inspect can explore the rows without any."
+        raise InputError(" ".join([advice, without_labels, *readable_notes(study.rows.notes)]))
     if one_cell:
         study.diagnose(arguments.layer, arguments.feature, arguments.output, arguments.deep)
         result = study.audit(arguments.layer, arguments.feature)
@@ -44,9 +47,10 @@ def audit(arguments: Namespace) -> Answer:
         if arguments.feature is None and (shape := leading_geometry(study, arguments.layer)):
             lines.insert(0, f"{geometry_headline(shape)} See foldviz geometry.")
         lines = lines or ["No variable shows a shape, and there are no labels to probe."]
+        lines = [introduction(study).without_a_picture, "", *lines]
     content = result.to_json() | {"accuracy": study.accuracies} | extra
     return Answer(
-        [*lines, *(f"Note: {note}" for note in result.notes)],
+        [*lines, *(f"Note: {note}" for note in readable_notes(result.notes))],
         content,
         int(any(cell.verdict in failing for cell in result.cells)),
     )
