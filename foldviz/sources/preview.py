@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
+from foldviz.audit.notes import readable_notes
 from foldviz.io.arrays.stored import shape_of
 from foldviz.io.notes import WithNotes, named, notes_of
 from foldviz.io.rows.roles import Roles, infer_roles
@@ -36,7 +37,23 @@ class Preview:
     layers: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class SourceTable:
+    """A source's columns of labels, before any is given a role."""
+
+    columns: Table
+    count: int
+    layers: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
 def preview_table(options: Options) -> Preview | None:
+    table = source_table(options)
+    return table and _preview(table.columns, table.count, table.layers, table.notes)
+
+
+def source_table(options: Options) -> SourceTable | None:
+    """None if there is no table that could be read without opening the model."""
     source = source_path(options.source)
     data = options.data
     if options.source and not is_transformer(options.source) and source.suffix != SUFFIX:
@@ -46,20 +63,20 @@ def preview_table(options: Options) -> Preview | None:
                 return None
             layers, table = layers_and_labels(contents, data, options)
             count = shape_of(next(iter(layers.values())))[0]
-            return _preview(table, count, tuple(layers), layers.notes)
+            return SourceTable(table, count, tuple(layers), tuple(layers.notes))
         data = data or own_data(source)
     if data is None:
         return None
     if data == IMAGE_EXAMPLE or is_image_folder(Path(data)):
         table = read_image_table(example_images() if data == IMAGE_EXAMPLE else Path(data), None)[0]
-        return _preview(table, row_count(table), (), [])
+        return SourceTable(table, row_count(table))
     with keeping_lists() if options.pooling == EVERY_TOKEN else nullcontext():
         whole = read_table(Path(data))
     vectors, table = split_layers(whole, "input")
-    return _preview(table, row_count(whole), tuple(vectors), [])
+    return SourceTable(table, row_count(whole), tuple(vectors))
 
 
-def _preview(table: Table, count: int, layers: tuple[str, ...], notes: list[str]) -> Preview:
+def _preview(table: Table, count: int, layers: tuple[str, ...], notes: tuple[str, ...]) -> Preview:
     guessed = Roles(needs_text=not layers)
     rows = make_rows(WithNotes(table, [*notes, *notes_of(table)]), count, guessed)
     labels = tuple(dict.fromkeys(feature.column for feature in rows.features))
@@ -72,4 +89,4 @@ def _preview(table: Table, count: int, layers: tuple[str, ...], notes: list[str]
     }
     said = [f"Vectors: {named(layers)}."] if layers else []
     roles = infer_roles(rows.columns, guessed)
-    return Preview(cells, count, roles, labels, (*said, *rows.notes), layers)
+    return Preview(cells, count, roles, labels, (*said, *readable_notes(rows.notes)), layers)

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 from foldviz.core.locations import RESOURCES
 from foldviz.core.palette import RED, TEAL, Theme
 
+_SHEETS = ("window.qss", "forms.qss")
+
 
 def apply_theme(window: QWidget, theme: Theme) -> None:
     role = QPalette.ColorRole
@@ -26,7 +28,7 @@ def apply_theme(window: QWidget, theme: Theme) -> None:
     for part in inks:
         palette.setColor(QPalette.ColorGroup.Disabled, part, QColor("#8a9098"))
     QApplication.setPalette(palette)
-    sheet = (RESOURCES / "styles" / "window.qss").read_text(encoding="utf-8")
+    sheet = "".join((RESOURCES / "styles" / name).read_text(encoding="utf-8") for name in _SHEETS)
     window.setStyleSheet(
         Template(sheet).safe_substitute(
             vars(theme), accent=TEAL, error=RED, icons=(RESOURCES / "icons").as_posix()

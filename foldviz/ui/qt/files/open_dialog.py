@@ -31,11 +31,16 @@ from foldviz.options import Options
 from foldviz.session.runners import Job
 from foldviz.session.session import Session, explained
 from foldviz.sources import model_options
+from foldviz.sources.field_checks import COLUMN_FIELDS, column_problems, spelling_problems
 from foldviz.sources.preview import Preview, preview_table
-from foldviz.ui.qt.controls.widgets import Choice, button, column, label, row
+from foldviz.storage.saved import SUFFIX
+from foldviz.ui.qt.controls.widgets import Choice, button, column, holding, label, row
+from foldviz.ui.qt.files.settings_form import SettingsForm
 
-_PROMPT = "Choose a model, and its table of rows is shown here."
+_PROMPT = "Choose a model, and a table of texts and labels to run it on. File ▸ Examples has some."
 _TYPING_PAUSE_MS = 250  # a path is read once typing pauses, not at every key
+_TABLE_STRETCH = 100  # the table takes all the spare height, while there is one
+_FOR_EMBEDDINGS = ("table", "adapter", "untrained", "dtype")  # the rest concern running on texts
 
 
 def path_row(field: QLineEdit, parent: QWidget, files: bool = True) -> QLayout:
@@ -66,6 +71,7 @@ class OpenDialog(QDialog):
         self._session = session
         self.preview: Preview | None = None
         self._asked: Options | None = None
+        self._checked: Options | None = None
         self._last: Options | None = None
         self._may_be_the_source = dropped and not source
         self.source = QLineEdit(
@@ -83,6 +89,7 @@ class OpenDialog(QDialog):
         self.features.setFixedWidth(170)
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.setTabKeyNavigation(False)
+        self.table.setWordWrap(False)
         self.texts = {
             name: QLineEdit(placeholderText=hint)
             for name, hint in (
@@ -120,8 +127,6 @@ class OpenDialog(QDialog):
         }
         self.sample = QSpinBox(maximum=MAX_ROWS, singleStep=500, suffix=" rows")
         self.sample.setSpecialValueText("all rows")
-        self.sample.setAccessibleName("Sample")
-        self.sample.setToolTip("Run the model on only so many of the table's rows, at random")
         self._settings: dict[str, QWidget] = {**self.texts, **self.choices, **self.switches}
         self._settings["sample"] = self.sample
         self.buttons = QDialogButtonBox(
@@ -133,31 +138,24 @@ class OpenDialog(QDialog):
         form.addRow("Model", path_row(self.source, self))
         form.addRow("Data", path_row(self.data, self))
 
-        def named(widgets: dict[str, Choice] | dict[str, QLineEdit]) -> QLayout:
-            return row(
-                *(
-                    part
-                    for name, widget in widgets.items()
-                    for part in (label(name.capitalize(), wrap=False), (widget, 1))
-                )
-            )
-
-        labels = column(label("Labels", wrap=False), self.features)
+        self._controls = {**self._settings, **self.roles, **self.kinds}
+        self.form = SettingsForm(self._controls)
+        self._labels = holding(column(label("Labels to probe", wrap=False), self.features))
+        self._rows = holding(row((self.table, 1), self._labels))
         self.setLayout(
             column(
                 form,
                 self.status,
-                (row((self.table, 1), labels), 1),
-                named(self.roles),
-                named(self.kinds),
-                named(self.choices),
-                named(self.texts),
-                row(*self.switches.values(), None, label("Sample", wrap=False), self.sample),
-                self.buttons,
+                (self._rows, _TABLE_STRETCH),
+                self.form,
+                None,
+                row(self.form.more, None, self.buttons),
                 margin=12,
             )
         )
         self.resize(820, 560)
+        self._checking = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._checking.timeout.connect(self._check_columns)
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._read)
         for field in (self.source, self.data):
@@ -165,12 +163,17 @@ class OpenDialog(QDialog):
         self.texts["layout"].textChanged.connect(self._changed)
         self.choices["pooling"].currentIndexChanged.connect(self._pooling_changed)
         self.switches["encoder_layers"].toggled.connect(self._enable)
+        self.choices["table"].currentIndexChanged.connect(self._enable)
+        for field in (*self.texts.values(), *self.kinds.values()):
+            field.textChanged.connect(self._check)
+        self._rows.hide()
         self._changed()
 
     def start_from(self, last: Options) -> None:
         """Fill in the `last` source's settings. Choosing another model or table clears them."""
         self._last = last
         self._set(last)
+        self._enable()
 
     def _set(self, options: Options) -> None:
         for name, choice in self.choices.items():
@@ -192,6 +195,9 @@ class OpenDialog(QDialog):
         chosen = {name: value for name, value in chosen.items() if self._settings[name].isEnabled()}
         for name in set(chosen) & {"parts", "layers"}:
             chosen[name] = tuple(filter(None, map(str.strip, (chosen[name] or "").split(","))))
+        for name, field in self.kinds.items():
+            if field.isEnabled():
+                chosen[name] = tuple(filter(None, map(str.strip, field.text().split(";"))))
         if self.preview is not None:  # only what the user changed is pinned down
             chosen |= {
                 role: choice.value or NONE
@@ -202,8 +208,6 @@ class OpenDialog(QDialog):
             ticked = tuple(
                 item.text() for item in items if item.checkState() == Qt.CheckState.Checked
             )
-            for name, field in self.kinds.items():
-                chosen[name] = tuple(filter(None, map(str.strip, field.text().split(";"))))
             if ticked == self.preview.labels:
                 chosen["features"] = None
             else:
@@ -216,7 +220,7 @@ class OpenDialog(QDialog):
         those whose controls stay empty until the table has been read."""
         names = ["numeric", "seed", "pin"]
         if self.preview is None:
-            names += [*self.roles, *self.kinds, "features"]
+            names += [*self.roles, "features"]
         return {name: getattr(self._last, name) for name in names} if self._last else {}
 
     def _paths(self) -> Options:
@@ -239,19 +243,76 @@ class OpenDialog(QDialog):
         return field.text().strip() or None if field.isEnabled() else None
 
     def _enable(self) -> None:
+        applying = self._applying()
+        for name, control in self._controls.items():
+            control.setEnabled(name in applying)
+        self.form.offer(applying, self._shown_at_first())
+        self._check()
+
+    def _applying(self) -> list[str]:
         source = self._paths().source
-        applying = ["device"]
-        with suppress(OSError, RuntimeError):  # half-typed, it may be no possible path
-            applying += model_options(
-                source, self.switches["encoder_layers"].isChecked(), self.texts["layout"].text()
-            )
-        self.buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(bool(source))
-        for name, widget in self._settings.items():
-            widget.setEnabled(name in applying)
+        for_model: list[str] = []
+        if source:
+            with suppress(OSError, RuntimeError):  # half-typed, it may be no possible path
+                for_model += model_options(
+                    source, self.switches["encoder_layers"].isChecked(), self.texts["layout"].text()
+                )
+        if "table" in for_model and self.choices["table"].value:
+            for_model = list(_FOR_EMBEDDINGS)
+        for_columns = [] if source.endswith(SUFFIX) else list(self.kinds)
+        return ["device", *for_model, *for_columns, *(self.roles if self.preview else ())]
+
+    def _shown_at_first(self) -> set[str]:
+        """The few that most sources of this kind need, and any that is in use."""
+        options = self.options()
+        defaults = Options("")
+        shown = {
+            name
+            for name, control in self._controls.items()
+            if control.hasFocus() or getattr(options, name) != getattr(defaults, name)
+        }
+        if self.preview is None:  # stored arrays cannot be read until their axes are named
+            shown.add("layout")
+        if self.preview is None and not options.data:
+            return shown | {"table"}
+        if self.preview is None or not self.preview.layers:
+            shown |= {"text", "pooling"}
+        return shown | {"cyclic", "group"}
+
+    def _check(self) -> None:
+        """The spelling is checked at every key, and the table's columns once typing pauses."""
+        options = self.options()
+        problems = spelling_problems(options)
+        self._checked = None
+        self._show_problems(problems)
+        if not problems and any(getattr(options, name) for name in COLUMN_FIELDS):
+            self._checking.start()
+        else:
+            self._checking.stop()
+
+    def _check_columns(self) -> None:
+        options = self._checked = self.options()
+
+        def answer(problems: dict[str, str]) -> None:
+            if self._checked is options:
+                self._show_problems(problems)
+
+        def fail(error: BaseException) -> None:
+            if self._checked is options:
+                self.status.setText(explained(error))
+
+        self._session.requests.start("files", Job(column_problems, (options,)), answer, fail)
+
+    def _show_problems(self, problems: dict[str, str]) -> None:
+        self.form.show_problems(problems)
+        can_open = bool(self._paths().source) and not problems
+        self.buttons.button(QDialogButtonBox.StandardButton.Open).setEnabled(can_open)
 
     def done(self, result: int) -> None:
         self._pause.stop()
+        self._checking.stop()
         self._asked = None
+        self._checked = None
         super().done(result)
 
     def _read(self) -> None:
@@ -292,7 +353,6 @@ class OpenDialog(QDialog):
             choice.offer([("none", None), *((name, name) for name in names)]).select(
                 _role(self._last, role, preview and getattr(preview.roles, role))
             )
-            choice.setEnabled(preview is not None)
         for at, name in enumerate(names):
             assert preview is not None
             item = QListWidgetItem(name, self.features)
@@ -301,6 +361,8 @@ class OpenDialog(QDialog):
             for line, cell in enumerate(preview.cells[name]):
                 self.table.setItem(line, at, QTableWidgetItem(cell))
             self.table.setColumnWidth(at, 280 if name == preview.roles.text else 84)
+        self._rows.setVisible(preview is not None or bool(self.data.text()))
+        self._enable()
 
 
 def _role(last: Options | None, role: str, guessed: Any) -> Any:
