@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QInputDialog, QMenu, QMessageBox
 
 from foldviz.core.errors import InputError
 from foldviz.core.palette import DARK, LIGHT
-from foldviz.figures.kinds import CHART_KINDS, FIGURES
+from foldviz.figures.kinds import FIGURES
 from foldviz.io.cache.space import trim_cache
 from foldviz.lab.examples import READY_MADE
 from foldviz.scene.opening import second_model_picture
@@ -16,6 +16,7 @@ from foldviz.session.runners import Job
 from foldviz.ui.qt.controls.widgets import literal
 from foldviz.ui.qt.files.follow_dialog import choose_followed
 from foldviz.ui.qt.layout import MainWindowParts
+from foldviz.ui.qt.menu_rules import follow_rules, hide_empty_sections
 from foldviz.ui.qt.rows.selection_actions import SelectionActions
 from foldviz.version import __version__
 from foldviz.view import Bookmark, Camera, SecondPicture
@@ -48,6 +49,14 @@ class Menus:
         self._fill_bookmarks()
         self._fill_analyse_and_lab()
         self._fill_help()
+        for signal in (window.session.opened, window.session.changed):
+            signal.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        follow_rules(self.actions, self._session.study, self._session.view)
+        for menu in (self.view, self.selected, self.analyse):
+            hide_empty_sections(menu)
 
     def _fill_file(self) -> None:
         window = self._window
@@ -80,10 +89,9 @@ class Menus:
         add = self._add
         add(self.view, "&Undo", session.undo, "Ctrl+Z")
         add(self.view, "&Redo", session.redo, "Ctrl+Shift+Z")
-        self.view.addSeparator()
+        self.view.addSection("What is shown?")
         add(self.view, "&Previous layer", partial(window.views.controls.step_layer, -1), "[")
         add(self.view, "&Next layer", partial(window.views.controls.step_layer, 1), "]")
-        add(self.view, "Reset the &camera", lambda: session.update(camera=Camera()), "Ctrl+0")
         add(self.view, "&Type a sentence", window.focus_text, "Ctrl+T")
         twin = add(
             self.view,
@@ -92,6 +100,14 @@ class Menus:
             "Ctrl+D",
             True,
         )
+        rows = window.docks["Rows"]
+        listing = add(
+            self.view, "Table of ro&ws", lambda: rows.setVisible(rows.isHidden()), "", True
+        )
+        rows.visibilityChanged.connect(listing.setChecked)
+        self.view.addSection("How does it look?")
+        add(self.view, "Reset the &camera", lambda: session.update(camera=Camera()), "Ctrl+0")
+        add(self.view, "&Flat picture", window.views.controls.looks.flat.click, "Ctrl+2")
         dark = add(
             self.view,
             "&Dark theme",
@@ -101,12 +117,6 @@ class Menus:
         )
         session.changed.connect(lambda: twin.setChecked(session.view.twin is not None))
         session.themed.connect(lambda: dark.setChecked(session.theme is DARK))
-        self.view.addSeparator()
-        rows = window.docks["Rows"]
-        listing = add(
-            self.view, "Table of ro&ws", lambda: rows.setVisible(rows.isHidden()), "", True
-        )
-        rows.visibilityChanged.connect(listing.setChecked)
         add(
             self.view,
             "&Hide the side panels",
@@ -114,26 +124,26 @@ class Menus:
             "F11",
             True,
         )
-        add(self.view, "&Flat picture", window.views.controls.looks.flat.click, "Ctrl+2")
 
     def _fill_selection(self) -> None:
         window = self._window
         chosen = self.selection
         add = self._add
+        self.selected.addSection("Which rows?")
         add(self.selected, "&Find rows", window.find_rows, "Ctrl+F")
         add(self.selected, "&Lasso", self._toggle_lasso, "Ctrl+L", True)
         add(self.selected, "Select &all shown", chosen.select_shown, "Ctrl+Shift+A")
         add(self.selected, "&Clear", chosen.clear, "Esc")
-        self.selected.addSeparator()
         add(self.selected, "&Isolate", chosen.isolate, "Ctrl+I")
         add(self.selected, "&Show all rows", chosen.show_all, "Ctrl+Shift+I")
+        self.selected.addSection("What sets them apart?")
         add(self.selected, "&Nearest neighbours", chosen.neighbours, "Ctrl+N")
-        add(self.selected, "&Patch only these", chosen.patch)
         add(self.selected, "&Make a feature…", chosen.make_feature)
-        add(self.selected, "&Export rows…", chosen.export)
-        self.selected.addSeparator()
         add(self.selected, "Mark as A", chosen.mark_first_side)
         add(self.selected, "Axis from A to this selection", chosen.use_difference)
+        self.selected.addSection("What can be done with them?")
+        add(self.selected, "&Patch only these", chosen.patch)
+        add(self.selected, "&Export rows…", chosen.export)
 
     def _fill_bookmarks(self) -> None:
         session = self._session
@@ -148,19 +158,17 @@ class Menus:
         session = self._session
         files = window.files
         add = self._add
-        add(self.analyse, "&Resume", session.refresh, "F5")
-        add(self.analyse, "&Cancel", session.requests.cancel, "Ctrl+.")
+        self.analyse.addSection("What does this layer hold?")
+        add(self.analyse, "C&harts", lambda: window.tabs.setCurrentWidget(window.charts))
         add(self.analyse, "Search this cell &deeper", lambda: session.update(deep=True))
+        self.analyse.addSection("Does the model use it?")
         add(self.analyse, "&Follow an output…", lambda: choose_followed(session, files, window))
         add(self.analyse, "Reset the &patch", lambda: session.set_patch(setting=()), "Ctrl+R")
-        self.analyse.addSeparator()
-        charts = self.analyse.addMenu("C&hart")
-        for kind in CHART_KINDS:
-            add(
-                self.lab if kind in ("training", "zoo") else charts,
-                FIGURES[kind].title,
-                partial(window.show_chart, kind),
-            )
+        self.analyse.addSection("Is it taking too long?")
+        add(self.analyse, "&Cancel", session.requests.cancel, "Ctrl+.")
+        add(self.analyse, "&Resume", session.refresh, "F5")
+        for kind in ("training", "zoo"):
+            add(self.lab, FIGURES[kind].title, partial(window.show_chart, kind))
         add(self.lab, "&Train or sweep…", lambda: window.tabs.setCurrentWidget(window.lab))
 
     def _fill_help(self) -> None:
