@@ -1,12 +1,15 @@
-"""The guided tour: the open model, then two bundled ones. It needs no network."""
+"""The guided tour: the open model, then some bundled ones. It needs no network."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
-from foldviz.audit.results import Audit, Cell
+from foldviz.audit.results import Cell
 from foldviz.audit.sentences import headline
+from foldviz.core.palette import shortened
 from foldviz.lab.examples import STEERED_MONTHS
 from foldviz.options import Options
+from foldviz.questions.introduction import introduction
 from foldviz.scene.opening import best_view
 from foldviz.session.session import Session
 from foldviz.study import Study
@@ -15,6 +18,13 @@ from foldviz.ui.qt.controls.widgets import button
 from foldviz.ui.qt.files.file_actions import FileActions
 from foldviz.ui.qt.preferences import preferences
 from foldviz.view import PROBES, Axes, Patch, View
+
+_WHERE_DOTS_LIE = "Dots lie close together where the layer's activations for them are alike."
+_SCALES = {  # by whether the feature is numeric
+    False: "A score (AUC) of 1 is perfect, and 0.5 is guessing.",
+    True: "A score (R²) of 1 is perfect, and 0 is guessing.",
+}
+_LINES = 4  # of the banner during the tour: its longest step, so that the picture never jumps
 
 
 @dataclass(frozen=True)
@@ -28,52 +38,65 @@ class Step:
     bundled: str | None = None
 
 
-def tour_steps(study: Study, cell: Cell) -> list[Step]:
-    assert cell.linear is not None and cell.nonlinear is not None
+_FOLD = Step(
+    "This bundled model hides a feature in a fold: texts that name a country lie along the valley, "
+    "and the others up both walls, so no straight cut parts them.",
+    bundled="fold",
+)
+_LINK = Step(
+    "Features can hide in other shapes. This second model keeps the two answers to one question on "
+    "two linked loops, which no flat cut can part.",
+    bundled="link",
+)
+_ADDER = Step(
+    "Numbers have shapes too. This model adds on a clock of 59 hours, and keeps the sum on a "
+    "circle. Turn the dial on the right to set the sum inside it, and watch its answer follow.",
+    bundled="adder",
+)
+
+
+def tour_steps(study: Study, view: View) -> list[Step]:
+    """On the study's most striking feature, or if it has none, on the `view` that is shown."""
+    opening = f"{introduction(study).beside_a_picture} {_WHERE_DOTS_LIE}"
+    cell = study.audit().most_striking
+    if cell is None or cell.linear is None:
+        return [Step(opening, view), _FOLD, _LINK, _ADDER]
+    first = Step(opening, View(cell.layer, cell.feature))
+    return [first, *_feature_steps(study, cell), _LINK, _ADDER]
+
+
+def _feature_steps(study: Study, cell: Cell) -> list[Step]:
     best = best_view(study, cell)
-    name = cell.feature
-    blind = (
-        "Its direction runs left to right, and the colours do not part along it, so an ordinary "
-        "audit would stop here."
-    )
+    name = f"“{shortened(cell.feature, 24)}”"
+    outcome = "Along it they are mixed, so the probe fails." if cell.is_hidden else headline(cell)
     shape = cell.shape.phrase if cell.shape else "a plain direction"
     steps = [
         Step(
-            f"A linear probe reads {name} at {cell.layer} with {cell.metric} "
-            f"{cell.linear.value:z.2f}. {blind if cell.is_hidden else headline(cell)}",
-            View(cell.layer, name, Axes(PROBES, (name,))),
+            f"Does layer {cell.layer} hold the label {name}? The colours show that label. The "
+            "usual test, a linear probe, seeks one direction that parts the colours, drawn from "
+            f"left to right. {outcome}",
+            View(cell.layer, cell.feature, Axes(PROBES, (cell.feature,))),
         ),
         Step(
-            f"Now follow {name} through the layers. Where the linear probe dips into a V and the "
-            "other read-out does not, the feature is hidden.",
+            f"On the axes that foldviz found for it, {name} is {shape}. Drag to turn the picture, "
+            "and click a dot to read its row. The grid on the left does this for every label and "
+            "layer: purple cells are those that a linear probe misses.",
+            best,
+        ),
+        Step(
+            f"This follows {name} through the layers, for a linear probe and for one that can "
+            f"bend. {_SCALES[cell.numeric]} Where only the linear probe dips, the label is hidden.",
             best,
             "layers",
         ),
-        Step(
-            f"On its own axes it is {shape}, read at {cell.nonlinear.value:z.2f}. Drag to turn "
-            "it, and click a point to inspect its row.",
-            best,
-        ),
     ]
     patching = Step(
-        "A picture can mislead, so intervene. Every row now has τ = 0. Drag the τ slider on the "
-        "right, and watch the points change their answer.",
+        "Does the model use it? To find out, foldviz moves the dots to one place along the "
+        "label's axis, called τ (tau), and runs the rest of the model. Now τ = 0. Drag the τ "
+        "slider on the right, and watch the model's answers change.",
         replace(best, patch=Patch(setting=(0.0,))),
     )
-    if study.description.is_runnable:
-        steps.append(patching)
-    return [
-        *steps,
-        Step(
-            "This bundled model hides a feature in two linked loops, which no plane can part.",
-            bundled="link",
-        ),
-        Step(
-            "Numbers have shapes too. This model adds by turning circles: turn the dial on the "
-            "right to set the value, and watch its answer follow.",
-            bundled="adder",
-        ),
-    ]
+    return [*steps, patching] if study.description.is_runnable else steps
 
 
 class Tour:
@@ -89,14 +112,13 @@ class Tour:
         self.back = button("Back", lambda: self._go(self._at - 1))
         self.next = button("Next", self._advance)
         self.banner = Banner("banner", self.back, self.next, button("Close", self.close))
-        self.banner.text.setFixedHeight(3 * self.banner.fontMetrics().lineSpacing())
         session.opened.connect(self._check_model)
 
     def offer(self) -> None:
         if not preferences().value("toured", False, bool):
             self.back.hide()
             self.next.setText("Take the tour")
-            self.banner.say("New here? The tour takes a minute.")
+            self.banner.say("New here? The tour explains the picture in a minute.")
 
     def start(self) -> None:
         session = self._session
@@ -104,18 +126,16 @@ class Tour:
         if study is None:
             return
 
-        def begin(audit: Audit) -> None:
-            cell = audit.most_striking
-            if cell is None or cell.linear is None:
-                self.back.hide()
-                self.banner.say("The tour needs a model with labels. Open the bundled fold.")
-                return
+        def begin(steps: list[Step]) -> None:
             self._first = study
-            self._steps = tour_steps(study, cell)
+            self._steps = steps
+            self.banner.text.setMinimumHeight(_LINES * self.banner.fontMetrics().lineSpacing())
             self._go(0)
 
         self.banner.say("The tour starts when the audit is done…")
-        session.requests.ask("tour", study.audit, begin, session.complain)
+        session.requests.ask(
+            "tour", partial(tour_steps, study, session.view), begin, session.complain
+        )
 
     def close(self) -> None:
         preferences().setValue("toured", True)
@@ -145,7 +165,7 @@ class Tour:
         step = self._steps[at]
         session = self._session
         is_last = at + 1 == len(self._steps)
-        leaves = not is_last and self._steps[at + 1].bundled and not step.bundled
+        leaves = not is_last and self._steps[at + 1].bundled
         self.back.setVisible(at > 0)
         self.next.setText("GPT-2's months" if is_last else "Next model" if leaves else "Next")
         self.next.setToolTip(

@@ -231,10 +231,10 @@ def test_a_handle_patches_a_ring_and_a_second_model_stands_beside_it(window, qtb
 
 
 def test_the_tour_and_cancelling(window, qtbot):
-    for step in range(1, 7):
+    for step in range(1, 8):
         qtbot.mouseClick(window.tour.next, LEFT) if step > 1 else window.tour.start()
         settle(window)
-        assert window.tour.banner.text.text().startswith(f"{step} of 6")
+        assert window.tour.banner.text.text().startswith(f"{step} of 7")
     assert window.session.study.name == "adder" and "GPT-2" in window.tour.next.text()
     for _ in range(2):
         qtbot.mouseClick(window.tour.back, LEFT)

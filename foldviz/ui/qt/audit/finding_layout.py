@@ -3,10 +3,11 @@
 from collections.abc import Collection
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from foldviz.session.session import Session
+from foldviz.ui.qt.controls.reading_pane import ReadingPane
 from foldviz.ui.qt.controls.widgets import button, column, holding, label, scrolling
 
 _ROW = 19  # pixels a meter: one line of text, with a little space around it
@@ -19,12 +20,13 @@ class Meters(QWidget):
         super().__init__()
         self._session = session
         self.scores: list[tuple[str, float, str, bool]] = []
-        self.setFixedHeight(2 * _ROW)
+        self.setFixedHeight(0)
 
     def show_scores(self, scores: list[tuple[str, float, str, bool]]) -> None:
         """Each score is a name, a bar's length up to 1, the number as text, and whether the bar is
         highlighted because its probe reads a hidden feature."""
         self.scores = scores
+        self.setFixedHeight(len(scores) * _ROW)
         self.setAccessibleName(", ".join(f"{name} {figure}" for name, _, figure, _ in scores))
         self.update()
 
@@ -53,19 +55,28 @@ class FindingLayout(QWidget):
         super().__init__()
         self.headline = label(role="headline")
         self.meaning = label()
-        self.details = label()
+        self.pane = ReadingPane(self, "Details")
+        self.details = self.pane.text
         self.meters = Meters(session)
         self.buttons = buttons
         self.more = button("Details", self._unfold, "The statistics behind this", True)
         self._grid = QGridLayout()
         self._grid.setSpacing(4)
-        self._text = scrolling(
-            holding(column(self.headline, self.meaning, self.meters, self.details, None))
-        )
+        self._text = scrolling(holding(column(self.headline, self.meaning, self.meters, None)))
         self.setLayout(column((self._text, 1), self._grid, margin=8))
         for action in buttons.values():
             action.setParent(self)
-        self._unfold()
+        self.pane.finished.connect(lambda _: self.more.setChecked(False))
+
+    def start_over(self, headline: str, meaning: str = "") -> None:
+        """Show these words alone, with no figure left over from another finding."""
+        self.headline.setText(headline)
+        self.meaning.setText(meaning)
+        self.pane.set_sections({headline: ["There are no figures to show yet."]})
+        self.meters.show_scores([])
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.pane.reject()
 
     def offer(self, names: Collection[str]) -> None:
         for name, action in self.buttons.items():
@@ -77,7 +88,7 @@ class FindingLayout(QWidget):
             self._grid.addWidget(action, *divmod(at, 3))
 
     def _unfold(self) -> None:
-        is_open = self.more.isChecked()
-        self.details.setVisible(is_open)
-        for summary in (self.meaning, self.meters):
-            summary.setVisible(not is_open)
+        if self.more.isChecked():
+            self.pane.show_beside_panel()
+        else:
+            self.pane.reject()

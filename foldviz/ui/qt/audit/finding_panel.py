@@ -7,6 +7,7 @@ from foldviz.audit import sentences
 from foldviz.audit.results import Diagnosis
 from foldviz.audit.verdicts import INCONCLUSIVE, NOT_FOUND
 from foldviz.core.intervention import POINT
+from foldviz.questions.introduction import where_to_start
 from foldviz.questions.views import diagnosis_of, use_of
 from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
@@ -82,6 +83,15 @@ class FindingPanel(FindingLayout):
                 held=lambda: self._show_use(("", _USE_NOT_TESTED)),
             )
         )
+        session.watch(
+            Watch(
+                "advice",
+                lambda view: None if view.feature else True,
+                lambda study, _: where_to_start(study),
+                lambda advice: self.start_over(*advice),
+                self._fail,
+            )
+        )
         session.changed.connect(self._follow)
         self._clear()
 
@@ -89,12 +99,9 @@ class FindingPanel(FindingLayout):
         self._diagnosis = None
         self._use = "", ""
         view = self._session.view
-        looking = f"Looking at {view.feature} in {view.layer}…"
-        self.headline.setText(looking if view.feature else "There is no feature to audit.")
-        self.meaning.clear()
-        self.details.clear()
-        self.meters.show_scores([])
+        self.start_over(f"Looking at {view.feature} in {view.layer}…" if view.feature else "")
         self.offer(())
+        self.more.setVisible(bool(view.feature))
 
     def _fail(self, error: BaseException) -> None:
         self.meaning.setText(explained(error))
@@ -140,9 +147,14 @@ class FindingPanel(FindingLayout):
             "" if accuracy is None else f"The model is right on {accuracy:.1%} of held-out rows."
         )
         in_short, in_full = use
-        finding = " ".join(sentences.finding(diagnosis))
         self.meaning.setText(f"{sentences.plain_meaning(diagnosis.cell)} {in_short} {remark}")
-        self.details.setText("\n\n".join(filter(None, (finding, in_full, performance))))
+        self.pane.set_sections(
+            {
+                sentences.headline(diagnosis.cell): sentences.finding(diagnosis),
+                "Does the model use it?": [in_full],
+                "How well does the model do?": [performance],
+            }
+        )
 
     def _follow(self) -> None:
         for name in ("shape", "surface", "loops"):

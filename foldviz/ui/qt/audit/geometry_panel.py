@@ -3,9 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+from foldviz.core.errors import Cancelled
 from foldviz.core.palette import shortened
 from foldviz.find.manifolds.result import Geometry
-from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
+from foldviz.find.manifolds.sentences import (
+    division_sentence,
+    geometry_headline,
+    geometry_meaning,
+    variation_parts,
+)
 from foldviz.questions.geometry import geometry_finding, geometry_of
 from foldviz.questions.positions import has_positions
 from foldviz.session.session import Session, Watch, explained
@@ -33,22 +39,28 @@ class GeometryPanel(FindingLayout):
         session.watch(Watch("shape", _key, _finding, self._show, self._fail, waiting=self._wait))
 
     def _wait(self) -> None:
-        self.headline.setText(
-            f"Fitting the shape of {shortened(self._session.view.axes.variable)}…"
-        )
-        self.meaning.clear()
-        self.details.clear()
-        self.meters.show_scores([])
+        self.start_over(f"Fitting the shape of {shortened(self._session.view.axes.variable)}…")
 
     def _fail(self, error: BaseException) -> None:
-        self.headline.setText("No shape could be fitted.")
-        self.meaning.setText(explained(error))
+        is_cancelled = isinstance(error, Cancelled)
+        headline = "Its shape is not fitted yet." if is_cancelled else "No shape could be fitted."
+        self.start_over(headline, explained(error))
 
     def _show(self, answer: tuple[Geometry, list[str]]) -> None:
         geometry, said = answer
-        self.headline.setText(geometry_headline(geometry))
-        self.meaning.setText(geometry_meaning(geometry))
-        self.details.setText(" ".join(said))
+        headline = geometry_headline(geometry)
+        meaning = geometry_meaning(geometry)
+        self.headline.setText(headline)
+        self.meaning.setText(meaning)
+        division = division_sentence(geometry)  # it is set out as a list instead
+        self.pane.set_sections(
+            {
+                headline: [meaning, *(sentence for sentence in said if sentence != division)],
+                "How its variation divides, with 95% intervals": [
+                    "\n".join(variation_parts(geometry))
+                ],
+            }
+        )
         scores = {}
         if geometry.has_order:
             scores["Fits its values"] = geometry.share

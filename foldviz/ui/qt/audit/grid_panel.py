@@ -28,11 +28,13 @@ from foldviz.study import Study
 from foldviz.ui.qt.audit.grid_model import GridModel, row_of
 from foldviz.ui.qt.audit.grid_view import GridKey, GridView
 from foldviz.ui.qt.audit.thumbnail import Thumbnail, thumbnail
-from foldviz.ui.qt.controls.widgets import column, label, row, steady_label, tip
+from foldviz.ui.qt.controls.widgets import column, label, row, steady_label
 from foldviz.view import GEOMETRY, View
 
 # The variables, how many layers are done, and the latest shapes.
 _Shapes = tuple[list[str], int, list[tuple[Geometry, Thumbnail]]]
+_LOOKING = "Looking through every layer…"
+_OPENING = "opening"  # the gesture of each view that the grid picks, so that one Undo spans them
 
 
 class GridPanel(QWidget):
@@ -42,7 +44,7 @@ class GridPanel(QWidget):
         self.model = GridModel()
         self.table = GridView(self.model, session)
         self._key = GridKey(self.model, session)
-        self.summary = steady_label(4)
+        self.summary = steady_label(4, may_grow=True)
         self._ends = [label("", "muted", False) for _ in range(2)]
         self.table.clicked.connect(self._go)
         self.table.activated.connect(self._go)
@@ -50,17 +52,13 @@ class GridPanel(QWidget):
         self.setLayout(column(self.summary, ruler, (self.table, 1), self._key, margin=8))
         self._current: object = None
         self._shaped_layers = 0
+        self._problems: dict[str, str] = {}  # why a channel stopped short of the last layer
+        self._stand_in: View | None = None  # the view that is shown until the grid is whole
         self.table.name_clicked.connect(self._choose_row)
         session.opened.connect(self._start_over)
         session.changed.connect(self._follow)
-        self._watch_layers("shapes", _nuisances, _shapes, self._fill_shapes, session.complain)
-        self._watch_layers(
-            "audit",
-            _further_search,
-            _audit,
-            self._fill,
-            lambda error: self.summary.setText(explained(error)),
-        )
+        self._watch_layers("shapes", _nuisances, _shapes, self._fill_shapes)
+        self._watch_layers("audit", _further_search, _audit, self._fill)
 
     def _watch_layers(
         self,
@@ -68,10 +66,14 @@ class GridPanel(QWidget):
         key: Callable[[View], Any],
         compute: Callable[..., Any],
         show: Handler,
-        fail: Handler,
     ) -> None:
         def start_afresh() -> None:
             watch.compute = partial(compute, set())
+            self._problems.pop(channel, None)
+
+        def fail(error: BaseException) -> None:
+            self._problems[channel] = explained(error)
+            self.summary.setText(self._problems[channel])
 
         watch = Watch(channel, key, compute, show, fail, waiting=start_afresh)
         self._session.watch(watch)
@@ -91,8 +93,9 @@ class GridPanel(QWidget):
         self._ends[0].setText(f"{first} →" if len(study.layers) > 1 else first)
         self._ends[1].setText(last if len(study.layers) > 1 else "")
         self._shaped_layers = 0
+        self._stand_in = None
         self._arrange()
-        self.summary.setText("Probing every layer…")
+        self.summary.setText(_LOOKING)
 
     def _arrange(self) -> None:
         self.model.arrange()
@@ -124,24 +127,29 @@ class GridPanel(QWidget):
         session = self._session
         self.table.viewport().update()
         layers = len(model.layers)
+        best_shape = most_striking([geometry for geometry, _ in model.shapes.values()])
         if len(model.cells) < layers * len(model.features) or self._shaped_layers < layers:
+            self.summary.setText(next(iter(self._problems.values()), _LOOKING))
+            self._show_meanwhile(best_shape)
             return
         audit = Audit(tuple(model.cells.values()))
-        shape = (
-            None
-            if audit.hidden
-            else most_striking([geometry for geometry, _ in model.shapes.values()])
-        )
-        said = [geometry_headline(shape)] if shape else []
-        has_verdicts = any(cell.verdict != TOO_FEW_ROWS for cell in audit.cells)
-        if has_verdicts or not said:
-            said.append(sentences.summary(audit))
-        self.summary.setText(" ".join(said))
-        self.summary.setToolTip(tip(" ".join(said)))
-        if session.untouched and shape:
-            session.suggest(variable_view(shape, session.view))
-        elif session.untouched and audit.most_striking and session.study is not None:
-            session.suggest(best_view(session.study, audit.most_striking, session.view))
+        shape = None if audit.hidden else best_shape
+        self.summary.setText(_summary(audit, shape, bool(model.variables)))
+        may_choose = session.untouched or session.view == self._stand_in
+        self._stand_in = None
+        if may_choose and shape:
+            session.suggest(variable_view(shape, session.view), _OPENING)
+        elif may_choose and audit.most_striking and session.study is not None:
+            session.suggest(best_view(session.study, audit.most_striking, session.view), _OPENING)
+
+    def _show_meanwhile(self, shape: Geometry | None) -> None:
+        """A study starts on its first feature. If that is only a piece of a variable, such as the
+        cosine of an angle, the variable's shape tells more while the other layers are awaited."""
+        session = self._session
+        is_piece = self.model.columns.get(session.view.feature or "") in self.model.variables
+        if session.untouched and is_piece and shape and not shape.is_faint:
+            session.suggest(variable_view(shape, session.view), _OPENING)
+            self._stand_in = session.view
 
     def _follow(self) -> None:
         model = self.model
@@ -179,6 +187,7 @@ class GridPanel(QWidget):
 
     def _go(self, index: QModelIndex) -> None:
         session = self._session
+        self._stand_in = None
         if shape := self.model.shape(index):
             view = variable_view(shape[0], session.view)
             session.choose(replace(view, axes=replace(view.axes, without=_nuisances(session.view))))
@@ -186,6 +195,18 @@ class GridPanel(QWidget):
             session.choose(best_view(session.study, cell, session.view))
         elif (place := self.model.place(index)) and not self.model.is_variable(index):
             session.go_to_cell(*place)
+
+
+def _summary(audit: Audit, shape: Geometry | None, has_variables: bool) -> str:
+    if not audit.cells and not shape:
+        if has_variables:
+            return "No layer shows any variable in order."
+        return "Once the rows have labels, this lists what each layer holds of them."
+    said = [geometry_headline(shape)] if shape else []
+    has_verdicts = any(cell.verdict != TOO_FEW_ROWS for cell in audit.cells)
+    if has_verdicts or not said:
+        said.append(sentences.summary(audit))
+    return " ".join(said)
 
 
 def _nuisances(view: View) -> tuple[str, ...]:

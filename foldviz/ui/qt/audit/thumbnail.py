@@ -1,43 +1,87 @@
 """A variable's shape, small enough for a cell of the grid."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
+from foldviz.core.values import Array
+from foldviz.find.manifolds.curve import Curve, wave
 from foldviz.find.manifolds.names import HELIX, NOT_FOUND
 from foldviz.find.manifolds.result import Geometry
 
-type Thumbnail = list[QPolygonF]
 _MOST_DOTS = 16  # clusters drawn; more would run together in a cell of the grid
-_HELIX_TURNS = 4  # enough turns to look like a helix, and few enough to stay apart in a cell
+_MOST_BENDS = 6  # smooth terms of a curve; finer ones would only thicken its line
+_MOST_TURNS = 3  # enough to look like a helix, and few enough to stay apart in a cell
+_FEWEST_TURNS = 2  # with fewer, a coil looks like a loop with two tails
+_POINTS_A_TURN = 24  # enough for a circle of this size to look round
+_COIL_DEPTH = 0.33  # of the step between turns: how far each swings back, as if seen aslant
+_FILLED = 0.36  # of a cell's side, each way from its middle
+_MOST_STRETCH = 2.5  # of a coil's length over its width, in a long cell
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """Lines, or single points, within ±1. A coil is stretched along its cell's longer side."""
+
+    lines: list[QPolygonF]
+    is_coil: bool = False
 
 
 def thumbnail(geometry: Geometry) -> Thumbnail:
-    """The shape as lines, or as single points, scaled to lie within ±1."""
-    lines = geometry.lines(geometry.frame, _HELIX_TURNS)
-    if geometry.curve is None and geometry.kind != NOT_FOUND:
-        lines = list(geometry.points[:_MOST_DOTS, None])
-    if geometry.hidden and geometry.hidden.space:
-        lines = geometry.hidden.curves()
+    if geometry.kind == HELIX:
+        return Thumbnail([_polygon(_coil(geometry))], is_coil=True)
+    lines = [np.pad(line, ((0, 0), (0, 2)))[:, :2] for line in _lines(geometry)]
     if not lines:
-        return []
-    lines = [np.pad(line, ((0, 0), (0, 3))) for line in lines]
-    if geometry.kind == HELIX:  # seen from the side, since end on it would look like a loop
-        (line,) = lines
-        x, y = (line[:, :2] / np.abs(line[:, :2]).max()).T
-        lines = [np.column_stack([np.linspace(-1.1, 1.1, len(x)) + 0.3 * x, y])]
-    points = np.vstack(lines)[:, :2]
+        return Thumbnail([])
+    points = np.vstack(lines)
     middle = (points.max(0) + points.min(0)) / 2
     reach = np.ptp(points, axis=0).max() / 2 or 1
-    return [
-        QPolygonF([QPointF(x, -y) for x, y in ((line[:, :2] - middle) / reach).tolist()])
-        for line in lines
-    ]
+    return Thumbnail([_polygon((line - middle) / reach) for line in lines])
 
 
-def paint_thumbnail(painter: QPainter, box: QRectF, lines: Thumbnail) -> None:
+def _lines(geometry: Geometry) -> list[Array]:
+    if geometry.hidden and geometry.hidden.space:
+        return geometry.hidden.curves()
+    if geometry.curve is None:
+        return [] if geometry.kind == NOT_FOUND else list(geometry.points[:_MOST_DOTS, None])
+    if geometry.winds_again:
+        return [_one_turn(geometry)]
+    if not geometry.is_sheet:
+        geometry = replace(geometry, curve=_broad_bends(geometry.curve))
+    return geometry.lines(geometry.frame, _MOST_TURNS)
+
+
+def _broad_bends(curve: Curve) -> Curve:
+    dropped = max(0, curve.terms.smooth - _MOST_BENDS)
+    terms = replace(curve.terms, smooth=curve.terms.smooth - dropped)
+    return Curve(terms, curve.weights[: len(curve.weights) - dropped])
+
+
+def _one_turn(loop: Geometry) -> Array:
+    """The named period's circle alone. With the other periods, its turns would fill the cell."""
+    period = loop.periods[0]
+    waves = wave(loop.places, period)
+    circle = np.linalg.lstsq(waves, loop.points - loop.points.mean(0))[0]
+    return wave(np.linspace(0, period, _POINTS_A_TURN + 1), period) @ circle
+
+
+def _coil(helix: Geometry) -> Array:
+    """The trend and a few turns of the named period, from the side: end on, it would be a loop."""
+    turns = np.clip(round(np.ptp(helix.places) / helix.periods[0]), _FEWEST_TURNS, _MOST_TURNS)
+    along = np.linspace(0, turns, turns * _POINTS_A_TURN + 1)
+    cosine, sine = wave(along, 1).T
+    return np.column_stack([2 * (along + _COIL_DEPTH * sine) / turns - 1, -cosine])
+
+
+def _polygon(line: Array) -> QPolygonF:
+    return QPolygonF([QPointF(x, -y) for x, y in line.tolist()])
+
+
+def paint_thumbnail(painter: QPainter, box: QRectF, sketch: Thumbnail) -> None:
+    lines = sketch.lines
     pen = painter.pen()
-    reach = min(box.width(), box.height()) * 0.36
     pen.setCosmetic(True)
     if lines and lines[0].size() == 1:  # dots
         pen.setWidthF(2)
@@ -46,7 +90,10 @@ def paint_thumbnail(painter: QPainter, box: QRectF, lines: Thumbnail) -> None:
     painter.setPen(pen)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.translate(box.center())
-    painter.scale(reach, reach)
+    shorter, longer = sorted((_FILLED * box.width(), _FILLED * box.height()))
+    if sketch.is_coil and box.height() > box.width():
+        painter.rotate(-90)
+    painter.scale(min(longer, _MOST_STRETCH * shorter) if sketch.is_coil else shorter, shorter)
     for line in lines:
         if line.size() == 1:
             painter.drawPoints(line)

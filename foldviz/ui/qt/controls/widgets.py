@@ -206,10 +206,12 @@ def menu_button(text: str, menu: QMenu, hint: str = "") -> QPushButton:
     return made
 
 
-def steady_label(lines: int, role: str = "") -> QLabel:
-    """Its height never changes, so what is below it stays under the pointer."""
+def steady_label(lines: int, role: str = "", may_grow: bool = False) -> QLabel:
+    """Its height never changes, so what is below it stays under the pointer; unless it `may_grow`
+    for a text that would otherwise be cut off."""
     made = label(role=role)
-    made.setFixedHeight(lines * made.fontMetrics().lineSpacing() + 2)
+    set_height = made.setMinimumHeight if may_grow else made.setFixedHeight
+    set_height(lines * made.fontMetrics().lineSpacing() + 2)
     made.setAlignment(Qt.AlignmentFlag.AlignTop)
     return made
 

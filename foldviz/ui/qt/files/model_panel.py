@@ -1,28 +1,33 @@
-"""Which model is open, what it looks like, and what was assumed."""
+"""Which model is open, what it does, and what was assumed."""
 
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import QRect, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
+from foldviz.audit.notes import readable_notes
 from foldviz.core.locations import bundled_models
 from foldviz.core.palette import shortened
 from foldviz.options import Options
-from foldviz.session.session import Session
+from foldviz.questions.introduction import introduction
+from foldviz.session.session import Session, Watch, explained
+from foldviz.ui.qt.controls.reading_pane import ReadingPane
 from foldviz.ui.qt.controls.widgets import (
     Choice,
     button,
     column,
-    holding,
     label,
     row,
-    scrolling,
-    steady_label,
+    say,
     tip,
 )
 from foldviz.ui.qt.preferences import recent_sources
 
-_TALLEST_NOTES = 110  # pixels; longer notes scroll, and leave the rest of the dock to the grid
+_TALLEST_NOTES = 90  # pixels; further notes are a click away, which leaves the dock to the grid
+_LONGEST_NOTE = 600  # characters; a note may quote a user's text of any length
+_MARGIN = 8  # pixels
 
 
 class ModelPanel(QWidget):
@@ -34,10 +39,21 @@ class ModelPanel(QWidget):
         self.models = Choice(
             "Bundled and recent models", lambda options: self._choose(options, open_source)
         )
-        self.summary = steady_label(2, "muted")
+        self.introduction = label()
+        self.summary = label(role="muted")
         hint = "Open a model, stored activations or a saved study, or drop one on the window."
         top = row((self.models, 1), button("Open…", browse, hint))
-        self.setLayout(column(top, self.summary, margin=8))
+        self.setLayout(column(top, self.introduction, self.summary, margin=_MARGIN))
+        session.watch(
+            Watch(
+                "introduction",
+                lambda view: True,
+                lambda study, _: introduction(study).beside_a_picture,
+                self.introduction.setText,
+                lambda error: self.introduction.setText(explained(error)),
+            )
+        )
+        session.opened.connect(self.introduction.clear)
         session.opened.connect(self._fill)
         self._fill()
 
@@ -58,39 +74,47 @@ class ModelPanel(QWidget):
         self.models.setToolTip(tip(self.models.currentText()))
         if study is not None:
             self.summary.setText(study.description.summary)
-            self.summary.setToolTip(tip(study.description.summary))
 
 
 class NotesPanel(QWidget):
-    """What was assumed, left out or sampled."""
+    """What was assumed, left out or sampled: the notes that fit whole, and a way to the rest."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._notes: list[str] = []
         self.notes = label(role="muted")
-        self.setLayout(column(scrolling(holding(column(self.notes, None))), margin=8))
+        self.pane = ReadingPane(self, "Notes")
+        self.more = button("", self.pane.show_beside_panel, "What was assumed, left out or sampled")
+        self.more.hide()
+        self.setLayout(column(self.notes, row(self.more, None), margin=_MARGIN))
         session.opened.connect(self._fill)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._fit()
+
     def _fill(self) -> None:
-        notes = self._session.study.notes if self._session.study else ()
-        self.notes.setText("\n".join(shortened(note, 400) for note in _merged(notes)[:40]))
-        wanted = 18 + self.notes.heightForWidth(self.width() - 30)  # with margins and a scroll bar
-        self.setFixedHeight(min(_TALLEST_NOTES, wanted) if notes else 0)
+        study = self._session.study
+        assert study is not None
+        self._notes = [shortened(note, _LONGEST_NOTE) for note in readable_notes(study.notes)]
+        self.pane.reject()
+        self.pane.set_sections({"What was assumed, left out or sampled": self._notes})
+        self._fit()
 
-
-def _merged(notes: tuple[str, ...]) -> list[str]:
-    """Columns that are not probed for one reason share a note."""
-    names: dict[str, list[str]] = {}
-    for note in notes:
-        name, is_unprobed, reason = note.partition(" is not probed: ")
-        if is_unprobed:
-            names.setdefault(reason, []).append(name)
-        else:
-            names.setdefault(note, [])
-    return [
-        f"Not probed: {', '.join(columns)} ({said.rstrip('.')})." if columns else said
-        for said, columns in names.items()
-    ]
+    def _fit(self) -> None:
+        room = QRect(0, 0, self.width() - 2 * _MARGIN, 0)
+        shown: list[str] = []
+        for note in self._notes:
+            longer = "\n\n".join([*shown, note])
+            needed = self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, longer)
+            if needed.height() > _TALLEST_NOTES:
+                break
+            shown.append(note)
+        say(self.notes, "\n\n".join(shown))
+        count = len(self._notes)
+        self.more.setText(f"All {count} notes" if count > 1 else "Read the note")
+        self.more.setVisible(len(shown) < count)
 
 
 def _with_data(name: str, options: Options) -> str:
