@@ -39,8 +39,8 @@ class Step:
 
 
 _FOLD = Step(
-    "This bundled model hides a feature in a fold: texts that name a country lie along the valley, "
-    "and the others up both walls, so no straight cut parts them.",
+    "This bundled model hides a feature in a fold: texts that name a country lie along the ridge, "
+    "and the others down both slopes, so no straight cut parts them.",
     bundled="fold",
 )
 _LINK = Step(

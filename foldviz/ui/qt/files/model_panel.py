@@ -25,7 +25,7 @@ from foldviz.ui.qt.controls.widgets import (
 )
 from foldviz.ui.qt.preferences import recent_sources
 
-_TALLEST_NOTES = 90  # pixels; further notes are a click away, which leaves the dock to the grid
+_TALLEST_NOTES = 64  # pixels; further notes are a click away, which leaves the dock to the grid
 _LONGEST_NOTE = 600  # characters; a note may quote a user's text of any length
 _MARGIN = 8  # pixels
 
