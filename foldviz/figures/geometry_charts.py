@@ -24,6 +24,7 @@ _FILLED = (
     0.56  # of a panel's shorter side, roughly, that its titles and margins leave to the points
 )
 _REACH = 0.72  # of the points' extent, each way from their middle: room for the names round them
+_TIGHT_REACH = 0.55  # the same, where digits are written on the points and need no room
 _MOST_COMPARED = 120  # values along a side of the distance matrix, so that its cells stay visible
 _MANY_REPEATS = 20  # a period that fits more often into the range would be lost by skipping values
 
@@ -91,9 +92,9 @@ def _name_peaks(
         )
 
 
-def _frame_square(axes: Any, points: Array) -> None:
+def _frame_square(axes: Any, points: Array, share: float) -> None:
     middle = (points.min(0) + points.max(0)) / 2
-    reach = _REACH * (np.ptp(points, axis=0).max() or 1)
+    reach = share * (np.ptp(points, axis=0).max() or 1)
     x_limits, y_limits = middle[:, None] + (-reach, reach)
     axes.set(xlim=x_limits, ylim=y_limits, aspect="equal")
 
@@ -122,7 +123,7 @@ def planes_chart(study: Study, view: View) -> Chart:
             axes.set_title(title)
             axes.set(xlabel=frame.names[0].split(",")[0], ylabel=frame.names[1].split(",")[0])
             axes.set(xticks=[], yticks=[])
-            _frame_square(axes, means[:, :2])
+            _frame_square(axes, means[:, :2], _TIGHT_REACH if base else _REACH)
             side = min(canvas.room() / (across, down)) * _FILLED
             label_plane(canvas, axes, geometry, period, means[:, :2], side)
 
