@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 
 from foldviz.core import palette
-from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.plane_labels import label_plane, remainder_base
 from foldviz.find.manifolds.names import LOOP
 from foldviz.find.manifolds.period_words import period_phrase, spelt_length, turns_per_loop
-from foldviz.find.manifolds.result import Geometry
-from foldviz.find.manifolds.sentences import geometry_headline, standing_out
+from foldviz.find.manifolds.sentences import standing_out
 from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.geometry import geometries, geometry_of, means_along, plane_at
 from foldviz.study import Study
@@ -29,15 +27,8 @@ _MOST_COMPARED = 120  # values along a side of the distance matrix, so that its 
 _MANY_REPEATS = 20  # a period that fits more often into the range would be lost by skipping values
 
 
-def _with_spectrum(study: Study, view: View) -> Geometry:
-    geometry = geometry_of(study, view)
-    if geometry.spectrum is None:
-        raise InputError(f"{geometry_headline(geometry)} Frequencies need a curve or a loop.")
-    return geometry
-
-
 def frequencies_chart(study: Study, view: View) -> Chart:
-    geometry = _with_spectrum(study, view)
+    geometry = geometry_of(study, view)
     spectrum = geometry.spectrum
     is_loop = geometry.kind == LOOP
     assert spectrum is not None
@@ -100,9 +91,7 @@ def _frame_square(axes: Any, points: Array, share: float) -> None:
 
 
 def planes_chart(study: Study, view: View) -> Chart:
-    geometry = _with_spectrum(study, view)
-    if not geometry.periods:
-        raise InputError(f"No period of {geometry.feature} stands out at {geometry.layer}.")
+    geometry = geometry_of(study, view)
     periods = geometry.periods[:_MOST_PLANES]
     planes = [
         plane_at(study, view.layer, geometry.feature, view.axes.without, period)
@@ -116,16 +105,17 @@ def planes_chart(study: Study, view: View) -> Chart:
         wheel = palette.ramp_colours(palette.CYCLIC, 361) / 255
         for axes, period, (frame, means) in zip(panels, periods, planes, strict=True):
             colours = wheel[(360 * (geometry.places / period % 1)).astype(int)]
-            axes.scatter(*means[:, :2].T, c=colours, s=2 * canvas.font_size, lw=0)
+            clock = means[:, 1::-1]  # clockwise from the top, as in the 3-D view
+            axes.scatter(*clock.T, c=colours, s=2 * canvas.font_size, lw=0)
             title = period_phrase(geometry, period)
             if base := remainder_base(geometry, period):
                 title += f": {palette.shortened(geometry.feature, 12)} mod {base}"
             axes.set_title(title)
-            axes.set(xlabel=frame.names[0].split(",")[0], ylabel=frame.names[1].split(",")[0])
+            axes.set(xlabel=frame.names[1].split(",")[0], ylabel=frame.names[0].split(",")[0])
             axes.set(xticks=[], yticks=[])
-            _frame_square(axes, means[:, :2], _TIGHT_REACH if base else _REACH)
+            _frame_square(axes, clock, _TIGHT_REACH if base else _REACH)
             side = min(canvas.room() / (across, down)) * _FILLED
-            label_plane(canvas, axes, geometry, period, means[:, :2], side)
+            label_plane(canvas, axes, geometry, period, clock, side)
 
     table = {"value": geometry.names} | {
         f"{frame.names[at]} (plane {number})": means[:, at]

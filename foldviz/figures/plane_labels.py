@@ -9,12 +9,13 @@ from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas
 from foldviz.find.manifolds.result import Geometry
+from foldviz.scene.naming import value_steps
+from foldviz.scene.room import Room
 
 _MOST_REMAINDERS = 12  # as on a clock face
 _SAME_ANGLE = 0.01  # turns, by which values may differ and still count as one place
-_LETTER_WIDTH = 0.62  # of the font's size
-_LINE_HEIGHT = 1.25  # of the font's size, with a little space between labels
-_GAP = 0.55  # of the font's size, between a point and the edge of its name
+_INSIDE = 0.8  # of the circle's radius; a name in there would be hard to match to its point
+_POINT_RADIUS = 0.3  # of the font's size
 
 
 def remainder_base(geometry: Geometry, period: float) -> int | None:
@@ -38,11 +39,14 @@ def label_plane(
     if base := remainder_base(geometry, period):
         _write_remainders(axes, geometry.places.astype(int) % base, means)
         return
-    in_font_sizes = (
-        (means - means.mean(0)) * side / canvas.font_size / (np.ptp(means, 0).max() or 1)
-    )
+    places = (means - means.mean(0)) * side / canvas.font_size / (np.ptp(means, 0).max() or 1)
+    room = Room(np.full(2, -np.inf), np.full(2, np.inf), avoided=places)
+    room.block(_INSIDE * places, _POINT_RADIUS)
     names = palette.abbreviated(geometry.names)
-    for at, shift in _shifts(names, in_font_sizes, geometry.labelled).items():
+    for at in np.flatnonzero(value_steps(geometry, geometry.places) == 0):
+        shift = room.take(names[at], places[at], _POINT_RADIUS, toward=places[at])
+        if shift is None:
+            continue
         axes.plot(*means[at], ".", color=canvas.theme.ink, ms=canvas.font_size / 2.5)
         offset = tuple(shift * canvas.font_size)
         axes.annotate(
@@ -55,18 +59,3 @@ def _write_remainders(axes: Any, remainders: Array, means: Array) -> None:
     for remainder in np.unique(remainders):
         x, y = means[remainders == remainder].mean(0)
         axes.text(x, y, str(remainder), ha="center", va="center", weight="bold", bbox=backing)
-
-
-def _shifts(names: list[str], points: Array, candidates: range) -> dict[int, Array]:
-    """For each name that overlaps no earlier one: how far outward from its point it stands."""
-    shifts = {}
-    taken: list[tuple[Array, Array]] = []
-    for at in candidates:
-        half_size = np.array([_LETTER_WIDTH * (len(names[at]) + 0.5), _LINE_HEIGHT]) / 2
-        outward = points[at] / (np.linalg.norm(points[at]) or 1)
-        shift = outward * (half_size + _GAP)
-        middle = points[at] + shift
-        if not any((np.abs(middle - other) < half_size + size).all() for other, size in taken):
-            taken.append((middle, half_size))
-            shifts[at] = shift
-    return shifts

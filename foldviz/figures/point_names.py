@@ -8,8 +8,8 @@ from matplotlib.artist import Artist
 
 from foldviz.figures.canvas import Canvas
 from foldviz.scene.labels import RING, TICK, Labelling, Name, PlacedMark, arrowhead, label_scene
-from foldviz.scene.room import Sight
 from foldviz.scene.scene import Scene
+from foldviz.scene.sight import Sight
 from foldviz.view import Camera
 
 # For each kind of mark, its marker, its width in font sizes, and whether it is hollow.

@@ -20,6 +20,7 @@ from foldviz.core.intervention import POINT
 from foldviz.core.locations import RESOURCES, replacing
 from foldviz.core.palette import LIGHT, Theme
 from foldviz.core.progress import tracked
+from foldviz.core.ticks import ticks
 from foldviz.core.values import Array, named_fields, plain
 from foldviz.figures.page import Page
 from foldviz.io.splits import subsample
@@ -31,12 +32,12 @@ from foldviz.questions.views import swept_in
 from foldviz.scene import lighting
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
-from foldviz.scene.camera import framing, magnification, ticks
+from foldviz.scene.camera import framing, magnification
 from foldviz.scene.labels import label_scene
 from foldviz.scene.lighting import MOST_RINGED, floor_colours
 from foldviz.scene.readout import readout
-from foldviz.scene.room import Sight
 from foldviz.scene.scene import REFERENCE_SIDE, Scene
+from foldviz.scene.sight import Sight
 from foldviz.study import Study
 from foldviz.view import TSNE, Camera, View
 

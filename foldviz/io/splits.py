@@ -110,8 +110,8 @@ def probed_parts(split: Split, features: Sequence[Feature]) -> tuple[Array, Arra
 def thins_out(split: Split, probed: Sequence[Array], members: Array) -> bool:
     """Whether the rows that are probed leave out part of a class which is rare among them."""
     whole = split.train, split.validation, split.test
-    kept, there = (np.isin(members, np.concatenate(parts)).sum() for parts in (probed, whole))
-    return bool(kept < min(there, _RARE_CLASS_ROWS))
+    kept, there = (int(np.isin(members, np.concatenate(parts)).sum()) for parts in (probed, whole))
+    return kept < min(there, _RARE_CLASS_ROWS)
 
 
 def label_matrix(features: Sequence[Feature], count: int) -> Array:

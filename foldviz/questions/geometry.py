@@ -18,6 +18,7 @@ from foldviz.find.manifolds.context import geometry_in_context
 from foldviz.find.manifolds.criteria import FEWEST_VALUES
 from foldviz.find.manifolds.means import Observations, ValueMeans, value_means
 from foldviz.find.manifolds.names import NOT_FOUND
+from foldviz.find.manifolds.period_words import in_unit, with_periods_spelt
 from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.ring import ClassRing, class_ring
 from foldviz.find.manifolds.rows import MOST_VALUES
@@ -154,7 +155,8 @@ def _judged(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...])
     variables = len({name, *shaped_variables(study)})
     at_each_layer = (_fitted(study, other, name, nuisances) for other in study.layers)
     found = _fitted(study, layer, name, nuisances)
-    return within_table(found, len(study.layers), variables, at_each_layer)
+    judged = within_table(found, len(study.layers), variables, at_each_layer)
+    return in_unit(judged, variable(study, name).unit)
 
 
 @measured(Question("geometry", 5))
@@ -223,7 +225,8 @@ def plane_at(
     means = means_along(study, layer, name, nuisances)
     if means.places.ndim > 1 or not 0 < period < np.inf:
         raise InputError("A plane needs one variable, and a period above 0.")
-    frame = plane_frame(means, period)
+    geometry = geometry_at(study, layer, name, nuisances)
+    frame = with_periods_spelt(geometry, plane_frame(means, period))
     return frame, means.means @ frame.read
 
 

@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 
 from foldviz.core import palette
+from foldviz.core.ticks import ticks
 from foldviz.core.values import Array
 from foldviz.scene.scene import Box
 from foldviz.view import Camera
@@ -130,12 +131,3 @@ def framing(
         unit = float(np.clip(unit * (room / spread).min(), room.min() / 6, room.max()))
     reached = place + offset / unit
     return (reached.min(0) + reached.max(0)) / 2, unit, spread
-
-
-def ticks(low: float, high: float, most: int) -> Array:
-    # matplotlib's locator would add 0.12 s to the window's launch.
-    steps = 10 ** np.floor(np.log10((high - low) / most)) * np.array([1, 2, 5, 10, 20])
-    step = steps[(high - low) / steps <= most][0]
-    margin = 0.02 * (high - low)
-    first, last = np.ceil((low + margin) / step), np.floor((high - margin) / step)
-    return np.arange(first, last + 1) * step + 0.0  # adding zero turns -0.0 into 0.0

@@ -11,8 +11,9 @@ import numpy as np
 from foldviz.core import palette
 from foldviz.core.values import Array
 from foldviz.numerics.probes.distances import distances
-from foldviz.scene.room import Room, Sight, half_size, text_width
+from foldviz.scene.room import half_size, text_width
 from foldviz.scene.scene import Mark, Names, Scene
+from foldviz.scene.sight import SceneRoom, Sight
 
 RING = "ring"
 TICK = "tick"
@@ -61,7 +62,7 @@ class Labelling:
 def label_scene(scene: Scene, sight: Sight, only: Sequence[Name] | None = None) -> Labelling:
     """With `only`, just those names are placed again. That is quick, and keeps them from
     flickering while the picture moves."""
-    room = Room(scene, sight)
+    room = SceneRoom(scene, sight)
     radius = sight.radius / sight.text_height
     if scene.thumbnails is not None:
         half_side = radius * scene.thumbnail_size / scene.named_size
@@ -79,7 +80,7 @@ def label_scene(scene: Scene, sight: Sight, only: Sequence[Name] | None = None) 
     return Labelling((*firsts, *handles), tuple(names))
 
 
-def _marks_in_view(scene: Scene, room: Room) -> list[PlacedMark]:
+def _marks_in_view(scene: Scene, room: SceneRoom) -> list[PlacedMark]:
     placed = []
     for mark in scene.marks:
         place = room.places(mark.point)
@@ -94,7 +95,7 @@ def _marks_in_view(scene: Scene, room: Room) -> list[PlacedMark]:
     return placed
 
 
-def _with_label(room: Room, placed: PlacedMark) -> PlacedMark:
+def _with_label(room: SceneRoom, placed: PlacedMark) -> PlacedMark:
     if not placed.text:
         return placed
     place = placed.place / room.text_height
@@ -114,7 +115,7 @@ def arrowhead(trail: Array, text_height: float) -> Array:
     return np.array([tip, base + across, base - across])
 
 
-def _placed_again(room: Room, names: Sequence[Name], radius: float) -> Iterator[Name]:
+def _placed_again(room: SceneRoom, names: Sequence[Name], radius: float) -> Iterator[Name]:
     """Each stays on its side of its point for as long as that is free."""
     if not names:
         return
@@ -129,7 +130,7 @@ def _placed_again(room: Room, names: Sequence[Name], radius: float) -> Iterator[
             yield replace(name, place=place * room.text_height, offset=offset)
 
 
-def _placed_group(room: Room, group: Names, radius: float) -> list[Name]:
+def _placed_group(room: SceneRoom, group: Names, radius: float) -> list[Name]:
     places = room.places(group.points)
     in_view = np.flatnonzero(room.holds(places))
     if not 0 < len(in_view) <= group.most_in_view:
@@ -159,7 +160,11 @@ def _placed_group(room: Room, group: Names, radius: float) -> list[Name]:
 
 
 def _by_steps(
-    room: Room, placed: Callable[[Array], list[Name]], places: Array, in_view: Array, steps: Array
+    room: SceneRoom,
+    placed: Callable[[Array], list[Name]],
+    places: Array,
+    in_view: Array,
+    steps: Array,
 ) -> list[Name]:
     """The roundest values first, and then each finer step for as long as nearly all of it fits.
     `places` count in the least distance that named values should keep."""

@@ -7,11 +7,12 @@ import numpy as np
 from foldviz.core import palette
 from foldviz.core.quantities.numbers import is_number
 from foldviz.core.values import Array
+from foldviz.find.manifolds.net import net_on
+from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.rows import averaged
 from foldviz.find.shape import Placing
 from foldviz.io.rows.token_rows import TOKEN
 from foldviz.questions.store import recent
-from foldviz.scene.net import net_on
 from foldviz.scene.scene import Names, Scene
 from foldviz.scene.shown_shape import ShownShape
 from foldviz.study import Study
@@ -39,16 +40,19 @@ def value_names(shape: ShownShape, place: Placing) -> Names:
         return Names(centres, shared, _steps_of(np.arange(len(shared))), are_values=True)
     if geometry.is_sheet:
         return _graticule(shape, place)
-    if geometry.winds_again and len(texts) <= _MOST_ROUND_A_CLOCK:
-        steps = np.zeros(len(texts))  # every tenth alone could pass for an order
-    else:
-        steps = _steps_of(shape.places)
-        if shape.curve is None:  # clumps of any size should each get a name
-            return Names(points, texts, steps)
-        if len(texts) > _FEW_VALUES:
-            on_curve = place(shape.at(shape.places))
-            return Names(on_curve, texts, steps, are_values=True, are_ticks=True)
+    steps = value_steps(geometry, shape.places)
+    if shape.curve is None:  # clumps of any size should each get a name
+        return Names(points, texts, steps)
+    if steps.any():
+        return Names(place(shape.at(shape.places)), texts, steps, are_values=True, are_ticks=True)
     return Names(points, texts, steps, are_values=True)
+
+
+def value_steps(geometry: Geometry, places: Array) -> Array:
+    """For each of these values, its turn to be named: 0 for the first."""
+    if geometry.winds_again and len(places) <= _MOST_ROUND_A_CLOCK:
+        return np.zeros(len(places))  # every tenth alone could pass for an order
+    return _steps_of(places)
 
 
 def _brief(name: str) -> str:
@@ -74,6 +78,9 @@ def _steps_of(places: Array) -> Array:
     """For each value, how fine a step it takes to reach it: 0 for the roundest."""
     if len(places) <= _FEW_VALUES:
         return np.zeros(len(places))
+    gap = np.median(np.diff(np.sort(places)))
+    if gap and not np.isclose(100 * 10 ** np.ceil(np.log10(gap)) / gap % 1, (0, 1)).any():
+        places = (places - places.min()) / gap  # in steps of 6, say, 50 is no value but 60 is
     low, high = places.min(), places.max()
     finest = 100.0 ** np.floor(np.log10(np.ptp(places) / len(places)) / 2)
     sizes = finest * np.outer(100.0 ** np.arange(4), _ROUND_STEPS).ravel()

@@ -4,16 +4,11 @@ Lengths are in text heights.
 """
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from foldviz.core.values import Array
-from foldviz.scene.camera import axis_labels, to_picture
-from foldviz.scene.scene import Scene
-from foldviz.view import Camera
 
 _HALF_LINE = 0.62  # half the height of a label, with a little air above and below
 _SIDE_AIR = 0.2  # kept free at each end of a label
@@ -22,23 +17,8 @@ _PAST_A_THUMBNAIL = 1.2  # how much further off a label may stand among images
 _ANGLES = np.radians(np.arange(0, 360, 30))
 _SIDES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # where a label may stand
 _CLEAR_OF_LINES = 1.2  # as a cosine: what it is worth to a side to cover no line
-_MOST_ON_LINES = 240  # points along the curves: about one to a text height
 _NARROW = "ijlftrI.,:;'|!() “”"
 _WIDE = "mwMW@%…—"
-
-
-@dataclass(frozen=True)
-class Sight:
-    """How a scene is seen. `low` and `high` are the corners of the visible area, and like the
-    `text_height` and a point's `radius` they are in picture units. `blocked` (count, 4) holds the
-    middle and half size of whatever else covers the picture, such as a legend."""
-
-    camera: Camera
-    low: Array
-    high: Array
-    text_height: float
-    radius: float = 0.0
-    blocked: Sequence[Array] = ()
 
 
 @lru_cache(maxsize=4096)
@@ -66,42 +46,28 @@ def _overlaps(middles: Array, halves: Array, boxes: Array) -> Array:
     return across & up
 
 
-def _along_the_lines(scene: Scene) -> Array:
-    """The means, and points on the curves and trails, which a label would rather not cover."""
-    lines = [mesh.vertices for mesh in scene.meshes if mesh.opacity == 1]
-    curves = np.vstack([np.zeros((0, 3)), *lines])
-    trails = [mark.trail for mark in scene.marks if mark.trail is not None]
-    parts = [curves] if scene.beads is None else [curves, scene.beads.points]
-    return np.vstack([*(part[:: 1 + len(part) // _MOST_ON_LINES] for part in parts), *trails])
-
-
 class Room:
-    """The visible area, and the boxes in it that are taken."""
+    """The area from `low` to `high`, and the boxes in it that are taken. A text would rather not
+    cover the places `avoided`. Where it `has_thumbnails`, a text may stand further off."""
 
-    def __init__(self, scene: Scene, sight: Sight) -> None:
-        self._scene = scene
-        self._camera = sight.camera
-        self.text_height = sight.text_height
-        self.low = sight.low / sight.text_height
-        self.high = sight.high / sight.text_height
-        self.taken = np.reshape(sight.blocked, (-1, 4)) / sight.text_height
-        self._lines = np.pad(self.places(_along_the_lines(scene)), ((0, 0), (0, 2)))  # of no size
-        for label in axis_labels(scene.box, sight.camera):
-            self._block_along(label.text, label.place, label.outward * label.gap, label.angle)
+    def __init__(
+        self, low: Array, high: Array, avoided: Array, has_thumbnails: bool = False
+    ) -> None:
+        self.low = low
+        self.high = high
+        self.taken = np.zeros((0, 4))  # each box's middle and half size
+        self._avoided = np.pad(avoided, ((0, 0), (0, 2)))  # as boxes of no size
+        self._has_thumbnails = has_thumbnails
 
-    def _block_along(self, text: str, anchor: Array, offset: Array, degrees: float) -> None:
+    def block_text(self, text: str, middle: Array, degrees: float) -> None:
         along = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
         reach = text_width(text) / 2
         steps = np.linspace(-reach, reach, int(2 * reach) + 2)
-        self.block(anchor / self.text_height + offset + np.outer(steps, along), _HALF_LINE)
+        self.block(middle + np.outer(steps, along), _HALF_LINE)
 
     def block(self, places: Array, radius: float) -> None:
         boxes = np.column_stack([places, np.full((len(places), 2), radius)])
         self.taken = np.vstack([self.taken, boxes])
-
-    def places(self, points: Array) -> Array:
-        seen = to_picture(points, self._camera, self._scene.box)
-        return seen[..., :2] / self.text_height
 
     def holds(self, places: Array) -> Array:
         return ((places >= self.low) & (places <= self.high)).all(-1)
@@ -123,7 +89,7 @@ class Room:
         half = half_size(text)
         clearance = half + radius + _GAP
         offsets = _SIDES / np.abs(_SIDES).max(1, keepdims=True) * clearance
-        if self._scene.thumbnails is not None:  # one may lie on the point itself
+        if self._has_thumbnails:  # one may lie on the point itself
             offsets = np.vstack([offsets, offsets + _PAST_A_THUMBNAIL * _SIDES])
         middles = place + offsets
         is_free = self._are_free(middles, half[None])
@@ -131,7 +97,7 @@ class Room:
             return None
         facing = _SIDES @ toward / (np.linalg.norm(toward) + 1e-9)
         preference = np.append(facing, facing - 1)[: len(offsets)]
-        covered = _overlaps(middles, half[None], self._lines).sum(1)
+        covered = _overlaps(middles, half[None], self._avoided).sum(1)
         preference -= _CLEAR_OF_LINES * np.sqrt(covered)
         side = int(np.where(is_free, preference, -np.inf).argmax())
         self.taken = np.vstack([self.taken, [*middles[side], *half]])

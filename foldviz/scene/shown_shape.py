@@ -7,8 +7,9 @@ import numpy as np
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.find.manifolds.axes import widest_frame
-from foldviz.find.manifolds.curve import Curve, Terms
+from foldviz.find.manifolds.curve import POINTS_A_TURN, Curve
 from foldviz.find.manifolds.names import HELIX
+from foldviz.find.manifolds.net import net_on
 from foldviz.find.manifolds.periods import divides
 from foldviz.find.manifolds.result import Geometry
 from foldviz.intervene.value_axis import ValueAxis, value_axis_of
@@ -16,7 +17,6 @@ from foldviz.numerics.frames import Frame
 from foldviz.questions.base_study import variable
 from foldviz.questions.geometry import geometry_of, means_along, plane_at
 from foldviz.questions.store import recent
-from foldviz.scene.net import net_on
 from foldviz.scene.shape_axes import as_arch, as_clock_face, as_dial, as_map, as_spring
 from foldviz.study import Study
 from foldviz.view import Axes, View
@@ -29,9 +29,6 @@ _LONG_SCALE = 40  # values; of fewer, each one matters to the picture
 _MOST_MEANS = 0.9  # the share that sets the size of a shape
 _FAR_OFF = 1.8  # times that size
 _SLACK = 1.01  # those turns are stretched so much, since a fitted period is seldom a whole number
-_POINTS_A_TURN = 48  # along a drawn curve; enough for a circle to look round
-_POINTS_A_CURVE = (120, 2400)  # the fewest that look smooth, and the most that draw quickly
-_MOST_TURNS_OF_THE_TREND = 4  # in view; a period so slow makes no tangle, and counts as trend
 _TREND_TERMS = 3  # the line and its two slowest bends, which cannot pass for a turn
 
 
@@ -75,25 +72,15 @@ class ShownShape:
         assert self.curve is not None
         return (self.curve.at(places) - self.frame.centre) @ self.frame.read
 
-    def path(self) -> Array:
-        """Values along the whole of the drawn curve, close enough together to draw it."""
-        assert self.curve is not None
-        terms = self.curve.terms
-        low, high = self.span or (terms.knots.min(), terms.knots.max())
-        if terms.period and not self.span:
-            high = low + terms.period
-        turns = (high - low) / min(terms.periods or [np.inf])
-        return np.linspace(low, high, int(np.clip(_POINTS_A_TURN * turns, *_POINTS_A_CURVE)))
-
     def lines(self) -> list[Array]:
         """The curve, or a net on the sheet, in the frame."""
         if self.curve is None:
             return []
         if self.geometry.is_sheet:
             return [self.at(strand) for _, _, strand in net_on(self.places)]
-        path = self.path()
+        path = self.curve.path(self.span)
         if self.period and not self.is_spring:  # each further turn would only repeat the first
-            path = path[0] + np.linspace(0, self.period, 2 * _POINTS_A_TURN)
+            path = path[0] + np.linspace(0, self.period, 2 * POINTS_A_TURN)
         return [self.at(path)]
 
     def has_row(self) -> Array:
@@ -126,7 +113,9 @@ def _shown_shape(study: Study, layer: str, axes: Axes, kind: str) -> ShownShape:
     values = _values_in(geometry, value_axis, span)
     if len(values) == len(geometry.places):
         span = None
-    curve = _drawn_curve(geometry, geometry.places[values], period, is_spring)
+    curve = geometry.drawn_curve
+    if period is not None:
+        curve = _one_period(geometry, geometry.places[values], period, is_spring)
     frame = geometry.frame
     means = geometry.points[values]
     if period is not None or curve is not geometry.curve or (span and not geometry.hidden):
@@ -178,30 +167,19 @@ def _values_in(
     return values
 
 
-def _drawn_curve(
-    geometry: Geometry, places: Array, period: float | None, is_spring: bool
-) -> Curve | None:
-    """Only what the finding names. A wire through values that merely repeat would seem to wind."""
+def _one_period(geometry: Geometry, places: Array, period: float, is_spring: bool) -> Curve | None:
+    """The circle of one period, or the helix that it makes with the trend at these `places`. None
+    unless the finding names such a circle."""
     curve = geometry.curve
-    if curve is None or geometry.is_sheet:
-        return curve
     repeat = geometry.repeats_every
-    if period is None:
-        return curve.without_periods() if repeat and not curve.terms.period else curve
-    is_in_table = repeat and not is_spring and divides(period, repeat, geometry.places)
-    if is_in_table or not np.isclose(geometry.periods, period).any():
+    if curve is None or not np.isclose(geometry.periods, period).any():
         return None
-    terms = replace(curve.terms, periods=(period,), smooth=0)
-    if is_spring:
-        reach = np.ptp(places)
-        slow = [
-            other
-            for other in curve.terms.periods
-            if other != period and reach / _MOST_TURNS_OF_THE_TREND < other < reach
-        ]
-        smooth = min(curve.terms.smooth, _TREND_TERMS)
-        terms = Terms(np.sort(places), periods=(period, *slow), smooth=smooth)
-    return Curve(terms, np.linalg.lstsq(terms.at(terms.knots), curve.at(terms.knots))[0])
+    if not is_spring:
+        is_in_table = repeat and divides(period, repeat, geometry.places)
+        return None if is_in_table else curve.nearest(periods=(period,), smooth=0)
+    periods = tuple(dict.fromkeys((period, *curve.slow_periods(np.ptp(places)))))
+    smooth = min(curve.terms.smooth, _TREND_TERMS)
+    return curve.nearest(knots=np.sort(places), periods=periods, smooth=smooth)
 
 
 @recent()
@@ -217,7 +195,7 @@ def _fitted_axes(
     places = geometry.places[chosen]
     means = means_along(study, layer, geometry.feature, axes.without).reordered(chosen, places)
     means = replace(means, quiet=means.quiet - means.quiet.mean(0))
-    frame = widest_frame(means, _drawn_curve(geometry, places, None, is_spring=False))
+    frame = widest_frame(means, geometry.drawn_curve)
     return frame, means.means @ frame.read
 
 

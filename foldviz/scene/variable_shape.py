@@ -7,7 +7,7 @@ import numpy as np
 from foldviz.core.intervention import TO
 from foldviz.core.values import Array
 from foldviz.find.manifolds.sentences import geometry_headline
-from foldviz.numerics.meshes import Mesh, tube
+from foldviz.numerics.meshes import Mesh
 from foldviz.numerics.probes.distances import squared_distances
 from foldviz.questions.moves import tau_axis
 from foldviz.questions.store import recent
@@ -20,9 +20,6 @@ from foldviz.scene.shown_shape import ShownShape, shown_shape
 from foldviz.study import Study
 from foldviz.view import Colour, View
 
-_CURVE_COLOUR = "#69717b"  # stands out from faint rows, on a light ground and on a dark one
-_CURVE_RADIUS = 0.013  # in scene units; thinner than a mean, which it must not hide
-_NET_RADIUS = 0.004  # where many strands lie close together
 _MOST_SEARCHED = 5000  # rows among which one is sought to lend each mean its colour
 ANY_PLANE = "This period does not stand out, and any values look round in their own fitted plane."
 
@@ -87,7 +84,7 @@ def _with_handle(
     if shape.curve is None or len(view.patch.setting) != 1 or view.intervention.kind != TO:
         return scene
     step = tau_axis(study, intervention_of(study, view)).step
-    path = shape.path()
+    path = shape.curve.path(shape.span)
     handle = Handle(layout.place(shape.at(path)), (path / step).round() * step)
     target = layout.place(shape.at(np.array(view.patch.setting)))[0]
     return replace(scene, handle=handle, marks=(*scene.marks, Mark("handle", target, "drag")))
@@ -98,8 +95,7 @@ def _figure(study: Study, view: View) -> _Figure:
     shape = shown_shape(study, view)
     place = lay_out(study, view).place
     points = place(shape.means)
-    radius = _NET_RADIUS if shape.geometry.is_sheet else _CURVE_RADIUS
-    meshes = tuple(tube(place(line), radius, _CURVE_COLOUR, False) for line in shape.lines())
+    meshes = shape.geometry.tubes(map(place, shape.lines()))
     return _Figure(points, _row_of_each(shape), value_names(shape, place), meshes)
 
 

@@ -49,7 +49,9 @@ class SourceTable:
 
 def preview_table(options: Options) -> Preview | None:
     table = source_table(options)
-    return table and _preview(table.columns, table.count, table.layers, table.notes)
+    if table is None:
+        return None
+    return _preview(table.columns, table.count, table.layers, table.notes)
 
 
 def source_table(options: Options) -> SourceTable | None:

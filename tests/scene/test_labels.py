@@ -11,8 +11,9 @@ from foldviz.figures.export import _drawn, captioned_chart
 from foldviz.figures.page import Page
 from foldviz.scene.build import build_scene
 from foldviz.scene.labels import arrowhead, label_scene
-from foldviz.scene.room import Sight, text_width
+from foldviz.scene.room import text_width
 from foldviz.scene.scene import Mark
+from foldviz.scene.sight import Sight
 from foldviz.view import Camera, Filter, Look, View
 
 TEXT_HEIGHT = 0.05

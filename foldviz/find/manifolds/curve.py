@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,9 @@ from foldviz.find.manifolds.means import ValueMeans
 from foldviz.find.manifolds.rows import effective_rank
 
 MOST_TERMS = 40  # smooth ones: finer detail than this is each value's own offset
+POINTS_A_TURN = 48  # along a drawn curve; enough for a circle to look round
+_POINTS_A_CURVE = (120, 2400)  # the fewest that look smooth, and the most that draw quickly
+_MOST_SLOW_TURNS = 4.5  # in a drawing; a period that makes more is seen as a coil
 _SHRINKAGES = np.array([1, 0.8, 0.5])  # of the fit: none, and two strengths of ridge penalty
 _TERMS_FOR_A_BEND = 3  # the line, and the two slowest bends
 
@@ -54,10 +58,25 @@ class Curve:
         """(values, units): the layer's fitted mean."""
         return self.terms.at(values) @ self.weights
 
-    def without_periods(self) -> Curve:
-        """Of an open curve: its trend."""
-        waves = range(1, 1 + 2 * len(self.terms.periods))
-        return Curve(replace(self.terms, periods=()), np.delete(self.weights, waves, axis=0))
+    def nearest(self, **changes: Any) -> Curve:
+        """The closest curve that has these other `Terms`. Simply to drop a term would not do, since
+        slow periods and bends may have large weights that cancel."""
+        terms = replace(self.terms, **changes)
+        return Curve(terms, np.linalg.lstsq(terms.at(terms.knots), self.at(terms.knots))[0])
+
+    def slow_periods(self, reach: float) -> tuple[float, ...]:
+        """Those that make a turn or a few within `reach`: too few to tangle a drawing."""
+        periods = self.terms.periods
+        return tuple(one for one in periods if reach / _MOST_SLOW_TURNS <= one < reach)
+
+    def path(self, span: tuple[float, float] | None = None) -> Array:
+        """Values along all of it, or within a `span`, close enough together to draw it."""
+        terms = self.terms
+        low, high = span or (terms.knots.min(), terms.knots.max())
+        if terms.period and not span:
+            high = low + terms.period
+        turns = (high - low) / min(terms.periods or [np.inf])
+        return np.linspace(low, high, int(np.clip(POINTS_A_TURN * turns, *_POINTS_A_CURVE)))
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def _tie(name: str, tied: list[Manifold]) -> Manifold:
     *firsts, last = (one.phrase for one in tied)
     phrase = f"{', '.join(firsts)} or {last}"
     meaning = f"The rows cannot settle whether it forms {phrase}."
-    interest = min(one.interest for one in tied) + 0.1  # just above the plainest that it may be
+    interest = min(one.interest for one in tied)  # so it leads only by predicting better
     return Manifold(name, phrase, f"forms {phrase}", meaning, interest)
 
 

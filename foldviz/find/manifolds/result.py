@@ -1,22 +1,22 @@
 """What was found of one variable in one layer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import field
 from typing import Any
 
 import numpy as np
 
-from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.quantities.unit import Unit
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
-from foldviz.find.hidden.shape import TUBE_RADIUS, HiddenShape
+from foldviz.find.hidden.shape import HiddenShape
 from foldviz.find.manifolds.criteria import FAINT
 from foldviz.find.manifolds.curve import Curve
 from foldviz.find.manifolds.manifold import manifold_named
-from foldviz.find.manifolds.names import CLUSTERS, CURVE, HELIX, LOOP, NOT_FOUND, tied_in
+from foldviz.find.manifolds.names import CLUSTERS, LOOP, NOT_FOUND
+from foldviz.find.manifolds.net import net_on
 from foldviz.find.manifolds.spectrum import Spectrum
 from foldviz.find.shape import Placing
 from foldviz.io.rows.token_rows import POSITION
@@ -24,10 +24,9 @@ from foldviz.numerics.frames import Frame
 from foldviz.numerics.meshes import Mesh, tube
 from foldviz.numerics.probes.distances import squared_distances
 
-_FINE_TUBE_RADIUS = 0.004  # where many strands lie close together
-_MOST_ROUND_A_CIRCLE = 120  # labels that fit round a loop that fills the picture
-_MOST_LABELS = 14  # elsewhere: all of twelve months, and few enough not to hide the shape
-_STRIDES = (1, 2, 5, 10, 25, 50, 100, 250)  # between labels, so that they fall on round values
+_CURVE_COLOUR = "#69717b"  # stands out from faint rows, on a light ground and on a dark one
+_CURVE_RADIUS = 0.013  # in scene units; thinner than a mean, which it must not hide
+_NET_RADIUS = 0.004  # where many strands lie close together
 _REPORTED = (
     *("layer", "feature", "kind", "periods", "frequencies", "order"),
     *("share", "p", "dimensions", "unseen", "notes"),
@@ -148,14 +147,15 @@ class Geometry:
         here = self._curve.at(self.read(x).reshape(shape))
         return x + (self._curve.at(coordinates.reshape(shape)) - here).astype(np.float32)
 
-    def meshes(self, place: Placing, frame: Frame | None = None) -> tuple[Mesh, ...]:
-        """In its own axes, or in another `frame`."""
+    def meshes(self, place: Placing) -> tuple[Mesh, ...]:
         if self.hidden:
-            return self.hidden.meshes(place) if self.hidden.space and frame is None else ()
-        is_fine = self.is_sheet or len(self.periods) > 1
-        radius = _FINE_TUBE_RADIUS if is_fine else TUBE_RADIUS
-        lines = self.lines(frame or self.frame)
-        return tuple(tube(place(line), radius, palette.GREY, False) for line in lines)
+            return self.hidden.meshes(place) if self.hidden.space else ()
+        return self.tubes(map(place, self.lines()))
+
+    def tubes(self, lines: Iterable[Array]) -> tuple[Mesh, ...]:
+        """For lines of it that are placed in a scene."""
+        radius = _NET_RADIUS if self.is_sheet else _CURVE_RADIUS
+        return tuple(tube(line, radius, _CURVE_COLOUR, False) for line in lines)
 
     @property
     def is_sheet(self) -> bool:
@@ -167,37 +167,21 @@ class Geometry:
         return self.kind == LOOP and self.frequencies[:1] not in ((), (1,))
 
     @property
-    def labelled(self) -> range:
-        """Which of the values a picture has room to name."""
-        count = len(self.names)
-        if self.winds_again and count <= _MOST_ROUND_A_CIRCLE:
-            return range(count)  # every tenth alone could pass for an order
-        is_crowded = self.is_sheet or count > 2 * _MOST_LABELS
-        most = _MOST_LABELS // 2 if is_crowded else _MOST_LABELS
-        return range(0, count, next(step for step in _STRIDES if count <= most * step))
-
-    def lines(self, frame: Frame, most_turns: float = np.inf) -> list[Array]:
-        """The fitted curve, or a net on the fitted sheet, in a frame's coordinates."""
-        if self.curve is None:
-            return []
+    def drawn_curve(self) -> Curve | None:
+        """The fit, less any table of repeats: a wire through that would seem to wind."""
         curve = self.curve
-        if self.repeats_every and self.kind == CURVE:  # a wire through a table would seem to wind
-            curve = curve.without_periods()
-        if self.is_sheet:
-            low, high = np.quantile(self.places, [0.03, 0.97], axis=0)
-            u, v = np.linspace(low, high, 25).T
-            net = np.stack(np.meshgrid(u, v), axis=2)
-            paths = [*net[::4], *net.swapaxes(0, 1)[::4]]
-        else:
-            knots = curve.terms.knots
-            span = curve.terms.period or np.ptp(knots)
-            periods = curve.terms.periods[:4]
-            if periods and not curve.terms.period:
-                span = min(span, most_turns * max(periods))
-            finest = (max if self.kind == HELIX else min)(periods or [span])
-            count = int(np.clip(24 * span / finest, 120, 2400))
-            paths = [knots.min() + np.linspace(0, span, count)]
-        return [(curve.at(path) - frame.centre) @ frame.read for path in paths]
+        if curve is None or not self.repeats_every or curve.terms.period:
+            return curve
+        return curve.nearest(periods=curve.slow_periods(np.ptp(self.places)))
+
+    def lines(self) -> list[Array]:
+        """The drawn curve, or a net on the sheet, in its own axes."""
+        if (curve := self.drawn_curve) is None:
+            return []
+        paths = (
+            [strand for _, _, strand in net_on(self.places)] if self.is_sheet else [curve.path()]
+        )
+        return [(curve.at(path) - self.frame.centre) @ self.frame.read for path in paths]
 
     def period_near(self, turns: float) -> float:
         """The period at a place on the spectrum, or one nearby that stands out."""
@@ -223,14 +207,9 @@ def strikingness(found: Geometry) -> tuple[bool, bool, bool, float, float]:
         found.is_faint,
         found.feature == POSITION,
         found.layer == "logits",
-        -np.inf if found.hidden else -_interest(found.kind),
+        -np.inf if found.hidden else -manifold_named(found.kind).interest,
         -round(found.unseen, 2),
     )
-
-
-def _interest(kind: str) -> float:
-    """A tie counts as the plainest kind that it may be, so it leads only by predicting better."""
-    return min(manifold_named(name).interest for name in tied_in(kind))
 
 
 def most_striking(found: list[Geometry]) -> Geometry | None:

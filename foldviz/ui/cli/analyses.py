@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from foldviz.audit import sentences
+from foldviz.audit.notes import readable_notes
 from foldviz.audit.transfer import transfer_sentence
 from foldviz.core.errors import InputError, MissingModel
 from foldviz.core.intervention import POINT, TO
@@ -167,7 +168,7 @@ def geometry(arguments: Namespace) -> Answer:
     header = ["variable", "layer", "kind", "dimensions", "share", "p", "what stands out"]
     said = [geometry_headline(best), *geometry_finding(study, best, nuisances)]
     return Answer(
-        [*said, *table(header, rows), *(f"Note: {note}" for note in study.notes)],
+        [*said, *table(header, rows), *(f"Note: {note}" for note in readable_notes(study.notes))],
         {"geometry": [shape.to_json() for shape in shapes], "notes": study.notes},
     )
 

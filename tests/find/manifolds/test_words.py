@@ -99,3 +99,12 @@ def test_a_tokens_position_leads_only_if_no_column_shows_plainly(helix):
 def test_a_tie_does_not_lead_a_settled_shape_that_predicts_better(helix):
     loop = replace(helix, kind="loop", unseen=0.82)
     assert most_striking([replace(helix, kind="helix or loop", unseen=0.76), loop]) is loop
+
+
+def test_a_study_says_a_period_in_its_columns_unit():
+    days = np.arange(60)
+    codes = np.arange(1200) % 60
+    layer = layer_of(np.column_stack([circle(days / 7), days / 15]), codes)
+    helix = geometry(layer, (np.datetime64("2024-01-01") + codes.astype("m8[D]")).astype(str))
+    assert geometry_headline(helix).endswith("helix of period 7 days.")
+    assert helix.frame.names[0] == "cos, period 7 days"

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPolygonF
 
 from foldviz.core.values import Array
-from foldviz.find.manifolds.curve import Curve, wave
+from foldviz.find.manifolds.curve import wave
 from foldviz.find.manifolds.names import HELIX, NOT_FOUND
 from foldviz.find.manifolds.result import Geometry
 
@@ -46,25 +46,14 @@ def _lines(geometry: Geometry) -> list[Array]:
         return geometry.hidden.curves()
     if geometry.curve is None:
         return [] if geometry.kind == NOT_FOUND else list(geometry.points[:_MOST_DOTS, None])
-    if geometry.winds_again:
-        return [_one_turn(geometry)]
-    if not geometry.is_sheet:
-        geometry = replace(geometry, curve=_broad_bends(geometry.curve))
-    return geometry.lines(geometry.frame, _MOST_TURNS)
-
-
-def _broad_bends(curve: Curve) -> Curve:
-    dropped = max(0, curve.terms.smooth - _MOST_BENDS)
-    terms = replace(curve.terms, smooth=curve.terms.smooth - dropped)
-    return Curve(terms, curve.weights[: len(curve.weights) - dropped])
-
-
-def _one_turn(loop: Geometry) -> Array:
-    """The named period's circle alone. With the other periods, its turns would fill the cell."""
-    period = loop.periods[0]
-    waves = wave(loop.places, period)
-    circle = np.linalg.lstsq(waves, loop.points - loop.points.mean(0))[0]
-    return wave(np.linspace(0, period, _POINTS_A_TURN + 1), period) @ circle
+    curve = geometry.curve
+    if geometry.winds_again:  # with the other periods, its turns would fill the cell
+        curve = curve.nearest(periods=geometry.periods[:1], smooth=0)
+    elif not geometry.is_sheet:
+        slow = curve.slow_periods(np.ptp(geometry.places))
+        periods = curve.terms.periods if curve.terms.period else slow
+        curve = curve.nearest(periods=periods, smooth=min(curve.terms.smooth, _MOST_BENDS))
+    return replace(geometry, curve=curve).lines()
 
 
 def _coil(helix: Geometry) -> Array:

@@ -67,7 +67,8 @@ class SettingsForm(QWidget):
         layout = column()
         for question in _GROUPS:
             heading = label(question, "strong", wrap=False)
-            grid = QGridLayout(horizontalSpacing=14)
+            grid = QGridLayout()
+            grid.setHorizontalSpacing(14)
             for at in range(_ACROSS):
                 grid.setColumnStretch(at, 1)
             layout.addWidget(heading)

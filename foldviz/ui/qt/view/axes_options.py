@@ -9,6 +9,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QSizePolicy, QSlider, QSpinBox, QStackedWidget
 
 from foldviz.core.palette import shortened
+from foldviz.find.manifolds.period_words import period_phrase
 from foldviz.find.manifolds.result import Geometry
 from foldviz.questions.geometry import geometry_of
 from foldviz.scene.opening import camera_for
@@ -126,7 +127,7 @@ class AxesOptions(QStackedWidget):
     def _list_planes(self, geometry: Geometry) -> None:
         shown = self._session.view.axes.period
         periods = dict.fromkeys(filter(None, (*geometry.periods, shown)))
-        planes = ((f"The plane of period {period:.4g}", period) for period in periods)
+        planes = ((f"The plane of {period_phrase(geometry, period)}", period) for period in periods)
         self.plane.offer([("Its clearest axes", None), *planes]).select(shown)
 
     def _choose_plane(self, period: float | None) -> None:

@@ -14,8 +14,8 @@ from foldviz.core.variables.colouring import Legend
 from foldviz.scene.camera import axis_labels, to_picture
 from foldviz.scene.labels import Labelling, label_scene
 from foldviz.scene.lighting import MOST_RINGED
-from foldviz.scene.room import Sight
 from foldviz.scene.scene import REFERENCE_SIDE, Scene
+from foldviz.scene.sight import Sight
 from foldviz.ui.qt.controls.chart_view import as_image
 from foldviz.ui.qt.view.mark_painting import NAME_HEIGHT, MarkPainter, paint_backing
 from foldviz.view import Camera

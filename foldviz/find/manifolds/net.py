@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from foldviz.core.ticks import ticks
 from foldviz.core.values import Array
 from foldviz.numerics.probes.distances import distances
-from foldviz.scene.camera import ticks
 
 _MOST_LINES = 10  # each way across the sheet
 _STEPS = 48  # along a line
