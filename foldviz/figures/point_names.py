@@ -7,24 +7,16 @@ import numpy as np
 from matplotlib.artist import Artist
 
 from foldviz.figures.canvas import Canvas
-from foldviz.scene.labels import (
-    RING,
-    TICK,
-    Labelling,
-    Name,
-    PlacedMark,
-    Sight,
-    arrowhead,
-    label_scene,
-)
+from foldviz.scene.labels import RING, TICK, Labelling, Name, PlacedMark, arrowhead, label_scene
 from foldviz.scene.scene import Scene
+from foldviz.scene.sight import Sight
 from foldviz.view import Camera
 
 # For each kind of mark, its marker, its width in font sizes, and whether it is hollow.
 _MARKERS = {
     "typed": ("D", 0.95, False),
     "origin": ("D", 0.85, True),
-    "token": ("o", 0.55, False),
+    "token": ("o", 0.55, True),
 }
 
 

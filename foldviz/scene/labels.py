@@ -3,30 +3,22 @@
 The window, the figures and the web pages all place their names here. Lengths are in text heights.
 """
 
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from foldviz.core import palette
 from foldviz.core.values import Array
 from foldviz.numerics.probes.distances import distances
-from foldviz.scene.camera import axis_labels, to_picture
+from foldviz.scene.room import half_size, text_width
 from foldviz.scene.scene import Mark, Names, Scene
-from foldviz.view import Camera
+from foldviz.scene.sight import SceneRoom, Sight
 
 RING = "ring"
 TICK = "tick"
-_HALF_LINE = 0.62  # half the height of a label, with a little air above and below
-_SIDE_AIR = 0.2  # kept free at each end of a label
-_GAP = 0.12  # between a point's edge and its label
 _MARK_RADIUS = 0.75  # of the largest marker
 _HEAD_LENGTH = 0.8  # of an arrow
-_PAST_A_THUMBNAIL = 1.2  # how much further off a label may stand among images
-_ANGLES = np.radians(np.arange(0, 360, 30))
-_SIDES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # where a label may stand
 _MOST_AVOIDED = 150  # points in view; labels cannot keep clear of more, and may then cover some
 _MOST_TOLD_APART = 60  # points in view; among more, a ring says which one a name belongs to
 _CELL = (8, 3)  # a crowd gets one name in each area of this width and height, and stays visible
@@ -35,22 +27,6 @@ _LEAST_APART = 1.5  # between named values; closer, it is unclear which name is 
 _WIDTHS_APART = 0.6  # the same for long names, in their widths
 _NEARLY_ALL = 0.7  # of a finer step's values must have room, or the scale would look ragged
 _LONGEST_NAME = 28  # characters
-_NARROW = "ijlftrI.,:;'|!() “”"
-_WIDE = "mwMW@%…—"
-
-
-@dataclass(frozen=True)
-class Sight:
-    """How a scene is seen. `low` and `high` are the corners of the visible area, and like the
-    `text_height` and a point's `radius` they are in picture units. `blocked` (count, 4) holds the
-    middle and half size of whatever else covers the picture, such as a legend."""
-
-    camera: Camera
-    low: Array
-    high: Array
-    text_height: float
-    radius: float = 0.0
-    blocked: Sequence[Array] = ()
 
 
 @dataclass(frozen=True)
@@ -83,105 +59,48 @@ class Labelling:
     names: tuple[Name, ...] = ()
 
 
-@lru_cache(maxsize=4096)
-def text_width(text: str) -> float:
-    """A little more than in any usual font, so that every medium can share one placement."""
-
-    def width(letter: str) -> float:
-        if letter in _WIDE or unicodedata.east_asian_width(letter) in "WF":
-            return 1.0
-        return 0.42 if letter in _NARROW else 0.78 if letter.isupper() else 0.64
-
-    return sum(map(width, text))
-
-
-class _Room:
-    """The visible area, and the boxes in it that are taken."""
-
-    def __init__(self, scene: Scene, sight: Sight) -> None:
-        self._scene = scene
-        self._camera = sight.camera
-        self.text_height = sight.text_height
-        self.low = sight.low / sight.text_height
-        self.high = sight.high / sight.text_height
-        self.taken = np.reshape(sight.blocked, (-1, 4)) / sight.text_height
-        for label in axis_labels(scene.box, sight.camera):
-            self._block_along(label.text, label.place, label.outward * label.gap, label.angle)
-
-    def _block_along(self, text: str, anchor: Array, offset: Array, degrees: float) -> None:
-        along = np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
-        reach = text_width(text) / 2
-        steps = np.linspace(-reach, reach, int(2 * reach) + 2)
-        self.block(anchor / self.text_height + offset + np.outer(steps, along), _HALF_LINE)
-
-    def block(self, places: Array, radius: float) -> None:
-        boxes = np.column_stack([places, np.full((len(places), 2), radius)])
-        self.taken = np.vstack([self.taken, boxes])
-
-    def places(self, points: Array) -> Array:
-        seen = to_picture(points, self._camera, self._scene.box)
-        return seen[..., :2] / self.text_height
-
-    def holds(self, places: Array) -> Array:
-        return ((places >= self.low) & (places <= self.high)).all(-1)
-
-    def take(self, text: str, place: Array, radius: float, toward: Array) -> Array | None:
-        """The offset of the free side that points most nearly `toward`, if there is one."""
-        half = np.array([text_width(text) / 2 + _SIDE_AIR, _HALF_LINE])
-        clearance = half + radius + _GAP
-        offsets = np.clip(2 * _SIDES, -1, 1) * clearance
-        if self._scene.thumbnails is not None:  # one may lie on the point itself
-            offsets = np.vstack([offsets, offsets + _PAST_A_THUMBNAIL * _SIDES])
-        middles = place + offsets
-        apart = np.abs(middles[:, None] - self.taken[:, :2]) >= half + self.taken[:, 2:]
-        is_free = apart.any(2).all(1) & self.holds(middles - half) & self.holds(middles + half)
-        if not is_free.any():
-            return None
-        facing = _SIDES @ toward / (np.linalg.norm(toward) + 1e-9)
-        preference = np.append(facing, facing - 1)[: len(offsets)]
-        side = int(np.where(is_free, preference, -np.inf).argmax())
-        self.taken = np.vstack([self.taken, [*middles[side], *half]])
-        return offsets[side]
-
-
-def label_scene(scene: Scene, sight: Sight, only: Iterable[Name] | None = None) -> Labelling:
+def label_scene(scene: Scene, sight: Sight, only: Sequence[Name] | None = None) -> Labelling:
     """With `only`, just those names are placed again. That is quick, and keeps them from
     flickering while the picture moves."""
-    room = _Room(scene, sight)
+    room = SceneRoom(scene, sight)
     radius = sight.radius / sight.text_height
     if scene.thumbnails is not None:
         half_side = radius * scene.thumbnail_size / scene.named_size
         room.block(room.places(scene.points[scene.thumbnails.at]), half_side)
-    marks = _placed_marks(scene, room)
-    if only is not None:
-        return Labelling(marks, tuple(_placed_again(room, only, radius)))
-    names = [name for group in scene.names for name in _placed_group(room, group, radius)]
-    return Labelling(marks, tuple(names))
+    marks = _marks_in_view(scene, room)
+    room.block(np.reshape([mark.place for mark in marks], (-1, 2)) / room.text_height, _MARK_RADIUS)
+    if scene.beads is not None and len(scene.beads.points) <= _MOST_TOLD_APART:
+        room.block(room.places(scene.beads.points), radius)
+    firsts = [_with_label(room, placed) for placed in marks if placed.mark.kind != "handle"]
+    if only is None:
+        names = [name for group in scene.names for name in _placed_group(room, group, radius)]
+    else:
+        names = list(_placed_again(room, only, radius))
+    handles = [_with_label(room, placed) for placed in marks if placed.mark.kind == "handle"]
+    return Labelling((*firsts, *handles), tuple(names))
 
 
-def _placed_marks(scene: Scene, room: _Room) -> tuple[PlacedMark, ...]:
-    if not scene.marks:
-        return ()
-    places = room.places(np.array([mark.point for mark in scene.marks]))
-    held = places.clip(room.low + 2 * _MARK_RADIUS, room.high - 2 * _MARK_RADIUS)
-    room.block(held, _MARK_RADIUS)
-    if scene.beads is not None and len(scene.beads.points) <= _MOST_AVOIDED:
-        room.block(room.places(scene.beads.points), _GAP)
+def _marks_in_view(scene: Scene, room: SceneRoom) -> list[PlacedMark]:
     placed = []
-    for mark, place, at_edge in zip(scene.marks, places, held, strict=True):
-        is_inside = room.holds(place)
-        if not is_inside and mark.kind in ("token", "handle"):
-            continue
-        text = mark.label if is_inside else f"{mark.label} (out of view)"
-        place = place if is_inside else at_edge
-        inward = (room.low + room.high) / 2 - place  # values are named on the outside
-        offset = room.take(text, place, _MARK_RADIUS, inward) if text else None
-        trail = None if mark.trail is None else room.places(mark.trail) * room.text_height
-        placed.append(PlacedMark(mark, place * room.text_height, text, offset, trail))
     for mark in scene.marks:
-        if mark.kind == "typed" and mark.trail is not None:
-            room.block(room.places(mark.trail), _GAP)
-    return tuple(placed)
+        place = room.places(mark.point)
+        text = mark.label
+        if not room.holds(place):
+            if mark.kind in ("token", "handle"):
+                continue
+            place = place.clip(room.low + 2 * _MARK_RADIUS, room.high - 2 * _MARK_RADIUS)
+            text = f"{text} (out of view)"
+        trail = None if mark.trail is None else room.places(mark.trail) * room.text_height
+        placed.append(PlacedMark(mark, place * room.text_height, text, None, trail))
+    return placed
+
+
+def _with_label(room: SceneRoom, placed: PlacedMark) -> PlacedMark:
+    if not placed.text:
+        return placed
+    place = placed.place / room.text_height
+    inward = (room.low + room.high) / 2 - place  # values are named on the outside
+    return replace(placed, offset=room.take(placed.text, place, _MARK_RADIUS, inward))
 
 
 def arrowhead(trail: Array, text_height: float) -> Array:
@@ -196,22 +115,28 @@ def arrowhead(trail: Array, text_height: float) -> Array:
     return np.array([tip, base + across, base - across])
 
 
-def _placed_again(room: _Room, names: Iterable[Name], radius: float) -> Iterator[Name]:
-    for name in names:
-        place = room.places(name.point)
-        if room.holds(place):
-            offset = room.take(name.text, place, radius, np.sign(name.offset))
-            if offset is not None:
-                yield replace(name, place=place * room.text_height, offset=offset)
+def _placed_again(room: SceneRoom, names: Sequence[Name], radius: float) -> Iterator[Name]:
+    """Each stays on its side of its point for as long as that is free."""
+    if not names:
+        return
+    places = room.places(np.array([name.point for name in names]))
+    middles = places + [name.offset for name in names]
+    stays = room.take_all(middles, np.array([half_size(name.text) for name in names]))
+    for name, place, is_kept in zip(names, places, stays, strict=True):
+        offset = name.offset if is_kept else None
+        if offset is None and room.holds(place):
+            offset = room.take(name.text, place, radius, name.offset)
+        if offset is not None:
+            yield replace(name, place=place * room.text_height, offset=offset)
 
 
-def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:
+def _placed_group(room: SceneRoom, group: Names, radius: float) -> list[Name]:
     places = room.places(group.points)
     in_view = np.flatnonzero(room.holds(places))
     if not 0 < len(in_view) <= group.most_in_view:
         return []
     is_crowded = len(in_view) > _MOST_AVOIDED
-    if not is_crowded and not group.are_ticks:
+    if not is_crowded and not group.are_values:
         room.block(places[in_view], radius)
     pin = TICK if group.are_ticks else RING if len(in_view) > _MOST_TOLD_APART else ""
     middle = places[in_view].mean(0)
@@ -229,13 +154,17 @@ def _placed_group(room: _Room, group: Names, radius: float) -> list[Name]:
 
     in_view = in_view[np.argsort(group.ranks[in_view], kind="stable")]
     if group.are_values:
-        least_apart = max(_LEAST_APART, _WIDTHS_APART * text_width(group.text(in_view[-1])))
+        least_apart = max(_LEAST_APART, _WIDTHS_APART * text_width(group.text(int(in_view[-1]))))
         return _by_steps(room, placed, places / least_apart, in_view, group.ranks[in_view])
     return placed(_one_a_cell(places, in_view) if is_crowded else in_view)
 
 
 def _by_steps(
-    room: _Room, placed: Callable[[Array], list[Name]], places: Array, in_view: Array, steps: Array
+    room: SceneRoom,
+    placed: Callable[[Array], list[Name]],
+    places: Array,
+    in_view: Array,
+    steps: Array,
 ) -> list[Name]:
     """The roundest values first, and then each finer step for as long as nearly all of it fits.
     `places` count in the least distance that named values should keep."""

@@ -12,9 +12,10 @@ from foldviz.core.palette import TEAL, Theme
 from foldviz.core.values import Array
 from foldviz.core.variables.colouring import Legend
 from foldviz.scene.camera import axis_labels, to_picture
-from foldviz.scene.labels import Labelling, Sight, label_scene
+from foldviz.scene.labels import Labelling, label_scene
 from foldviz.scene.lighting import MOST_RINGED
 from foldviz.scene.scene import REFERENCE_SIDE, Scene
+from foldviz.scene.sight import Sight
 from foldviz.ui.qt.controls.chart_view import as_image
 from foldviz.ui.qt.view.mark_painting import NAME_HEIGHT, MarkPainter, paint_backing
 from foldviz.view import Camera
@@ -35,6 +36,7 @@ class Overlaid(Protocol):
     title: str
     lasso: list[QPointF]
     has_key_focus: bool
+    is_stale: bool
     unit: float
 
     @property
@@ -79,6 +81,8 @@ class Overlay(QWidget):
                 self._thumbnails(painter, port.scene)
                 self._marks(painter, port.scene)
                 self._legend(painter, port.scene.legend)
+                if port.is_stale:
+                    self._back(painter, QRectF(self.rect()))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             if port.has_key_focus:
                 painter.setPen(QPen(QColor(TEAL), 2))
