@@ -13,8 +13,9 @@ from foldviz.questions.geometry import geometry_of, shaped_variables
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
 from foldviz.scene.opening import variable_view
+from foldviz.scene.readout import readout
 from foldviz.study import Study
-from foldviz.view import GEOMETRY, INTO_THE_FOLD, LINK, Axes, Camera, View
+from foldviz.view import GEOMETRY, INTO_THE_FOLD, LINK, TYPED, Axes, Camera, View
 
 
 def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
@@ -26,6 +27,8 @@ def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
         twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
         titles = [f"{study.name}, {view.layer}", twin]
     said = dict.fromkeys(part for scene in scenes for part in (scene.notice, scene.caption) if part)
+    if view.patch.scope == TYPED and view.patch.setting and (change := readout(study, view).change):
+        said[f"{change}."] = None
     if outside := sum(scene.outside for scene in scenes):
         rows = "rows" if outside > 1 else "row"
         said[f"The frame may leave out {outside:,} far-off {rows}."] = None
