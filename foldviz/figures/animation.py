@@ -15,7 +15,7 @@ from foldviz.figures.lab_charts import history_of, training_chart
 from foldviz.figures.patch_charts import draw_curve, relu_chart
 from foldviz.figures.pictures import as_shown, as_steer, view_chart
 from foldviz.figures.scene_drawing import draw_scene, draw_scenes, show_legend
-from foldviz.figures.steering_charts import draw_probabilities
+from foldviz.figures.sweep_panels import draw_probabilities
 from foldviz.questions.answers import answer_sweep
 from foldviz.questions.moves import (
     tau_axis,

@@ -14,8 +14,7 @@ from foldviz.core.locations import replacing
 from foldviz.core.progress import tracked
 from foldviz.core.quantities.numbers import is_number
 from foldviz.core.values import Array
-from foldviz.core.variables.numeric import Numeric
-from foldviz.models.description import PROBES
+from foldviz.models.outputs import standardised_outputs
 from foldviz.scene.scene import Scene
 from foldviz.study import Study
 
@@ -31,7 +30,7 @@ def row_table(study: Study, rows: Sequence[int] | Array) -> dict[str, Array]:
     table = {name: column[ids] for name, column in columns.items()}
     added = {"held_out": np.isin(ids, study.rows.split.test)}
     outputs = study.network.outputs()[ids]
-    standardised = _standardised_outputs(study)
+    standardised = standardised_outputs(study.description, study.rows)
     added |= {
         f"{'z_score' if name in standardised else 'logit'}:{name}": outputs[:, at]
         for at, name in enumerate(study.description.outputs[:_MOST_OUTPUTS])
@@ -53,14 +52,6 @@ def scene_table(study: Study, scene: Scene, feature: str | None) -> dict[str, Ar
             name += "_"
         table[name] = column
     return table
-
-
-def _standardised_outputs(study: Study) -> set[str]:
-    """An encoder's outputs are one probe a feature, and that of a number predicts its z-score."""
-    if study.description.output_kind != PROBES:
-        return set()
-    probes = zip(study.description.outputs, study.rows.features, strict=False)
-    return {output for output, feature in probes if isinstance(feature, Numeric)}
 
 
 def export_rows(study: Study, rows: Sequence[int] | Array, path: Path) -> None:

@@ -39,7 +39,7 @@ def with_variable_shape(study: Study, view: View, layout: Layout, scene: Scene) 
     geometry = shape.geometry
     if not shape.frame.names:
         return scene
-    scene = replace(scene, notice=_notice(shape, view))
+    scene = replace(scene, notice=_notice(shape, view, len(layout.rows)))
     if geometry.hidden:  # its means all lie in the middle
         is_own = shape.frame is geometry.frame
         return replace(scene, meshes=geometry.meshes(layout.place) if is_own else ())
@@ -60,7 +60,7 @@ def _is_named_in_full(scene: Scene, figure: _Figure, view: View) -> bool:
     return names_each and view.look.names and not view.look.colours and not scene.legend.hidden
 
 
-def _notice(shape: ShownShape, view: View) -> str:
+def _notice(shape: ShownShape, view: View, row_count: int) -> str:
     geometry = shape.geometry
     if view.axes.period and not np.isclose(geometry.periods, view.axes.period).any():
         return ANY_PLANE
@@ -70,8 +70,8 @@ def _notice(shape: ShownShape, view: View) -> str:
         said.append(f"Only {first} to {last} are shown.")
     if shape.is_spring:
         said.append("The trend has a scale of its own.")
-    if not geometry.hidden:
-        said.append("Each solid dot is the mean of the rows with one value.")
+    if not geometry.hidden and row_count > len(shape.values):
+        said.append("Large dots are the means at each value; small ones are rows.")
     wanted_out = (*view.axes.without, *geometry.explained_by)
     if taken_out := [name for name in geometry.fitted_with if name in wanted_out]:
         said.append(f"The rows still vary with {', '.join(taken_out)}; the means do not.")

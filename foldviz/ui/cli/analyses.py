@@ -17,6 +17,7 @@ from foldviz.intervene.answers import Likely
 from foldviz.intervene.shape_use import ShapeUse
 from foldviz.intervene.shape_use_sentence import shape_use_sentence
 from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
+from foldviz.questions.marking import with_mark
 from foldviz.questions.views import patched_outputs
 from foldviz.sources import open_source
 from foldviz.study import Study
@@ -44,7 +45,7 @@ def patch(arguments: Namespace) -> Answer:
         *place,
         patch=Patch(scope=scope),
         selection=arguments.rows or (),
-        text=arguments.sentence or "",
+        text=with_mark(study, arguments.sentence, arguments.feature) if arguments.sentence else "",
         output=output,
     )
     if study.rows.variable(arguments.feature).name not in study.features:
@@ -114,6 +115,8 @@ def patch(arguments: Namespace) -> Answer:
         else:
             lines[-1] = f"τ: {sweep.unit}."
             shown = likely
+    if arguments.sentence and view.text != arguments.sentence:
+        lines.insert(0, f"The sentence is read at the word in brackets: {view.text}")
     return Answer(lines + shown, vars(sweep) | content)
 
 

@@ -20,6 +20,7 @@ from foldviz.questions.answers import steer_from
 from foldviz.questions.axes import frame_at
 from foldviz.questions.cells import locate
 from foldviz.questions.geometry import geometries, shaped_variables
+from foldviz.questions.marking import with_mark
 from foldviz.scene.opening import first_view, view_from_text, view_of, with_span
 from foldviz.scene.selecting import filtered_rows
 from foldviz.sources import note_source, open_source
@@ -128,7 +129,7 @@ def _view(study: Study, arguments: Namespace) -> View:
     changes = {
         "patch": None if arguments.tau is None else Patch(setting=(arguments.tau,)),
         "camera": FLAT if arguments.flat else arguments.camera and Camera(*arguments.camera),
-        "text": arguments.sentence,
+        "text": arguments.sentence and with_mark(study, arguments.sentence, view.subject),
         "across": arguments.across,
         "output": arguments.output and tuple(arguments.output),
         "twin": SecondPicture(arguments.beside) if has_twin else None,

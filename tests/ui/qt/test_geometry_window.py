@@ -43,7 +43,7 @@ def test_the_dial_and_the_handle_steer_the_sum(window):
     window.views.viewport.dragged.emit(places[40])
     assert window.session.view.patch.setting == (round(float(tau[40]), 6),)
     settle(window)
-    assert window.views.viewport.scene.legend.title == "The model's answer"
+    assert window.views.viewport.scene.legend.title.endswith("the model answers")
 
 
 def test_the_pad_and_a_typed_value_steer_a_pair(window, qtbot):
