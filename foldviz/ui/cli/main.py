@@ -41,7 +41,7 @@ def main(words: Sequence[str] | None = None) -> int:
             if arguments.command is None:
                 from foldviz.ui.qt.launch import launch
 
-                launch(options_from(arguments), block=True)
+                launch(options_from(arguments), block=True, may_run_models=False)
                 return 0
             from foldviz.core.parallel import spread_over
             from foldviz.ui.cli.output import showing_progress

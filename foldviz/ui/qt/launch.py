@@ -6,6 +6,8 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -26,7 +28,8 @@ _INSTALL = (
 _open_windows: list[Any] = []
 
 
-def launch(source: Study | Options, block: bool | None = None) -> Any:
+def launch(source: Study | Options, block: bool | None = None, may_run_models: bool = True) -> Any:
+    """Unless this process `may_run_models` itself, only its workers do, and it starts sooner."""
     if not isinstance(source, Study):
         check_options(source)
     if sys.platform == "linux" and not (
@@ -35,8 +38,11 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
         raise InputError(f"There is no display to open a window on; {_WITHOUT_A_WINDOW}")
     worker = ProcessRunner()
     worker.start()  # it loads on another core while Qt and VTK load on this one
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if isinstance(source, Study):
         prepared(source)
+    if may_run_models:
+        load_triton_first()
     try:
         with _sparing_the_collector():
             application = _application()
@@ -52,7 +58,6 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
     window.tour.offer()
     window.show()
     _open_windows[:] = [*(other for other in _open_windows if other.isVisible()), window]
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if block is None and shell is not None:
         shell.enable_gui("qt")
     elif block is not False:
@@ -63,6 +68,13 @@ def launch(source: Study | Options, block: bool | None = None) -> Any:
             application.exec()
         signal.signal(signal.SIGINT, usual)
     return window
+
+
+def load_triton_first() -> None:
+    """Triton comes with torch's CUDA build, and is imported when a model first loads. It holds its
+    own LLVM, and crashes the process if software OpenGL has loaded the system's before it."""
+    if find_spec("triton"):
+        import_module("triton")
 
 
 @contextmanager

@@ -4,7 +4,10 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from foldviz.options import Options
+from foldviz.ui.qt.launch import load_triton_first
 from foldviz.ui.qt.window import Window
+
+load_triton_first()
 
 
 def settle(window, seconds=120):

@@ -1,8 +1,6 @@
 """Cancelling or failing never costs a working view, and an export is always its preview."""
 
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -110,9 +108,7 @@ def test_a_wrong_folder_for_the_model_changes_nothing(window, tmp_path, monkeypa
         window.files.locate_model()
         settle(window)
 
-    # In another process: Triton, which transformers imports, crashes beside software OpenGL.
-    script = f"from tests.ui.qt.test_faults import save_models; save_models({str(tmp_path)!r})"
-    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[3], check=True)
+    save_models(tmp_path)
     moved = shutil.move(tmp_path / "llama", tmp_path / "moved")
     other = tmp_path / "other"
     (tmp_path / "empty").mkdir()
