@@ -115,13 +115,10 @@ def summary(audit: Audit) -> str:
         said = [f"A linear probe misses {hidden} of {cells}."]
     else:
         said = [f"No hidden feature was found in {cells}."]
-    doubtful = {
-        "inconclusive": sum(cell.verdict == verdicts.INCONCLUSIVE for cell in audit.cells),
-        "reversed on held-out rows": sum(cell.is_reversed for cell in audit.cells),
-    }
-    for what, number in doubtful.items():
-        if number:
-            said.append(f"{number} {'is' if number == 1 else 'are'} {what}.")
+    if unsure := sum(cell.verdict == verdicts.INCONCLUSIVE for cell in audit.cells):
+        said.append(f"{unsure} {'is' if unsure == 1 else 'are'} inconclusive.")
+    if backward := sum(cell.is_reversed for cell in audit.cells):
+        said.append(f"In {backward}, the probe is reversed: held-out rows run the other way.")
     return " ".join(said)
 
 

@@ -48,7 +48,7 @@ def frequencies_chart(study: Study, view: View) -> Chart:
             for period in geometry.periods
         ]
         for at in peaks:
-            canvas.line(axes, turns[at], shares[at], "stands out", 0, ls="")
+            canvas.line(axes, turns[at], shares[at], "repeats, beyond chance", 0, ls="")
         _name_peaks(canvas, axes, turns[peaks], shares[peaks], peak_names, np.ptp(turns))
         axes.set(
             xlabel="turns per loop"
@@ -63,6 +63,8 @@ def frequencies_chart(study: Study, view: View) -> Chart:
         if geometry.periods
         else "No period stands out."
     )
+    if not is_loop:
+        said += " A high start is only the smooth bend of the shape, and no period."
     table = {"turns": turns, "period": spectrum.length / turns, "share": spectrum.shares}
     return Chart(f"The frequencies of {geometry.feature} at {geometry.layer}", said, draw, table)
 

@@ -2,13 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from foldviz.core.errors import InputError
 from foldviz.core.intervention import TO
+from foldviz.core.palette import shortened
 from foldviz.figures.canvas import Chart
 from foldviz.figures.kinds import PICTURES
 from foldviz.figures.scene_drawing import draw_scenes
 from foldviz.figures.tables import scene_table
+from foldviz.models.pretrained.poolings import without_mark
 from foldviz.questions.geometry import geometry_of, shaped_variables
 from foldviz.scene.aligning import build_scenes
 from foldviz.scene.build import build_scene
@@ -27,9 +30,9 @@ def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
         twin = f"{(other or study).name}, {view.twin.layer or view.layer}"
         titles = [f"{study.name}, {view.layer}", twin]
     said = dict.fromkeys(part for scene in scenes for part in (scene.notice, scene.caption) if part)
-    if view.patch.scope == TYPED and view.patch.setting and (change := readout(study, view).change):
-        said[f"{change}."] = None
-    if outside := sum(scene.outside for scene in scenes):
+    if view.patch.scope == TYPED and view.patch.setting:
+        said[_story_of_the_text(study, view)] = None
+    if outside := sum(int(scene.is_outside.sum()) for scene in scenes):
         rows = "rows" if outside > 1 else "row"
         said[f"The frame may leave out {outside:,} far-off {rows}."] = None
     draw = partial(draw_scenes, scenes=scenes, camera=view.camera, titles=titles)
@@ -39,6 +42,12 @@ def view_chart(study: Study, view: View, other: Study | None = None) -> Chart:
         unlifted = build_scene(study, replace(view, overlay="shape"))
         table = scene_table(study, unlifted, view.feature) | table
     return Chart("", " ".join(said), draw, table)
+
+
+def _story_of_the_text(study: Study, view: View) -> str:
+    text = Path(view.text).name if study.description.takes_images else without_mark(view.text)
+    change = readout(study, view).change
+    return f"The arrow is the path of “{shortened(text, 60)}”." + (change and f" {change}.")
 
 
 def as_shown(study: Study, kind: str, view: View) -> View:

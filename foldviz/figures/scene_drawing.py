@@ -30,7 +30,7 @@ from foldviz.scene.lighting import (
     shadow,
     shown_colours,
 )
-from foldviz.scene.scene import OVERFLOW, REFERENCE_SIDE, Scene
+from foldviz.scene.scene import REFERENCE_SIDE, Scene
 from foldviz.view import Camera
 
 _DEPTH_SLABS = 16  # more order points and faces better in depth, but each is drawn separately
@@ -92,7 +92,7 @@ def draw_scene(
     # Take in points just outside the box, but not in a film, whose frame must hold still.
     is_still = len(framed_from) < 2 and scene.points is scene.base
     if is_still and shown is taken:
-        near = scene.points[(np.abs(scene.points) <= scene.box.half + OVERFLOW).all(1)]
+        near = scene.points[~scene.is_outside]
         reached = np.vstack([to_picture(near, camera, scene.box)[:, :2], middle])
         low, high = np.minimum(low, reached.min(0) - 0.02), np.maximum(high, reached.max(0) + 0.02)
     if scene.names or scene.marks:  # they may stand in whatever room the picture leaves

@@ -22,7 +22,7 @@ from foldviz.scene.layout import Layout, lay_out, without_looks
 from foldviz.scene.naming import with_row_names
 from foldviz.scene.overlays import decorated
 from foldviz.scene.picking import subsample_by_class
-from foldviz.scene.scene import Ghost, Scene
+from foldviz.scene.scene import Ghost, Mark, Scene
 from foldviz.scene.selecting import matching, named_colour, unseen_rows
 from foldviz.scene.styling import restyled
 from foldviz.scene.surface import lifted_mark, surface_of
@@ -77,7 +77,7 @@ def build_scene(
     if coloured.colour.kind in FROM_OUTPUTS or view.overlay == "surface":
         outputs, shown = _outputs(study, view, rows, moved)
         notice = notice if shown.all() else _ONLY_THOSE_RUN
-    if view.filter.search:
+    if view.filter.search and not view.axes.refit:
         notice = (
             f"{notice} Pale rows do not match “{palette.shortened(view.filter.search)}”.".strip()
         )
@@ -137,17 +137,21 @@ def build_scene(
     leads_with_shape = scene.beads is not None and view.axes.kind == GEOMETRY
     is_about_rows = moved.any() or view.filter.search or view.filter.isolated
     is_faint = leads_with_shape and view.look.faint_rows and not is_about_rows
-    scene = replace(scene, has_faint_rows=is_faint, notice=_with_escapes(scene, bool(moved.any())))
+    scene = replace(_with_escapes(scene) if moved.any() else scene, has_faint_rows=is_faint)
     scene = with_thumbnails(study, view, scene)
     return restyled(with_row_names(study, scene), view.look)
 
 
-def _with_escapes(scene: Scene, is_patched: bool) -> str:
-    """The scene's notice, and a word if a patch has pushed many rows out of the box."""
-    if not is_patched or scene.outside <= _MANY_ESCAPED * len(scene.rows):
-        return scene.notice
-    share = "Most" if 2 * scene.outside > len(scene.rows) else "Some"
-    return f"{scene.notice} {share} rows now lie outside the box.".strip()
+def _with_escapes(scene: Scene) -> Scene:
+    """Says so if a patch has pushed many rows out of the box, and points to where they went."""
+    has_left = scene.is_outside
+    if has_left.sum() <= _MANY_ESCAPED * len(scene.rows):
+        return scene
+    if has_left.mean() < 0.5:
+        return replace(scene, notice=f"{scene.notice} Some rows now lie outside the box.".strip())
+    pointer = Mark("typed", np.median(scene.points[has_left], axis=0), "the moved rows")
+    notice = f"{scene.notice} Most rows now lie outside the box; zoom out to see them.".strip()
+    return replace(scene, notice=notice, marks=(*scene.marks, pointer))
 
 
 def _among(rows: Array, chosen: tuple[int, ...]) -> Array:

@@ -11,7 +11,7 @@ from foldviz.numerics.frames import Frame, principal_frame
 from foldviz.questions.axes import sampled_ids
 from foldviz.questions.base_study import variable
 from foldviz.questions.store import Question, measured
-from foldviz.scene.selecting import shown_rows
+from foldviz.scene.selecting import filtered_rows
 from foldviz.study import Study
 from foldviz.view import Axes, View
 
@@ -26,7 +26,7 @@ def components_for(study: Study, view: View) -> tuple[Frame, str]:
     axes = view.axes
     rows = None
     if axes.refit:
-        rows = tuple(subsample(shown_rows(study, view), _MOST_ROWS).tolist())
+        rows = tuple(subsample(filtered_rows(study, view), _MOST_ROWS).tolist())
     frame, wild = _components(study, view.layer, axes, rows)
     said = []
     if axes.refit:

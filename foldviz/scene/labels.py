@@ -86,7 +86,7 @@ def _marks_in_view(scene: Scene, room: SceneRoom) -> list[PlacedMark]:
         place = room.places(mark.point)
         text = mark.label
         if not room.holds(place):
-            if mark.kind in ("token", "handle"):
+            if mark.kind == "handle" or not text:
                 continue
             place = place.clip(room.low + 2 * _MARK_RADIUS, room.high - 2 * _MARK_RADIUS)
             text = f"{text} (out of view)"

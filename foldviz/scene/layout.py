@@ -65,7 +65,8 @@ class Layout:
 
 
 def without_looks(view: View) -> View:
-    """Reset whatever does not affect the layout, so that such views share one cached layout."""
+    """Reset whatever does not affect the layout, so that such views share one cached layout. A
+    search only dims rows, unless the axes are refitted to those that it finds."""
     return replace(
         view,
         patch=Patch(),
@@ -77,7 +78,7 @@ def without_looks(view: View) -> View:
         relief=1,
         twin=None,
         look=Look(),
-        filter=replace(view.filter, search="", regex=False),
+        filter=view.filter if view.axes.refit else replace(view.filter, search="", regex=False),
     )
 
 

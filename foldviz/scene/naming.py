@@ -30,7 +30,8 @@ _MOST_SAMPLED = 2000  # texts, to tell how long they usually are
 
 
 def value_names(shape: ShownShape, place: Placing) -> Names:
-    """A few values are named at their means. Many are marked off along the curve, like a ruler."""
+    """A few values are named at their means. Many are marked off along the curve, like a ruler,
+    unless their means are themselves a line."""
     geometry = shape.geometry
     points = place(shape.means)
     texts = [_brief(geometry.names[at]) for at in shape.values]
@@ -43,9 +44,16 @@ def value_names(shape: ShownShape, place: Placing) -> Names:
     steps = value_steps(geometry, shape.places)
     if shape.curve is None:  # clumps of any size should each get a name
         return Names(points, texts, steps)
-    if steps.any():
-        return Names(place(shape.at(shape.places)), texts, steps, are_values=True, are_ticks=True)
+    on_curve = place(shape.at(shape.places))
+    if steps.any() and not _form_a_line(points, on_curve):
+        return Names(on_curve, texts, steps, are_values=True, are_ticks=True)
     return Names(points, texts, steps, are_values=True)
+
+
+def _form_a_line(means: Array, on_curve: Array) -> bool:
+    """Whether neighbouring means lie closer to each other than to the fit, as in a smooth table."""
+    steps = np.linalg.norm(np.diff(means, axis=0), axis=1)
+    return bool(np.median(steps) < np.median(np.linalg.norm(means - on_curve, axis=1)) / 2)
 
 
 def value_steps(geometry: Geometry, places: Array) -> Array:

@@ -130,8 +130,8 @@ def variable_view(found: Geometry, before: View | None = None) -> View:
 
 def camera_for(geometry: Geometry, period: float | None = None) -> Camera:
     """From where its own axes show best, or those of one `period`."""
-    if period is not None:
-        return _FACING_A_SHAPE
+    if period is not None:  # from any other side, the trend would smear the circle
+        return Camera(0, 0)
     if geometry.kind == HELIX:
         return _ALONG_A_HELIX
     is_in_clumps = geometry.curve is None and geometry.kind != NOT_FOUND and not geometry.hidden

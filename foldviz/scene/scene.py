@@ -158,9 +158,9 @@ class Scene:
     has_faint_rows: bool = False  # whether the rows are only a backdrop to the beads
 
     @property
-    def outside(self) -> int:
-        """How many points lie so far beyond the box that a figure leaves them out."""
-        return int((np.abs(self.points) > self.box.half + OVERFLOW).any(1).sum())
+    def is_outside(self) -> Array:
+        """Which points lie so far beyond the box that a figure leaves them out."""
+        return (np.abs(self.points) > self.box.half + OVERFLOW).any(1)
 
     @property
     def row_opacity(self) -> float:

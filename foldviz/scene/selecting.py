@@ -17,11 +17,6 @@ OUTCOMES = ("predicted", "not predicted", "wrong", "right")
 _MOST_SEARCHED_AT_ONCE = 30_000  # rows; a longer search would stall the window, so uses a worker
 
 
-def shown_rows(study: Study, view: View, held_out: bool = False) -> Array:
-    """The rows in the picture. These include those that a search misses, which are only dimmed."""
-    return filtered_rows(study, replace(view, filter=replace(view.filter, search="")), held_out)
-
-
 def unseen_rows(study: Study, view: View) -> Array:
     """The held-out rows, which for axes that were fitted to a cell are that cell's own."""
     if view.axes.kind in (FEATURE, LINK) and view.feature is not None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from foldviz.core.intervention import TO
 from foldviz.core.values import Array
+from foldviz.find.manifolds.period_words import period_phrase
 from foldviz.find.manifolds.sentences import geometry_headline
 from foldviz.numerics.meshes import Mesh
 from foldviz.numerics.probes.distances import squared_distances
@@ -65,6 +66,10 @@ def _notice(shape: ShownShape, view: View, row_count: int) -> str:
     if view.axes.period and not np.isclose(geometry.periods, view.axes.period).any():
         return ANY_PLANE
     said = [geometry_headline(geometry)]
+    if view.axes.period:
+        said = [f"The plane of {period_phrase(geometry, view.axes.period)}."]
+        if shape.curve is None:
+            said.append("Values that far apart are alike, but are not shown to lie on a circle.")
     if shape.span:
         first, last = shape.ends
         said.append(f"Only {first} to {last} are shown.")
@@ -72,6 +77,8 @@ def _notice(shape: ShownShape, view: View, row_count: int) -> str:
         said.append("The trend has a scale of its own.")
     if not geometry.hidden and row_count > len(shape.values):
         said.append("Large dots are the means at each value; small ones are rows.")
+    if shape.curve is not None:
+        said.append(f"The grey {'net' if geometry.is_sheet else 'line'} is the fit.")
     wanted_out = (*view.axes.without, *geometry.explained_by)
     if taken_out := [name for name in geometry.fitted_with if name in wanted_out]:
         said.append(f"The rows still vary with {', '.join(taken_out)}; the means do not.")

@@ -56,3 +56,15 @@ def test_a_search_dims_the_rest_and_moves_nothing(fold):
     found = build_scene(fold, View("hidden2", "country", filter=Filter("Peru")))
     assert np.array_equal(found.points, whole.points[found.rows])
     assert 0 < len(found.rows) < 500 < len(found.ghost.points)
+
+
+def test_a_refit_follows_a_search():
+    rng = np.random.default_rng(0)
+    layer = rng.standard_normal((2000, 20)) * np.linspace(3, 1, 20)
+    angles = np.arange(12) * np.pi / 6
+    layer[:12] = 0
+    layer[:12, -2:] = np.column_stack([np.cos(angles), np.sin(angles)])
+    texts = [f"{'month' if row < 12 else 'word'} {row}" for row in range(2000)]
+    study = foldviz.from_arrays({"a": layer}, {"text": texts}, text="text")
+    scene = build_scene(study, View("a", axes=Axes(refit=True), filter=Filter(search="month")))
+    assert np.linalg.norm(scene.points, axis=1) == pytest.approx(np.ones(12), abs=0.05)

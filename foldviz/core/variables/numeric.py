@@ -13,6 +13,7 @@ from foldviz.core.values import Array, value
 from foldviz.core.variables.colouring import Colouring, Legend, by_ramp
 from foldviz.core.variables.variable import Feature, Variable
 
+_NEARLY_WHOLE = 0.9  # of the range; to cut off less would only hide its true ends
 _CORNERS = ("#27408f", "#d5451b", "#12a89d", "#f2d01f")
 
 
@@ -39,8 +40,9 @@ class Numeric(Feature):
 
     @cached_property
     def usual_range(self) -> tuple[float, float]:
-        low, high = np.nanquantile(self.values, [0.01, 0.99]).tolist()
-        return low, high
+        """From the least value to the greatest, unless a few far-off ones would stretch it."""
+        least, low, high, most = np.nanquantile(self.values, [0, 0.01, 0.99, 1]).tolist()
+        return (least, most) if high - low > _NEARLY_WHOLE * (most - least) else (low, high)
 
     @property
     def class_names(self) -> tuple[str, str]:

@@ -19,9 +19,9 @@ from foldviz.lab.sweeps import SWEEPS, read_sweep
 from foldviz.questions.answers import steer_from
 from foldviz.questions.axes import frame_at
 from foldviz.questions.cells import locate
-from foldviz.questions.geometry import geometries, shaped_variables
+from foldviz.questions.geometry import geometries, geometry_of, shaped_variables
 from foldviz.questions.marking import with_mark
-from foldviz.scene.opening import first_view, view_from_text, view_of, with_span
+from foldviz.scene.opening import camera_for, first_view, view_from_text, view_of, with_span
 from foldviz.scene.selecting import filtered_rows
 from foldviz.sources import note_source, open_source
 from foldviz.storage.saved import save_study
@@ -113,6 +113,8 @@ def _view(study: Study, arguments: Namespace) -> View:
             view = on_geometry(study, view)
         chosen = replace(view.axes, period=arguments.period, without=tuple(arguments.without))
         view = replace(view, axes=chosen)
+        if arguments.period is not None:
+            view = replace(view, camera=camera_for(geometry_of(study, view), arguments.period))
     if arguments.range:
         view = with_span(study, on_geometry(study, view), arguments.range)
     looks = {field.name: getattr(arguments, field.name) for field in fields(Look)}

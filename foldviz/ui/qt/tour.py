@@ -43,6 +43,7 @@ _FOLD = Step(
     "and the others down both slopes, so no straight cut parts them.",
     bundled="fold",
 )
+_OPENING = "Opening the next model, and looking through its layers…"
 _LINK = Step(
     "Features can hide in other shapes. This second model keeps the two answers to one question on "
     "two linked loops, which no flat cut can part.",
@@ -112,7 +113,9 @@ class Tour:
         self.back = button("Back", lambda: self._go(self._at - 1))
         self.next = button("Next", self._advance)
         self.banner = Banner("banner", self.back, self.next, button("Close", self.close))
+        self._awaited = ""  # the step's words, while its model is being opened
         session.opened.connect(self._check_model)
+        session.changed.connect(self._tell_once_shown)
 
     def offer(self) -> None:
         if not preferences().value("toured", False, bool):
@@ -151,6 +154,14 @@ class Tour:
             if study.options != Options(self._steps[self._at].bundled or ""):
                 self.close()
 
+    def _tell_once_shown(self) -> None:
+        """A step's words would contradict the picture until its model's finding is in view."""
+        session = self._session
+        if self._awaited and self._steps and session.study and not session.untouched:
+            if session.study.options == Options(self._steps[self._at].bundled or ""):
+                self.banner.say(self._awaited)
+                self._awaited = ""
+
     def _advance(self) -> None:
         if not self._steps:
             self.start()
@@ -172,7 +183,9 @@ class Tour:
             "Opens GPT-2, which downloads 550 MB the first time" if is_last else ""
         )
         download = " GPT-2's months are next; they need a download." if is_last else ""
-        self.banner.say(f"{at + 1} of {len(self._steps)}. {step.said}{download}")
+        count = f"{at + 1} of {len(self._steps)}."
+        self._awaited = f"{count} {step.said}{download}" if step.bundled else ""
+        self.banner.say(f"{count} {_OPENING if step.bundled else step.said}")
         if step.bundled:
             self._files.open(Options(step.bundled))
         elif self._first is not None and step.view is not None:

@@ -27,7 +27,9 @@ def test_a_columns_classes_unfold_from_its_row(window, qtbot):
     window.session.open(foldviz.from_arrays(layer, {"month": MONTHS[codes]}))
     settle(window)
     assert window.grid.model.rows == [("month", True)]
-    assert window.grid.summary.text().startswith("At layer, month lies on a loop.")
+    assert window.grid.summary.text().startswith(
+        "The clearest shape: at layer, month lies on a loop."
+    )
     qtbot.mouseClick(window.grid.table.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(20, 10))
     assert window.grid.model.rows[1] == ("month=January", False)
 

@@ -202,7 +202,7 @@ def _summary(audit: Audit, shape: Geometry | None, has_variables: bool) -> str:
         if has_variables:
             return "No layer shows any variable in order."
         return "Once the rows have labels, this lists what each layer holds of them."
-    said = [geometry_headline(shape)] if shape else []
+    said = [f"The clearest shape: a{geometry_headline(shape).removeprefix('A')}"] if shape else []
     has_verdicts = any(cell.verdict != TOO_FEW_ROWS for cell in audit.cells)
     if has_verdicts or not said:
         said.append(sentences.summary(audit))

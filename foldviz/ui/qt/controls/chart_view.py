@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 _RESIZE_PAUSE_MS = 120  # a chart is drawn again once a resize pauses, not at each of its steps
 
+_POINTER = ((0, 0), (-6, -8), (6, -8))  # pixels: a triangle that points down at an axis
+
 
 @dataclass(frozen=True)
 class Rendered:
@@ -74,6 +76,7 @@ class ChartView(QWidget):
         self.message = ""
         self.theme = LIGHT
         self.marker: tuple[float, float] | None = None
+        self.is_marker_on_axis = False
         self._settled = QTimer(self, singleShot=True, interval=_RESIZE_PAUSE_MS)
         self._settled.timeout.connect(self.resized)
         self.setMinimumSize(120, least_height)
@@ -120,4 +123,8 @@ class ChartView(QWidget):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 painter.setPen(QPen(QColor(self.theme.background), 1.5))
                 painter.setBrush(QColor(self.theme.ink))
-                painter.drawEllipse(self.rendered.to_widget(self.marker), 5.5, 5.5)
+                place = self.rendered.to_widget(self.marker)
+                if self.is_marker_on_axis:  # a dot there would read as a value
+                    painter.drawPolygon([place + QPointF(*corner) for corner in _POINTER])
+                else:
+                    painter.drawEllipse(place, 5.5, 5.5)

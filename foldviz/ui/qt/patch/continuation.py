@@ -139,6 +139,7 @@ class Continuation(QWidget):
         self._asked = None
         self._story = None
         self._write()
+        self.hide()
 
     def _follow(self) -> None:
         wanted = self._wanted(self._session.view)
@@ -224,7 +225,8 @@ def _prompt(study: Study, intervention: Intervention) -> str:
 def _settings(study: Study, intervention: Intervention) -> tuple[str, str]:
     if intervention.is_steer:
         steer = steered(study, intervention)
-        return steer.own[0], steer.target[0] if intervention.setting else ""
+        guess = " (a guess)" if steer.own_is_estimate else ""
+        return steer.own[0] + guess, steer.target[0] if intervention.setting else ""
     if len(intervention.setting) != 1 or intervention.kind == POINT:
         return "", ""
     return "", f"τ = {tau_axis(study, intervention).spelt(intervention.setting)}"

@@ -168,6 +168,7 @@ class SweepView(ChartView):
         (tau,) = patch.setting
         sweep = self._drawn.sweep
         height = float(np.interp(tau, sweep.tau, sweep.curve)) if sweep else self._drawn.floor
+        self.is_marker_on_axis = sweep is None
         self.set_marker((tau, height))
 
 

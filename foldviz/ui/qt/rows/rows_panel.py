@@ -78,6 +78,7 @@ class RowsPanel(QWidget):
         self.table = QTableView(wordWrap=False)
         self.search = TextBox(placeholderText="Search…", clearButtonEnabled=True)
         self.regex = QCheckBox("Regex")
+        self.regex.setToolTip("Case is ignored, except within (?-i:…)")
         self.only_selected = QCheckBox("Selected only")
         self.labels = Choice("Filter by label", lambda chosen: self._filter(label=chosen))
         self.outcomes = Choice(

@@ -34,7 +34,7 @@ class AxesOptions(QStackedWidget):
         self.refit = button(
             "Refit",
             lambda: self._set(refit=self.refit.isChecked()),
-            "Fit the components to the rows shown, and again whenever those change",
+            "Fit the components to the rows that are shown or searched for, as those change",
             True,
         )
         self.nuisances = [

@@ -51,7 +51,7 @@ def colour_options(study: Study, view: View) -> list[tuple[str, Colour]]:
     others = [
         name for name in study.rows.columns if name not in (*study.features, study.rows.text_column)
     ]
-    options += [(f"column: {shortened(name)}", Colour("column", name)) for name in others]
+    options += [(shortened(name), Colour("column", name)) for name in others]
     pairs = (",".join(pair) for pair in study.rows.pairs)
     options += [(f"pair: {shortened(name)}", Colour("column", name)) for name in pairs]
     if view.colour.kind == "column" and view.colour not in dict(options).values():
