@@ -1,13 +1,14 @@
 """Starting the window, or saying in a sentence why it cannot start."""
 
+import ctypes
 import gc
 import os
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -73,8 +74,10 @@ def launch(source: Study | Options, block: bool | None = None, may_run_models: b
 def load_triton_first() -> None:
     """Triton comes with torch's CUDA build, and is imported when a model first loads. It holds its
     own LLVM, and crashes the process if software OpenGL has loaded the system's before it."""
-    if find_spec("triton"):
-        import_module("triton")
+    spec = find_spec("triton")
+    if spec and spec.origin:
+        for library in Path(spec.origin).parent.glob("_C/libtriton*.so"):
+            ctypes.CDLL(library)  # far quicker than to import all of it
 
 
 @contextmanager
