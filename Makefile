@@ -24,7 +24,7 @@ run: install
 	$(BIN)/foldviz $(SOURCE)
 
 test: install
-	@sh packaging/system-libraries.sh xvfb
+	@sh packaging/system-libraries.sh xvfb chromium
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile
 
 lint: install
@@ -35,7 +35,7 @@ lint: install
 
 bench: .venv/installed
 ifneq ($(ONLY),gpu)
-	@sh packaging/system-libraries.sh xvfb
+	@sh packaging/system-libraries.sh xvfb chromium
 	$(PIP_INSTALL) --group bench
 endif
 	$(BIN)/python -m benchmarks $(ONLY)

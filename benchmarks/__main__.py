@@ -18,6 +18,7 @@ BENCHMARKS = {
     "slider": "window",
     "turning": "window",
     "stalls": "window",
+    "notebook": "notebook",
     "patch": "models",
     "steer": "models",
     "encoding": "models",

@@ -105,8 +105,19 @@ def from_module(
     )
 
 
-def show(study: Study | PathText = "fold", block: bool | None = None) -> Any:
-    """Open the window. It blocks in a script, and returns at once in IPython or a notebook."""
+def show(
+    study: Study | PathText = "fold", block: bool | None = None, inline: bool | None = None
+) -> Any:
+    """Open the window, which blocks in a script and returns at once in IPython. A notebook with no
+    display gets a live view in its cell instead; `inline` asks for that, or refuses it."""
+    from foldviz.ui.surroundings import has_display, is_in_notebook
+
+    if inline is None:
+        inline = is_in_notebook() and not has_display()
+    if inline:
+        from foldviz.ui.web.opening import show_inline
+
+        return show_inline(open(study) if isinstance(study, str | PathLike) else study)
     from foldviz.ui.qt.launch import launch
 
     return launch(_options(study, {}) if isinstance(study, str | PathLike) else study, block)

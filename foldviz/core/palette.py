@@ -1,8 +1,10 @@
 """Colours that stay apart under colour blindness, in hue and in lightness."""
 
 import colorsys
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 import numpy as np
 
@@ -80,6 +82,21 @@ def shortened(text: str, length: int = 32) -> str:
     """One printable line of a user's text."""
     line = "".join(letter if letter.isprintable() else " " for letter in text[: length + 1])
     return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def told_apart(names: Sequence[str], length: int = 32) -> list[str]:
+    """Each shortened. Those that would then read alike keep the part where they first differ."""
+    short = [shortened(name, length) for name in names]
+    alike = defaultdict(list)
+    for at, text in enumerate(short):
+        alike[text].append(at)
+    for group in (group for group in alike.values() if len(group) > 1):
+        shared = commonprefix([names[at] for at in group])
+        start = max(shared.rfind(" ") + 1, len(shared) - length // 4)
+        rests = told_apart([names[at][start:] for at in group], length) if start else None
+        for at, rest in zip(group, rests or (), strict=False):
+            short[at] = shortened(names[at], length // 2) + rest
+    return short
 
 
 def abbreviated(names: Sequence[str]) -> list[str]:

@@ -16,12 +16,12 @@ from foldviz.audit.sentences import NO_MODEL
 from foldviz.audit.verdicts import VERDICT_COLOURS
 from foldviz.core.errors import InputError, MissingModel
 from foldviz.core.inputs import check_output
-from foldviz.core.palette import LIGHT
 from foldviz.core.progress import tracked
 from foldviz.figures.export import save_chart
 from foldviz.figures.kinds import PICTURES, make_chart
 from foldviz.figures.page import Page
-from foldviz.figures.web_view import viewer_data, write_page
+from foldviz.figures.web_files import write_page
+from foldviz.figures.web_view import viewer_data
 from foldviz.find.manifolds.result import Geometry, most_striking, strikingness
 from foldviz.find.manifolds.sentences import geometry_headline, geometry_meaning
 from foldviz.intervene.shape_use_sentence import shape_use_sentence
@@ -59,7 +59,6 @@ def write_report(study: Study, path: Path) -> None:
     write_page(
         path,
         "report.html",
-        theme=LIGHT,
         study=study,
         audit=replace(audit, notes=tuple(readable_notes(audit.notes))),
         summary=" ".join([introduction(study).beside_a_picture, *summary]),

@@ -1,6 +1,6 @@
 """Meshes for a loop's tube and a fold's surface."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,12 +13,15 @@ _THIN_SIDES = 5  # a thin tube looks round with fewer, and is cheaper to draw
 
 @dataclass(frozen=True)
 class Mesh:
-    """Quadrilaterals: `faces` is (count, 4) indices into `vertices`."""
+    """Quadrilaterals: `faces` is (count, 4) indices into `vertices`. A tube also has the `spine`
+    and `radius` that it was made from, which a web page draws far more quickly."""
 
     vertices: Array
     faces: Array
     colour: str
     opacity: float = 1.0
+    spine: Array | None = None
+    radius: float = 0.0
 
 
 def sheet(grid: Array, colour: str, opacity: float = 1.0) -> Mesh:
@@ -48,7 +51,7 @@ def tube(curve: Array, radius: float, colour: str, is_closed: bool = True) -> Me
         rings.append(
             point + radius * (np.cos(angles) * normal + np.sin(angles) * np.cross(tangent, normal))
         )
-    return sheet(np.array(rings), colour)
+    return replace(sheet(np.array(rings), colour), spine=closed, radius=radius)
 
 
 def sheet_where(grid: Array, levels: Array, colour: str, opacity: float) -> Mesh:

@@ -76,7 +76,7 @@ def _side_effect(study: Study, patched: Patched, followed: str) -> list[str]:
         return []
     flips = description.verdicts(patched.before) != description.verdicts(patched.after)
     shares = dict(zip(description.outputs, flips.mean(0).tolist(), strict=True))
-    other = max(sorted(_yes_or_no(study) - {followed}), key=shares.__getitem__, default=None)
+    other = max(sorted(yes_or_no(study) - {followed}), key=shares.__getitem__, default=None)
     if other is None or shares[other] < _NOTABLE_SHARE:
         return []
     how_often = f" in {shares[other]:.0%} of them" if len(patched.rows) > 1 else ""
@@ -169,7 +169,7 @@ def _of_outputs(study: Study, patched: Patched, followed: str, is_on: bool) -> R
     description = study.description
     count = len(patched.rows)
     names = description.outputs
-    answers = _yes_or_no(study)
+    answers = yes_or_no(study)
     probed_numbers = standardised_outputs(description, study.rows)
     sides = [centred(outputs, description.exclusive) for outputs in (patched.before, patched.after)]
     old, new = (outputs.mean(0) for outputs in sides)
@@ -235,7 +235,7 @@ def _ranges(study: Study) -> Array:
     return np.quantile(centred(outputs, study.description.exclusive), [0.01, 0.99], axis=0)
 
 
-def _yes_or_no(study: Study) -> set[str]:
+def yes_or_no(study: Study) -> set[str]:
     """The outputs that are known to be answers. Any other may be a regression's number."""
     if study.description.exclusive:
         return set(study.description.outputs)

@@ -36,7 +36,10 @@ class Lane:
     progressed = Signal()
     freed = Signal()
 
-    def __init__(self, mailbox: Mailbox, process: ProcessRunner | None = None) -> None:
+    def __init__(
+        self, mailbox: Mailbox, process: ProcessRunner | None = None, in_process: bool = False
+    ) -> None:
+        self._in_process = in_process
         self.queue: list[Task] = []
         self.task: Task | None = None
         self.progress: Progress | None = None
@@ -47,7 +50,7 @@ class Lane:
 
     def run(self, task: Task) -> None:
         portable = task.job.study is None or can_be_sent(task.job.study)
-        self._runner = self._process if portable else ThreadRunner()
+        self._runner = self._process if portable and not self._in_process else ThreadRunner()
         self.task = task
         self.progress = Progress("Working")
         if not self._mailbox.is_closed:

@@ -50,11 +50,14 @@ class Requests:
     progressed = Signal(object)
     cancelled = Signal()  # once every ask that was stopped has been told so
 
-    def __init__(self, loop: EventLoop, first_worker: ProcessRunner | None = None) -> None:
+    def __init__(
+        self, loop: EventLoop, first_worker: ProcessRunner | None = None, in_process: bool = False
+    ) -> None:
+        """With `in_process`, threads do all the work, and no second copy of a model is loaded."""
         self._mailbox = Mailbox(loop)
         self._threads = {name: ThreadPoolExecutor(1) for name in ("scene", "facts", "paint")}
-        self._lanes = {ANALYSIS: Lane(self._mailbox, first_worker)}
-        self._lanes |= {name: Lane(self._mailbox) for name in (TEXT, FILES, LAB)}
+        self._lanes = {ANALYSIS: Lane(self._mailbox, first_worker, in_process)}
+        self._lanes |= {name: Lane(self._mailbox, None, in_process) for name in (TEXT, FILES, LAB)}
         for lane in self._lanes.values():
             lane.progressed.connect(self._announce)
             lane.freed.connect(self._dispatch)

@@ -162,6 +162,22 @@ class Session:
     def set_patch(self, gesture: str | None = None, **changes: Any) -> None:
         self.go(self.view.with_patch(**changes), gesture)
 
+    def set_text(self, text: str) -> None:
+        """A first sentence becomes what τ changes. Once it is gone, its τ must not pass to rows."""
+        patch = self.view.patch
+        if text and not self.view.text:
+            patch = replace(patch, scope=TYPED)
+        elif not text and patch.scope == TYPED:
+            patch = replace(patch, scope=HELD_OUT, setting=())
+        self.update("text", text=text, patch=patch)
+
+    def select(self, rows: Iterable[int], adding: bool = False) -> None:
+        """A single row becomes what τ changes, unless τ is already set."""
+        view = self.view
+        selection = tuple(sorted({*view.selection, *rows})) if adding else tuple(rows)
+        scope = SELECTED if len(selection) == 1 and not view.patch.setting else view.patch.scope
+        self.update(selection=selection, patch=replace(view.patch, scope=scope))
+
     def undo(self) -> None:
         self._step(self._past, self._future)
 

@@ -166,7 +166,8 @@ def test_a_web_page_is_small_and_its_slider_gives_the_windows_numbers(fold, tmp_
     foldviz.figure(fold, tmp_path / "a.html")
     page = (tmp_path / "a.html").read_text(encoding="utf-8")
     packed = re.search('data-scene="(.*?)"', page)[1]
-    frame = json.loads(gzip.decompress(base64.b64decode(packed)))["frames"][20]
-    view = replace(view_of(fold), patch=Patch(setting=(float(frame["tau"]),)))
+    data = json.loads(gzip.decompress(base64.b64decode(packed)))
+    frame = data["frames"][20]
+    view = replace(view_of(fold), patch=Patch(setting=(float(data["slider"]["stops"][19]),)))
     assert frame["readout"]["bars"][0]["figures"] == list(readout(fold, view).bars[0].figures)
     assert len(page) < 250_000 and "http" not in page.replace(packed, "")

@@ -50,8 +50,10 @@ def by_class(
 ) -> Colouring:
     counts = np.bincount(codes + 1, minlength=len(names) + 1)
     listed = np.sort(np.argsort(-counts[1:], kind="stable")[:_MOST_ENTRIES])
+    texts = palette.told_apart([names[at] for at in listed])
     entries = [
-        (f"{palette.shortened(names[at])} ({counts[at + 1]:,})", colours[at]) for at in listed
+        (f"{text} ({counts[at + 1]:,})", colours[at])
+        for text, at in zip(texts, listed, strict=True)
     ]
     unlabelled = "#6b7077" if palette.GREY in colours else palette.GREY
     if counts[0]:

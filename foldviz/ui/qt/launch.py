@@ -19,6 +19,7 @@ from foldviz.questions.base_study import can_be_sent
 from foldviz.session.runners import ProcessRunner
 from foldviz.sources import check_options
 from foldviz.study import Study, prepared
+from foldviz.ui.surroundings import has_display, ipython_shell
 
 _WITHOUT_A_WINDOW = "foldviz audit, figure, report and save work without one."
 _INSTALL = (
@@ -33,13 +34,11 @@ def launch(source: Study | Options, block: bool | None = None, may_run_models: b
     """Unless this process `may_run_models` itself, only its workers do, and it starts sooner."""
     if not isinstance(source, Study):
         check_options(source)
-    if sys.platform == "linux" and not (
-        os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
-    ):
+    if not has_display():
         raise InputError(f"There is no display to open a window on; {_WITHOUT_A_WINDOW}")
     worker = ProcessRunner()
     worker.start()  # it loads on another core while Qt and VTK load on this one
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell = ipython_shell()
     if isinstance(source, Study):
         prepared(source)
     if may_run_models:

@@ -1,6 +1,5 @@
 """The box in which a sentence is typed, to be placed in the view as it grows."""
 
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
@@ -15,15 +14,13 @@ from foldviz.questions.marking import (
     Span,
     marked_at,
     needs_mark,
-    with_mark,
     word_spans,
 )
+from foldviz.session.sentence import read_sentence
 from foldviz.session.session import Session, explained
-from foldviz.study import Study
 from foldviz.ui.qt.controls.widgets import Choice, TextBox, column, label, row
 from foldviz.ui.qt.patch.continuation import Continuation
 from foldviz.ui.qt.view.viewport import Viewport
-from foldviz.view import HELD_OUT, TYPED
 
 _ON_PURPOSE = (Qt.FocusReason.MouseFocusReason, Qt.FocusReason.ShortcutFocusReason)
 
@@ -137,7 +134,7 @@ class LiveText(QWidget):
             self._viewport.show_message(
                 "Encoding… the first sentence waits for the encoder to load."
             )
-        encode = partial(_encoded, session.study, text, session.view.subject)
+        encode = partial(read_sentence, session.study, text, session.view.subject)
         session.requests.ask("text", encode, self._place, self._fail)
 
     def _place(self, text: str) -> None:
@@ -146,13 +143,7 @@ class LiveText(QWidget):
         if text == self._placed:
             return
         self._placed = text
-        view = self._session.view
-        patch = view.patch
-        if text and not view.text:
-            patch = replace(patch, scope=TYPED)
-        elif not text and patch.scope == TYPED:  # the sentence's steer must not pass to the rows
-            patch = replace(patch, scope=HELD_OUT, setting=())
-        self._session.update("text", text=text, patch=patch)
+        self._session.set_text(text)
 
     def _fail(self, error: BaseException) -> None:
         """The view stays as it is, so that a steer does not pass to other rows in mid-sentence."""
@@ -174,10 +165,3 @@ class LiveText(QWidget):
     def repeat_problem(self) -> None:
         if self.problem:
             self._viewport.show_message(self.problem)
-
-
-def _encoded(study: Study, text: str, subject: str | None) -> str:
-    """The text with the mark that it needs, once the model has read it."""
-    marked = with_mark(study, text, subject)
-    typed(study, marked)
-    return marked

@@ -23,7 +23,7 @@ from foldviz.ui.qt.view.live_text import LiveText
 from foldviz.ui.qt.view.overlay import LABEL_HEIGHT
 from foldviz.ui.qt.view.view_controls import ViewControls
 from foldviz.ui.qt.view.viewport import Viewport
-from foldviz.view import HELD_OUT, SELECTED, TYPED, Camera, Patch, View
+from foldviz.view import HELD_OUT, TYPED, Camera, Patch, View
 
 _MOST_DRAFTED = 1700  # rows drawn while τ is dragged, which trades detail for frame rate
 _DRAFT_MS = 150  # once τ has rested this long, the draft gives way to every row
@@ -80,7 +80,7 @@ class ViewTab(QWidget):
                 text=text, patch=Patch(session.view.patch.kind, scope=TYPED)
             )
         )
-        port.picked.connect(self._select)
+        port.picked.connect(session.select)
         port.hovered.connect(partial(self._hover, port))
         port.dragged.connect(partial(self._drag_handle, port))
         self.viewports.append(port)
@@ -176,12 +176,6 @@ class ViewTab(QWidget):
         self._session.update(
             filter=toggled(replace(view, colour=colour or view.colour), code).filter
         )
-
-    def _select(self, rows: list[int], adding: bool) -> None:
-        view = self._session.view
-        selection = tuple(sorted({*view.selection, *rows})) if adding else tuple(rows)
-        scope = SELECTED if len(selection) == 1 and not view.patch.setting else view.patch.scope
-        self._session.update(selection=selection, patch=replace(view.patch, scope=scope))
 
     def _hover(self, port: Viewport, hovered: int | None, place: QPoint | None) -> None:
         study = self._session.study
