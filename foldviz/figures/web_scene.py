@@ -135,7 +135,7 @@ def _drawn(scene: Scene, rows: Array) -> Array:
 def _axis_ticks(low: float, high: float) -> list[tuple[float, str]]:
     """How far along its axis each tick lies, from 0 to 1, and its text."""
     span = high - low
-    return [((tick - low) / span, palette.number_text(tick, span)) for tick in ticks(low, high, 4)]
+    return [((tick - low) / span, palette.number_text(tick, span)) for tick in ticks(low, high, 6)]
 
 
 def _labelling(scene: Scene, drawn: Array, camera: Camera, zoom: float = 1) -> Labelling:
