@@ -94,7 +94,12 @@ class Picture {
       stamps.paintOn(this.pen, this.width, this.height);
     }
     if (isMany && !isFaint) {
-      const hazy = (at) => mix(colourOf(at), this.background, this.haze(this.drawn[2][at]));
+      const blend = new Float32Array(3); // one for all the points, since a new array for each is slow
+      const hazy = (at) => {
+        const colour = colourOf(at), haze = this.haze(this.drawn[2][at]);
+        for (let part = 0; part < 3; part++) blend[part] = colour[part] + haze * (this.background[part] - colour[part]);
+        return blend;
+      };
       parts.push([0, () => {
         stamps.begin(this.canvas.width, this.canvas.height);
         stamps.addSolid(this.drawn, hazy, radius, devicePixelRatio, lens.flat, stage.light);

@@ -29,11 +29,12 @@ class Stamps {
     return { reach, offsets, facings };
   }
 
-  *inside([xs, ys], ratio, reach) {
+  // Calls `stamp` with the index and the middle pixel of each point whose disc is within the image.
+  forEachInside([xs, ys], ratio, reach, stamp) {
     const { width, height } = this.image;
     for (let at = 0; at < xs.length; at++) {
       const x = Math.round(xs[at] * ratio), y = Math.round(ys[at] * ratio);
-      if (x >= reach && y >= reach && x < width - reach && y < height - reach) yield [at, y * width + x];
+      if (x >= reach && y >= reach && x < width - reach && y < height - reach) stamp(at, y * width + x);
     }
   }
 
@@ -41,8 +42,8 @@ class Stamps {
   addFaint(places, colourOf, radius, ratio, opacity, light) {
     const { reach, offsets } = this.disc(radius * ratio, light);
     const { data } = this.image;
-    for (const [at, middle] of this.inside(places, ratio, reach)) {
-      const [red, green, blue] = colourOf(at);
+    this.forEachInside(places, ratio, reach, (at, middle) => {
+      const { 0: red, 1: green, 2: blue } = colourOf(at);
       for (const offset of offsets) {
         const pixel = 4 * (middle + offset);
         const cover = opacity + (1 - opacity) * data[pixel + 3] / 255;
@@ -52,7 +53,7 @@ class Stamps {
         data[pixel + 2] += share * (blue - data[pixel + 2]);
         data[pixel + 3] = 255 * cover;
       }
-    }
+    });
   }
 
   // Lit balls; the nearest wins each pixel.
@@ -60,8 +61,8 @@ class Stamps {
     const { reach, offsets, facings } = this.disc(radius * ratio, light);
     const shades = facings.map((facing) => isFlat ? 1 : light.AMBIENT + light.DIFFUSE * facing);
     const { nearest, image: { data } } = this;
-    for (const [at, middle] of this.inside(places, ratio, reach)) {
-      const [red, green, blue] = colourOf(at);
+    this.forEachInside(places, ratio, reach, (at, middle) => {
+      const { 0: red, 1: green, 2: blue } = colourOf(at);
       const near = places[2][at];
       for (let step = 0; step < offsets.length; step++) {
         const pixel = middle + offsets[step];
@@ -72,7 +73,7 @@ class Stamps {
         data[4 * pixel + 2] = blue * shades[step];
         data[4 * pixel + 3] = 255;
       }
-    }
+    });
   }
 
   paintOn(pen, width, height) {

@@ -13,6 +13,8 @@ from foldviz.core.values import plain
 from foldviz.figures.web_answers import nearest_stop, row_answers, slider_of
 from foldviz.figures.web_scene import changes_between, frame_of, stage_of
 from foldviz.io.splits import subsample
+from foldviz.questions.answers import answer_sweep
+from foldviz.questions.views import swept_in
 from foldviz.questions.geometry import geometry_at, shaped_variables
 from foldviz.questions.inspection import row_in_words
 from foldviz.scene.build import build_scene
@@ -80,6 +82,8 @@ class Presenter:
                 partial(self._complain, "controls"),
                 waiting=self._drop_slider,
             ),
+            # The bars report whatever goes wrong with this.
+            Watch("curve", _sentence_steer, _run_every_stop, lambda _: None, lambda _: None),
         )
         for watch in watches:
             session.watch(watch)
@@ -252,6 +256,16 @@ def _view_of(study: Study, before: View, layer: str, name: str) -> View:
     if name in study.features and name not in shaped_variables(study):
         return best_view(study, study.audit(layer, name).cells[0], before)
     return variable_view(geometry_at(study, layer, name), before)
+
+
+def _sentence_steer(view: View) -> object:
+    intervention = view.intervention
+    return intervention.unset if intervention.is_steer and intervention.text else None
+
+
+def _run_every_stop(study: Study, view: View) -> None:
+    """In one batch, so that a drag of τ finds its answers ready."""
+    answer_sweep(study, swept_in(study, view))
 
 
 def _answers(study: Study, view: View) -> tuple[View, Readout, object]:
