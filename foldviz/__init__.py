@@ -46,12 +46,16 @@ def _options(source: PathText, given: dict[str, Any]) -> Any:
     return Options.given(fspath(source), given)
 
 
-def open(source: PathText, labels: Any = None, **options: Any) -> Study:
+def open(source: Any, labels: Any = None, *, tokenizer: Any = None, **options: Any) -> Study:
     """Open any source. The options are the command line's: `data=`, `features=`, `group=`, …
-    With `pooling="tokens"`, `labels` may map names to functions of a text and its tokens."""
-    from foldviz.sources import open_source
 
-    return open_source(_options(source, options), labels=labels)
+    `source` is a path, `hf:NAME`, a loaded Hugging Face model with its `tokenizer`, or a
+    TransformerLens bridge. `data` is a path, a data frame or a dict of columns. With
+    `pooling="tokens"`, `labels` may map names to functions of a text and its tokens.
+    """
+    from foldviz.sources import open_given
+
+    return open_given(source, tokenizer, labels, options)
 
 
 @recording_inputs

@@ -178,7 +178,7 @@ class Options:
             raise InputError("The seed must be a whole number, and must not be negative.")
         if not isinstance(self.data, str | None):
             raise InputError(
-                "data= takes a path. For labels in memory, use from_arrays or from_module."
+                "Here data= takes a path. Only foldviz.open also takes a table in memory."
             )
 
     def refuse_all_but(self, applying: Collection[str], what: str, in_python: bool = False) -> None:

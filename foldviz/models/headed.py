@@ -22,7 +22,7 @@ class HeadedNetwork(Network):
         return self.encoder if layer in self.encoder.description.layers else self.head
 
     def is_portable(self) -> bool:
-        return True
+        return self.encoder.is_portable()
 
     def is_instant(self, layer: str) -> bool:
         return self._owner(layer).is_instant(layer)
@@ -81,8 +81,15 @@ class HeadedNetwork(Network):
         self.encoder.unload()
 
     def saved(self, folders: Folders) -> SavedNetwork:
-        parts = self.encoder.saved(folders), self.head.saved(folders)
-        return SavedNetwork(self.description, parts=parts)
+        encoder = self.encoder.saved(folders)
+        description = self.description
+        reason = encoder.description.cannot_run  # if its model is not saved
+        if reason and not description.cannot_run:
+            notes = (*description.notes, reason)
+            description = replace(
+                description, notes=notes, cannot_run=reason, cannot_read_text=reason
+            )
+        return SavedNetwork(description, parts=(encoder, self.head.saved(folders)))
 
     def saved_layers(self) -> Iterator[tuple[str, Array]]:
         yield from self.encoder.saved_layers()

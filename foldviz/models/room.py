@@ -1,6 +1,7 @@
 """Running a model within its device's memory: when that runs out, the batches are halved."""
 
 import gc
+import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -19,6 +20,8 @@ class Room:
     def __init__(self) -> None:
         self._divisor = 1
         self._largest = 0  # the most items in one batch of the current attempt
+        # A notebook's view runs the model in a thread, and no pass may meet another's hooks.
+        self._turn = threading.RLock()
 
     @property
     def is_cramped(self) -> bool:
@@ -31,7 +34,12 @@ class Room:
         return np.split(items, range(size, len(items), size))
 
     def fit[T](self, work: Callable[[], T]) -> T:
-        """`work` starts again, with smaller batches, each time that it runs out of memory."""
+        """`work` starts again, with smaller batches, each time that it runs out of memory.
+        Threads take turns."""
+        with self._turn:
+            return self._retried(work)
+
+    def _retried[T](self, work: Callable[[], T]) -> T:
         while True:
             self._largest = 0
             try:

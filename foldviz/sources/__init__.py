@@ -1,6 +1,7 @@
 """From whatever the user names to a `Study`."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,19 +12,22 @@ from foldviz.core.inputs import note_model, recording_inputs
 from foldviz.core.locations import MODELS, bundled_models
 from foldviz.io.files import ARRAY_SUFFIXES, TABLE_SUFFIXES, TORCH_SUFFIXES, stem_of, suffix_of
 from foldviz.io.tables.containers import list_arrays
+from foldviz.io.tables.given import GivenTable
 from foldviz.models.description import TOKENS
 from foldviz.models.pretrained.hub import CONFIGS
 from foldviz.models.pretrained.poolings import EVERY_TOKEN
 from foldviz.models.weights import holds_weights
 from foldviz.options import ROW_OPTIONS, Options
 from foldviz.sources.activations import STORED_OPTIONS, stored_study
+from foldviz.sources.columns import with_own_orders
 from foldviz.sources.heads import open_head, weights_in
 from foldviz.sources.stored_files import Contents, array_contents, folder_contents, table_contents
-from foldviz.sources.transformers import open_pretrained
+from foldviz.sources.transformers import open_checkpoint, open_pretrained
 from foldviz.storage.saved import SUFFIX, load_study
 from foldviz.study import Study, prepared
 
 _ENCODER_OPTIONS = ("pooling", "chat", "adapter", "untrained")
+_LOADED_OPTIONS = ("pooling", "chat", "pin", "parts", "layers", "table", "sample")
 _HEAD_OPTIONS = ("encoder", "encoder_layers", "activation")
 
 
@@ -81,12 +85,7 @@ def open_source(options: Options, followed: Sequence[str] = (), labels: Any = No
     """`followed` names outputs; a language model pins those tokens. `labels` are for a
     transformer's tokens."""
     check_options(options)
-    if labels is not None and not (
-        options.pooling == EVERY_TOKEN and is_transformer(options.source)
-    ):
-        raise InputError(
-            'labels= goes with a transformer and pooling="tokens". Otherwise use data=.'
-        )
+    _check_labels(labels, options, is_transformer(options.source))
     note_source(options)
     if options.device != "auto":
         torch_device(options.device)
@@ -102,12 +101,57 @@ def open_source(options: Options, followed: Sequence[str] = (), labels: Any = No
     if contents is not None:
         options.refuse_all_but(("data", *ROW_OPTIONS, *STORED_OPTIONS), "stored activations")
         name = path.resolve().name if path.is_dir() else stem_of(path)
-        return stored_study(name, contents, options.data, options)
+        table = options.data.frame if isinstance(options.data, GivenTable) else options.data
+        return stored_study(name, contents, table, options)
     applying = ("data", *ROW_OPTIONS, *_head_options(options.encoder_layers))
     options.refuse_all_but((*applying, *_ENCODER_OPTIONS), "an MLP's weights")
     options.refuse_all_but(applying, "an MLP's weights without --encoder-layers")
     path = weights_in(path) or path
     return open_head(path, list_arrays(path), options)
+
+
+def open_given(source: Any, tokenizer: Any, labels: Any, given: Mapping[str, Any]) -> Study:
+    """For a Python caller, whose model and table may already be in memory."""
+    is_named = isinstance(source, str | os.PathLike)
+    options = Options.given(os.fspath(source) if is_named else "", given)
+    if not isinstance(options.data, str | None):
+        options = replace(with_own_orders(options.data, options), data=GivenTable(options.data))
+    if not is_named:
+        return _open_loaded(source, tokenizer, options, labels)
+    if tokenizer is not None:
+        raise InputError(f"tokenizer= goes with a loaded model, not with {source}. Leave it out.")
+    study = open_source(options, labels=labels)
+    if isinstance(options.data, GivenTable):
+        study.options = None  # no command line could open it again
+    return study
+
+
+@recording_inputs
+def _open_loaded(model: Any, tokenizer: Any, options: Options, labels: Any) -> Study:
+    from foldviz.models.pretrained.borrowing import borrow
+
+    options.check()
+    applying = ("data", *ROW_OPTIONS, *_LOADED_OPTIONS)
+    options.refuse_all_but(applying, "a model that is already loaded", in_python=True)
+    _check_labels(labels, options, has_tokens=True)
+    if options.device != "auto":
+        torch_device(options.device)
+    checkpoint = borrow(model, tokenizer)
+    if options.data is None and not options.table:
+        raise InputError(
+            f"{checkpoint.title} needs texts to run on. Give data= a data frame, a dict of columns "
+            "or a table's path."
+        )
+    return _with_pins_checked(
+        open_checkpoint(checkpoint.title, checkpoint, options, labels), options
+    )
+
+
+def _check_labels(labels: Any, options: Options, has_tokens: bool) -> None:
+    if labels is not None and not (has_tokens and options.pooling == EVERY_TOKEN):
+        raise InputError(
+            'labels= goes with a transformer and pooling="tokens". Otherwise use data=.'
+        )
 
 
 def stored_contents(path: Path, options: Options) -> Contents | None:
@@ -148,8 +192,12 @@ def _open_transformer(options: Options, followed: Sequence[str], labels: Any) ->
     is_local = not source.startswith("hf:")
     name = str(source_path(source).resolve()) if is_local else source.removeprefix("hf:")
     study = open_pretrained(name, replace(options, pin=(*options.pin, *followed)), labels)
+    return _with_pins_checked(study, options)
+
+
+def _with_pins_checked(study: Study, options: Options) -> Study:
     if study.description.output_kind != TOKENS:
-        Options(source, pin=options.pin).refuse_all_but((), "a model that predicts no next token")
+        Options("", pin=options.pin).refuse_all_but((), "a model that predicts no next token")
     return study
 
 

@@ -25,7 +25,7 @@ def with_roles(
     options = Options.given("", given | {role: role for role in arrays})
     options.refuse_all_but((*ROW_OPTIONS, *more), caller, in_python=True)
     options.check()
-    options = _with_own_orders(labels, options)
+    options = with_own_orders(labels, options)
     if options.pooling == EVERY_TOKEN:
         whole = raw_columns(labels)
         return WithNotes(whole | arrays, whole.notes) or None, options
@@ -51,7 +51,7 @@ def with_roles(
     return WithNotes(table | as_table(arrays), [*notes_of(table), *replaced]), options
 
 
-def _with_own_orders(labels: Any, options: Options) -> Options:
+def with_own_orders(labels: Any, options: Options) -> Options:
     """An ordered categorical of pandas brings its order, unless the caller gives another."""
     is_table = isinstance(labels, Mapping) or hasattr(labels, "columns")
     columns = labels.items() if is_table and hasattr(labels, "items") else [("label", labels)]

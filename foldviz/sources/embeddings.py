@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from foldviz.io.rows.roles import NONE
 from foldviz.io.rows.rows import make_rows
 from foldviz.io.rows.token_rows import POSITION, TOKEN
 from foldviz.io.tables.cells import as_texts
-from foldviz.io.tables.table import read_columns
+from foldviz.io.tables.given import read_data
 from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.table import open_table
 from foldviz.options import ROW_OPTIONS, Options
@@ -30,11 +29,12 @@ def open_embeddings(title: str, checkpoint: Checkpoint, options: Options) -> Stu
     entries = as_texts(names) if names else np.arange(count, dtype=float)
     table = WithNotes({key: entries})
     if options.data:
-        labels = read_columns(Path(options.data), None, "label")
+        labels = read_data(options.data)
         table.absorb(_joined(labels, key, entries, options))
     roles = replace(options.roles, text=key if names else NONE, unprobed=(key,))
     rows = make_rows(table, count, roles, options.seed)
-    return Study(f"{title} {options.table}", network, rows, options, options.device)
+    reopening = options if options.source else None
+    return Study(f"{title} {options.table}", network, rows, reopening, options.device)
 
 
 def _joined(

@@ -15,7 +15,8 @@ from foldviz.io.arrays.duplicates import Duplicates
 from foldviz.io.arrays.stored import Stored, check_layer, loaded
 from foldviz.io.notes import left_out, notes_of
 from foldviz.io.rows.rows import Rows, make_rows
-from foldviz.io.tables.table import Table, feature_names, read_table, row_count
+from foldviz.io.tables.given import read_data
+from foldviz.io.tables.table import Table, feature_names, row_count
 from foldviz.io.tables.vector_columns import split_layers
 from foldviz.models.description import CLASSES, LOGITS, Description
 from foldviz.models.encoder import DEFAULT_ENCODER, DEFAULT_WIDTH, embeddings
@@ -64,9 +65,9 @@ def own_data(source: Path) -> str | None:
     return str(CORPUS if read_card(folder).get("data") == BUNDLED_DATA else folder)
 
 
-def read_inputs(data: Path, options: Options, width: int | None = None) -> Inputs:
+def read_inputs(data: str | Path, options: Options, width: int | None = None) -> Inputs:
     """From a column of vectors if there is one, else from the texts through an encoder."""
-    table = read_table(data)
+    table = read_data(data)
     layers, others = split_layers(table, "input", options.roles.columns)
     fitting = [name for name, layer in layers.items() if width in (None, layer.shape[1])]
     if fitting and not options.encoder:
@@ -115,7 +116,7 @@ def open_head(path: Path, tensors: dict[str, Stored], options: Options) -> Study
         encoder=options.encoder or card.get("encoder"),
         group=options.group or (None if options.data else card.get("group")),
     )
-    inputs = read_inputs(Path(data), with_card, mlp.layers["input"])
+    inputs = read_inputs(data, with_card, mlp.layers["input"])
     # Outputs are matched to every label column, also those that are not being probed.
     labelled = inputs.rows
     if options.features is not None:

@@ -17,8 +17,9 @@ from foldviz.io.rows.rows import Rows, checked_texts, make_rows, text_identities
 from foldviz.io.rows.token_labels import as_list, as_words
 from foldviz.io.rows.token_rows import make_token_rows, raw_columns
 from foldviz.io.tables.cells import as_texts, keeping_lists
+from foldviz.io.tables.given import read_data
 from foldviz.io.tables.image_tables import read_image_table
-from foldviz.io.tables.table import find_column, read_columns, row_count
+from foldviz.io.tables.table import find_column, row_count
 from foldviz.models.description import PROBES, Description
 from foldviz.models.headed import HeadedNetwork
 from foldviz.models.mlp import Mlp, MlpNetwork
@@ -39,32 +40,39 @@ from foldviz.study import Study
 
 
 def open_pretrained(name: str, options: Options, labels: Any = None) -> Study:
-    """Open a transformer on its table. `labels` adds labels for tokens, given from Python."""
     checkpoint = find_checkpoint(
         name, options.adapter, options.untrained, options.device, options.dtype
     )
     title = Path(options.adapter or name).name
     if options.untrained:
         title += " (untrained)"
+    return open_checkpoint(title, checkpoint, options, labels)
+
+
+def open_checkpoint(title: str, checkpoint: Checkpoint, options: Options, labels: Any) -> Study:
+    """Open a transformer on its table. `labels` adds labels for tokens, given from Python."""
     if options.table:
         return open_embeddings(title, checkpoint, options)
     if options.data is None:
         what = "images" if checkpoint.takes_images() else "texts"
-        raise InputError(f"{name} needs {what} to run on. Name a table of them with --data.")
+        raise InputError(
+            f"{checkpoint.name} needs {what} to run on. Name a table of them with --data."
+        )
     network: Network
     if checkpoint.takes_images():
         network, rows = _on_images(checkpoint, options)
     elif options.pooling == EVERY_TOKEN:
         network, rows = _on_tokens(checkpoint, options, labels)
     else:
-        table = _sampled(read_columns(Path(options.data), None, "label"), options)
+        table = _sampled(read_data(options.data), options)
         rows = make_rows(table, row_count(table), options.roles_with_text, options.seed)
         pooling, notes = _pooling_for_marks(rows, options)
         rows = replace(rows, notes=(*notes, *rows.notes))
         network = _captured(checkpoint, rows, replace(options, pooling=pooling))
     if network.description.output_kind == PROBES and rows.features:
         network = _with_probes(network, rows)
-    return Study(title, network, rows, options if labels is None else None, options.device)
+    can_reopen = bool(options.source) and labels is None
+    return Study(title, network, rows, options if can_reopen else None, options.device)
 
 
 def _sampled(table: WithNotes[Array], options: Options) -> WithNotes[Array]:
@@ -109,7 +117,7 @@ def _asked(checkpoint: Checkpoint, options: Options) -> Observation:
 
 def _on_tokens(checkpoint: Checkpoint, options: Options, labels: Any) -> tuple[Network, Rows]:
     with keeping_lists():
-        table = _sampled(read_columns(Path(options.data or ""), None, "label"), options)
+        table = _sampled(read_data(options.data or ""), options)
     texts, words = _taken_texts(table, options)
     table.absorb(raw_columns(labels))
     asked = _asked(checkpoint, options)
@@ -159,7 +167,7 @@ def _on_images(checkpoint: Checkpoint, options: Options) -> tuple[Network, Rows]
         ("data", *ROW_OPTIONS, "pooling", "parts", "layers", "untrained", "dtype", "sample"),
         "a model of images",
     )
-    data = example_images() if options.data == IMAGE_EXAMPLE else Path(options.data or "")
+    data = example_images() if options.data == IMAGE_EXAMPLE else options.data or ""
     table, column, folder = read_image_table(data, options.text)
     table = _sampled(table, options)
     roles = replace(options.roles, text=NONE, unprobed=(column,))

@@ -21,6 +21,7 @@ from foldviz.io.notes import WithNotes, left_out
 from foldviz.io.splits import PART_NAMES
 from foldviz.io.tables.cells import as_texts, unpacking_images
 from foldviz.io.tables.folders import tables_in
+from foldviz.io.tables.given import GivenTable, read_data
 from foldviz.io.tables.images import is_image
 from foldviz.io.tables.joining import joined
 from foldviz.io.tables.table import find_column, read_columns
@@ -28,9 +29,11 @@ from foldviz.io.tables.table import find_column, read_columns
 _METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")  # as Hugging Face names them
 
 
-def read_image_table(data: Path, column: str | None) -> tuple[WithNotes[Array], str, Path]:
+def read_image_table(data: str | Path, column: str | None) -> tuple[WithNotes[Array], str, Path]:
     """The table, its column of paths, and the folder that those start from."""
-    data = data.expanduser()
+    if isinstance(data, GivenTable):
+        return *_with_image_column(read_data(data), column, data), Path.cwd()
+    data = Path(data).expanduser()
     if not data.is_dir():
         return *_listed_images(data, column), data.parent.resolve()
     files = _visible_files(data)
@@ -60,10 +63,16 @@ class _NoImageColumn(InputError):
 def _listed_images(path: Path, column: str | None) -> tuple[WithNotes[Array], str]:
     with unpacking_images(partial(_unpacked, path)):
         table = read_columns(path, None, "label")
+    return _with_image_column(table, column, str(path))
+
+
+def _with_image_column(
+    table: WithNotes[Array], column: str | None, source: str
+) -> tuple[WithNotes[Array], str]:
     pictured = (name for name, cells in table.items() if _mostly_names_images(cells))
     column = find_column(table, column) if column else next(pictured, None)
     if column is None or table[column].dtype != object:
-        raise _NoImageColumn(f"{path} has no column of paths to images. Name one with --text.")
+        raise _NoImageColumn(f"{source} has no column of paths to images. Name one with --text.")
     table[column] = as_texts([cell.strip().replace("\\", "/") for cell in table[column]])
     return table, column
 

@@ -74,9 +74,7 @@ class Checkpoint:
 
     def notes(self) -> list[str]:
         local = [Path(name) for name in (self.adapter, self.name) if name and Path(name).is_dir()]
-        notes = []
-        if self.dtype != "float32":
-            notes.append(f"The model runs in {self.dtype}.")
+        notes = self._dtype_notes()
         for folder in local:
             notes += unused_weights(folder)
         for name in (self.adapter, self.name):
@@ -86,6 +84,9 @@ class Checkpoint:
                     "files that are here were used."
                 )
         return notes
+
+    def _dtype_notes(self) -> list[str]:
+        return [] if self.dtype == "float32" else [f"The model runs in {self.dtype}."]
 
     def takes_images(self) -> bool:
         """A model of both images and texts takes images if it is like CLIP or SigLIP, and texts
@@ -99,9 +100,11 @@ class Checkpoint:
         )
         return is_for_images and (is_paired or not has_tokenizer(folder))
 
-    def prints_the_date(self) -> bool:
-        """Whether its chat template asks for today's date."""
-        return any(
+    def prints_the_date(self, chat: bool) -> bool:
+        """Whether a chat template that asks for today's date is used. A sentence encoder uses its
+        own even without `chat`."""
+        is_templated = chat or any(settings(folder, "modules.json") for folder in self.folders())
+        return is_templated and any(
             b"strftime_now" in file.read_bytes()
             for folder in self.folders()
             for file in (*folder.glob("chat_template.*"), *folder.glob("tokenizer_config.json"))

@@ -1,11 +1,13 @@
 """Which models are loaded. Studies of one model share it, and it is freed with the last of them."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from foldviz.core.errors import TooLarge
 from foldviz.core.progress import report
+from foldviz.core.values import named_fields
+from foldviz.models.pretrained.borrowed import Borrowed
 from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.room import give_back_memory
 
@@ -30,7 +32,7 @@ _seats: WeakValueDictionary[tuple[Any, ...], Seat] = WeakValueDictionary()
 
 def seat_of(source: Checkpoint) -> Seat:
     """Only checkpoints hold a seat, so it goes when the last network that has one does."""
-    seat = _seats.setdefault(astuple(source), Seat())
+    seat = _seats.setdefault(tuple(named_fields(source).values()), Seat())
     source.hold(seat)
     return seat
 
@@ -38,6 +40,8 @@ def seat_of(source: Checkpoint) -> Seat:
 def load(source: Checkpoint) -> Pretrained:
     """Other models give way if there is no room beside them. They are loaded again when needed."""
     seat = seat_of(source)
+    if isinstance(source, Borrowed):
+        seat.model = source.loan.checked()
     if seat.model is None:
         source.folders()  # a missing model is reported before the libraries take seconds to import
         report(f"Loading {source.title}")

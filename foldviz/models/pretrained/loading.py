@@ -156,8 +156,12 @@ def load_image_processor(folder: Path) -> Any:
         )
 
 
+def has_vocabulary(tokenizer: Any) -> bool:
+    return len(tokenizer) - len(tokenizer.added_tokens_decoder) >= _FEWEST_TOKENS
+
+
 def check_tokenizer(title: str, tokenizer: Any) -> None:
-    if len(tokenizer) - len(tokenizer.added_tokens_decoder) < _FEWEST_TOKENS:
+    if not has_vocabulary(tokenizer):
         raise no_tokenizer(title)
 
 

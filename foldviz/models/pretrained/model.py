@@ -91,14 +91,21 @@ def _sentence_encoder(checkpoint: Checkpoint) -> Pretrained:
     from foldviz.models.pretrained import sentence
 
     model, notes = sentence.load_sentence_model(checkpoint)
-    core = sentence.transformer_of(checkpoint.title, made_ready(model, checkpoint.device))
+    return as_sentence_encoder(checkpoint.title, made_ready(model, checkpoint.device), notes)
+
+
+def as_sentence_encoder(title: str, model: Any, notes: list[str]) -> Pretrained:
+    """From an encoder that is ready to run."""
+    from foldviz.models.pretrained import sentence
+
+    core = sentence.transformer_of(title, model)
     limit = model.max_seq_length = min(model.max_seq_length, _MOST_TOKENS)
     pooling, pooling_notes = sentence.own_pooling(model)
     if prompt := sentence.default_prompt(model):
         pooling_notes.append(f"Each text follows the encoder's default prompt, {prompt!r}.")
-    stack = find_stack(checkpoint.title, core, limit)
+    stack = find_stack(title, core, limit)
     return Pretrained(
-        checkpoint.title,
+        title,
         SENTENCE,
         model,
         core,
@@ -132,7 +139,7 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
         weights = loading.load_weights(loader, folders[-1], **options)
     whole = weights.model
     notes = loading.code_note(folders[-1])
-    kind = _kind(whole)
+    kind = kind_of(whole)
     if checkpoint.adapter and kind != ENCODER and (lacking := weights.missing_from(whole)):
         # A head that was random when the adapter was trained, and was not saved, is gone for good.
         kind = ENCODER
@@ -146,13 +153,24 @@ def _transformer(checkpoint: Checkpoint) -> Pretrained:
     else:
         notes += loading.account_for(title, weights, model, kind == ENCODER)
     if model is not whole and not checkpoint.untrained and not notes:
-        notes.append(f"Only the layers of this {type(whole).__name__} are used, not its head.")
+        notes.append(headless_note(whole))
     del weights, whole  # an untrained model has no more use for them
+    return as_text_model(title, kind, made_ready(model, checkpoint.device), tokenizer, notes)
+
+
+def headless_note(whole: Any) -> str:
+    return f"Only the layers of this {type(whole).__name__} are used, not its head."
+
+
+def as_text_model(
+    title: str, kind: str, model: Any, tokenizer: Any, notes: list[str]
+) -> Pretrained:
+    """From a transformer that is ready to run."""
     for config in (model.config, model.config.get_text_config()):
         if getattr(config, "pad_token_id", None) is None:
             config.pad_token_id = -1  # batches are never padded, but classifiers ask
     limit = min(tokenizer.model_max_length, loading.position_limit(model), _MOST_TOKENS)
-    stack = find_stack(title, made_ready(model, checkpoint.device), limit)
+    stack = find_stack(title, model, limit)
     reads_last = stack.is_causal or getattr(model.config, "summary_type", None) == LAST
     if kind == ENCODER:
         pooling = MEAN
@@ -200,7 +218,7 @@ def _image_model(checkpoint: Checkpoint) -> Pretrained:
     return Pretrained(title, kind, model, model, stack, None, 0, MEAN, notes, processor=processor)
 
 
-def _kind(model: Any) -> str:
+def kind_of(model: Any) -> str:
     if type(model).__name__.endswith("SequenceClassification"):
         return CLASSIFIER
     # XLNet generates too, but by masks of its own: its last logits are no next token.

@@ -30,6 +30,7 @@ from foldviz.models.network import (
     edits_for_batch,
     joined_runs,
 )
+from foldviz.models.pretrained.borrowed import Borrowed, without_its_model
 from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.in_memory import load, seat_of, unload
 from foldviz.models.pretrained.kinds import CAUSAL
@@ -78,7 +79,7 @@ class TransformerNetwork(Network):
         seat_of(self.checkpoint)  # so that a worker keeps the model that it opened the study with
 
     def is_portable(self) -> bool:
-        return True
+        return not isinstance(self.checkpoint, Borrowed)
 
     def can(self, ability: Ability) -> bool:
         match ability:
@@ -194,6 +195,8 @@ class TransformerNetwork(Network):
         return longer, loaded.tokenizer.decode(list(longer), skip_special_tokens=True)
 
     def saved(self, folders: Folders) -> SavedNetwork:
+        if isinstance(self.checkpoint, Borrowed):
+            return without_its_model(self)
         reference: dict[str, Any] = {
             "source": saved_checkpoint(self.checkpoint, folders),
             **vars(self.observation),

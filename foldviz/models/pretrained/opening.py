@@ -17,7 +17,6 @@ from foldviz.io.cache.entry import Entry
 from foldviz.io.tables.images import image_stamps
 from foldviz.models.description import CLASSES, LOGITS, PROBES, TOKENS, Description
 from foldviz.models.pretrained.checkpoint import Checkpoint
-from foldviz.models.pretrained.hub import settings
 from foldviz.models.pretrained.in_memory import load
 from foldviz.models.pretrained.kinds import CAUSAL, CLASSIFIER
 from foldviz.models.pretrained.network import ANSWER, TransformerNetwork
@@ -40,8 +39,7 @@ def observation_for(
         raise unknown("pooling", pooling, POOLINGS)
     for part in set(parts) - set(PARTS):
         raise unknown("part", part, PARTS)
-    templated = chat or any(settings(folder, "modules.json") for folder in source.folders())
-    today = date.today().isoformat() if templated and source.prints_the_date() else None
+    today = date.today().isoformat() if source.prints_the_date(chat) else None
     return Observation(
         pooling or "", chat, today, parts=tuple(parts), layers=tuple(layers), checks_parts=True
     )

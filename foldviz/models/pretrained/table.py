@@ -14,6 +14,7 @@ from foldviz.io.cache.capture import Plan
 from foldviz.io.cache.entry import Entry
 from foldviz.models.description import Description
 from foldviz.models.network import Ability
+from foldviz.models.pretrained.borrowed import Borrowed, without_its_model
 from foldviz.models.pretrained.checkpoint import Checkpoint
 from foldviz.models.pretrained.in_memory import load, unload
 from foldviz.models.pretrained.observation import TABLE, TABLES, Observation
@@ -32,6 +33,9 @@ class TableNetwork(StoredNetwork):
     checkpoint: Checkpoint
     table: str
 
+    def is_portable(self) -> bool:
+        return super().is_portable() and not isinstance(self.checkpoint, Borrowed)
+
     def can(self, ability: Ability) -> bool:
         """Whether its model writes text is not known until it is loaded, so it may be tried."""
         return ability in (Ability.CONTINUE_TEXT, Ability.LOAD_WEIGHTS)
@@ -45,6 +49,8 @@ class TableNetwork(StoredNetwork):
         return open_transformer(self.checkpoint, np.array(texts, object), how)
 
     def saved(self, folders: Folders) -> SavedNetwork:
+        if isinstance(self.checkpoint, Borrowed):
+            return without_its_model(self)
         reference = {"source": saved_checkpoint(self.checkpoint, folders), "embeddings": self.table}
         return SavedNetwork(self.description, self.outputs(), transformer=reference)
 
