@@ -60,14 +60,18 @@ def open(source: Any, labels: Any = None, *, tokenizer: Any = None, **options: A
 
 @recording_inputs
 def from_arrays(layers: Any, labels: Any = None, **options: Any) -> Study:
-    """`layers` is a (rows, units) array, a stack, or a dict or list of them; `labels` is
-    `{name: array}`, a data frame or a table's path. The options are `text`, `features`, `numeric`,
-    `group`, `split`, `seed` and `device`, and for a stack `layout` and `pooling`."""
+    """`layers` is a (rows, units) array, a stack, a dict or list of them, or TransformerLens's
+    activation cache; `labels` is `{name: array}`, a data frame or a table's path. The options are
+    `text`, `features`, `numeric`, `group`, `split`, `seed` and `device`, and for a stack `layout`
+    and `pooling`."""
     from foldviz.sources.activations import STORED_OPTIONS, python_contents, stored_study
     from foldviz.sources.columns import with_roles
+    from foldviz.sources.lens_cache import cache_contents, is_lens_cache, with_cache_layout
 
     note_given(layers, labels, options)
     labels, chosen = with_roles(labels, options, "from_arrays", STORED_OPTIONS)
+    if is_lens_cache(layers):
+        return stored_study("cache", cache_contents(layers), labels, with_cache_layout(chosen))
     return stored_study("arrays", python_contents(layers), labels, chosen)
 
 
@@ -80,14 +84,16 @@ def from_module(
     outputs: Sequence[str] | None = None,
     units: Mapping[str, int] | None = None,
     read_output: Callable[[Any], Any] | None = None,
+    position: Any = None,
     **options: Any,
 ) -> Study:
     """Any `torch.nn.Module`, on a tensor, a tuple or dict of tensors, or a `DataLoader`.
 
     `layers` names the submodules to watch and `outputs` the outputs. Where it is unclear, `units`
     gives a layer's axis of units, and `read_output` turns what the module returns into
-    (rows, outputs). With `pooling="tokens"` each position is a row. The rest is as in
-    `from_arrays`.
+    (rows, outputs). With `pooling="tokens"` each position is a row. `pooling="first"` or
+    `"last"` reads one token of each input, and so does `position`: a number, or one for each input.
+    The rest is as in `from_arrays`.
     """
     from foldviz.sources.columns import with_roles
     from foldviz.sources.live import module_study
@@ -106,6 +112,7 @@ def from_module(
         units or {},
         read_output,
         chosen.pooling,
+        position,
     )
 
 

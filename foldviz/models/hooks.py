@@ -132,10 +132,11 @@ def replacing_forward(module: nn.Module, forward: Callable[..., Any]) -> Iterato
     """Within this, the module runs `forward`. Accelerate sets a forward on each module that it
     places on a device, so any such one is put back afterwards."""
     earlier = vars(module).get("forward")
-    module.forward = forward
+    # Not by setattr, which TransformerLens's wrappers pass on to the module inside them.
+    vars(module)["forward"] = forward
     try:
         yield
     finally:
-        del module.forward
+        del vars(module)["forward"]
         if earlier:
             vars(module)["forward"] = earlier

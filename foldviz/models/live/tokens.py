@@ -53,19 +53,20 @@ class TokenNetwork(ModuleNetwork):
         self._is_row: list[Tensor] = []  # for each batch, (inputs, positions)
         for batch in batches:
             ids = token_ids(batch)
-            real = module.real_tokens(batch)
             count = len(first_tensor(batch))
             # Where the positions are those of the input, each batch may have its own length.
             follows_input = length == first_tensor(batches[0]).shape[1]
             batch_length = first_tensor(batch).shape[1] if follows_input else length
-            if real is None:
-                real = _unpadded(module, batch, (count, batch_length))
-            real = real.cpu()
+            real = real_positions(module, batch, (count, batch_length))
+            self._is_row.append(self._rows_among(module, real, len(self.inputs)))
             names = ids.tolist() if ids is not None and ids.shape == real.shape else [[]] * count
             self.inputs += map(Tokenised, names, real.numpy(), strict=True)
-            self._is_row.append(real & (real.cumsum(1) > module.skips_first))
         self.kept = np.concatenate([mask.numpy().ravel() for mask in self._is_row])
         super().__init__(module, batches)
+
+    def _rows_among(self, module: WatchedModule, real: Tensor, start: int) -> Tensor:
+        """Which of the `real` tokens are rows, in the batch that begins with input `start`."""
+        return real & (real.cumsum(1) > module.skips_first)
 
     def _rows_in(self, at: int) -> int:
         return int(self._is_row[at].sum())
@@ -92,7 +93,9 @@ class TokenNetwork(ModuleNetwork):
             layers[name] = chosen.read(states[: len(chosen.weights)])
 
         with torch.no_grad():
-            return layers, _at(chosen, self._module.unpooled(inputs, names, record))
+            return layers, self._answers(
+                inputs, chosen, self._module.unpooled(inputs, names, record)
+            )
 
     def _changed(self, batch: Any, layer: str, change: Tensor) -> Tensor:
         inputs, chosen = batch
@@ -100,7 +103,9 @@ class TokenNetwork(ModuleNetwork):
         def shift(_: str, states: Tensor) -> Tensor:
             return chosen.shifted(states, change.expand(len(states), -1))
 
-        return self._as_logits(_at(chosen, self._module.unpooled(inputs, [layer], shift)))
+        return self._as_logits(
+            self._answers(inputs, chosen, self._module.unpooled(inputs, [layer], shift))
+        )
 
     def _visited(self, batch: Any, visits: Visits) -> Tensor:
         inputs, chosen = batch
@@ -108,15 +113,22 @@ class TokenNetwork(ModuleNetwork):
         def visit(layer: str, states: Tensor) -> Tensor:
             return pooled_visit(visits, len(chosen.weights), layer, states, chosen)
 
-        return _at(chosen, self._module.unpooled(inputs, list(visits.layers), visit))
+        return self._answers(
+            inputs, chosen, self._module.unpooled(inputs, list(visits.layers), visit)
+        )
+
+    def _answers(self, inputs: Batch, chosen: Any, outputs: Tensor) -> Tensor:
+        """The outputs at the chosen tokens. Those with no positions hold for all of an input's."""
+        count, length = chosen.weights.shape
+        if outputs.ndim == 3 and outputs.shape[1] == length:
+            return chosen.read(outputs)
+        return chosen.read(outputs.reshape(count, 1, -1).expand(-1, length, -1))
 
 
-def _at(chosen: Any, outputs: Tensor) -> Tensor:
-    """The outputs at the chosen tokens. Outputs with no positions hold for all of an input's."""
-    count, length = chosen.weights.shape
-    if outputs.ndim == 3 and outputs.shape[1] == length:
-        return chosen.read(outputs)
-    return chosen.read(outputs.reshape(count, 1, -1).expand(-1, length, -1))
+def real_positions(module: WatchedModule, batch: Batch, shape: tuple[int, int]) -> Tensor:
+    """(inputs, positions): which are no padding."""
+    real = module.real_tokens(batch)
+    return (_unpadded(module, batch, shape) if real is None else real).cpu()
 
 
 def _unpadded(module: WatchedModule, batch: Batch, shape: tuple[int, int]) -> Tensor:

@@ -44,7 +44,7 @@ class WatchedModule:
         self._first_mask = padding[0] if padding else None
         layout = survey(model, example, names, units)
         self.sites = layout.sites
-        self._is_causal = layout.is_causal
+        self.is_causal = layout.is_causal
         self._outputs_axis = layout.outputs_axis
         # A recurrent model has no attention to park on its first token.
         recurrent = any(isinstance(part, nn.RNNBase) for part in model.modules())
@@ -134,7 +134,7 @@ class WatchedModule:
             return outputs.reshape(len(outputs), -1)
         ids = token_ids(batch)
         over_tokens = ids is not None and outputs.shape[:2] == ids.shape and outputs.ndim == 3
-        if over_tokens and self._is_causal:
+        if over_tokens and self.is_causal:
             self.notes[_LAST_TOKEN] = None
             return last_token(outputs, self._pooling(batch, outputs))
         outputs = outputs.movedim(self._outputs_axis, -1)

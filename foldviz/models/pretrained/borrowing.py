@@ -34,17 +34,14 @@ def borrow(given: Any, tokenizer: Any = None) -> Borrowed:
     _check_model(title, core)
     if model is not core and tokenizer is not None:
         raise InputError("A sentence encoder brings its own tokenizer. Leave tokenizer= out.")
-    if tokenizer is None:
-        tokenizer = getattr(given, "tokenizer", None)
-    _check_tokenizer(title, tokenizer)
+    tokenizer = _tokenizer_copy(title, given, tokenizer) if model is core else None
     # The study may need gradients later, even if it is opened in inference mode.
     with torch.inference_mode(False):
         watch = WeightWatch(model)
         stand_in = stand_in_for(title, model)
         notes = _hook_notes(stand_in.hooks_left_out)
         if model is core:
-            # A fast tokenizer keeps the truncation of its latest call, and serves one thread.
-            loaded = _text_model(title, stand_in.model, copy.deepcopy(tokenizer), notes)
+            loaded = _text_model(title, stand_in.model, tokenizer, notes)
         else:
             loaded = as_sentence_encoder(title, stand_in.model, notes)
     dtype = str(core.dtype).removeprefix("torch.")
@@ -106,6 +103,21 @@ def _check_model(title: str, core: Any) -> None:
             f"{title} rescales its weights when it first runs in eval mode, and foldviz must not "
             "change them. Run it once in eval mode, then open it."
         )
+
+
+def _tokenizer_copy(title: str, given: Any, tokenizer: Any) -> Any:
+    """A copy, since a fast tokenizer keeps the truncation of its latest call."""
+    is_from_bridge = tokenizer is None and _is_a(given, "TransformerBridge")
+    original = given.tokenizer if is_from_bridge else tokenizer
+    _check_tokenizer(title, original)
+    ours = copy.deepcopy(original)
+    if is_from_bridge:
+        # The bridge adds or strips these itself, whatever its tokenizer does.
+        if given.cfg.default_prepend_bos != given.cfg.tokenizer_prepends_bos:
+            ours.add_bos_token = given.cfg.default_prepend_bos
+        if given.cfg.tokenizer_appends_eos and given.original_model.can_generate():
+            ours.add_eos_token = False
+    return ours
 
 
 def _check_tokenizer(title: str, tokenizer: Any) -> None:

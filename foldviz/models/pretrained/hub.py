@@ -193,5 +193,6 @@ def _cause(name: str, error: Exception) -> str:
         return f"{name} could not be saved to {error.filename}: {error.strerror}."
     return (
         f"The model {name} is not on this machine and could not be downloaded "
-        f"({type(error).__name__}). Check its name, any @revision, and the network connection."
+        f"({type(error).__name__}). Check its name, any @revision, and the network connection; "
+        "or copy its folder from another machine, and open that."
     )

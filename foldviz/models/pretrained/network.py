@@ -122,17 +122,19 @@ class TransformerNetwork(Network):
     def gradients(self, layer: str, rows: Array, weights: Array) -> Array:
         import torch
 
+        loaded = self._model()
+
         def differentiate() -> Array:
             change = torch.zeros(1, len(rows), self.description.layers[layer], requires_grad=True)
             # Tensors made for inference cannot take part in a backward pass.
             seat_of(self.checkpoint).passes.clear()
             with torch.enable_grad():
-                for batch, _, output in self._resumed(layer, rows, change, self.tokens):
+                for batch, _, output in self._resumed(loaded, layer, rows, change, self.tokens):
                     (output[0].float().cpu() * torch.as_tensor(weights[batch])).sum().backward()
             assert change.grad is not None
             return change.grad[0].numpy()
 
-        return self._model().room.fit(differentiate)
+        return loaded.room.fit(differentiate)
 
     def on_texts(self, texts: Sequence[str]) -> TransformerNetwork:
         """Where rows are tokens, a text's row is its marked token, or else its last."""
@@ -300,43 +302,45 @@ class TransformerNetwork(Network):
 
         pooled = np.asarray(self.activations(layer)[rows])
         changes = torch.as_tensor(edit(pooled) - pooled, dtype=torch.float32)
+        # Loaded outside inference mode, so that it can give gradients later.
+        loaded = self._model()
 
         def resume() -> Array:
             outputs: Array | None = None
             with torch.inference_mode():
-                for batch, versions, output in self._resumed(layer, rows, changes, tokens):
+                for batch, versions, output in self._resumed(loaded, layer, rows, changes, tokens):
                     if outputs is None:
                         outputs = np.empty((len(changes), len(rows), output.shape[-1]), np.float32)
                     outputs[versions, batch] = as_array(output)
             assert outputs is not None
             return outputs
 
-        # Loaded outside inference mode, so that it can give gradients later.
-        return self._model().room.fit(resume)
+        return loaded.room.fit(resume)
 
     def _resumed(
-        self, layer: str, rows: Array, changes: Any, tokens: list[int] | None
+        self, loaded: Pretrained, layer: str, rows: Array, changes: Any, tokens: list[int] | None
     ) -> Iterator[tuple[Array, slice, Any]]:
         """Outputs (versions, batch, outputs), with `changes` added to the layer's token states."""
         from foldviz.models.pretrained.passes import TOKENS_PER_BATCH
 
-        room = self._model().room
-        for batch, resumption in self._kept_passes(layer, rows):
+        for batch, resumption in self._kept_passes(loaded, layer, rows):
             token_count = resumption.states[..., 0].numel()
             by_tokens = TOKENS_PER_BATCH // token_count
             by_rows = _MOST_ROWS_AT_ONCE // len(resumption.states)
             step = max(1, min(by_tokens, by_rows))
-            for some in room.split(np.arange(len(changes)), step):
+            for some in loaded.room.split(np.arange(len(changes)), step):
                 checkpoint()
                 versions = slice(some[0], some[-1] + 1)
                 yield batch, versions, resumption.run(changes[versions, batch.tolist()], tokens)
 
-    def _kept_passes(self, layer: str, rows: Array) -> Iterable[tuple[Array, Any]]:
+    def _kept_passes(
+        self, loaded: Pretrained, layer: str, rows: Array
+    ) -> Iterable[tuple[Array, Any]]:
         """The unchanged passes that a patch resumes from. The latest few are remembered, unless
         memory is short; then each is run again when it is needed."""
         recent = seat_of(self.checkpoint).passes
         key = (self._identity, layer, rows.tobytes())
-        if self._model().room.is_cramped:
+        if loaded.room.is_cramped:
             recent.clear()
             return self._first_passes(layer, rows)
         if key not in recent:

@@ -17,7 +17,7 @@ from foldviz.models.pretrained.checkpoint import USE_A_MODULE
 _FORWARD_HOOKS = ("_forward_hooks", "_forward_pre_hooks")
 _BACKWARD_HOOKS = ("_backward_hooks", "_backward_pre_hooks")
 # Their hooks are part of how a model computes, or of how it reports its hidden states.
-_MODEL_LIBRARIES = ("torch", "transformers", "accelerate", "peft")
+_MODEL_LIBRARIES = ("torch", "transformers", "accelerate", "peft", "transformer_lens.model_bridge")
 
 
 @dataclass(frozen=True)
@@ -33,17 +33,13 @@ class StandIn:
 def stand_in_for(title: str, model: nn.Module) -> StandIn:
     # deepcopy takes whatever its memo holds as already copied.
     memo: dict[int, Any] = {}
-    hooks_left_out = 0
     for module in model.modules():
         memo |= {id(tensor): _shared(tensor) for tensor in _tensors_of(module)}
-        memo |= {id(getattr(module, name)): OrderedDict() for name in _BACKWARD_HOOKS}
-        for name in _FORWARD_HOOKS:
-            hooks = getattr(module, name)
-            needed = OrderedDict(item for item in hooks.items() if _is_a_librarys(item[1]))
-            hooks_left_out += len(hooks) - len(needed)
-            memo[id(hooks)] = needed
+        for name in (*_FORWARD_HOOKS, *_BACKWARD_HOOKS):
+            memo[id(getattr(module, name))] = OrderedDict()
     try:
         twin = copy.deepcopy(model, memo)
+        hooks_left_out = sum(_copy_library_hooks(module, memo) for module in model.modules())
     except Exception as error:
         raise InputError(
             f"foldviz cannot run {title} without changing it, since something that it holds "
@@ -55,6 +51,18 @@ def stand_in_for(title: str, model: nn.Module) -> StandIn:
         vars(module).pop("_compiled_call_impl", None)  # it would run the original
     originals = {memo[id(module)]: module for module in model.modules()}
     return StandIn(twin, originals, hooks_left_out)
+
+
+def _copy_library_hooks(module: nn.Module, memo: dict[int, Any]) -> int:
+    """Onto the module's copy. Returns how many other hooks it has."""
+    others = 0
+    for name in _FORWARD_HOOKS:
+        hooks = getattr(module, name)
+        needed = {key: hook for key, hook in hooks.items() if _belongs_to_a_library(hook)}
+        # A hook that is a module's method thus becomes its copy's.
+        memo[id(hooks)].update({key: copy.deepcopy(hook, memo) for key, hook in needed.items()})
+        others += len(hooks) - len(needed)
+    return others
 
 
 def _tensors_of(module: nn.Module) -> list[Tensor]:
@@ -69,7 +77,7 @@ def _shared(tensor: Tensor) -> Tensor:
     return tensor.detach() if type(tensor) is Tensor else tensor  # else it may be quantised
 
 
-def _is_a_librarys(hook: Any) -> bool:
+def _belongs_to_a_library(hook: Any) -> bool:
     function = getattr(hook, "func", hook)  # that of a partial
-    package = (getattr(function, "__module__", None) or "").partition(".")[0]
-    return package in _MODEL_LIBRARIES
+    home = f"{getattr(function, '__module__', '')}."
+    return any(home.startswith(f"{library}.") for library in _MODEL_LIBRARIES)
