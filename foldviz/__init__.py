@@ -121,7 +121,7 @@ def save(study: Study, path: PathText) -> None:
 
 def figure(
     study: Study,
-    path: PathText,
+    path: PathText | None = None,
     kind: str = "view",
     layer: str | None = None,
     feature: str | None = None,
@@ -129,14 +129,16 @@ def figure(
     against: Study | None = None,
     range: Sequence[object] | None = None,
     **page: Any,
-) -> None:
-    """Export a figure as PNG, SVG, PDF, GIF, MP4 or HTML, or its numbers as CSV. `page` takes
-    `preset`, `size`, `dpi`, `transparent`, `dark`, `title` and `caption`; and `axis_names`,
-    `colours`, `point_size`, `opacity`, `box`, `legend`, `names` and `faint_rows`. `range` gives the
-    first and last value of a variable to show."""
+) -> Any:
+    """Export a figure as PNG, SVG, PDF, GIF, MP4 or HTML, or its numbers as CSV. With no `path`,
+    return it as a matplotlib `Figure`, to edit and save.
+
+    `page` takes `preset`, `size`, `dpi`, `transparent`, `dark`, `title` and `caption`; and
+    `axis_names`, `colours`, `point_size`, `opacity`, `box`, `legend`, `names` and `faint_rows`.
+    `range` gives the first and last value of a variable to show."""
     from dataclasses import replace
 
-    from foldviz.figures.export import export_figure
+    from foldviz.figures.export import editable_figure, export_figure
     from foldviz.figures.fonts import MissingFontWarning
     from foldviz.figures.kinds import check_takes_other
     from foldviz.figures.page import Page
@@ -151,9 +153,14 @@ def figure(
     if against is not None:
         check_takes_other(kind)
         view = replace(view, twin=view.twin or second_model_picture(view.layer, against))
-    notice = export_figure(study, view, kind, Path(path), Page(**page), against)
+    drawn = None
+    if path is None:
+        drawn, notice = editable_figure(study, view, kind, Page(**page), against)
+    else:
+        notice = export_figure(study, view, kind, Path(path), Page(**page), against)
     if notice:
         warnings.warn(notice, MissingFontWarning, stacklevel=2)
+    return drawn
 
 
 def report(study: Study, path: PathText) -> None:
@@ -172,9 +179,9 @@ def export_rows(study: Study, rows: Sequence[int], path: PathText) -> None:
 
 def zoo(*sources: PathText, **options: Any) -> tuple[Exhibit, ...]:
     """These models, or the bundled ones, side by side."""
-    from foldviz.lab.zoo import measure_zoo
+    from foldviz.lab.zoo import Zoo, measure_zoo
 
-    return measure_zoo([_options(source, options) for source in sources])
+    return Zoo(measure_zoo([_options(source, options) for source in sources]))
 
 
 def train(

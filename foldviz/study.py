@@ -2,21 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, overload
 
 import numpy as np
 
-from foldviz.audit.comparison import Difference
 from foldviz.audit.evidence import Evidence
 from foldviz.audit.links import LinkReport
-from foldviz.audit.power import Tally
 from foldviz.audit.results import Audit, Diagnosis
 from foldviz.audit.transfer import Transfer
 from foldviz.core.errors import InputError
 from foldviz.core.intervention import Intervention
-from foldviz.core.values import Array
+from foldviz.core.results import Origin, presented, traced
 from foldviz.core.variables.binary import Binary
 from foldviz.find.manifolds.result import Geometry
 from foldviz.find.manifolds.ring import ClassRing
@@ -42,12 +40,15 @@ from foldviz.questions.base_study import (
     target_logit,
     variable,
 )
-from foldviz.questions.geometry import geometry_at, ring_of_classes
+from foldviz.questions.geometry import every_geometry, geometry_at, mean_vectors, ring_of_classes
 from foldviz.questions.inspection import Inspection, inspect_group, inspect_row
 from foldviz.questions.marking import with_mark
 from foldviz.questions.positions import position_map
 from foldviz.questions.shape_use import shape_use_at
+from foldviz.questions.tabular import Accuracies, Comparison, FoldScores, Geometries, Nearest, Power
 from foldviz.view import Bookmark, View
+
+type Names = str | Sequence[str]
 
 _OLDER = (
     "Some saved results were measured by an earlier foldviz. Its methods have changed since (see "
@@ -81,6 +82,9 @@ class Study(BaseStudy):
     def __repr__(self) -> str:
         return f"<Study {self.name}: {self.description.summary}; {len(self.rows):,} rows>"
 
+    def _repr_html_(self) -> str:
+        return presented("as_html", self)
+
     def close(self) -> None:
         """Free the model's memory now, and not only when the study is no longer referred to.
         Every result stays, and the model is loaded again if a question needs it."""
@@ -101,9 +105,9 @@ class Study(BaseStudy):
         return tuple(notes)
 
     @cached_property
-    def accuracies(self) -> dict[str, float]:
+    def accuracies(self) -> Accuracies:
         """The model's own held-out accuracy, for each binary feature that has an output."""
-        found = {}
+        found = Accuracies()
         test = self.rows.split.test
         for feature in self.rows.features:
             target = target_logit(self, feature.name)
@@ -130,19 +134,23 @@ class Study(BaseStudy):
 
     def evidence(self, layer: str, feature: str, deep: bool = False) -> Evidence:
         """The probe ladder, bootstrap intervals, controls, spectra and gating."""
-        return evidence.evidence_at(self, cells.locate(self, layer, feature, deep=deep))
+        found = evidence.evidence_at(self, cells.locate(self, layer, feature, deep=deep))
+        return traced(found, Origin(layer, feature))
 
     def complexity(self, layer: str, feature: str, deep: bool = False) -> Complexity:
         """How many ReLU units a probe needs."""
-        return evidence.complexity_at(self, cells.locate(self, layer, feature, deep=deep))
+        found = evidence.complexity_at(self, cells.locate(self, layer, feature, deep=deep))
+        return traced(found, Origin(layer, feature))
 
-    def cross_validate(self, layer: str, feature: str) -> dict[str, Array]:
+    def cross_validate(self, layer: str, feature: str) -> FoldScores:
         """Each probe's AUC on five folds."""
-        return evidence.fold_scores(self, layer, feature)
+        scores = FoldScores(evidence.fold_scores(self, layer, feature))
+        return traced(scores, Origin(layer, feature))
 
-    def power(self, layer: str, feature: str) -> dict[str, Tally]:
+    def power(self, layer: str, feature: str) -> Power:
         """Which shapes the audit would have found here, had they been there."""
-        return evidence.planted_found(self, layer, feature)
+        tallies = Power(evidence.planted_found(self, layer, feature))
+        return traced(tallies, Origin(layer, feature))
 
     def transfer(self, layer: str, feature: str, across: str) -> Transfer:
         """Fit a probe where the column `across` has one value, and test where it has another."""
@@ -150,24 +158,52 @@ class Study(BaseStudy):
 
     def link(self, layer: str, feature: str) -> LinkReport:
         """The linking number of the feature's two classes."""
-        return evidence.link_at(self, cells.locate(self, layer, feature))
+        found = evidence.link_at(self, cells.locate(self, layer, feature))
+        return traced(found, Origin(layer, feature))
 
-    def geometry(self, layer: str, feature: str, without: str | Sequence[str] = ()) -> Geometry:
+    @overload
+    def geometry(self, layer: str, feature: str, without: Names = ()) -> Geometry: ...
+
+    @overload
+    def geometry(
+        self, layer: str | None = None, feature: None = None, without: Names = ()
+    ) -> Geometries: ...
+
+    @overload
+    def geometry(self, layer: None = None, *, feature: str, without: Names = ()) -> Geometries: ...
+
+    def geometry(
+        self, layer: str | None = None, feature: str | None = None, without: Names = ()
+    ) -> Geometry | Geometries:
         """The shape of a column, or of a pair such as "lat,lon". The other columns' effects are
-        taken out, or only those named in `without`; "nothing" fits the variable alone."""
-        shown = variable(self, feature)
-        found = geometry_at(self, self.description.checked(layer), shown.name, _listed(without))
-        if found.curve is None:
-            return found
-        return replace(found, places_of=value_axis_of(shown, found).places_on_shape)
+        taken out, or only those named in `without`; "nothing" fits the variable alone. With no
+        `layer` or no `feature`, a tuple of the shapes at every layer, or of every variable."""
+        nuisances = _listed(without)
+        if layer is None or feature is None:
+            shapes = every_geometry(self, layer, feature, nuisances)
+            return Geometries(self._with_vectors(shape, nuisances) for shape in shapes)
+        name = variable(self, feature).name
+        shape = geometry_at(self, self.description.checked(layer), name, nuisances)
+        return self._with_vectors(shape, nuisances)
+
+    def _with_vectors(self, shape: Geometry, nuisances: tuple[str, ...]) -> Geometry:
+        """A copy, since the stored shape must not refer to its study."""
+        places_of = None
+        if shape.curve is not None:
+            places_of = value_axis_of(variable(self, shape.feature), shape).places_on_shape
+        asked = shape.layer, shape.feature, nuisances
+        origin = Origin(*asked, self, partial(mean_vectors, self, *asked))
+        return traced(replace(shape, places_of=places_of), origin)
 
     def class_ring(self, layer: str, column: str) -> ClassRing:
         """Whether the class means of a many-class column lie on a ring, and in what order."""
-        return ring_of_classes(self, layer, column)
+        return traced(ring_of_classes(self, layer, column), Origin(layer, column))
 
-    def compare(self, other: Study) -> tuple[Difference, ...]:
+    def compare(self, other: Study) -> Comparison:
         """Each cell that the two share, as `other` minus this one."""
-        return evidence.differences(self, other)
+        comparison = Comparison(evidence.differences(self, other))
+        comparison.names = self.name, other.name
+        return comparison
 
     def patch(
         self,
@@ -192,7 +228,7 @@ class Study(BaseStudy):
         taus = None
         if tau is not None:
             taus = moves.tau_axis(self, intervention).chosen_stops(np.ravel(tau).tolist())
-        return patches.tau_sweep(self, intervention, names, taus)
+        return traced(patches.tau_sweep(self, intervention, names, taus), Origin(layer, feature))
 
     def steer(
         self,
@@ -205,7 +241,7 @@ class Study(BaseStudy):
         path: str = "curve",
         frequencies: Sequence[float] | None = None,
         generate: int | None = None,
-        without: str | Sequence[str] = (),
+        without: Names = (),
     ) -> Steered:
         """Set a column `to` a value, or move it `by` a step, along its fitted shape: on held-out
         rows, on `rows`, or on `text`. `frequencies` confines it to some turns per loop, or to some
@@ -227,7 +263,7 @@ class Study(BaseStudy):
         self,
         layer: str,
         feature: str,
-        without: str | Sequence[str] = (),
+        without: Names = (),
         metric: AnswerMetric | None = None,
     ) -> ShapeUse:
         """The share of a real change of value's effect that a steer recovers, beside controls.
@@ -250,18 +286,19 @@ class Study(BaseStudy):
                 raise InputError(f"The use of {feature} is judged by the model's whole answer.")
             return self.shape_use(layer, feature)
         cell_key = cells.locate(self, layer, feature, output, deep)
-        return patches.use_at(self, cell_key, output_names(output))
+        return traced(patches.use_at(self, cell_key, output_names(output)), Origin(layer, feature))
 
     def circuit(
         self, layer: str, feature: str, output: Output = None, deep: bool = False
     ) -> Circuit | None:
         """The next layer's opposing units, if it reads the feature's axis that way."""
         cell_key = cells.locate(self, layer, feature, output, deep)
-        return patches.circuit_at(self, cell_key, output_names(output))
+        found = patches.circuit_at(self, cell_key, output_names(output))
+        return None if found is None else traced(found, Origin(layer, feature))
 
-    def neighbours(self, layer: str, row: int | str, count: int = 20) -> tuple[Array, Array]:
+    def neighbours(self, layer: str, row: int | str, count: int = 20) -> Nearest:
         """The rows nearest to a row or a text in the full layer, and their distances."""
-        return axes.nearest_to(self, layer, row, count)
+        return traced(Nearest(axes.nearest_to(self, layer, row, count)), Origin(layer))
 
     def inspect(self, layer: str, rows: int | str | Sequence[int]) -> Inspection:
         """One row or a new text, with its labels, outputs and neighbours; or for several rows,
@@ -286,7 +323,7 @@ class Study(BaseStudy):
         return prepared(study)
 
 
-def _listed(names: str | Sequence[str]) -> tuple[str, ...]:
+def _listed(names: Names) -> tuple[str, ...]:
     return (names,) if isinstance(names, str) else tuple(names)
 
 

@@ -9,6 +9,7 @@ from foldviz.audit.probing import MLP_PROBE
 from foldviz.audit.results import Diagnosis
 from foldviz.core.errors import InputError
 from foldviz.core.progress import report, tracked
+from foldviz.core.results import Result
 from foldviz.core.scoring.bootstrap import percentile_interval, resampled_scores, widened
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.scoring.scores import Estimate, auc, sampling_units
@@ -41,7 +42,7 @@ class Spectrum:
 
 
 @value("Evidence")
-class Evidence:
+class Evidence(Result):
     """Intervals come from 2,000 paired resamples. The ladder splits a numeric feature at its
     median. `gates` holds the linear AUC within each value of another label, the best first."""
 

@@ -7,6 +7,7 @@ import numpy as np
 from foldviz.audit.layer_sample import LayerSample
 from foldviz.audit.results import Diagnosis
 from foldviz.core.progress import tracked
+from foldviz.core.results import Result
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.link import Link, first_link
@@ -20,7 +21,7 @@ from foldviz.numerics.whitened import whitened_sample
 
 
 @value("Link")
-class LinkReport:
+class LinkReport(Result):
     """A fact about the three axes of `frame`; `linear` is the whole layer's AUC, for comparison.
 
     The control is the same points with `shuffled` labels.

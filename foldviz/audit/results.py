@@ -6,6 +6,7 @@ from typing import Any
 from foldviz.audit.searching import Candidate
 from foldviz.audit.verdicts import HIDDEN, PARTLY_HIDDEN
 from foldviz.core.errors import unknown
+from foldviz.core.results import Result
 from foldviz.core.scoring.metrics import R_SQUARED
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, named_fields, plain
@@ -22,7 +23,7 @@ class Needed:
 
 
 @dataclass(frozen=True)
-class Cell:
+class Cell(Result):
     """One feature at one layer. The estimates are held-out scores by its `metric`."""
 
     layer: str
@@ -64,7 +65,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Audit:
+class Audit(Result):
     cells: tuple[Cell, ...]
     notes: tuple[str, ...] = ()
 
@@ -99,7 +100,7 @@ class Audit:
 
 
 @dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Result):
     """A cell with what was found behind it. `scores` are the non-linear read-out's on held-out
     rows, and `search` says what guided the search for its subspace."""
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.progress import tracked
+from foldviz.core.results import Result
 from foldviz.core.scoring.metrics import Metric
 from foldviz.core.scoring.scores import Estimate, sampling_units
 from foldviz.core.values import Array, value
@@ -23,7 +24,7 @@ _OPPOSITE = 0.5  # a cosine: halfway from an unrelated direction to the opposite
 
 
 @value("Transfer")
-class Transfer:
+class Transfer(Result):
     """`estimates[i][j]` is the held-out score of a probe fitted where `across` is `values[i]`, on
     rows where it is `values[j]`. `degrees` holds the angles between the probes.
 

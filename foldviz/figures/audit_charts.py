@@ -89,12 +89,14 @@ def _between_scores(canvas: Canvas, layers: int) -> str:
 
 
 def grid_chart(study: Study, view: View) -> Chart:
-    cells = _cells(study)
+    return chart_of_cells(_cells(study))
 
+
+def chart_of_cells(cells: Sequence[Cell]) -> Chart:
     def draw(canvas: Canvas) -> None:
         from matplotlib.patches import Patch
 
-        between = _between_scores(canvas, len(study.layers))
+        between = _between_scores(canvas, len({cell.layer for cell in cells}))
         texts = [
             f"{cell.linear.value:z.2f}{between}{cell.nonlinear.value:z.2f}"
             if cell.linear and cell.nonlinear
@@ -197,7 +199,10 @@ def _signed(change: float) -> str:
 
 
 def comparison_chart(study: Study, view: View, other: Study) -> Chart:
-    differences = _compared(study, other)
+    return chart_of_differences(_compared(study, other), study.name, other.name)
+
+
+def chart_of_differences(differences: Sequence[Difference], first: str, second: str) -> Chart:
     cells = [change.first for change in differences]
     table: dict[str, Any] = {
         "layer": [cell.layer for cell in cells],
@@ -245,6 +250,4 @@ def comparison_chart(study: Study, view: View, other: Study) -> Chart:
         f"The linear score differs by over {_LEAST_CHANGE} in {np.count_nonzero(signs)} of "
         f"{len(cells)} cells, by paired 95% bootstrap intervals."
     )
-    return Chart(
-        f"Score of {other.name} minus {study.name}: linear, then non-linear", sentence, draw, table
-    )
+    return Chart(f"Score of {second} minus {first}: linear, then non-linear", sentence, draw, table)

@@ -2,8 +2,6 @@
 
 import math
 import textwrap
-import threading
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -19,7 +17,6 @@ from foldviz.figures.page import LONGEST_CAPTION, LONGEST_TITLE
 _ASIDE = 0.27  # the share of the width that a legend and caption take beside the panels
 _NARROWEST_PANEL = 33  # in characters; panels that would be narrower are stacked
 _MARKERS = "osD^vPX<>*"
-_one_at_a_time = threading.RLock()  # matplotlib's settings are global
 
 
 @dataclass(frozen=True)
@@ -164,11 +161,9 @@ class Canvas:
 
 @contextmanager
 def canvas(pixels: tuple[int, int], dpi: float, font_size: float, theme: Theme) -> Iterator[Canvas]:
-    """A new figure, which must be drawn and saved inside this block. Its settings keep users' text
-    from being parsed as mathematics, and keep text in vector files selectable."""
-    import matplotlib
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
+    """A new figure, to fill inside this block. Its settings keep users' text from being parsed as
+    mathematics, and keep text in vector files selectable."""
+    from foldviz.figures.chart_figure import ChartFigure, applying
 
     unit = font_size / 9
     settings = {
@@ -200,7 +195,8 @@ def canvas(pixels: tuple[int, int], dpi: float, font_size: float, theme: Theme) 
             ),
             False,
         ),
-        **dict.fromkeys(("figure.facecolor", "savefig.facecolor"), theme.background),
+        "figure.facecolor": theme.background,
+        "savefig.facecolor": "auto",
         "axes.facecolor": "none",
         "font.family": usual_fonts(),
         "font.size": font_size,
@@ -212,10 +208,6 @@ def canvas(pixels: tuple[int, int], dpi: float, font_size: float, theme: Theme) 
         "svg.hashsalt": "foldviz",
         "pdf.fonttype": 42,
     }
-    with _one_at_a_time, matplotlib.rc_context(settings), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")
-        figure = Figure(
-            ((pixels[0] + 0.01) / dpi, (pixels[1] + 0.01) / dpi), dpi, layout="constrained"
-        )
-        FigureCanvasAgg(figure)
-        yield Canvas(figure, theme, font_size)
+    inches = (pixels[0] + 0.01) / dpi, (pixels[1] + 0.01) / dpi
+    with applying(settings):
+        yield Canvas(ChartFigure(inches, dpi, settings), theme, font_size)

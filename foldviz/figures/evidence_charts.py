@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from foldviz.audit import sentences
+from foldviz.audit.evidence import Evidence
 from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.core.values import Array
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.numerics.probes.complexity import TARGET_AUC
+from foldviz.numerics.probes.complexity import TARGET_AUC, Complexity
 from foldviz.numerics.probes.ladder import LINEAR_RUNGS
 from foldviz.questions.views import cell_of
 from foldviz.study import Study
@@ -78,7 +79,10 @@ def _rung_plot(canvas: Canvas, rungs: list[str], scores: Array, spans: Array) ->
 
 
 def ladder_chart(study: Study, view: View) -> Chart:
-    evidence = study.evidence(*cell_of(view), view.deep)
+    return chart_of_ladder(study.evidence(*cell_of(view), view.deep), *cell_of(view))
+
+
+def chart_of_ladder(evidence: Evidence, layer: str, feature: str) -> Chart:
     rungs = dict(evidence.ladder)
     if evidence.bag_of_words:
         rungs["bag of words"] = evidence.bag_of_words
@@ -93,7 +97,7 @@ def ladder_chart(study: Study, view: View) -> Chart:
 
     said = " ".join(sentences.evidence_sentences(evidence))
     return Chart(
-        f"The probe ladder: {view.feature} at {view.layer}",
+        f"The probe ladder: {feature} at {layer}",
         said,
         draw,
         {"probe": list(rungs), "auc": values, "low": low, "high": high},
@@ -101,7 +105,10 @@ def ladder_chart(study: Study, view: View) -> Chart:
 
 
 def folds_chart(study: Study, view: View) -> Chart:
-    folds = study.cross_validate(*cell_of(view))
+    return chart_of_folds(study.cross_validate(*cell_of(view)), *cell_of(view))
+
+
+def chart_of_folds(folds: Mapping[str, Array], layer: str, feature: str) -> Chart:
     table = np.ma.masked_invalid(list(folds.values()))
     means = table.mean(1).filled(np.nan)
     spans = np.column_stack([table.min(1).filled(np.nan), table.max(1).filled(np.nan)])
@@ -112,7 +119,7 @@ def folds_chart(study: Study, view: View) -> Chart:
 
     columns = {f"fold{at + 1}": column for at, column in enumerate(table.filled(np.nan).T)}
     return Chart(
-        f"Five-fold cross-validation: {view.feature} at {view.layer}",
+        f"Five-fold cross-validation: {feature} at {layer}",
         "Every row is held out once, and groups stay together.",
         draw,
         {"probe": list(folds), **columns},
@@ -180,14 +187,16 @@ def draw_complexities(canvas: Canvas, axes: Any, curves: Mapping[str, Mapping[in
 
 
 def complexity_chart(study: Study, view: View) -> Chart:
-    complexity = study.complexity(*cell_of(view), view.deep)
+    return chart_of_complexity(study.complexity(*cell_of(view), view.deep), *cell_of(view))
 
+
+def chart_of_complexity(complexity: Complexity, layer: str, feature: str) -> Chart:
     def draw(canvas: Canvas) -> None:
         draw_complexities(canvas, canvas.panels()[0], {"best of 8 restarts": complexity.aucs})
 
     table = {"units": list(complexity.aucs), "auc": list(complexity.aucs.values())}
     return Chart(
-        f"Decoding complexity: {view.feature} at {view.layer}",
+        f"Decoding complexity: {feature} at {layer}",
         sentences.complexity_sentence(complexity),
         draw,
         table,

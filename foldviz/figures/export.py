@@ -80,6 +80,16 @@ def captioned_chart(study: Study, view: View, kind: str, other: Study | None) ->
     return replace(chart, sentence=f"{said} Measured on “{study.name}”{split}.".strip())
 
 
+def editable_figure(
+    study: Study, view: View, kind: str, page: Page, other: Study | None = None
+) -> tuple[Any, str | None]:
+    """The matplotlib figure that `export_figure` would save, and anything to tell the user."""
+    with drawn_chart(captioned_chart(study, view, kind, other), page) as (figure, undrawable):
+        if page.transparent:
+            figure.set_facecolor("none")
+        return figure, font_notice(undrawable)
+
+
 def export_chart(chart: Chart, path: Path, page: Page) -> str | None:
     suffix = check_format(path, STILL)
     if suffix == ".csv":
@@ -99,7 +109,7 @@ def save_chart(
     chart: Chart, target: Path | IO[bytes], file_format: str, page: Page
 ) -> frozenset[str]:
     """Returns the letters that no installed font can draw."""
-    with _drawn(chart, page) as (figure, undrawable):
+    with drawn_chart(chart, page) as (figure, undrawable):
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
         options = {"dpi": page.resolution, "transparent": page.transparent, "metadata": undated}
         figure.savefig(target, format=file_format, **options)
@@ -107,13 +117,13 @@ def save_chart(
 
 
 def chart_pixels(chart: Chart, page: Page) -> tuple[Array, frozenset[str]]:
-    with _drawn(chart, page) as (figure, undrawable):
+    with drawn_chart(chart, page) as (figure, undrawable):
         figure.canvas.draw()
         return np.array(figure.canvas.buffer_rgba())[..., :3], undrawable
 
 
 @contextmanager
-def _drawn(chart: Chart, page: Page) -> Iterator[tuple[Any, frozenset[str]]]:
+def drawn_chart(chart: Chart, page: Page) -> Iterator[tuple[Any, frozenset[str]]]:
     with canvas(page.pixels, page.resolution, page.font_size, page.theme) as drawn:
         drawn.texts = page.texts(chart.title, chart.sentence)
         chart.draw(drawn)

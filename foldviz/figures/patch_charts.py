@@ -9,6 +9,7 @@ from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.sweep_panels import has_room_for_a_key
+from foldviz.intervene.circuit import Circuit
 from foldviz.intervene.sweep import TauSweep
 from foldviz.questions.views import cell_of, sweep_of
 from foldviz.study import Study
@@ -49,19 +50,23 @@ def _table(sweep: TauSweep) -> dict[str, Any]:
 
 
 def patch_chart(study: Study, view: View) -> Chart:
-    sweep = sweep_of(study, view)
+    return chart_of_sweep(sweep_of(study, view), view.layer, view.subject, view.patch.setting)
 
+
+def chart_of_sweep(
+    sweep: TauSweep, layer: str, subject: str | None, setting: tuple[float, ...] = ()
+) -> Chart:
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
         draw_curve(canvas, axes, sweep)
-        if len(view.patch.setting) == 1:
-            tau = view.patch.setting[0]
+        if len(setting) == 1:
+            tau = setting[0]
             logit = np.interp(tau, sweep.tau, sweep.curve)
             (dot,) = axes.plot(tau, logit, "o", color=canvas.theme.ink)
             canvas.key(dot, "current τ")
 
     return Chart(
-        f"Patching {view.subject} at {view.layer}",
+        f"Patching {subject} at {layer}",
         sentences.sweep_sentence(sweep),
         draw,
         _table(sweep),
@@ -97,9 +102,15 @@ def relu_chart(study: Study, view: View) -> Chart:
     circuit = study.circuit(*cell_of(view), view.output, view.deep)
     if circuit is None:
         raise InputError(f"The layer after {view.layer} has no opposing units for {view.feature}.")
+    return chart_of_circuit(circuit, view.feature, view.patch.setting)
+
+
+def chart_of_circuit(
+    circuit: Circuit, feature: str | None, setting: tuple[float, ...] = ()
+) -> Chart:
     s = circuit.s
     total = circuit.plus + circuit.minus
-    now = float(np.clip(view.patch.setting[0] if view.patch.setting else 1, s.min(), s.max()))
+    now = float(np.clip(setting[0] if setting else 1, s.min(), s.max()))
 
     def draw(canvas: Canvas) -> None:
         units, logits = canvas.panels(2)
@@ -127,7 +138,7 @@ def relu_chart(study: Study, view: View) -> Chart:
         for name in ("s", "plus", "minus", "logit", "without_plus", "without_minus")
     }
     return Chart(
-        f"ReLU(s) + ReLU(−s) in {circuit.layer}: {view.feature}",
+        f"ReLU(s) + ReLU(−s) in {circuit.layer}: {feature}",
         f"{sentences.circuit_sentence(circuit)} The dots compare s with −s.",
         draw,
         table,

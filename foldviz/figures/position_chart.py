@@ -6,7 +6,7 @@ import numpy as np
 
 from foldviz.core import palette
 from foldviz.figures.canvas import Canvas, Chart
-from foldviz.intervene.positions import STEER_MAPS, positions_sentence
+from foldviz.intervene.positions import STEER_MAPS, PositionMap, positions_sentence
 from foldviz.questions.views import cell_of
 from foldviz.study import Study
 from foldviz.view import GEOMETRY, View
@@ -14,7 +14,10 @@ from foldviz.view import GEOMETRY, View
 
 def positions_chart(study: Study, view: View) -> Chart:
     name = view.axes.variable if view.axes.kind == GEOMETRY else cell_of(view)[1]
-    position_map = study.positions(name)
+    return chart_of_positions(study.positions(name))
+
+
+def chart_of_positions(position_map: PositionMap) -> Chart:
     maps = [("Where it can be read", "held-out R²", position_map.read, "#39424c")]
     if position_map.steered:
         measure, steered, random = position_map.steering

@@ -3,11 +3,15 @@
 import numpy as np
 
 from foldviz.audit import sentences
+from foldviz.audit.links import LinkReport
+from foldviz.audit.power import Tally
+from foldviz.audit.results import Diagnosis
 from foldviz.core import palette
 from foldviz.core.errors import InputError
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.figures.evidence_charts import dot_plot
 from foldviz.find.hidden.sectors import HARMONICS
+from foldviz.find.manifolds.ring import ClassRing
 from foldviz.numerics.linking import BIN_COUNTS
 from foldviz.questions.axes import coordinates
 from foldviz.questions.views import cell_of, diagnosis_of
@@ -19,7 +23,11 @@ _MOST_NAMED = 40  # class means with a label; more labels would overlap around t
 
 
 def candidates_chart(study: Study, view: View) -> Chart:
-    diagnosis = diagnosis_of(study, view)
+    return chart_of_candidates(diagnosis_of(study, view))
+
+
+def chart_of_candidates(diagnosis: Diagnosis) -> Chart:
+    cell = diagnosis.cell
     tried = diagnosis.candidates
 
     def draw(canvas: Canvas) -> None:
@@ -51,7 +59,7 @@ def candidates_chart(study: Study, view: View) -> Chart:
         "auc": [candidate.auc for candidate in tried],
         "ruled_out_by": [candidate.ruled_out_by or "" for candidate in tried],
     }
-    return Chart(f"Candidate shapes: {view.feature} at {view.layer}", said, draw, table)
+    return Chart(f"Candidate shapes: {cell.feature} at {cell.layer}", said, draw, table)
 
 
 def harmonics_chart(study: Study, view: View) -> Chart:
@@ -124,7 +132,10 @@ def harmonics_chart(study: Study, view: View) -> Chart:
 
 
 def link_chart(study: Study, view: View) -> Chart:
-    link = study.link(*cell_of(view))
+    return chart_of_link(study.link(*cell_of(view)), *cell_of(view))
+
+
+def chart_of_link(link: LinkReport, layer: str, feature: str) -> Chart:
     if link.shuffled is None:
         raise InputError(sentences.link_sentence(link))
     groups: dict[str, dict[str, int | None]] = {
@@ -165,7 +176,7 @@ def link_chart(study: Study, view: View) -> Chart:
 
     table = dict(zip(("check", "trial", "linking_number"), zip(*trials, strict=True), strict=True))
     return Chart(
-        f"Linking number: {view.feature} at {view.layer}",
+        f"Linking number: {feature} at {layer}",
         sentences.link_sentence(link),
         draw,
         table,
@@ -182,8 +193,10 @@ def class_column(study: Study, view: View) -> str:
 
 def cycle_chart(study: Study, view: View) -> Chart:
     column = class_column(study, view)
-    ring = study.class_ring(view.layer, column)
+    return chart_of_ring(study.class_ring(view.layer, column), view.layer, column)
 
+
+def chart_of_ring(ring: ClassRing, layer: str, column: str) -> Chart:
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
         x, y = ring.means[:, :2].T
@@ -208,7 +221,7 @@ def cycle_chart(study: Study, view: View) -> Chart:
 
     table = {"class": ring.order, "pc1": ring.means[:, 0], "pc2": ring.means[:, 1]}
     return Chart(
-        f"The classes of {column} at {view.layer}",
+        f"The classes of {column} at {layer}",
         sentences.class_ring_sentence(column, ring),
         draw,
         table,
@@ -216,8 +229,10 @@ def cycle_chart(study: Study, view: View) -> Chart:
 
 
 def power_chart(study: Study, view: View) -> Chart:
-    power = study.power(*cell_of(view))
+    return chart_of_power(study.power(*cell_of(view)), view.layer)
 
+
+def chart_of_power(power: dict[str, Tally], layer: str) -> Chart:
     def draw(canvas: Canvas) -> None:
         (axes,) = canvas.panels()
         shares = [tally.found / tally.trials for tally in power.values()]
@@ -228,7 +243,7 @@ def power_chart(study: Study, view: View) -> Chart:
         canvas.name_ticks(axes, list(power))
 
     return Chart(
-        f"What the audit would find at {view.layer}",
+        f"What the audit would find at {layer}",
         sentences.power_sentence(power),
         draw,
         {

@@ -125,7 +125,10 @@ def _with_values(study: Study, steer: Intervention, table: dict[str, Any]) -> di
 
 def shape_use_chart(study: Study, view: View) -> Chart:
     steer = as_steer(study, view).intervention
-    use = shape_use_at(study, steer.layer, steer.feature, steer.without)
+    return chart_of_shape_use(shape_use_at(study, steer.layer, steer.feature, steer.without))
+
+
+def chart_of_shape_use(use: ShapeUse) -> Chart:
     shares = use.shares
     if not shares:
         raise InputError(shape_use_sentence(use))
@@ -145,7 +148,7 @@ def shape_use_chart(study: Study, view: View) -> Chart:
         axes.set(xlim=_per_cent_range(table["low"], table["high"]), xlabel=_measure(use))
         axes.set_ylim(len(at) - 0.5, -0.5)
 
-    title = f"Does the model use the shape of {steer.feature} at {steer.layer}?"
+    title = f"Does the model use the shape of {use.feature} at {use.layer}?"
     return Chart(title, shape_use_sentence(use), draw, {"moved along": list(shares)} | table)
 
 

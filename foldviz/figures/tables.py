@@ -46,7 +46,11 @@ def scene_table(study: Study, scene: Scene, feature: str | None) -> dict[str, Ar
     if feature is not None:
         labels = study.rows.feature(feature)
         columns.append((labels.exported_name, labels.values[scene.rows].astype(np.float64)))
-    table: dict[str, Array] = {}
+    return distinct_columns(columns)
+
+
+def distinct_columns(columns: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
     for name, column in columns:
         while name in table:  # as when a feature is called "row"
             name += "_"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foldviz.audit.transfer import transfer_sentence
+from foldviz.audit.transfer import Transfer, transfer_sentence
 from foldviz.core import palette
 from foldviz.figures.canvas import Canvas, Chart
 from foldviz.questions.evidence import columns_to_cross
@@ -16,7 +16,10 @@ _MOST_WITH_INTERVALS = 4  # values; only so few leave a cell room for three line
 
 def transfer_chart(study: Study, view: View) -> Chart:
     across = view.across or columns_to_cross(study, view.feature)[0]
-    transfer = study.transfer(*cell_of(view), across)
+    return chart_of_transfer(study.transfer(*cell_of(view), across))
+
+
+def chart_of_transfer(transfer: Transfer) -> Chart:
     count = len(transfer.values)
     cells = transfer.intervals
 
@@ -53,7 +56,7 @@ def transfer_chart(study: Study, view: View) -> Chart:
             )
         axes.set_yticks(range(count), [palette.shortened(value, 16) for value in transfer.values])
         canvas.name_ticks(axes, list(transfer.values))
-        name = palette.shortened(across, 20)
+        name = palette.shortened(transfer.across, 20)
         axes.set(
             xlabel=f"tested where {name} is",
             ylabel=f"fitted where {name} is",

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from foldviz.core.results import Result
 from foldviz.core.values import Array, value
 from foldviz.intervene.point import PatchPoint
 from foldviz.io.splits import subsample
@@ -13,7 +14,7 @@ _LEAST_SHARE = 0.03  # of a wall's push on the output; a unit with less is left 
 
 
 @value("Circuit")
-class Circuit:
+class Circuit(Result):
     """Units of `layer` that fire on one wall of the fold, with curves against its coordinate `s`.
 
     `plus` and `minus` are how hard each group pushes the logit toward the walls' class; the

@@ -4,6 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
+from foldviz.core.results import Result
 from foldviz.core.values import Array, value
 from foldviz.intervene.shape_use import MOST
 
@@ -11,7 +12,7 @@ STEER_MAPS = ("changed", "random", "effect", "effect_low", "effect_high", "rando
 
 
 @value("PositionMap")
-class PositionMap:
+class PositionMap(Result):
     """Each map is (layers, positions), with NaN where it could not be measured. `read` is a linear
     read-out's held-out R².
 

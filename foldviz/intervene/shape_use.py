@@ -3,6 +3,7 @@
 import math
 from enum import Enum, auto
 
+from foldviz.core.results import Result
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import value
 
@@ -32,7 +33,7 @@ _OWN_SHARE = 1 / 3
 
 
 @value("ShapeUse")
-class ShapeUse:
+class ShapeUse(Result):
     """`effects` gives, for each way to move the `tried` rows, the share of the real effect that it
     recovers; `effect` is the whole shape's. Each row's donor was `matched` on those labels.
     Among rows that match on its `rivals`, little or no real effect was seen. By luck, the smooth

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from foldviz.core.values import Array
+from foldviz.core.results import Result
+from foldviz.core.values import Array, named_fields
 from foldviz.intervene.answers import Likely
 from foldviz.intervene.changed_words import changes_between
 from foldviz.intervene.single import Patched
@@ -11,7 +12,7 @@ from foldviz.intervene.value_axis import IN_THE_TABLE
 
 
 @dataclass(frozen=True)
-class Steered:
+class Steered(Result):
     """For each of `rows`: its `own` value and its `target`, and its likeliest answer before
     (`top_before`) and after (`top`). `reach` says whether the targets are values of the table.
     `likeliest` holds probabilities if the outputs `compete`, and otherwise their values."""
@@ -39,7 +40,7 @@ class Steered:
         return tuple((before[change.before], after[change.after]) for change in changes)
 
     def to_json(self) -> dict[str, Any]:
-        fields = {name: part for name, part in vars(self).items() if name != "patched"}
+        fields = {name: part for name, part in named_fields(self).items() if name != "patched"}
         return fields | {"changed_words": self.changed_words}
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from foldviz.core.errors import InputError
 from foldviz.core.progress import report, tracked
+from foldviz.core.results import Result
 from foldviz.core.values import Array, value
 from foldviz.intervene.move import Move
 from foldviz.intervene.point import PatchPoint
@@ -17,7 +18,7 @@ _BAND = (0.05, 0.95)  # quantiles, so that one stray control does not widen the 
 
 
 @value("Sweep")
-class TauSweep:
+class TauSweep(Result):
     """Each curve has one value for each `tau`; the dicts have one curve for each output.
 
     `changed_share` is the share of rows whose verdict differs from the unpatched one, `on_data`

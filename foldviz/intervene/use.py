@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from foldviz.core.results import Result
 from foldviz.core.scoring.contrast import Contrast, contrast
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import Array, value
@@ -40,7 +41,7 @@ _CONFIDENT_ERRORS = 0.85  # wrong answers' distance from the middle, over right 
 
 
 @value("Use")
-class Use:
+class Use(Result):
     """`effect` and `random_effect` are shifts of `output`, in its standard deviations.
 
     `has_bypass` is whether later layers may see more than this layer's pooled vector.

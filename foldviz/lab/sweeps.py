@@ -13,6 +13,7 @@ from foldviz.core.inputs import sparing_inputs
 from foldviz.core.locations import replacing
 from foldviz.core.parallel import each_result
 from foldviz.core.progress import report
+from foldviz.core.results import Result
 from foldviz.core.scoring.metrics import AUC
 from foldviz.core.values import digest, plain
 from foldviz.lab.recipes import Recipe
@@ -133,7 +134,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class SweepResult:
+class SweepResult(Result):
     kind: str
     runs: tuple[Run, ...]
 

@@ -7,6 +7,7 @@ from typing import Any
 from foldviz.core.errors import InputError
 from foldviz.core.locations import MODELS, bundled_models
 from foldviz.core.progress import report
+from foldviz.core.results import Result
 from foldviz.lab.scores import measure_feature
 from foldviz.numerics.probes.complexity import Complexity
 from foldviz.options import Options
@@ -24,6 +25,10 @@ class Exhibit:
     feature: str
     scores: dict[str, Any]
     complexity: Complexity
+
+
+class Zoo(tuple[Exhibit, ...], Result):
+    """Models side by side."""
 
 
 def _bundled() -> list[Options]:

@@ -190,6 +190,21 @@ def geometries(
         yield from (geometry_at(study, layer, name, nuisances) for name in names)
 
 
+def every_geometry(
+    study: BaseStudy, layer: str | None, feature: str | None, nuisances: tuple[str, ...]
+) -> list[Geometry]:
+    """Variable by variable. None stands for every layer, or for every variable."""
+    layers = study.layers if layer is None else [study.description.checked(layer)]
+    names = [name for name in shaped_variables(study) if name not in nuisances]
+    if feature is not None:
+        names = [variable(study, feature).name]
+    if not names:
+        advice = "No column has five ordered or probed values; name one with --feature."
+        raise InputError(" ".join([advice, *study.rows.notes]))
+    shapes = geometries(study, layers, names, nuisances)
+    return sorted(shapes, key=lambda shape: names.index(shape.feature))
+
+
 def geometry_finding(
     study: BaseStudy, found: Geometry, nuisances: tuple[str, ...] = ()
 ) -> list[str]:
@@ -228,6 +243,12 @@ def plane_at(
     geometry = geometry_at(study, layer, name, nuisances)
     frame = with_periods_spelt(geometry, plane_frame(means, period))
     return frame, means.means @ frame.read
+
+
+def mean_vectors(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...]) -> Array:
+    """(values, units), in the order of the shape's names."""
+    means = means_along(study, layer, name, nuisances)
+    return means.means + means.centre
 
 
 def means_along(study: BaseStudy, layer: str, name: str, nuisances: tuple[str, ...]) -> ValueMeans:

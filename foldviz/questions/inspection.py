@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from foldviz.core.errors import InputError
+from foldviz.core.results import Result
 from foldviz.core.values import Array
 from foldviz.core.variables.binary import Binary
 from foldviz.core.variables.numeric import Numeric
@@ -57,7 +58,7 @@ class Trait:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class Inspection(Result):
     """A group of rows has only `traits`; one row or text has all the rest."""
 
     count: int

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import foldviz
-from foldviz.figures.export import _drawn, captioned_chart
+from foldviz.figures.export import captioned_chart, drawn_chart
 from foldviz.figures.page import Page
 from foldviz.scene.build import build_scene
 from foldviz.scene.labels import arrowhead, label_scene
@@ -100,7 +100,10 @@ def test_no_two_names_overlap_as_a_figure_draws_them(words, preset, monkeypatch)
             boxes.append(text.get_window_extent(renderer))
         draw(text, renderer)
 
-    with _drawn(captioned_chart(words, View("table"), "view", None), Page(preset)) as (figure, _):
+    with drawn_chart(captioned_chart(words, View("table"), "view", None), Page(preset)) as (
+        figure,
+        _,
+    ):
         monkeypatch.setattr(Text, "draw", record)
         figure.canvas.draw()
     assert len(boxes) > 10

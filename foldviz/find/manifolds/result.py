@@ -9,6 +9,7 @@ import numpy as np
 from foldviz.core.errors import InputError
 from foldviz.core.quantities.amounts import PLAIN
 from foldviz.core.quantities.unit import Unit
+from foldviz.core.results import Result
 from foldviz.core.scoring.scores import Estimate
 from foldviz.core.values import Array, value
 from foldviz.find.hidden.shape import HiddenShape
@@ -35,7 +36,7 @@ _REPORTED = (
 
 
 @value("Geometry")
-class Geometry:
+class Geometry(Result):
     """`periods` are in the variable's units, and `frequencies` in whole turns per loop.
 
     `share` is the part of the variation between values that the shape explains, and `unseen` its
@@ -126,6 +127,23 @@ class Geometry:
         curve = self._curve
         assert self.places_of is not None, "only a study's own geometry knows its variable"
         return curve.at(self.places_of(values))
+
+    @property
+    def means(self) -> Array:
+        """(values, units): the layer's mean at each of `names`, as the shape was fitted to it."""
+        if self.origin.read_means is None:
+            raise InputError("This copy of the shape has lost its study. Ask study.geometry again.")
+        return self.origin.read_means()
+
+    @property
+    def centre(self) -> Array:
+        """(units,): the point of the layer at which the picture's axes meet."""
+        return self.frame.centre
+
+    @property
+    def directions(self) -> Array:
+        """(axes, units): the picture's axes. A row lies at `(x - centre) @ directions.T`."""
+        return self.frame.read.T
 
     @property
     def _curve(self) -> Curve:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from foldviz.core.errors import InputError
+from foldviz.core.results import Result
 from foldviz.core.values import Array, value
 from foldviz.find.manifolds import names, result
 from foldviz.find.manifolds.criteria import FEWEST_VALUES
@@ -25,7 +26,7 @@ _REASONS = {
 
 
 @value("ClassRing")
-class ClassRing:
+class ClassRing(Result):
     """`means` are the class means in `frame`, in ring `order`. In a tie, it `may_be_ring`."""
 
     is_ring: bool

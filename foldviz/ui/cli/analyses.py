@@ -11,12 +11,13 @@ from foldviz.audit.transfer import transfer_sentence
 from foldviz.core.errors import InputError, MissingModel
 from foldviz.core.intervention import POINT, TO
 from foldviz.core.progress import tracked
+from foldviz.core.values import named_fields
 from foldviz.find.manifolds.result import most_striking
 from foldviz.find.manifolds.sentences import geometry_headline, remark
 from foldviz.intervene.answers import Likely
 from foldviz.intervene.shape_use import ShapeUse
 from foldviz.intervene.shape_use_sentence import shape_use_sentence
-from foldviz.questions.geometry import geometries, geometry_finding, shaped_variables
+from foldviz.questions.geometry import every_geometry, geometry_finding
 from foldviz.questions.marking import with_mark
 from foldviz.questions.views import patched_outputs
 from foldviz.sources import open_source
@@ -117,7 +118,7 @@ def patch(arguments: Namespace) -> Answer:
             shown = likely
     if arguments.sentence and view.text != arguments.sentence:
         lines.insert(0, f"The sentence is read at the word in brackets: {view.text}")
-    return Answer(lines + shown, vars(sweep) | content)
+    return Answer(lines + shown, named_fields(sweep) | content)
 
 
 def likeliest_table(listed: tuple[Likely, ...]) -> list[str]:
@@ -152,16 +153,7 @@ def transfer(arguments: Namespace) -> Answer:
 def geometry(arguments: Namespace) -> Answer:
     study = opened(arguments)
     nuisances = tuple(arguments.without)
-    layers = [study.description.checked(arguments.layer)] if arguments.layer else study.layers
-    names = [name for name in shaped_variables(study) if name not in nuisances]
-    if arguments.feature:
-        names = [study.rows.variable(arguments.feature).name]
-    if not names:
-        advice = "No column has five ordered or probed values; name one with --feature."
-        raise InputError(" ".join([advice, *study.rows.notes]))
-    shapes = sorted(
-        geometries(study, layers, names, nuisances), key=lambda shape: names.index(shape.feature)
-    )
+    shapes = every_geometry(study, arguments.layer or None, arguments.feature or None, nuisances)
     best = most_striking(shapes) or shapes[0]
     rows = (
         [shape.feature, shape.layer, shape.kind, shape.dimensions or None, shape.share or None]
