@@ -1,6 +1,7 @@
 """The one object behind the window, the command line and Python. It only passes questions on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -46,6 +47,7 @@ from foldviz.questions.marking import with_mark
 from foldviz.questions.positions import position_map
 from foldviz.questions.shape_use import shape_use_at
 from foldviz.questions.tabular import Accuracies, Comparison, FoldScores, Geometries, Nearest, Power
+from foldviz.questions.user_steering import Where, steering_calls
 from foldviz.view import Bookmark, View
 
 type Names = str | Sequence[str]
@@ -258,6 +260,30 @@ class Study(BaseStudy):
         if generate is None:
             return found
         return replace(found, continuation=[*answers.continuations(self, asked, generate)][-1])
+
+    def steering(
+        self,
+        layer: str,
+        *,
+        to: Mapping[str, Any] | None = None,
+        by: Mapping[str, Any] | None = None,
+        at: Where | Mapping[str, Where] = None,
+        path: str = "curve",
+        without: Names = (),
+        **values: Any,
+    ) -> AbstractContextManager[Any]:
+        """Steer your own calls of the model, inside a `with` block that gives that model:
+
+            with study.steering("block3", month="June"):
+                model.generate(**inputs)
+
+        Each keyword sets a variable to a value; `to` does so for any name, as a dict, and `by`
+        maps variables to steps. `at` is the prompt's token to act on: an index that leaves out
+        padding, a word, a list with one for each row, or a dict with one for each variable. By
+        default it is where `steer` would act on the same text. Generated tokens are not steered.
+        """
+        asked = Intervention(layer, "", path=path, without=_listed(without))
+        return steering_calls(self, asked, {**(to or {}), **values}, by or {}, at)
 
     def shape_use(
         self,

@@ -47,10 +47,14 @@ def with_mark(study: BaseStudy, text: str, feature: str | None = None) -> str:
         return text
     if "[[" in text:
         raise InputError("The sentence has [[ with no word and ]] after it.")
-    column = study.rows.feature(feature).column if feature in study.features else feature
-    spans = _values_in(study, text, column)
+    return marked_at(text, only_value_in(study, text, feature))
+
+
+def only_value_in(study: BaseStudy, text: str, feature: str | None) -> Span:
+    column = _column_of(study, feature)
+    spans = values_in(study, text, feature)
     if len(spans) == 1:
-        return marked_at(text, spans[0])
+        return spans[0]
     if not spans:
         sought = f"value of {column}" if column else "word that the table marks"
         raise NoSingleWord(f"No {sought} was found in the sentence.")
@@ -69,9 +73,13 @@ def word_spans(text: str) -> list[Span]:
     return [word.span() for word in _WORD.finditer(text)]
 
 
-def _values_in(study: BaseStudy, text: str, column: str | None) -> list[Span]:
+def _column_of(study: BaseStudy, feature: str | None) -> str | None:
+    return study.rows.feature(feature).column if feature in study.features else feature
+
+
+def values_in(study: BaseStudy, text: str, feature: str | None) -> list[Span]:
     """Words that are spelt as in the table go first, so that "may" is no rival to "March"."""
-    marked_words, unit = _marked_words(study, column)
+    marked_words, unit = _marked_words(study, _column_of(study, feature))
     words = word_spans(text)
     readable = [span for span in words if unit and unit.read(text[slice(*span)]) is not None]
     numbers = [span for span in readable if any(map(str.isdigit, text[slice(*span)]))]

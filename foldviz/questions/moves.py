@@ -1,5 +1,6 @@
 """From an intervention, which is plain data, to the rows that it applies to and what moves them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -153,13 +154,18 @@ def value_move(study: BaseStudy, steer: Intervention) -> ValueMove:
     if MARK.search(steer.text) and not study.description.reads_marks:
         raise InputError("To steer a [[marked]] word, open the model with --pooling marked.")
     x = typed(study, steer.text).activations(steer.layer)
-    own = _value_in_text(study, steer, value_axis)
-    return replace(
-        move,
-        steering=steering.for_new_rows(x),
-        own=steering.nearest(x) if own is None else own[None],
-        is_estimate=own is None,
-    )
+    return move_for_new_rows(move, x, [_value_in_text(study, steer, value_axis)])
+
+
+def move_for_new_rows(move: ValueMove, x: Array, own: Sequence[Array | None]) -> ValueMove:
+    """For rows `x` that are not the study's. One whose `own` value is not known starts from the
+    nearest on the shape."""
+    is_estimate = any(known is None for known in own)
+    if is_estimate:
+        pairs = zip(own, move.steering.nearest(x), strict=True)
+        own = [nearest if known is None else known for known, nearest in pairs]
+    steering = move.steering.for_new_rows(x)
+    return replace(move, steering=steering, own=np.array(own), is_estimate=is_estimate)
 
 
 def value_axis_for(study: BaseStudy, steer: Intervention) -> ValueAxis:
@@ -225,8 +231,12 @@ def _value_in_text(study: BaseStudy, steer: Intervention, value_axis: ValueAxis)
     position = typed(study, steer.text).position_of(0)
     if steer.feature == POSITION and position is not None:
         return np.array(position, float)
-    is_spelt = _is_spelt_in_texts(study, cell_key_in(steer), steer.without)
+    is_spelt = is_spelt_in_texts(study, steer)
     return value_axis.in_text(with_mark(study, steer.text)) if is_spelt else None
+
+
+def is_spelt_in_texts(study: BaseStudy, steer: Intervention) -> bool:
+    return _is_spelt_in_texts(study, cell_key_in(steer), steer.without)
 
 
 @recent(costly=False)
