@@ -268,6 +268,7 @@ class Study(BaseStudy):
         to: Mapping[str, Any] | None = None,
         by: Mapping[str, Any] | None = None,
         at: Where | Mapping[str, Where] = None,
+        own: Mapping[str, Any] | None = None,
         path: str = "curve",
         without: Names = (),
         **values: Any,
@@ -281,9 +282,12 @@ class Study(BaseStudy):
         maps variables to steps. `at` is the prompt's token to act on: an index that leaves out
         padding, a word, a list with one for each row, or a dict with one for each variable. By
         default it is where `steer` would act on the same text. Generated tokens are not steered.
+
+        A steer starts from the value that the word spells, or else from the nearest on the shape.
+        `own` gives a variable's true value instead, or a list with one for each row.
         """
         asked = Intervention(layer, "", path=path, without=_listed(without))
-        return steering_calls(self, asked, {**(to or {}), **values}, by or {}, at)
+        return steering_calls(self, asked, {**(to or {}), **values}, by or {}, at, own or {})
 
     def shape_use(
         self,

@@ -187,12 +187,15 @@ def _steered(steered: Steered) -> Display:
     if steered.continuation:
         plain, moved = steered.continuation
         said += [f"Unsteered: {plain!r}", f"Steered: {moved!r}"]
-    by_row = {name: getattr(steered, name) for name in ("own", "target", "top_before", "top")}
-    likeliest = _columns(steered.likeliest, "name", "before", "after")
-    likeliest = {"answer": likeliest.pop("name")} | likeliest
-    shows_answers = len(steered.rows) == 1 or not steered.compete
-    excerpt = likeliest if shows_answers else None
-    return Display(said, {"row": steered.rows} | by_row, excerpt=excerpt)
+    table: dict[str, Any] = {"row": steered.rows}
+    table |= {name: getattr(steered, name) for name in ("own", "target", "top_before", "top")}
+    # Answers are quoted, since a token may be a space or a line break.
+    if len(steered.rows) == 1 or not steered.compete:
+        answers = {"answer": [repr(answer.name) for answer in steered.likeliest]}
+        excerpt = answers | _columns(steered.likeliest, "before", "after")
+    else:
+        excerpt = table | {name: list(map(repr, table[name])) for name in ("top_before", "top")}
+    return Display(said, table, excerpt=excerpt)
 
 
 def _use(use: Use) -> Display:

@@ -193,7 +193,7 @@ class _Calls:
     def generating(self, generate: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(generate)
         def within_one_generation(*arguments: Any, **named: Any) -> Any:
-            ids = first_tensor([*arguments[:1], named.get("input_ids"), named.get("inputs")])
+            ids = first_tensor([*arguments[:1], named.get("input_ids"), *named.values()])
             thread = threading.get_ident()
             self._generations[thread] = _Generation(None if ids is None else ids.shape[-1])
             try:
@@ -246,9 +246,7 @@ class _Calls:
         cache = next(filter(_is_cache, given.values()), None)
         has_past = cache is not None and cache.get_seq_length() > 0
         if generation and generation.prompts:
-            length = generation.prompt_length
-            starts_over = not has_past and ids is not None and ids.shape[1] > (length or 0)
-            return generation.prompts if starts_over else None
+            return None if has_past else _repeated(generation.prompts, ids)
         if has_past:
             if generation is None and cache in self._steered_caches:
                 return None
@@ -295,6 +293,19 @@ class _Calls:
             states = pooling.shifted(states, torch.as_tensor(changes))
         self.has_steered = True
         return states
+
+
+def _repeated(prompts: Prompts, ids: Tensor | None) -> Prompts | None:
+    """For a later pass of a generation that has no key-value cache."""
+    assert prompts.ids is not None
+    if ids is not None and ids.shape[1] == 1:  # a recurrent state holds all that came before
+        return None
+    if ids is None or not torch.equal(ids[:, : prompts.ids.shape[1]], prompts.ids):
+        raise InputError(
+            "While generating, the model was given a text that no longer starts with the prompt, "
+            "so foldviz cannot tell where to steer. Generate fewer tokens."
+        )
+    return prompts
 
 
 def _real_among(prompts: Prompts, states: Tensor) -> Tensor | None:

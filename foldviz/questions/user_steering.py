@@ -46,6 +46,7 @@ def steering_calls(
     to: Mapping[str, Any],
     by: Mapping[str, Any],
     at: Where | Mapping[str, Where],
+    own: Mapping[str, Any],
 ) -> Iterator[Any]:
     """`asked` gives the layer, and the path and `without` that all the variables share."""
     from foldviz.models.user_calls import host_of, shifting_calls
@@ -56,8 +57,8 @@ def steering_calls(
     if len(set(names)) < len(names):
         raise InputError("Give each variable a value to steer to or a step to steer by, not both.")
     places = at if isinstance(at, Mapping) else dict.fromkeys(names, at)
-    for name in set(places) - set(names):
-        raise InputError(f"at= names {name!r}, which is not being steered.")
+    for name in {*places, *own} - set(names):
+        raise InputError(f"at= or own= names {name!r}, which is not being steered.")
     patch_point(study, asked.layer)
     host = host_of(study.network, asked.layer)
     shifts = []
@@ -68,7 +69,7 @@ def steering_calls(
         move = value_move(study, steer)
         is_spelt = host.tokenizer is not None and is_spelt_in_texts(study, steer)
         where = _checked(study, host, places.get(name))
-        shifts.append(_VariableShift(study, host, steer, move, is_spelt, where))
+        shifts.append(_VariableShift(study, host, steer, move, is_spelt, where, own.get(name)))
     with shifting_calls(host, shifts):
         yield host.model
 
@@ -78,8 +79,8 @@ def _checked(study: BaseStudy, host: Host, where: Any) -> Where:
         if study.rows.inputs is not None:
             raise InputError(f"Every token is a row of this study. {_SAY_WHERE}")
         return None
-    where = where.tolist() if hasattr(where, "tolist") else where
-    for token in where if isinstance(where, list | tuple) else [where]:
+    where = _plain(where)
+    for token in where if isinstance(where, list) else [where]:
         if isinstance(token, bool) or not isinstance(token, Integral | str) or token == "":
             raise InputError(f"at= takes a token's index or a word, not {token!r}.")
         if isinstance(token, str) and host.tokenizer is None:
@@ -87,9 +88,28 @@ def _checked(study: BaseStudy, host: Host, where: Any) -> Where:
     return where
 
 
+def _plain(given: Any) -> Any:
+    """An array, a tensor or a tuple as a list."""
+    if hasattr(given, "tolist"):
+        return given.tolist()
+    return list(given) if isinstance(given, tuple) else given
+
+
+def _for_each_row(option: str, given: Any, count: int) -> list[Any]:
+    if not isinstance(given, list):
+        return [given] * count
+    if len(given) != count:
+        raise InputError(
+            f"{option}= lists {len(given)} entries, but the model was given {count} rows. Each "
+            "beam or returned sequence counts as a row."
+        )
+    return given
+
+
 @dataclass(frozen=True)
 class _VariableShift:
-    """If the variable `is_spelt` in the study's texts, a prompt's own word gives its value."""
+    """Unless the user gave each row's `own` value, a prompt's word gives it, if the variable
+    `is_spelt` in the study's texts."""
 
     study: BaseStudy
     host: Host
@@ -97,6 +117,7 @@ class _VariableShift:
     move: ValueMove
     is_spelt: bool
     where: Where
+    own: Any
 
     def positions(
         self, texts: list[list[int]] | None, lengths: list[int] | None
@@ -105,15 +126,9 @@ class _VariableShift:
             return None
         if lengths is None:
             raise InputError(f"{self.steer.layer} has no state for each token. Leave at= out.")
-        tokens = self.where if isinstance(self.where, list | tuple) else [self.where]
-        if isinstance(self.where, list | tuple) and len(tokens) != len(lengths):
-            raise InputError(
-                f"at= lists {len(tokens)} tokens, but the model was given {len(lengths)} rows. "
-                "Each beam or returned sequence counts as a row."
-            )
+        tokens = _for_each_row("at", self.where, len(lengths))
         positions = []
-        for row, length in enumerate(lengths):
-            token = tokens[row % len(tokens)]
+        for row, (token, length) in enumerate(zip(tokens, lengths, strict=True)):
             if token is None or isinstance(token, str):
                 assert texts is not None
                 positions.append(self._token_of_word(texts[row], token))
@@ -126,8 +141,13 @@ class _VariableShift:
     def changes(
         self, x: Array, texts: list[list[int]] | None, positions: list[int] | None
     ) -> Array:
-        given = zip(texts or [None] * len(x), positions or [None] * len(x), strict=True)
-        own = [self._own_value(ids, position) for ids, position in given]
+        own: Sequence[Array | None]
+        if self.own is None:
+            unknown = [None] * len(x)
+            own = list(map(self._own_value, texts or unknown, positions or unknown, strict=True))
+        else:
+            written = _for_each_row("own", _plain(self.own), len(x))
+            own = list(map(self.move.value_axis.place, written))
         move = move_for_new_rows(self.move, x, own)
         return move.changes(np.arange(len(x)), [self.steer.setting])[0]
 

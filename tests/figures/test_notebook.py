@@ -1,8 +1,10 @@
 """Results as data frames and as HTML, a shape's vectors, and figures to edit."""
 
+import gc
 import io
 import pickle
 import sys
+import weakref
 
 import matplotlib
 import numpy as np
@@ -135,3 +137,20 @@ def test_a_figure_without_a_path_saves_as_the_export_does(months, kind, tmp_path
     figure.axes[0].set_title("My own title")
     figure.savefig(tmp_path / "edited.svg")
     assert ">My own title</text>" in (tmp_path / "edited.svg").read_text(encoding="utf-8")
+
+
+def test_a_result_does_not_keep_its_study_alive():
+    x = np.random.default_rng(0).normal(size=(200, 4))
+    study = foldviz.from_arrays({"a": x}, {"sign": x[:, 0] > 0, "other": x[:, 1] > 0})
+    results = [
+        study.audit(),
+        study.link("a", "sign"),
+        study.transfer("a", "sign", "other"),
+        study.evidence("a", "sign"),
+    ]
+    reference = weakref.ref(study)
+    del study
+    gc.collect()
+    assert reference() is None
+    assert all("<p" in result._repr_html_() for result in results)
+    assert len(results[2].to_frame()) == 4

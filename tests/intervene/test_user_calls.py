@@ -8,6 +8,7 @@ import torch
 import foldviz
 from foldviz import InputError
 from foldviz.core.intervention import Intervention
+from foldviz.models.hooks import forward_parameters
 from foldviz.questions import answers
 from tests import tiny
 
@@ -102,12 +103,13 @@ def test_generation_steers_the_prompt_with_or_without_a_cache(study, model, at):
 
 def test_a_cache_is_continued_only_if_it_was_steered(study, model):
     ids = encoded(SHORT).input_ids
-    stale = model(ids[:, :-1]).past_key_values
+    name = "cache" if "cache" in forward_parameters(model) else "past_key_values"  # by version
+    stale = model(ids[:, :-1])[1]
     with study.steering("block0", day="friday"):
-        cache = model(ids[:, :-1]).past_key_values
-        logits = model(ids[:, -1:], past_key_values=cache).logits
+        cache = model(ids[:, :-1])[1]
+        logits = model(ids[:, -1:], **{name: cache}).logits
         with pytest.raises(InputError, match="key-value cache"):
-            model(ids[:, -1:], past_key_values=stale)
+            model(ids[:, -1:], **{name: stale})
     np.testing.assert_allclose(logits[0, -1], steered_logits(study, SHORT, to="friday"), atol=1e-4)
 
 
@@ -130,7 +132,7 @@ def test_steers_of_two_layers_nest_in_either_order(study, model):
         ("the ship left on [[monday]]", None, "brackets"),
         (SHORT, 9, "no token 9"),
         (SHORT, "train", "occurs 0 times"),
-        (SHORT, [1, 2], "lists 2 tokens"),
+        (SHORT, [1, 2], "lists 2 entries"),
         (SHORT, 1.5, "index or a word"),
         (SHORT, {"month": 1}, "not being steered"),
         ("monday was dull", None, "first token"),
@@ -168,7 +170,7 @@ def test_a_module_takes_several_variables_and_its_study_is_not_steered():
     torch.manual_seed(0)
     module = torch.nn.Sequential(torch.nn.Linear(2, 8), torch.nn.Linear(8, 3))
     study = foldviz.from_module(module, inputs, labels, numeric=list(labels))
-    with study.steering("0", size=5, by={"weight": 1}):
+    with study.steering("0", size=5, by={"weight": 1}, own={"size": [1, 7]}):
         outputs = module(torch.tensor([[1.0, 2.0], [7.0, 4.0]]))
         inside = study.network.run(np.arange(4), {}).outputs
     wanted = module(torch.tensor([[5.0, 3.0], [5.0, 5.0]]))
@@ -189,3 +191,21 @@ def test_a_module_of_tokens_generates(model):
             )
         torch.testing.assert_close(cached.logits, uncached.logits, atol=1e-4, rtol=0)
         assert not torch.allclose(cached.logits[0], plain.logits[0], atol=1e-3)
+
+
+def test_a_study_of_tokens_needs_to_be_told_where(model):
+    study = foldviz.open(model, tokenizer=tiny.tokenizer(), data=TABLE[["text"]], pooling="tokens")
+    with pytest.raises(InputError, match="Say which"), study.steering("block0", position=2):
+        pass
+
+
+@pytest.mark.parametrize("layer", ["embeddings", "block1.mlp"])
+def test_a_classifier_opened_by_name_is_given_to_the_block(tmp_path, layer):
+    words = tiny.tokenizer(framed=True)
+    folder = tiny.save(tiny.make("BertForSequenceClassification"), tmp_path / "bert", words)
+    study = foldviz.open(folder, data=TABLE, pooling="marked", parts=["mlp"])
+    with study.steering(layer, day="friday") as model:
+        logits = model(**words([SHORT, LONG], padding=True, return_tensors="pt")).logits
+    expected = study.steer(layer, "day", to="friday", text=SHORT).patched
+    assert not np.allclose(expected.before, expected.after, atol=1e-3)
+    np.testing.assert_allclose(logits[:1], expected.after, atol=1e-4)
