@@ -1,7 +1,6 @@
 """A result as a data frame, or as a short piece of HTML."""
 
 import base64
-from contextlib import suppress
 from dataclasses import replace
 from html import escape
 from itertools import islice
@@ -18,6 +17,7 @@ from foldviz.figures.page import Page
 from foldviz.figures.pictures import view_chart
 from foldviz.find.manifolds.result import Geometry
 from foldviz.questions.store import Pending, deferring
+from foldviz.scene import shown_shape
 from foldviz.scene.opening import variable_view
 
 _PAGE = Page(size=(1050, 660), dpi=150, caption=False, text_scale=1.15)  # the text stands above it
@@ -58,9 +58,16 @@ def _quick_picture(shape: Geometry) -> Chart | None:
         return None
     view = variable_view(shape)
     view = replace(view, axes=replace(view.axes, without=shape.origin.without))
-    with suppress(Pending), deferring():
-        return view_chart(study, view)
-    return None
+    while True:
+        try:
+            with deferring():
+                return view_chart(study, view)
+        except Pending as pending:
+            request = pending.request
+        # Choosing the picture's axes takes one pass over the layer. Nothing else is waited for.
+        if request.answer.__module__ != shown_shape.__name__:
+            return None
+        request.answer(study, *request.arguments)
 
 
 def _paragraph(sentence: str) -> str:

@@ -20,6 +20,7 @@ from foldviz.models.headed import HeadedNetwork
 from foldviz.models.hooks import HookPoint, first_tensor, forward_parameters, visiting
 from foldviz.models.live.network import ModuleNetwork
 from foldviz.models.live.running import token_ids
+from foldviz.models.live.tokens import TokenNetwork
 from foldviz.models.network import Network
 from foldviz.models.pooling import Pooling
 from foldviz.models.pretrained.borrowed import Borrowed
@@ -91,6 +92,8 @@ def _module_host(network: ModuleNetwork, layer: str) -> Host:
     watched = network._module
 
     def pooling(prompts: Prompts, states: Tensor) -> Pooling:
+        if isinstance(network, TokenNetwork):
+            raise InputError("This study reads single tokens. Say which to steer, as in at=-1.")
         return watched._pooling(prompts.inputs, states)
 
     return Host(watched.model, watched.model, watched.sites[layer], pooling, watched.real_tokens)

@@ -154,3 +154,11 @@ def test_a_result_does_not_keep_its_study_alive():
     assert reference() is None
     assert all("<p" in result._repr_html_() for result in results)
     assert len(results[2].to_frame()) == 4
+
+
+def test_a_loop_that_winds_many_times_has_its_picture():
+    study = foldviz.open("adder")
+    shape = study.geometry("hidden0", "a")
+    measured = set(study.store.measurements)
+    assert "<img" in shape._repr_html_()
+    assert set(study.store.measurements) == measured

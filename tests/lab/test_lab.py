@@ -94,6 +94,7 @@ def test_a_sweep_resumes_and_the_audit_catches_an_evader(tmp_path, monkeypatch):
     first = foldviz.sweep("evasion", tmp_path, **plan)
     (run,) = first.runs
     assert run.kept and "linear" in run.escaped and run.caught
+    assert first.to_frame()["seed"].tolist() == [3] and "<img" in first._repr_html_()
     monkeypatch.setattr(sweeps, "train_model", None)
     assert (
         foldviz.sweep("evasion", tmp_path, **plan)
