@@ -17,7 +17,17 @@ ICON = ROOT / "resources" / "icons" / "foldviz.svg"
 WHOLE = ("foldviz", "pyvista", "sentence_transformers", "peft", "kernels")
 EXTRAS = ("peft", "h5py", "imageio-ffmpeg")
 HIDDEN = ("vtkmodules.all", "matplotlib.backends.backend_svg", "matplotlib.backends.backend_pdf")
-LEFT_OUT = ("tkinter", "pytest", "mypy", "IPython", "dask", "distributed", "nnsight", "pandas")
+LEFT_OUT = (
+    "tkinter",
+    "pytest",
+    "mypy",
+    "IPython",
+    "dask",
+    "distributed",
+    "nnsight",
+    "pandas",
+    "anywidget",
+)
 
 
 def dependencies(name: str, found: dict[str, Distribution]) -> dict[str, Distribution]:

@@ -105,8 +105,9 @@ def _transformer_host(network: TransformerNetwork, layer: str) -> Host:
 
     def theirs(module: Any) -> Any:
         """The study may run a stand-in for the user's model."""
-        is_stand_in = isinstance(source, Borrowed) and module is not None
-        return source.loan.originals[module] if is_stand_in else module
+        if isinstance(source, Borrowed) and module is not None:
+            return source.loan.originals[module]
+        return module
 
     def pooling(prompts: Prompts, _: Tensor) -> Pooling:
         assert prompts.real is not None

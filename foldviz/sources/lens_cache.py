@@ -32,8 +32,10 @@ def with_cache_layout(options: Options) -> Options:
 def cache_contents(cache: Any) -> Contents:
     if not cache.has_batch_dim:
         raise InputError("This cache holds one input. Make it without remove_batch_dim=True.")
-    contents = Contents(_chosen_hooks(cache.cache_dict))
-    ids = _token_ids(cache, next(iter(contents.layers.values())).shape[:2])
+    hooks = _chosen_hooks(cache.cache_dict)
+    first: Any = next(iter(hooks.values()))
+    contents = Contents(hooks)
+    ids = _token_ids(cache, first.shape[:2])
     if ids is not None:
         contents.per_token["input_ids"] = ids
     tokenizer = getattr(cache.model, "tokenizer", None)

@@ -14,9 +14,9 @@ from foldviz.figures.web_answers import nearest_stop, row_answers, slider_of
 from foldviz.figures.web_scene import changes_between, frame_of, stage_of
 from foldviz.io.splits import subsample
 from foldviz.questions.answers import answer_sweep
-from foldviz.questions.views import swept_in
 from foldviz.questions.geometry import geometry_at, shaped_variables
 from foldviz.questions.inspection import row_in_words
+from foldviz.questions.views import swept_in
 from foldviz.scene.build import build_scene
 from foldviz.scene.camera import magnification, orientation
 from foldviz.scene.layout import without_looks
