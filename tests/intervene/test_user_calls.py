@@ -10,6 +10,8 @@ from foldviz import InputError
 from foldviz.core.intervention import Intervention
 from foldviz.models.hooks import forward_parameters
 from foldviz.questions import answers
+from foldviz.questions.base_study import patch_point
+from foldviz.questions.moves import value_move
 from tests import tiny
 
 DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
@@ -209,3 +211,20 @@ def test_a_classifier_opened_by_name_is_given_to_the_block(tmp_path, layer):
     expected = study.steer(layer, "day", to="friday", text=SHORT).patched
     assert not np.allclose(expected.before, expected.after, atol=1e-3)
     np.testing.assert_allclose(logits[:1], expected.after, atol=1e-4)
+
+
+def test_a_module_that_is_read_at_one_token_is_told_which(model):
+    texts = TABLE.text.str.replace(r"\[\[(.*)\]\].*", r"\1", regex=True)
+    inputs = dict(encoded(*texts, side="right"))
+    layer = "model.layers.0"
+    study = foldviz.from_module(model, inputs, {"day": TABLE.day}, layers=[layer], pooling="last")
+    with study.steering(layer, day="friday", at=-1, own={"day": TABLE.day[0]}):
+        logits = model(**encoded(texts[0], LONG)).logits
+    # With no row left out of the fit; study.steer would leave out the row that it moves.
+    steer = answers.steer_from(study, Intervention(layer, "day", rows=()), to="friday")
+    point = patch_point(study, layer)
+    (expected,) = value_move(study, steer).outputs(point, np.arange(1), [steer.setting])
+    np.testing.assert_allclose(logits[:1, -1], expected, atol=1e-4)
+    assert not np.allclose(study.network.outputs()[:1], expected, atol=0.1)
+    with pytest.raises(InputError, match="Say which"), study.steering(layer, day="friday"):
+        model(**encoded(SHORT))
