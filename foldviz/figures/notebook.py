@@ -32,7 +32,7 @@ _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 
 def as_frame(result: object) -> Any:
-    with needing("foldviz[notebook]", "A data frame"):
+    with needing("pandas", "A data frame"):
         import pandas
 
     return pandas.DataFrame(dict(display_of(result).table))

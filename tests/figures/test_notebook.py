@@ -52,6 +52,7 @@ QUESTIONS = {
         for name in [
             "diagnose",
             "evidence",
+            "complexity",
             "cross_validate",
             "patch",
             "use",

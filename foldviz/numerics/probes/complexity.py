@@ -3,6 +3,7 @@
 import numpy as np
 
 from foldviz.core.progress import tracked
+from foldviz.core.results import Result
 from foldviz.core.scoring.scores import auc
 from foldviz.core.values import value
 from foldviz.numerics.probes.mlp import random_mlps, train_mlps
@@ -15,7 +16,7 @@ _SATURATED = 0.99  # validation AUC from which larger probes have nothing to add
 
 
 @value("Complexity")
-class Complexity:
+class Complexity(Result):
     """Held-out AUC by number of units, and the fewest that reach 0.90 on validation rows too."""
 
     aucs: dict[int, float]
