@@ -26,3 +26,6 @@ def test_it_goes_from_a_loaded_model_to_a_figure(tmp_path, monkeypatch):
     assert steered != plain
     assert "image/png" in shown_by("foldviz.figure").data
     assert (tmp_path / "months.pdf").stat().st_size
+    live, still = next(cell for cell in cells if "foldviz.show" in cell.source).outputs[:2]
+    assert "application/vnd.jupyter.widget-view+json" in live.data
+    assert "data:image/png" in still.data["text/html"]

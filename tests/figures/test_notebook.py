@@ -99,7 +99,7 @@ def test_a_study_shows_itself_without_measuring():
 def test_without_pandas_one_line_says_what_to_install(months, monkeypatch):
     shape = months.geometry("a", "month")
     monkeypatch.setitem(sys.modules, "pandas", None)
-    with pytest.raises(foldviz.InputError, match=r'^[^\n]*pip install "foldviz\[notebook\]"$'):
+    with pytest.raises(foldviz.InputError, match=r'^[^\n]*pip install "?pandas"?$'):
         shape.to_frame()
     assert "<img" in shape._repr_html_()
 
