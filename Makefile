@@ -3,8 +3,9 @@ BIN := .venv/bin
 PIP_INSTALL := $(BIN)/python -m pip install --quiet --only-binary=:all: -c constraints.txt
 LATEST := $(BIN)/uv pip compile --quiet --upgrade --universal --no-annotate \
 	--python $(BIN)/python --custom-compile-command "make pins"
+FLOORS := build/floors
 
-.PHONY: install python run test lint bench calibrate models pictures bundle pins
+.PHONY: install python run test floors lint bench calibrate models pictures bundle pins
 
 install: .venv/installed
 	@sh packaging/system-libraries.sh
@@ -26,6 +27,16 @@ run: install
 test: install
 	@sh packaging/system-libraries.sh xvfb
 	OMP_NUM_THREADS=1 $(BIN)/python -m pytest -q -n 2 --dist loadfile
+
+# The model tests on the oldest libraries that pyproject.toml allows, with TransformerLens beside them.
+floors: python
+	$(BIN)/python -m pip install --quiet --only-binary=:all: uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FLOORS)
+	$(BIN)/uv pip compile --quiet --python $(BIN)/python --no-deps --only-binary=:all: \
+		--resolution lowest-direct pyproject.toml --extra adapters -o $(FLOORS)/floors.txt
+	$(BIN)/uv pip install --quiet --python $(FLOORS)/bin/python -r $(FLOORS)/floors.txt \
+		-c benchmarks/peers.txt transformer-lens hypothesis pytest pytest-qt pytest-xdist pytest-xvfb
+	OMP_NUM_THREADS=1 $(FLOORS)/bin/python -m pytest -q -n 2 --dist loadfile tests/models
 
 lint: install
 	$(BIN)/ruff check .
