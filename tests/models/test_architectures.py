@@ -9,11 +9,14 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from packaging.version import Version
 
 from foldviz import InputError
 from foldviz.models.pretrained import checking
 from foldviz.models.pretrained.in_memory import load
 from tests import tiny
+
+IS_OLDER_LIBRARY = Version(transformers.__version__) < Version("5.27")  # as under `make floors`
 
 # Settings that shrink each architecture to a tiny model, but keep what is special about it.
 GROUPED = dict(num_key_value_heads=2)
@@ -123,7 +126,10 @@ def saved(name, folder):
         model = tiny.make(name.split()[0], **SMALL[name])
     else:
         model = tiny.shaken(model_class(model_class.config_class(**WHOLE[name])))
-    return model_class.from_pretrained(tiny.save(model, folder), attn_implementation="eager").eval()
+    # An older Falcon's eager attention adds ALiBi twice: by itself, and again in its mask.
+    attention = "sdpa" if IS_OLDER_LIBRARY and name == "FalconForCausalLM alibi" else "eager"
+    tiny.save(model, folder)
+    return model_class.from_pretrained(folder, attn_implementation=attention).eval()
 
 
 @pytest.mark.parametrize("name", [name for name in SMALL | WHOLE if name not in REFUSED])
@@ -156,6 +162,7 @@ def test_states_answers_and_patches_are_the_librarys(tmp_path, name):
         assert network.outputs() == pytest.approx(answers(), abs=2e-4)
         listed = [tiny.run(own, text).hidden_states for text in texts]
         offset = name.startswith(("MambaFor", "Rwkv"))  # their lists lack the embeddings
+        offset |= IS_OLDER_LIBRARY and name.startswith("Mamba2For")
         for depth, layer in list(enumerate(layers))[offset:-1]:
             expected = [
                 states[depth - offset][0, counted(text)].mean(0)
