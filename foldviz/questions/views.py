@@ -16,6 +16,11 @@ from foldviz.view import View
 
 
 def cell_of(view: View) -> tuple[str, str]:
+    if view.feature is None and view.subject is not None:
+        raise InputError(
+            f"This needs one probed feature, and {view.subject} is a whole variable. Name a class "
+            "as column=value, or ask for a figure of a variable, such as geometry."
+        )
     if view.feature is None:
         raise InputError("This needs a feature, and there are no labels.")
     return view.layer, view.feature

@@ -1,9 +1,21 @@
 // In a notebook, the kernel answers each choice. `ui/web/widget.py` is the other end.
 const STALE_MS = 200; // an answer that comes sooner would only make the bars flicker
+const KERNEL_MS = 400; // a kernel that takes longer to hear is busy, or gone
+const CHANGING = ["layer", "variable", "text", "tau", "lasso"];
 const CAMERA_REST_MS = 300;
 
 function render({ model, el }) {
-  const send = (kind, content = {}) => model.send({ kind, ...content });
+  const timers = {};
+  const later = (name, wait, action) => { clearTimeout(timers[name]); timers[name] = setTimeout(action, wait); };
+  // The kernel answers each message. Until it has, what is shown may be out of date.
+  const send = (kind, content = {}) => {
+    if (CHANGING.includes(kind)) timers.kernel ??= setTimeout(() => showWaiting(true), KERNEL_MS);
+    model.send({ kind, ...content });
+  };
+  const showWaiting = (isWaiting) => {
+    waiting.hidden = !isWaiting;
+    root.classList.toggle("waiting", isWaiting);
+  };
   const chooser = (kind, ariaLabel) => element("select", { ariaLabel, onchange: ({ target }) => send(kind, { name: target.value }) });
   const layers = chooser("layer", "Layer");
   const variables = chooser("variable", "Variable");
@@ -11,16 +23,18 @@ function render({ model, el }) {
   const status = element("div", { className: "status muted", ariaLive: "polite" });
   const notice = element("div", { className: "muted" });
   const problem = element("div", { className: "problem", role: "alert" });
+  const waiting = element("div", { className: "problem", hidden: true }, "Waiting for the kernel, which is busy or has stopped.");
   const root = element("div", { className: "foldviz-viewer" });
   // The still picture is for the saved notebook, and is not needed while this view is alive.
   const hidingTheStill = element("style", {}, `.foldviz-still-${model.get("still_id")} { display: none !important; }`);
   const choices = element("div", { className: "choices" }, layers, variables, sentence);
-  el.append(element("div", { className: "foldviz-widget" }, choices, problem, root, notice, status), hidingTheStill);
-  el.dataset.lmSuppressShortcuts = true;
+  el.append(element("div", { className: "foldviz-widget" }, choices, waiting, problem, root, notice, status), hidingTheStill);
+  // Plain keys belong to the view, and those with Ctrl, such as Save, to the notebook.
+  el.addEventListener("keydown", ({ ctrlKey, metaKey }) => {
+    el.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
+  }, { capture: true });
 
   const texts = new Map();
-  const timers = {};
-  const later = (name, wait, action) => { clearTimeout(timers[name]); timers[name] = setTimeout(action, wait); };
   let frame = {}, isDragging = false;
   const viewer = new Viewer(root, {
     choose: (stop) => send("tau", { stop }),
@@ -50,6 +64,11 @@ function render({ model, el }) {
     else part.classList.remove("stale");
   };
   const handlers = {
+    heard() {
+      clearTimeout(timers.kernel);
+      timers.kernel = null;
+      showWaiting(false);
+    },
     stage: (stage) => viewer.setStage(stage),
     frame(changes) {
       frame = { ...frame, ...changes };
@@ -70,7 +89,10 @@ function render({ model, el }) {
     staleAnswers: (isStale) => dim(viewer.answers.readout, isStale),
     described: ({ row, text }) => texts.get(row)?.resolve(text),
     status: (text) => { status.textContent = text; },
-    problem: (text) => { problem.textContent = text; },
+    problem(text) {
+      problem.textContent = text;
+      root.classList.toggle("refused", Boolean(text));
+    },
   };
   const receive = (text) => {
     for (const [name, content] of Object.entries(JSON.parse(text))) handlers[name](content);

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from foldviz.core.errors import InputError
 from foldviz.core.progress import Progress
 from foldviz.core.values import plain
 from foldviz.figures.web_answers import nearest_stop, row_answers, slider_of
@@ -24,7 +25,7 @@ from foldviz.scene.opening import best_view, variable_view
 from foldviz.scene.picking import inside
 from foldviz.scene.readout import Readout, readout
 from foldviz.scene.scene import Scene
-from foldviz.session.sentence import read_sentence
+from foldviz.session.sentence import read_sentence, still_shown
 from foldviz.session.session import Session, Watch, explained
 from foldviz.study import Study
 from foldviz.view import Camera, View
@@ -97,6 +98,9 @@ class Presenter:
 
     def receive(self, message: dict[str, Any]) -> None:
         session = self._session
+        self._send(heard=True)
+        if message["kind"] in ("tau", "text"):  # the user has gone on with what is in view
+            self._complain("choice", None)
         match message:
             case {"kind": "ready"}:  # a view that has just been drawn knows nothing yet
                 self._shown = None
@@ -126,6 +130,8 @@ class Presenter:
     def go(self, view: View) -> None:
         """To a view with a camera of its own."""
         self._opening_camera = view.camera
+        if view.text != self._session.view.text:
+            self._complain("text", None)
         self._session.choose(view)
 
     def _send(self, **parts: Any) -> None:
@@ -155,7 +161,11 @@ class Presenter:
             place("")
             return
         reading = partial(read_sentence, self._study, text, self._session.view.subject)
-        requests.ask("text", reading, place, partial(self._complain, "text"))
+        requests.ask("text", reading, place, self._refuse_text)
+
+    def _refuse_text(self, error: BaseException) -> None:
+        """The view stays as it is, so that a steer does not pass to other rows in mid-sentence."""
+        self._complain("text", InputError(explained(error) + still_shown(self._session.view.text)))
 
     def _camera(self, seen: dict[str, Any], scene: Scene) -> Camera:
         camera = replace(self._session.view.camera, **seen)

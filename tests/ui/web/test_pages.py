@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import foldviz
 from benchmarks.browser import CHROMIUM, chromium
 from foldviz.core.palette import told_apart
+from foldviz.figures.web_files import viewer_script
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
@@ -184,6 +185,19 @@ def test_a_reports_grid_hides_no_layer_on_a_phone_or_on_paper(visit):
     assert page.evaluate("getComputedStyle(document.body).color") == "rgb(29, 35, 42)"
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert not page.locator("details:not([open])").count()
+
+
+def test_the_live_view_says_when_its_kernel_does_not_answer(browser):
+    page = browser.new_page()
+    model = "{ get() {}, off() {}, send() {}, on(_, receive) { window.receive = receive; } }"
+    start = f"render({{ model: {model}, el: document.body }});"
+    page.add_script_tag(content=viewer_script("widget") + start, type="module")
+    page.get_by_label("Sentence").fill("hello")
+    waiting = page.get_by_text("Waiting for the kernel")
+    waiting.wait_for()
+    page.evaluate("""receive('{"heard": true}')""")
+    assert waiting.is_hidden()
+    page.close()
 
 
 @given(st.sets(st.text("ab ", max_size=50), max_size=6))

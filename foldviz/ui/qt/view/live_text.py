@@ -16,7 +16,7 @@ from foldviz.questions.marking import (
     needs_mark,
     word_spans,
 )
-from foldviz.session.sentence import read_sentence
+from foldviz.session.sentence import read_sentence, still_shown
 from foldviz.session.session import Session, explained
 from foldviz.ui.qt.controls.widgets import Choice, TextBox, column, label, row
 from foldviz.ui.qt.patch.continuation import Continuation
@@ -152,7 +152,7 @@ class LiveText(QWidget):
         if isinstance(error, NoSingleWord):
             problem = f"{error.problem} Choose the word to read, beside the sentence."
         if self._placed:
-            problem += f" The view still shows “{shortened(without_mark(self._placed), 40)}”."
+            problem += still_shown(self._placed)
         elif isinstance(error, NoSingleWord):
             problem += " Until then it is not placed or steered."
         self._report(problem)
