@@ -31,6 +31,11 @@ def _headed(folder):
     )
 
 
+def _loaded(_):
+    model = tiny.make("LlamaForCausalLM")
+    return foldviz.open(model, tokenizer=tiny.tokenizer(), data={"text": tiny.TEXTS})
+
+
 def _module(shape, **options):
     torch.manual_seed(0)
     model = torch.nn.Sequential(torch.nn.Linear(4, 6), torch.nn.Tanh(), torch.nn.Linear(6, 3))
@@ -45,6 +50,8 @@ STUDIES = {
     "encoder and head": _headed,
     "live module": lambda _: _module([20]),
     "live tokens": lambda _: _module([20, 5], pooling="tokens"),
+    "one live token": lambda _: _module([20, 5], pooling="last"),
+    "loaded model": _loaded,
     "table": lambda folder: foldviz.open(
         tiny.save(tiny.make("LlamaForCausalLM"), folder / "model"), table="tokens"
     ),
