@@ -30,9 +30,9 @@ function render({ model, el }) {
   const choices = element("div", { className: "choices" }, layers, variables, sentence);
   el.append(element("div", { className: "foldviz-widget" }, choices, waiting, problem, root, notice, status), hidingTheStill);
   // Plain keys belong to the view, and those with Ctrl, such as Save, to the notebook.
-  el.addEventListener("keydown", ({ ctrlKey, metaKey }) => {
-    el.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
-  }, { capture: true });
+  // JupyterLab sees a key first, so this is settled as Ctrl itself goes down and up.
+  const claimKeys = ({ ctrlKey, metaKey }) => el.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
+  for (const name of ["keydown", "keyup", "focusin"]) el.addEventListener(name, claimKeys, { capture: true });
 
   const texts = new Map();
   let frame = {}, isDragging = false;
