@@ -31,7 +31,7 @@ function render({ model, el }) {
   el.append(element("div", { className: "foldviz-widget" }, choices, waiting, problem, root, notice, status), hidingTheStill);
   // Plain keys belong to the view, and those with Ctrl, such as Save, to the notebook.
   // JupyterLab sees a key first, so this is settled as Ctrl itself goes down and up.
-  const claimKeys = ({ ctrlKey, metaKey }) => el.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
+  const claimKeys = ({ target, ctrlKey, metaKey }) => target.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
   for (const name of ["keydown", "keyup", "focusin"]) el.addEventListener(name, claimKeys, { capture: true });
 
   const texts = new Map();
