@@ -3,6 +3,7 @@
 Every hook is removed on the way out, so the model is left as it was.
 """
 
+import threading
 from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -46,7 +47,8 @@ class HookPoint:
 
 @contextmanager
 def visiting(sites: Mapping[str, HookPoint], visitor: Visitor) -> Iterator[None]:
-    """Within this, one forward pass shows `visitor` each of the sites."""
+    """Within this, one forward pass shows `visitor` each of the sites. Passes in other threads,
+    such as the user's own beside a live view, are left alone."""
     with ExitStack() as hooks:
         for name, site in sites.items():
             entered: list[Tensor] = []
@@ -90,10 +92,13 @@ def first_tensor(parts: Any) -> Any:
 
 
 def _hook(name: str, site: HookPoint, visitor: Visitor, entered: list[Tensor]) -> Any:
+    thread = threading.get_ident()
     calls = count(1)
     axes = (site.rows_axis, site.units_axis)
 
     def visit(parts: Any) -> Any:
+        if threading.get_ident() != thread:
+            return parts
         states = first_tensor(parts)
         if next(calls) != site.call or states is None or states.ndim < 2:
             return parts

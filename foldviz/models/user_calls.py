@@ -219,7 +219,7 @@ class _Calls:
         thread = threading.get_ident()
 
         def visit(_: str, states: Tensor) -> Tensor | None:
-            return self._shifted(prompts, states) if threading.get_ident() == thread else None
+            return self._shifted(prompts, states)
 
         self._passes[thread] = ExitStack()
         self._passes[thread].enter_context(visiting({"steered": self._host.site}, visit))

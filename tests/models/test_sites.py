@@ -1,5 +1,7 @@
 """Heads, neurons and positions, against plain hooks on the library's own model."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
@@ -7,6 +9,7 @@ import torch
 import foldviz
 from foldviz import InputError
 from foldviz.core.site import Site
+from foldviz.models.hooks import HookPoint, visiting
 from tests import tiny
 
 ROW = np.array([1])
@@ -70,3 +73,13 @@ def test_a_small_head_has_neurons_and_no_heads():
     assert run.states[Site(layer)] == pytest.approx(expected.numpy(), abs=1e-5)
     with pytest.raises(InputError, match="no heads"):
         network.run(ROW, {}, [Site(layer, head=0)])
+
+
+def test_a_pass_in_another_thread_is_left_alone():
+    model = torch.nn.Linear(2, 2)
+    x = torch.ones(1, 2)
+    plain = model(x)
+    with visiting({"out": HookPoint(model)}, lambda _, states: 0 * states):
+        with ThreadPoolExecutor(1) as other:
+            assert other.submit(model, x).result().equal(plain)
+        assert not model(x).any()
