@@ -71,7 +71,8 @@ def build_scene(
         moved = ~moved if view.patch.scope == HELD_OUT else _among(rows, view.selection)
         points = base.copy()
         moving = _index(moved)
-        points[moving] += _shift(study, view, layout, rows[moving])
+        if moved.any():  # a filter or a range may hide every row that is patched
+            points[moving] += _shift(study, view, layout, rows[moving])
     coloured = _coloured_by_answers(study, view) if moved.any() else view
     outputs = None
     if coloured.colour.kind in FROM_OUTPUTS or view.overlay == "surface":

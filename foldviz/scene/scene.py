@@ -166,7 +166,7 @@ class Scene:
     def row_opacity(self) -> float:
         if not self.has_faint_rows:
             return self.look.opacity
-        return self.look.opacity * float(np.clip(6 / len(self.rows) ** 0.42, 0.1, 0.45))
+        return self.look.opacity * float(np.clip(6 / max(1, len(self.rows)) ** 0.42, 0.1, 0.45))
 
     @property
     def bead_colours(self) -> Array:

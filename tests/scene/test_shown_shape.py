@@ -134,3 +134,22 @@ def test_a_patch_that_pushes_rows_out_of_the_box_says_so(fold):
 def test_a_flattened_surface_has_no_scale_of_heights(fold):
     scene = build_scene(fold, replace(view_of(fold), relief=0.0))
     assert scene.box.names[1] == "" and "Height" not in scene.notice
+
+
+def test_a_shape_is_drawn_and_steered_with_no_row_in_view(tmp_path):
+    study = foldviz.open("adder")
+    view = view_of(study)
+    held_out = set(study.rows.split.test.tolist())
+    trained_on = next(row for row in range(100) if row not in held_out)
+    empty = replace(
+        view, filter=Filter(held_out=True, hidden=tuple(range(9)), hidden_by=view.colour)
+    )
+    unseen = replace(view, selection=(trained_on,), filter=Filter(held_out=True))
+    assert not len(build_scene(study, empty).rows)
+    for shown in (
+        empty,
+        empty.with_patch(setting=(3.0,)),
+        unseen.with_patch(setting=(3.0,), scope="selected"),
+    ):
+        assert 0 < build_scene(study, shown).row_opacity <= 1
+        foldviz.figure(study, tmp_path / "a.png", view=shown)
