@@ -70,6 +70,13 @@ def hexes(colours: Array) -> tuple[str, ...]:
     return tuple("#" + bytes(colour).hex() for colour in colours.astype(np.uint8))
 
 
+def distinct_colours(colours: Array) -> tuple[Array, Array]:
+    """Each colour of (count, 3) bytes once, and where each given one stands among those."""
+    packed = colours @ [1 << 16, 1 << 8, 1]  # one number for each colour is quicker to sort
+    _, first, which = np.unique(packed, return_index=True, return_inverse=True)
+    return colours[first], which
+
+
 def ramp_colours(ramp: tuple[str, ...], steps: int) -> Array:
     positions = np.linspace(0, len(ramp) - 1, steps)
     stops = rgb(ramp)

@@ -175,9 +175,8 @@ def _images(scene: Scene) -> dict[str, Any] | None:
 
 
 def _cloud(points: Array, colours: Array) -> dict[str, Any]:
-    packed = colours @ [1 << 16, 1 << 8, 1]  # one number for each colour is quicker to sort
-    _, first, which = np.unique(packed, return_index=True, return_inverse=True)
-    return {"points": _whole(points), "palette": colours[first], "colours": which}
+    distinct, which = palette.distinct_colours(colours)
+    return {"points": _whole(points), "palette": distinct, "colours": which}
 
 
 def _whole(points: Array) -> Array:

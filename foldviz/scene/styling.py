@@ -62,9 +62,8 @@ def _recoloured(scene: Scene, chosen: tuple[str, ...]) -> Scene:
     swaps = dict(zip(old, new, strict=True))
 
     def swapped(colours: Array) -> Array:
-        packed = colours @ [1 << 16, 1 << 8, 1]  # one number for each colour is quicker to sort
-        _, first, which = np.unique(packed, return_index=True, return_inverse=True)
-        table = tuple(swaps.get(colour, colour) for colour in palette.hexes(colours[first]))
+        distinct, which = palette.distinct_colours(colours)
+        table = tuple(swaps.get(colour, colour) for colour in palette.hexes(distinct))
         return palette.rgb(table)[which] if table else colours
 
     entries = tuple((text, swaps.get(colour, colour)) for text, colour in legend.entries)
